@@ -1,0 +1,84 @@
+"""How a part of a user's file declares its shape."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, TypeAlias
+
+from msgspec import Struct
+from msgspec.structs import FieldInfo, fields
+
+
+class Invalid(Exception):
+    """A value that has the right type and is wrong all the same. `at` leads from a spec to the value to blame."""
+
+    def __init__(self, message: str, fix: str = "", at: Iterable[str | int] = ()) -> None:
+        super().__init__(message)
+        self.message, self.fix, self.at = message, fix, tuple(at)
+
+
+Problems: TypeAlias = Iterator[Invalid]
+
+
+class Context(Struct):
+    """What values are checked against."""
+
+    folder: Path | None = None
+    """Where input files must exist. None skips that check, as for a run that is judged on another machine."""
+    names: dict[str, Collection[str]] = {}
+    """The declared names of each kind ("agent", "task"). A kind that is absent is not checked."""
+
+
+class Parse(NamedTuple):
+    """In `Annotated[T, Parse(...)]`: makes the value from a scalar's text, or raises `Invalid`."""
+
+    function: Callable[[str, Context], Any]
+    schema: dict[str, Any]
+
+    def __hash__(self) -> int:
+        return hash(self.function)
+
+
+class Spec(Struct, frozen=True, omit_defaults=True, rename=lambda name: name.rstrip("_")):
+    """A map in a user's file. Fields are its keys (`as_` for `as`), and their docstrings go into the JSON Schema.
+
+    Wherever a list is wanted, one bare item will do.
+    """
+
+    shorthand: ClassVar[str | None] = None
+    """The field that a bare value stands for, as `text` does for `{contains: text}`."""
+
+    def problems(self, context: Context) -> Problems:
+        """What is wrong between fields. Called only when every field was read without error."""
+        yield from ()
+
+
+class Named(Spec, frozen=True):
+    """A spec written as `name` or `{name: settings}`, where the name chooses the shape of the settings."""
+
+    name: str
+    settings: Any
+
+    noun: ClassVar[str]
+
+    @classmethod
+    def choices(cls) -> Collection[str]:
+        raise NotImplementedError
+
+    @classmethod
+    def shape(cls, name: str) -> type[Spec]:
+        raise NotImplementedError
+
+
+@cache
+def keys_of(shape: type[Spec]) -> dict[str, FieldInfo]:
+    return {field.encode_name: field for field in fields(shape)}
+
+
+def nearest(name: str, known: Collection[str]) -> str:
+    """The fix for a name that is not among `known`."""
+    from difflib import get_close_matches
+
+    if close := get_close_matches(name.lower(), known, n=1):
+        return f"did you mean {close[0]}?"
+    return f"choose from {', '.join(known)}" if known else "none is declared"

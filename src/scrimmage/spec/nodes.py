@@ -1,0 +1,193 @@
+"""YAML as a tree of untyped nodes that remember where they stood."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import yaml
+
+from scrimmage.spec.problems import Mark, Problem, SpecError
+from scrimmage.spec.text import decode_text
+
+MAX_FILE_BYTES = 16 * 2**20
+MAX_NODES = 1_000_000
+MAX_DEPTH = 100
+
+_WORDS: dict[str, bool | None] = {
+    **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
+    **dict.fromkeys(["true", "True", "TRUE"], True),
+    **dict.fromkeys(["false", "False", "FALSE"], False),
+}
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(?P<float>(\.[0-9]+)?([eE][-+]?[0-9]+)?)")
+
+
+class Scalar(str):
+    """A value as it was spelt. `plain` says that it had no quotes, so it may be a number, a boolean or null."""
+
+    mark: Mark | None = None
+    plain = False
+
+    @property
+    def value(self) -> str | int | float | bool | None:
+        """What the scalar means where no type is asked for. Only JSON's spellings are special: `no` is text."""
+        if self.plain and self in _WORDS:
+            return _WORDS[self]
+        number = _NUMBER.fullmatch(self) if self.plain else None
+        if number and math.isfinite(float(self)):
+            return float(self) if number["float"] else int(self)
+        return str(self)
+
+
+class Seq(list["Node"]):
+    mark: Mark | None = None
+
+
+class Map(dict[str, "Node"]):
+    """Its keys are `Scalar`s when they came from a file."""
+
+    mark: Mark | None = None
+
+
+Node: TypeAlias = Scalar | Seq | Map
+
+
+def is_null(node: Node) -> bool:
+    return isinstance(node, Scalar) and node.value is None
+
+
+def to_data(node: Node) -> Any:
+    if isinstance(node, Map):
+        return {str(key): to_data(value) for key, value in node.items()}
+    return [to_data(item) for item in node] if isinstance(node, Seq) else node.value
+
+
+def to_node(data: Any, mark: Mark | None = None) -> Node:
+    """Python data as nodes, blamed on `mark`. Nodes inside the data keep their own places."""
+    node: Node
+    if isinstance(data, Scalar | Seq | Map):
+        return data
+    if isinstance(data, dict):
+        node = Map({str(key): to_node(value, mark) for key, value in data.items()})
+    elif isinstance(data, list | tuple):
+        node = Seq(to_node(item, mark) for item in data)
+    else:
+        node = Scalar("null" if data is None else str(data))
+        node.plain = data is None or isinstance(data, int | float)
+    node.mark = mark
+    return node
+
+
+def parse_file(path: Path, problems: list[Problem] | None = None) -> list[Node]:
+    """The documents of a YAML or JSON file; see `parse_text`."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise SpecError([Problem(None, f"{path}: {error.strerror}")]) from None
+    if len(raw) > MAX_FILE_BYTES:
+        message = f"{path}: the file is larger than {MAX_FILE_BYTES >> 20} MiB"
+        raise SpecError([Problem(None, message, "move long texts out with $file, or split it")])
+    try:
+        text = decode_text(raw)
+    except UnicodeDecodeError as error:
+        mark = _mark_at(str(path), raw.decode(errors="replace"), len(raw[: error.start].decode(errors="replace")))
+        raise SpecError([Problem(mark, "the file is not UTF-8 or UTF-16", "save it as UTF-8")]) from None
+    return parse_text(text, str(path), problems)
+
+
+def parse_text(text: str, file: str, problems: list[Problem] | None = None) -> list[Node]:
+    """The documents in `text`. Mistakes that leave the rest readable go to `problems`, if given; others are raised."""
+    builder = _Builder(text, file)
+    try:
+        documents = builder.documents()
+    except yaml.MarkedYAMLError as error:
+        message = f"this is not valid YAML: {' '.join(filter(None, [error.context, error.problem]))}"
+        fix = "indent with spaces, and put quotes round text that has any of : # * { ["
+        raise SpecError([Problem(builder.mark(error.problem_mark), message, fix)]) from None
+    except yaml.reader.ReaderError as error:
+        mark = _mark_at(file, text, max(0, text.find(chr(max(0, error.character)))))
+        raise SpecError([Problem(mark, "a control character cannot stand in YAML", "remove it")]) from None
+    if problems is not None:
+        problems.extend(builder.problems)
+    elif builder.problems:
+        raise SpecError(builder.problems)
+    return documents
+
+
+def _mark_at(file: str, text: str, index: int) -> Mark:
+    return Mark(file, text, text.count("\n", 0, index), index - text.rfind("\n", 0, index) - 1)
+
+
+class _Builder:
+    """Builds nodes from the parser's events, so that size and depth are refused before memory is spent."""
+
+    def __init__(self, text: str, file: str) -> None:
+        self.text, self.file = text, file
+        self.events = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        self.anchors: dict[str, tuple[Node, int, int]] = {}
+        self.size = 0
+        self.deepest = 0
+        self.problems: list[Problem] = []
+
+    def mark(self, place: Any) -> Mark:
+        return Mark(self.file, self.text, place.line, place.column)
+
+    def documents(self) -> list[Node]:
+        return [self.node(next(self.events), 0) for event in self.events if isinstance(event, yaml.DocumentStartEvent)]
+
+    def node(self, event: Any, depth: int) -> Node:
+        mark = self.mark(event.start_mark)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                fix = "put quotes round text that starts with *"
+                raise SpecError([Problem(mark, f"no complete anchor is called &{event.anchor}", fix)])
+            node, size, height = self.anchors[event.anchor]
+            self.grow(size, depth + height, mark)
+            return node
+        size_before, deepest_before, self.deepest = self.size, self.deepest, depth
+        self.grow(1, depth, mark)
+        if isinstance(event, yaml.ScalarEvent):
+            node = Scalar(event.value)
+            node.plain = not event.style and event.tag is None
+        elif isinstance(event, yaml.SequenceStartEvent):
+            node = Seq(self.children(depth))
+        else:
+            node = self.mapping(self.children(depth))
+        node.mark = mark
+        if event.anchor:
+            self.anchors[event.anchor] = node, self.size - size_before, self.deepest - depth
+        self.deepest = max(self.deepest, deepest_before)
+        return node
+
+    def grow(self, size: int, depth: int, mark: Mark) -> None:
+        self.size += size
+        self.deepest = max(self.deepest, depth)
+        if self.size > MAX_NODES:
+            message = f"with its aliases expanded, the file holds more than {MAX_NODES:,} values"
+            raise SpecError([Problem(mark, message, "use fewer aliases, or split the file")])
+        if depth > MAX_DEPTH:
+            raise SpecError([Problem(mark, f"values are nested more than {MAX_DEPTH} deep", "flatten them")])
+
+    def children(self, depth: int) -> list[Node]:
+        children = []
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            children.append(self.node(event, depth + 1))
+        return children
+
+    def mapping(self, children: list[Node]) -> Map:
+        own, inherited = Map(), Map()
+        for key, value in zip(children[::2], children[1::2], strict=True):
+            if not isinstance(key, Scalar):
+                self.problems.append(Problem(key.mark, "a key must be text", "put quotes round it"))
+            elif key == "<<" and key.plain:
+                for parent in reversed(value) if isinstance(value, Seq) else [value]:
+                    if isinstance(parent, Map):
+                        inherited.update(parent)
+                    else:
+                        self.problems.append(Problem(parent.mark, "only a map can be merged with <<"))
+            elif key in own:
+                self.problems.append(Problem(key.mark, f'the key "{key}" appears twice', "remove one, or merge them"))
+            else:
+                own[key] = value
+        return Map({**inherited, **own}) if inherited else own

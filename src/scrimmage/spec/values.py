@@ -1,0 +1,72 @@
+"""The kinds of scalar that mean more than their Python type."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import Annotated, Any
+
+from scrimmage.spec.base import Context, Invalid, Parse, nearest
+
+_TEXT: dict[str, Any] = {"type": "string"}
+_UNITS = {"ms": 0.001, "s": 1, "sec": 1, "": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_SPAN = r"([0-9]+(?:\.[0-9]+)?(?:e-?[0-9]{1,2})?|\.[0-9]+) *(ms|sec|s|min|m|h|d|$) *"
+
+
+def seconds(text: str) -> float:
+    """`90`, `250ms` or `1m30s` as seconds. Raises `Invalid`."""
+    spelt = text.strip().lower()
+    if len(spelt) > 40 or not re.fullmatch(f"(?:{_SPAN})+", spelt):
+        raise Invalid(f'"{text}" is not a duration', "write seconds, or a number with ms, s, m or h")
+    return sum(float(number) * _UNITS[unit] for number, unit in re.findall(_SPAN, spelt))
+
+
+def _count(text: str, context: Context) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 19 and int(text) >= 1):
+        raise Invalid(f'expected a whole number from 1, found "{text}"', "counting starts at 1")
+    return int(text)
+
+
+def _regex(text: str, context: Context) -> str:
+    try:
+        re.compile(text)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise Invalid(f"this is not a regular expression: {error}", "put \\ before a literal ( [ * + or ?") from None
+    return text
+
+
+def _input_path(text: str, context: Context) -> str:
+    if context.folder and not (path := context.folder / text).exists():
+        siblings = sorted(entry.name for entry in path.parent.iterdir()) if path.parent.is_dir() else []
+        hint = nearest(path.name, siblings)
+        raise Invalid(f"{path} does not exist", hint if hint.endswith("?") else "paths start at the scenario's folder")
+    return text
+
+
+def _python_name(text: str, context: Context) -> str:
+    file, _, name = text.rpartition(":")
+    if not file.endswith(".py") or not name.isidentifier():
+        raise Invalid(f'"{text}" does not name a function', "write FILE.py:FUNCTION")
+    _input_path(file, context)
+    if context.folder and name.encode() not in (context.folder / file).read_bytes():
+        raise Invalid(f'{file} has no function "{name}"', "check the spelling")
+    return text
+
+
+def declared(kind: str) -> Parse:
+    """A name or glob that must fit one of the declared names of that kind."""
+
+    def check(text: str, context: Context) -> str:
+        known = context.names.get(kind)
+        if known is not None and text not in known and not any(fnmatchcase(name, text) for name in known):
+            raise Invalid(f'no {kind} is called "{text}"', nearest(text, known))
+        return text
+
+    return Parse(check, _TEXT)
+
+
+Duration = Annotated[float, Parse(lambda text, _: seconds(text), {"type": ["number", "string"]})]
+Count = Annotated[int, Parse(_count, {"type": "integer", "minimum": 1})]
+Regex = Annotated[str, Parse(_regex, _TEXT)]
+InputPath = Annotated[str, Parse(_input_path, _TEXT)]
+PythonName = Annotated[str, Parse(_python_name, _TEXT)]
+AgentName = Annotated[str, declared("agent")]
+TaskName = Annotated[str, declared("task")]
