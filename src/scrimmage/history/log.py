@@ -1,0 +1,161 @@
+"""The one writer of a run's history."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterable, Mapping
+from hashlib import sha1
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scrimmage.errors import InternalError
+from scrimmage.history.events import Event
+from scrimmage.history.folder import RunFolder
+from scrimmage.history.secrets import Secrets
+
+Watcher = Callable[[Event], None]
+
+_encoder = msgspec.json.Encoder(enc_hook=str)
+
+
+def encode(value: Any) -> bytes:
+    """JSON, even for text with half a surrogate pair, which a team can send and UTF-8 cannot hold."""
+    try:
+        return _encoder.encode(value)
+    except UnicodeEncodeError:
+        return json.dumps(msgspec.to_builtins(value, enc_hook=str), ensure_ascii=False).encode(errors="replace")
+
+
+class AppendFile:
+    """A file that is made on the first write, and hands every write straight to the operating system."""
+
+    def __init__(self, path: Path, failed: Callable[[InternalError], None]) -> None:
+        self.path, self._failed = path, failed
+        self._descriptor: int | None = None
+        self._broken = False
+
+    def write(self, raw: bytes) -> None:
+        if self._broken:  # Writing on after a gap would hide the gap.
+            return
+        try:
+            if self._descriptor is None:
+                self._descriptor = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
+            while raw:
+                raw = raw[os.write(self._descriptor, raw) :]
+        except OSError as error:
+            self._broken = True
+            self._failed(InternalError(f"cannot write {self.path}: {error.strerror}"))
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
+
+
+def _raise(error: InternalError) -> None:
+    raise error
+
+
+class Log:
+    """Gives out `seq` and appends. It keeps no events, so that its memory stays flat however long the run is."""
+
+    def __init__(
+        self, folder: RunFolder, secrets: Mapping[str, str] = {}, failed: Callable[[InternalError], None] = _raise
+    ) -> None:
+        self.folder = folder
+        self.failed = failed
+        self.seq = 0
+        self.secrets = Secrets(secrets, self._sight)
+        self._started = time.monotonic()
+        self._events = AppendFile(folder.history, failed)
+        self._content = AppendFile(folder.content, failed)
+        self._kept: set[str] = set()
+        self._watchers: list[Watcher] = []
+        self._unannounced: list[Event] = []
+        self._sighted: dict[str, bool] = {}
+
+    def now(self) -> float:
+        """Seconds since the run started."""
+        return time.monotonic() - self._started
+
+    def add(
+        self,
+        type: str,
+        data: dict[str, Any] | None = None,
+        *,
+        source: str = "run",
+        agent: str | None = None,
+        task: str | None = None,
+        t: float | None = None,
+    ) -> Event:
+        """Writes an event and tells the watchers. `t` is for events that happened elsewhere, as in an import."""
+        self.seq += 1
+        event = Event(self.seq, round(self.now() if t is None else t, 6), type, source, agent, task, data or {})
+        self._events.write(self.secrets.redact(encode(event)) + b"\n")
+        if self._watchers:
+            self._announce(event)
+        if self._sighted:
+            self.report_sightings(f"a {type} event", agent)
+        return event
+
+    def fail(self, check: str, message: str, *events: Event, agent: str | None = None, **details: Any) -> Event:
+        """Records that a check failed while the run went on. `details` are further fields of `Failure`."""
+        cited = [event.seq for event in events]
+        return self.add(
+            "observed.failure", {"check": check, "message": message, "events": cited, **details}, agent=agent
+        )
+
+    def warn(self, message: str) -> Event:
+        return self.add("observed.warning", {"message": message})
+
+    def watch(self, watcher: Watcher) -> Callable[[], None]:
+        """Tells `watcher` of every later event, in order. Returns the function that ends this."""
+        self._watchers = [*self._watchers, watcher]
+
+        def stop() -> None:
+            self._watchers = [other for other in self._watchers if other is not watcher]
+
+        return stop
+
+    def keep(self, value: Any, after: str | None = None) -> str:
+        """Stores a value once, outside the events, and returns the id that `History.content` takes."""
+        raw = encode(value)
+        key = sha1(raw + after.encode() if after else raw, usedforsecurity=False).hexdigest()[:20]
+        if key not in self._kept:
+            self._kept.add(key)
+            head = encode({"id": key, "after": after})[:-1]
+            self._content.write(b'%s,"value":%s}\n' % (head, self.secrets.redact(raw)))
+        return key
+
+    def keep_list(self, values: Iterable[Any]) -> str | None:
+        """Stores a list for `History.content_list`. Lists that start alike, as conversations do, share that start."""
+        key = None
+        for value in values:
+            key = self.keep(value, key)
+        return key
+
+    def report_sightings(self, where: str, agent: str | None = None) -> None:
+        """Records each secret that was redacted for the first time since the last call."""
+        for name in [name for name, reported in self._sighted.items() if not reported]:
+            self._sighted[name] = True
+            self.add("observed.secret", {"name": name, "where": where}, agent=agent)
+
+    def close(self) -> None:
+        self._events.close()
+        self._content.close()
+
+    def _sight(self, name: str) -> None:
+        self._sighted.setdefault(name, False)
+
+    def _announce(self, event: Event) -> None:
+        # A watcher may add events itself. They wait, so that every watcher sees the order of the file.
+        self._unannounced.append(event)
+        if len(self._unannounced) == 1:
+            try:
+                for waiting in self._unannounced:
+                    for watcher in self._watchers:
+                        watcher(waiting)
+            finally:
+                self._unannounced.clear()

@@ -1,0 +1,60 @@
+"""What a model's name says: who made it, and what it costs."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+_VENDORS = {
+    "anthropic": r"claude|sonnet|opus|haiku",
+    "openai": r"gpt|chatgpt|codex|o\d",
+    "google": r"gemini|gemma",
+    "meta": r"llama|codellama",
+    "mistral": r"mistral|mixtral|codestral|devstral|magistral|ministral",
+    "deepseek": r"deepseek",
+    "alibaba": r"qwen|qwq",
+    "xai": r"grok",
+    "cohere": r"command-[ar]",
+    "moonshot": r"kimi",
+    "zhipu": r"glm",
+}
+
+
+@cache
+def vendor(model: str) -> str | None:
+    """Who made the model, whoever serves it: `us.anthropic.claude-x` and `openrouter/claude-x` are both anthropic."""
+    found = [(re.search(rf"(?<![a-z0-9])(?:{names})", model.lower()), maker) for maker, names in _VENDORS.items()]
+    # The earliest name wins, since deepseek-r1-distill-llama is DeepSeek's.
+    return min(((match.start(), maker) for match, maker in found if match), default=(0, None))[1]
+
+
+def tokens(usage: Mapping[str, Any]) -> int:
+    """All tokens of one `usage`. Cached ones are part of the input."""
+    return int(usage.get("input_tokens") or 0) + int(usage.get("output_tokens") or 0)
+
+
+def cost(model: str, usage: Mapping[str, Any]) -> float | None:
+    """US dollars for one reply, from the prices bundled with genai-prices; None for a model that has none."""
+    if (price := _price(model)) is None:
+        return None
+    from genai_prices import Usage
+
+    given = int(usage.get("input_tokens") or 0)
+    used = Usage(
+        input_tokens=given,
+        output_tokens=int(usage.get("output_tokens") or 0),
+        cache_read_tokens=min(given, int(usage.get("cached_tokens") or 0)) or None,
+    )
+    return float(price.calc_price(used)["total_price"])
+
+
+@cache
+def _price(model: str) -> Any:
+    from genai_prices import Usage, calc_price
+
+    for name in dict.fromkeys([model, model.rpartition("/")[2]]):
+        try:
+            return calc_price(Usage(), name).model_price
+        except LookupError:
+            continue
+    return None

@@ -1,0 +1,53 @@
+"""What one run came to, as stored in result.json."""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from scrimmage.errors import UsageError
+from scrimmage.history.folder import RunFolder, check_format
+
+RESULT_FORMAT = 1
+
+Status = Literal["PASS", "FAIL", "SKIP", "ERROR", "TIMEOUT"]
+
+
+class Failure(Struct, frozen=True):
+    check: str
+    message: str
+    events: list[int] = []
+    failure_type: str = "assertion"
+    """`assertion`, `timeout`, `setup` or `error`."""
+    expected: Any = msgspec.UNSET
+    actual: Any = msgspec.UNSET
+    log_file: str | msgspec.UnsetType = msgspec.UNSET
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    format: int = RESULT_FORMAT
+    test_id: str
+    name: str
+    status: Status
+    mode: str = "script"
+    seed: int = 1
+    repeat: int = 1
+    attempt: int = 1
+    duration_ms: int = 0
+    checks: dict[str, str] = {}
+    failures: list[Failure] = []
+    warnings: list[str] = []
+    metrics: dict[str, Any] | None = None
+    dir: str = ""
+
+    @classmethod
+    def load(cls, folder: RunFolder) -> "Result | None":
+        """The stored result, with `dir` as it opens from here; None if the run never got that far."""
+        try:
+            data = msgspec.json.decode(folder.result.read_bytes(), type=dict[str, Any])
+            check_format(data.get("format"), RESULT_FORMAT, folder.result)
+            return msgspec.convert(data | {"dir": str(folder.path)}, cls)
+        except FileNotFoundError:
+            return None
+        except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise UsageError(f"cannot read {folder.result}: {error}") from None
