@@ -1,0 +1,5 @@
+import sys
+
+from scrimmage.cli import main
+
+sys.exit(main())

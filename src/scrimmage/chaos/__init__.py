@@ -1,0 +1,1 @@
+"""Pure decisions: which fault fires, and which held reply goes next."""

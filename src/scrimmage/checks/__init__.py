@@ -1,0 +1,1 @@
+"""Pure judgements of a history: rules and expectations."""

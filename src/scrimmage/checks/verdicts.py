@@ -1,0 +1,48 @@
+"""Every check of a run, judged."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from scrimmage.checks.expected import Expected, judge_expected
+from scrimmage.checks.registry import Rule, all_rules, always_on
+from scrimmage.history import History, Verdict
+from scrimmage.spec.python import load_function
+
+RECORDED_CHECKS = ("agents", "cassette", "max_requests", "script", "services", "setup", "stalled", "steps", "timeout")
+"""The checks that fail while a run goes on, through `Log.fail`."""
+
+
+def judge(history: History, rules: Sequence[Rule], expected: Expected, folder: Path) -> Iterator[tuple[str, Verdict]]:
+    """Each check's name and verdict. A name may come more than once. `folder` holds the user's Python rules."""
+    for event in history.of("observed.failure"):
+        details = dict(event.data)
+        check, message, cited = details.pop("check"), details.pop("message"), details.pop("events", [])
+        yield check, Verdict("fail", message, (*cited, event.seq), details)
+    yield from judge_expected(history, expected)
+    listed = {rule.name for rule in rules}
+    checks: list[tuple[str, Callable[[History], Verdict | None]]] = [
+        (rule.check, partial(_users_rule, rule.settings.function, folder) if rule.name == "python" else rule.apply)
+        for rule in rules
+    ]
+    for name, check in checks + [(name, all_rules()[name]) for name in always_on() if name not in listed]:
+        try:
+            verdict = check(history)
+        except (Exception, SystemExit) as error:
+            verdict = Verdict.unknown(f"the rule crashed: {_describe(error)}")
+        if verdict is not None:
+            yield name, verdict
+
+
+def _users_rule(name: str, folder: Path, history: History) -> Verdict:
+    verdict = load_function(name, folder)(history)
+    if isinstance(verdict, Verdict):
+        return verdict
+    return Verdict.unknown(f"{name} returned {verdict!r}; return Verdict.passed(), .failed(...) or .unknown(...)")
+
+
+def _describe(error: BaseException) -> str:
+    from traceback import extract_tb
+
+    place = extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({place.filename}:{place.lineno})"

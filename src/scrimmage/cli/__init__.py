@@ -1,0 +1,105 @@
+"""The `scrimmage` command.
+
+Each command is a module here with `arguments(parser)` and `main(options) -> exit code`. Only the one that was asked
+for is imported, which keeps start-up short.
+"""
+
+import argparse
+import os
+import signal
+import sys
+from importlib import import_module
+
+from scrimmage import __version__
+from scrimmage.errors import InternalError, UsageError
+
+PASSED, FAILED, BAD_USAGE, BROKEN, NOTHING_SELECTED, INTERRUPTED = 0, 1, 2, 3, 4, 130
+
+COMMANDS = {
+    "demo": "watch a sound team pass and a buggy one get caught",
+    "init": "start a scenario, or draft one from a run of your program",
+    "validate": "check scenario files, and run nothing",
+    "list": "list the tests in scenario files",
+    "run": "run tests",
+    "explore": "search orderings and faults for a failure, and shrink it",
+    "replay": "run a stored run again, in the same order",
+    "check": "judge a stored run again",
+    "show": "print a stored run as a timeline",
+    "play": "play a run's terminal recordings",
+    "report": "statistics and pages for stored runs",
+    "import": "turn a trace file into a run",
+    "export": "write a run in another format",
+    "proposals": "turn agents' change flags into proposals, and review them",
+    "serve": "run the gateway and the board for use by hand",
+    "agent": "talk to the built-in agent",
+    "doctor": "say what is installed",
+    "clean": "remove what a crash left behind",
+    "schema": "print the JSON Schema of scenario files",
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, signal.default_int_handler)
+    try:
+        code = _dispatch(argv)
+        sys.stdout.flush()
+        return code
+    except KeyboardInterrupt:
+        return _complain("interrupted", INTERRUPTED)
+    except UsageError as error:
+        return _complain(str(error), BAD_USAGE)
+    except InternalError as error:
+        return _complain(str(error), BROKEN)
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        return _complain(f"{error.filename or 'scrimmage'}: {error.strerror or error}", BROKEN)
+    except Exception:
+        from traceback import format_exc
+
+        return _complain(f"{format_exc()}This is a bug in Scrimmage.", BROKEN)
+
+
+def _dispatch(argv: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+    if not argv or argv[0] not in COMMANDS:
+        return _overview(argv)
+    name, *rest = argv
+    command = import_module(f"{__name__}.{'import_' if name == 'import' else name}")
+    parser = argparse.ArgumentParser(f"scrimmage {name}", description=COMMANDS[name], allow_abbrev=False)
+    command.arguments(parser)
+    code: int = command.main(parser.parse_args(rest))
+    return code
+
+
+def _overview(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        "scrimmage",
+        usage="scrimmage COMMAND [--help] ...",
+        description="End-to-end tests for teams of AI agents.\n\ncommands:\n"
+        + "\n".join(f"  {name:<11}{summary}" for name, summary in COMMANDS.items()),
+        epilog="exit codes: 0 passed, 1 failed, 2 bad usage or scenario, 3 Scrimmage failed, 4 nothing selected,\n"
+        "130 interrupted",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"scrimmage {__version__}")
+    if argv and not argv[0].startswith("-"):
+        from scrimmage.spec import nearest
+
+        raise UsageError(f'no command is called "{argv[0]}"; {nearest(argv[0], COMMANDS)}')
+    parser.parse_args(argv)
+    parser.print_help(sys.stderr)
+    return BAD_USAGE
+
+
+def _complain(message: str, code: int) -> int:
+    from scrimmage.spec.text import printable
+
+    print(printable(message), file=sys.stderr)
+    return code

@@ -1,0 +1,1 @@
+"""Stands between a team and its models."""

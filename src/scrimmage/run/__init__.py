@@ -1,0 +1,1 @@
+"""One run's life: from a `Job` to a stored, judged history."""

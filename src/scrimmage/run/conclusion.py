@@ -1,0 +1,90 @@
+"""From a history to a result. It needs no team and no model, so a stored run can be judged again."""
+
+from collections.abc import Iterator
+
+from scrimmage.checks.verdicts import judge
+from scrimmage.history import Failure, History, Result, RunFolder, Status, Verdict
+from scrimmage.run.job import Job
+from scrimmage.scenario.model import Scenario
+
+_SEVERITY = {"pass": 0, "unknown": 1, "fail": 2}
+
+
+def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
+    info, expected = history.info, scenario.expectations
+    verdicts = [*_timeout(history), *judge(history, scenario.rules, expected, scenario.folder)]
+    checks: dict[str, str] = {}
+    for name, verdict in verdicts:
+        checks[name] = max(checks.get(name, "pass"), verdict.outcome, key=_SEVERITY.__getitem__)
+    if expected.violates:
+        failures = list(_against_violates(expected.violates, verdicts, checks))
+    else:
+        failures = [_failure(name, verdict) for name, verdict in verdicts if verdict.outcome != "pass"]
+    status: Status = "TIMEOUT" if any(f.check == "timeout" for f in failures) else "FAIL" if failures else "PASS"
+    if unfinished := _unfinished(history):
+        status, failures = "ERROR", [unfinished]
+    warnings = [event.data["message"] for event in history.of("observed.warning")]
+    warnings += [f"{name}: {v.message}" for name, v in verdicts if v.outcome == "pass" and v.message]
+    return Result(
+        test_id=scenario.id,
+        name=scenario.name,
+        status=status,
+        mode=info.get("mode", scenario.models.mode),
+        seed=info.get("seed", 1),
+        repeat=info.get("repeat", 1),
+        attempt=info.get("attempt", 1),
+        duration_ms=round(history.events[-1].t * 1000) if history.events else 0,
+        checks=checks,
+        failures=failures,
+        warnings=list(dict.fromkeys(warnings)),
+        dir=str(folder.path),
+    )
+
+
+def errored(job: Job, message: str) -> Result:
+    """The result of a run that Scrimmage could not carry out."""
+    return Result(
+        test_id=job.scenario.id,
+        name=job.scenario.name,
+        status="ERROR",
+        mode=job.scenario.models.mode,
+        seed=job.seed,
+        repeat=job.repeat,
+        attempt=job.attempt,
+        failures=[Failure("run", message, failure_type="error")],
+        dir=job.folder,
+    )
+
+
+def _timeout(history: History) -> Iterator[tuple[str, Verdict]]:
+    finished = history.latest("run.finished")
+    if finished and finished.data.get("reason") == "timeout":
+        message = f"the run did not end within {history.info.get('timeout', 0):g} s"
+        yield "timeout", Verdict.failed(message, finished).detailed(failure_type="timeout")
+
+
+def _unfinished(history: History) -> Failure | None:
+    finished = history.latest("run.finished")
+    if finished is None:
+        return Failure("run", "the history stops before run.finished, so the run was cut off", failure_type="error")
+    if finished.data.get("reason") in ("interrupted", "error"):
+        return Failure("run", finished.data.get("error", "the run was interrupted"), [finished.seq], "error")
+    return None
+
+
+def _against_violates(
+    wanted: list[str], verdicts: list[tuple[str, Verdict]], checks: dict[str, str]
+) -> Iterator[Failure]:
+    for name, verdict in verdicts:
+        if verdict.outcome == "fail" and name not in wanted:
+            yield _failure(name, verdict)
+    for name in wanted:
+        if checks.get(name) != "fail":
+            reasons = [v.message for check, v in verdicts if check == name and v.outcome == "unknown"]
+            instead = f"could not tell: {reasons[0]}" if reasons else "passed" if name in checks else "was not checked"
+            yield Failure("violates", f"{name} was expected to fail, but it {instead}", expected=wanted)
+
+
+def _failure(check: str, verdict: Verdict) -> Failure:
+    message = verdict.message if verdict.outcome == "fail" else f"could not tell: {verdict.message}"
+    return Failure(check, message, list(verdict.events), **verdict.details)

@@ -1,0 +1,26 @@
+"""What a worker is asked to do."""
+
+from msgspec import Struct
+
+from scrimmage.chaos.order import Search
+from scrimmage.scenario.model import Scenario
+
+
+class Job(Struct, frozen=True):
+    scenario: Scenario
+    folder: str
+    """Where the run is stored. It does not exist yet."""
+    seed: int = 1
+    repeat: int = 1
+    attempt: int = 1
+    keep: bool = False
+    """Move the workspace into the run's folder instead of deleting it."""
+    out: str | None = None
+    """The folder of the whole suite, which is never copied into a workspace."""
+    time_scale: float = 1.0
+    """Multiplies every timeout."""
+    search: Search | None = None
+    """Set for a run of an exploration."""
+    tmux: bool = False
+    carry: str | None = None
+    """A kept workspace to start from, in place of the scenario's."""

@@ -1,0 +1,18 @@
+"""Records the processes that a team leaves behind."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from scrimmage.run.stage import Stage
+from scrimmage.sandbox.descendants import command_of
+
+PATIENCE_SECONDS = 2.0
+
+
+@asynccontextmanager
+async def attach(stage: Stage) -> AsyncIterator[None]:
+    yield
+    if stage.ending == "completed":  # A team that was cut short had no chance to tidy up.
+        # What Scrimmage started and still has running, such as a `verify`, is for Scrimmage to end.
+        for process in await stage.tree.leaks(stage.scaled(PATIENCE_SECONDS), ours=lambda process: True):
+            stage.log.add("process.leaked", {"pid": process.pid, "command": command_of(process)})

@@ -1,0 +1,141 @@
+"""One run, from top to bottom."""
+
+import asyncio
+import os
+import shutil
+import time
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from scrimmage import __version__
+from scrimmage.errors import InternalError
+from scrimmage.gateway.providers import client_variables, real_keys
+from scrimmage.history import FORMAT, History, Result
+from scrimmage.history.log import encode
+from scrimmage.run.conclusion import conclude, errored
+from scrimmage.run.environment import passed_secrets, team_environment
+from scrimmage.run.job import Job
+from scrimmage.run.parts import parts_for
+from scrimmage.run.stage import Stage
+from scrimmage.sandbox.processes import ProcessTree
+from scrimmage.spec import dump
+from scrimmage.web import Site
+
+
+def prepare(job: Job) -> Stage:
+    return Stage(job, passed_secrets(job.scenario) | real_keys(job.scenario.models))
+
+
+async def perform(stage: Stage, subreaper: bool) -> Result:
+    """Whatever happens, no process and no temporary folder is left, and there is a result."""
+    log = stage.log
+    try:
+        _open_record(stage)
+        try:
+            await _play(stage, subreaper)
+        except Exception as error:
+            stage.crash(error)
+        finally:
+            _clear_scratch(stage)
+        log.add("run.finished", {"reason": stage.ending, **({"error": stage.error} if stage.error else {})})
+        if not stage.error:
+            result = conclude(History.load(log.folder.path), stage.scenario, log.folder)
+            _store(stage, log.folder.result, result)
+            return result
+        result = errored(stage.job, log.secrets.redact(stage.error.encode(errors="replace")).decode())
+        _store(stage, log.folder.result, result)
+        return result
+    except InternalError as error:
+        return errored(stage.job, stage.error or str(error))
+    finally:
+        log.close()
+
+
+async def _play(stage: Stage, subreaper: bool) -> None:
+    job, scenario, scratch = stage.job, stage.scenario, stage.scratch
+    template = Path(job.carry) if job.carry else scenario.folder / scenario.workspace if scenario.workspace else None
+    scratch.create(template, without=Path(job.out or job.folder).absolute())
+    stage.tree = ProcessTree(stage.log, marker=None if subreaper else str(scratch.home))
+    stage.site = Site(stage.crash)
+    providers = {} if scenario.models.mode == "direct" else client_variables(stage.site.url)
+    stage.env = team_environment(job, scratch, stage.site.url, providers)
+    alarm = asyncio.get_running_loop().call_later(stage.scaled(scenario.timeout), stage.end, "timeout")
+    async with stage.site, stage.tree, AsyncExitStack() as parts:
+        parts.push_async_callback(stage.stop_background)
+        try:
+            async with asyncio.timeout(None) as stage.scope:
+                for attach in parts_for(job):
+                    if stage.ending is None:
+                        await parts.enter_async_context(attach(stage))
+                if stage.ending is None:
+                    await _drive(stage)
+        except TimeoutError:
+            if stage.ending is None:  # Not the scope's doing, so a part let one of its own escape.
+                raise
+        finally:
+            stage.scope = None  # Parts leave outside the scope, so that a teardown always runs.
+            alarm.cancel()
+        stage.end("completed")
+
+
+async def _drive(stage: Stage) -> None:
+    async def call(index: int) -> None:
+        await stage.drivers[index]()
+
+    tasks = [stage.start(call(index)) for index in range(len(stage.drivers))]
+    try:
+        if tasks:
+            await asyncio.wait(tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+def _open_record(stage: Stage) -> None:
+    job, scenario, log = stage.job, stage.scenario, stage.log
+    try:
+        os.makedirs(job.folder)
+    except OSError as error:
+        raise InternalError(f"cannot make the run's folder {job.folder}: {error.strerror}") from None
+    _store(stage, log.folder.scenario, dump(scenario))
+    info = {
+        "format": FORMAT,
+        "version": __version__,
+        "test_id": scenario.id,
+        "name": scenario.name,
+        "mode": scenario.models.mode,
+        "seed": job.seed,
+        "repeat": job.repeat,
+        "attempt": job.attempt,
+        "started_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        "timeout": stage.scaled(scenario.timeout),
+        "time_scale": job.time_scale,
+        "exploring": job.search is not None,
+        "scripted": bool(scenario.script),
+        "faults": dump(scenario.faults),
+        "agents": {
+            name: {key: value for key in ("role", "backend", "model", "family") if (value := getattr(agent, key))}
+            for name, agent in scenario.members.items()
+        },
+    }
+    log.add("run.started", info)
+    for name, task in scenario.tasks.items():
+        log.add("task.created", {"needs": task.needs, **dump(task)}, source="scenario", task=name)
+
+
+def _clear_scratch(stage: Stage) -> None:
+    if stage.job.keep and stage.scratch.workspace.exists():
+        try:
+            shutil.move(stage.scratch.workspace, stage.log.folder.path / "workspace")
+        except OSError as error:
+            stage.log.warn(f"the workspace could not be kept whole: {error}")
+    if not stage.scratch.remove():
+        stage.log.warn(f"{stage.scratch.root} could not be removed")
+
+
+def _store(stage: Stage, path: Path, value: object) -> None:
+    try:
+        path.write_bytes(stage.log.secrets.redact(encode(value)) + b"\n")
+    except OSError as error:
+        path.unlink(missing_ok=True)
+        raise InternalError(f"cannot write {path}: {error.strerror}") from None

@@ -1,0 +1,94 @@
+"""A process that carries out one run at a time, and is the subreaper of all that the run starts."""
+
+import asyncio
+import os
+import pickle
+import signal
+import socket
+import struct
+from typing import Any
+
+import uvloop
+
+from scrimmage.history import Result
+from scrimmage.run.conclusion import errored
+from scrimmage.run.job import Job
+from scrimmage.run.perform import perform, prepare
+from scrimmage.run.stage import Stage
+from scrimmage.sandbox.descendants import become_subreaper
+
+_LENGTH = struct.Struct("!Q")
+
+
+def send(channel: socket.socket, message: object) -> None:
+    raw = pickle.dumps(message)
+    channel.sendall(_LENGTH.pack(len(raw)) + raw)
+
+
+def receive(channel: socket.socket) -> Any:
+    """The next message; None once the other end has closed."""
+    try:
+        head = _exactly(channel, _LENGTH.size)
+        return pickle.loads(_exactly(channel, _LENGTH.unpack(head)[0]))
+    except (EOFError, ConnectionError):
+        return None
+
+
+def _exactly(channel: socket.socket, size: int) -> bytearray:
+    raw = bytearray()
+    while len(raw) < size:
+        if not (chunk := channel.recv(min(size - len(raw), 2**20))):
+            raise EOFError
+        raw += chunk
+    return raw
+
+
+def work(channel: socket.socket) -> None:
+    """Answers each `Job` on the channel with a `Result`.
+
+    The channel's end is the signal to stop. The kernel gives that signal for a parent that was killed outright too.
+    """
+    os.setsid()  # Out of the terminal's reach, and of a kill aimed at the command's process group.
+    subreaper = become_subreaper()
+    loop = uvloop.new_event_loop()
+    stage: Stage | None = None
+    stopping = False
+
+    def interrupt() -> None:
+        nonlocal stopping
+        stopping = True
+        loop.remove_reader(channel.fileno())
+        if stage:
+            stage.end("interrupted")
+
+    def on_signal(number: int, frame: object) -> None:
+        channel.shutdown(socket.SHUT_RD)
+
+    async def carry_out(job: Job) -> Result:
+        nonlocal stage
+        try:
+            stage = current = prepare(job)
+            loop.set_exception_handler(lambda _, context: _escaped(current, context))
+            loop.add_reader(channel.fileno(), interrupt)
+            return await perform(current, subreaper)
+        except Exception as error:
+            return errored(job, f"{type(error).__name__}: {error}")
+        finally:
+            loop.remove_reader(channel.fileno())
+            channel.setblocking(True)
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, on_signal)
+    asyncio.set_event_loop(loop)
+    while not stopping and (job := receive(channel)):
+        result = loop.run_until_complete(carry_out(job))
+        try:
+            send(channel, result)
+        except OSError:
+            return
+
+
+def _escaped(stage: Stage, context: dict[str, Any]) -> None:
+    """An error in a callback would otherwise be printed and forgotten, and the run could pass."""
+    if error := context.get("exception"):
+        stage.crash(error)

@@ -1,0 +1,1 @@
+"""What a run may touch: its own processes and its own folders."""

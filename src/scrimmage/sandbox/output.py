@@ -1,0 +1,89 @@
+"""One output stream of one process: captured, redacted, capped, and offered line by line."""
+
+import asyncio
+import os
+from collections.abc import Callable
+
+from scrimmage.history import Log
+from scrimmage.history.log import AppendFile
+
+MAX_CAPTURED_BYTES = 64 * 2**20
+MAX_LINE_BYTES = 16 * 2**20
+TAIL_BYTES = 4096
+_PIPE_BYTES = 2**20  # The most that a pipe can hold, so a drain gets all that was written before it began.
+
+
+class Output:
+    def __init__(self, descriptor: int, log: Log, process: str, stream: str) -> None:
+        self._descriptor: int | None = descriptor
+        self._log, self._process, self._stream = log, process, stream
+        self._file = AppendFile(log.folder.log(process, stream), log.failed)
+        self._held = b""
+        self._line = bytearray()
+        self._tail = b""
+        self._size = 0
+        self.listeners: list[Callable[[str], None]] = []
+        """Each is given every line, without its line end."""
+        os.set_blocking(descriptor, False)
+        asyncio.get_running_loop().add_reader(descriptor, self.drain)
+
+    @property
+    def tail(self) -> str:
+        """The last few lines, for an error message."""
+        return "\n".join(self._tail.decode(errors="replace").splitlines()[-10:])
+
+    @property
+    def open(self) -> bool:
+        return self._descriptor is not None
+
+    def drain(self) -> None:
+        """Takes in all that has been written so far."""
+        taken = 0
+        while self._descriptor is not None and taken < _PIPE_BYTES:
+            try:
+                chunk = os.read(self._descriptor, 2**16)
+            except BlockingIOError:
+                return
+            if not chunk:
+                return self.close()
+            taken += len(chunk)
+            clean = self._log.secrets.redact(self._held + chunk)
+            end = len(clean) - self._log.secrets.unfinished(clean)
+            self._held = clean[end:]
+            self._take(clean[:end])
+            self._log.report_sightings(f"the {self._stream} of {self._process}")
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            asyncio.get_running_loop().remove_reader(self._descriptor)
+            os.close(self._descriptor)
+            self._descriptor = None
+            self._take(self._held)
+            if self._line:
+                self._offer(bytes(self._line))
+            self._file.close()
+
+    def _take(self, chunk: bytes) -> None:
+        if not chunk:
+            return
+        self._tail = (self._tail + chunk)[-TAIL_BYTES:]
+        room, self._size = MAX_CAPTURED_BYTES - self._size, self._size + len(chunk)
+        if room >= 0:
+            self._file.write(chunk[:room])
+            if len(chunk) > room:
+                self._log.add("observed.truncated", {"name": self._process, "stream": self._stream})
+                self._log.warn(
+                    f"only the first {MAX_CAPTURED_BYTES >> 20} MiB of {self._process}'s {self._stream} are kept"
+                )
+        if self.listeners:
+            *ends, rest = chunk.split(b"\n")
+            for end in ends:
+                line, self._line = bytes(self._line + end), bytearray()
+                self._offer(line)
+            if len(self._line) < MAX_LINE_BYTES:
+                self._line += rest
+
+    def _offer(self, line: bytes) -> None:
+        text = line.decode(errors="replace").removesuffix("\r")
+        for listener in self.listeners:
+            listener(text)

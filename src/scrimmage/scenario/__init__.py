@@ -1,0 +1,1 @@
+"""Scenario files into frozen `Scenario`s."""

@@ -1,0 +1,30 @@
+"""Commands and variables, as a scenario writes them."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from scrimmage.spec import Context, Invalid, Parse
+
+_REFERENCE = re.compile(r"\$\{(\w+)\}")
+
+
+def _variable_name(text: str, context: Context) -> str:
+    if not text or "=" in text or "\0" in text:
+        raise Invalid(f"{text!r} cannot name a variable", "write NAME: value")
+    return text
+
+
+VariableName = Annotated[str, Parse(_variable_name, {"type": "string"})]
+
+Command = str | list[str]
+"""A string is for the shell, and nothing is ever spliced into it. A list is the arguments themselves."""
+
+
+def expand(value: Any, variables: Mapping[str, str]) -> Any:
+    """Text, or data that holds text, with each known `${name}` filled in. An unknown one stays as written."""
+    if isinstance(value, str):
+        return _REFERENCE.sub(lambda found: variables.get(found[1], found[0]), value) if "${" in value else value
+    if isinstance(value, dict):
+        return {key: expand(item, variables) for key, item in value.items()}
+    return [expand(item, variables) for item in value] if isinstance(value, list) else value

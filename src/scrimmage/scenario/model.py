@@ -1,0 +1,113 @@
+"""One test: the keys of a scenario file once its case is merged in."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec.structs import replace
+
+from scrimmage.chaos.faults import Fault
+from scrimmage.chaos.order import Order
+from scrimmage.checks.expected import Expected
+from scrimmage.checks.registry import Rule
+from scrimmage.scenario.agents import Agent, Board, Role
+from scrimmage.scenario.environment import Command, VariableName
+from scrimmage.scenario.policy import Retry, Skip
+from scrimmage.scenario.script import Models, Script
+from scrimmage.scenario.sources import EventSource
+from scrimmage.scenario.stack import Service, Step
+from scrimmage.scenario.tasks import Task, find_cycle
+from scrimmage.spec import AgentName, Context, Count, Duration, InputPath, Invalid, Problems, Spec
+
+
+class Scenario(Spec, frozen=True):
+    """A team, what its models say, what goes wrong, and what must hold."""
+
+    name: str = ""
+    """The file's name unless said. A case's test is called NAME :: CASE."""
+    id: str = ""
+    """What `dependencies` and reports call this test. Made from the name unless said."""
+    description: str = ""
+    tags: list[str] = []
+    category: str | None = None
+    priority: Literal["critical", "high", "medium", "low"] = "medium"
+    skip: Skip | None = None
+    dependencies: list[str] = []
+    """Tests that must pass first."""
+    retry: Retry | None = None
+    repeat: Count = 1
+
+    scenario_dir: str = "."
+    """Where paths to inputs start, if not at this file's folder."""
+    workspace: InputPath | None = None
+    """A folder that is copied afresh for each run, as its working directory."""
+    workspaces: dict[str, InputPath | None] = {}
+    """Further workspaces by name, each with the folder that it is copied from."""
+    run: Command | None = None
+    """The team: a shell string, or a list of arguments."""
+    env: dict[VariableName, str] = {}
+    pass_env: list[str] = []
+    """Variables that the team gets from your own environment."""
+    timeout: Duration = 300
+    isolation: Literal["process", "sandbox"] = "process"
+    setup: list[Step] = []
+    services: dict[str, Service] = {}
+    steps: list[Step] = []
+    teardown: list[Step] = []
+
+    agents: dict[str, Agent] = {}
+    roles: dict[str, Role] = {}
+    goal: str | None = None
+    board: Board | None = None
+    terminals: bool = False
+    """Record an asciicast file for each agent."""
+
+    models: Models = Models()
+    script: dict[AgentName, Script] = {}
+    """What the model answers each agent."""
+    max_requests: Count = 1000
+    """An agent that makes more model requests than this ends the run."""
+    faults: list[Fault] = []
+    order: Order | None = None
+
+    events: list[EventSource] = []
+    """How the team's own log reads in Scrimmage's words."""
+    tasks: dict[str, Task] = {}
+    verify: Command | None = None
+    """Ground truth: run on a copy of the workspace at each done.claimed."""
+    rules: list[Rule] = []
+    expected: Expected | None = None
+
+    def problems(self, context: Context) -> Problems:
+        if not self.rules and self.expected is None:
+            yield Invalid("this test checks nothing", "add rules or expected")
+        if not (self.run or self.steps or self.services or self.roster):
+            yield Invalid("this test runs nothing", "add run, steps, services, or agents with a backend")
+        if self.workspace and context.folder and not (context.folder / self.workspace).is_dir():
+            yield Invalid(f"{self.workspace} is not a folder", "name the folder that holds it", ["workspace"])
+        if self.timeout <= 0:
+            yield Invalid("a timeout of 0 leaves no time to run", "give it some", ["timeout"])
+        if cycle := find_cycle(self.tasks):
+            yield Invalid(f"tasks need each other: {' → '.join(cycle)}", "remove one need", ["tasks", cycle[0]])
+
+    @property
+    def folder(self) -> Path:
+        """Where inputs are. Absolute once the scenario is loaded."""
+        return Path(self.scenario_dir)
+
+    @property
+    def members(self) -> dict[str, Agent]:
+        """The agents by name, with `count` spelt out: builder-1, builder-2."""
+        return {member: agent for name, agent in self.agents.items() for member in agent.names(name)}
+
+    @property
+    def roster(self) -> dict[str, Agent]:
+        """The members that Scrimmage starts itself."""
+        return {name: agent for name, agent in self.members.items() if agent.backend}
+
+    @property
+    def expectations(self) -> Expected:
+        """`expected` with its default filled in."""
+        expected = self.expected or Expected()
+        if self.run and expected.exit_code is None and not expected.violates:
+            return replace(expected, exit_code=0)
+        return expected

@@ -1,0 +1,1 @@
+"""Reads a team's own records, and turns them into events."""

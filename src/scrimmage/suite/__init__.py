@@ -1,0 +1,1 @@
+"""Many runs: which, where, how often, and what they add up to."""

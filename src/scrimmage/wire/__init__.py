@@ -1,0 +1,1 @@
+"""The providers' protocols, read into and written from one neutral form. Pure."""
