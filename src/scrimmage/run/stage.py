@@ -37,6 +37,7 @@ class Stage:
         self.scratch = Scratch()
         self.ending: Ending | None = None
         self.error = ""
+        self._aborted = asyncio.Event()
 
         self.drivers: list[Callable[[], Awaitable[None]]] = []
         """They run side by side once every part is attached. The run is complete when all have returned."""
@@ -108,6 +109,15 @@ class Stage:
         task.add_done_callback(self._finished)
         return task
 
+    async def unless_aborted(self, work: Coroutine[Any, Any, object]) -> None:
+        """For slow work that a part does as it leaves: an interruption cuts it short, and the run is not judged."""
+        task, abort = self.start(work), self.start(self._aborted.wait())
+        await asyncio.wait([task, abort], return_when=asyncio.FIRST_COMPLETED)
+        if not task.done() and self.ending != "error":
+            self.ending = "interrupted"
+        task.cancel()
+        abort.cancel()
+
     async def stop_background(self) -> None:
         for task in self._tasks:
             task.cancel()
@@ -116,6 +126,8 @@ class Stage:
 
     def end(self, ending: Ending) -> None:
         """Ends the run now. The first ending counts. `failed` follows a `log.fail` that says why."""
+        if ending in ("interrupted", "error"):
+            self._aborted.set()
         if self.ending is None:
             self.ending = ending
             if self.scope:

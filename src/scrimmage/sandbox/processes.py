@@ -58,6 +58,8 @@ class ProcessTree:
         self._excused: set[psutil.Process] = set()
         self.running: dict[int, Process] = {}
         self.on_spawn: list[Callable[[Process], None]] = []
+        self.before_exit: list[Callable[[], None]] = []
+        """Called before each `process.exited`, so that what the process wrote is logged ahead of its end."""
 
     async def __aenter__(self) -> Self:
         loop = asyncio.get_running_loop()
@@ -196,6 +198,8 @@ class ProcessTree:
         process.child.returncode = code if code >= 0 else 128 - code
         process.stdout.drain()
         process.stderr.drain()
+        for listener in self.before_exit:
+            listener()
         if process.stdin:
             with suppress(OSError):
                 process.stdin.close()

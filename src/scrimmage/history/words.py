@@ -1,0 +1,22 @@
+"""Small pieces of the sentences that verdicts are made of."""
+
+from collections.abc import Sequence
+
+from scrimmage.history.events import Event
+
+_LISTED = 5
+
+
+def who(event: Event) -> str:
+    return event.agent or "the team"
+
+
+def listing(items: Sequence[str]) -> str:
+    """`a, b and c`; a long list is cut short."""
+    shown = [*items[:_LISTED], f"{len(items) - _LISTED} more"] if len(items) > _LISTED + 1 else items
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 time`, `2 times`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,114 @@
+"""The files of JSON lines that a team writes."""
+
+import glob
+import json
+import math
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from scrimmage.scenario.sources import EventSource
+from scrimmage.sources.mapping import Report, lookup, moment, to_events
+from scrimmage.sources.tail import MAX_LINE_CHARACTERS, Tail
+
+MAX_COMPLAINTS = 10
+MAX_DEPTH = 100
+
+Timed = tuple[float, Report]
+
+_decoder = json.JSONDecoder(strict=False)
+
+
+class FileSource:
+    """All the files that one `file` source names."""
+
+    def __init__(self, source: EventSource, pattern: str, workspace: Path, warn: Callable[[str], object]) -> None:
+        self._source, self._pattern, self._workspace, self._warn = source, pattern, workspace, warn
+        self._tails: dict[tuple[int, int], tuple[str, Tail]] = {}
+        self._complaints = 0
+        self._look()
+        for name, tail in self._tails.values():
+            if sum(1 for _ in tail.lines(final=True)):
+                warn(f"{name} had lines before the run began, and they were skipped; remove it from the workspace")
+
+    def read(self, final: bool = False) -> list[list[Timed]]:
+        """What is new in each file, with the time of each event; minus infinity where the source names none."""
+        self._look()
+        return [list(self._events(name, tail, final)) for name, tail in self._tails.values()]
+
+    def close(self) -> None:
+        if not self._tails:
+            self._warn(f"the team never wrote {self._pattern}, so no events came from it")
+        if self._complaints > MAX_COMPLAINTS:
+            self._warn(f"{self._pattern}: {self._complaints - MAX_COMPLAINTS} more lines had problems")
+        for _, tail in self._tails.values():
+            tail.close()
+
+    def _look(self) -> None:
+        wild = glob.has_magic(self._pattern)
+        found = glob.glob(self._pattern, root_dir=self._workspace, recursive=True) if wild else [self._pattern]
+        for name in sorted(found):
+            with suppress(OSError):
+                status = os.stat(path := os.path.join(self._workspace, name))
+                if (identity := (status.st_dev, status.st_ino)) not in self._tails:
+                    self._tails[identity] = name, Tail(path)
+
+    def _events(self, name: str, tail: Tail, final: bool) -> Iterator[Timed]:
+        when = -math.inf
+        for number, record in self._records(name, tail, final):
+            try:
+                reports = to_events(self._source, record)
+            except ValueError as error:
+                self._complain(name, number, f"the line was skipped: {error}")
+                continue
+            if self._source.time:
+                try:
+                    when = moment(lookup(record, self._source.time))
+                except ValueError as error:
+                    self._complain(name, number, f'the event was kept, but its "{self._source.time}" field {error}')
+            yield from ((when, report) for report in reports)
+
+    def _records(self, name: str, tail: Tail, final: bool) -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, line in tail.lines(final):
+            try:
+                if line is None:
+                    raise ValueError(f"it is longer than {MAX_LINE_CHARACTERS >> 20} MiB")
+                for record in parse_line(line):
+                    yield number, record
+            except ValueError as error:
+                self._complain(name, number, f"the line was skipped: {error}")
+        if tail.unfinished.endswith("}"):  # Some teams write the line end before each record, not after.
+            with suppress(ValueError):
+                records, tail.unfinished = list(parse_line(tail.unfinished)), ""
+                yield from ((tail.number + 1, record) for record in records)
+
+    def _complain(self, name: str, number: int, problem: str) -> None:
+        self._complaints += 1
+        if self._complaints <= MAX_COMPLAINTS:
+            self._warn(f"{name}:{number}: {problem}")
+
+
+def parse_line(line: str) -> Iterator[dict[str, Any]]:
+    """The objects on a line. There are several when two writers' line ends cross. Raises ValueError."""
+    rest = line.strip()
+    while rest:
+        try:
+            record, end = _decoder.raw_decode(rest)
+        except (ValueError, RecursionError):
+            raise ValueError(f"it is not one whole JSON object: {rest[:60]!r}") from None
+        if not isinstance(record, dict):
+            raise ValueError(f"it is not a JSON object: {rest[:60]!r}")
+        if rest.count("{", 0, end) + rest.count("[", 0, end) > MAX_DEPTH and _depth(record) > MAX_DEPTH:
+            raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
+        yield record
+        rest = rest[end:].lstrip(" \t,")
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [item for item in level if isinstance(item, dict | list)]:
+        depth += 1
+        level = [child for item in level for child in (item.values() if isinstance(item, dict) else item)]
+    return depth

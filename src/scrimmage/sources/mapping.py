@@ -1,0 +1,85 @@
+"""A team's record, in Scrimmage's words."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from msgspec import Struct
+
+from scrimmage.history import Log, is_reserved
+from scrimmage.scenario.sources import EventSource
+
+_FAMILIES = ("task.", "review.", "done.", "state.", "agent.", "message.")
+
+
+class Report(Struct, frozen=True):
+    """What a team says happened: an event that has no place in the history yet."""
+
+    type: str
+    agent: str | None
+    task: str | None
+    data: dict[str, Any]
+
+    def add_to(self, log: Log, source: str) -> None:
+        log.add(self.type, self.data, source=source, agent=self.agent, task=self.task)
+
+
+def to_events(source: EventSource, record: Mapping[str, Any]) -> list[Report]:
+    """The events of a record that names its own type. Raises ValueError if it does not."""
+    name = lookup(record, source.type)
+    if not isinstance(name, str | int) or not str(name).strip():
+        raise ValueError(f'it has no field "{source.type}" to name the event; set `type` to the field that does')
+    name = str(name).strip()
+    types = lookup(source.rename, name)
+    if types is None:
+        types = [name.lower() if name.lower().startswith(_FAMILIES) else name]
+    return reports(source, types, {key: value for key, value in record.items() if key != source.type})
+
+
+def reports(source: EventSource, types: list[str], record: Mapping[str, Any], agent: str | None = None) -> list[Report]:
+    """One event of each type, with the record's fields. `agent` is who to blame when the record names nobody."""
+    data = {key: value for key, value in record.items() if key not in ("agent", "task")}
+    for ours, theirs in ({"agent": "agent", "task": "task"} | source.fields).items():
+        data[ours] = lookup(record, theirs)
+    named, task = _name(data.pop("agent")), _name(data.pop("task"))
+    return [Report(f"team.{type}" if is_reserved(type) else type, named or agent, task, data) for type in types]
+
+
+def lookup(record: Any, path: str) -> Any:
+    """A field by its name, its name in another letter case, or its dotted path; None if there is none."""
+    if not isinstance(record, Mapping):
+        return None
+    if path in record:
+        return record[path]
+    for key, value in record.items():
+        if key.lower() == path.lower():
+            return value
+    head, dot, rest = path.partition(".")
+    return lookup(lookup(record, head), rest) if dot else None
+
+
+def moment(value: Any) -> float:
+    """Seconds since 1970, from a number of any usual unit, ISO 8601 or an HTTP date. Raises ValueError."""
+    from datetime import UTC, datetime
+
+    with suppress(TypeError, ValueError, OverflowError):
+        number = float(value)
+        if abs(number) < 1e21:
+            while number > 1e11:  # Milliseconds, microseconds or nanoseconds: in seconds this is the year 5138.
+                number /= 1000
+            return number
+    text = str(value).strip()
+    try:
+        parsed = datetime.fromisoformat(text.upper().replace("/", "-").removesuffix(" UTC").replace(" +", "+"))
+    except ValueError:
+        from email.utils import parsedate_to_datetime
+
+        try:
+            parsed = parsedate_to_datetime(text)
+        except (ValueError, OverflowError):
+            raise ValueError(f"{value!r} is not a time; write ISO 8601 or seconds since 1970") from None
+    return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+
+
+def _name(value: Any) -> str | None:
+    return str(value).strip() or None if isinstance(value, str | int | float) else None
