@@ -1,0 +1,5 @@
+"""The figures of one run, as a pure function of its history. docs/metrics.md defines each."""
+
+from scrimmage.metrics.measure import FIGURES, METRICS_FORMAT, Metrics, measure
+
+__all__ = ["FIGURES", "METRICS_FORMAT", "Metrics", "measure"]

@@ -1,0 +1,39 @@
+"""All the families together."""
+
+from scrimmage.history import History
+from scrimmage.metrics.claims import pair
+from scrimmage.metrics.completion import Completion, completion
+from scrimmage.metrics.cycles import Cycles, cycles
+from scrimmage.metrics.recovery import Recovery, recovery
+from scrimmage.metrics.resources import Diagnostics, Resources, diagnostics, resources
+from scrimmage.metrics.reviews import FalseStops, Reviewer, false_stops, reviewer
+from scrimmage.metrics.values import Amount, Count, Rate
+
+METRICS_FORMAT = 1
+
+
+class Metrics(FalseStops, Reviewer, Cycles, Completion, Resources, Recovery, Diagnostics):
+    """The figures of one run. A figure that the run gives no grounds for is null."""
+
+    format: int
+
+
+_NUMBERS = (Count, Rate, Amount, Count | None, Rate | None, Amount | None)
+FIGURES = [name for name, kind in Metrics.__annotations__.items() if kind in _NUMBERS]
+"""The metrics that are one number, which reports summarise and gates can bound."""
+
+
+def measure(history: History, passed: bool, size: int = 0, limit: int | None = 1000) -> Metrics:
+    """`size` is the history file's. `limit` cuts the lists of instances short, and no figure."""
+    claims, reviews = pair(history)
+    rounds = cycles(history, claims, reviews, passed, limit)
+    return {
+        "format": METRICS_FORMAT,
+        **false_stops(claims, limit),
+        **reviewer(claims, reviews, limit),
+        **rounds,
+        **completion(history, claims, passed, rounds["total_cycles"]),
+        **resources(history),
+        **recovery(history, limit),
+        **diagnostics(history, size, limit),
+    }

@@ -1,0 +1,152 @@
+"""Tokens, money, messages and tools, and the counts that only help with diagnosis."""
+
+import re
+from collections import Counter, defaultdict
+from typing import Any, TypedDict
+
+from scrimmage.history import Event, History
+from scrimmage.history.models import cost, vendor
+from scrimmage.metrics.values import Amount, Count, Rate, mean, ms, names, number, rate, text
+
+_ONE_PRICE = 100_000
+"""Up to this many input tokens a model has one price. Above it, some charge more for the whole request."""
+_KINDS = ("input_tokens", "output_tokens", "cached_tokens")
+_OVERFLOW = r"(?i)context.(length|window)|prompt is too long|maximum number of tokens"
+
+
+class Spending(TypedDict):
+    calls: Count
+    tokens: Count
+    cost_usd: Amount | None
+
+
+class Resources(TypedDict):
+    model_calls: Count
+    model_failures: Count
+    total_tokens: Count
+    prompt_tokens: Count
+    completion_tokens: Count
+    cached_tokens: Count
+    total_cost_usd: Amount | None
+    by_model: dict[str, Spending]
+    tokens_by_agent: dict[str, Count]
+    messages_sent: Count
+    messages_by_recipient: dict[str, Count]
+    tool_calls_total: Count
+    tool_calls_success: Count
+    tool_calls_failure: Count
+    tool_call_success_rate: Rate | None
+    tool_call_avg_latency_ms: Amount | None
+    tool_calls_by_type: dict[str, Count]
+    context_overflow_events: Count
+    context_curation_events: Count
+
+
+class Diagnostics(TypedDict):
+    stream_message_counts: dict[str, Count]
+    context_quality_scores: list[float]
+    memory_checkpoint_count: Count
+    workspace_snapshots_created: Count
+    refinement_ledger_entries: Count
+    history_size_bytes: Count
+    event_counts: dict[str, Count]
+
+
+def resources(history: History) -> Resources:
+    usages: dict[str, list[tuple[int, ...]]] = defaultdict(list)
+    by_agent: dict[str, int] = defaultdict(int)
+    for reply in history.of("model.replied"):
+        usage = _usage(reply.data.get("usage"))
+        usages[text(reply, "model") or "unknown"].append(usage)
+        by_agent[reply.agent or "main"] += usage[0] + usage[1]
+    scripted = history.info.get("mode") == "script"
+    by_model = {model: _spending(model, used, scripted) for model, used in usages.items()}
+    costs = [spending["cost_usd"] for spending in by_model.values()]
+    prompt, completion, cached = (sum(usage[kind] for used in usages.values() for usage in used) for kind in range(3))
+    messages, calls, failures = history.of("message.sent"), history.of("tool.called"), history.of("model.failed")
+    errors, latencies = _tool_results(history)
+    overflows = sum(re.search(_OVERFLOW, text(failure, "message") or "") is not None for failure in failures)
+    return {
+        "model_calls": sum(map(len, usages.values())) + len(failures),
+        "model_failures": len(failures),
+        "total_tokens": prompt + completion,
+        "prompt_tokens": prompt,
+        "completion_tokens": completion,
+        "cached_tokens": cached,
+        # A sum that left a model out would pass for the whole bill.
+        "total_cost_usd": None if None in costs else round(sum(filter(None, costs), 0.0), 9),
+        "by_model": by_model,
+        "tokens_by_agent": dict(by_agent),
+        "messages_sent": len(messages),
+        "messages_by_recipient": dict(Counter(name for sent in messages for name in names(sent.data.get("to")))),
+        "tool_calls_total": len(calls),
+        "tool_calls_success": len(latencies) - errors,
+        "tool_calls_failure": errors,
+        "tool_call_success_rate": rate(len(latencies) - errors, len(latencies)),
+        "tool_call_avg_latency_ms": mean(latencies),
+        "tool_calls_by_type": dict(Counter(text(call, "tool") or "unknown" for call in calls)),
+        "context_overflow_events": overflows + len(history.of("context.overflowed")),
+        "context_curation_events": len(history.of("context.curated")),
+    }
+
+
+def diagnostics(history: History, size: int, limit: int | None) -> Diagnostics:
+    counts = {type: len(history.of(type)) for type in history.types}
+    scores = (number(event.data.get("score")) for event in history.of("context.scored")[:limit])
+    streams = (name for sent in history.of("message.sent") for name in _streams(sent))
+    return {
+        "stream_message_counts": dict(Counter(streams)),
+        "context_quality_scores": [score for score in scores if score is not None],
+        "memory_checkpoint_count": counts.get("memory.checkpointed", 0),
+        "workspace_snapshots_created": counts.get("workspace.snapshotted", 0),
+        "refinement_ledger_entries": counts.get("ledger.appended", 0),
+        "history_size_bytes": size,
+        "event_counts": counts,
+    }
+
+
+def _streams(sent: Event) -> list[str]:
+    return names(sent.data.get("stream") or sent.data.get("to"))
+
+
+def _usage(usage: Any) -> tuple[int, ...]:
+    """Input, output and cached tokens. A team's own log may hold anything here."""
+    if not isinstance(usage, dict):
+        return 0, 0, 0
+    given, made, cached = (max(int(number(usage.get(kind)) or 0), 0) for kind in _KINDS)
+    return given, made, min(cached, given)
+
+
+def _spending(model: str, usages: list[tuple[int, ...]], scripted: bool) -> Spending:
+    # Loading the prices takes longer than a whole scripted run, so a made-up name is not looked up.
+    price = None if scripted and vendor(model) is None else _cost(model, usages)
+    return {"calls": len(usages), "tokens": sum(given + made for given, made, _ in usages), "cost_usd": price}
+
+
+def _cost(model: str, usages: list[tuple[int, ...]]) -> float | None:
+    def price(*usage: int) -> float:
+        return cost(model, dict(zip(_KINDS, usage, strict=True))) or 0
+
+    if (fee := cost(model, {})) is None:
+        return None
+    # Pricing each reply would take most of the time, so those at the usual price are summed first.
+    usual = [usage for usage in usages if usage[0] <= _ONE_PRICE]
+    given, made, cached = (sum(usage[kind] for usage in usual) for kind in range(3))
+    units = ((given - cached, (1000, 0, 0)), (made, (0, 1000, 0)), (cached, (1000, 0, 1000)))
+    total = fee * len(usual) + sum(count * (price(*unit) - fee) / 1000 for count, unit in units if count)
+    large = Counter(usage for usage in usages if usage[0] > _ONE_PRICE)
+    return round(total + sum(count * price(*usage) for usage, count in large.items()), 9)
+
+
+def _tool_results(history: History) -> tuple[int, list[int]]:
+    """How many calls failed, and how long each call took that returned at all."""
+    waiting: dict[str | None, list[float]] = {}
+    errors, latencies = 0, []
+    for event in history.of("tool.called", "tool.returned"):
+        key = text(event, "id", "tool")
+        if event.type == "tool.called":
+            waiting.setdefault(key, []).append(event.t)
+        elif starts := waiting.get(key):
+            latencies.append(ms(starts.pop(), event.t))
+            errors += event.data.get("is_error") in (True, "true")
+    return errors, latencies
