@@ -23,3 +23,10 @@ class Point(Struct, frozen=True):
 
 Gate = Callable[[Point], Awaitable[None]]
 """Returns when the point may go ahead."""
+
+
+class Courier(Struct, frozen=True):
+    """Offered to the board when message faults are planned."""
+
+    copies: Callable[[str, list[str]], int]
+    """Takes a message's sender and recipients, and says how often to deliver it: 0, 1 or 2. Ask once a message."""
