@@ -1,0 +1,60 @@
+"""Runs a model's shell command."""
+
+import os
+import signal
+import subprocess
+import warnings
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+
+from scrimmage.agent.tools import ToolError
+from scrimmage.agent.workspace import MAX_READ_BYTES
+
+_READ_ONLY = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev"]
+
+
+def run_command(command: str, root: Path, timeout: float) -> str:
+    """What it printed. It can write only in `root` and in a TMPDIR of its own, wherever bubblewrap works."""
+    # Output goes to a file, since a pipe would stay open for as long as anything runs in the background.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as tmp, TemporaryFile() as output:
+        env = {name: value for name, value in os.environ.items() if name != "OPENAI_API_KEY"} | {"TMPDIR": tmp}
+        walls = [*_READ_ONLY, "--bind", tmp, tmp, "--bind", str(root), str(root)] if _can_confine() else []
+        try:
+            process = subprocess.Popen(
+                [*walls, "/bin/sh", "-c", command],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd=root,
+                env=env,
+                process_group=0,
+            )
+        except (OSError, ValueError) as error:
+            raise ToolError(f"the command cannot be started: {error}") from None
+        try:
+            problem = f"exit code {code}" if (code := process.wait(timeout)) else ""
+        except subprocess.TimeoutExpired:
+            problem = f"killed after {timeout} s"
+        finally:
+            if process.returncode is None:
+                with suppress(OSError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+        output.seek(0)
+        text = output.read(MAX_READ_BYTES).decode(errors="replace")
+        if output.read(1):
+            text += f"\n[Output past {MAX_READ_BYTES >> 20} MiB is left out.]"
+    if problem:
+        raise ToolError(f"{problem}\n{text}".rstrip())
+    return text
+
+
+@cache
+def _can_confine() -> bool:
+    with suppress(OSError):
+        if subprocess.run([*_READ_ONLY, "true"], capture_output=True, check=False).returncode == 0:
+            return True
+    warnings.warn("bubblewrap does not work here, so shell commands can write outside the workspace", stacklevel=1)
+    return False
