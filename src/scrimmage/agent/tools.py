@@ -1,7 +1,7 @@
 """What a model can call."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from msgspec import Struct, field
@@ -33,9 +33,9 @@ class Tool(Struct, frozen=True):
     """Whether a call has to wait for `approve`."""
 
 
-def schema(required: dict[str, str], optional: dict[str, str] = {}) -> dict[str, Any]:
+def schema(required: dict[str, str], optional: Mapping[str, str] = {}) -> dict[str, Any]:
     """The JSON Schema of args with these names and types."""
-    properties = {name: {"type": kind} for name, kind in (required | optional).items()}
+    properties = {name: {"type": kind} for name, kind in {**required, **optional}.items()}
     return {"type": "object", "properties": properties, "required": list(required)}
 
 
