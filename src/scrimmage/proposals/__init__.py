@@ -1,0 +1,22 @@
+"""Learn what a team keeps missing: agents raise flags, and the flags of many runs become proposals to decide on.
+
+Flags and proposals are plain JSON data, with the fields that docs/proposals.md lists.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = ["Proposals", "flag_change_needed", "query_flagged_changes"]
+
+if TYPE_CHECKING:
+    from scrimmage.proposals.outside import flag_change_needed
+    from scrimmage.proposals.query import query_flagged_changes
+    from scrimmage.proposals.register import Proposals
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use, so that a run which raises a flag does not pay for the analyser.
+    modules = {"Proposals": "register", "flag_change_needed": "outside", "query_flagged_changes": "query"}
+    if name in modules:
+        return getattr(import_module(f"{__name__}.{modules[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,100 @@
+"""Files each flag as evidence for a proposal, and opens a proposal where none fits."""
+
+import os
+import sqlite3
+from collections.abc import Iterable
+
+import msgspec
+
+from scrimmage.proposals import flags
+from scrimmage.proposals.database import link
+from scrimmage.proposals.flags import Flag, policies_of, subject_of, write_time
+from scrimmage.proposals.query import Found
+
+CLOSED = ("rejected", "implemented")
+
+
+class _Candidate(msgspec.Struct):
+    id: str
+    policies: dict[str, bool]
+    automatic: bool
+    closed: bool = False
+
+    def disputes(self, policies: dict[str, bool]) -> list[str]:
+        return [name for name, value in policies.items() if self.policies.get(name, value) != value]
+
+
+class Analysis:
+    """Lasts for one write transaction."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._subjects: dict[tuple[str, str], list[_Candidate]] = {}
+        self.created: list[str] = []
+        self.added: dict[str, int] = {}
+        """How many new flags each proposal got."""
+
+    def file(self, evidence: Iterable[Found]) -> None:
+        for found in evidence:
+            key, place = (found.run, found.flag["flag_id"], found.time), os.fsencode(found.dir)
+            where = "WHERE run = ? AND flag_id = ? AND time = ?"
+            if (known := self._db.execute(f"SELECT dir FROM evidence {where}", key).fetchone()) is None:
+                proposal = self._proposal_for(found.flag)
+                row = (*key, proposal.id, place, found.event, msgspec.json.encode(found.flag), proposal.closed)
+                self._db.execute("INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+                self.added[proposal.id] = self.added.get(proposal.id, 0) + 1
+            elif known["dir"] != place:  # The run has moved.
+                self._db.execute(f"UPDATE evidence SET dir = ? {where}", (place, *key))
+
+    def _proposal_for(self, flag: Flag) -> _Candidate:
+        subject, policies = (flag["flag_type"], subject_of(flag)), policies_of(flag)
+        rivals = self._about(subject)
+        if fitting := next((proposal for proposal in rivals if not proposal.disputes(policies)), None):
+            self._enrich(fitting, flag)
+            return fitting
+        opened = self._open(subject, flag)
+        for rival in rivals:
+            disputed = ", ".join(rival.disputes(policies))
+            link(self._db, opened.id, rival.id, "conflict", f"Conflicts with {{id}}: they disagree on {disputed}.")
+        rivals.append(opened)
+        return opened
+
+    def _about(self, subject: tuple[str, str]) -> list[_Candidate]:
+        if subject not in self._subjects:
+            rows = self._db.execute("SELECT * FROM proposals WHERE type = ? AND subject = ? ORDER BY number", subject)
+            self._subjects[subject] = [
+                _Candidate(
+                    row["id"],
+                    msgspec.json.decode(row["policies"]),
+                    bool(msgspec.json.decode(row["flag"]).get("automatic")),
+                    row["status"] in CLOSED,
+                )
+                for row in rows
+            ]
+        return self._subjects[subject]
+
+    def _open(self, subject: tuple[str, str], flag: Flag) -> _Candidate:
+        number, created = (
+            self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM proposals").fetchone()[0],
+            flags.now(),
+        )
+        proposal = _Candidate(f"prop_{created:%Y%m%d}_{number:03}", policies_of(flag), bool(flag.get("automatic")))
+        self._db.execute(
+            "INSERT INTO proposals (number, id, type, subject, flag, policies, created_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (number, proposal.id, *subject, *map(msgspec.json.encode, (flag, proposal.policies)), write_time(created)),
+        )
+        self.created.append(proposal.id)
+        return proposal
+
+    def _enrich(self, proposal: _Candidate, flag: Flag) -> None:
+        """Takes what a further flag adds. What a person has decided on stays as they read it."""
+        pending = "WHERE id = ? AND status = 'pending'"
+        if not policies_of(flag).keys() <= proposal.policies.keys():
+            merged = proposal.policies | policies_of(flag)
+            change = f"UPDATE proposals SET policies = ? {pending}"
+            if self._db.execute(change, (msgspec.json.encode(merged), proposal.id)).rowcount:
+                proposal.policies = merged
+        if proposal.automatic and not flag.get("automatic"):  # An agent's own words say more than Scrimmage's guess.
+            proposal.automatic = False
+            change = f"UPDATE proposals SET flag = ?, vector = NULL {pending}"
+            self._db.execute(change, (msgspec.json.encode(flag), proposal.id))

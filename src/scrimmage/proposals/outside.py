@@ -1,0 +1,95 @@
+"""Flags from a Python program, which need not be under test."""
+
+import atexit
+import os
+import threading
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import msgspec
+
+from scrimmage import __version__
+from scrimmage.errors import InternalError
+from scrimmage.history import FORMAT, Log, RunFolder
+from scrimmage.history.log import encode
+from scrimmage.proposals.flags import Flag, now, write_time
+from scrimmage.proposals.raising import Flagger
+
+_lock = threading.Lock()
+_flaggers: dict[Path, Flagger] = {}
+
+
+def flag_change_needed(
+    flag_type: str | None = None,
+    details: dict[str, Any] | None = None,
+    severity: str | None = None,
+    rationale: str | None = None,
+    *,
+    agent: str = "main",
+    context: dict[str, Any] | None = None,
+    suggested_documentation: dict[str, Any] | None = None,
+    out: str | Path = ".scrimmage/flags",
+) -> Flag:
+    """Records that `agent` lacked something. Returns the flag, or `{"error": why}`, so that it stops nothing.
+
+    Each process writes a run of its own under `out`. Under test the flag goes to the test's history instead.
+    """
+    arguments = {"flag_type": flag_type, "details": details, "severity": severity, "rationale": rationale}
+    agent = str(agent or "").strip() or "main"
+    try:
+        body = encode(arguments | {"context": context, "suggested_documentation": suggested_documentation})
+        if url := os.environ.get("SCRIMMAGE_URL"):
+            return _post(f"{url}/a/{quote(agent, safe='')}/flags", body)
+        return _write(Path(out).absolute(), agent, msgspec.json.decode(body))
+    except (InternalError, OSError, TypeError, ValueError, RecursionError) as error:
+        return {"error": f"the flag was not raised: {error}"}
+
+
+def _post(url: str, body: bytes) -> Flag:
+    from http.client import HTTPConnection, HTTPException
+
+    address = urlsplit(url)
+    connection = HTTPConnection(address.netloc, timeout=60)
+    try:
+        connection.request("POST", address.path, body, {"content-type": "application/json"})
+        answer = msgspec.json.decode(connection.getresponse().read(), type=Flag)
+    except (HTTPException, msgspec.DecodeError) as error:
+        raise OSError(f"SCRIMMAGE_URL gave no answer: {error}") from None
+    finally:
+        connection.close()
+    return {"error": answer["error"]["message"]} if "error" in answer else answer
+
+
+def _write(out: Path, agent: str, arguments: dict[str, Any]) -> Flag:
+    with _lock:
+        # Taken out while in use: a log that failed writes no more, so the next flag must start a new one.
+        flagger = _flaggers.pop(out, None) or Flagger(_start_run(out))
+        flag = flagger.call(agent, arguments, source="run")
+        _flaggers[out] = flagger
+        return flag
+
+
+def _start_run(out: Path) -> Log:
+    started, pid = now(), os.getpid()
+    folder = out / f"{started:%Y%m%d-%H%M%S-%f}-{pid}"
+    folder.mkdir(parents=True)
+    log = Log(RunFolder(folder))
+    info = {"test_id": "flags", "name": f"flags of process {pid}", "mode": "direct", "started_at": write_time(started)}
+    log.add("run.started", {"format": FORMAT, "version": __version__, **info})
+
+    @atexit.register
+    def finish() -> None:
+        if os.getpid() == pid:
+            log.add("run.finished", {"reason": "completed"})
+
+    return log
+
+
+def _forget_parent() -> None:
+    global _lock
+    _lock = threading.Lock()
+    _flaggers.clear()
+
+
+os.register_at_fork(after_in_child=_forget_parent)
