@@ -74,13 +74,12 @@ class Analysis:
         return self._subjects[subject]
 
     def _open(self, subject: tuple[str, str], flag: Flag) -> _Candidate:
-        number, created = (
-            self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM proposals").fetchone()[0],
-            flags.now(),
-        )
+        [number] = self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM proposals").fetchone()
+        created = flags.now()
         proposal = _Candidate(f"prop_{created:%Y%m%d}_{number:03}", policies_of(flag), bool(flag.get("automatic")))
         self._db.execute(
-            "INSERT INTO proposals (number, id, type, subject, flag, policies, created_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO proposals (number, id, type, subject, flag, policies, created_at)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
             (number, proposal.id, *subject, *map(msgspec.json.encode, (flag, proposal.policies)), write_time(created)),
         )
         self.created.append(proposal.id)

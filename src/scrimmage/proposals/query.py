@@ -86,7 +86,7 @@ def runs_in(dirs: Iterable[str | Path]) -> list[RunFolder]:
 
 
 def run_id(folder: RunFolder) -> str:
-    """Names a run by how it started, so that a moved or copied run is the same one, and a new one in its place is not."""
+    """Names a run by how it started: a moved or copied run is the same one, and a new one in its place is not."""
     with folder.history.open("rb") as file:
         return sha1(file.readline().strip(), usedforsecurity=False).hexdigest()[:12]
 
