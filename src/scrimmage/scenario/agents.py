@@ -1,10 +1,15 @@
 """Who is on the team."""
 
+import re
+from collections.abc import Mapping
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
+from scrimmage.checks.permissions import TEMPLATES
 from scrimmage.scenario.environment import Command, VariableName
 from scrimmage.scenario.identity import Match
-from scrimmage.spec import Count, InputPath, Spec
+from scrimmage.spec import Context, Count, Duration, InputPath, Invalid, Problems, Spec, nearest
 
 
 class Agent(Spec, frozen=True):
@@ -15,6 +20,7 @@ class Agent(Spec, frozen=True):
     family: str | None = None
     """Its model family, where the model's vendor is not the answer."""
     role: str | None = None
+    """planner, builder, reviewer, or one of `roles`."""
     backend: Literal["builtin", "claude", "codex", "gemini", "opencode", "command"] | None = None
     model: str | None = None
     count: Count | None = None
@@ -36,11 +42,33 @@ class Agent(Spec, frozen=True):
     def names(self, name: str) -> list[str]:
         return [name] if self.count is None else [f"{name}-{number}" for number in range(1, self.count + 1)]
 
+    def role_for(self, name: str) -> str | None:
+        """An agent that Scrimmage starts always has a role: the one that it is named after, or else builder."""
+        if self.role or not self.backend:
+            return self.role
+        stem = name.rstrip("0123456789").rstrip("-_")
+        return stem if stem in TEMPLATES else "builder"
+
+    def as_role(self, role: str) -> "Agent":
+        return replace(self, role=role, count=None)
+
+    def problems(self, context: Context) -> Problems:
+        if self.backend == "command" and not self.run:
+            yield Invalid("backend: command needs a program", "add run: COMMAND", ["backend"])
+        if self.run and self.backend != "command":
+            yield Invalid("only backend: command has a run", "add backend: command", ["run"])
+
 
 class Role(Spec, frozen=True):
-    """A role of your own."""
+    """A role of your own, or changes to planner, builder or reviewer."""
 
+    extends: Literal["planner", "builder", "reviewer"] | None = None
+    """The role whose prompt and limits it starts from. It is builder, unless `allow` is given."""
     prompt: str = ""
+    allow: list[str] | None = None
+    """The only tools that it may call. May be globs."""
+    deny: list[str] = []
+    """Tools that it may not call. Deny wins."""
 
 
 class Board(Spec, frozen=True):
@@ -48,3 +76,37 @@ class Board(Spec, frozen=True):
 
     enforce: bool = True
     """False lets a forbidden action happen, so that a rule can catch it."""
+    review: bool | None = None
+    """Whether submitted work waits for a review. Unless said, it does when the team has a reviewer."""
+    verify_block: bool = False
+    """Whether each review must carry a VERIFY block."""
+    stale_after: Duration = 60
+    """How long an agent that has sent a heartbeat may stay silent before it loses its tasks."""
+    kickoff: str | None = None
+    """Posted to the channel when the roster is ready. It wakes the agents that it mentions as @NAME."""
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether the name is safe as a folder's name and can be mentioned."""
+    return re.fullmatch(r"\w(?:[\w.-]{0,62}\w)?", name) is not None
+
+
+def token_variable(name: str) -> str:
+    return "SCRIMMAGE_TOKEN_" + re.sub(r"[^A-Z0-9]", "_", name.upper())
+
+
+def team_problems(agents: Mapping[str, Agent], roles: Mapping[str, Role], board: Board | None) -> Problems:
+    """What is wrong between the agents, with places that start at the scenario."""
+    on_board = board is not None or any(agent.backend for agent in agents.values())
+    taken: dict[str, str] = {}
+    for key, agent in agents.items():
+        if agent.backend and agent.role and agent.role not in (known := [*TEMPLATES, *roles]):
+            yield Invalid(f'no role is called "{agent.role}"', nearest(agent.role, known), ["agents", key, "role"])
+        if on_board and (key in ("board", "all") or (key == "main" and agent.backend)):
+            yield Invalid(f'the name "{key}" has a meaning on the board', "choose another", ["agents", key])
+        elif agent.backend and not is_plain_name(key):
+            yield Invalid(f'"{key}" cannot name an agent', "use letters, digits, - and _", ["agents", key])
+        for name in agent.names(key):
+            spelling = token_variable(name) if on_board and not agent.backend else name
+            if taken.setdefault(spelling, key) != key:
+                yield Invalid(f'"{name}" clashes with "{taken[spelling]}"', "rename one of them", ["agents", key])
