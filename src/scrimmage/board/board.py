@@ -78,10 +78,6 @@ class Board:
     def token(self, agent: str) -> str:
         return self.members[agent].token
 
-    def tools_for(self, agent: str) -> list[Tool]:
-        """All of them. One that the role forbids is offered too, since trying it is what `roles_respected` looks for."""
-        return list(self.tools.values())
-
     def apply(self, agent: str, tool: str, args: Mapping[str, Any] = {}) -> Any:
         """Makes a call at once. Raises `Refused`, which is recorded."""
         with self.acting(agent, tool):
@@ -102,7 +98,7 @@ class Board:
             raise
 
     async def released(self, agent: str, tool: str, request: Request | None) -> None:
-        if self._release:
+        if self._release and tool != "heartbeat":
             self._calls[agent] += 1
             port, hung_up = (request.port, request.hung_up) if request else (None, None)
             await self._release(Point(agent, "board", self._calls[agent], tool, port, hung_up))

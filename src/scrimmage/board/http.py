@@ -55,8 +55,10 @@ class _Routes:
         board, args = self._board, _arguments(request.body)
         match route:
             case ["GET", "tools"]:
-                tools = board.tools_for(agent)
-                return {"tools": [{"name": t.name, "description": t.description, "parameters": t.schema} for t in tools]}
+                tools = board.tools.values()
+                return {
+                    "tools": [{"name": t.name, "description": t.description, "input_schema": t.schema} for t in tools]
+                }
             case ["POST", "tools", tool]:
                 return await board.call(agent, tool, args, request)
             case ["GET", "stats"]:
@@ -77,7 +79,9 @@ class _Routes:
                     raise self._impersonation(agent, name)
                 return await board.call(agent, "heartbeat", {}, request)
             case ["POST", "agents", name, "hotpath"]:
-                return await board.call(agent, "protect_agent", {"name": name, "protected": args.get("hotpath")}, request)
+                return await board.call(
+                    agent, "protect_agent", {"name": name, "protected": args.get("hotpath")}, request
+                )
             case ["DELETE", "agents", name]:
                 force = parse_qs(request.query).get("force", [None])[-1]
                 return await board.call(agent, "remove_agent", {"name": name, "force": force}, request)
@@ -90,7 +94,9 @@ class _Routes:
                 given = msgspec.convert(args, _Registration)
             except msgspec.ValidationError as error:
                 raise Refused(str(error), "invalid") from None
-            member = self._board.registry.admit(given.name, Agent(role=given.role, model=given.model, family=given.family))
+            member = self._board.registry.admit(
+                given.name, Agent(role=given.role, model=given.model, family=given.family)
+            )
             member.protected = given.hotpath
             self._board.members.join(member)
             return member.view() | {"token": member.token}

@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from scrimmage.board.members import Members
 from scrimmage.board.referee import Referee, Refused
-from scrimmage.history import Event
 
 _MENTION = re.compile(r"(?<![\w@./])@(\w(?:[\w.-]*\w)?)")
 
@@ -33,12 +32,12 @@ class Mail:
         self._inboxes: dict[str, deque[Message]] = defaultdict(deque)
         self._unread: set[tuple[str, int]] = set()
         self.count = 0
-        self.copies: Callable[[Event, str], int] = lambda sent, recipient: 1
-        """How often a message reaches one recipient: 0 drops it, and 2 duplicates it."""
+        self.copies: Callable[[str, list[str]], int] = lambda sender, recipients: 1
+        """How often a message is delivered: 0 drops it, and 2 duplicates it."""
         self.delivered: Callable[[str], None] = lambda recipient: None
 
     def send_message(self, agent: str, text: str, to: str | None = None) -> dict[str, Any]:
-        """Post to the team's channel, where @NAME or @all also puts it in inboxes. With `to`, only that agent sees it."""
+        """Post to the team's channel, where @NAME or @all puts it in inboxes too. With `to`, it is private."""
         if to is None:
             names = dict.fromkeys(_MENTION.findall(text))
             everyone = [member.name for member in self._members if member.present] if "all" in names else []
@@ -74,9 +73,9 @@ class Mail:
     def send(self, sender: str, to: list[str], text: str, moot: Callable[[], bool] | None = None) -> Message:
         self.count += 1
         message = Message(self.count, sender, to, text, moot)
-        sent = self._referee.record("message.sent", sender, id=message.id, to=to, text=text)
-        for recipient in to:
-            if copies := self.copies(sent, recipient):
+        self._referee.record("message.sent", sender, id=message.id, to=to, text=text)
+        if to and (copies := self.copies(sender, to)):
+            for recipient in to:
                 self._inboxes[recipient].extend([message] * copies)
                 self._unread.add((recipient, message.id))
                 self.delivered(recipient)

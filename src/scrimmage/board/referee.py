@@ -15,9 +15,9 @@ REFUSED = "Refused by the board:"
 class Refused(Exception):
     """A call that changed nothing."""
 
-    def __init__(self, reason: str, kind: Kind = "conflict", task: str | None = None) -> None:
+    def __init__(self, reason: str, kind: Kind = "conflict", task: str | None = None, recorded: bool = False) -> None:
         super().__init__(f"{REFUSED} {reason}")
-        self.reason, self.kind, self.task = reason, kind, task
+        self.reason, self.kind, self.task, self.recorded = reason, kind, task, recorded
 
     @classmethod
     def unknown(cls, noun: str, name: str, known: Collection[str]) -> "Refused":
@@ -51,4 +51,5 @@ class Referee:
         self.report("action.forbidden", *self.call, refusal)
 
     def report(self, type: str, agent: str, tool: str, refusal: Refused) -> None:
-        self.record(type, agent, refusal.task, action=tool, reason=refusal.reason, kind=refusal.kind)
+        if not refusal.recorded:
+            self.record(type, agent, refusal.task, action=tool, reason=refusal.reason, kind=refusal.kind)

@@ -39,9 +39,7 @@ class Registry:
 
     def spawn_agent(self, agent: str, name: str, role: str) -> dict[str, Any]:
         """Start another agent, set up like the first one in the roster that has this role."""
-        models = {
-            m.profile["role"]: self.agents[m.name] for m in reversed(list(self._members)) if m.driven
-        }
+        models = {m.profile["role"]: self.agents[m.name] for m in reversed(list(self._members)) if m.driven}
         if role not in models:
             raise Refused.unknown("role in the roster", role, models)
         if self._spawned >= MAX_SPAWNED:

@@ -28,7 +28,7 @@ class Agent(Spec, frozen=True):
     prompt: str = ""
     """Added to its role's prompt."""
     run: Command | None = None
-    """The program, for `backend: command`."""
+    """The program, for `backend: command`; for a coding agent, the one to use in place of the one on PATH."""
     args: list[str] = []
     """Further arguments for the backend's program."""
     env: dict[VariableName, str] = {}
@@ -55,8 +55,8 @@ class Agent(Spec, frozen=True):
     def problems(self, context: Context) -> Problems:
         if self.backend == "command" and not self.run:
             yield Invalid("backend: command needs a program", "add run: COMMAND", ["backend"])
-        if self.run and self.backend != "command":
-            yield Invalid("only backend: command has a run", "add backend: command", ["run"])
+        if self.run and self.backend in (None, "builtin"):
+            yield Invalid("run names the program of a backend that starts one", "add backend: command", ["run"])
 
 
 class Role(Spec, frozen=True):
