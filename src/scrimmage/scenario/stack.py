@@ -1,20 +1,276 @@
 """Programs that stay up, and the steps that drive them."""
 
-from scrimmage.scenario.environment import Command
-from scrimmage.spec import Spec
+import re
+import signal
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any
+
+from msgspec import UNSET
+
+from scrimmage.checks.expected import Expected
+from scrimmage.history import EventPattern, TextMatcher
+from scrimmage.history.matching import JsonPath
+from scrimmage.scenario.environment import Command, VariableName
+from scrimmage.spec import Context, Count, Duration, Invalid, Parse, Problems, Spec
+from scrimmage.spec.values import declared
+
+METHODS = ("get", "post", "put", "patch", "delete", "head")
+ACTIONS = (
+    *("run", "http", "redis", "stdin", "board", "write"),
+    *("wait", "expect", "sleep", "repeat"),
+    *("signal", "start", "stop", "restart"),
+    *("snapshot", "drift", "restore"),
+)
+
+
+def _signal_name(text: str, context: Context) -> str:
+    names = {str(number.value): number.name.removeprefix("SIG") for number in signal.Signals}
+    name = names.get(text, text.upper().removeprefix("SIG"))
+    if name not in names.values():
+        raise Invalid(f'no signal is called "{text}"', "write TERM, INT, KILL, HUP, STOP, CONT or another such name")
+    return name
+
+
+SignalName = Annotated[str, Parse(_signal_name, {"type": ["string", "integer"]})]
+ServiceName = Annotated[str, declared("service")]
+WorkspaceName = Annotated[str, declared("workspace")]
+
+
+def variable_for(name: str) -> str:
+    """A service's or workspace's name as it is spelt in a variable: `agent-registry` is AGENT_REGISTRY."""
+    return re.sub(r"[^A-Z0-9]", "_", name.upper())
+
+
+def _one_of(spec: Spec, keys: Sequence[str], noun: str) -> Problems:
+    given = [key for key in keys if getattr(spec, key) is not None]
+    if not given:
+        yield Invalid(f"{noun} is empty", f"add one of {', '.join(keys)}")
+    elif len(given) > 1:
+        yield Invalid(f"{noun} has both {given[0]} and {given[1]}", "keep one of them", [given[1]])
+
+
+class Ready(Spec, frozen=True):
+    """When a service counts as up: once all that is given holds. Bare text is a line of its log."""
+
+    shorthand = "log"
+
+    log: TextMatcher | None = None
+    """A line that it prints."""
+    port: bool | int | str | None = None
+    """A port that takes connections; `true` for its own NAME_PORT."""
+    url: str | None = None
+    """A URL that answers GET with a status below 400."""
+    command: Command | None = None
+    """A command that exits with 0."""
+    within: Duration = 60
+    warn_after: Duration | None = None
+
+    def problems(self, context: Context) -> Problems:
+        if not (self.log or self.port or self.url or self.command):
+            yield Invalid("this does not say when the service is ready", "add log, port, url or command")
+        if isinstance(self.port, str) and not re.fullmatch(r"\$\{\w+\}|[0-9]+", self.port):
+            yield Invalid(f'"{self.port}" is not a port', "write true, a number or ${NAME_PORT}", ["port"])
 
 
 class Service(Spec, frozen=True):
-    """A program that stays up for the whole run."""
+    """A program that stays up for the whole run. NAME_PORT is a free port for it."""
 
     shorthand = "run"
 
     run: Command
+    ready: Ready | None = None
+    stop: Command | None = None
+    """Stops it, in place of SIGTERM. With this, `run` may exit with 0 and leave its work in the background."""
+    grace: Duration = 15
+    """How long it may take to stop before it is killed."""
+    env: dict[VariableName, str] = {}
+    workspace: WorkspaceName | None = None
+
+
+class Http(Spec, frozen=True):
+    """A request. The method is the key of the URL, and the reply is the body."""
+
+    shorthand = "get"
+
+    get: str | None = None
+    post: str | None = None
+    put: str | None = None
+    patch: str | None = None
+    delete: str | None = None
+    head: str | None = None
+    query: dict[str, str] = {}
+    headers: dict[str, str] = {}
+    json: Any = UNSET
+    body: str | None = None
+    status: list[int] = []
+    """Any below 400 unless said."""
+
+    def problems(self, context: Context) -> Problems:
+        yield from _one_of(self, METHODS, "this request")
+        if self.json is not UNSET and self.body is not None:
+            yield Invalid("this request has both json and body", "keep one of them", ["body"])
+        for method in METHODS:
+            if (url := getattr(self, method)) is not None and not url.lower().startswith(("http://", "https://", "${")):
+                yield Invalid(f'"{url}" is not a URL', "start it with http://", [method])
+
+
+class Redis(Spec, frozen=True):
+    """An entry for a stream, or any command. The reply is the server's, as text or JSON."""
+
+    shorthand = "command"
+
+    command: list[str] = []
+    stream: str | None = None
+    fields: dict[str, Any] = {}
+    """A value that is not text is sent as JSON."""
+    url: str | None = None
+    """That of the first `redis` under `events` unless said, or else the service called redis."""
+
+    def problems(self, context: Context) -> Problems:
+        if bool(self.command) == bool(self.stream) or bool(self.stream) != bool(self.fields):
+            yield Invalid("a redis step is a command, or a stream with fields", "write [GET, key] or {stream, fields}")
+
+
+class BoardCall(Spec, frozen=True):
+    """One of the board's tools. The reply is its result."""
+
+    shorthand = "call"
+
+    call: str
+    args: dict[str, Any] = {}
+    agent: str | None = None
+    """Who calls it; the user unless said."""
+
+
+class Write(Spec, frozen=True):
+    """A file to write, with the folders that lead to it."""
+
+    path: str
+    content: str = ""
+    append: bool = False
+
+
+class Signal(Spec, frozen=True):
+    """A signal for a service. After TERM, INT, QUIT or KILL it may exit."""
+
+    service: ServiceName
+    send: SignalName = "TERM"
+
+
+class Drift(Spec, frozen=True):
+    """The workspace differs from a snapshot in exactly these files."""
+
+    shorthand = "snapshot"
+
+    snapshot: str
+    added: list[str] = []
+    modified: list[str] = []
+    removed: list[str] = []
+
+
+class Wait(Spec, frozen=True):
+    """Waits for an event, or until a step succeeds."""
+
+    shorthand = "event"
+
+    event: EventPattern | None = None
+    """It may have happened already. Each event ends one wait only."""
+    count: Count = 1
+    until: "Step | None" = None
+    within: Duration = 60
+    warn_after: Duration | None = None
+
+    def problems(self, context: Context) -> Problems:
+        yield from _one_of(self, ("event", "until"), "this wait")
+        if self.until and self.count != 1:
+            yield Invalid("count is a number of events", "remove it", ["count"])
+
+
+class Repeat(Spec, frozen=True):
+    """Steps again and again, until the first of `times`, `each` and `for` runs out. TURN counts from 1."""
+
+    steps: "list[Step]"
+    times: Count | None = None
+    each: list[str] = []
+    """One turn for each, as ITEM."""
+    for_: Duration | None = None
+    every: Duration = 0
+    """The least time from the start of one turn to the next."""
+    soak: Duration | None = None
+    """With SCRIMMAGE_SOAK=1, the turns are spread over this long."""
+
+    def problems(self, context: Context) -> Problems:
+        if not self.steps:
+            yield Invalid("there is nothing to repeat", "add a step", ["steps"])
+        if not (self.times or self.each or self.for_):
+            yield Invalid("this would repeat for ever", "add times, each or for")
+        elif self.soak and not (self.times or self.each):
+            yield Invalid("soak spreads a known number of turns", "add times or each", ["soak"])
 
 
 class Step(Spec, frozen=True):
-    """One thing that the driver does."""
+    """One thing that the driver does. Bare text is a shell command."""
 
     shorthand = "run"
 
-    run: Command
+    run: Command | None = None
+    """The reply is its stdout."""
+    http: Http | None = None
+    redis: Redis | None = None
+    stdin: str | None = None
+    """A line for the scenario's `run`."""
+    board: BoardCall | None = None
+    write: Write | None = None
+    wait: Wait | None = None
+    expect: Expected | None = None
+    """Must hold now."""
+    sleep: Duration | None = None
+    repeat: Repeat | None = None
+    signal: Signal | None = None
+    start: ServiceName | None = None
+    stop: ServiceName | None = None
+    restart: ServiceName | None = None
+    snapshot: str | None = None
+    """Saves the workspace under this name. The reply has each file's checksum."""
+    drift: Drift | None = None
+    restore: str | None = None
+
+    name: str = ""
+    """What a failure calls this step."""
+    reply: TextMatcher | None = None
+    """The reply must match. The named groups of a regex become variables."""
+    as_: VariableName | dict[VariableName, JsonPath] | None = None
+    """Keeps the reply as a variable, or parts of it by JSONPath."""
+    timeout: Duration | None = None
+    """60 s for a request; a command has until the run's timeout."""
+    warn_after: Duration | None = None
+    workspace: WorkspaceName | None = None
+    exit_code: list[int] = []
+    """For `run`: 0 unless said."""
+    env: dict[VariableName, str] = {}
+    """For `run`."""
+
+    def problems(self, context: Context) -> Problems:
+        yield from _one_of(self, ACTIONS, "this step")
+        for key in ("exit_code", "env"):
+            if getattr(self, key) and self.run is None:
+                yield Invalid(f"{key} belongs to a command", "move it to a run step", [key])
+        if self.run in ("", []):
+            yield Invalid("this command is empty", "write one", ["run"])
+        for key in ("violates", "metrics"):
+            if self.expect and getattr(self.expect, key):
+                yield Invalid(f"{key} is about the whole run", "move it to expected", ["expect", key])
+
+    @property
+    def action(self) -> str:
+        return next(action for action in ACTIONS if getattr(self, action) is not None)
+
+
+def all_steps(steps: Sequence[Step]) -> Iterator[Step]:
+    """These steps and those inside them."""
+    for step in steps:
+        yield step
+        if step.repeat:
+            yield from all_steps(step.repeat.steps)
+        if step.wait and step.wait.until:
+            yield from all_steps([step.wait.until])

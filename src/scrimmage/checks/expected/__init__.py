@@ -1,0 +1,56 @@
+"""A scenario's `expected`, and its verdicts."""
+
+from collections.abc import Iterator, Sequence
+
+from scrimmage.checks.expected.events import judge_events
+from scrimmage.checks.expected.output import judge_exit_code, judge_output
+from scrimmage.checks.expected.shapes import Expected
+from scrimmage.checks.expected.state import judge_state
+from scrimmage.checks.expected.team import judge_agents, judge_verification
+from scrimmage.checks.expected.usage import judge_usage
+from scrimmage.history import Event, History, Verdict
+
+__all__ = ["EXPECTATIONS", "Expected", "judge_expected", "judge_with"]
+
+EXPECTATIONS = (
+    "exit_code",
+    "stdout",
+    "stderr",
+    "logs",
+    "state.files",
+    "state.database",
+    "state.processes",
+    "state.agents",
+    "metrics",
+    "events",
+    "verification",
+)
+"""The names under which expectations are reported."""
+
+
+def judge_expected(history: History, expected: Expected) -> Iterator[tuple[str, Verdict]]:
+    finished = history.latest("run.finished")
+    if finished and finished.data.get("reason") in ("failed", "timeout"):
+        return  # The run has failed already, and all that it never got to do would bury the cause.
+    seen = history.of("observed.file", "observed.query", "observed.processes")
+    yield from judge_with(history, expected, [event for event in seen if event.source != "steps"])
+
+
+def judge_with(history: History, expected: Expected, observations: Sequence[Event]) -> Iterator[tuple[str, Verdict]]:
+    """`observations` are the look at files, databases and processes by which `state` is judged."""
+    if expected.exit_code is not None:
+        yield "exit_code", judge_exit_code(history, expected.exit_code)
+    for stream, matcher in (("stdout", expected.stdout), ("stderr", expected.stderr)):
+        if matcher is not None:
+            yield stream, judge_output(history, "main", [stream], matcher)
+    for name, matcher in expected.logs.items():
+        yield "logs", judge_output(history, name, ["stdout", "stderr"], matcher)
+    if expected.state:
+        yield from judge_state(history, expected.state, observations)
+        if expected.state.agents:
+            yield from (("state.agents", verdict) for verdict in judge_agents(history, expected.state.agents))
+    if expected.metrics:
+        yield from (("metrics", verdict) for verdict in judge_usage(history, expected.metrics))
+    yield from (("events", verdict) for verdict in judge_events(history, expected.events))
+    if expected.verification:
+        yield "verification", judge_verification(history, expected.verification)

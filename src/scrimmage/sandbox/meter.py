@@ -1,0 +1,81 @@
+"""Samples what a tree of processes uses, in constant memory however long it runs."""
+
+import os
+import re
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+_MB = 2**20
+_KEPT_SAMPLES = 512
+
+
+class Meter:
+    def __init__(self, processes: Callable[[], list[psutil.Process]]) -> None:
+        self._processes = processes
+        self._memory = self._cpu = 0.0
+        self._second: deque[tuple[float, float]] = deque()
+        self._trend: list[tuple[float, int]] = []
+        self._spacing = 0.0
+        self.pause = 0.01
+        """Seconds until the next sample is due."""
+        self._started = time.monotonic()
+        self.sample()
+
+    def sample(self) -> None:
+        cost = time.process_time()
+        processes = self._processes()
+        reaped = os.times()
+        memory, cpu = 0, reaped.children_user + reaped.children_system
+        for process in processes:
+            with suppress(psutil.Error), process.oneshot():
+                memory += process.memory_info().rss
+                cpu += sum(process.cpu_times()[:4])  # Its own, and that of the children it has waited for.
+                self._memory = max(self._memory, _high_water_mark(process.pid))
+        self._add(time.monotonic() - self._started, memory, cpu)
+        # Often at first, so that a short run is seen; never so often that measuring takes a tenth of a core.
+        self.pause = max(min(self.pause * 1.2, 0.25), (time.process_time() - cost) * 10)
+
+    def finish(self) -> dict[str, float]:
+        duration = time.monotonic() - self._started
+        self.sample()
+        return {
+            "duration_ms": round(duration * 1000),
+            "memory_mb": round(self._memory / _MB, 1),
+            "memory_growth_mb": round(self._growth() / _MB, 1),
+            "cpu_percent": round(self._cpu * 100, 1),
+        }
+
+    def _add(self, now: float, memory: int, cpu: float) -> None:
+        self._memory = max(self._memory, memory)
+        second = self._second
+        # A process that has ended and is not yet waited for is counted nowhere, and that must not look like a burst.
+        second.append((now, max(cpu, second[-1][1]) if second else cpu))
+        while len(second) > 1 and now - second[1][0] >= 1:
+            second.popleft()
+        self._cpu = max(self._cpu, (second[-1][1] - second[0][1]) / max(now - second[0][0], 1))
+        if memory and (not self._trend or now - self._trend[-1][0] >= self._spacing):
+            self._trend.append((now, memory))
+        if len(self._trend) > _KEPT_SAMPLES:
+            self._trend, self._spacing = self._trend[::2], now * 2 / _KEPT_SAMPLES
+
+    def _growth(self) -> float:
+        """The last fifth of the run against its middle fifth. Medians, so that a passing process does not count."""
+        from statistics import median
+
+        end = self._trend[-1][0] if self._trend else 0
+        middle = [memory for at, memory in self._trend if 0.4 * end <= at <= 0.6 * end]
+        last = [memory for at, memory in self._trend if at >= 0.8 * end]
+        return median(last) - median(middle) if middle else 0
+
+
+def _high_water_mark(pid: int) -> int:
+    """Linux remembers each process's own peak, which may fall between two samples."""
+    with suppress(OSError):
+        if found := re.search(rb"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_bytes()):
+            return int(found[1]) * 1024
+    return 0
