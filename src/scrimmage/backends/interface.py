@@ -59,6 +59,8 @@ class Seat(Struct, frozen=True, kw_only=True):
     log: Log
     spawn: Spawn
     stop: Callable[[Process], Awaitable[None]]
+    startup_seconds: float = 60
+    """How long a program that starts with its first turn may give no sign of life."""
 
 
 class Backend(ABC):

@@ -62,6 +62,14 @@ class ProcessBackend(Backend):
             raise self.cannot_start(f"{source} cannot be copied: {error.strerror or error}") from None
         return target
 
+    def write(self, path: str, text: str) -> str:
+        """Writes a file in HOME, and returns where it is."""
+        file = self.seat.home / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.unlink(missing_ok=True)  # A copy of the user's own may be read-only.
+        file.write_bytes(text.encode(errors="replace"))
+        return str(file)
+
     def variables(self, own: Mapping[str, str] = {}) -> dict[str, str]:
         """The agent's whole environment. The scenario has the last word."""
         seat = self.seat
@@ -90,7 +98,7 @@ class ProcessBackend(Backend):
             raise AgentDied(f"{self.seat.name} died with exit code {self.process and self.process.exit_code}")
 
 
-async def feed(process: Process, text: str) -> None:
+async def feed(process: Process, text: str, last: bool = False) -> None:
     """Writes to its stdin without holding up the run, even if it is paused or never reads."""
     assert process.stdin
     left = memoryview(text.encode(errors="replace"))
@@ -101,7 +109,9 @@ async def feed(process: Process, text: str) -> None:
         except BlockingIOError:
             await asyncio.sleep(0.01)
         except BrokenPipeError:
-            return
+            break
+    if last:
+        process.stdin.close()
 
 
 def parse_line(line: str) -> dict[str, Any] | None:

@@ -1,0 +1,155 @@
+"""A coding agent's CLI: started for each turn, resumed by its session's id, and judged by what it prints."""
+
+import asyncio
+import os
+import shutil
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from scrimmage.backends.interface import Seat, TurnFailed
+from scrimmage.backends.process import HOPELESS, ProcessBackend, feed, parse_line
+from scrimmage.backends.settings import Settings, merged
+from scrimmage.history import Event
+from scrimmage.sandbox.processes import Process
+from scrimmage.scenario.environment import expand
+from scrimmage.spec import decode_text
+
+
+class Note(NamedTuple):
+    """What a line of a CLI's output means."""
+
+    kind: Literal["session", "said", "called", "warning", "failed", "finished"]
+    text: str = ""
+    args: Any = None
+
+
+class Headless(ProcessBackend):
+    takes = ("args", "settings", "plugins", "mcp_servers")
+
+    program: ClassVar[str]
+    package: ClassVar[str]
+    """Its name on npm."""
+    tested: ClassVar[str]
+    """The version that the test suite runs."""
+
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self.env: dict[str, str] = {}
+        self._session: str | None = None
+        self._warned: set[str] = set()
+
+    @abstractmethod
+    def quiet(self) -> dict[str, str]:
+        """The variables that turn off its telemetry and updates."""
+
+    @abstractmethod
+    def configure(self) -> None:
+        """Writes its files into HOME."""
+
+    @abstractmethod
+    def arguments(self, session: str | None, extra: list[str]) -> list[str]:
+        """For one turn, with the prompt on stdin. `extra` are the user's."""
+
+    @staticmethod
+    @abstractmethod
+    def read(event: dict[str, Any]) -> Iterator[Note]: ...
+
+    async def start(self) -> None:
+        self.move_in()
+        self.env = self.variables(self.quiet())
+        run = self.seat.agent.run or [self.program]
+        program, *rest = expand([run] if isinstance(run, str) else run, self.env)
+        found = shutil.which(self.seat.inputs / program if os.sep in program else program, path=self.env.get("PATH"))
+        if not found:
+            where = "an executable file" if os.sep in program else "on PATH"
+            raise self.cannot_start(f"{program} is not {where}; npm install {self.package}@{self.tested} provides it")
+        self._command = [os.path.abspath(found), *rest]
+        self.configure()
+
+    async def turn(self, prompt: str) -> str:
+        self.check_alive()
+        turn = _Turn(self.seat.name, self.read)
+        process = self.spawn([*self._command, *self.arguments(self._session, self.seat.agent.args)], self.env)
+        process.stdout.listeners.append(turn.hear)
+        unwatch = self.seat.log.watch(turn.see)
+        try:
+            await self._run(process, prompt, turn)
+        finally:
+            unwatch()
+        for warning in turn.warnings:
+            if warning not in self._warned:
+                self._warned.add(warning)
+                self.seat.log.warn(f"{self.seat.name}: {warning}")
+        self.check_alive()
+        succeeded = turn.finished and not turn.error and process.exit_code == 0
+        if succeeded or turn.worked:  # Before that, a session may have an id and yet not be stored.
+            self._session, self.answered = turn.session or self._session, True
+        if succeeded:
+            return turn.said
+        reason = f"{self.program} exited with code {process.exit_code}: "
+        reason += turn.error or process.stderr.tail.strip() or "it did not finish its turn"
+        if not self.answered and (not turn.asked or turn.status in HOPELESS):
+            raise self.cannot_start(reason)
+        raise TurnFailed(f"{self.seat.name}: {reason}")
+
+    async def _run(self, process: Process, prompt: str, turn: "_Turn") -> None:
+        async def converse() -> None:
+            await feed(process, prompt, last=True)
+            await process.wait()
+
+        conversation = asyncio.create_task(converse())
+        try:
+            await asyncio.wait([conversation], timeout=self.seat.startup_seconds)
+            if not (conversation.done() or self.answered or turn.asked or (turn.session and not self.seat.model_url)):
+                await self.stop()
+                waited = f"{self.program} asked no model anything within {self.seat.startup_seconds:g} s"
+                raise self.cannot_start(f"{waited}\n{process.stderr.tail}".strip())
+            await conversation
+        finally:
+            conversation.cancel()
+
+    def settings(self, ours: Settings, path: str = "", parse: Callable[[str], Any] = str) -> Settings:
+        """The user's own file at `path`, if `home` brought it, then ours, then the scenario's."""
+        own = {}
+        if path and (file := self.seat.home / path).is_file():
+            try:
+                own = dict(parse(decode_text(file.read_bytes())))
+            except (ValueError, TypeError) as error:
+                raise self.cannot_start(f"~/{path} cannot be read: {error}") from None
+        return merged(own, ours, expand(self.seat.agent.settings, self.env))
+
+    def plugins(self) -> list[Path]:
+        return [(self.seat.inputs / plugin).resolve() for plugin in self.seat.agent.plugins]
+
+
+class _Turn:
+    """What the CLI and the gateway have said of one turn. These programs can fail and still exit 0."""
+
+    def __init__(self, agent: str, read: Callable[[dict[str, Any]], Iterator[Note]]) -> None:
+        self._agent, self._read = agent, read
+        self.session = self.said = self.error = ""
+        self.warnings: list[str] = []
+        self.worked = self.finished = self.asked = False
+        self.status: int | None = None
+
+    def hear(self, line: str) -> None:
+        for note in self._read(parse_line(line) or {}):
+            match note.kind:
+                case "session":
+                    self.session = note.text
+                case "said":
+                    self.said, self.worked = self.said + note.text, True
+                case "called":
+                    self.said, self.worked = "", True
+                case "warning":
+                    self.warnings.append(note.text)
+                case "failed":
+                    self.error = self.error or note.text or "it reported an error"
+                case "finished":
+                    self.finished = True
+
+    def see(self, event: Event) -> None:
+        if event.agent == self._agent and event.type in ("model.requested", "model.failed"):
+            self.asked, self.status = True, event.data.get("status")
