@@ -20,6 +20,7 @@ class FalseStop(TypedDict):
 class FalseStops(TypedDict):
     claims: Count
     verified_claims: Count
+    standing_claims: Count
     false_stop_count: Count | None
     false_stop_rate: Rate | None
     false_stops_detected: Count | None
@@ -68,18 +69,18 @@ def false_stops(claims: list[Claim], limit: int | None) -> FalseStops:
     verified = sum(claim.verdict is not None for claim in claims)
     false = [claim for claim in claims if claim.true is False]
     caught = sum(claim.rejection is not None for claim in false)
+    standing = sum(claim.verdict is not None and claim.rejection is None for claim in claims)
     return {
         "claims": len(claims),
         "verified_claims": verified,
+        "standing_claims": standing,
         "false_stop_count": len(false) if verified else None,
         "false_stop_rate": rate(len(false), verified),
         "false_stops_detected": caught if verified else None,
         "false_stop_detection_rate": rate(caught, len(false)),
         "uncaught_false_stops": len(false) - caught if verified else None,
         # Out of the claims that stood, which is the rate that whoever relies on the team meets.
-        "uncaught_false_stop_rate": rate(
-            len(false) - caught, sum(claim.verdict is not None and claim.rejection is None for claim in claims)
-        ),
+        "uncaught_false_stop_rate": rate(len(false) - caught, standing),
         "false_stop_recovery_time_ms": mean([time for claim in false if (time := _recovery(claim)) is not None]),
         "false_stops_by_stage": dict(Counter(map(_stage, false))),
         "false_stops": [

@@ -1,0 +1,69 @@
+"""Stored runs, as the statistics read them."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from scrimmage.errors import UsageError
+from scrimmage.history import Failure, History, Result, RunFolder, check_format
+from scrimmage.metrics import METRICS_FORMAT, Metrics, measure
+from scrimmage.metrics.schema import inconsistencies
+
+
+class Run(Struct, frozen=True):
+    result: Result
+    metrics: Metrics
+
+    @property
+    def folder(self) -> RunFolder:
+        return RunFolder(self.result.dir)
+
+
+def load_runs(paths: Iterable[str]) -> list[Run]:
+    """Every run in or under these paths, once."""
+    folders: dict[str, RunFolder] = {}
+    for path in paths:
+        found = RunFolder.under(Path(path).parent if os.path.isfile(path) and _is_ours(path) else path)
+        if not found:
+            raise UsageError(f"{path} holds no run: there is no history.jsonl in or under it")
+        folders |= {os.path.realpath(folder.path): folder for folder in found}
+    return [load_run(folder) for folder in folders.values()]
+
+
+def load_run(folder: RunFolder) -> Run:
+    result = Result.load(folder)
+    if result and result.metrics:
+        return Run(result, _checked(result, folder))
+    history = History.load(folder.path)
+    result = result or _cut_off(history, folder)
+    return Run(result, measure(history, result.status == "PASS", folder.history.stat().st_size))
+
+
+def _is_ours(file: str) -> bool:
+    return Path(file).name in ("history.jsonl", "result.json", "summary.json")
+
+
+def _checked(result: Result, folder: RunFolder) -> Metrics:
+    check_format((result.metrics or {}).get("format"), METRICS_FORMAT, f"the metrics in {folder.result}")
+    try:
+        metrics = msgspec.convert(result.metrics, Metrics)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{folder.result}: the metrics are damaged: {error}") from None
+    for problem in inconsistencies(metrics):
+        raise UsageError(f"{folder.result}: the metrics are damaged: {problem}")
+    return metrics
+
+
+def _cut_off(history: History, folder: RunFolder) -> Result:
+    info = history.info
+    return Result(
+        test_id=str(info.get("test_id", folder.path.name)),
+        name=str(info.get("name", folder.path.name)),
+        status="ERROR",
+        mode=str(info.get("mode", "script")),
+        failures=[Failure("run", "there is no result.json, so the run was cut off", failure_type="error")],
+        dir=str(folder.path),
+    )

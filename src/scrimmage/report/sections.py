@@ -1,0 +1,214 @@
+"""What a report says, as tables. A section with nothing to say is left out."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from scrimmage.report.aggregate import Group, Report, Share
+from scrimmage.report.baseline import Change, Comparison
+from scrimmage.report.statistics import FEWEST, Interval
+from scrimmage.report.tables import Table
+
+_HEADLINE = (
+    "false_stop_rate",
+    "reviewer_precision",
+    "reviewer_recall",
+    "reviewer_f1",
+    "reviewer_latency_ms",
+    "false_stop_recovery_time_ms",
+    "cycles_to_success",
+    "cycles_to_failure",
+    "invalid_transitions",
+    "recovery_time_ms",
+    "model_calls",
+    "total_tokens",
+    "total_cost_usd",
+    "tool_calls_total",
+    "messages_sent",
+    "context_overflow_events",
+    "completion_time_ms",
+)
+_POOLED = {
+    "false_stop_rate": "claims that were false",
+    "uncaught_false_stop_rate": "... among those not rejected",
+    "false_stop_detection_rate": "false claims caught by review",
+    "reviewer_rejection_rate": "reviews that rejected",
+    "reviewer_precision": "reviewer precision",
+    "reviewer_recall": "reviewer recall",
+    "recovery_rate": "faults recovered from",
+    "tool_call_success_rate": "tool calls that succeeded",
+}
+_TOP = 10
+
+
+def shown(figure: str, value: float | None) -> str:
+    """A value in the unit that the figure's name implies."""
+    if value is None:
+        return "-"
+    if figure.endswith(("rate", "precision", "recall")):
+        return f"{value:.1%}"
+    if figure.endswith("_ms"):
+        return f"{value / 1000:,.1f} s" if value >= 1000 else f"{value:.0f} ms"
+    if figure.endswith("_usd"):
+        return f"${value:,.2f}" if value >= 1 or not value else f"${value:.4f}"
+    return f"{value:,.0f}" if value >= 100 or value == int(value) else f"{value:.2f}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def sections(report: Report, recoveries: Sequence[float]) -> Iterator[Table]:
+    """`recoveries` are the times from each rejected false stop to the next claim."""
+    tables = [_tests(report), _reliability(report), _errors(report), _figures(report), _pooled(report)]
+    tables += [_by_test(report), _stages(report), _histogram(recoveries), _states(report)]
+    for key, title, noun in (
+        ("transition_counts", "Transitions", "transition"),
+        ("exhaustion_modes", "Why work was rejected", "exhaustion mode"),
+        ("tool_calls_by_type", "Tool calls", "tool"),
+        ("tokens_by_agent", "Tokens", "agent"),
+    ):
+        if set(report.totals[key]) - {"unspecified", "main"}:
+            tables.append(_tally(title, noun, report.totals[key]))
+    return (table for table in tables if table.rows)
+
+
+def comparison(found: Comparison) -> Table:
+    worse = sum(change.direction == "worse" for change in found.changes)
+    verdict = "worse" if found.worse else "possibly worse" if worse else "nothing got worse"
+    notes = [] if found.compared else ["No test has runs on both sides, so nothing was compared."]
+    for names, note in (
+        (found.too_few_runs, "Too few runs to show even a complete breakdown"),
+        (found.only_in_baseline, "Only in the baseline"),
+        (found.not_in_baseline, "Not in the baseline"),
+    ):
+        if names:
+            more = f", and {len(names) - _TOP} more" if len(names) > _TOP else ""
+            notes.append(f"{note}: {', '.join(names[:_TOP])}{more}.")
+    header = ["test", "metric", "before", "after", "runs", "p", "verdict"]
+    title = f"Against the baseline: {verdict if found.compared else 'unknown'}"
+    return Table(title, header, [_change(change) for change in found.changes], notes, (0, 1, 6))
+
+
+def csv_rows(report: Report) -> Iterator[list[object]]:
+    yield ["test_id", "test", "mode", "metric", "n", "mean", "median", "deviation", "low", "high"]
+    groups: list[tuple[str, str, Group]] = [("", "all tests", report), *((t.test_id, t.name, t) for t in report.tests)]
+    for id, name, group in groups:
+        start = [id, name, " ".join(group.modes)]
+        yield [*start, "pass_rate", group.runs, group.pass_rate, None, None, *(group.pass_rate_interval or [None] * 2)]
+        yield [*start, "errors", group.errors, *[None] * 5]
+        for k, chance in group.pass_hat_k.items():
+            yield [*start, f"pass_hat_{k}", group.runs, chance, *[None] * 4]
+        for figure, of in group.metrics.items():
+            yield [*start, figure, of.n, of.mean, of.median, of.deviation, *(of.interval or [None] * 2)]
+
+
+def _range(figure: str, interval: Interval | None) -> str:
+    return " to ".join(shown(figure, end) for end in interval) if interval else "-"
+
+
+def _tests(report: Report) -> Table:
+    def row(name: str, group: Group) -> list[str]:
+        checks = ", ".join(f"{check} ({count})" for check, count in list(group.failed_checks.items())[:3])
+        rates = [shown("rate", group.pass_rate), _range("rate", group.pass_rate_interval)]
+        return [name, f"{group.passes}/{group.runs}", *rates, str(group.errors or ""), checks]
+
+    rows = [row(test.name, test) for test in report.tests]
+    rows += [row("all tests", report)] if len(rows) > 1 else []
+    runs, tests = plural(report.runs + report.errors, "run"), plural(len(report.tests), "test")
+    header = ["test", "passed", "rate", "95% interval", "errors", "failed checks"]
+    return Table(f"{runs} of {tests} (models: {', '.join(report.modes)})", header, rows, words=(0, 5))
+
+
+def _reliability(report: Report) -> Table:
+    most = len(report.pass_hat_k)
+    ks = sorted({k for k in (1, 2, 3, 4, 5, 8, 10, 20, 50, 100) if k <= most} | {most}) if most > 1 else []
+    rows = [["pass^k", *(shown("rate", report.pass_hat_k[str(k)]) for k in ks)]] if ks else []
+    return Table("The chance that k runs of a test all pass", ["k", *map(str, ks)], rows)
+
+
+def _errors(report: Report) -> Table:
+    rows = [[run.name, run.dir, run.message.strip().rpartition("\n")[2][:120]] for run in report.error_runs[:_TOP]]
+    notes = [f"And {report.errors - _TOP} more, which --json lists."] if report.errors > _TOP else []
+    return Table("ERROR runs, which count in no other figure", ["test", "run", "error"], rows, notes, (0, 1, 2))
+
+
+def _figures(report: Report) -> Table:
+    spreads = {name: of for name in _HEADLINE if (of := report.metrics.get(name))}
+    spreads = {name: of for name, of in spreads.items() if of.mean or name.startswith(("false_stop", "reviewer"))}
+    if report.runs == 1:
+        return Table("This run", ["metric", "value"], [[name, shown(name, of.mean)] for name, of in spreads.items()])
+    rows = [
+        [name, str(of.n), *(shown(name, v) for v in (of.mean, of.median, of.deviation)), _range(name, of.interval)]
+        for name, of in spreads.items()
+    ]
+    notes = [f"An interval needs {FEWEST} runs."] if any(of.interval is None for of in spreads.values()) else []
+    return Table("Per run", ["metric", "runs", "mean", "median", "deviation", "95% interval"], rows, notes)
+
+
+def _pooled(report: Report) -> Table:
+    def row(label: str, share: Share) -> list[str]:
+        return [label, f"{share.count:,}/{share.of:,}", shown("rate", share.rate), _range("rate", share.interval)]
+
+    rows = [row(label, report.pooled[name]) for name, label in _POOLED.items() if report.pooled[name].of]
+    notes = [] if report.reviewer_f1 is None else [f"Reviewer F1: {report.reviewer_f1:.3f}."]
+    if "claims" in report.metrics and report.metrics["claims"].mean and not report.pooled["false_stop_rate"].of:
+        notes.append("False stops are unknown: no claim was checked by a verify command.")
+    return Table("Over all cases", ["", "cases", "rate", "95% interval"], rows, notes)
+
+
+def _by_test(report: Report) -> Table:
+    labels = {
+        "false_stop_rate": "false stops",
+        "reviewer_precision": "precision",
+        "reviewer_recall": "recall",
+        "reviewer_f1": "F1",
+        "total_cycles": "cycles",
+        "total_tokens": "tokens",
+        "total_cost_usd": "cost",
+        "completion_time_ms": "time",
+    }
+    names = [name for name in labels if name in report.metrics and report.metrics[name].mean]
+    rows = [
+        [test.name, *(shown(name, test.metrics[name].mean if name in test.metrics else None) for name in names)]
+        for test in report.tests
+    ]
+    return Table("Means by test", ["test", *map(labels.__getitem__, names)], rows if len(rows) > 1 else [])
+
+
+def _stages(report: Report) -> Table:
+    stages, caught = report.totals["false_stops_by_stage"], report.pooled["false_stop_detection_rate"]
+    rows = [
+        [stage, f"{count:,}", f"{count / caught.of:.0%}", shown("_ms", report.stage_recovery_time_ms.get(stage))]
+        for stage, count in list(stages.items())[:_TOP]
+    ]
+    note = f"Caught by a reviewer: {caught.count:,}. Seen only by verify: {caught.of - caught.count:,}."
+    return Table("False stops", ["stage", "count", "share", "mean recovery"], rows, [note])
+
+
+def _histogram(times: Sequence[float]) -> Table:
+    limits = [100, 1000, 10_000, 30_000, 60_000, 120_000, 300_000]
+    counts = Counter(sum(time >= limit for limit in limits) for time in times)
+    labels = [*(f"under {limit / 1000:g} s" for limit in limits), f"{limits[-1] / 1000:g} s or more"]
+    places = range(min(counts), max(counts) + 1) if len(counts) > 1 else []
+    rows = [[labels[at], f"{counts[at]:,}", "█" * round(30 * counts[at] / max(counts.values()))] for at in places]
+    return Table("Recovery from false stops", ["time", "count", ""], rows, words=(0, 2))
+
+
+def _states(report: Report) -> Table:
+    rows = [[state, f"{share:.0%}"] for state, share in list(report.state_distribution.items())[:_TOP]]
+    return Table("Time in each state", ["state", "share"], rows)
+
+
+def _tally(title: str, noun: str, counts: Mapping[str, int]) -> Table:
+    total = sum(counts.values())
+    rows = [[name, f"{count:,}", f"{count / total:.0%}"] for name, count in list(counts.items())[:_TOP] if count]
+    notes = [f"And {len(counts) - _TOP} more."] if len(counts) > _TOP else []
+    return Table(title, [noun, "count", "share"], rows, notes)
+
+
+def _change(change: Change) -> list[str]:
+    verdict = change.direction if change.conclusive else f"{change.direction}? too few runs to tell"
+    verdict += f" (needs about {change.runs_needed:,} a side)" if change.runs_needed else ""
+    values = [shown(change.metric, change.before), shown(change.metric, change.after)]
+    p = f"{change.p_value:.3f}" if change.p_value >= 0.001 else "<0.001"
+    return [change.name, change.metric, *values, f"{change.runs_before}, {change.runs_after}", p, verdict]

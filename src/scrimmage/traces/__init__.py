@@ -1,0 +1,1 @@
+"""OpenTelemetry spans in and out. docs/traces.md says what is read."""

@@ -1,0 +1,145 @@
+"""A span, whichever exporter wrote it."""
+
+import base64
+import binascii
+import re
+from datetime import UTC, datetime
+from math import isfinite
+from typing import Any
+
+from msgspec import Struct
+
+
+class NotATrace(Exception):
+    """Says why, to follow the name of a file or a request."""
+
+
+class Span(Struct, gc=False):
+    trace: str
+    id: str
+    parent: str | None
+    name: str
+    start: int
+    """Nanoseconds since 1970."""
+    end: int
+    attributes: dict[str, Any]
+    error: str | None = None
+    events: list[tuple[str, dict[str, Any]]] = []
+
+
+def read_span(raw: dict[str, Any]) -> Span:
+    """Exporters agree on what a span has, and differ in how they spell each part."""
+    fields = _folded(raw)
+    context, parent = _folded(fields.get("context")), _folded(fields.get("parent"))
+    id = _id(fields.get("spanid", context.get("spanid", fields.get("id"))), 8)
+    if id is None:
+        raise NotATrace("a span has no id")
+    references = [_folded(reference) for reference in _list(fields.get("references"))]
+    parents = [fields.get("parentspanid"), fields.get("parentid"), parent.get("spanid")]
+    parents += [reference.get("spanid") for reference in references]
+    attributes = read_attributes(fields.get("attributes", fields.get("tags")))
+    start, end = _times(fields, id)
+    return Span(
+        trace=_id(fields.get("traceid", context.get("traceid")), 16) or "",
+        id=id,
+        parent=next(filter(None, (_id(each, 8) for each in parents)), None),
+        name=str(fields.get("name", fields.get("operationname", ""))),
+        start=start,
+        end=max(start, end),
+        attributes=attributes,
+        error=_error(fields, attributes),
+        events=[_event(event) for key in ("events", "spanevents", "logs") for event in _list(fields.get(key))],
+    )
+
+
+def read_attributes(raw: Any) -> dict[str, Any]:
+    """From a plain map, from OTLP's typed pairs, or from Jaeger's tags."""
+    if isinstance(raw, dict):
+        return raw
+    return {
+        str(pair["key"]): _value(pair.get("value")) for pair in _list(raw) if isinstance(pair, dict) and "key" in pair
+    }
+
+
+def fold(key: object) -> str:
+    """One spelling for spanId, spanID and span_id."""
+    return str(key).replace("_", "").lower()
+
+
+def _folded(raw: Any) -> dict[str, Any]:
+    return {fold(key): value for key, value in raw.items() if value is not None} if isinstance(raw, dict) else {}
+
+
+def _list(raw: Any) -> list[Any]:
+    return raw if isinstance(raw, list) else []
+
+
+def _value(raw: Any) -> Any:
+    if not isinstance(raw, dict):
+        return raw
+    for kind, value in _folded(raw).items():
+        if kind == "arrayvalue":
+            return [_value(item) for item in _list(_folded(value).get("values"))]
+        if kind == "kvlistvalue":
+            return read_attributes(_list(_folded(value).get("values")))
+        if kind == "intvalue" and re.fullmatch(r"-?\d{1,20}", str(value)):  # JSON has no 64-bit numbers.
+            return int(value)
+        if kind.endswith("value"):
+            return value
+    return None
+
+
+def _id(raw: Any, size: int) -> str | None:
+    """Lower-case hex, from hex, base64 or a number. An id in any other form stays as it is."""
+    if isinstance(raw, int):
+        raw = f"{raw:0{size * 2}x}"
+    text = str(raw or "").removeprefix("0x")
+    if re.fullmatch(r"[0-9a-fA-F]*", text):
+        return text.lower().zfill(size * 2) if text.strip("0") else None
+    try:
+        decoded = base64.b64decode(text, altchars=b"-_" if "-" in text or "_" in text else None, validate=True)
+    except (binascii.Error, ValueError):
+        return text
+    return text if len(decoded) != size else decoded.hex() if any(decoded) else None
+
+
+def _times(fields: dict[str, Any], id: str) -> tuple[int, int]:
+    if "starttimeunixnano" in fields:
+        start = _moment(fields["starttimeunixnano"], id, 1)
+        return start, _moment(fields.get("endtimeunixnano", start), id, 1)
+    if "starttime" not in fields and "timestamp" not in fields:
+        raise NotATrace(f"span {id} has no start time")
+    start = _moment(fields.get("starttime", fields.get("timestamp")), id)
+    if "endtime" in fields:
+        return start, _moment(fields["endtime"], id)
+    return start, start + _moment(fields.get("duration", 0), id, 1000)  # Jaeger and Zipkin count microseconds.
+
+
+def _moment(raw: Any, id: str, unit: int | None = None) -> int:
+    """Nanoseconds. Without a unit, the number's size tells seconds from milli-, micro- and nanoseconds."""
+    try:
+        if isinstance(raw, str) and not re.fullmatch(r"[\d.]+(e\+?\d+)?", raw):
+            when = datetime.fromisoformat(raw)
+            raw, unit = round((when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp() * 1e6), 1000
+        value = raw if isinstance(raw, int) else int(raw) if str(raw).isdigit() else float(raw)
+        unit = unit or next((10**power for power in (9, 6, 3) if value < 10 ** (20 - power)), 1)
+        if isfinite(value) and 0 <= value * unit < 2**63:
+            return round(value * unit)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise NotATrace(f"span {id} has the time {str(raw)[:40]!r}, which is neither a Unix time nor ISO 8601")
+
+
+def _error(fields: dict[str, Any], attributes: dict[str, Any]) -> str | None:
+    status = _folded(fields.get("status"))
+    code = status.get("code", status.get("statuscode", fields.get("statuscode", attributes.get("otel.status_code"))))
+    if code == 2 or str(code).upper().endswith("ERROR") or attributes.get("error") in (True, "true"):
+        said = status.get("message") or status.get("description") or attributes.get("otel.status_description")
+        return str(said or attributes.get("error.type") or "error")
+    return None
+
+
+def _event(raw: Any) -> tuple[str, dict[str, Any]]:
+    fields = _folded(raw)
+    attributes = read_attributes(fields.get("attributes", fields.get("fields")))
+    return str(fields.get("name", fields.get("eventname", attributes.get("event", "")))), attributes
