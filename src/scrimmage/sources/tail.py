@@ -23,6 +23,13 @@ class Tail:
             raise OSError(0, "not a regular file", path)
         self._rewind()
 
+    def _rewind(self) -> None:
+        self._offset, self._seen, self._after_return = 0, b"", False
+        self._decoder: codecs.IncrementalDecoder | None = None
+        self.unfinished = ""
+        """The start of a line whose end has not been written."""
+        self.number = 0
+
     def lines(self, final: bool = False) -> Iterator[tuple[int, str | None]]:
         """The new lines with their numbers. None stands for one that is too long."""
         size = os.fstat(self._descriptor).st_size  # Stop there, so that a busy writer cannot keep us here.
@@ -53,10 +60,3 @@ class Tail:
         self.number += 1
         # Some programs write a byte order mark each time they append.
         return self.number, line.lstrip("\ufeff") if len(line) <= MAX_LINE_CHARACTERS else None
-
-    def _rewind(self) -> None:
-        self._offset, self._seen, self._after_return = 0, b"", False
-        self._decoder: codecs.IncrementalDecoder | None = None
-        self.unfinished = ""
-        """The start of a line whose end has not been written."""
-        self.number = 0

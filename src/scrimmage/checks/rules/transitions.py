@@ -131,7 +131,7 @@ class _Guard:
     def objection(self, move: Event, previous: Event | None) -> str | None:
         for wanted, guards in ((True, self._edge.only), (False, self._edge.not_)):
             for field, values in guards.items():
-                if (_word(move, field) in map(str.lower, values)) != wanted:
+                if (_word(move, field) in [value.lower() for value in values]) != wanted:
                     return f"its {field} was {_word(move, field) or 'not set'}"
         if self._edge.after:
             causes = (self._causes.latest(type, before=move) for type in self._causes.types)
