@@ -1,37 +1,58 @@
 """`scrimmage run`."""
 
-import os
-import time
+import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
-from scrimmage.cli import FAILED, PASSED
-from scrimmage.history.log import encode
-from scrimmage.run.job import Job
-from scrimmage.scenario.load import load
-from scrimmage.suite.pool import Pool
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from scrimmage.cli import options as shared
+from scrimmage.cli.output import console_for, finish, nothing_selected
+from scrimmage.scenario.load import gates_for, load
+from scrimmage.spec import dump, printable
+from scrimmage.suite.journal import latest_suite
+from scrimmage.suite.runner import Settings, run_suite
+from scrimmage.suite.store import Store
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="scenario files, or folders of them")
-    parser.add_argument("--out", metavar="DIR", help="where runs are stored")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--keep", action="store_true", help="keep each workspace")
-    parser.add_argument("-j", type=int, default=1, dest="jobs", metavar="N", help="runs at once")
-    parser.add_argument("-k", default="", dest="keyword", metavar="TEXT", help="only tests whose name contains this")
+    shared.add_selection(parser)
+    shared.add_execution(parser)
+    shared.add_output(parser)
+    parser.add_argument("--repeat", type=shared.positive, metavar="N", help="run each test N times; all must pass")
+    parser.add_argument("--fail-fast", action="store_true", help="start nothing more once a test has failed")
+    parser.add_argument("--resume", action="store_true", help="finish the suite in --out, or else the latest one")
+    parser.add_argument("--tmux", action="store_true", help="show each agent's terminal in tmux")
 
 
 def main(options: Namespace) -> int:
-    out = options.out or f".scrimmage/{time.time_ns()}"
-    tests = []
-    with Pool(options.jobs) as pool:
-        for test in load(options.paths):
-            if options.keyword in test.scenario.name:
-                pool.submit(Job(test.scenario, os.path.join(out, test.scenario.id), keep=options.keep, out=out))
-        while done := pool.collect():
-            result = done[1]
-            fields = ("test_id", "name", "status", "duration_ms", "mode", "warnings", "checks", "failures")
-            runs = [{"dir": result.dir, "status": result.status, "seed": result.seed}]
-            tests.append({field: getattr(result, field) for field in fields} | {"runs": runs})
-    passed = all(test["status"] == "PASS" for test in tests)
-    print(encode({"format": 1, "passed": passed, "tests": tests}).decode())
-    return PASSED if passed else FAILED
+    found = load(options.paths)
+    gates = gates_for(found)
+    if not (tests := shared.selected(found, options)):
+        return nothing_selected(len(found), options)
+    if options.shard:
+        from scrimmage.suite.shards import shard_of
+
+        tests = shard_of(tests, *options.shard)
+    settings = Settings(
+        seed=options.seed,
+        keep=options.keep,
+        tmux=options.tmux,
+        time_scale=shared.time_scale(options),
+        fail_fast=options.fail_fast,
+        resume=options.resume,
+        rerun=partial(shared.rerun_command, options=options),
+    )
+    executor, console = shared.executor_for(options), console_for(options)
+    store = Store(options.out or (latest_suite() if options.resume else None))
+    summary = run_suite(tests, executor, store, console, settings)
+    summary = replace(summary, shard=options.shard or UNSET, quality_gates=dump(gates) if gates else UNSET)
+    if gates and not options.shard:
+        from scrimmage.suite.gates import apply_gates
+
+        summary = apply_gates(summary)
+    code = finish(summary, options, console)
+    if summary.interrupted:
+        print(printable(f"interrupted; to finish, add: --resume --out {store.path}"), file=sys.stderr)
+    return code

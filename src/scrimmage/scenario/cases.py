@@ -1,6 +1,30 @@
 """How a case changes its file."""
 
-from scrimmage.spec import Map, Node, Seq, is_null, to_node
+from collections.abc import Iterator
+
+from scrimmage.spec import Map, Node, Problem, Seq, is_null, to_node
+
+
+def cases_of(document: Map, problems: list[Problem]) -> Iterator[tuple[str, Map]]:
+    """Each case's name and its whole scenario. A file with no cases gives one, with no name."""
+    base = Map({key: value for key, value in document.items() if key != "cases"})
+    base.mark = document.mark
+    cases = document.get("cases")
+    if not (isinstance(cases, Map) and cases):
+        if cases and not is_null(cases):
+            fix = "write each as NAME: {what it changes}, with no dash"
+            problems.append(Problem(cases.mark, "cases is a map from each case's name to what it changes", fix))
+        yield "", base
+        return
+    for name, changes in cases.items():
+        if not (isinstance(changes, Map) or is_null(changes)):
+            problems.append(Problem(changes.mark, "a case is a map of the keys that it changes", "write {} for none"))
+        elif isinstance(changes, Map) and "cases" in changes:
+            problems.append(Problem(changes["cases"].mark, "a case cannot have cases", "list them all at the top"))
+        else:
+            merged = merge_case(base, changes if isinstance(changes, Map) else Map())
+            merged.mark = getattr(name, "mark", None) or base.mark  # What a case lacks is blamed on that case.
+            yield name, merged
 
 
 def merge(base: Node | None, changes: Node) -> Node:

@@ -1,8 +1,9 @@
-"""Finds scenario files, merges their cases, and reads each test."""
+"""Reads scenario files into tests: defaults and cases merged in, each with an id of its own."""
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,9 +13,26 @@ from scrimmage.checks.expected import EXPECTATIONS
 from scrimmage.checks.registry import Rule
 from scrimmage.checks.verdicts import RECORDED_CHECKS
 from scrimmage.history import RunFolder
-from scrimmage.scenario.cases import merge_case
+from scrimmage.scenario.cases import cases_of, merge
+from scrimmage.scenario.config import Config, QualityGates, find_config, read_config
+from scrimmage.scenario.discovery import scenario_files
 from scrimmage.scenario.model import Scenario
-from scrimmage.spec import Context, Map, Node, Problem, Reader, Scalar, Seq, SpecError, parse_file, read, to_data
+from scrimmage.spec import (
+    Context,
+    Map,
+    Mark,
+    Node,
+    Problem,
+    Reader,
+    Scalar,
+    Seq,
+    SpecError,
+    is_null,
+    nearest,
+    parse_file,
+    read,
+    to_data,
+)
 
 
 class Test(Struct, frozen=True):
@@ -26,58 +44,151 @@ class Test(Struct, frozen=True):
     file: Path
     line: int = 1
     warnings: list[str] = []
+    alone: bool = True
+    """Whether it is its file's only test."""
+    renamed: bool = False
+    """Whether its id was changed, since a test in another file has the same name."""
+
+
+class _Draft(Struct):
+    """A test, with the nodes to blame for a clash with other tests."""
+
+    test: Test
+    node: Map
+    foreign: bool = False
+    """Whether it was translated from another format."""
 
 
 def load(paths: Iterable[str | Path]) -> list[Test]:
     """Every test in these files and folders. Raises one `SpecError` with the mistakes of them all."""
-    tests: list[Test] = []
     problems: list[Problem] = []
-    for file in dict.fromkeys(file for path in paths for file in _files(Path(path))):
+    drafts: list[_Draft] = []
+    config_at, config_in = cache(read_config), cache(find_config)
+    for file, documents in scenario_files(paths, problems):
         try:
-            tests += load_file(file)
+            config = config_at(config_in(file.parent))
         except SpecError as error:
             problems += error.problems
+            config = Config()
+        found = [draft for document in documents for draft in _drafts(document, file, config, problems)]
+        for draft in found:
+            draft.test = replace(draft.test, alone=len(found) == 1)
+        drafts += found
+    _tell_apart(drafts, problems)
+    if not problems:  # A dependency may be on a test that could not be read.
+        _check_dependencies(drafts, problems)
     if problems:
         raise SpecError(problems)
-    return tests
+    return [draft.test for draft in drafts]
 
 
 def load_file(file: Path) -> list[Test]:
-    problems: list[Problem] = []
-    tests = [test for document in parse_file(file, problems) for test in _tests(document, file, problems)]
-    if problems:
-        raise SpecError(problems)
-    return tests
+    return load([file])
 
 
 def load_stored(folder: RunFolder) -> Scenario:
     """The scenario that a stored run was made from. Its input files need not exist here."""
-    [document] = parse_file(folder.scenario)
-    return read(Scenario, document)
+    documents = parse_file(folder.scenario)
+    if len(documents) != 1:
+        raise SpecError([Problem(None, f"{folder.scenario} does not hold one scenario")])
+    return read(Scenario, documents[0])
 
 
-def _files(path: Path) -> list[Path]:
-    return sorted(file for file in path.rglob("*") if file.suffix in (".yaml", ".yml")) if path.is_dir() else [path]
+def gates_for(tests: Sequence[Test]) -> QualityGates | None:
+    """The gates of the nearest scrimmage.yaml that stands over all of these tests."""
+    folders = [os.path.abspath(folder) for folder in {test.file.parent for test in tests}]
+    return read_config(find_config(Path(os.path.commonpath(folders)))).quality_gates if folders else None
 
 
-def _tests(document: Node, file: Path, problems: list[Problem]) -> Iterator[Test]:
+def _drafts(document: Node, file: Path, config: Config, problems: list[Problem]) -> Iterator[_Draft]:
     if not isinstance(document, Map):
         problems.append(Problem(document.mark, "a scenario is a map", "start with run: YOUR COMMAND"))
         return
-    cases = document.pop("cases", None)
-    for case, changes in cases.items() if isinstance(cases, Map) and cases else [("", Map())]:
-        merged = merge_case(document, changes) if isinstance(changes, Map) else document
+    warnings: list[str] = []
+    if foreign := "input" in document and "run" not in document:
+        from scrimmage.scenario.triagent import translate
+
+        document, warnings = translate(document, file, problems)
+    base = merge(config.defaults, document) if config.defaults else document
+    assert isinstance(base, Map)
+    base.mark = document.mark
+    for case, merged in cases_of(base, problems):
         folder = Path(os.path.abspath(file.parent / str(merged.get("scenario_dir", "."))))
         reader = Reader(Context(folder, _names(merged)))
         scenario: Scenario = reader.read(Scenario, merged)
         problems += reader.problems
         if not reader.problems:
             name = " :: ".join(filter(None, [scenario.name or file.stem, case]))
-            id = scenario.id or re.sub(r"\W+", "-", name.lower()).strip("-")
-            mark = getattr(case, "mark", document.mark)
-            yield Test(
-                replace(scenario, name=name, id=id, scenario_dir=str(folder)), file, mark.line + 1 if mark else 1
-            )
+            id = scenario.id or _slug(name) or "test"
+            if scenario.id and case and merged["id"] is base.get("id"):
+                id = f"{id}-{_slug(case)}"
+            mark = getattr(case, "mark", None) or document.mark
+            scenario = replace(scenario, name=name, id=id, scenario_dir=str(folder))
+            yield _Draft(Test(scenario, file, mark.line + 1 if mark else 1, warnings), merged, foreign)
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"\W+", "-", name.lower()).strip("-")
+
+
+def _tell_apart(drafts: list[_Draft], problems: list[Problem]) -> None:
+    """An id that was written must be unique. One that was made from a name gets a number if it is taken."""
+    owners: dict[str, Test] = {}
+    written = [draft for draft in drafts if _own_id(draft)]
+    for draft in written + [draft for draft in drafts if not _own_id(draft)]:
+        test = draft.test
+        id, number = test.scenario.id, 1
+        if (first := owners.get(id.casefold())) and _own_id(draft):
+            message = f'the id "{id}" is taken by the test at {first.file}:{first.line}'
+            problems.append(Problem(draft.node["id"].mark, message, "give each test its own"))
+        while id.casefold() in owners:
+            id = f"{test.scenario.id}-{(number := number + 1)}"
+        if first:
+            draft.test = replace(test, scenario=replace(test.scenario, id=id), renamed=True)
+        owners[id.casefold()] = test
+
+
+def _own_id(draft: _Draft) -> bool:
+    return "id" in draft.node and not is_null(draft.node["id"]) and draft.node["id"] == draft.test.scenario.id
+
+
+def _check_dependencies(drafts: list[_Draft], problems: list[Problem]) -> None:
+    """Puts ids in place of the names, case names and file ids by which a dependency may be written."""
+    if not any(draft.test.scenario.dependencies for draft in drafts):
+        return
+    from graphlib import CycleError, TopologicalSorter
+
+    known: dict[tuple[Path | None, str], list[str]] = {}
+    for draft in drafts:
+        test, (title, _, case) = draft.test, draft.test.scenario.name.partition(" :: ")
+        names = [(test.file, case), (None, test.scenario.name), (None, title), (None, str(draft.node.get("id", "")))]
+        for name in dict.fromkeys(names):
+            known.setdefault(name, []).append(test.scenario.id)
+    known |= {(None, draft.test.scenario.id): [draft.test.scenario.id] for draft in drafts}
+    for draft in drafts:
+        test, ids = draft.test, list[str]()
+        for place, name in enumerate(test.scenario.dependencies):
+            found = known.get((test.file, name)) or known.get((None, name))
+            ids += found or [name]
+            if not found and draft.foreign:
+                test = replace(test, warnings=[*test.warnings, f"it depends on {name}, which is not among these files"])
+            elif not found:
+                hint = nearest(name, [other.test.scenario.id for other in drafts])
+                fix = hint if hint.endswith("?") else "name the file that holds it too"
+                problems.append(Problem(_dependency_mark(draft, place), f'no test is called "{name}"', fix))
+        draft.test = replace(test, scenario=replace(test.scenario, dependencies=list(dict.fromkeys(ids))))
+    try:
+        TopologicalSorter({d.test.scenario.id: d.test.scenario.dependencies for d in drafts}).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        blamed = next(draft for draft in drafts if draft.test.scenario.id == cycle[0])
+        message = f"tests depend on each other: {' → '.join(cycle)}"
+        problems.append(Problem(_dependency_mark(blamed, 0), message, "remove one dependency"))
+
+
+def _dependency_mark(draft: _Draft, place: int) -> Mark | None:
+    node = draft.node["dependencies"]
+    return node[place].mark if isinstance(node, Seq) else node.mark
 
 
 def _names(document: Map) -> dict[str, Collection[str]]:
@@ -91,7 +202,7 @@ def _names(document: Map) -> dict[str, Collection[str]]:
     names: dict[str, Collection[str]] = {
         "check": [*Rule.choices(), *EXPECTATIONS, *RECORDED_CHECKS, *(name.rpartition(":")[2] for name in own_rules)]
     }
-    for kind, key in (("task", "tasks"), ("service", "services")):
+    for kind, key in (("task", "tasks"), ("service", "services"), ("workspace", "workspaces")):
         declared = document.get(key)
         names[kind] = list(declared) if isinstance(declared, Map) else []
     # With no `agents`, a team may name its agents in URLs, so any name is possible.

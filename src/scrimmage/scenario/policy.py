@@ -1,15 +1,81 @@
 """When a test runs, and when it runs again."""
 
-from scrimmage.spec import Count, Spec
+import time
+from typing import Annotated, Literal
+
+from scrimmage.spec import Context, Count, Duration, Invalid, Parse, Spec
+
+Condition = Literal[
+    "timeout", "transient_error", "exit_code_mismatch", "output_mismatch", "state_mismatch", "setup_failure"
+]
+
+
+def _moment(text: str) -> float:
+    from datetime import UTC, datetime
+
+    moment = datetime.fromisoformat(text.strip().upper())
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _date(text: str, context: Context) -> str:
+    try:
+        _moment(text)
+    except ValueError:
+        raise Invalid(f'"{text}" is not a date', "write YEAR-MONTH-DAY, as in 2030-01-31") from None
+    return text
 
 
 class Skip(Spec, frozen=True):
-    """Why a test is not run."""
+    """Why a test is not run. A bare value is the reason, or true or false."""
 
-    reason: str = ""
+    shorthand = "reason"
+
+    reason: str | bool = True
+    enabled: bool = True
+    until: Annotated[str, Parse(_date, {"type": "string"})] | None = None
+    """The date, in UTC, from which the test runs again."""
+
+    def why(self) -> str | None:
+        """The reason to skip the test today; None if it runs."""
+        spelt = str(self.reason).lower()
+        if not self.enabled or spelt in ("false", "no", "off") or (self.until and time.time() >= _moment(self.until)):
+            return None
+        reason = "marked skip" if spelt in ("true", "yes", "on", "") else str(self.reason)
+        return f"{reason} (until {self.until})" if self.until else reason
+
+
+class Backoff(Spec, frozen=True):
+    """How long to wait before the next attempt. A bare value is `base_seconds`."""
+
+    shorthand = "base_seconds"
+
+    type: Literal["fixed", "linear", "exponential"] = "exponential"
+    """The wait after attempt N is base, base × N, or base to the power of N."""
+    base_seconds: Duration = 2
+    max_seconds: Duration = 60
+    """The limit of an exponential wait."""
+
+    def wait(self, attempt: int) -> float:
+        if self.type != "exponential":
+            return self.base_seconds * (attempt if self.type == "linear" else 1)
+        try:
+            return min(float(self.base_seconds) ** attempt, self.max_seconds)
+        except OverflowError:
+            return self.max_seconds
 
 
 class Retry(Spec, frozen=True):
-    """When a test gets another attempt."""
+    """When a test gets another attempt. One that passes only then is marked flaky. A bare number is `max_attempts`."""
 
-    max_attempts: Count = 1
+    shorthand = "max_attempts"
+
+    max_attempts: Count = 3
+    backoff: Backoff = Backoff()
+    on_conditions: list[Condition] | None = None
+    """Unless said: timeout, transient_error and setup_failure. A broken rule is never retried."""
+    reset_state: bool = True
+    """With false, an attempt starts in the workspace that the one before it left."""
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return ["timeout", "transient_error", "setup_failure"] if self.on_conditions is None else self.on_conditions

@@ -2,74 +2,149 @@
 
 import os
 import select
+import signal
 import socket
 import sys
+import time
 from collections import deque
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Self
 
 from scrimmage.history import Result
 from scrimmage.run.conclusion import errored
 from scrimmage.run.job import Job
 from scrimmage.run.worker import receive, send, work
+from scrimmage.sandbox import descendants
+from scrimmage.sandbox.scratch import PREFIX, remove_folder, temporary_root
+
+_STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+_SWEEP_SECONDS = 10
 
 
 class Pool:
-    """An `Executor`. Workers are forked when first needed, so they start with everything imported."""
+    """An `Executor`. Workers are forked when first needed, so they start with everything imported.
 
-    def __init__(self, slots: int) -> None:
-        self.slots = slots
+    With `adopt`, this process becomes the subreaper above its workers, and ends what a killed worker leaves. That is
+    only for a process with no other children. It must have no other threads either, since it forks.
+    """
+
+    def __init__(self, slots: int, adopt: bool = False) -> None:
+        self.slots, self._adopt = slots, adopt
         self._pids: dict[socket.socket, int] = {}
         self._busy: dict[socket.socket, Job] = {}
         self._queue: deque[Job] = deque()
+        self._strangers: set[int] = set()
 
     def __enter__(self) -> Self:
+        if self._adopt and descendants.become_subreaper():
+            with suppress(ChildProcessError):
+                # It raises if there is no child, as is usual. `sleep 9 & exec scrimmage` leaves one that is not ours.
+                os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+                self._strangers = {process.pid for process in descendants.descendants()}
+        else:
+            self._adopt = False
         return self
 
     def __exit__(self, *error: object) -> None:
-        for channel in self._pids:
-            channel.close()
-        for pid in self._pids.values():
-            os.waitpid(pid, 0)
+        with _undisturbed():
+            for channel in self._pids:
+                channel.close()
+            for channel in list(self._pids):
+                self._bury(channel)
 
     def submit(self, job: Job) -> None:
         self._queue.append(job)
         self._dispatch()
 
     def collect(self, timeout: float | None = None) -> tuple[Job, Result] | None:
-        ready = select.select(list(self._busy), [], [], timeout)[0] if self._busy else []
-        if not ready:
+        poll, channels = select.poll(), {channel.fileno(): channel for channel in self._busy}
+        for descriptor in channels:
+            poll.register(descriptor, select.POLLIN)
+        if not (ready := channels and poll.poll(None if timeout is None else min(timeout, 3600) * 1000)):
             return None
-        channel = ready[0]
+        channel = channels[ready[0][0]]
         job, result = self._busy.pop(channel), receive(channel)
         if result is None:
-            channel.close()
-            _, status = os.waitpid(self._pids.pop(channel), 0)
-            result = errored(job, f"the worker process died with code {os.waitstatus_to_exitcode(status)}")
+            with _undisturbed():
+                code = self._bury(channel)
+            how = f"was killed by signal {-code}" if code < 0 else f"exited with {code}"
+            result = errored(job, f"Scrimmage's worker process {how} during the run")
         self._dispatch()
         return job, result
 
     def _dispatch(self) -> None:
         while self._queue and len(self._busy) < self.slots:
-            channel = next((channel for channel in self._pids if channel not in self._busy), None) or self._fork()
-            self._busy[channel] = job = self._queue.popleft()
-            with suppress(OSError):  # A dead worker shows when its result is collected.
-                send(channel, job)
+            idle = next((channel for channel in self._pids if channel not in self._busy), None)
+            channel = idle or self._fork()
+            try:
+                send(channel, self._queue[0])
+            except OSError:
+                if idle:  # It died between two runs, which is not this run's failure.
+                    self._bury(idle)
+                    continue
+            self._busy[channel] = self._queue.popleft()
 
     def _fork(self) -> socket.socket:
         ours, theirs = socket.socketpair()
         sys.stdout.flush()
-        if pid := os.fork():
-            theirs.close()
-            self._pids[ours] = pid
-            return ours
-        code = 1
+        # A signal between the fork and the note of it would lose the worker, or raise in both processes.
+        signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         try:
-            # A copy of another worker's channel would keep that worker from seeing the parent go.
-            for channel in (ours, *self._pids):
-                channel.close()
-            os.dup2(2, 1)  # A user's rule may print, and stdout may be promised to --json.
-            work(theirs)
-            code = 0
+            if pid := os.fork():
+                theirs.close()
+                self._pids[ours] = pid
+                return ours
+            code = 1
+            try:
+                # A copy of another worker's channel would keep that worker from seeing the parent go.
+                for channel in (ours, *self._pids):
+                    channel.close()
+                os.dup2(2, 1)  # A user's rule may print, and stdout may be promised to --json.
+                signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+                work(theirs)
+                code = 0
+            finally:
+                os._exit(code)
         finally:
-            os._exit(code)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+
+    def _bury(self, channel: socket.socket) -> int:
+        """Waits for a worker's end, and removes what it left if that was not of its own accord. Its exit code."""
+        channel.close()
+        pid = self._pids.pop(channel)
+        if code := os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]):
+            if self._adopt:
+                self._end_orphans()
+            for folder in Path(temporary_root()).glob(f"{PREFIX}{pid}-*"):
+                remove_folder(folder)
+        return code
+
+    def _end_orphans(self) -> None:
+        """Each one that is killed hands its own children to this process, so it takes rounds."""
+        import psutil
+
+        spared, deadline = self._strangers | set(self._pids.values()), time.monotonic() + _SWEEP_SECONDS
+        while time.monotonic() < deadline:
+            orphans = [child for child in psutil.Process().children() if child.pid not in spared]
+            if not orphans:
+                return
+            descendants.send([p for o in orphans for p in (o, *descendants.descendants(o.pid))], signal.SIGKILL)
+            for orphan in orphans:
+                os.waitpid(orphan.pid, os.WNOHANG)
+            time.sleep(0.002)
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """Holds Ctrl-C back until clean-up is done. If this one follows an earlier Ctrl-C, it is dropped."""
+    interrupted = isinstance(sys.exception(), KeyboardInterrupt)
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        if interrupted:  # The command is ending anyway, and still has its summary to write.
+            for number in _STOP_SIGNALS:
+                signal.signal(number, signal.SIG_IGN)
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

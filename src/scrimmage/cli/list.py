@@ -1,0 +1,62 @@
+"""`scrimmage list`."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from scrimmage.cli import PASSED
+from scrimmage.cli.options import add_selection, selected
+from scrimmage.cli.output import nothing_selected, print_json
+from scrimmage.report.style import Style, one_line
+from scrimmage.scenario.load import Test, load
+from scrimmage.suite.shards import shard_of
+
+
+def arguments(parser: ArgumentParser) -> None:
+    add_selection(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def main(options: Namespace) -> int:
+    found = load(options.paths)
+    if not (tests := selected(found, options)):
+        return nothing_selected(len(found), options)
+    if options.shard:
+        tests = shard_of(tests, *options.shard)
+    if options.json:
+        print_json({"format": 1, "tests": [_entry(test) for test in tests]})
+        return PASSED
+    style = Style.of(sys.stdout)
+    width = min(70, max((len(test.scenario.name) for test in tests), default=0))
+    for test in tests:
+        print(f"{one_line(test.scenario.name):<{width}}  {style(one_line(_notes(test)), 'dim')}")
+    return PASSED
+
+
+def _notes(test: Test) -> str:
+    scenario = test.scenario
+    skip = scenario.skip and scenario.skip.why()
+    notes = [
+        scenario.id,
+        f"{test.file}:{test.line}",
+        scenario.priority != "medium" and scenario.priority,
+        scenario.category,
+        " ".join(f"#{tag}" for tag in scenario.tags),
+        skip and f"skipped: {skip}",
+    ]
+    return " · ".join(note for note in notes if note)
+
+
+def _entry(test: Test) -> dict[str, object]:
+    scenario = test.scenario
+    return {
+        "test_id": scenario.id,
+        **{
+            key: getattr(scenario, key)
+            for key in ("name", "description", "category", "priority", "tags", "dependencies")
+        },
+        "mode": scenario.models.mode,
+        "skip_reason": scenario.skip and scenario.skip.why(),
+        "file": str(test.file),
+        "line": test.line,
+        "warnings": test.warnings,
+    }

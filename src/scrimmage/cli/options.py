@@ -1,0 +1,140 @@
+"""The options that the commands which run tests share, and what they stand for."""
+
+import os
+import shlex
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from scrimmage.errors import UsageError
+from scrimmage.scenario.load import Test
+from scrimmage.suite.selection import Selection, select
+
+if TYPE_CHECKING:
+    from scrimmage.suite.executor import Executor
+
+MODES = ("script", "live", "record", "replay", "direct")
+
+
+def add_selection(parser: ArgumentParser) -> None:
+    """PATH…, -k, --id, --tag, --category, --priority and --shard."""
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="scenario files, or folders of them")
+    group = parser.add_argument_group("selection (each may be given more than once; dependencies come along)")
+    for flag, name, metavar, help in [
+        ("-k", "keywords", "TEXT", "tests whose name or id contains this"),
+        ("--id", "ids", "ID", "the test with this id"),
+        ("--tag", "tags", "TAG", "tests with this tag"),
+        ("--category", "categories", "NAME", "tests in this category"),
+    ]:
+        group.add_argument(flag, dest=name, action="append", default=[], metavar=metavar, help=help)
+    group.add_argument(
+        "--priority",
+        dest="priorities",
+        action="append",
+        default=[],
+        type=str.lower,
+        choices=("critical", "high", "medium", "low"),
+        help="tests of this priority",
+    )
+    parser.add_argument("--shard", type=_shard, metavar="I/N", help="do only part I of N, as in a CI matrix")
+
+
+def add_execution(parser: ArgumentParser) -> None:
+    """-j, --on, --seed and --models."""
+    parser.add_argument(
+        "-j", "--jobs", type=_jobs, metavar="N", help="runs at once, or auto for one a core (default 1)"
+    )
+    parser.add_argument("--on", metavar="dask://HOST:PORT", help="send the runs to a Dask cluster")
+    parser.add_argument("--seed", type=int, default=1, metavar="N", help="the first run's seed (default 1)")
+    parser.add_argument("--models", type=str.lower, choices=MODES, help="where replies come from, in every test")
+
+
+def add_output(parser: ArgumentParser) -> None:
+    """--out, --json, --junit, --keep and --time-scale."""
+    parser.add_argument("--out", metavar="DIR", help="where runs are stored (default: a new folder in .scrimmage)")
+    parser.add_argument("--json", action="store_true", help="print only the summary, as one JSON object")
+    parser.add_argument("--junit", metavar="FILE", help="also write a JUnit XML report")
+    parser.add_argument("--keep", action="store_true", help="keep each workspace in its run's folder")
+    parser.add_argument(
+        "--time-scale",
+        type=_scale,
+        metavar="X",
+        help="multiply every timeout by this (default: $SCRIMMAGE_TIME_SCALE, or 1)",
+    )
+
+
+def selected(tests: Sequence[Test], options: Namespace) -> list[Test]:
+    """The tests that the options choose, with --models and --repeat put in. --shard is left to the caller."""
+    tests = select(
+        tests, Selection(options.keywords, options.ids, options.tags, options.categories, options.priorities)
+    )
+    if mode := getattr(options, "models", None):
+        tests = [_changed(test, models=replace(test.scenario.models, mode=mode)) for test in tests]
+    if repeat := getattr(options, "repeat", None):
+        tests = [_changed(test, repeat=repeat) for test in tests]
+    return list(tests)
+
+
+def executor_for(options: Namespace) -> "Executor":
+    if address := getattr(options, "on", None):
+        from scrimmage.suite.cluster import Cluster
+
+        return Cluster(address, options.jobs)
+    from scrimmage.suite.pool import Pool
+
+    return Pool(getattr(options, "jobs", None) or 1, adopt=True)
+
+
+def time_scale(options: Namespace) -> float:
+    try:
+        return float(options.time_scale or _scale(os.environ.get("SCRIMMAGE_TIME_SCALE") or "1"))
+    except ArgumentTypeError as error:
+        raise UsageError(f"SCRIMMAGE_TIME_SCALE: {error}") from None
+
+
+def rerun_command(test: Test, options: Namespace, command: str = "run") -> str:
+    """The shortest command that runs this one test as it was run now."""
+    words = ["scrimmage", command]
+    if test.scenario.dependencies or test.renamed:  # It makes sense only beside the other files.
+        words += [*options.paths, "--id", test.scenario.id]
+    else:
+        words += [str(test.file), *([] if test.alone else ["--id", test.scenario.id])]
+    for name in ("models", "repeat", "seed", "time_scale"):
+        if (value := getattr(options, name, None)) is not None and (name, value) != ("seed", 1):
+            words += [f"--{name.replace('_', '-')}", str(value)]
+    return shlex.join(words)
+
+
+def positive(text: str) -> int:
+    """The type of an option that counts from 1."""
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text)):
+        raise ArgumentTypeError(f'expected a whole number from 1, found "{text}"')
+    return int(text)
+
+
+def _jobs(text: str) -> int:
+    if text != "auto":
+        return positive(text)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _scale(text: str) -> float:
+    try:
+        if 0 < float(text) <= 1e6:
+            return float(text)
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f'expected a number above 0, such as 2 or 0.5, found "{text}"')
+
+
+def _shard(text: str) -> tuple[int, int]:
+    index, _, total = text.partition("/")
+    if not (index.isdecimal() and total.isdecimal() and 1 <= int(index) <= int(total)):
+        raise ArgumentTypeError(f'expected I/N with I from 1 to N, such as 2/4, found "{text}"')
+    return int(index), int(total)
+
+
+def _changed(test: Test, **keys: object) -> Test:
+    return replace(test, scenario=replace(test.scenario, **keys))

@@ -1,0 +1,59 @@
+"""How the commands that judge tests end: the summary in every form that was asked for, and the exit code."""
+
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from scrimmage.cli import BROKEN, FAILED, INTERRUPTED, NOTHING_SELECTED, PASSED
+from scrimmage.history.log import encode
+from scrimmage.report.console import Console
+from scrimmage.report.style import counted, is_terminal, one_line
+from scrimmage.report.summary import Summary
+
+
+def console_for(options: Namespace) -> Console:
+    """With --json, stdout is promised to the summary, and only a person at a terminal still sees progress."""
+    return Console((sys.stderr if is_terminal(sys.stderr) else None) if options.json else sys.stdout)
+
+
+def finish(summary: Summary, options: Namespace, console: Console) -> int:
+    """Stores and prints the summary, and returns the exit code. What cannot be stored is still printed."""
+    try:
+        if summary.dir:
+            summary.save()
+        if junit_file := getattr(options, "junit", None):
+            from scrimmage.report.junit import junit
+
+            Path(junit_file).parent.mkdir(parents=True, exist_ok=True)
+            Path(junit_file).write_bytes(junit(summary))
+    finally:
+        console.summary(summary)
+        if options.json:
+            print_json(summary)
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        from scrimmage.report.github import publish
+
+        publish(summary, sys.stderr if options.json else sys.stdout)
+    if summary.interrupted:
+        return INTERRUPTED
+    if errors := [test for test in summary.tests if test.status == "ERROR"]:
+        if options.json:
+            print(one_line(f"{errors[0].name}: {errors[0].failures[0].message}"), file=sys.stderr)
+        return BROKEN
+    return PASSED if summary.passed else FAILED
+
+
+def nothing_selected(found: int, options: Namespace) -> int:
+    where = one_line(", ".join(options.paths))
+    message = f"the selection fits none of the {counted(found, 'test')} in" if found else "there is no scenario in"
+    print(f"{message} {where}", file=sys.stderr)
+    if options.json:
+        print_json(Summary(passed=False, tests=[]))
+    return NOTHING_SELECTED
+
+
+def print_json(value: object) -> None:
+    """Always UTF-8, whatever the locale."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(encode(value) + b"\n")

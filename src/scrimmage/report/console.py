@@ -1,0 +1,116 @@
+"""What a person sees while a suite runs, and when it ends."""
+
+import shlex
+import time
+from typing import TextIO
+
+from scrimmage.report.style import STATUS_COLOURS, Style, counted, elapsed, is_terminal, one_line
+from scrimmage.report.summary import GateReport, Summary, TestReport
+
+_WORDS = {"PASS": "passed", "FAIL": "failed", "TIMEOUT": "timed out", "ERROR": "in error", "SKIP": "skipped"}
+_MODES = {
+    "script": "scripted models",
+    "live": "live models",
+    "record": "live models, recorded",
+    "replay": "recorded models",
+    "direct": "the agents' own models",
+}
+_GATE_COLOURS = {"pass": "green", "warn": "yellow", "fail": "red"}
+_REDRAW_SECONDS = 0.1
+
+
+class Console:
+    """With no stream it shows nothing."""
+
+    def __init__(self, stream: TextIO | None) -> None:
+        self._stream = stream
+        self.style = Style.of(stream) if stream else Style()
+        self.live = stream is not None and is_terminal(stream)
+        """Whether `status` shows anything."""
+        self._drawn: float | None = None
+
+    def line(self, text: str = "") -> None:
+        """Prints text that has been through `style`."""
+        self._write(f"{text}\n")
+        self._drawn = None
+
+    def status(self, text: str) -> None:
+        """Shows what is going on, on a terminal only, until the next line replaces it."""
+        now = time.monotonic()
+        if self.live and (self._drawn is None or now - self._drawn >= _REDRAW_SECONDS):
+            # Wrapping is off meanwhile: wide characters could spill onto a second row, which would never be erased.
+            self._write(f"\x1b[?7l{self.style(one_line(text, self.style.width - 1), 'dim')}\x1b[?7h")
+            self._drawn = now
+
+    def test(self, test: TestReport) -> None:
+        """One line for a test that has ended, and its warnings."""
+        if not self._stream:
+            return
+        style = self.style
+        label, colour = ("FLAKY", "yellow") if test.flaky else (test.status, STATUS_COLOURS[test.status])
+        notes = [test.skip_reason] if test.skip_reason else [elapsed(test.duration_ms)]
+        if test.flaky:
+            notes.append(f"passed on attempt {test.attempts}")
+        if len(finals := test.final_runs) > 1:
+            notes.append(f"{sum(run.status == 'PASS' for run in finals)} of {len(finals)} runs passed")
+        if test.status == "PASS" and (caught := [name for name, outcome in test.checks.items() if outcome == "fail"]):
+            notes.append(f"broke {', '.join(caught)} as expected")
+        self.line(
+            f"{style(f'{label:<7}', colour, 'bold')} {one_line(test.name)}  {style(one_line(', '.join(notes)), 'dim')}"
+        )
+        for warning in test.warnings:
+            self.line(f"        {style('warning:', 'yellow')} {one_line(warning)}")
+
+    def failure(self, test: TestReport) -> None:
+        """The whole story of a test that did not pass."""
+        if not self._stream:
+            return
+        from scrimmage.report.failures import explain
+
+        style = self.style
+        place = style(f"  {one_line(test.file)}:{test.line}", "dim") if test.file else ""
+        self.line()
+        self.line(
+            f"{style(test.status, STATUS_COLOURS[test.status], 'bold')} {style(one_line(test.name), 'bold')}{place}"
+        )
+        for line in explain(test, Style(style.colour, style.width - 2)):
+            self.line(f"  {line}")
+
+    def gate(self, gate: GateReport) -> None:
+        outcome = self.style(f"gate {gate.outcome}", _GATE_COLOURS[gate.outcome])
+        self.line(f"{outcome}  {one_line(gate.gate)}: {one_line(gate.message)}")
+
+    def summary(self, summary: Summary) -> None:
+        """Every failure, the gates, and the totals."""
+        for test in summary.tests:
+            if test.failed:
+                self.failure(test)
+        self.line()
+        for gate in summary.gates:
+            self.gate(gate)
+        self.line(totals(summary, self.style))
+        if summary.dir:
+            runs = counted(sum(len(test.runs) for test in summary.tests), "run")
+            self.line(self.style(f"{runs} stored in {shlex.quote(summary.dir)}", "dim"))
+
+    def _write(self, text: str) -> None:
+        if self._stream:
+            self._stream.write(text if self._drawn is None else f"\r\x1b[K{text}")
+            self._stream.flush()
+
+
+def totals(summary: Summary, style: Style) -> str:
+    """Such as `2 passed, 1 failed in 1.9s, with scripted models`."""
+    counts = summary.counts
+    parts = [style(f"{counts[s]} {word}", STATUS_COLOURS[s], "bold") for s, word in _WORDS.items() if counts[s]]  # type: ignore[index]
+    if flaky := sum(test.flaky for test in summary.tests):
+        parts[0] += style(f" ({flaky} flaky)", "yellow")
+    modes = dict.fromkeys(_MODES.get(test.mode, test.mode) for test in summary.tests if test.runs)
+    text = f"{', '.join(parts) or 'no tests'} in {elapsed(summary.duration_ms)}"
+    text += style(f", with {' and '.join(modes)}") if modes else ""
+    if summary.shard:
+        text += f" (shard {summary.shard[0]} of {summary.shard[1]})"
+    if summary.gates:
+        verdict = "the suite passes its gates" if summary.passed else "the suite fails"
+        text += f": {style(verdict, 'green' if summary.passed else 'red', 'bold')}"
+    return text

@@ -1,0 +1,113 @@
+"""Why a test failed, told so that a person can act on it. The console, JUnit, GitHub and pytest all show this."""
+
+import json
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec import UNSET
+
+from scrimmage.errors import UsageError
+from scrimmage.history import Failure, History, RunFolder
+from scrimmage.report.style import Style, one_line
+from scrimmage.report.summary import TestReport
+from scrimmage.report.timeline import timeline
+
+_MAX_FAILURES, _MAX_EVENTS, _MAX_LINES = 10, 8, 12
+
+
+def explain(test: TestReport, style: Style) -> list[str]:
+    """Each failure with the events that it cites, what the team last printed, and the commands to go on with."""
+    history = _history(test.dir)
+    indented = Style(style.colour, style.width - 4)
+    lines = []
+    for failure in test.failures[:_MAX_FAILURES]:
+        first, *rest = failure.message.split("\n")
+        lines.append(f"{style(failure.check, 'red', 'bold')}: {style(first)}")
+        lines += [f"    {line}" for line in (*map(style, rest), *_evidence(failure, history, indented))]
+    if len(test.failures) > _MAX_FAILURES:
+        lines.append(style(f"and {len(test.failures) - _MAX_FAILURES} more, in result.json", "dim"))
+    if _crashed(test) and test.dir and (last := _tail(RunFolder(test.dir).log("main", "stderr"))):
+        lines += [style("stderr ends with:", "dim"), *(f"    {line}" for line in _quote(last, indented))]
+    if len(test.runs) > 1:
+        lines.append(style(_tally(test), "dim"))
+    if history.events:
+        lines.append(f"{style('history:', 'dim')} {style(shlex.join(['scrimmage', 'show', str(test.dir)]))}")
+    if test.rerun:
+        lines.append(f"{style('rerun:  ', 'dim')} {style(test.rerun)}")
+    return lines
+
+
+def headline(test: TestReport) -> str:
+    """The first failure, on one line."""
+    return one_line(f"{test.failures[0].check}: {test.failures[0].message}", 500) if test.failures else test.status
+
+
+def _evidence(failure: Failure, history: History, style: Style) -> Iterator[str]:
+    if failure.check == "timeout":
+        # The events just before the end show who was waiting for what.
+        limit = history.info.get("timeout", 0)
+        cited = [event for event in history if event.t <= limit and event.type != "run.started"][-5:]
+        if cited:
+            yield style("the last events in time:", "dim")
+    else:
+        cited = [event for seq in failure.events if (event := history.at(seq)) and event.type != "observed.failure"]
+        cited = [event for event in cited if event.type != "run.finished"]
+    half = _MAX_EVENTS // 2
+    rows = list(timeline(cited if len(cited) <= _MAX_EVENTS else cited[:half] + cited[-half:], style))
+    if len(cited) > _MAX_EVENTS:
+        rows.insert(half, style(f"… {len(cited) - _MAX_EVENTS} more", "dim"))
+    yield from rows
+    if isinstance(failure.actual, str):
+        if failure.actual.strip() not in failure.message:
+            yield from _quote(failure.actual, style)
+        elif not failure.actual.strip():
+            yield style("(it is empty)", "dim")
+    elif isinstance(failure.actual, list | dict):
+        for label, value in (("expected:", failure.expected), ("actual:  ", failure.actual)):
+            if value is not UNSET:
+                yield f"{style(label, 'dim')} {one_line(_json(value), style.width - 10)}"
+
+
+def _quote(text: str, style: Style) -> Iterator[str]:
+    """The last lines of a program's output, behind a bar, so that none can pass for a line of ours."""
+    lines = text.replace("\r\n", "\n").strip("\n").split("\n")
+    for line in ["…"] * (len(lines) > _MAX_LINES) + lines[-_MAX_LINES:]:
+        yield f"{style('│', 'dim')} {style(line if len(line) <= 300 else line[:299] + '…')}".rstrip()
+
+
+def _crashed(test: TestReport) -> bool:
+    """Whether the team's stderr is likely to hold the cause, and is not shown already."""
+    checks = {failure.check for failure in test.failures}
+    return bool(checks & {"exit_code", "timeout"}) and "stderr" not in checks
+
+
+def _tally(test: TestReport) -> str:
+    finals = test.final_runs
+    if len(finals) == 1 and test.attempts > 1:
+        return f"attempts: {', '.join(run.status for run in test.runs)}"
+    runs = finals if len(finals) > 1 else test.runs
+    failed = [run for run in runs if run.status != "PASS"]
+    seed = next((run.seed for run in test.runs if run.dir == test.dir), "?")
+    return f"{len(failed)} of {len(runs)} runs failed; this one had seed {seed}"
+
+
+def _history(folder: str | None) -> History:
+    try:
+        return History.load(folder) if folder else History([])
+    except UsageError:  # The run may have failed before it wrote anything.
+        return History([])
+
+
+def _tail(file: Path) -> str:
+    try:
+        with file.open("rb") as stream:
+            stream.seek(max(0, file.stat().st_size - 4000))
+            return stream.read().decode(errors="replace").rstrip()
+    except OSError:
+        return ""
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)

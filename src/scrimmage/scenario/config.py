@@ -1,0 +1,83 @@
+"""scrimmage.yaml: what the scenarios beside it and below it share."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Struct
+
+from scrimmage.spec import Context, Invalid, Map, Parse, Problem, Problems, Spec, SpecError, is_null, parse_file, read
+
+CONFIG_NAMES = ("scrimmage.yaml", "scrimmage.yml")
+
+
+def _rate(text: str, context: Context) -> float:
+    try:
+        rate = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        rate = -1
+    if not 0 <= rate <= 1:
+        raise Invalid(f'"{text}" is not a rate', "write 0.95 or 95%")
+    return rate
+
+
+Rate = Annotated[float, Parse(_rate, {"type": ["number", "string"]})]
+
+
+class Bounds(Spec, frozen=True):
+    min: float | None = None
+    max: float | None = None
+
+    def problems(self, context: Context) -> Problems:
+        if self.min is None and self.max is None:
+            yield Invalid("this gate has no bound", "add min or max")
+
+
+class QualityGates(Spec, frozen=True):
+    """What a whole suite must reach. Skipped tests are not counted."""
+
+    minimum_pass_rate: Rate = 0.9
+    """The suite fails below this, and passes with a warning below 95%."""
+    critical_tests_required: bool = True
+    """Every test of priority critical must pass."""
+    max_flaky_tests: int | None = None
+    coverage_categories: list[dict[str, Rate]] = []
+    """The pass rate that each category must reach."""
+    priorities: dict[Literal["critical", "high", "medium", "low"], Rate] = {}
+    """The pass rate that each priority must reach."""
+    metrics: dict[str, Bounds] = {}
+    """Bounds on a metric's mean over the suite's runs."""
+
+
+class _ConfigFile(Spec, frozen=True):
+    defaults: dict[str, Any] = {}
+    quality_gates: QualityGates | None = None
+
+
+class Config(Struct, frozen=True):
+    defaults: Map | None = None
+    """Scenario keys. They stay nodes, so that a mistake in them is blamed on their own line."""
+    quality_gates: QualityGates | None = None
+
+
+def find_config(folder: Path) -> Path | None:
+    """The nearest scrimmage.yaml in or above the folder. The search ends at the root of a repository."""
+    folder = Path(os.path.abspath(folder))
+    for place in (folder, *folder.parents):
+        for name in CONFIG_NAMES:
+            if os.path.isfile(place / name):
+                return Path(os.path.relpath(place / name))
+        if os.path.exists(place / ".git"):
+            break
+    return None
+
+
+def read_config(file: Path | None) -> Config:
+    documents = [document for document in parse_file(file) if not is_null(document)] if file else []
+    if not documents:
+        return Config()
+    if len(documents) > 1:
+        raise SpecError([Problem(documents[1].mark, "this file holds one document", "remove the --- line")])
+    gates = read(_ConfigFile, documents[0]).quality_gates
+    defaults = documents[0].get("defaults") if isinstance(documents[0], Map) else None
+    return Config(defaults if isinstance(defaults, Map) else None, gates)

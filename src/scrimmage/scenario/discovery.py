@@ -1,0 +1,129 @@
+"""Which files hold scenarios."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from scrimmage.scenario.config import CONFIG_NAMES
+from scrimmage.spec import Map, Node, Problem, SpecError, decode_text, is_null, parse_file
+
+SUFFIXES = (".yaml", ".yml")
+_FOREIGN_FOLDERS = ("node_modules", "__pycache__", "site-packages")
+_NOT_A_SUITE = {"history.jsonl", "pyvenv.cfg"}
+"""Files that mark a stored run or a virtual environment."""
+
+_CHECKS = {"rules", "expected", "cases"}
+_ACTIONS = {"run", "steps", "services", "agents", "input", "workspace"}
+_OURS_ALONE = {"run", "expected", "cases", "script", "rules", "agents", "verify", "workspace", "faults"}
+
+
+def scenario_files(paths: Iterable[str | Path], problems: list[Problem]) -> Iterator[tuple[Path, list[Node]]]:
+    """Each scenario file with its documents. A file that is named is always one; in a folder, only what looks it."""
+    seen: set[str] = set()
+    for path in map(Path, paths):
+        for file, documents, mistakes in _in_folder(path, problems) if path.is_dir() else [_named(path)]:
+            if (real := os.path.realpath(file)) not in seen:
+                seen.add(real)
+                problems += mistakes
+                yield file, documents
+
+
+def looks_like_scenario(keys: Iterable[str], strictly: bool = False) -> bool:
+    """By its top-level keys. A scenario with one key misspelt must still look like one, or it would never be run.
+
+    `strictly` is for files that nobody pointed at, where a stranger's file must not be taken for ours.
+    """
+    keys = {key.lower() for key in keys}
+    if keys & _CHECKS and keys & _ACTIONS:
+        return not strictly or "input" not in keys or "run" in keys
+    return not strictly and (len(keys & _OURS_ALONE) > 1 or bool(keys & {"expected", "cases"}) or _misspelt(keys))
+
+
+def _misspelt(keys: set[str]) -> bool:
+    """Whether it runs something and nearly checks something, or the other way round."""
+    from difflib import get_close_matches
+
+    wanted = _CHECKS if keys & _ACTIONS else _ACTIONS if keys & _CHECKS else set()
+    return any(get_close_matches(key, wanted, cutoff=0.75) for key in keys) or keys - {"name", "description"} == {"run"}
+
+
+def _named(file: Path) -> tuple[Path, list[Node], list[Problem]]:
+    if file.name.lower() in CONFIG_NAMES:
+        return file, [], []  # `run *.yaml` names it, and it is read with the scenarios beside it.
+    if not os.path.exists(file):
+        from scrimmage.spec import nearest
+
+        hint = nearest(file.name, os.listdir(file.parent) if file.parent.is_dir() else [])
+        return file, [], [Problem(None, f"{file} does not exist", hint if hint.endswith("?") else "")]
+    documents, mistakes = _read(file)
+    if not documents and not mistakes:
+        mistakes.append(Problem(None, f"{file} is empty", "start with run: YOUR COMMAND"))
+    return file, documents, mistakes
+
+
+def _read(file: Path) -> tuple[list[Node], list[Problem]]:
+    mistakes: list[Problem] = []
+    try:
+        return [document for document in parse_file(file, mistakes) if not is_null(document)], mistakes
+    except SpecError as error:
+        return [], error.problems
+
+
+def _in_folder(folder: Path, problems: list[Problem]) -> list[tuple[Path, list[Node], list[Problem]]]:
+    found = []
+    for file in _yaml_files(folder, problems):
+        documents, mistakes = _read(file)
+        if any(isinstance(document, Map) and looks_like_scenario(document) for document in documents) or (
+            mistakes and not documents and looks_like_scenario(rough_keys(file))
+        ):
+            found.append((file, documents, mistakes))
+    # What lies in a workspace is the team's own, whatever it looks like.
+    workspaces = {
+        (file, workspace) for file, documents, _ in found for doc in documents for workspace in _workspaces(file, doc)
+    }
+    foreign = {workspace for file, workspace in workspaces if not _absolute(file).is_relative_to(workspace)}
+    return [entry for entry in found if foreign.isdisjoint(_absolute(entry[0]).parents)]
+
+
+def rough_keys(file: Path) -> list[str]:
+    """The top-level keys of a file that may not be valid YAML."""
+    try:
+        with file.open("rb") as stream:
+            raw = stream.read(2**20)
+    except OSError:
+        return ["run", "expected"]  # It may well be a scenario, so its error must be shown.
+    try:
+        text = decode_text(raw)
+    except UnicodeDecodeError:
+        text = raw.decode("latin-1")
+    return re.findall(r"""^[{"']*(\w+)["']? *:""", text, re.MULTILINE)
+
+
+def _yaml_files(folder: Path, problems: list[Problem]) -> Iterator[Path]:
+    def unreadable(error: OSError) -> None:
+        problems.append(Problem(None, f"{error.filename}: {error.strerror}"))
+
+    for place, children, files in os.walk(folder, onerror=unreadable):
+        if not _NOT_A_SUITE.isdisjoint(files) and Path(place) != folder:
+            children.clear()
+            continue
+        children[:] = sorted(name for name in children if not name.startswith(".") and name not in _FOREIGN_FOLDERS)
+        for name in sorted(files):
+            file = Path(place, name)
+            if name.lower().endswith(SUFFIXES) and not name.startswith(".") and name.lower() not in CONFIG_NAMES:
+                yield from [file] if file.is_file() else []
+
+
+def _workspaces(file: Path, document: Node) -> Iterator[Path]:
+    if isinstance(document, Map):
+        cases, named = document.get("cases"), document.get("workspaces")
+        for value in [document.get("workspace"), *(named.values() if isinstance(named, Map) else [])]:
+            if isinstance(value, str):
+                yield _absolute(file.parent / value)
+        for case in cases.values() if isinstance(cases, Map) else []:
+            yield from _workspaces(file, case)
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))

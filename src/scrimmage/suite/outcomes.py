@@ -1,0 +1,77 @@
+"""From the results of a test's runs to its entry in the summary."""
+
+import os
+import time
+from collections.abc import Sequence
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from scrimmage.history import Failure, Result, RunFolder
+from scrimmage.report.summary import RunReport, TestReport
+from scrimmage.scenario.load import Test
+
+
+def report_of(test: Test, results: Sequence[Result], decisive: Result | None = None, rerun: str = "") -> TestReport:
+    """Unless said, the decisive run is the first repeat whose last attempt did not pass."""
+    if decisive is None:
+        results = sorted(results, key=lambda result: (result.repeat, result.attempt))
+        finals = {result.repeat: result for result in results}.values()
+        decisive = next((result for result in finals if result.status != "PASS"), results[-1])
+    attempts = max(result.attempt for result in results)
+    report = replace(
+        _described(test),
+        status=decisive.status,
+        attempts=attempts,
+        flaky=decisive.status == "PASS" and attempts > 1,
+        duration_ms=sum(result.duration_ms for result in results),
+        mode=decisive.mode,
+        warnings=list(dict.fromkeys([*test.warnings, *(text for result in results for text in result.warnings)])),
+        checks=decisive.checks,
+        failures=[_located(failure, decisive.dir) for failure in decisive.failures],
+        runs=[RunReport(r.dir, r.status, r.seed, r.repeat, r.attempt, r.duration_ms) for r in results],
+        dir=decisive.dir,
+    )
+    if not report.failures:
+        return report
+    first = report.failures[0]
+    expected, actual = (None if value is UNSET else value for value in (first.expected, first.actual))
+    return replace(
+        report,
+        failure_type=first.failure_type,
+        assertion={"type": first.check, "expected": expected, "actual": actual},
+        log_file=first.log_file,
+        rerun=rerun or UNSET,
+    )
+
+
+def skipped(test: Test, reason: str, results: Sequence[Result] = ()) -> TestReport:
+    """`results` are those of a test that was stopped between its runs."""
+    runs = [RunReport(r.dir, r.status, r.seed, r.repeat, r.attempt, r.duration_ms) for r in results]
+    return replace(_described(test), skip_reason=reason, runs=runs)
+
+
+def _described(test: Test) -> TestReport:
+    scenario = test.scenario
+    return TestReport(
+        test_id=scenario.id,
+        name=scenario.name,
+        status="SKIP",
+        attempts=0,
+        mode=scenario.models.mode,
+        category=scenario.category,
+        priority=scenario.priority,
+        tags=scenario.tags,
+        file=str(test.file),
+        line=test.line,
+        timestamp=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+    )
+
+
+def _located(failure: Failure, dir: str) -> Failure:
+    """The failure with a log file that opens from here. A check names one inside the run's folder, or none."""
+    folder = RunFolder(dir)
+    named = [folder.path / os.path.basename(failure.log_file)] if failure.log_file else []
+    streams = {"stdout": ["stdout"], "stderr": ["stderr"], "exit_code": ["stderr", "stdout"]}.get(failure.check, [])
+    files = [*named, *(folder.log("main", stream) for stream in streams), folder.history]
+    return replace(failure, log_file=next((str(file) for file in files if os.path.exists(file)), UNSET))

@@ -1,0 +1,53 @@
+"""Whether a run that did not pass gets another attempt."""
+
+from scrimmage.checks.registry import always_on
+from scrimmage.errors import UsageError
+from scrimmage.history import Event, History, Result
+from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.policy import Condition
+
+_EX_TEMPFAIL = 75
+_MISMATCHES: dict[str, Condition] = {
+    "exit_code": "exit_code_mismatch",
+    "stdout": "output_mismatch",
+    "stderr": "output_mismatch",
+    "state": "state_mismatch",
+    "events": "state_mismatch",
+    "verification": "state_mismatch",
+}
+
+
+def wait_before_retry(scenario: Scenario, result: Result) -> float | None:
+    """Seconds until the next attempt; None if there is to be none."""
+    retry = scenario.retry
+    if retry is None or result.status == "PASS" or result.attempt >= retry.max_attempts:
+        return None
+    rules = {rule.check for rule in scenario.rules} | set(always_on())
+    if any(f.check in rules and result.checks.get(f.check) == "fail" for f in result.failures):
+        return None
+    return retry.backoff.wait(result.attempt) if conditions_of(result) & set(retry.conditions) else None
+
+
+def conditions_of(result: Result) -> set[Condition]:
+    """In which ways the run failed. In one that was cut short, the other mismatches are only consequences."""
+    kinds = {failure.failure_type for failure in result.failures}
+    if "setup" in kinds:
+        return {"setup_failure"}
+    found: set[Condition] = {"transient_error"} if _was_transient(result) else set()
+    if "timeout" in kinds:
+        return found | {"timeout"}
+    return found | {_MISMATCHES[name] for f in result.failures if (name := f.check.partition(".")[0]) in _MISMATCHES}
+
+
+def _was_transient(result: Result) -> bool:
+    if result.status == "ERROR" or any(f.check == "exit_code" and f.actual == _EX_TEMPFAIL for f in result.failures):
+        return True
+    try:
+        return any(map(_provider_faltered, History.load(result.dir).of("model.failed")))
+    except UsageError:
+        return False
+
+
+def _provider_faltered(failed: Event) -> bool:
+    status = failed.data.get("status")
+    return failed.data.get("fault") is None and isinstance(status, int) and (status in (408, 429) or status >= 500)

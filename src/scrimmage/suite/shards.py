@@ -1,0 +1,94 @@
+"""Splits a suite over machines, and puts their summaries together again."""
+
+import heapq
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from scrimmage.report.summary import SUMMARY_FILE, GateReport, Summary
+from scrimmage.scenario.load import Test
+from scrimmage.suite.gates import apply_gates
+
+
+def shard_of(tests: Sequence[Test], index: int, total: int) -> list[Test]:
+    """Shard `index`, from 1. It depends on the ids alone, so every machine splits alike."""
+    loads = [(0, shard) for shard in range(1, min(total, len(tests)) + 1)]
+    repeats = {test.scenario.id: test.scenario.repeat for test in tests}
+    weighed = [(sum(repeats.get(id, 0) for id in group), sorted(group)) for group in _groups(tests)]
+    mine: set[str] = set()
+    for weight, group in sorted(weighed, key=lambda pair: (-pair[0], pair[1])):
+        load, shard = loads[0]
+        heapq.heapreplace(loads, (load + weight, shard))
+        if shard == index:
+            mine.update(group)
+    return [test for test in tests if test.scenario.id in mine]
+
+
+def _groups(tests: Sequence[Test]) -> Iterable[set[str]]:
+    """The ids of tests that dependencies tie together."""
+    ties: dict[str, set[str]] = defaultdict(set)
+    for test in tests:
+        ties[test.scenario.id].update(test.scenario.dependencies)
+        for id in test.scenario.dependencies:
+            ties[id].add(test.scenario.id)
+    while ties:
+        group, pending = set[str](), [next(iter(ties))]
+        while pending:
+            group.add(id := pending.pop())
+            pending += ties.pop(id, ())
+        yield group
+
+
+def merge_suites(paths: Iterable[str | Path]) -> Summary | None:
+    """One summary of every suite in or under the folders, with the gates applied once. None if there is no suite.
+
+    A shard that is missing, or given twice, fails the gate `shards`.
+    """
+    folders = {os.path.realpath(folder): folder for path in paths for folder in _suites_under(path)}
+    parts = [Summary.load(folder) for folder in folders.values()]
+    if not parts:
+        return None
+    shards = [part for part in parts if part.shard]
+    wholes = [part for part in parts if not part.shard]
+    if shards:
+        whole = apply_gates(replace(_joined(shards), quality_gates=shards[0].quality_gates))
+        if problem := _shard_problem(shards):
+            whole = replace(whole, passed=False, gates=[GateReport("shards", "fail", problem), *whole.gates])
+        wholes.append(whole)
+    return wholes[0] if len(wholes) == 1 else _joined(wholes)
+
+
+def _joined(parts: list[Summary]) -> Summary:
+    return Summary(
+        passed=all(part.passed for part in parts),
+        tests=[test for part in parts for test in part.tests],
+        gates=[gate for part in parts for gate in part.gates],
+        duration_ms=sum(part.duration_ms for part in parts),
+        interrupted=any(part.interrupted for part in parts),
+        complete=all(part.complete for part in parts),
+        shard=UNSET,
+    )
+
+
+def _shard_problem(parts: list[Summary]) -> str | None:
+    seen = Counter(part.shard for part in parts if part.shard)
+    totals = sorted({total for _, total in seen})
+    if len(totals) > 1:
+        return f"these shards come from different splits: into {' and into '.join(map(str, totals))}"
+    for index in range(1, totals[0] + 1):
+        if (times := seen[index, totals[0]]) != 1:
+            return f"shard {index}/{totals[0]} is {f'there {times} times' if times else 'missing'}"
+    return None
+
+
+def _suites_under(path: str | Path) -> Iterable[str]:
+    for folder, children, files in os.walk(path):
+        children.sort()
+        if SUMMARY_FILE in files and "history.jsonl" not in files:
+            yield folder
+        if "history.jsonl" in files:
+            children.clear()  # A kept workspace may hold anything.
