@@ -14,7 +14,7 @@ from scrimmage.proposals.database import link, transaction
 from scrimmage.proposals.flags import Flag, name_of, summary_of
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-THRESHOLD = 0.55
+THRESHOLD = 0.5
 """The least cosine that makes a link. `bench/similar.py` shows what others would do."""
 MOST_LINKS = 5
 """For each new proposal. A person reads no more, and look-alikes would otherwise make links by the square."""
