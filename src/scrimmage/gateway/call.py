@@ -1,11 +1,19 @@
 """One model request on its way through the gateway."""
 
+import math
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 from msgspec import Struct
 
+from scrimmage.history.log import encode
+from scrimmage.scenario.script import Lane
 from scrimmage.web import Request, Response
 from scrimmage.wire.model import Prompt, Refusal, Reply
+from scrimmage.wire.protocols import Protocol, without_ending
+
+_JSON = {"content-type": "application/json"}
+_EVENTS = {"content-type": "text/event-stream"}
 
 
 class Outcome(Struct, frozen=True):
@@ -26,16 +34,59 @@ class Call(Struct):
     """Of its `model.requested`."""
     prompt: Prompt
     request: Request
+    protocol: Protocol
+    lane: Lane = "main"
+    client: str | None = None
+    """The coding agent that sent it, if one did."""
+    settled: Callable[[bool], None] | None = None
+    """Set by whatever answers. It is told whether the client got that answer, whole and unchanged."""
 
     def answer(self, reply: Reply) -> Outcome:
         """The reply in this request's protocol, streamed if it asked for that."""
-        raise NotImplementedError
+        if not self.prompt.stream:
+            return Outcome(Response(200, self.protocol.write_reply(reply, self.prompt, self.seq), _JSON), reply)
+        if self.protocol.NAME == "gemini" and "alt=sse" not in self.request.query:
+            return Outcome(
+                Response(200, b"[%s]" % self.protocol.write_reply(reply, self.prompt, self.seq), _JSON), reply
+            )
+        return Outcome(Response(200, self.protocol.write_stream(reply, self.prompt, self.seq), _EVENTS), reply)
 
     def refuse(self, refusal: Refusal) -> Outcome:
         """The error in this request's protocol."""
-        raise NotImplementedError
+        return Outcome(error_response(self.protocol, refusal), refusal)
+
+    def cut(self, outcome: Outcome, *, drop: bool) -> Outcome:
+        """A stream without its final events, or half of a plain body. With `drop` the socket breaks there."""
+        whole = outcome.response
+        assert isinstance(whole.body, bytes)  # Where there are layers, a live stream is gathered first.
+        streamed = whole.headers.get("content-type", "").startswith("text/event-stream")
+        body = without_ending(self.protocol, whole.body) if streamed else whole.body[: len(whole.body) // 2]
+        return Outcome(Response(whole.status, body, whole.headers, drop), None)
+
+    def garble(self) -> Outcome:
+        """A 200 whose body, or whose first event, is not JSON."""
+        broken = b'{"id": "broken", "choices": [{"'
+        if not self.prompt.stream:
+            return Outcome(Response(200, broken, _JSON), None)
+        name = {"messages": b"event: message_start\n", "responses": b"event: response.created\n"}
+        return Outcome(Response(200, b"%sdata: %s\n\n" % (name.get(self.protocol.NAME, b""), broken), _EVENTS), None)
+
+
+def error_response(protocol: Protocol, refusal: Refusal) -> Response:
+    headers = dict(_JSON)
+    if refusal.retry_after is not None:
+        headers["retry-after"] = str(math.ceil(refusal.retry_after))
+        headers["retry-after-ms"] = str(math.ceil(refusal.retry_after * 1000))
+    return Response(refusal.status, encode(protocol.write_error(refusal)), headers)
 
 
 Answerer = Callable[[Call], Awaitable[Outcome]]
 Layer = Callable[[Call, Answerer], Awaitable[Outcome]]
 """Wraps the answering of a call: it may wait, answer in its place, or change what comes back."""
+
+Play = Callable[[Prompt], Any]
+"""Returns a step as a scenario would write it (text, or a map with `say`, `call` or `calls`), or None for no answer."""
+
+
+class Plays(dict[str, Play]):
+    """What answers the agents that have no script, by name. `*` stands for any other."""

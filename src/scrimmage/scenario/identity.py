@@ -1,12 +1,15 @@
 """How a request shows whose it is."""
 
 from scrimmage.history import TextMatcher
-from scrimmage.spec import Spec
 
 
-class Match(Spec, frozen=True):
-    """What an agent's requests have in common."""
-
-    shorthand = "system"
+class Match(TextMatcher, frozen=True):
+    """What an agent's requests have in common: text in the system prompt, and any of the further conditions."""
 
     system: TextMatcher | None = None
+    """The conditions on the system prompt, set apart from the others."""
+    model: TextMatcher | None = None
+    tools: list[str] = []
+    """Tools that the request must all offer."""
+    header: dict[str, TextMatcher] = {}
+    """HTTP headers by name, in any letter case."""

@@ -1,10 +1,147 @@
 """What the model answers."""
 
-from typing import Any, Literal
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
-from scrimmage.spec import Spec
+from msgspec import field
 
-Script = Any
+from scrimmage.history import TextMatcher
+from scrimmage.scenario.environment import VariableName
+from scrimmage.spec import Context, Count, InputPath, Invalid, Parse, Problems, PythonName, Spec
+
+Lane = Literal["main", "side", "subagent"]
+Provider = Literal["openai", "anthropic", "google"]
+
+
+def _file(text: str, context: Context) -> str:
+    if "${" not in text:  # A templated path is known only when a request arrives.
+        InputPath.__metadata__[0].function(text, context)  # type: ignore[attr-defined]
+        if context.folder and (context.folder / text).is_dir():
+            raise Invalid(f"{text} is a folder", "name a file in it")
+    return text
+
+
+def _url(text: str, context: Context) -> str:
+    try:
+        parts = urlsplit(text)
+        if "${" in text or (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0):
+            return text.rstrip("/")
+    except ValueError:
+        pass
+    raise Invalid(f'"{text}" is not a URL', "start it with http:// or https://")
+
+
+File = Annotated[str, Parse(_file, {"type": "string"})]
+Url = Annotated[str, Parse(_url, {"type": "string"})]
+
+
+def _file_problems(value: Any, context: Context, at: tuple[str | int, ...]) -> Iterator[Invalid]:
+    """Checks each `{$file: PATH}` inside free-form data."""
+    if isinstance(value, dict) and value.keys() == {"$file"}:
+        try:
+            _file(str(value["$file"]), context)
+        except Invalid as invalid:
+            yield Invalid(invalid.message, invalid.fix, (*at, "$file"))
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _file_problems(item, context, (*at, key))
+
+
+class Tokens(Spec, frozen=True):
+    """What a reply reports as used. What is left out is estimated, at four bytes a token."""
+
+    input_tokens: int | None = None
+    """Cached ones included."""
+    output_tokens: int | None = None
+    cached_tokens: int = 0
+
+    def problems(self, context: Context) -> Problems:
+        for key in self.__struct_fields__:
+            if not 0 <= (getattr(self, key) or 0) < 2**53:
+                yield Invalid(f"{getattr(self, key)} is not a number of tokens", "count from 0", [key])
+
+
+class ToolUse(Spec, frozen=True):
+    """One of several tool calls in a reply."""
+
+    shorthand = "call"
+
+    call: str
+    args: dict[str, Any] | str = {}
+
+    def problems(self, context: Context) -> Problems:
+        yield from _file_problems(self.args, context, ("args",))
+
+
+class ScriptStep(Spec, frozen=True):
+    """One reply of the model."""
+
+    say: str | dict[str, Any] | list[Any] | None = None
+    """Its text. A map or a list is sent as JSON."""
+    file: File | None = field(name="$file", default=None)
+    """A file that holds its text."""
+    call: str | None = None
+    """A tool that it calls."""
+    args: dict[str, Any] | str = {}
+    """That tool's arguments. Text is sent as it is."""
+    calls: list[ToolUse] = []
+    """Tools that it calls in parallel."""
+    thinking: str = ""
+    usage: Tokens | None = None
+
+    def problems(self, context: Context) -> Problems:
+        if self.args and self.call is None:
+            yield Invalid("these args belong to no tool", "add call", ["args"])
+        elif self.say is None and not (self.file or self.call or self.calls or self.thinking):
+            yield Invalid("this step says nothing", 'add say, call or calls; say: "" is an empty reply')
+        if self.call and self.calls:
+            yield Invalid("a step has call or calls, not both", "move this call into calls", ["call"])
+        if self.file and self.say is not None:
+            yield Invalid("a step has say or $file, not both", "remove one", ["say"])
+        yield from _file_problems(self.say, context, ("say",))
+        yield from _file_problems(self.args, context, ("args",))
+
+
+class ScriptRule(Spec, frozen=True):
+    """When the model answers, and with what."""
+
+    when: TextMatcher | None = None
+    """What the latest user text must match."""
+    steps: list[str | ScriptStep] = []
+    """The replies, one for each request of the conversation."""
+    file: File | None = field(name="$file", default=None)
+    """A file whose text answers every request."""
+    python: PythonName | None = None
+    """FILE.py:FUNCTION, from the prompt to a step, or to None to leave it to the next rule."""
+    times: Count | None = None
+    """Retires the rule after it has answered this many conversations whole."""
+    lane: Lane = "main"
+    """Answers a coding agent's side calls or subagents instead of the agent itself."""
+
+    def problems(self, context: Context) -> Problems:
+        answers = [
+            key for key, value in (("steps", self.steps), ("$file", self.file), ("python", self.python)) if value
+        ]
+        if not answers:
+            yield Invalid("this rule has no answer", "add steps")
+        elif len(answers) > 1:
+            yield Invalid(f"a rule has {answers[0]} or {answers[1]}, not both", "remove one", [answers[1]])
+
+
+Script = list[str | ScriptRule]
+"""A bare string answers every request."""
+
+
+class Upstream(Spec, frozen=True):
+    """Where one provider's requests go."""
+
+    shorthand = "url"
+
+    url: Url | None = None
+    """The base URL, as that provider's own client takes it."""
+    key: VariableName | None = None
+    """The variable, in your own environment, that holds the key."""
 
 
 class Models(Spec, frozen=True):
@@ -13,3 +150,8 @@ class Models(Spec, frozen=True):
     shorthand = "mode"
 
     mode: Literal["script", "live", "record", "replay", "direct"] = "script"
+    cassette: str | None = None
+    """The file that `record` writes and `replay` reads. By default, cassettes/TEST_ID.json."""
+    openai: Upstream = Upstream()
+    anthropic: Upstream = Upstream()
+    google: Upstream = Upstream()

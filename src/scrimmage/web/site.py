@@ -24,8 +24,8 @@ class Site:
         self.url = f"http://127.0.0.1:{self.port}{self._prefix}"
 
     def mount(self, prefix: str, handler: Handler) -> None:
-        """The longest prefix that a path starts with gets the request."""
-        self._routes = sorted([(prefix, handler), *self._routes], key=lambda route: -len(route[0]))
+        """The longest prefix that a path starts with gets the request. A later handler takes an earlier one's place."""
+        self._routes = sorted((dict(self._routes) | {prefix: handler}).items(), key=lambda route: -len(route[0]))
 
     def connection(self) -> Connection:
         """A protocol for a connection that was accepted elsewhere."""
@@ -50,9 +50,9 @@ class Site:
             return Response.error(401, "this URL lacks the run's secret; start it with $SCRIMMAGE_URL")
         path = request.path[len(self._prefix) :]
         if path.startswith("/a/"):
-            name, slash, rest = path[3:].partition("/")
-            request.agent, path = unquote(name), slash + rest
-        request.path = path
+            name, _, rest = path[3:].partition("/")
+            request.agent, path = unquote(name), f"/{rest}"
+        request.path = path = path or "/"
         for prefix, handler in self._routes:
             if path.startswith(prefix):
                 try:

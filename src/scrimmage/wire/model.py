@@ -5,15 +5,18 @@ from typing import Any, Literal
 from msgspec import Struct
 
 
-class ToolCall(Struct, frozen=True):
+class ToolCall(Struct, frozen=True, omit_defaults=True):
     id: str
     name: str
     args: Any
     """Usually a map; the raw text where the model wrote something that is not JSON."""
+    namespace: str | None = None
+    """Where a protocol groups tools. `name` then starts with it, as in mcp__board__claim_task."""
 
 
 class Message(Struct, frozen=True, omit_defaults=True):
-    role: Literal["user", "assistant", "tool"]
+    role: Literal["user", "assistant", "tool", "system"]
+    """`system` is what a framework slips into a conversation, such as a reminder. It is not the user's text."""
     text: str = ""
     calls: list[ToolCall] = []
     call_id: str | None = None
@@ -25,6 +28,9 @@ class Tool(Struct, frozen=True, omit_defaults=True):
     name: str
     description: str = ""
     parameters: Any = None
+    namespace: str | None = None
+    freeform: bool = False
+    """It takes raw text in place of JSON arguments."""
 
 
 class Prompt(Struct, frozen=True):
@@ -33,6 +39,21 @@ class Prompt(Struct, frozen=True):
     messages: list[Message]
     tools: list[Tool] = []
     stream: bool = False
+    schema: Any = None
+    """The JSON Schema that the reply's text must fit; empty where any JSON will do."""
+    must_call: str | None = None
+    """The tool that the reply must call, or `*` for any."""
+    previous: str | None = None
+    """The stored response that `messages` carry on from."""
+    stream_usage: bool = True
+
+    @property
+    def text(self) -> str:
+        """The latest user text."""
+        for message in reversed(self.messages):
+            if message.role == "user":
+                return message.text
+        return ""
 
 
 class Usage(Struct, frozen=True):
@@ -47,6 +68,8 @@ class Reply(Struct, frozen=True):
     calls: list[ToolCall] = []
     thinking: str = ""
     usage: Usage = Usage()
+    id: str = ""
+    """The provider's name for it, where a later request may refer to it."""
 
 
 class Refusal(Struct, frozen=True):

@@ -1,0 +1,152 @@
+"""Where a conversation stands in an agent's script, read from the request alone.
+
+Nothing is counted between requests, so retries, restarts and concurrent conversations cannot shift a step.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from zlib import crc32
+
+from msgspec import Struct
+
+from scrimmage.gateway.steps import Filler, Line, Unanswerable
+from scrimmage.scenario.script import ScriptRule, ScriptStep
+from scrimmage.wire.model import Message
+from scrimmage.wire.reading import arguments
+
+Groups = tuple[tuple[str, str], ...]
+
+_STAMP = re.compile(r"call_?([0-9a-f]{8})s([0-9]{1,6})n")
+_DISTINCTIVE = 24
+"""Text this long is not found inside another agent's reply by chance."""
+
+
+class Cue:
+    """One rule of one agent's script."""
+
+    def __init__(self, agent: str, place: int, rule: ScriptRule, filler: Filler, always: bool = False) -> None:
+        self.rule = rule
+        self.when = None if rule.when and rule.when.contains == ["*"] else rule.when
+        self.always = always or not rule.steps
+        """It answers each request anew, so no conversation is ever part of the way through it."""
+        self.stamp = f"{crc32(f'{place} {agent}'.encode(errors='replace')):08x}"
+        self.steps = [ScriptStep(say=step) if isinstance(step, str) else step for step in rule.steps]
+        self.steps = self.steps or [ScriptStep(file=rule.file)]
+        self._filler = filler
+        self.line = lru_cache(maxsize=256)(self._line)
+
+    def _line(self, step: int, groups: Groups) -> Line:
+        return self._filler.line(self.steps[step], dict(groups))
+
+    def groups(self, text: str) -> Groups | None:
+        """What `when` captures; None if it does not match."""
+        if self.when is None:
+            return ()
+        return tuple(self.when.groups(text).items()) if self.when.matches(text) else None
+
+    def call_id(self, step: int, number: int, place: int) -> str:
+        """It names the rule and the step, so a reply that keeps its ids is recognised whatever else was changed."""
+        return f"call_{self.stamp}s{step}n{number}p{place}"
+
+
+class Position(Struct, frozen=True):
+    cue: Cue
+    step: int
+    groups: Groups
+
+    @property
+    def is_open(self) -> bool:
+        return self.step < len(self.cue.steps)
+
+    def said(self, message: Message) -> bool:
+        """Whether the message is this step's reply, allowing for what frameworks do to replies."""
+        try:
+            line = self.cue.line(self.step, self.groups)
+        except Unanswerable:
+            return False
+        if message.calls:
+            name, args = message.calls[0].name, message.calls[0].args
+            same_name = bool(line.calls) and name.endswith(line.calls[0][0])
+            return same_name or args == (line.calls[0][1] if line.calls else line.data)
+        return not line.calls and _same_text(line.text.strip(), message.text.strip())
+
+
+class Standing(Struct):
+    """The state after reading some of a conversation."""
+
+    readings: list[Position]
+    """The next step, under each rule that fits the replies so far. Rules may begin alike."""
+    text: str = ""
+    """The latest user text."""
+    fresh: bool = True
+    """No rule has answered that text yet."""
+    awaited: bool = False
+    """The agent's last reply called a tool."""
+
+
+def locate(cues: list[Cue], messages: list[Message]) -> Standing:
+    """`cues` have steps, and come in the order in which they would answer now."""
+    standing = Standing([])
+    last_id = None
+    for message in messages:
+        if message.role == "user":
+            standing.text, standing.fresh = message.text, True
+            if "Action Input:" in message.text:
+                _read_scratchpad(cues, standing)
+        elif message.role == "assistant":
+            stamp = _STAMP.search(message.calls[0].id) if message.calls else None
+            if stamp:
+                # Some protocols give each parallel call a message of its own.
+                reply_id = message.calls[0].id.rpartition("p")[0]
+                found = [] if reply_id == last_id else _by_stamp(cues, standing, stamp[1], int(stamp[2]))
+                last_id = reply_id
+            else:
+                found = [at for at in standing.readings if at.is_open and at.said(message)]
+                if not found and not any(at.is_open for at in standing.readings[:1]):
+                    found = [at for at in _openings(cues, standing) if at.said(message)]
+            if found:
+                _advance(standing, found, bool(message.calls))
+    return standing
+
+
+def _advance(standing: Standing, found: list[Position], called: bool) -> None:
+    standing.readings = [Position(at.cue, at.step + 1, at.groups) for at in found]
+    standing.fresh, standing.awaited = False, called
+
+
+def _openings(cues: list[Cue], standing: Standing) -> Iterator[Position]:
+    for cue in cues:
+        if (standing.fresh or cue.when is None) and (groups := cue.groups(standing.text)) is not None:
+            yield Position(cue, 0, groups)
+
+
+def _by_stamp(cues: list[Cue], standing: Standing, stamp: str, step: int) -> list[Position]:
+    """Empty for another agent's call. Earlier steps may be missing, as when a framework trims its history."""
+    for at in standing.readings:
+        if at.cue.stamp == stamp and step:
+            return [Position(at.cue, step, at.groups)]
+    return [Position(cue, step, cue.groups(standing.text) or ()) for cue in cues if cue.stamp == stamp]
+
+
+def _read_scratchpad(cues: list[Cue], standing: Standing) -> None:
+    """Some ReAct agents send one user text that quotes their earlier actions."""
+    for at in () if standing.readings else _openings(cues, standing):
+        step, start = 0, 0
+        while step < len(at.cue.steps):
+            action = at.cue.line(step, at.groups).text.strip()
+            if "Action Input:" not in action or (found := standing.text.find(action, start)) < 0:
+                break
+            step, start = step + 1, found + len(action)
+        if step:
+            _advance(standing, [Position(at.cue, step - 1, at.groups)], True)
+            return
+
+
+def _same_text(scripted: str, carried: str) -> bool:
+    if scripted == carried or carried.startswith(f"{scripted}\n"):  # An observation may be appended.
+        return True
+    if carried.startswith(("{", "[")):  # Structured output is often parsed and written anew.
+        return bool(arguments(scripted) == arguments(carried))
+    shorter, longer = sorted((scripted, carried), key=len)
+    return (len(shorter) >= _DISTINCTIVE and shorter in longer) or scripted.endswith(f"Final Answer: {carried}")

@@ -1,0 +1,68 @@
+"""A script's neutral tool names, in the words of whatever sent the request."""
+
+import re
+import shlex
+from typing import Any
+
+from scrimmage.wire.model import Prompt, Tool, ToolCall
+
+_BOARD_PREFIXES = {"claude": "mcp__board__", "codex": "mcp__board__", "gemini": "mcp_board_", "opencode": "board_"}
+_SHELLS = {"Bash": "command", "bash": "command", "run_shell_command": "command", "exec_command": "cmd"}
+_WRITERS = {"Write": "file_path", "write": "filePath", "write_file": "file_path"}
+
+
+def translate(call: ToolCall, prompt: Prompt, client: str | None) -> ToolCall:
+    """A name that the request offers is kept, and so is one that fits nothing, since a script may mean to be wrong."""
+    tools = {tool.name: tool for tool in prompt.tools}
+    if client == "codex":
+        tools.setdefault("exec_command", Tool("exec_command"))  # It takes this call even where it lists only `exec`.
+    neutral = isinstance(call.args, dict) and (call.name not in tools or client == "gemini")
+    if neutral and call.name == "write_file" and {"path", "content"} <= call.args.keys():
+        return _write_file(call, tools) or call
+    if neutral and call.name == "shell" and "command" in call.args:
+        return _shell(call, tools) or call
+    if tool := tools.get(call.name) or _served(call.name, prompt.tools, client):
+        return ToolCall(call.id, tool.name, call.args, tool.namespace)
+    if client is None or call.name.startswith("mcp_"):
+        name = call.name
+    else:  # Codex lists MCP tools only after a search, and a role's forbidden tools are never listed.
+        name = _BOARD_PREFIXES[client] + call.name
+    return ToolCall(call.id, name, call.args, name.rpartition("__")[0] or None if client == "codex" else None)
+
+
+def is_offered(name: str, prompt: Prompt, client: str | None) -> bool:
+    names = [tool.name for tool in prompt.tools]
+    searches = client == "codex" and any(name.endswith(("tool_search", "exec")) for name in names)
+    return name in names or (searches and name.startswith(("mcp__", "exec_command")))
+
+
+def _served(name: str, tools: list[Tool], client: str | None) -> Tool | None:
+    """The tool of this name in an MCP server or a namespace. The board's comes first."""
+    prefix = r".+_" if client == "opencode" else r"mcp_.+_" if client == "gemini" else r".+__|(?:mcp_)?board_"
+    found = [tool for tool in tools if re.fullmatch(f"(?:{prefix}){re.escape(name)}", tool.name)]
+    return min(found, key=lambda tool: ("board_" not in tool.name, len(tool.name)), default=None)
+
+
+def _renamed(args: dict[str, Any], old: str, new: str) -> dict[str, Any]:
+    return {new if key == old else key: value for key, value in args.items()}
+
+
+def _shell(call: ToolCall, tools: dict[str, Tool]) -> ToolCall | None:
+    for name, key in _SHELLS.items():
+        if name in tools:
+            args = _renamed(call.args, "command", key)
+            schema = tools[name].parameters
+            if isinstance(schema, dict) and "description" in (schema.get("required") or ()):
+                args.setdefault("description", "Run the command")
+            return ToolCall(call.id, name, args)
+    return None
+
+
+def _write_file(call: ToolCall, tools: dict[str, Tool]) -> ToolCall | None:
+    for name, key in _WRITERS.items():
+        if name in tools:
+            return ToolCall(call.id, name, _renamed(call.args, "path", key))
+    # A patch cannot write a file that lacks a final newline, and the shell can.
+    path, content = shlex.quote(str(call.args["path"])), shlex.quote(str(call.args["content"]))
+    command = f'mkdir -p -- "$(dirname -- {path})" && printf %s {content} > {path}'
+    return _shell(ToolCall(call.id, "shell", {"command": command}), tools)

@@ -1,0 +1,52 @@
+"""Whose request it is."""
+
+import re
+from collections.abc import Mapping
+
+from scrimmage.history import TextMatcher
+from scrimmage.scenario.identity import Match
+from scrimmage.wire.model import Prompt
+
+
+def claimants(matches: Mapping[str, Match], prompt: Prompt, headers: Mapping[str, str]) -> list[str]:
+    """The agents whose `match` is longest. More than one is a tie."""
+    found = _longest(matches, prompt.system, prompt, headers)
+    # Some frameworks put an agent's instructions after the conversation that it joins.
+    for message in () if found else reversed(prompt.messages):
+        if message.role == "system" and (found := _longest(matches, message.text, prompt, headers)):
+            break
+    return found
+
+
+def _longest(matches: Mapping[str, Match], system: str, prompt: Prompt, headers: Mapping[str, str]) -> list[str]:
+    best: list[str] = []
+    longest = 0
+    for name, match in matches.items():
+        if match.mismatch(system) is None and (length := _fit(match, system, prompt, headers)) >= longest:
+            best, longest = [*best, name] if length == longest else [name], length
+    return best
+
+
+def _fit(match: Match, system: str, prompt: Prompt, headers: Mapping[str, str]) -> int:
+    """How much text all the conditions cover; -1 if a further one does not hold."""
+    length = _covered(match, system)
+    if match.tools:
+        if not {tool.name for tool in prompt.tools}.issuperset(match.tools):
+            return -1
+        length += sum(map(len, match.tools))
+    further: list[tuple[TextMatcher | None, str | None]] = [(match.system, system), (match.model, prompt.model)]
+    for name, wanted in match.header.items():
+        further.append((wanted, headers.get(name.lower())))
+    for matcher, text in further:
+        if matcher is not None:
+            if text is None or not matcher.matches(text):
+                return -1
+            length += _covered(matcher, text)
+    return length
+
+
+def _covered(matcher: TextMatcher, text: str) -> int:
+    length = sum(map(len, matcher.contains)) + len(matcher.exact or "") + len(matcher.not_contains)
+    for pattern in matcher.regex:
+        length += len(found[0]) if (found := re.search(pattern, text, re.MULTILINE)) else 0
+    return length

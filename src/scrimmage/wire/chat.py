@@ -1,0 +1,161 @@
+"""OpenAI Chat Completions."""
+
+import re
+from typing import Any
+
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
+
+from scrimmage.history.log import encode
+from scrimmage.wire.model import Message, Prompt, Refusal, Reply, Tool, ToolCall, Usage
+from scrimmage.wire.reading import ABSENT, Memo, arguments, count, from_user, split_system, string, text_of, texts
+from scrimmage.wire.writing import CREATED, json_text, pieces
+
+NAME = "chat"
+PROVIDER = "openai"
+ENDING = re.compile(rb'"finish_reason": ?"|data: ?\[DONE\]')
+LAST = re.compile(rb"data: ?\[DONE\]")
+
+_ERRORS = {
+    401: ("invalid_request_error", "invalid_api_key"),
+    402: ("insufficient_quota", "insufficient_quota"),
+    429: ("rate_limit_error", "rate_limit_exceeded"),
+}
+
+
+class _Request(Struct):
+    messages: list[Raw]
+    model: str = ""
+    tools: Raw = ABSENT
+    stream: bool | None = None
+    stream_options: dict[str, Any] | None = None
+    response_format: dict[str, Any] | None = None
+    tool_choice: dict[str, Any] | str | None = None
+
+
+_decode = Decoder(_Request).decode
+
+
+def read_prompt(body: bytes, path: str) -> Prompt:
+    request = _decode(body)
+    system, messages = split_system("", map(_turn, request.messages))
+    shape, choice = request.response_format, request.tool_choice
+    return Prompt(
+        request.model,
+        system,
+        messages,
+        _tools(request.tools),
+        bool(request.stream),
+        shape.get("json_schema", {}).get("schema", {}) if shape and shape.get("type") != "text" else None,
+        string(choice.get("function", {}).get("name")) if isinstance(choice, dict) else any_tool(choice),
+        stream_usage=bool(request.stream_options and request.stream_options.get("include_usage")),
+    )
+
+
+def any_tool(choice: str | None) -> str | None:
+    return "*" if choice == "required" else None
+
+
+@Memo
+def _turn(message: Any) -> list[Message]:
+    role, content = message["role"], message.get("content")
+    if role == "assistant":
+        return [Message("assistant", text_of(content), [_call(call) for call in message.get("tool_calls") or ()])]
+    if role in ("tool", "function"):
+        return [Message("tool", text_of(content), call_id=string(message.get("tool_call_id")))]
+    return [Message("system", text_of(content))] if role in ("system", "developer") else from_user(texts(content))
+
+
+def _call(call: Any) -> ToolCall:
+    if custom := call.get("custom"):
+        return ToolCall(string(call.get("id")), string(custom["name"]), string(custom.get("input")))
+    function = call["function"]
+    return ToolCall(string(call.get("id")), string(function["name"]), arguments(function.get("arguments")))
+
+
+@Memo
+def _tools(tools: Any) -> list[Tool]:
+    described = [tool.get("function") or tool.get("custom") or {"name": tool["type"]} for tool in tools or ()]
+    return [Tool(string(tool["name"]), string(tool.get("description")), tool.get("parameters")) for tool in described]
+
+
+def write_reply(reply: Reply, prompt: Prompt, serial: int) -> bytes:
+    message: dict[str, Any] = {"role": "assistant", "content": reply.text or (None if reply.calls else "")}
+    if reply.thinking:
+        message["reasoning_content"] = reply.thinking
+    if reply.calls:
+        message["tool_calls"] = [_written_call(call, json_text(call.args)) for call in reply.calls]
+    choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": _finish(reply)}
+    return encode(
+        {
+            "id": f"chatcmpl-{serial}",
+            "object": "chat.completion",
+            "created": CREATED,
+            "model": prompt.model,
+            "choices": [choice],
+            "usage": _written_usage(reply.usage),
+        }
+    )
+
+
+def write_stream(reply: Reply, prompt: Prompt, serial: int) -> bytes:
+    deltas: list[dict[str, Any]] = [{"role": "assistant", "content": ""}]
+    deltas += [{"reasoning_content": piece} for piece in pieces(reply.thinking)]
+    deltas += [{"content": piece} for piece in pieces(reply.text)]
+    for index, call in enumerate(reply.calls):
+        deltas.append({"tool_calls": [{"index": index, **_written_call(call, "")}]})
+        for piece in pieces(json_text(call.args)):
+            deltas.append({"tool_calls": [{"index": index, "function": {"arguments": piece}}]})
+    head = b'data: {"id":"chatcmpl-%d","object":"chat.completion.chunk","created":%d,"model":%s,"choices":'
+    head %= (serial, CREATED, encode(prompt.model))
+    chunks = [b'%s[{"index":0,"delta":%s,"finish_reason":null}]}\n\n' % (head, encode(delta)) for delta in deltas]
+    chunks.append(b'%s[{"index":0,"delta":{},"finish_reason":"%s"}]}\n\n' % (head, _finish(reply).encode()))
+    if prompt.stream_usage:  # Unasked, a chunk with no choices would break clients that read choices[0].
+        chunks.append(b'%s[],"usage":%s}\n\n' % (head, encode(_written_usage(reply.usage))))
+    return b"".join(chunks) + b"data: [DONE]\n\n"
+
+
+def write_error(refusal: Refusal) -> Any:
+    usual = "server_error" if refusal.status >= 500 else "invalid_request_error"
+    kind, code = _ERRORS.get(refusal.status, (usual, None))
+    return {"error": {"message": refusal.message, "type": kind, "param": None, "code": code}}
+
+
+def _finish(reply: Reply) -> str:
+    return "tool_calls" if reply.calls else "stop"
+
+
+def _written_call(call: ToolCall, args: str) -> dict[str, Any]:
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": args}}
+
+
+def _written_usage(usage: Usage) -> dict[str, Any]:
+    return {
+        "prompt_tokens": usage.input_tokens,
+        "completion_tokens": usage.output_tokens,
+        "total_tokens": usage.input_tokens + usage.output_tokens,
+        "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
+    }
+
+
+def read_reply(chunks: list[Any]) -> Reply:
+    """From a stream's events, or from a whole reply as the only one."""
+    text, thinking, usage = "", "", {}
+    calls: dict[Any, list[str]] = {}
+    for chunk in chunks:
+        usage = chunk.get("usage") or usage
+        for choice in chunk["choices"] or ():
+            if choice.get("index"):
+                continue
+            delta = choice.get("message") or choice.get("delta") or {}
+            text += text_of(delta.get("content") or delta.get("refusal"))
+            thinking += string(delta.get("reasoning_content") or delta.get("reasoning"))
+            for place, call in enumerate(delta.get("tool_calls") or ()):
+                function = call.get("function") or call.get("custom") or {}
+                parts = calls.setdefault(call.get("index", call.get("id") or place), ["", "", ""])
+                parts[0] = parts[0] or string(call.get("id"))
+                parts[1] = parts[1] or string(function.get("name"))
+                parts[2] += json_text(function.get("arguments") or function.get("input") or "")
+    cached = count((usage.get("prompt_tokens_details") or {}).get("cached_tokens"))
+    used = Usage(count(usage.get("prompt_tokens")), count(usage.get("completion_tokens")), cached)
+    return Reply(text, [ToolCall(id, name, arguments(args)) for id, name, args in calls.values()], thinking, used)

@@ -1,0 +1,108 @@
+"""What reading the four protocols has in common."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Generic, TypeVar
+
+from msgspec import DecodeError, Raw
+from msgspec.json import decode
+
+from scrimmage.wire.model import Message
+
+T = TypeVar("T")
+
+ABSENT = Raw(b"null")
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, DecodeError)
+"""What a reader raises for a body of the wrong shape."""
+
+_MEMO_BYTES = 4 * 2**20
+_ENTRY_BYTES = 400
+_SLIPPED_IN = (
+    "<system-reminder>",
+    "<environment_context>",
+    "<session_context>",
+    "<user_instructions>",
+    "# AGENTS.md instructions",
+)
+
+
+class Memo(Generic[T]):
+    """Reads each piece of JSON once. Every request repeats its tools and its whole conversation.
+
+    The same bytes give the same object, which lets the history recognise them without hashing them again.
+    """
+
+    def __init__(self, read: Callable[[Any], T]) -> None:
+        self._read = read
+        self._known: dict[bytes, T] = {}
+        self._size = 0
+
+    def __call__(self, piece: Raw) -> T:
+        key = bytes(piece)
+        try:
+            return self._known[key]
+        except KeyError:
+            if self._size > _MEMO_BYTES:
+                self._known, self._size = {}, 0
+            value = self._known[key] = self._read(decode(key))
+            self._size += len(key) + _ENTRY_BYTES
+            return value
+
+
+def string(value: Any) -> str:
+    """A field that must be text, if it is there."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    raise TypeError(f"expected text, found {type(value).__name__}")
+
+
+def count(value: Any) -> int:
+    return value if isinstance(value, int) and 0 <= value < 2**53 else 0
+
+
+def texts(content: Any) -> list[str]:
+    """The texts of a string or of a list of parts. Images and other parts have none."""
+    if content is None or isinstance(content, str):
+        return [content] if content else []
+    parts = content if isinstance(content, list) else [content]
+    return [text for part in parts if (text := part if isinstance(part, str) else string(part.get("text")))]
+
+
+def text_of(content: Any) -> str:
+    return "\n".join(texts(content))
+
+
+def from_user(parts: list[str]) -> list[Message]:
+    """A user's turn, with what coding agents add to it set apart."""
+    added = [Message("system", part) for part in parts if part.lstrip().startswith(_SLIPPED_IN)]
+    own = [part for part in parts if not part.lstrip().startswith(_SLIPPED_IN)]
+    return [*added, Message("user", "\n".join(own))] if own or not added else added
+
+
+def arguments(value: Any) -> Any:
+    """A call's arguments, which most protocols send as JSON inside a string."""
+    if not isinstance(value, str):
+        return {} if value is None else value
+    try:
+        return decode(value) if value.strip() else {}
+    except (DecodeError, RecursionError):
+        return value
+
+
+def split_system(system: str, turns: Iterable[list[Message]]) -> tuple[str, list[Message]]:
+    """The system prompt, with the system messages that open the conversation, and the other messages."""
+    messages = [message for turn in turns for message in turn]
+    start = 0
+    for message in messages:
+        if message.role != "system" or message.text.lstrip().startswith(_SLIPPED_IN):
+            break
+        system = f"{system}\n{message.text}" if system else message.text
+        start += 1
+    return system, messages[start:]
+
+
+def stream_data(body: bytes) -> Iterator[Any]:
+    """The JSON of each server-sent event."""
+    for event in body.replace(b"\r\n", b"\n").split(b"\n\n"):
+        data = b"\n".join(line[5:] for line in event.split(b"\n") if line.startswith(b"data:")).strip()
+        if data and data != b"[DONE]":
+            yield decode(data)
