@@ -23,10 +23,8 @@ def translate(call: ToolCall, prompt: Prompt, client: str | None) -> ToolCall:
         return _shell(call, tools) or call
     if tool := tools.get(call.name) or _served(call.name, prompt.tools, client):
         return ToolCall(call.id, tool.name, call.args, tool.namespace)
-    if client is None or call.name.startswith("mcp_"):
-        name = call.name
-    else:  # Codex lists MCP tools only after a search, and a role's forbidden tools are never listed.
-        name = _BOARD_PREFIXES[client] + call.name
+    # Codex lists MCP tools only after a search, and a role's forbidden tools are never listed.
+    name = call.name if client is None or call.name.startswith("mcp_") else _BOARD_PREFIXES[client] + call.name
     return ToolCall(call.id, name, call.args, name.rpartition("__")[0] or None if client == "codex" else None)
 
 

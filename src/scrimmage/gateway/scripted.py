@@ -106,10 +106,9 @@ class Scripted:
 
     def _say(self, call: Call, line: Line | None, at: Position | None = None) -> Outcome:
         assert line
-        if at and at.cue.rule.times and at.step == len(at.cue.steps) - 1:
-            # A play's conversation is whole when it stops calling tools.
-            if not (at.cue.rule.python and line.calls):
-                self._count(call, at.cue.rule)
+        # A play's conversation is whole when it stops calling tools.
+        if at and at.cue.rule.times and at.step == len(at.cue.steps) - 1 and not (at.cue.rule.python and line.calls):
+            self._count(call, at.cue.rule)
         text, uses, prompt = line.text, line.calls, call.prompt
         if prompt.must_call and line.data is not None and not uses and (tool := _output_tool(prompt)):
             text, uses = "", [(tool, line.data)]
