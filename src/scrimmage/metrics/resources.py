@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from scrimmage.history import Event, History
 from scrimmage.history.models import cost, vendor
+from scrimmage.metrics.attribution import attributed
 from scrimmage.metrics.values import Amount, Count, Rate, mean, ms, names, number, rate, text
 
 _ONE_PRICE = 100_000
@@ -55,7 +56,7 @@ class Diagnostics(TypedDict):
 def resources(history: History) -> Resources:
     usages: dict[str, list[tuple[int, ...]]] = defaultdict(list)
     by_agent: dict[str, int] = defaultdict(int)
-    for reply in history.of("model.replied"):
+    for reply in attributed(history).of("model.replied"):
         usage = _usage(reply.data.get("usage"))
         usages[text(reply, "model") or "unknown"].append(usage)
         by_agent[reply.agent or "main"] += usage[0] + usage[1]

@@ -14,6 +14,14 @@ class NotATrace(Exception):
     """Says why, to follow the name of a file or a request."""
 
 
+class Note(Struct, gc=False):
+    """What OpenTelemetry calls a span's event."""
+
+    name: str
+    time: int
+    attributes: dict[str, Any]
+
+
 class Span(Struct, gc=False):
     trace: str
     id: str
@@ -24,7 +32,7 @@ class Span(Struct, gc=False):
     end: int
     attributes: dict[str, Any]
     error: str | None = None
-    events: list[tuple[str, dict[str, Any]]] = []
+    notes: list[Note] = []
 
 
 def read_span(raw: dict[str, Any]) -> Span:
@@ -48,7 +56,7 @@ def read_span(raw: dict[str, Any]) -> Span:
         end=max(start, end),
         attributes=attributes,
         error=_error(fields, attributes),
-        events=[_event(event) for key in ("events", "spanevents", "logs") for event in _list(fields.get(key))],
+        notes=[_note(note, start) for key in ("events", "spanevents", "logs") for note in _list(fields.get(key))],
     )
 
 
@@ -139,7 +147,11 @@ def _error(fields: dict[str, Any], attributes: dict[str, Any]) -> str | None:
     return None
 
 
-def _event(raw: Any) -> tuple[str, dict[str, Any]]:
+def _note(raw: Any, start: int) -> Note:
     fields = _folded(raw)
     attributes = read_attributes(fields.get("attributes", fields.get("fields")))
-    return str(fields.get("name", fields.get("eventname", attributes.get("event", "")))), attributes
+    try:
+        time = _moment(fields.get("timeunixnano", fields.get("timestamp")), "", 1 if "timeunixnano" in fields else None)
+    except NotATrace:
+        time = start
+    return Note(str(fields.get("name", fields.get("eventname", attributes.get("event", "")))), time, attributes)

@@ -1,0 +1,112 @@
+"""Takes OTLP over HTTP during a run, and says afterwards which agent each gateway call was."""
+
+import time
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+
+from scrimmage.history import Event, History, Log
+from scrimmage.spec.text import decode_text
+from scrimmage.traces.events import Exchange, write_calls
+from scrimmage.traces.files import LIMIT, from_json, from_protobuf, unpack
+from scrimmage.traces.spans import NotATrace, Span
+from scrimmage.traces.steps import Step, steps_of
+from scrimmage.web import Request, Response
+
+_PROTOBUF, _JSON = "application/x-protobuf", "application/json"
+_SLACK = 0.005
+"""Seconds by which two processes' readings of one clock may disagree. Node's is coarse."""
+_NEAREST = 64
+
+
+class Receiver:
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._origin = time.time_ns() - round(log.now() * 1e9)
+        self._spans: list[Span] = []
+        self._room = LIMIT
+
+    def receive(self, request: Request) -> Response:
+        kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+        if request.method != "POST":
+            return _status(405, "OTLP is sent with POST", kind)
+        if kind not in (_PROTOBUF, _JSON):
+            return _status(415, f"send {_PROTOBUF} or {_JSON}", kind)
+        try:
+            if request.path.rstrip("/").endswith("/traces"):  # Metrics and logs are taken, so that no exporter retries.
+                self._keep(request, kind)
+        except (NotATrace, UnicodeDecodeError) as error:
+            self._log.warn(f"spans that the team sent were refused: {error}")
+            return _status(400, str(error), kind)
+        return Response(200, b"{}" if kind == _JSON else b"", {"content-type": kind})
+
+    def finish(self) -> None:
+        """A parent ends, and so arrives, after its children. Only now can each span be given its agent."""
+        if not self._spans:
+            return
+        steps = [step for step in steps_of(self._spans) if step.kind != "other" or step.span.notes]
+        history = History.load(self._log.folder.path)
+        if "model.requested" not in history.types:  # The team went to its provider directly.
+            write_calls(self._log, steps, self._origin)
+            return
+        requests = dict(self._match(steps, history))
+        for step in steps:
+            if step.kind != "other":
+                span = step.span
+                data = {"name": span.name, "kind": step.kind, "start": self._t(span.start), "end": self._t(span.end)}
+                self._log.add("observed.span", data | {"request": requests.get(step)}, source="trace", agent=step.agent)
+
+    def _keep(self, request: Request, kind: str) -> None:
+        packed = request.headers.get("content-encoding", "identity").lower() != "identity"
+        body = unpack(request.body) if packed else request.body
+        if len(body) > self._room:
+            raise NotATrace(f"a run keeps at most {LIMIT // 2**20} MiB of spans")
+        self._spans += from_json(decode_text(body)) if kind == _JSON else from_protobuf(body)
+        self._room -= len(body)
+
+    def _t(self, moment: int) -> float:
+        return round((moment - self._origin) / 1e9, 6)
+
+    def _match(self, steps: list[Step], history: History) -> Iterator[tuple[Step, int]]:
+        """A request belongs to a span that encloses it. Among overlapping spans, content decides, and then time."""
+        requests = history.of("model.requested")
+        times = [request.t for request in requests]
+        answers = {answer.data.get("request"): answer for answer in history.of("model.replied", "model.failed")}
+        pairs = []
+        for step in steps:
+            if step.kind == "model":
+                exchange, start, end = Exchange.of(step), self._t(step.span.start), self._t(step.span.end)
+                enclosed = requests[bisect_left(times, start - _SLACK) : bisect_right(times, end + _SLACK)]
+                for request in enclosed[:_NEAREST]:
+                    answer = answers.get(request.seq, request)
+                    if answer.t <= end + _SLACK:
+                        gap = abs(request.t - start) + abs(end - answer.t)
+                        pairs.append((_differences(exchange, request, answer, history), gap, request.seq, step))
+        taken: set[object] = set()
+        for _, _, seq, step in sorted(pairs, key=lambda pair: pair[:3]):
+            if seq not in taken and step not in taken:
+                taken |= {seq, step}
+                yield step, seq
+
+
+def _differences(exchange: Exchange, request: Event, answer: Event, history: History) -> int:
+    """In how many ways the span, as far as it tells, contradicts what the gateway saw."""
+    usage, counted = exchange.step.usage, answer.data.get("usage") or {}
+    return sum(
+        [
+            request.agent not in ("main", exchange.step.agent),
+            answer.type != "model.replied" and not exchange.step.span.error,
+            bool(exchange.system) and exchange.system != history.content(request.data.get("system")),
+            bool(exchange.text) and exchange.text[:100] != request.data.get("text", "")[:100],
+            bool(exchange.reply.text) and exchange.reply.text[:100] != answer.data.get("text", "")[:100],
+            usage is not None and usage.input_tokens != counted.get("input_tokens"),
+            usage is not None and usage.output_tokens != counted.get("output_tokens"),
+        ]
+    )
+
+
+def _status(code: int, message: str, kind: str) -> Response:
+    """OTLP answers an error with a google.rpc.Status, in the request's encoding."""
+    if kind != _PROTOBUF:
+        return Response.json({"message": message}, code)
+    text = message.encode("ascii", "replace")[:127]  # Field 2, with a length that fits one byte.
+    return Response(code, bytes([2 << 3 | 2, len(text)]) + text, {"content-type": kind})
