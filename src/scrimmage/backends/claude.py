@@ -15,15 +15,13 @@ _RIVALS = "SendMessage,TaskCreate,TaskGet,TaskList,TaskUpdate"
 
 class Claude(Headless):
     program, package, tested = "claude", "@anthropic-ai/claude-code", "2.1.358"
-
-    def quiet(self) -> dict[str, str]:
-        return {
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "DISABLE_AUTOUPDATER": "1",
-            "DISABLE_TELEMETRY": "1",
-            "DISABLE_ERROR_REPORTING": "1",
-            "ENABLE_TOOL_SEARCH": "false",  # Or else the model is not offered the board's tools until it searches.
-        }
+    quiet = {
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "DISABLE_AUTOUPDATER": "1",
+        "DISABLE_TELEMETRY": "1",
+        "DISABLE_ERROR_REPORTING": "1",
+        "ENABLE_TOOL_SEARCH": "false",  # Or else the model is not offered the board's tools until it searches.
+    }
 
     def configure(self) -> None:
         servers = mcp_servers(self.seat, self.env)

@@ -16,9 +16,6 @@ _CONFIG = ".codex/config.toml"
 class Codex(Headless):
     program, package, tested = "codex", "@openai/codex", "0.177.3"
 
-    def quiet(self) -> dict[str, str]:
-        return {}  # It takes all of that from its file.
-
     def configure(self) -> None:
         seat = self.seat
         plugins = {self._install(plugin): {"enabled": True} for plugin in self.plugins()}

@@ -27,10 +27,7 @@ class Command(ProcessBackend):
         self._env = self.variables(
             {
                 "SCRIMMAGE_SYSTEM_PROMPT": seat.system.replace("\0", ""),
-                "SCRIMMAGE_BOARD_URL": seat.board_url,
-                "SCRIMMAGE_MCP_URL": seat.mcp_url,
                 "SCRIMMAGE_MCP_CONFIG": str(seat.home / "mcp.json"),
-                "SCRIMMAGE_BOARD_TOKEN": seat.token,
             }
             | ({"SCRIMMAGE_MODEL": seat.agent.model} if seat.agent.model else {})
         )

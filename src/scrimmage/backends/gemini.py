@@ -15,9 +15,7 @@ DEFAULT_MODEL = "gemini-2.5-pro"
 
 class Gemini(Headless):
     program, package, tested = "gemini", "@google/gemini-cli", "0.72.0"
-
-    def quiet(self) -> dict[str, str]:
-        return {"GEMINI_CLI_NO_RELAUNCH": "true"}
+    quiet = {"GEMINI_CLI_NO_RELAUNCH": "true"}
 
     def configure(self) -> None:
         seat, trusted = self.seat, {"trust": True, "timeout": PATIENCE_SECONDS * 1000}

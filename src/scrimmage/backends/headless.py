@@ -33,16 +33,14 @@ class Headless(ProcessBackend):
     """Its name on npm."""
     tested: ClassVar[str]
     """The version that the test suite runs."""
+    quiet: ClassVar[dict[str, str]] = {}
+    """The variables that turn off its telemetry and updates, where its files do not."""
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
         self.env: dict[str, str] = {}
         self._session: str | None = None
         self._warned: set[str] = set()
-
-    @abstractmethod
-    def quiet(self) -> dict[str, str]:
-        """The variables that turn off its telemetry and updates."""
 
     @abstractmethod
     def configure(self) -> None:
@@ -58,7 +56,7 @@ class Headless(ProcessBackend):
 
     async def start(self) -> None:
         self.move_in()
-        self.env = self.variables(self.quiet())
+        self.env = self.variables(self.quiet)
         run = self.seat.agent.run or [self.program]
         program, *rest = expand([run] if isinstance(run, str) else run, self.env)
         found = shutil.which(self.seat.inputs / program if os.sep in program else program, path=self.env.get("PATH"))

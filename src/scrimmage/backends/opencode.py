@@ -8,6 +8,8 @@ from scrimmage.backends.headless import Headless, Note
 from scrimmage.backends.settings import PATIENCE_SECONDS, Settings, mcp_servers
 
 DEFAULT_MODEL = "scripted"
+_OFFLINE = {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1", "npm_config_offline": "true"}
+"""Not for `models: direct`: a login of its own may need the list of models, and plugins from npm."""
 _CLIENTS = {
     "anthropic": ("@ai-sdk/anthropic", "v1"),
     "google": ("@ai-sdk/google", "v1beta"),
@@ -18,14 +20,7 @@ _CLIENTS = {
 
 class Opencode(Headless):
     program, package, tested = "opencode", "opencode-ai", "1.19.5"
-
-    def quiet(self) -> dict[str, str]:
-        env = {f"OPENCODE_DISABLE_{name}": "1" for name in ("AUTOUPDATE", "LSP_DOWNLOAD", "CLAUDE_CODE")}
-        env["OPENCODE_CONFIG"] = str(self.seat.home / "scrimmage/opencode.json")
-        if self.seat.model_url:  # A login of its own may need the list of models, and plugins from npm.
-            env |= {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1"}
-            env["npm_config_offline"] = "true"
-        return env
+    quiet = {f"OPENCODE_DISABLE_{name}": "1" for name in ("AUTOUPDATE", "LSP_DOWNLOAD", "CLAUDE_CODE")}
 
     def configure(self) -> None:
         seat = self.seat
@@ -43,7 +38,8 @@ class Opencode(Headless):
         }
         if seat.model_url:
             ours |= _through_gateway(seat.model_url, seat.agent.model or DEFAULT_MODEL, self.env["OPENAI_API_KEY"])
-        self.write("scrimmage/opencode.json", json.dumps(self.settings(ours)))
+            self.env = _OFFLINE | self.env
+        self.env["OPENCODE_CONFIG"] = self.write("scrimmage/opencode.json", json.dumps(self.settings(ours)))
 
     def arguments(self, session: str | None, extra: list[str]) -> list[str]:
         # With a title it does not ask the model for one.

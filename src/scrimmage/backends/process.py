@@ -74,7 +74,9 @@ class ProcessBackend(Backend):
         """The agent's whole environment. The scenario has the last word."""
         seat = self.seat
         env = {**seat.env, **(client_variables(seat.model_url) if seat.model_url else {}), **own}
-        env |= {"HOME": str(seat.home), "SCRIMMAGE_AGENT": seat.name}
+        env |= {name: "" for name in env if name.startswith("SCRIMMAGE_TOKEN_")}  # It must not act as another.
+        env |= {"SCRIMMAGE_AGENT": seat.name, "SCRIMMAGE_BOARD": seat.board_url, "SCRIMMAGE_TOKEN": seat.token}
+        env["HOME"] = str(seat.home)
         for name, value in seat.agent.env.items():
             env[name] = expand(value, env)
         return env
