@@ -3,7 +3,7 @@
 import re
 import signal
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import UNSET
 
@@ -13,6 +13,9 @@ from scrimmage.history.matching import JsonPath
 from scrimmage.scenario.environment import Command, VariableName
 from scrimmage.spec import Context, Count, Duration, Invalid, Parse, Problems, Spec
 from scrimmage.spec.values import declared
+
+if TYPE_CHECKING:
+    from scrimmage.scenario.model import Scenario
 
 METHODS = ("get", "post", "put", "patch", "delete", "head")
 ACTIONS = (
@@ -274,3 +277,26 @@ def all_steps(steps: Sequence[Step]) -> Iterator[Step]:
             yield from all_steps(step.repeat.steps)
         if step.wait and step.wait.until:
             yield from all_steps([step.wait.until])
+
+
+def stack_problems(scenario: "Scenario") -> Problems:
+    """What is wrong between services, workspaces, steps and the rest of a scenario."""
+    for key in ("services", "workspaces"):
+        spellings: dict[str, str] = {}
+        for name in getattr(scenario, key):
+            if not name or spellings.setdefault(variable_for(name), name) != name:
+                yield Invalid(f'"{name}" has no variable of its own', "rename it", [key, name])
+    for name in scenario.services.keys() & {"main", "verify", "setup", "steps", "teardown"}:
+        yield Invalid(f'"{name}" names a log of the run itself', "rename the service", ["services", name])
+    for phase in ("setup", "steps", "teardown"):
+        for index, outer in enumerate(getattr(scenario, phase)):
+            at, actions = [phase, index], {step.action for step in all_steps([outer])}
+            if "stdin" in actions and not (scenario.run and phase == "steps"):
+                yield Invalid("no program is there to read this", "stdin is for `run`, from `steps`", at)
+            if "board" in actions and not (scenario.board or scenario.roster):
+                yield Invalid("this run has no board", "add board: {}", at)
+    if (expected := scenario.expected) and not scenario.run:
+        for key in ("exit_code", "stdout", "stderr"):
+            if getattr(expected, key) is not None:
+                fix = "a step has exit_code and reply, and a service has logs"
+                yield Invalid(f"{key} is about `run`, and there is none", fix, ["expected", key])

@@ -1,0 +1,47 @@
+"""Puts every process of the run in one sandbox, and brings the run's site inside."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+from scrimmage.run.places import Places
+from scrimmage.run.stage import Stage
+from scrimmage.sandbox.bubblewrap import covered, toolchain
+from scrimmage.sandbox.namespaces import Sandbox
+
+
+@asynccontextmanager
+async def attach(stage: Stage) -> AsyncIterator[None]:
+    scenario, scratch = stage.scenario, stage.scratch
+    network, inputs = scenario.models.mode == "direct", scenario.folder.resolve()
+    if inputs in covered(scratch.root):
+        stage.log.warn(f"the sandbox hides {inputs}, so SCENARIO_DIR is empty there; give the scenario a folder")
+    shown = {scenario.folder, inputs, *toolchain(stage.env.get("PATH", ""))}
+    records = Path(stage.job.out or stage.job.folder).resolve()
+    sandbox = Sandbox(scratch.root, network)
+    places = Places(stage, sandbox)
+    async with AsyncExitStack() as cleanup:
+        cleanup.callback(sandbox.close)
+        sandbox.open(shown, unseen=[] if inputs.is_relative_to(records) else [records])
+        stage.tree.fixtures.update(sandbox.keepers)
+        cleanup.callback(stage.tree.fixtures.clear)
+        cleanup.push_async_callback(stage.tree.end_all)  # Closing the sandbox would kill them without warning.
+        stage.provide(places)
+        stage.wrap = lambda arguments, env, cwd: sandbox.command(arguments, cwd, _unseen_from(cwd, stage, places))
+        if not network:
+            listener = sandbox.new_socket(socket.AF_INET)
+            listener.bind(("127.0.0.1", stage.site.port))
+            site = await asyncio.get_running_loop().create_server(stage.site.connection, sock=listener, backlog=1024)
+            cleanup.callback(site.close)
+        yield
+
+
+def _unseen_from(cwd: Path, stage: Stage, places: Places) -> list[Path]:
+    """The snapshots, and every workspace but a process's own. One that starts in none belongs to the main one."""
+    workspaces = [places.workspace(name) for name in (None, *stage.scenario.workspaces)]
+    own = next((folder for folder in workspaces if cwd.is_relative_to(folder)), workspaces[0])
+    snapshots = stage.scratch.root / "snapshots"
+    snapshots.mkdir(exist_ok=True)
+    return [snapshots, *(folder for folder in workspaces if folder != own)]

@@ -1,0 +1,62 @@
+"""Makes the further workspaces, and offers snapshots to the agents on the board."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from scrimmage.errors import InternalError
+from scrimmage.run.places import Places
+from scrimmage.run.stage import Stage
+from scrimmage.run.steps.failure import reason
+from scrimmage.sandbox.scratch import copy_folder
+from scrimmage.scenario.stack import variable_for
+
+
+@asynccontextmanager
+async def attach(stage: Stage) -> AsyncIterator[None]:
+    scenario = stage.scenario
+    for name, template in scenario.workspaces.items():
+        folder = Places.of(stage).workspace(name)
+        try:
+            folder.parent.mkdir(exist_ok=True)
+            if template:
+                copy_folder(scenario.folder / template, folder, Path(stage.job.out or stage.job.folder).absolute())
+            else:
+                folder.mkdir()
+        except OSError as error:
+            raise InternalError(f"cannot prepare the workspace {name}: {reason(error)}") from None
+        stage.env[f"WORKSPACE_{variable_for(name)}"] = str(folder)
+    stage.env |= {name: stage.expand(stage.env[name]) for name in scenario.env}
+    if scenario.board or scenario.roster:
+        _offer_tools(stage)
+    yield
+
+
+def _offer_tools(stage: Stage) -> None:
+    from scrimmage.board import Board, Refused, Tool
+
+    def use(method: str, agent: str, name: str, workspace: str | None) -> Any:
+        from scrimmage.run.snapshots import Snapshots
+
+        try:
+            return getattr(Snapshots.of(stage), method)(name, workspace, agent)
+        except OSError as error:
+            raise Refused(reason(error), "invalid") from None
+
+    def snapshot_workspace(agent: str, name: str, workspace: str | None = None) -> Any:
+        """Save the workspace under a name, and get each file's checksum."""
+        return use("take", agent, name, workspace)
+
+    def check_drift(agent: str, name: str, workspace: str | None = None) -> Any:
+        """List the files that were added, modified or removed since a snapshot."""
+        return use("drift", agent, name, workspace)
+
+    def restore_workspace(agent: str, name: str, workspace: str | None = None) -> Any:
+        """Put the workspace back as it was in a snapshot. Later changes are lost."""
+        return use("restore", agent, name, workspace)
+
+    tools: list[Callable[..., Any]] = [snapshot_workspace, check_drift, restore_workspace]
+    if board := stage.find(Board):
+        for function in tools:
+            board.add_tool(Tool.of(function))

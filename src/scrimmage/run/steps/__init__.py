@@ -1,0 +1,1 @@
+"""The driver: carries out a scenario's `setup`, `steps` and `teardown`."""

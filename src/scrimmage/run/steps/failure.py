@@ -1,0 +1,26 @@
+"""A step that did not go as the scenario says."""
+
+from typing import Any
+
+SHOWN_CHARACTERS = 2000
+
+
+class StepFailed(Exception):
+    def __init__(self, message: str, *events: int, **details: Any) -> None:
+        """`details` are further fields of `Failure`."""
+        super().__init__(message)
+        self.message, self.events, self.details = message, list(events), details
+        self.step = ""
+        """The innermost step that it passed through."""
+
+
+def reason(error: Exception) -> str:
+    """What went wrong, without Python's decoration."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    return str(error) or type(error).__name__
+
+
+def last_lines(text: str) -> str:
+    """The end of a sentence that quotes a process's output."""
+    return f"; its last lines:\n{text}" if text else ""

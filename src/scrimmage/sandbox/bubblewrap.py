@@ -1,0 +1,74 @@
+"""The commands that make a sandbox, and that run a program inside it.
+
+One bubblewrap makes the namespaces that a run's processes share, so that they can signal and call each other. Each
+program joins them by nsenter, and a second bubblewrap takes away its privileges and the workspaces that are not its own.
+"""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from shutil import which
+
+from scrimmage.errors import UsageError
+
+_SOCKET_FOLDERS = ("/run", "/var/tmp", "/var/run")
+"""A socket can be used even on a read-only disk, and those of Docker and the desktop lead straight out."""
+
+
+def _program(name: str, package: str) -> str:
+    if sys.platform != "linux":
+        raise UsageError("isolation: sandbox needs Linux")
+    if path := which(name):
+        return path
+    raise UsageError(f"isolation: sandbox needs {name}, which is not on PATH; install {package}")
+
+
+def covered(scratch: Path) -> set[Path]:
+    """The folders that look empty from inside: the user's home, and those that hold other runs or sockets."""
+    import pwd
+
+    folders = [os.environ.get("HOME") or "/", str(scratch.parent), "/tmp", *_SOCKET_FOLDERS]
+    with suppress(KeyError):
+        folders.append(pwd.getpwuid(os.getuid()).pw_dir)
+    return {path for folder in folders if (path := Path(folder).resolve()).is_dir()} - {Path("/")}
+
+
+def toolchain(path_variable: str) -> set[Path]:
+    """What programs need in order to run: the folders on PATH, their installations, and this Python."""
+    needed = {Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[1]}
+    for folder in (Path(entry) for entry in path_variable.split(os.pathsep) if os.path.isabs(entry)):
+        parent = folder.parent
+        installation = folder.name in (".bin", "shims") or ((parent / "lib").is_dir() and parent.name != ".local")
+        needed |= {folder, parent} if installation else {folder}
+    return {path for path in needed | {path.resolve() for path in needed} if path.is_dir()}
+
+
+def holder(scratch: Path, tmp: Path, shown: Iterable[Path], unseen: Iterable[Path], network: bool) -> list[str]:
+    """The host read-only, and `scratch` writable. `shown` is visible even inside the home; `unseen` never is."""
+    covers = covered(scratch)
+    mounts = {cover: ["--tmpfs"] for cover in covers} | {Path("/tmp"): ["--bind", str(tmp)]}
+    for path in [*shown, *([Path("/etc/resolv.conf").resolve()] if network else [])]:
+        if path not in covers and covers.intersection(path.parents):
+            mounts[path] = ["--ro-bind-try", str(path)]
+    mounts |= {path: ["--tmpfs"] for path in unseen if path not in mounts} | {scratch: ["--bind", str(scratch)]}
+    command = [_program("bwrap", "bubblewrap"), "--unshare-user", "--unshare-pid", "--unshare-ipc", "--as-pid-1"]
+    command += [] if network else ["--unshare-net"]
+    # As root of the new user namespace, since otherwise bubblewrap nests a second one that nsenter cannot come through.
+    command += ["--uid", "0", "--gid", "0", "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+    for path in sorted(mounts):  # A folder before what is inside it.
+        command += [*mounts[path], str(path)]
+    return [*command, "--chdir", "/", "--", os.path.realpath(sys.executable), "-IS", str(Path(__file__).with_name("doorkeeper.py"))]
+
+
+def entry(first_pid: int, cwd: Path, unseen: Sequence[Path], network: bool) -> list[str]:
+    """What goes before a program's own arguments."""
+    command = [_program("nsenter", "util-linux"), f"--target={first_pid}", "--preserve-credentials"]
+    command += ["--user", "--mount", "--pid", "--ipc", *([] if network else ["--net"]), "--"]
+    # A user namespace of its own also keeps it out of /proc/PID/root of the programs in other workspaces.
+    command += [_program("bwrap", "bubblewrap"), "--unshare-user", "--uid", str(os.getuid()), "--gid", str(os.getgid())]
+    command += ["--cap-drop", "ALL", "--dev-bind", "/", "/"]
+    for folder in unseen:
+        command += ["--tmpfs", str(folder), "--remount-ro", str(folder)]
+    return [*command, "--chdir", str(cwd), "--"]
