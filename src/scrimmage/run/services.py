@@ -97,7 +97,9 @@ class Services:
             async with asyncio.timeout(grace):
                 self.signal(name, signal.SIGCONT)  # It may have been paused.
                 if service.stop:
-                    await output_of(stage, start_in(stage, service.stop, f"{name}.stop", service.workspace, service.env))
+                    await output_of(
+                        stage, start_in(stage, service.stop, f"{name}.stop", service.workspace, service.env)
+                    )
                 elif not asked:  # Many programs take a second signal to mean "at once".
                     self.signal(name, signal.SIGTERM)
                 await self._gone(name, forever=True)

@@ -1,7 +1,7 @@
 """The commands that make a sandbox, and that run a program inside it.
 
 One bubblewrap makes the namespaces that a run's processes share, so that they can signal and call each other. Each
-program joins them by nsenter, and a second bubblewrap takes away its privileges and the workspaces that are not its own.
+program joins them by nsenter, and a second bubblewrap takes away its privileges and the other workspaces.
 """
 
 import os
@@ -56,10 +56,31 @@ def holder(scratch: Path, tmp: Path, shown: Iterable[Path], unseen: Iterable[Pat
     command = [_program("bwrap", "bubblewrap"), "--unshare-user", "--unshare-pid", "--unshare-ipc", "--as-pid-1"]
     command += [] if network else ["--unshare-net"]
     # As root of the new user namespace, since otherwise bubblewrap nests a second one that nsenter cannot come through.
-    command += ["--uid", "0", "--gid", "0", "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+    command += [
+        "--uid",
+        "0",
+        "--gid",
+        "0",
+        "--die-with-parent",
+        "--ro-bind",
+        "/",
+        "/",
+        "--dev",
+        "/dev",
+        "--proc",
+        "/proc",
+    ]
     for path in sorted(mounts):  # A folder before what is inside it.
         command += [*mounts[path], str(path)]
-    return [*command, "--chdir", "/", "--", os.path.realpath(sys.executable), "-IS", str(Path(__file__).with_name("doorkeeper.py"))]
+    return [
+        *command,
+        "--chdir",
+        "/",
+        "--",
+        os.path.realpath(sys.executable),
+        "-IS",
+        str(Path(__file__).with_name("doorkeeper.py")),
+    ]
 
 
 def entry(first_pid: int, cwd: Path, unseen: Sequence[Path], network: bool) -> list[str]:

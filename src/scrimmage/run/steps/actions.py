@@ -95,6 +95,9 @@ def _use_snapshot(stage: Stage, step: Step) -> Any:
     actual = snapshots.drift(step.drift.snapshot, step.workspace)
     wanted = {change: sorted(getattr(step.drift, change)) for change in actual}
     if differences := [change for change in actual if actual[change] != wanted[change]]:
-        told = (f"{c}: {', '.join(actual[c]) or 'nothing'} (expected {', '.join(wanted[c]) or 'nothing'})" for c in differences)
+        told = (
+            f"{c}: {', '.join(actual[c]) or 'nothing'} (expected {', '.join(wanted[c]) or 'nothing'})"
+            for c in differences
+        )
         raise StepFailed(f"since {step.drift.snapshot}, {'; '.join(told)}", expected=wanted, actual=actual)
     return actual

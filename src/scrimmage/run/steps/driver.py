@@ -39,7 +39,7 @@ class Driver:
             await self._sequence(steps, f"{phase} ")
         except StepFailed as failure:
             if self._stage.ending is None:
-                details = failure.details | {"events": failure.events}
+                details: dict[str, Any] = failure.details | {"events": failure.events}
                 details |= {"failure_type": "setup"} if phase == "setup" else {}
                 self._stage.log.fail(phase, f"{failure.step}: {failure.message}", **details)
                 self._stage.end("failed")
@@ -94,10 +94,11 @@ class Driver:
         stage = self._stage
         bounded = step.action in ("http", "redis", "stdin", "board") or self._phase == "teardown"
         limit = stage.scaled(step.timeout or (REQUEST_SECONDS if bounded and not step.wait else 0))
+        result = None
         try:
             async with asyncio.timeout(limit or None):
                 if step.repeat:
-                    result = await self._repeat(step.repeat, place)
+                    await self._repeat(step.repeat, place)
                 elif step.wait:
                     result = await self._wait(step.wait, place)
                 else:
@@ -124,7 +125,7 @@ class Driver:
         stage, began = self._stage, self._stage.log.now()
         turns = min(filter(None, [repeat.times, len(repeat.each)]), default=None)
         spread = repeat.soak * _soak() / turns if repeat.soak and turns else 0
-        outer = {name: stage.env[name] for name in ("TURN", "ITEM") if name in stage.env}
+        outer: dict[str, str] = {name: stage.env[name] for name in ("TURN", "ITEM") if name in stage.env}
         try:
             for turn in count(1):
                 started = stage.log.now()

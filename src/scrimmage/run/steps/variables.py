@@ -15,7 +15,6 @@ from scrimmage.scenario.stack import Step
 from scrimmage.spec import Spec, dump
 
 
-
 def filled(step: Step, variables: Mapping[str, str]) -> Step:
     """The step with `${NAME}` filled in. A command gets its variables as it starts, and an inner step as it runs."""
 

@@ -128,7 +128,9 @@ class Follower:
             return
         if missing > len(unseen):
             lost = missing - len(unseen)
-            self._listener.broken(f"{name} has a gap: {lost} of its entries came and went before Scrimmage could follow it")
+            self._listener.broken(
+                f"{name} has a gap: {lost} of its entries came and went before Scrimmage could follow it"
+            )
         if newest < position.last:  # The server has restarted and forgotten.
             position.last = (0, 0)
         position.added += missing
