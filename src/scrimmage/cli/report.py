@@ -1,46 +1,102 @@
 """`scrimmage report`."""
 
+import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from scrimmage.cli import PASSED
+from scrimmage.cli import FAILED, PASSED
+from scrimmage.errors import UsageError
 from scrimmage.history.log import encode
 from scrimmage.report import sections
-from scrimmage.report.aggregate import aggregate, counted
+from scrimmage.report.aggregate import Report, aggregate, counted
 from scrimmage.report.baseline import compare
-from scrimmage.report.runs import load_runs
-from scrimmage.report.tables import as_csv, as_markdown, as_text
+from scrimmage.report.runs import Run, load_runs
+from scrimmage.report.tables import Table, as_csv, as_markdown, as_text, one_line
+from scrimmage.suite.shards import merge_suites
+
+if TYPE_CHECKING:
+    from scrimmage.judge.session import Judgement
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("dirs", nargs="+", metavar="DIR", help="runs, or folders of them")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--csv", type=Path, metavar="FILE", help="write a row for each test and metric")
-    parser.add_argument("--markdown", type=Path, metavar="FILE", help="write the tables as Markdown")
-    parser.add_argument("--baseline", action="append", metavar="DIR", help="say what changed since these runs")
-    parser.add_argument("--seed", type=int, default=1, metavar="N", help="for the bootstrap (default: 1)")
+    add = parser.add_argument
+    add("dirs", nargs="+", metavar="DIR", help="runs, or folders of them")
+    add("--json", action="store_true", help="print one JSON object")
+    add("--html", type=Path, metavar="FILE", help="write the viewer: one page that opens from a file")
+    add("--open", action="store_true", help="open that page (default: report.html in the first DIR)")
+    add("--proposals", metavar="FILE", help="the proposals to list in the page (default: .scrimmage/proposals.db)")
+    add("--csv", type=Path, metavar="FILE", help="write a row for each test and metric")
+    add("--markdown", type=Path, metavar="FILE", help="write the tables as Markdown")
+    add("--plots", type=Path, metavar="DIR", help="write six plots as PNG files")
+    add("--baseline", action="append", metavar="DIR", help="say what has changed since these runs")
+    add("--seed", type=int, default=1, metavar="N", help="for the bootstrap (default: 1)")
+    add("--judge", metavar="MODEL", help="have this model label the claims and reviews")
+    add("--judge-url", metavar="URL", help="its OpenAI-compatible endpoint, such as http://localhost:8080/v1")
 
 
 def main(options: Namespace) -> int:
+    if options.judge_url and not options.judge:
+        raise UsageError("--judge-url needs --judge MODEL")
     runs = load_runs(options.dirs)
     report = aggregate(runs, options.seed)
-    stops = [stop for run in counted(runs) for stop in run.metrics["false_stops"]]
-    tables = list(sections.sections(report, [time for s in stops if (time := s["recovery_time_ms"]) is not None]))
-    data: dict[str, Any] = msgspec.structs.asdict(report)
+    tables = list(sections.sections(report, counted(runs)))
+    data: dict[str, Any] = {"format": report.format} | msgspec.structs.asdict(report)
     if options.baseline:
         data["baseline"] = compare(runs, load_runs(options.baseline))
         tables.append(sections.comparison(data["baseline"]))
-    if options.csv:
-        _write(options.csv, as_csv(sections.csv_rows(report)))
-    if options.markdown:
-        _write(options.markdown, as_markdown("Scrimmage report", tables))
+    if options.judge:
+        data["judge"] = _judge(options, counted(runs))
+        tables += sections.opinions(data["judge"])
+    suite = merge_suites(options.dirs)
+    gates = data["gates"] = suite.gates if suite else []
+    tables += [sections.gates(gates)] if gates else []
+    _write_files(options, runs, report, tables)
     print(encode(data).decode() if options.json else as_text(tables).rstrip())
-    return PASSED
+    return FAILED if any(gate.outcome == "fail" for gate in gates) else PASSED
 
 
-def _write(file: Path, text: str) -> None:
+def _judge(options: Namespace, runs: list[Run]) -> "Judgement":
+    from scrimmage.judge.client import Client
+    from scrimmage.judge.session import judge_runs
+
+    with closing(Client.configured(options.judge, options.judge_url)) as client:
+        judged = judge_runs(client, [run.folder for run in runs])
+    for warning in judged.warnings:
+        _say(f"warning: the judge: {warning}")
+    return judged
+
+
+def _write_files(options: Namespace, runs: list[Run], report: Report, tables: list[Table]) -> None:
+    if options.csv:
+        _place(options.csv).write_bytes(as_csv(sections.csv_rows(report)).encode())
+    if options.markdown:
+        _place(options.markdown).write_bytes(as_markdown("Scrimmage report", tables).encode())
+    if options.plots:
+        from scrimmage.report.plots import write_plots
+
+        write_plots(report, counted(runs), options.plots)
+    if options.html or options.open:
+        import webbrowser
+
+        from scrimmage.report.viewer import write_page
+
+        first = Path(options.dirs[0])
+        page = _place(options.html or (first if first.is_dir() else first.parent) / "report.html")
+        write_page([run.folder for run in runs], page, options.proposals)
+        if options.open and not webbrowser.open(page.absolute().as_uri()):
+            _say(f"no browser could be started; open {page} yourself")
+
+
+def _place(file: Path) -> Path:
+    if file.is_dir():
+        raise UsageError(f"{file} is a folder; name a file")
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(text, encoding="utf-8", newline="")
+    return file
+
+
+def _say(message: str) -> None:
+    print(one_line(message), file=sys.stderr)

@@ -2,11 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from scrimmage.report.aggregate import Group, Report, Share
 from scrimmage.report.baseline import Change, Comparison
-from scrimmage.report.statistics import FEWEST, Interval
+from scrimmage.report.runs import Run
+from scrimmage.report.statistics import FEWEST, Interval, wilson
+from scrimmage.report.summary import GateReport
 from scrimmage.report.tables import Table
+
+if TYPE_CHECKING:
+    from scrimmage.judge.session import Judgement
 
 _HEADLINE = (
     "false_stop_rate",
@@ -57,8 +63,9 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def sections(report: Report, recoveries: Sequence[float]) -> Iterator[Table]:
-    """`recoveries` are the times from each rejected false stop to the next claim."""
+def sections(report: Report, runs: Sequence[Run]) -> Iterator[Table]:
+    stops = (stop for run in runs for stop in run.metrics["false_stops"])
+    recoveries = [time for stop in stops if (time := stop["recovery_time_ms"]) is not None]
     tables = [_tests(report), _reliability(report), _errors(report), _figures(report), _pooled(report)]
     tables += [_by_test(report), _stages(report), _histogram(recoveries), _states(report)]
     for key, title, noun in (
@@ -87,6 +94,24 @@ def comparison(found: Comparison) -> Table:
     header = ["test", "metric", "before", "after", "runs", "p", "verdict"]
     title = f"Against the baseline: {verdict if found.compared else 'unknown'}"
     return Table(title, header, [_change(change) for change in found.changes], notes, (0, 1, 6))
+
+
+def opinions(judged: "Judgement") -> Iterator[Table]:
+    for noun, tally in (("claims", judged.claims), ("reviews", judged.reviews)):
+        notes = [] if tally.classes else [f"There were no {noun}."]
+        if tally.compared:
+            interval = _range("rate", wilson(tally.agreed, tally.compared))
+            notes.append(f"It agrees with verify on {tally.agreed:,} of {tally.compared:,} (95% interval {interval}).")
+        rows = [[name, f"{count:,}"] for name, count in tally.classes.items()]
+        yield Table(f"The judge on {noun}", ["class", "count"], rows, notes)
+    rows = [[theme.name[:40], f"{theme.count:,}", theme.theme[:100]] for theme in judged.rejection_clusters]
+    if rows:
+        yield Table("The judge on reasons for rejection", ["cluster", "count", "theme"], rows, words=(0, 2))
+
+
+def gates(reports: Sequence[GateReport]) -> Table:
+    rows = [[report.gate, report.outcome, report.message] for report in reports]
+    return Table("Quality gates", ["gate", "outcome", ""], rows, words=(0, 1, 2))
 
 
 def csv_rows(report: Report) -> Iterator[list[object]]:
