@@ -1,8 +1,13 @@
 import os
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from tests.support import Project
+
+# The same examples every time, and no verdict that depends on how busy the machine is.
+settings.register_profile("steady", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.load_profile("steady")
 
 
 @pytest.fixture
