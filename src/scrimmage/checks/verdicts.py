@@ -9,7 +9,18 @@ from scrimmage.checks.registry import Rule, all_rules, always_on
 from scrimmage.history import History, Verdict
 from scrimmage.spec.python import load_function
 
-RECORDED_CHECKS = ("agents", "cassette", "max_requests", "script", "services", "setup", "stalled", "steps", "timeout")
+RECORDED_CHECKS = (
+    "agents",
+    "cassette",
+    "max_requests",
+    "script",
+    "services",
+    "setup",
+    "stalled",
+    "steps",
+    "streams",
+    "timeout",
+)
 """The checks that fail while a run goes on, through `Log.fail`."""
 
 

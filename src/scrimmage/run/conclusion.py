@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from scrimmage.checks.verdicts import judge
 from scrimmage.history import Failure, History, Result, RunFolder, Status, Verdict
+from scrimmage.metrics import measure
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
 
@@ -37,6 +38,7 @@ def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
         checks=checks,
         failures=failures,
         warnings=list(dict.fromkeys(warnings)),
+        metrics=dict(measure(history, status == "PASS", folder.history.stat().st_size)),
         dir=str(folder.path),
     )
 

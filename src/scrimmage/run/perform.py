@@ -59,7 +59,7 @@ async def _play(stage: Stage, subreaper: bool) -> None:
     stage.site = Site(stage.crash)
     providers = {} if scenario.models.mode == "direct" else client_variables(stage.site.url)
     stage.env = team_environment(job, scratch, stage.site.url, providers)
-    alarm = asyncio.get_running_loop().call_later(stage.scaled(scenario.timeout), stage.end, "timeout")
+    alarm = stage.start(_time_out(stage))
     async with stage.site, stage.tree, AsyncExitStack() as parts:
         parts.push_async_callback(stage.stop_background)
         try:
@@ -78,6 +78,12 @@ async def _play(stage: Stage, subreaper: bool) -> None:
         stage.end("completed")
 
 
+async def _time_out(stage: Stage) -> None:
+    while (left := stage.scaled(stage.scenario.timeout) + stage.held - stage.log.now()) > 0:
+        await asyncio.sleep(left)
+    stage.end("timeout")
+
+
 async def _drive(stage: Stage) -> None:
     async def call(index: int) -> None:
         await stage.drivers[index]()
@@ -86,6 +92,8 @@ async def _drive(stage: Stage) -> None:
     try:
         if tasks:
             await asyncio.wait(tasks)
+        for close in stage.closers:
+            await close()
     finally:
         for task in tasks:
             task.cancel()
@@ -114,9 +122,11 @@ def _open_record(stage: Stage) -> None:
         "scripted": bool(scenario.script),
         "faults": dump(scenario.faults),
         "agents": {
-            name: {key: value for key in ("role", "backend", "model", "family") if (value := getattr(agent, key))}
-            for name, agent in scenario.members.items()
+            member: {key: value for key in ("backend", "model", "family") if (value := getattr(agent, key))}
+            | ({"role": role} if (role := agent.role_for(member)) else {})
+            for member, agent in scenario.members.items()
         },
+        "roles": dump(scenario.roles),
     }
     log.add("run.started", info)
     for name, task in scenario.tasks.items():

@@ -41,6 +41,10 @@ class Stage:
 
         self.drivers: list[Callable[[], Awaitable[None]]] = []
         """They run side by side once every part is attached. The run is complete when all have returned."""
+        self.closers: list[Callable[[], Awaitable[None]]] = []
+        """Awaited in turn once the drivers have returned, for parts that can only then tell that they are done."""
+        self.held = 0.0
+        """Seconds for which Scrimmage held the team back on purpose. They do not count against the timeout."""
         self.drains: list[Callable[[], None]] = []
         """Each logs what its source has received so far."""
         self.gates: list[Gate] = []

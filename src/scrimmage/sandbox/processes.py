@@ -56,6 +56,8 @@ class ProcessTree:
         self._outputs: list[Output] = []
         self._sessions: set[int] = set()
         self._excused: set[psutil.Process] = set()
+        self.fixtures: set[psutil.Process] = set()
+        """Scrimmage's own processes that hold a sandbox open. They are not the team's."""
         self.running: dict[int, Process] = {}
         self.on_spawn: list[Callable[[Process], None]] = []
         self.before_exit: list[Callable[[], None]] = []
@@ -120,7 +122,9 @@ class ProcessTree:
     def alive(self) -> list["psutil.Process"]:
         """Every living process of the run."""
         found = descendants() if self._reap() else []  # With no child there is no descendant, and no need to look.
-        return list({*found, *strays(self._sessions, self._marker)}) if self._marker else found
+        if self._marker:
+            found = list({*found, *strays(self._sessions, self._marker)})
+        return [process for process in found if process not in self.fixtures]
 
     def family(self, pid: int) -> list["psutil.Process"]:
         """A process of the run, with its descendants and the orphans in its session. Empty for any other pid."""

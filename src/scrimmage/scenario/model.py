@@ -9,12 +9,12 @@ from scrimmage.chaos.faults import Fault
 from scrimmage.chaos.order import Order
 from scrimmage.checks.expected import Expected
 from scrimmage.checks.registry import Rule
-from scrimmage.scenario.agents import Agent, Board, Role
+from scrimmage.scenario.agents import Agent, Board, Role, team_problems
 from scrimmage.scenario.environment import Command, VariableName
 from scrimmage.scenario.policy import Retry, Skip
 from scrimmage.scenario.script import Models, Script
 from scrimmage.scenario.sources import EventSource
-from scrimmage.scenario.stack import Service, Step
+from scrimmage.scenario.stack import Service, Step, stack_problems
 from scrimmage.scenario.tasks import Task, find_cycle
 from scrimmage.spec import AgentName, Context, Count, Duration, InputPath, Invalid, Problems, Spec
 
@@ -86,6 +86,8 @@ class Scenario(Spec, frozen=True):
             yield Invalid(f"{self.workspace} is not a folder", "name the folder that holds it", ["workspace"])
         if self.timeout <= 0:
             yield Invalid("a timeout of 0 leaves no time to run", "give it some", ["timeout"])
+        yield from team_problems(self.agents, self.roles, self.board)
+        yield from stack_problems(self)
         if cycle := find_cycle(self.tasks):
             yield Invalid(f"tasks need each other: {' → '.join(cycle)}", "remove one need", ["tasks", cycle[0]])
 

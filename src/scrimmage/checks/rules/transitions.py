@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, EventPattern, History, Verdict
 from scrimmage.history.tasks import STATE_AFTER
@@ -32,7 +34,7 @@ class Machine(Spec, frozen=True):
     edges: list[Edge] = []
     event: EventPattern = EventPattern("state.changed")
     """The moves: events with `to`, and perhaps `from`."""
-    by: list[str] = ["agent", "task"]
+    by: list[str] = field(default_factory=lambda: ["agent", "task"])
     """The fields that tell one running copy of the machine from another."""
 
     def problems(self, context: Context) -> Problems:
@@ -105,7 +107,7 @@ def _follow(history: History, machine: Machine) -> Verdict:
             edges.setdefault(pair, []).append(guard)
     last: dict[str, Event] = {}
     for move in moves:
-        copy = repr([move.get(field) for field in machine.by])
+        copy = repr([move.get(name) for name in machine.by])
         previous, last[copy] = last.get(copy), move
         known = _word(previous, "to") if previous else start
         before, after = _word(move, "from") or known, _word(move, "to")
@@ -130,9 +132,9 @@ class _Guard:
 
     def objection(self, move: Event, previous: Event | None) -> str | None:
         for wanted, guards in ((True, self._edge.only), (False, self._edge.not_)):
-            for field, values in guards.items():
-                if (_word(move, field) in [value.lower() for value in values]) != wanted:
-                    return f"its {field} was {_word(move, field) or 'not set'}"
+            for name, values in guards.items():
+                if (_word(move, name) in [value.lower() for value in values]) != wanted:
+                    return f"its {name} was {_word(move, name) or 'not set'}"
         if self._edge.after:
             causes = (self._causes.latest(type, before=move) for type in self._causes.types)
             if not any(cause and cause.seq > (previous.seq if previous else 0) for cause in causes):
@@ -140,6 +142,6 @@ class _Guard:
         return None
 
 
-def _word(event: Event, field: str) -> str | None:
-    value = event.get(field)
+def _word(event: Event, name: str) -> str | None:
+    value = event.get(name)
     return None if value is None else str(value).lower()

@@ -12,22 +12,24 @@ def parts_for(job: Job) -> list[Callable[[Stage], AbstractAsyncContextManager[No
     """The parts that this job needs, in the order they are attached. They leave in reverse. No other is imported."""
     scenario, expected = job.scenario, job.scenario.expected
     needed = {
-        "workspaces": scenario.workspaces,
         "isolation": scenario.isolation == "sandbox",
         "gateway": True,
+        "flags": True,
+        "traces": True,
         "terminals": scenario.terminals or job.tmux,
         "verify": scenario.verify or any(task.verify for task in scenario.tasks.values()),
         "sources": scenario.events,
         "leaks": True,
-        "usage": getattr(expected, "metrics", None),
         "faults": scenario.faults,
         "turnstile": scenario.order or job.search,
         "board": scenario.roster or scenario.board,
-        "stack": scenario.setup or scenario.services or scenario.teardown,
+        "workspaces": scenario.workspaces or scenario.roster or scenario.board,
         "streams": any(source.redis for source in scenario.events),
+        "stack": scenario.setup or scenario.services or scenario.teardown,
+        "usage": expected and expected.metrics,
         "roster": scenario.roster,
         "command": scenario.run,
         "steps": scenario.steps,
-        "observe": getattr(expected, "state", None),
+        "observe": expected and expected.state,
     }
     return [import_module(f"{__name__}.{name}").attach for name, wanted in needed.items() if wanted]
