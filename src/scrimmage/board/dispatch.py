@@ -29,13 +29,13 @@ class Dispatch:
         """The builders that hold nothing, longest idle first."""
         self._reviews: Counter[str] = Counter()
         self._planner: Member | None = None
-        self._goal: str | None = None
+        self.goal: str | None = None
         tasks.waiting = self._waiting.setdefault
         members.watchers.append(self._came_or_went)
 
     def open(self, goal: str | None) -> None:
         """Starts to hand out work."""
-        self._open, self._goal = True, goal
+        self._open, self.goal = True, goal
         self._start_over()
         self.settle()
 
@@ -127,12 +127,12 @@ class Dispatch:
         """Tells a new planner, or the board in place of one, of all that is waiting."""
         self._planner = self._first_planner()
         self._waiting.update(dict.fromkeys(self._tasks))
-        if self._goal and not len(self._tasks):
+        if self.goal and not len(self._tasks):
             if self._planner:
-                self._tell(self._planner, notices.plan(self._goal))
+                self._tell(self._planner, notices.plan(self.goal))
             else:
-                self._tasks.create(None, "goal", "", self._goal, "normal", [])
+                self._tasks.create(None, "goal", "", self.goal, "normal", [])
 
     def _tell(self, member: Member, text: str, by: str = BOARD, moot: Callable[[], bool] | None = None) -> None:
         if member.driven:
-            self._mail.send(by, [member.name], text, moot)
+            self._mail.notify(by, member.name, text, moot)

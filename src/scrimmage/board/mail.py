@@ -18,6 +18,8 @@ class Message(Struct, frozen=True):
     sender: str
     to: list[str]
     text: str
+    notice: bool = False
+    """Whether the board wrote it."""
     moot: Callable[[], bool] | None = None
     """For a notice: whether what it asks for has been done meanwhile."""
 
@@ -42,12 +44,12 @@ class Mail:
             names = dict.fromkeys(_MENTION.findall(text))
             everyone = [member.name for member in self._members if member.present] if "all" in names else []
             mentioned = [name for name in names if name in self._members]
-            message = self.send(agent, [name for name in dict.fromkeys(mentioned + everyone) if name != agent], text)
+            message = self._send(agent, [name for name in dict.fromkeys(mentioned + everyone) if name != agent], text)
             self._channel.append(message)
         elif (recipient := self._members[to.removeprefix("@")]).state == "removed":
             raise Refused(f"{recipient.name} was removed from the team")
         else:
-            message = self.send(agent, [recipient.name], text)
+            message = self._send(agent, [recipient.name], text)
         return {"id": message.id, "to": message.to}
 
     def read_channel(self, agent: str, limit: int = 50) -> dict[str, Any]:
@@ -59,7 +61,7 @@ class Mail:
 
     def read_inbox(self, agent: str) -> dict[str, Any]:
         """Your direct messages and mentions. They stay until you acknowledge them."""
-        messages = list(self._inboxes[agent])
+        messages = self.inbox(agent)
         for message in messages:
             self._mark_read(agent, message)
         return {"messages": [message.view() for message in messages]}
@@ -70,16 +72,24 @@ class Mail:
             self.acknowledge(agent, message)
         return {"left": len(self._inboxes[agent])}
 
-    def send(self, sender: str, to: list[str], text: str, moot: Callable[[], bool] | None = None) -> Message:
+    def notify(self, sender: str, to: str, text: str, moot: Callable[[], bool] | None = None) -> None:
+        self._send(sender, [to], text, True, moot)
+
+    def _send(
+        self, sender: str, to: list[str], text: str, notice: bool = False, moot: Callable[[], bool] | None = None
+    ) -> Message:
         self.count += 1
-        message = Message(self.count, sender, to, text, moot)
-        self._referee.record("message.sent", sender, id=message.id, to=to, text=text)
+        message = Message(self.count, sender, to, text, notice, moot)
+        self._referee.record("message.sent", sender, id=message.id, to=to, text=text, notice=notice or None)
         if to and (copies := self.copies(sender, to)):
             for recipient in to:
                 self._inboxes[recipient].extend([message] * copies)
                 self._unread.add((recipient, message.id))
                 self.delivered(recipient)
         return message
+
+    def inbox(self, agent: str) -> list[Message]:
+        return list(self._inboxes[agent])
 
     def first(self, agent: str) -> Message | None:
         return inbox[0] if (inbox := self._inboxes[agent]) else None

@@ -38,7 +38,7 @@ class Member(Struct):
 
     @property
     def family(self) -> str | None:
-        return self.profile.get("family") or vendor(self.profile.get("model", ""))
+        return self.profile.get("family") or vendor(self.profile.get("model") or self.profile.get("backend", ""))
 
     def does(self, tool: str) -> bool:
         """Whether this is its job. An agent with no role may do anything, but nothing waits for it."""

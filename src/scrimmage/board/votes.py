@@ -119,14 +119,14 @@ class Votes:
         del self._open[vote.id]
         self._referee.record("vote.closed", None, id=vote.id, state=vote.state, winner=winner)
         if (creator := self._members[vote.creator]).driven and creator.present:
-            self._mail.send(BOARD, [creator.name], f"Result of {vote.id}: {winner or vote.state}")
+            self._mail.notify(BOARD, creator.name, f"Result of {vote.id}: {winner or vote.state}")
 
     def _ask(self, vote: Vote, names: list[str], options: list[str], question: str) -> None:
         listed = "".join(f"Option: {option}\n" for option in options)
         text, state = f"Vote on {vote.id}\n{listed}Answer with cast_vote. {question}", vote.state
         for name in names:
             if self._members[name].driven:
-                self._mail.send(vote.creator, [name], text, lambda: vote.state != state)
+                self._mail.notify(vote.creator, name, text, lambda: vote.state != state)
 
     def _find(self, id: str) -> Vote:
         if id not in self._votes:

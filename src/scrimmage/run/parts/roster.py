@@ -1,0 +1,82 @@
+"""Starts the agents that have a backend, and ends the run when they have finished, stalled or looped."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from urllib.parse import quote
+
+from scrimmage.backends import Backend, Seat, backend_for
+from scrimmage.board import Board
+from scrimmage.board.briefing import briefing
+from scrimmage.board.http import PATH
+from scrimmage.board.members import MAIN, Member
+from scrimmage.history import Event
+from scrimmage.run.controller import Controller
+from scrimmage.run.stage import Stage
+from scrimmage.scenario.agents import token_variable
+
+DEFAULT_MAX_REWORK = 3
+
+
+@asynccontextmanager
+async def attach(stage: Stage) -> AsyncIterator[None]:
+    board = stage.find(Board)
+    assert board
+    abort = partial(stage.end, "failed")
+    controller = Controller(board, stage.log, partial(_backend, stage, board), abort, stage.start, stage.job.time_scale)
+
+    async def finish() -> None:
+        await controller.idle()
+        if stall := controller.stall():
+            stage.log.fail("stalled", stall)
+            abort()
+
+    stop_watching = stage.log.watch(_rework_limit(stage, board))
+    try:
+        await controller.start()
+        if stage.ending is None:
+            board.dispatch.open(stage.expand(stage.scenario.goal))
+            if board.settings.kickoff:
+                board.apply(MAIN, "send_message", {"text": stage.expand(board.settings.kickoff)})
+        stage.closers.append(finish)
+        yield
+    finally:
+        stop_watching()
+        await controller.stop()
+
+
+def _backend(stage: Stage, board: Board, member: Member) -> Backend:
+    scenario, name, url = stage.scenario, member.name, stage.site.url
+    agent = board.registry.agents[name]
+    others = {variable: "" for other in board.members if (variable := token_variable(other.name)) in stage.env}
+    seat = Seat(
+        name=name,
+        agent=agent,
+        system=briefing(name, agent, scenario.roles, stage.expand(scenario.goal)),
+        model_url=None if scenario.models.mode == "direct" else f"{url}/a/{quote(name, safe='')}",
+        board_url=url + PATH,
+        mcp_url=f"{url}{PATH}/mcp",
+        token=member.token,
+        home=stage.scratch.home / name,
+        inputs=scenario.folder,
+        env=stage.env | others | {"SCRIMMAGE_TOKEN": member.token},
+        log=stage.log,
+        spawn=stage.spawn,
+        stop=stage.tree.stop,
+    )
+    return backend_for(seat)
+
+
+def _rework_limit(stage: Stage, board: Board) -> Callable[[Event], None]:
+    """A builder and a reviewer could go round until the timeout, so the first rework too many ends the run."""
+    limits = [rule.settings.limit for rule in stage.scenario.rules if rule.name == "max_rework"]
+    limit = min(limits, default=DEFAULT_MAX_REWORK)
+
+    def watch(event: Event) -> None:
+        if event.type == "task.started" and event.source == "board" and board.tasks[str(event.task)].reworks > limit:
+            if not limits:  # Else the rule itself says so.
+                message = f"rework loop: {event.task} was reworked more than {limit} times"
+                stage.log.fail("max_rework", f"{message}; the rule max_rework sets another limit", event)
+            stage.end("failed")
+
+    return watch
