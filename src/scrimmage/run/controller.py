@@ -47,6 +47,8 @@ class Controller:
         starts = [asyncio.ensure_future(self._boot(member)) for member in members]
         self._tasks += starts
         await asyncio.gather(*starts)
+        if not all(member.present for member in members):
+            return
         for member in members:  # In the roster's order, whichever was quickest.
             self._board.members.join(member)
             self._launch(member, booted=True)

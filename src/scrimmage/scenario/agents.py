@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from scrimmage.checks.permissions import TEMPLATES
 from scrimmage.scenario.environment import Command, VariableName
 from scrimmage.scenario.identity import Match
+from scrimmage.scenario.script import Script
 from scrimmage.spec import Context, Count, Duration, InputPath, Invalid, Problems, Spec, nearest
 
 
@@ -69,6 +70,8 @@ class Role(Spec, frozen=True):
     """The only tools that it may call. May be globs."""
     deny: list[str] = []
     """Tools that it may not call. Deny wins."""
+    play: Script = []
+    """The script of every agent in this role, after the agent's own. Without either, it does as the board asks."""
 
 
 class Board(Spec, frozen=True):

@@ -75,7 +75,7 @@ def max_tasks_per_agent(history: History, limit: Count = 5) -> Verdict:
 
 @rule
 def concurrent_agents(history: History, bounds: Spread) -> Verdict:
-    """The number of agents at work at once is within bounds. Once `min` have joined, that many stay while work goes on."""
+    """The number of agents at work at once is within bounds. Once `min` have joined, no fewer may go on."""
     joins = history.of("agent.joined")
     changes = history.of("agent.joined", "agent.left", "task.started", "task.submitted") if joins else _spans(history)
     present: dict[str | None, Event] = {}
