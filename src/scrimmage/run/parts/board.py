@@ -4,14 +4,21 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
+from msgspec.structs import replace
+
 from scrimmage.board import Board, Refused, Tool
 from scrimmage.board.http import serve
-from scrimmage.board.members import MAIN
+from scrimmage.board.members import MAIN, Member
+from scrimmage.board.plays import play
 from scrimmage.chaos.point import Courier
+from scrimmage.gateway.call import Plays
 from scrimmage.proposals.raising import DESCRIPTION, PARAMETERS, TOOL
 from scrimmage.run.parts.flags import Flags
 from scrimmage.run.stage import Stage
 from scrimmage.scenario.agents import token_variable
+from scrimmage.scenario.model import Scenario
+
+REQUESTS_PER_TASK = 10
 
 
 @asynccontextmanager
@@ -38,9 +45,31 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
 
     board.add_tool(Tool(TOOL, DESCRIPTION, PARAMETERS, raise_flag))
     stage.provide(board)
+    if scenario.roster:
+        _give_plays(stage, board)
     async with serve(board, stage.site) as url:
         given = {"SCRIMMAGE_BOARD": url, "SCRIMMAGE_TOKEN": board.token(MAIN)}
         given |= {token_variable(member.name): member.token for member in board.members if not member.driven}
         stage.env |= given
         stage.env |= {name: stage.expand(stage.env[name]) for name in scenario.env}
         yield
+
+
+def _give_plays(stage: Stage, board: Board) -> None:
+    """The gateway is made at its first request, from the stage as it is then. Spawned agents are added later."""
+    scenario, plays = stage.scenario, Plays()
+    script, limit = dict(scenario.script), scenario.max_requests
+    if limit == Scenario().max_requests:  # A planner that serves a large graph is not in a loop.
+        limit = max(limit, REQUESTS_PER_TASK * len(scenario.tasks))
+
+    def cast(member: Member) -> None:
+        if member.driven and member.name not in plays:
+            plays[member.name] = play
+            if (role := scenario.roles.get(member.profile["role"])) and role.play:
+                script[member.name] = [*script.pop(member.name, []), *role.play]
+
+    for member in board.members:
+        cast(member)
+    board.members.watchers.append(cast)
+    stage.scenario = replace(scenario, script=script, max_requests=limit)
+    stage.provide(plays)

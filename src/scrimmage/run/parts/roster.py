@@ -5,30 +5,23 @@ from contextlib import asynccontextmanager
 from functools import partial
 from urllib.parse import quote
 
-from msgspec.structs import replace
-
 from scrimmage.backends import Backend, Seat, backend_for
 from scrimmage.board import Board
 from scrimmage.board.briefing import briefing
 from scrimmage.board.http import PATH
 from scrimmage.board.members import MAIN, Member
-from scrimmage.board.plays import play
-from scrimmage.gateway.call import Plays
 from scrimmage.history import Event
 from scrimmage.run.controller import Controller
 from scrimmage.run.stage import Stage
 from scrimmage.scenario.agents import token_variable
-from scrimmage.scenario.model import Scenario
 
 DEFAULT_MAX_REWORK = 3
-REQUESTS_PER_TASK = 10
 
 
 @asynccontextmanager
 async def attach(stage: Stage) -> AsyncIterator[None]:
     board = stage.find(Board)
     assert board
-    _rehearse(stage)
     abort = partial(stage.end, "failed")
     controller = Controller(board, stage.log, partial(_backend, stage, board), abort, stage.start, stage.job.time_scale)
 
@@ -52,24 +45,9 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
         await controller.stop()
 
 
-def _rehearse(stage: Stage) -> None:
-    """The gateway is made at its first request, from the stage as it is then."""
-    scenario = stage.scenario
-    limit = scenario.max_requests
-    if limit == Scenario().max_requests:  # A planner that serves a large graph is not in a loop.
-        limit = max(limit, REQUESTS_PER_TASK * len(scenario.tasks))
-    stage.scenario = replace(scenario, script=dict(scenario.script), max_requests=limit)
-    stage.provide(Plays())
-
-
 def _backend(stage: Stage, board: Board, member: Member) -> Backend:
     scenario, name, url = stage.scenario, member.name, stage.site.url
     agent = board.registry.agents[name]
-    plays = stage.find(Plays)
-    assert plays is not None
-    plays[name] = play
-    if (role := scenario.roles.get(member.profile["role"])) and role.play:
-        scenario.script[name] = [*scenario.script.get(name, []), *role.play]
     others = {variable: "" for other in board.members if (variable := token_variable(other.name)) in stage.env}
     seat = Seat(
         name=name,
