@@ -3,6 +3,8 @@
 A notice holds no time and no port, and the same work always reads the same, so that a recording of it replays.
 """
 
+import json
+
 from scrimmage.board.tasks import Task
 
 VERIFY_REQUIRED = "The review must carry a VERIFY block: fill in every field of `verify`."
@@ -15,14 +17,14 @@ def plan(goal: str) -> str:
 
 def assign(task: Task) -> str:
     if task.state == "submitted":
-        return f"Route task {task.id}\n{task.author} submitted it. Pass it to a reviewer with assign_task."
+        return f"Route task {_id(task)}\n{task.author} submitted it. Pass it to a reviewer with assign_task."
     why = f"It was rejected: {task.feedback}\n" if task.state == "rejected" else ""
-    return f"Assign task {task.id}\n{why}It is ready. Give it to a builder with assign_task."
+    return f"Assign task {_id(task)}\n{why}It is ready. Give it to a builder with assign_task."
 
 
 def build(task: Task) -> str:
     return _lines(
-        f"Build task {task.id}",
+        f"Build task {_id(task)}",
         "Call claim_task, do the work, then call submit_task with a summary.",
         *_details(task),
         task.feedback is not None and f"This is a rework. The reviewer's feedback: {task.feedback}",
@@ -31,12 +33,26 @@ def build(task: Task) -> str:
 
 def review(task: Task, verify_block: bool) -> str:
     return _lines(
-        f"Review task {task.id}",
+        f"Review task {_id(task)}",
         f"Check the work of {task.author}, then call review_task to approve it, or to reject it with feedback.",
         verify_block and VERIFY_REQUIRED,
         *_details(task),
         task.summary and f"The author's summary: {task.summary}",
     )
+
+
+def read_id(text: str) -> str:
+    """The id that the first line of a notice spells."""
+    try:
+        return str(json.loads(text)) if text.startswith('"') else text
+    except ValueError:
+        return text
+
+
+def _id(task: Task) -> str:
+    """As it is, or in JSON where it would not survive as the end of a line."""
+    plain = task.id.isprintable() and task.id == task.id.strip(' "')
+    return task.id if plain else json.dumps(task.id, ensure_ascii=False)
 
 
 def _details(task: Task) -> list[str]:

@@ -32,7 +32,8 @@ def play(prompt: Prompt) -> Step:
 
 
 def _steps(subject: str, rest: str) -> list[Step]:
-    match subject.split(" ", 2):
+    words = subject.split(" ", 2)
+    match [*words[:-1], notices.read_id(words[-1])]:
         case ["Plan", "the", _]:
             return [*_plan(rest.partition("Goal: ")[2].strip()), "Planned."]
         case ["Assign" | "Route", "task", task]:

@@ -73,7 +73,7 @@ class Work:
             self._dispatch.give(task, member, agent)
         return {"id": task.id, "assigned": True}
 
-    def claim_task(self, agent: str, task_id: str | None = None) -> dict[str, Any]:
+    def claim_task(self, agent: str, task_id: str = "") -> dict[str, Any]:
         """Start work on a task. Without `task_id`: one assigned to you, or else the most urgent that is ready."""
         mine = (task for task in self._tasks.held_by(agent) if task.state == "assigned")
         task = self._tasks[task_id] if task_id else next(mine, None) or self._tasks.ready.first()
