@@ -11,7 +11,7 @@ from scrimmage.board.briefing import briefing
 from scrimmage.board.http import PATH
 from scrimmage.board.members import MAIN, Member
 from scrimmage.history import Event
-from scrimmage.run.controller import Controller
+from scrimmage.run.controller import START_SECONDS, Controller
 from scrimmage.run.stage import Stage
 from scrimmage.scenario.agents import token_variable
 
@@ -60,6 +60,7 @@ def _backend(stage: Stage, board: Board, member: Member) -> Backend:
         home=stage.scratch.home / name,
         inputs=scenario.folder,
         env=stage.env | others | {"SCRIMMAGE_TOKEN": member.token},
+        startup_seconds=stage.scaled(START_SECONDS),
         log=stage.log,
         spawn=stage.spawn,
         stop=stage.tree.stop,
