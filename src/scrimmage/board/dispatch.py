@@ -46,9 +46,9 @@ class Dispatch:
             self._waiting.clear()
             for task in waiting if self._open else ():
                 self._offer(task)
-        while self._free and (task := self._queue.first()):
-            builder = self._free.get(task.author or "") or next(iter(self._free.values()))
-            self.give(task, builder, self._queued_by[task])
+        while self._free and (first := self._queue.first()):
+            builder = self._free.get(first.author or "") or next(iter(self._free.values()))
+            self.give(first, builder, self._queued_by[first])
         finished = len(self._tasks) > 0 and not self._tasks.unfinished
         if self._open and finished and not self._all_done:
             if self._planner and self._planner.permissions.permits("claim_done"):
