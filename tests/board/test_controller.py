@@ -108,6 +108,11 @@ def test_a_dead_agents_task_goes_to_another(table):
     assert t.seen("task.released", "task.completed") == [("ann", "a"), ("bob", "a")]
 
 
+def test_a_stall_says_when_nobody_could_do_the_work(table):
+    t = table({"planner": {"backend": "builtin"}}, tasks={"a": {}})
+    assert control(t, {}, mailing(t)).endswith("a is pending; no agent on the team may call submit_task")
+
+
 def test_an_agent_that_dies_between_turns_leaves(table):
     t, ann = table(PAIR), Fake()
 

@@ -14,7 +14,7 @@ from scrimmage.scenario.agents import Board as Settings
 class Dispatch:
     """A task that needs a hand goes to the planner to assign. With no planner, the board assigns it.
 
-    Only agents that Scrimmage runs get work unasked. What is decided here depends on nothing but the order of board
+    Only agents that Scrimmage runs are sent notices. What is decided here depends on nothing but the order of board
     calls, so pinning that order pins who does what.
     """
 

@@ -68,6 +68,9 @@ class Controller:
             left.append("the goal was not broken into tasks")
         if left and board.work.done:  # Only `enforce: false` allows this, so that a rule can judge it.
             return None
+        for job, states in (("submit_task", ("pending", "rejected")), ("review_task", ("submitted",))):
+            if not board.members.doing(job) and any(task.state in states for task in board.tasks):
+                left.append(f"no agent on the team may call {job}")
         for name in self._lost:
             left += [f"{name} never dealt with message {m.id}" for m in board.mail.inbox(name) if not m.notice][:1]
         if not left:
@@ -104,6 +107,7 @@ class Controller:
         name, mail = member.name, self._board.mail
         if not booted:
             await self._boot(member)
+        if member.present:
             self._board.members.join(member)
         self._spawn(self._mourn(member))
         while member.present:

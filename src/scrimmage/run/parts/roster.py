@@ -2,8 +2,11 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from fnmatch import fnmatchcase
 from functools import partial
 from urllib.parse import quote
+
+from msgspec.structs import replace
 
 from scrimmage.backends import Backend, Seat, backend_for
 from scrimmage.board import Board
@@ -14,8 +17,11 @@ from scrimmage.history import Event
 from scrimmage.run.controller import START_SECONDS, Controller
 from scrimmage.run.stage import Stage
 from scrimmage.scenario.agents import token_variable
+from scrimmage.scenario.model import Scenario
 
 DEFAULT_MAX_REWORK = 3
+STAND_IN_TOKENS = 8000
+"""The default play needs no memory. If it kept every turn, a graph would cost the square of its size."""
 
 
 @asynccontextmanager
@@ -48,6 +54,8 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
 def _backend(stage: Stage, board: Board, member: Member) -> Backend:
     scenario, name, url = stage.scenario, member.name, stage.site.url
     agent = board.registry.agents[name]
+    if agent.backend == "builtin" and _is_stand_in(name, scenario):
+        agent = replace(agent, settings={"context_tokens": STAND_IN_TOKENS} | agent.settings)
     others = {variable: "" for other in board.members if (variable := token_variable(other.name)) in stage.env}
     seat = Seat(
         name=name,
@@ -66,6 +74,11 @@ def _backend(stage: Stage, board: Board, member: Member) -> Backend:
         stop=stage.tree.stop,
     )
     return backend_for(seat)
+
+
+def _is_stand_in(name: str, scenario: Scenario) -> bool:
+    scripted = any(fnmatchcase(name, key) or name.rpartition("-")[0] == key for key in scenario.script)
+    return scenario.models.mode == "script" and not scripted
 
 
 def _rework_limit(stage: Stage, board: Board) -> Callable[[Event], None]:
