@@ -6,7 +6,20 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Struct
 
-from scrimmage.spec import Context, Invalid, Map, Parse, Problem, Problems, Spec, SpecError, is_null, parse_file, read
+from scrimmage.spec import (
+    Context,
+    Invalid,
+    Map,
+    Parse,
+    Problem,
+    Problems,
+    Spec,
+    SpecError,
+    is_null,
+    nearest,
+    parse_file,
+    read,
+)
 
 CONFIG_NAMES = ("scrimmage.yaml", "scrimmage.yml")
 
@@ -21,6 +34,15 @@ def _rate(text: str, context: Context) -> float:
     return rate
 
 
+def _metric(text: str, context: Context) -> str:
+    from scrimmage.metrics import FIGURES
+
+    if text not in FIGURES:
+        raise Invalid(f'no metric is called "{text}"', nearest(text, FIGURES))
+    return text
+
+
+MetricName = Annotated[str, Parse(_metric, {"type": "string"})]
 Rate = Annotated[float, Parse(_rate, {"type": ["number", "string"]})]
 
 
@@ -45,7 +67,7 @@ class QualityGates(Spec, frozen=True):
     """The pass rate that each category must reach."""
     priorities: dict[Literal["critical", "high", "medium", "low"], Rate] = {}
     """The pass rate that each priority must reach."""
-    metrics: dict[str, Bounds] = {}
+    metrics: dict[MetricName, Bounds] = {}
     """Bounds on a metric's mean over the suite's runs."""
 
 

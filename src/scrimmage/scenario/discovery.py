@@ -2,20 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from scrimmage.scenario.config import CONFIG_NAMES
-from scrimmage.spec import Map, Node, Problem, SpecError, decode_text, is_null, parse_file
+from scrimmage.scenario.model import Scenario
+from scrimmage.spec import Map, Node, Problem, SpecError, decode_text, is_null, nearest, parse_file
 
 SUFFIXES = (".yaml", ".yml")
 _FOREIGN_FOLDERS = ("node_modules", "__pycache__", "site-packages")
 _NOT_A_SUITE = {"history.jsonl", "pyvenv.cfg"}
 """Files that mark a stored run or a virtual environment."""
 
+_KEYS = {*Scenario.__struct_encode_fields__, "cases"}
 _CHECKS = {"rules", "expected", "cases"}
-_ACTIONS = {"run", "steps", "services", "agents", "input", "workspace"}
-_OURS_ALONE = {"run", "expected", "cases", "script", "rules", "agents", "verify", "workspace", "faults"}
+_ACTIONS = {"run", "steps", "services", "agents"}
+_TELLTALES = [{"run"}, {"expected"}, {"cases"}, {"faults"}, {"agents", "tasks"}, {"agents", "script"}]
 
 
 def scenario_files(paths: Iterable[str | Path], problems: list[Problem]) -> Iterator[tuple[Path, list[Node]]]:
@@ -29,31 +31,28 @@ def scenario_files(paths: Iterable[str | Path], problems: list[Problem]) -> Iter
                 yield file, documents
 
 
-def looks_like_scenario(keys: Iterable[str], strictly: bool = False) -> bool:
-    """By its top-level keys. A scenario with one key misspelt must still look like one, or it would never be run.
-
-    `strictly` is for files that nobody pointed at, where a stranger's file must not be taken for ours.
-    """
-    keys = {key.lower() for key in keys}
-    if keys & _CHECKS and keys & _ACTIONS:
-        return not strictly or "input" not in keys or "run" in keys
-    return not strictly and (len(keys & _OURS_ALONE) > 1 or bool(keys & {"expected", "cases"}) or _misspelt(keys))
+def is_surely_scenario(keys: Collection[str]) -> bool:
+    """By its top-level keys: it runs something, checks something, and has few keys that are not ours."""
+    return not (_CHECKS.isdisjoint(keys) or _ACTIONS.isdisjoint(keys)) and len(set(keys) - _KEYS) * 3 <= len(keys)
 
 
-def _misspelt(keys: set[str]) -> bool:
-    """Whether it runs something and nearly checks something, or the other way round."""
+def _may_be_scenario(written: Collection[str]) -> bool:
+    """A scenario with a key missing or misspelt must still count, or it would silently never run."""
+    if is_surely_scenario(written) or {"id", "input", "expected"}.issubset(written):
+        return True
     from difflib import get_close_matches
 
-    wanted = _CHECKS if keys & _ACTIONS else _ACTIONS if keys & _CHECKS else set()
-    return any(get_close_matches(key, wanted, cutoff=0.75) for key in keys) or keys - {"name", "description"} == {"run"}
+    keys = [next(iter(get_close_matches(key.lower(), _KEYS, 1, 0.75)), key) for key in list(written)[:100]]
+    strangers = len(set(keys) - _KEYS)
+    runs_and_checks = not (_CHECKS.isdisjoint(keys) or _ACTIONS.isdisjoint(keys))
+    telling = any(telltale.issubset(keys) for telltale in _TELLTALES) and "input" not in keys
+    return (runs_and_checks or telling) and strangers * 2 <= len(keys)
 
 
 def _named(file: Path) -> tuple[Path, list[Node], list[Problem]]:
     if file.name.lower() in CONFIG_NAMES:
         return file, [], []  # `run *.yaml` names it, and it is read with the scenarios beside it.
     if not os.path.exists(file):
-        from scrimmage.spec import nearest
-
         hint = nearest(file.name, os.listdir(file.parent) if file.parent.is_dir() else [])
         return file, [], [Problem(None, f"{file} does not exist", hint if hint.endswith("?") else "")]
     documents, mistakes = _read(file)
@@ -74,8 +73,8 @@ def _in_folder(folder: Path, problems: list[Problem]) -> list[tuple[Path, list[N
     found = []
     for file in _yaml_files(folder, problems):
         documents, mistakes = _read(file)
-        if any(isinstance(document, Map) and looks_like_scenario(document) for document in documents) or (
-            mistakes and not documents and looks_like_scenario(rough_keys(file))
+        if any(isinstance(document, Map) and _may_be_scenario(document) for document in documents) or (
+            mistakes and not documents and _may_be_scenario(rough_keys(file))
         ):
             found.append((file, documents, mistakes))
     # What lies in a workspace is the team's own, whatever it looks like.

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -13,8 +13,8 @@ from scrimmage.checks.expected import EXPECTATIONS
 from scrimmage.checks.registry import Rule
 from scrimmage.checks.verdicts import RECORDED_CHECKS
 from scrimmage.history import RunFolder
-from scrimmage.scenario.cases import cases_of, merge
-from scrimmage.scenario.config import Config, QualityGates, find_config, read_config
+from scrimmage.scenario.cases import cases_of, merge_case
+from scrimmage.scenario.config import QualityGates, find_config, read_config
 from scrimmage.scenario.discovery import scenario_files
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import (
@@ -32,6 +32,7 @@ from scrimmage.spec import (
     parse_file,
     read,
     to_data,
+    to_node,
 )
 
 
@@ -59,18 +60,23 @@ class _Draft(Struct):
     """Whether it was translated from another format."""
 
 
-def load(paths: Iterable[str | Path]) -> list[Test]:
-    """Every test in these files and folders. Raises one `SpecError` with the mistakes of them all."""
+def load(paths: Iterable[str | Path], defaults: Mapping[str, object] = {}) -> list[Test]:
+    """Every test in these files and folders. Raises one `SpecError` with the mistakes of them all.
+
+    `defaults` are keys that lie beneath even those of scrimmage.yaml.
+    """
     problems: list[Problem] = []
     drafts: list[_Draft] = []
     config_at, config_in = cache(read_config), cache(find_config)
     for file, documents in scenario_files(paths, problems):
         try:
-            config = config_at(config_in(file.parent))
+            beneath = config_at(config_in(file.parent)).defaults
         except SpecError as error:
             problems += error.problems
-            config = Config()
-        found = [draft for document in documents for draft in _drafts(document, file, config, problems)]
+            continue  # Without its defaults, the file would seem to have mistakes of its own.
+        if defaults:
+            beneath = Map({key: to_node(value) for key, value in defaults.items()} | (beneath or {}))
+        found = [draft for document in documents for draft in _drafts(document, file, beneath, problems)]
         for draft in found:
             draft.test = replace(draft.test, alone=len(found) == 1)
         drafts += found
@@ -100,17 +106,21 @@ def gates_for(tests: Sequence[Test]) -> QualityGates | None:
     return read_config(find_config(Path(os.path.commonpath(folders)))).quality_gates if folders else None
 
 
-def _drafts(document: Node, file: Path, config: Config, problems: list[Problem]) -> Iterator[_Draft]:
+def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Problem]) -> Iterator[_Draft]:
     if not isinstance(document, Map):
         problems.append(Problem(document.mark, "a scenario is a map", "start with run: YOUR COMMAND"))
         return
     warnings: list[str] = []
-    if foreign := "input" in document and "run" not in document:
+    if foreign := isinstance(document.get("input"), Map):
         from scrimmage.scenario.triagent import translate
 
-        document, warnings = translate(document, file, problems)
-    base = merge(config.defaults, document) if config.defaults else document
-    assert isinstance(base, Map)
+        try:
+            base, warnings = translate(document, defaults, file.parent)
+        except SpecError as error:
+            problems += error.problems
+            return
+    else:
+        base = merge_case(defaults, document) if defaults else document
     base.mark = document.mark
     for case, merged in cases_of(base, problems):
         folder = Path(os.path.abspath(file.parent / str(merged.get("scenario_dir", "."))))

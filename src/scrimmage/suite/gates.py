@@ -9,7 +9,7 @@ from scrimmage.history import Result, RunFolder
 from scrimmage.report.style import counted
 from scrimmage.report.summary import GateReport, Summary, TestReport
 from scrimmage.scenario.config import Bounds, QualityGates
-from scrimmage.spec import nearest, read
+from scrimmage.spec import read
 
 _COMFORTABLE_RATE = 0.95
 _RELEASE_RATE = 0.98
@@ -43,7 +43,7 @@ def judge_gates(gates: QualityGates, tests: Sequence[TestReport]) -> Iterator[Ga
         yield GateReport("max_flaky_tests", "fail" if flaky > gates.max_flaky_tests else "pass", message)
     if gates.metrics:
         results = (Result.load(RunFolder(run.dir)) for test in tests for run in test.final_runs)
-        figures = [dict(_numbers(result.metrics)) for result in results if result]
+        figures = [result.metrics or {} for result in results if result]
         for metric, bounds in gates.metrics.items():
             yield _metric(metric, bounds, figures)
 
@@ -66,13 +66,10 @@ def _percent(rate: float) -> str:
     return f"{round(rate * 100, 2):g}%"
 
 
-def _metric(name: str, bounds: Bounds, figures: list[dict[str, float]]) -> GateReport:
-    gate, values = f"metrics.{name}", [run[name] for run in figures if name in run]
+def _metric(name: str, bounds: Bounds, figures: list[dict[str, Any]]) -> GateReport:
+    gate, values = f"metrics.{name}", [run[name] for run in figures if run.get(name) is not None]
     if not values:
-        known = dict.fromkeys(key for run in figures for key in run)
-        return GateReport(
-            gate, "fail", f"no run has a value for it; {nearest(name, known)}".removesuffix("; none is declared")
-        )
+        return GateReport(gate, "fail", "could not tell: no run has a value for it")
     mean = sum(values) / len(values)
     message = f"the mean of {counted(len(values), 'run')} is {mean:g}"
     if bounds.min is not None and mean < bounds.min:
@@ -80,11 +77,3 @@ def _metric(name: str, bounds: Bounds, figures: list[dict[str, float]]) -> GateR
     if bounds.max is not None and mean > bounds.max:
         return GateReport(gate, "fail", f"{message}, over the maximum of {bounds.max:g}")
     return GateReport(gate, "pass", message)
-
-
-def _numbers(metrics: Any, prefix: str = "") -> Iterator[tuple[str, float]]:
-    """Each figure under its dotted name."""
-    for key, value in metrics.items() if isinstance(metrics, dict) else ():
-        if isinstance(value, int | float):
-            yield f"{prefix}{key}", float(value)
-        yield from _numbers(value, f"{prefix}{key}.")
