@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from scrimmage.cli import PASSED
 from scrimmage.errors import UsageError
 from scrimmage.history import EventPattern, History, Result, RunFolder
+from scrimmage.metrics.attribution import attributed
 from scrimmage.report.style import STATUS_COLOURS, Style, counted, elapsed, one_line
 from scrimmage.report.timeline import timeline
 
@@ -21,7 +22,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(options: Namespace) -> int:
     folder = RunFolder.find(options.run)
-    history, style = History.load(folder.path), Style.of(sys.stdout)
+    history, style = attributed(History.load(folder.path)), Style.of(sys.stdout)
     if options.at is not None:
         return _show_moment(history, options, style)
     events = EventPattern(options.type, options.agent, options.task).find(history)

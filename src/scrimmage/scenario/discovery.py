@@ -36,7 +36,7 @@ def is_surely_scenario(keys: Collection[str]) -> bool:
     return not (_CHECKS.isdisjoint(keys) or _ACTIONS.isdisjoint(keys)) and len(set(keys) - _KEYS) * 3 <= len(keys)
 
 
-def _may_be_scenario(written: Collection[str]) -> bool:
+def may_be_scenario(written: Collection[str]) -> bool:
     """A scenario with a key missing or misspelt must still count, or it would silently never run."""
     if is_surely_scenario(written) or {"id", "input", "expected"}.issubset(written):
         return True
@@ -73,8 +73,8 @@ def _in_folder(folder: Path, problems: list[Problem]) -> list[tuple[Path, list[N
     found = []
     for file in _yaml_files(folder, problems):
         documents, mistakes = _read(file)
-        if any(isinstance(document, Map) and _may_be_scenario(document) for document in documents) or (
-            mistakes and not documents and _may_be_scenario(rough_keys(file))
+        if any(isinstance(document, Map) and may_be_scenario(document) for document in documents) or (
+            mistakes and not documents and may_be_scenario(rough_keys(file))
         ):
             found.append((file, documents, mistakes))
     # What lies in a workspace is the team's own, whatever it looks like.

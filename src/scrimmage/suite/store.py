@@ -16,7 +16,7 @@ class Store:
 
     def __init__(self, path: str | None = None) -> None:
         try:
-            self.path = os.path.normpath(path) if path else _new_folder()
+            self.path = os.path.normpath(path) if path else new_folder()
             os.makedirs(self.path, exist_ok=True)
             self._taken = {name.casefold() for name in os.listdir(self.path)} | {"summary.json", "started.jsonl"}
         except OSError as error:
@@ -34,8 +34,9 @@ class Store:
         return os.path.join(self.path, name)
 
 
-def _new_folder() -> str:
-    root = Path(DEFAULT_ROOT)
+def new_folder(project: Path = Path()) -> str:
+    """A folder in the project's .scrimmage, named after the present time."""
+    root = project / DEFAULT_ROOT
     root.mkdir(exist_ok=True)
     if not (ignore := root / ".gitignore").exists():
         ignore.write_text("*\n")

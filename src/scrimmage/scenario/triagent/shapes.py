@@ -55,7 +55,7 @@ class Api(Spec, frozen=True):
 
 class Agents(Spec, frozen=True):
     required: list[str] = []
-    concurrent: Count | None = None
+    concurrent: Count = 9
     distribution: dict[str, int] = {}
 
 

@@ -179,7 +179,9 @@ class _Translation:
         """Agents and events are known only from a log. Unless another is named, that is events.jsonl."""
         agents, state = self.case.input.agents, self.expected.get("state")
         if agents:
-            self.add("rules", [{"concurrent_agents": {}}])
+            exact = {family: {"min": count, "max": count} for family, count in agents.distribution.items()}
+            families = {family: {"min": 1} for family in agents.required} | exact
+            self.add("rules", [{"concurrent_agents": {"min": agents.concurrent, "families": families}}])
         wanted = agents or self.expected.get("events") or "verification" in self.expected
         if (wanted or (isinstance(state, Map) and "agents" in state)) and "events" not in self.scenario:
             self.scenario["events"] = {"file": "events.jsonl"}

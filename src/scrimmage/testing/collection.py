@@ -1,0 +1,101 @@
+"""Scenario files as pytest's tests."""
+
+import os
+import shlex
+import subprocess
+import sys
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pytest
+
+from scrimmage.errors import UsageError
+from scrimmage.report.failures import explain
+from scrimmage.report.style import Style
+from scrimmage.report.summary import Summary
+from scrimmage.scenario.discovery import is_surely_scenario, may_be_scenario, rough_keys
+from scrimmage.scenario.load import Test, load
+from scrimmage.spec import printable
+from scrimmage.suite.store import Store, new_folder
+
+_STORE = pytest.StashKey[Store]()
+
+
+def collector_for(file: Path, parent: pytest.Collector, named: bool) -> pytest.Collector | None:
+    """A file that nobody named must be ours beyond doubt, since a project has YAML of many kinds."""
+    ours = (may_be_scenario if named else is_surely_scenario)(set(rough_keys(file)))
+    return ScenarioFile.from_parent(parent, path=file) if ours else None
+
+
+class ScenarioFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        source = self.path
+        try:
+            tests = load([source])
+        except UsageError as error:
+            source = self.path.parent  # It may only depend on a test in a file beside it.
+            try:
+                tests = [test for test in load([source]) if test.file == self.path]
+            except UsageError:
+                tests = []
+            if not tests:
+                raise self.CollectError(str(error)) from None
+        for test in tests:
+            name = test.scenario.name.partition(" :: ")[2] or test.scenario.name
+            yield ScenarioTest.from_parent(self, name=name.replace("::", ":"), test=test, source=source)
+
+
+class ScenarioTest(pytest.Item):
+    """It runs the `scrimmage` command, since pytest may have threads, and a process with threads must not fork."""
+
+    def __init__(self, *, test: Test, source: Path, **keywords: Any) -> None:
+        super().__init__(**keywords)
+        self.test, self.source = test, source
+        self.add_marker("scrimmage")
+        self.extra_keyword_matches.update([test.scenario.name, *test.scenario.tags])
+        if reason := test.scenario.skip and test.scenario.skip.why():
+            self.add_marker(pytest.mark.skip(reason=reason))
+
+    def runtest(self) -> None:
+        stdout, stderr = self._run()
+        if not stdout:
+            pytest.fail(printable(stderr.decode(errors="replace").strip()), pytrace=False)
+        for report in msgspec.json.decode(stdout, type=Summary).tests:
+            if report.test_id != self.test.scenario.id:
+                continue
+            for warning in report.warnings + [f"passed only on attempt {report.attempts}"] * report.flaky:
+                warnings.warn_explicit(printable(warning), UserWarning, str(self.path), self.test.line)
+            if report.status == "SKIP":
+                pytest.skip(report.skip_reason or "")
+            if report.failed:
+                pytest.fail("\n".join(explain(report, Style(width=120))), pytrace=False)
+            return
+        pytest.skip("--scrimmage-args leaves this test out")
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self.test.line - 1, self.test.scenario.name
+
+    def _run(self) -> tuple[bytes, bytes]:
+        config, id = self.config, self.test.scenario.id
+        here = config.invocation_params.dir
+        if _STORE not in config.stash:
+            config.stash[_STORE] = Store(new_folder(here))
+        out = os.path.relpath(config.stash[_STORE].folder(id), here)
+        command = [sys.executable, "-P", "-m", "scrimmage", "run", f"--id={id}", "--json", "--out", out]
+        command += [*shlex.split(config.getoption("scrimmage_args")), "--", os.path.relpath(self.source, here)]
+        env = {
+            name: value for name, value in os.environ.items() if name != "GITHUB_ACTIONS"
+        }  # pytest does the telling.
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            command, cwd=here, env=env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe
+        ) as process:
+            try:
+                return process.communicate()
+            except BaseException:  # Ctrl-C, or a timeout of pytest's: the run must be gone before pytest goes on.
+                process.terminate()
+                process.communicate()
+                raise
