@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from scrimmage.cli import BROKEN, FAILED, INTERRUPTED, NOTHING_SELECTED, PASSED
+from scrimmage.cli import BAD_USAGE, BROKEN, FAILED, INTERRUPTED, NOTHING_SELECTED, PASSED
 from scrimmage.history.log import encode
 from scrimmage.report.console import Console
 from scrimmage.report.style import counted, is_terminal, one_line
@@ -40,7 +40,7 @@ def finish(summary: Summary, options: Namespace, console: Console) -> int:
     if errors := [test for test in summary.tests if test.status == "ERROR"]:
         if options.json:
             print(one_line(f"{errors[0].name}: {errors[0].failures[0].message}"), file=sys.stderr)
-        return BROKEN
+        return BAD_USAGE if all(test.failure_type == "usage" for test in errors) else BROKEN
     return PASSED if summary.passed else FAILED
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Struct
 
+from scrimmage.scenario.model import Scenario
 from scrimmage.spec import (
     Context,
     Invalid,
@@ -100,6 +101,11 @@ def read_config(file: Path | None) -> Config:
         return Config()
     if len(documents) > 1:
         raise SpecError([Problem(documents[1].mark, "this file holds one document", "remove the --- line")])
-    gates = read(_ConfigFile, documents[0]).quality_gates
-    defaults = documents[0].get("defaults") if isinstance(documents[0], Map) else None
+    keys = documents[0] if isinstance(documents[0], Map) else Map()
+    if strays := [key for key in keys if key in Scenario.__struct_encode_fields__]:
+        raise SpecError(
+            Problem(getattr(key, "mark", None), f'"{key}" is a key of scenarios', "put it under defaults")
+            for key in strays
+        )
+    gates, defaults = read(_ConfigFile, documents[0]).quality_gates, keys.get("defaults")
     return Config(defaults if isinstance(defaults, Map) else None, gates)

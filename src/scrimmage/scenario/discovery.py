@@ -96,7 +96,9 @@ def rough_keys(file: Path) -> list[str]:
         text = decode_text(raw)
     except UnicodeDecodeError:
         text = raw.decode("latin-1")
-    return re.findall(r"""^[{"']*(\w+)["']? *:""", text, re.MULTILINE)
+    found = re.findall(r"""^( *)[{"']*([\w-]+)["']? *:""", text, re.MULTILINE)
+    outermost = min((indent for indent, _ in found), default="")
+    return [key for indent, key in found if indent == outermost]
 
 
 def _yaml_files(folder: Path, problems: list[Problem]) -> Iterator[Path]:

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from scrimmage.checks.expected import EXPECTATIONS
@@ -17,47 +16,23 @@ from scrimmage.scenario.cases import cases_of, merge_case
 from scrimmage.scenario.config import QualityGates, find_config, read_config
 from scrimmage.scenario.discovery import scenario_files
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.tests import Draft, Test, link_dependencies, tell_apart
 from scrimmage.spec import (
     Context,
     Map,
-    Mark,
     Node,
     Problem,
     Reader,
     Scalar,
     Seq,
     SpecError,
-    is_null,
-    nearest,
     parse_file,
     read,
     to_data,
     to_node,
 )
 
-
-class Test(Struct, frozen=True):
-    """A scenario, and where it was written."""
-
-    __test__ = False  # pytest would take it for a class of tests.
-
-    scenario: Scenario
-    file: Path
-    line: int = 1
-    warnings: list[str] = []
-    alone: bool = True
-    """Whether it is its file's only test."""
-    renamed: bool = False
-    """Whether its id was changed, since a test in another file has the same name."""
-
-
-class _Draft(Struct):
-    """A test, with the nodes to blame for a clash with other tests."""
-
-    test: Test
-    node: Map
-    foreign: bool = False
-    """Whether it was translated from another format."""
+__all__ = ["Test", "gates_for", "load", "load_file", "load_stored"]
 
 
 def load(paths: Iterable[str | Path], defaults: Mapping[str, object] = {}) -> list[Test]:
@@ -66,7 +41,7 @@ def load(paths: Iterable[str | Path], defaults: Mapping[str, object] = {}) -> li
     `defaults` are keys that lie beneath even those of scrimmage.yaml.
     """
     problems: list[Problem] = []
-    drafts: list[_Draft] = []
+    drafts: list[Draft] = []
     config_at, config_in = cache(read_config), cache(find_config)
     for file, documents in scenario_files(paths, problems):
         try:
@@ -80,9 +55,9 @@ def load(paths: Iterable[str | Path], defaults: Mapping[str, object] = {}) -> li
         for draft in found:
             draft.test = replace(draft.test, alone=len(found) == 1)
         drafts += found
-    _tell_apart(drafts, problems)
+    tell_apart(drafts, problems)
     if not problems:  # A dependency may be on a test that could not be read.
-        _check_dependencies(drafts, problems)
+        link_dependencies(drafts, problems)
     if problems:
         raise SpecError(problems)
     return [draft.test for draft in drafts]
@@ -106,7 +81,7 @@ def gates_for(tests: Sequence[Test]) -> QualityGates | None:
     return read_config(find_config(Path(os.path.commonpath(folders)))).quality_gates if folders else None
 
 
-def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Problem]) -> Iterator[_Draft]:
+def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Problem]) -> Iterator[Draft]:
     if not isinstance(document, Map):
         problems.append(Problem(document.mark, "a scenario is a map", "start with run: YOUR COMMAND"))
         return
@@ -134,71 +109,11 @@ def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Pro
                 id = f"{id}-{_slug(case)}"
             mark = getattr(case, "mark", None) or document.mark
             scenario = replace(scenario, name=name, id=id, scenario_dir=str(folder))
-            yield _Draft(Test(scenario, file, mark.line + 1 if mark else 1, warnings), merged, foreign)
+            yield Draft(Test(scenario, file, mark.line + 1 if mark else 1, warnings), merged, foreign)
 
 
 def _slug(name: str) -> str:
     return re.sub(r"\W+", "-", name.lower()).strip("-")
-
-
-def _tell_apart(drafts: list[_Draft], problems: list[Problem]) -> None:
-    """An id that was written must be unique. One that was made from a name gets a number if it is taken."""
-    owners: dict[str, Test] = {}
-    written = [draft for draft in drafts if _own_id(draft)]
-    for draft in written + [draft for draft in drafts if not _own_id(draft)]:
-        test = draft.test
-        id, number = test.scenario.id, 1
-        if (first := owners.get(id.casefold())) and _own_id(draft):
-            message = f'the id "{id}" is taken by the test at {first.file}:{first.line}'
-            problems.append(Problem(draft.node["id"].mark, message, "give each test its own"))
-        while id.casefold() in owners:
-            id = f"{test.scenario.id}-{(number := number + 1)}"
-        if first:
-            draft.test = replace(test, scenario=replace(test.scenario, id=id), renamed=True)
-        owners[id.casefold()] = test
-
-
-def _own_id(draft: _Draft) -> bool:
-    return "id" in draft.node and not is_null(draft.node["id"]) and draft.node["id"] == draft.test.scenario.id
-
-
-def _check_dependencies(drafts: list[_Draft], problems: list[Problem]) -> None:
-    """Puts ids in place of the names, case names and file ids by which a dependency may be written."""
-    if not any(draft.test.scenario.dependencies for draft in drafts):
-        return
-    from graphlib import CycleError, TopologicalSorter
-
-    known: dict[tuple[Path | None, str], list[str]] = {}
-    for draft in drafts:
-        test, (title, _, case) = draft.test, draft.test.scenario.name.partition(" :: ")
-        names = [(test.file, case), (None, test.scenario.name), (None, title), (None, str(draft.node.get("id", "")))]
-        for name in dict.fromkeys(names):
-            known.setdefault(name, []).append(test.scenario.id)
-    known |= {(None, draft.test.scenario.id): [draft.test.scenario.id] for draft in drafts}
-    for draft in drafts:
-        test, ids = draft.test, list[str]()
-        for place, name in enumerate(test.scenario.dependencies):
-            found = known.get((test.file, name)) or known.get((None, name))
-            ids += found or [name]
-            if not found and draft.foreign:
-                test = replace(test, warnings=[*test.warnings, f"it depends on {name}, which is not among these files"])
-            elif not found:
-                hint = nearest(name, [other.test.scenario.id for other in drafts])
-                fix = hint if hint.endswith("?") else "name the file that holds it too"
-                problems.append(Problem(_dependency_mark(draft, place), f'no test is called "{name}"', fix))
-        draft.test = replace(test, scenario=replace(test.scenario, dependencies=list(dict.fromkeys(ids))))
-    try:
-        TopologicalSorter({d.test.scenario.id: d.test.scenario.dependencies for d in drafts}).prepare()
-    except CycleError as error:
-        cycle = error.args[1][::-1]
-        blamed = next(draft for draft in drafts if draft.test.scenario.id == cycle[0])
-        message = f"tests depend on each other: {' → '.join(cycle)}"
-        problems.append(Problem(_dependency_mark(blamed, 0), message, "remove one dependency"))
-
-
-def _dependency_mark(draft: _Draft, place: int) -> Mark | None:
-    node = draft.node["dependencies"]
-    return node[place].mark if isinstance(node, Seq) else node.mark
 
 
 def _names(document: Map) -> dict[str, Collection[str]]:

@@ -34,8 +34,8 @@ def reply_sequence(*replies: str | Rules) -> Rules:
 class ScriptedGateway(Served):
     """A context manager. It speaks the OpenAI, Anthropic and Gemini protocols on a loopback port."""
 
-    def __init__(self, script: str | Rules | Mapping[str, Any] = {}) -> None:
-        self._first = script
+    def __init__(self, script: str | Rules | Mapping[str, Any] | None = None) -> None:
+        self._first = script or {}
 
     async def _open(self, stack: AsyncExitStack) -> None:
         self._mount(self._first)

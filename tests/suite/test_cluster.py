@@ -1,0 +1,104 @@
+"""A real Dask scheduler and two workers, on loopback."""
+
+import json
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+from importlib.util import find_spec
+
+import pytest
+
+from tests.support import PATH, wait_until
+from tests.support.lingering import LINGER, lingerers, living
+
+pytestmark = pytest.mark.skipif(not find_spec("distributed"), reason="Dask is not installed")
+
+NODE = """
+import asyncio, sys
+from distributed import Scheduler, Worker
+
+async def main():
+    local = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    node = Worker(sys.argv[1], nthreads=1, memory_limit=0, **local) if sys.argv[1:] else Scheduler(port=0, **local)
+    async with node:
+        print(node.address, flush=True)
+        await asyncio.to_thread(sys.stdin.read)
+
+asyncio.run(main())
+"""
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The address, the workers by process id, and their TMPDIR."""
+    tmp = tmp_path_factory.mktemp("nodes")
+    env = {"PATH": PATH, "HOME": str(tmp), "TMPDIR": str(tmp), "DASK_LOGGING__DISTRIBUTED": "error"}
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            command, pipe = [sys.executable, "-c", NODE, *arguments], subprocess.PIPE
+            node = stack.enter_context(subprocess.Popen(command, cwd=tmp, env=env, stdin=pipe, stdout=pipe, text=True))
+            stack.callback(node.kill)
+            return node
+
+        address = start().stdout.readline().strip()
+        workers = [start(address), start(address)]
+        assert all(worker.stdout.readline() for worker in workers)
+        yield address.replace("tcp", "dask"), {worker.pid: worker for worker in workers}, tmp
+
+
+def verdicts(outcome):
+    return [
+        (test["name"], test["status"], test["checks"], [(run["seed"], run["status"]) for run in test["runs"]])
+        for test in outcome.json["tests"]
+    ]
+
+
+def test_files_travel_keys_stay_and_a_lost_workers_run_is_done_again(project, cluster):
+    address, workers, tmp = cluster
+    note, key = project.path / "note", "sk-planted-0123456789"
+    project.write("project/seed.txt", "from the workspace")
+    project.write("shared/team.sh", "cat seed.txt")
+    project.write("suite/config.txt", f"key = {key}")
+    scenario = {
+        "workspace": "../project",
+        "run": 'sh "$SCENARIO_DIR/../shared/team.sh"',
+        "expected": {"stdout": "from the workspace"},
+        "cases": {
+            "lingers once": {"run": f'cat seed.txt; test -e "$NOTE" && exit; {LINGER}', "env": {"NOTE": str(note)}},
+            "sound": {},
+            "by seed": {"run": "cat seed.txt; test $SCRIMMAGE_SEED != 6", "repeat": 3},
+            "carried": {
+                "run": "cat seed.txt; test -e mark || ! touch mark",
+                "retry": {"on_conditions": "exit_code_mismatch", "backoff": 0, "reset_state": False},
+            },
+            "looks": {"run": 'cat seed.txt; env; cat "$SCENARIO_DIR"/*', "pass_env": ["MY_KEY"]},
+        },
+    }
+    file = project.write("suite/team.yaml", json.dumps(scenario))
+    command = project.start("run", file, "--json", "--seed", 5, "--on", address, env={"MY_KEY": key})
+    processes = lingerers(note)
+    [victim] = [parent.pid for parent in processes[0].parents() if parent.pid in workers]
+    workers[victim].kill()
+    remote = project.finish(command)
+
+    assert verdicts(remote) == verdicts(project.run(file, "--seed", 5)), remote
+    assert [test["status"] for test in remote.json["tests"]] == ["PASS", "PASS", "FAIL", "PASS", "PASS"]
+    assert len(list((project.path / remote.json["dir"]).glob("*/history.jsonl"))) == 8
+    seen = remote.history("looks").output()
+    assert f"SCENARIO_DIR={tmp.resolve()}/" in seen and "MY_KEY=" not in seen and "key = " not in seen
+    assert "suite/config.txt was not sent" in remote.tests["looks"]["warnings"][0]
+    assert json.loads((remote.dir("sound") / "scenario.json").read_text())["scenario_dir"] == str(file.parent)
+    wait_until(lambda: not living(processes) and not list(tmp.glob("scrimmage-*")), "the lost run to be cleared away")
+
+
+def test_ctrl_c_ends_the_runs_on_the_cluster(project, cluster):
+    address, _, tmp = cluster
+    note = project.path / "note"
+    file = project.write("team.yaml", json.dumps({"run": LINGER, "env": {"NOTE": str(note)}, "expected": {}}))
+    command = project.start("run", file, "--on", address)
+    processes = lingerers(note)
+    command.send_signal(signal.SIGINT)
+    assert project.finish(command).code == 130
+    wait_until(lambda: not living(processes) and not list(tmp.glob("scrimmage-*")), "the run to be cleared away")
