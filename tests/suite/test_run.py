@@ -33,7 +33,7 @@ SUITE = r"""
         events: {file: log}
         rules: [reviewer_is_not_author]
         retry: {on_conditions: [state_mismatch, output_mismatch, exit_code_mismatch], backoff: 0}
-      "odd <b>, 100%": {run: "printf '\\033[2J\\001\\n\\n::error::</pre> ]]>\\n'"}
+      "odd <b>, 100%": {run: "printf '\\033[2J\\001\\n\\n::error::</pre> ]]> ##[error]\\n'"}
       flaky: &again
         run: echo hello; echo x >> tally; test $SCRIMMAGE_ATTEMPT = 2
         retry: {on_conditions: exit_code_mismatch, backoff: 0}
@@ -120,6 +120,7 @@ def test_a_teams_text_cannot_drive_the_terminal_or_the_ci_runner(suite):
     assert any(
         re.match(r"::error file=team.yaml,line=21,title=FAIL team %3A%3A odd <b>%2C 100%25::", c) for c in commands
     )
+    assert all("##[" not in line for line in suite.console.stdout.splitlines() if line not in commands)
     page = (suite.path / "job.md").read_text()
     assert page.startswith("### Scrimmage failed") and "<b>" not in page and page.count("</pre>") == 6
 

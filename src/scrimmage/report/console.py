@@ -1,5 +1,7 @@
 """What a person sees while a suite runs, and when it ends."""
 
+import os
+import re
 import shlex
 import time
 from typing import TextIO
@@ -31,6 +33,8 @@ class Console:
 
     def line(self, text: str = "") -> None:
         """Prints text that has been through `style`."""
+        if os.environ.get("GITHUB_ACTIONS"):  # Its runner would obey these in a team's text.
+            text = re.sub(r"^\s*:(?=:)|##(?=\[)", r"\g<0>\\", text)
         self._write(f"{text}\n")
         self._drawn = None
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from scrimmage.scenario.config import CONFIG_NAMES
@@ -17,7 +17,7 @@ _NOT_A_SUITE = {"history.jsonl", "pyvenv.cfg"}
 _KEYS = {*Scenario.__struct_encode_fields__, "cases"}
 _CHECKS = {"rules", "expected", "cases"}
 _ACTIONS = {"run", "steps", "services", "agents"}
-_TELLTALES = [{"run"}, {"expected"}, {"cases"}, {"faults"}, {"agents", "tasks"}, {"agents", "script"}]
+_TELLTALES = [{"run"}, {"expected"}, {"cases", "rules"}, {"faults"}, {"agents", "tasks"}, {"agents", "script"}]
 
 
 def scenario_files(paths: Iterable[str | Path], problems: list[Problem]) -> Iterator[tuple[Path, list[Node]]]:
@@ -31,22 +31,42 @@ def scenario_files(paths: Iterable[str | Path], problems: list[Problem]) -> Iter
                 yield file, documents
 
 
-def is_surely_scenario(keys: Collection[str]) -> bool:
-    """By its top-level keys: it runs something, checks something, and has few keys that are not ours."""
-    return not (_CHECKS.isdisjoint(keys) or _ACTIONS.isdisjoint(keys)) and len(set(keys) - _KEYS) * 3 <= len(keys)
+def holds_scenario(file: Path, surely: bool) -> bool:
+    """With `surely`, a file that might be another program's is left alone, even if it might be ours."""
+    return _holds_scenario(file, *_read(file), surely)
 
 
-def may_be_scenario(written: Collection[str]) -> bool:
+def _holds_scenario(file: Path, documents: list[Node], mistakes: list[Problem], surely: bool = False) -> bool:
+    keys = [_rough_keys(file)] if mistakes and not documents else map(_keys, documents)
+    return any(map(_is_surely_scenario if surely else _may_be_scenario, keys))
+
+
+def _keys(document: Node) -> set[str]:
+    """Its own, and those of its cases."""
+    if not isinstance(document, Map):
+        return set()
+    cases = document.get("cases")
+    return set(document).union(*map(_keys, cases.values() if isinstance(cases, Map) else []))
+
+
+def _is_surely_scenario(keys: set[str]) -> bool:
+    return bool(keys & _CHECKS and keys & _ACTIONS) and len(keys - _KEYS) * 3 <= len(keys)
+
+
+def _may_be_scenario(written: set[str]) -> bool:
     """A scenario with a key missing or misspelt must still count, or it would silently never run."""
-    if is_surely_scenario(written) or {"id", "input", "expected"}.issubset(written):
+    if _is_surely_scenario(written) or {"id", "input", "expected"} <= written:
         return True
+    keys = set(map(_meant, written)) if len(written) <= 2 * len(_KEYS) else written
+    telling = any(telltale <= keys for telltale in _TELLTALES) and "input" not in keys
+    return bool((keys & _CHECKS and keys & _ACTIONS) or telling) and len(keys - _KEYS) * 2 <= len(keys)
+
+
+def _meant(key: str) -> str:
     from difflib import get_close_matches
 
-    keys = [next(iter(get_close_matches(key.lower(), _KEYS, 1, 0.75)), key) for key in list(written)[:100]]
-    strangers = len(set(keys) - _KEYS)
-    runs_and_checks = not (_CHECKS.isdisjoint(keys) or _ACTIONS.isdisjoint(keys))
-    telling = any(telltale.issubset(keys) for telltale in _TELLTALES) and "input" not in keys
-    return (runs_and_checks or telling) and strangers * 2 <= len(keys)
+    jumbled = [known for known in _ACTIONS if sorted(known) == sorted(key.lower())]
+    return next(iter(jumbled or get_close_matches(key.lower(), _KEYS, 1, 0.75)), key)
 
 
 def _named(file: Path) -> tuple[Path, list[Node], list[Problem]]:
@@ -73,9 +93,7 @@ def _in_folder(folder: Path, problems: list[Problem]) -> list[tuple[Path, list[N
     found = []
     for file in _yaml_files(folder, problems):
         documents, mistakes = _read(file)
-        if any(isinstance(document, Map) and may_be_scenario(document) for document in documents) or (
-            mistakes and not documents and may_be_scenario(rough_keys(file))
-        ):
+        if _holds_scenario(file, documents, mistakes):
             found.append((file, documents, mistakes))
     # What lies in a workspace is the team's own, whatever it looks like.
     workspaces = {
@@ -85,20 +103,20 @@ def _in_folder(folder: Path, problems: list[Problem]) -> list[tuple[Path, list[N
     return [entry for entry in found if foreign.isdisjoint(_absolute(entry[0]).parents)]
 
 
-def rough_keys(file: Path) -> list[str]:
+def _rough_keys(file: Path) -> set[str]:
     """The top-level keys of a file that may not be valid YAML."""
     try:
         with file.open("rb") as stream:
             raw = stream.read(2**20)
     except OSError:
-        return ["run", "expected"]  # It may well be a scenario, so its error must be shown.
+        return {"run", "expected"}  # It may well be a scenario, so its error must be shown.
     try:
         text = decode_text(raw)
     except UnicodeDecodeError:
         text = raw.decode("latin-1")
     found = re.findall(r"""^( *)[{"']*([\w-]+)["']? *:""", text, re.MULTILINE)
     outermost = min((indent for indent, _ in found), default="")
-    return [key for indent, key in found if indent == outermost]
+    return {key for indent, key in found if indent == outermost}
 
 
 def _yaml_files(folder: Path, problems: list[Problem]) -> Iterator[Path]:

@@ -16,7 +16,8 @@ from scrimmage.errors import UsageError
 from scrimmage.report.failures import explain
 from scrimmage.report.style import Style
 from scrimmage.report.summary import Summary
-from scrimmage.scenario.discovery import is_surely_scenario, may_be_scenario, rough_keys
+from scrimmage.scenario.config import CONFIG_NAMES
+from scrimmage.scenario.discovery import holds_scenario
 from scrimmage.scenario.load import Test, load
 from scrimmage.spec import printable
 from scrimmage.suite.store import Store, new_folder
@@ -26,7 +27,7 @@ _STORE = pytest.StashKey[Store]()
 
 def collector_for(file: Path, parent: pytest.Collector, named: bool) -> pytest.Collector | None:
     """A file that nobody named must be ours beyond doubt, since a project has YAML of many kinds."""
-    ours = (may_be_scenario if named else is_surely_scenario)(set(rough_keys(file)))
+    ours = file.name.lower() not in CONFIG_NAMES and holds_scenario(file, surely=not named)
     return ScenarioFile.from_parent(parent, path=file) if ours else None
 
 

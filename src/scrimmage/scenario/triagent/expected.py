@@ -36,7 +36,7 @@ def _with_matchers(holder: Map, *keys: str) -> Map:
 
 def _matcher(matcher: Map) -> Map:
     """`flags`, `min_length` and `max_length` become part of `regex`."""
-    translated = _copy(matcher, "flags", "min_length", "max_length")
+    translated = _copy(matcher, "description", "flags", "min_length", "max_length")
     given = matcher.get("regex", Seq())
     patterns: list[Node] = list(given) if isinstance(given, Seq) else [given]
     if flags := str(matcher.get("flags", "")).replace("g", ""):
