@@ -24,6 +24,8 @@ class Outcome(Struct, frozen=True):
     """None for a response that is neither, such as a stream that was cut."""
     fault: str | None = None
     """The kind of fault that made or changed it."""
+    rest: Callable[[], "Outcome"] | None = None
+    """For a stream that is still arriving. Once its body is spent, this gives its ending and its meaning."""
 
 
 class Call(Struct):
@@ -38,6 +40,8 @@ class Call(Struct):
     lane: Lane = "main"
     client: str | None = None
     """The coding agent that sent it, if one did."""
+    held: bool = False
+    """A fault or a pinned order may act on the answer, so none of it may be sent early."""
     settled: Callable[[bool], None] | None = None
     """Set by whatever answers. It is told whether the client got that answer, whole and unchanged."""
 
@@ -58,9 +62,10 @@ class Call(Struct):
     def cut(self, outcome: Outcome, *, drop: bool) -> Outcome:
         """A stream without its final events, or half of a plain body. With `drop` the socket breaks there."""
         whole = outcome.response
-        assert isinstance(whole.body, bytes)  # Where there are layers, a live stream is gathered first.
-        streamed = whole.headers.get("content-type", "").startswith("text/event-stream")
-        body = without_ending(self.protocol, whole.body) if streamed else whole.body[: len(whole.body) // 2]
+        assert isinstance(whole.body, bytes)  # The call is `held`.
+        body = (
+            without_ending(self.protocol, whole.body) if whole.is_event_stream else whole.body[: len(whole.body) // 2]
+        )
         return Outcome(Response(whole.status, body, whole.headers, drop), None)
 
     def garble(self) -> Outcome:
@@ -78,6 +83,25 @@ def error_response(protocol: Protocol, refusal: Refusal) -> Response:
         headers["retry-after"] = str(math.ceil(refusal.retry_after))
         headers["retry-after-ms"] = str(math.ceil(refusal.retry_after * 1000))
     return Response(refusal.status, encode(protocol.write_error(refusal)), headers)
+
+
+class Unanswerable(Exception):
+    """Why a request gets no reply, and the check that this fails."""
+
+    def __init__(self, message: str, check: str = "script") -> None:
+        super().__init__(message)
+        self.check = check
+
+
+class Source:
+    """Where replies come from. Either method may raise `Unanswerable`."""
+
+    async def answer(self, call: Call) -> Outcome:
+        raise NotImplementedError
+
+    async def beside(self, provider: str, request: Request) -> Response | None:
+        """The response on a route beside generation; None leaves it to the gateway's own."""
+        return None
 
 
 Answerer = Callable[[Call], Awaitable[Outcome]]

@@ -10,14 +10,16 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from scrimmage.gateway.steps import Filler, Line, Unanswerable
+from scrimmage.gateway.call import Unanswerable
+from scrimmage.gateway.steps import Filler, Line
+from scrimmage.history import TextMatcher
 from scrimmage.scenario.script import ScriptRule, ScriptStep
 from scrimmage.wire.model import Message
 from scrimmage.wire.reading import arguments
 
 Groups = tuple[tuple[str, str], ...]
 
-_STAMP = re.compile(r"call_?([0-9a-f]{8})s([0-9]{1,6})n")
+_STAMP = re.compile(r"call_?([0-9a-f]{8})s([0-9]{1,6})n[0-9]+")
 _DISTINCTIVE = 24
 """Text this long is not found inside another agent's reply by chance."""
 
@@ -25,10 +27,11 @@ _DISTINCTIVE = 24
 class Cue:
     """One rule of one agent's script."""
 
-    def __init__(self, agent: str, place: int, rule: ScriptRule, filler: Filler, always: bool = False) -> None:
-        self.rule = rule
-        self.when = None if rule.when and rule.when.contains == ["*"] else rule.when
-        self.always = always or not rule.steps
+    def __init__(self, agent: str, place: int, written: ScriptRule | str, filler: Filler) -> None:
+        self.rule = rule = ScriptRule(steps=[written]) if isinstance(written, str) else written
+        self.last = rule.when == TextMatcher(["*"])
+        self.when = None if self.last else rule.when
+        self.always = isinstance(written, str) or not rule.steps
         """It answers each request anew, so no conversation is ever part of the way through it."""
         self.stamp = f"{crc32(f'{place} {agent}'.encode(errors='replace')):08x}"
         self.steps = [ScriptStep(say=step) if isinstance(step, str) else step for step in rule.steps]
@@ -88,26 +91,30 @@ class Standing(Struct):
 def locate(cues: list[Cue], messages: list[Message]) -> Standing:
     """`cues` have steps, and come in the order in which they would answer now."""
     standing = Standing([])
-    last_id = None
+    unplaced = ""  # Gemini's clients keep each chunk of a streamed reply as a message of its own.
     for message in messages:
-        if message.role == "user":
-            standing.text, standing.fresh = message.text, True
-            if "Action Input:" in message.text:
-                _read_scratchpad(cues, standing)
-        elif message.role == "assistant":
-            stamp = _STAMP.search(message.calls[0].id) if message.calls else None
-            if stamp:
-                # Some protocols give each parallel call a message of its own.
-                reply_id = message.calls[0].id.rpartition("p")[0]
-                found = [] if reply_id == last_id else _by_stamp(cues, standing, stamp[1], int(stamp[2]))
-                last_id = reply_id
-            else:
-                found = [at for at in standing.readings if at.is_open and at.said(message)]
-                if not found and not any(at.is_open for at in standing.readings[:1]):
-                    found = [at for at in _openings(cues, standing) if at.said(message)]
+        if message.role == "assistant":
+            found = _recognise(cues, standing, message)
+            if not found and unplaced:
+                found = _recognise(cues, standing, Message("assistant", unplaced + message.text))
             if found:
                 _advance(standing, found, bool(message.calls))
+            unplaced = "" if found else message.text
+        elif message.role == "user":
+            standing.text, standing.fresh, unplaced = message.text, True, ""
+            if "Action Input:" in message.text:
+                _read_scratchpad(cues, standing)
     return standing
+
+
+def _recognise(cues: list[Cue], standing: Standing, message: Message) -> list[Position]:
+    """The steps that a reply may be; none for another agent's."""
+    if stamp := _STAMP.search(message.calls[0].id if message.calls else message.text):  # A call may be retold as text.
+        return _by_stamp(cues, standing, stamp[1], int(stamp[2]))
+    going_on = [at for at in standing.readings if at.is_open and at.said(message)]
+    if going_on or (standing.readings and standing.readings[0].is_open):
+        return going_on
+    return [at for at in _openings(cues, standing) if at.said(message)]
 
 
 def _advance(standing: Standing, found: list[Position], called: bool) -> None:
@@ -124,7 +131,7 @@ def _openings(cues: list[Cue], standing: Standing) -> Iterator[Position]:
 def _by_stamp(cues: list[Cue], standing: Standing, stamp: str, step: int) -> list[Position]:
     """Empty for another agent's call. Earlier steps may be missing, as when a framework trims its history."""
     for at in standing.readings:
-        if at.cue.stamp == stamp and step:
+        if at.cue.stamp == stamp and (step or not standing.fresh):
             return [Position(at.cue, step, at.groups)]
     return [Position(cue, step, cue.groups(standing.text) or ()) for cue in cues if cue.stamp == stamp]
 

@@ -35,6 +35,10 @@ def route(request: Request) -> Callable[[Request], Any] | None:
     return None
 
 
+def is_embedding(request: Request) -> bool:
+    return route(request) in (_openai_embeddings, _gemini_embeddings)
+
+
 def vector(text: str, size: int) -> list[float]:
     """A unit vector made from the text's words, so that texts which share words are close."""
     values = [0.0] * size
@@ -90,7 +94,8 @@ def _model(provider: str, name: str) -> dict[str, Any]:
         methods = ["generateContent", "countTokens"]
         return {"name": f"models/{name}", "displayName": name, "supportedGenerationMethods": methods}
     if provider == "anthropic":
-        return {"type": "model", "id": name, "display_name": name, "created_at": "2023-11-14T22:13:20Z"}
+        created = "2023-11-14T22:13:20Z"
+        return {"type": "model", "id": name, "display_name": name, "created_at": created, "lifecycle": "active"}
     return {"id": name, "object": "model", "created": CREATED, "owned_by": "scrimmage"}
 
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from scrimmage.gateway.call import Call, Outcome, Play
+from scrimmage.gateway.call import Call, Outcome, Play, Source, Unanswerable
 from scrimmage.gateway.cues import Cue, Position, Standing, locate
 from scrimmage.gateway.dialects import translate
 from scrimmage.gateway.lanes import stock_step
-from scrimmage.gateway.steps import Filler, Line, Unanswerable
+from scrimmage.gateway.steps import Filler, Line
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.script import Lane, Script, ScriptRule, ScriptStep
 from scrimmage.spec import SpecError, read
@@ -17,7 +17,7 @@ from scrimmage.spec.python import load_function
 from scrimmage.wire.model import Prompt, Reply, ToolCall, Usage
 
 
-class Scripted:
+class Scripted(Source):
     def __init__(
         self,
         script: Mapping[str, Script],
@@ -34,7 +34,7 @@ class Scripted:
         self._answered: Counter[int] = Counter()
         self._finishing: dict[int, tuple[int, Call]] = {}
 
-    async def __call__(self, call: Call) -> Outcome:
+    async def answer(self, call: Call) -> Outcome:
         cues = self._cues.get((call.agent, call.lane))
         if cues is None:
             cues = self._cues[call.agent, call.lane] = self._cues_of(call.agent, call.lane)
@@ -62,14 +62,11 @@ class Scripted:
 
     def _cues_of(self, agent: str, lane: Lane) -> list[Cue]:
         keys = [key for key in self._script if key in (agent, self._groups.get(agent)) or fnmatchcase(agent, key)]
-        rules = [rule for key in sorted(keys, key=lambda key: key == "*") for rule in self._script[key]]
-        cues = [
-            Cue(agent, place, ScriptRule(steps=[rule]), self._filler, always=True)
-            if isinstance(rule, str)
-            else Cue(agent, place, rule, self._filler)
-            for place, rule in enumerate(rules)
-        ]
-        return sorted((cue for cue in cues if cue.rule.lane == lane), key=lambda cue: cue.when is not cue.rule.when)
+        cues: list[Cue] = []
+        for key in sorted(keys, key=lambda key: key == "*"):
+            rules = enumerate(self._script[key], len(cues))
+            cues += sorted((Cue(agent, place, rule, self._filler) for place, rule in rules), key=lambda cue: cue.last)
+        return [cue for cue in cues if cue.rule.lane == lane]
 
     def _is_retired(self, rule: ScriptRule) -> bool:
         # A last step that is on its way counts already, or two conversations at once would both get `times: 1`.

@@ -1,27 +1,26 @@
 """The way of one model request: who asks, the record of it, the answer, its release, the record of that."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from scrimmage.chaos.point import Gate, Point
-from scrimmage.gateway.call import Answerer, Call, Layer, Outcome, Play, error_response
+from scrimmage.gateway.call import Answerer, Call, Layer, Outcome, Play, Source, Unanswerable, error_response
 from scrimmage.gateway.identify import claimants
 from scrimmage.gateway.lanes import client_of, lane_of
 from scrimmage.gateway.scripted import Scripted
-from scrimmage.gateway.steps import Unanswerable
+from scrimmage.gateway.threads import Threads
 from scrimmage.gateway.transcript import Transcript
-from scrimmage.history import Log
+from scrimmage.history import Event, Log
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.script import Script
 from scrimmage.web import Request, Response
-from scrimmage.wire.model import Message, Prompt, Refusal, Reply
+from scrimmage.wire.model import Prompt, Refusal, Reply
 from scrimmage.wire.protocols import Protocol, named, spoken_at
 from scrimmage.wire.reading import MALFORMED
 
-MAX_COMPLAINTS = 20
+_ENDS_THE_RUN = ("budget", "max_requests", "setup")
+"""Checks after whose failure no later request could be answered either."""
 
 
 async def _at_once(point: Point) -> None:
@@ -29,7 +28,7 @@ async def _at_once(point: Point) -> None:
 
 
 class Gateway:
-    """Mount `handle` at `/` of a `Site`. Only `log` is needed; the rest ties it into a run."""
+    """Mount `handle` at `/` of a `Site`. It answers from `script`, unless it is given another `source`."""
 
     def __init__(
         self,
@@ -40,53 +39,57 @@ class Gateway:
         plays: Mapping[str, Play] = {},
         folder: Path = Path(),
         variables: Mapping[str, str] = {},
+        source: Source | None = None,
         max_requests: int | None = None,
         layers: Sequence[Layer] = (),
+        held: bool = False,
         drain: Callable[[], None] = lambda: None,
         release: Gate = _at_once,
         give_up: Callable[[], None] = lambda: None,
     ) -> None:
-        self._log, self._transcript = log, Transcript(log)
-        self._source: Answerer = Scripted(script, agents, plays, folder, variables)
+        self._transcript, self._threads = Transcript(log), Threads()
+        self._source = source or Scripted(script, agents, plays, folder, variables)
         self._matches = {name: agent.match for name, agent in agents.items() if agent.match}
-        self._max_requests, self._layers = max_requests, layers
+        self._max_requests, self._layers, self._held = max_requests, layers, held
         self._drain, self._release, self._give_up = drain, release, give_up
         self._counts: dict[str, int] = {}
         self._tool_users: set[str] = set()
-        self._stored: dict[str, tuple[str | None, list[Message]]] = {}
-        self._complaints: set[str] = set()
 
     async def handle(self, request: Request) -> Response:
         protocol = spoken_at(request.path) if request.method == "POST" else None
         if protocol is None:
-            return self._beside(request)
+            return await self._beside(request)
         try:
             prompt = protocol.read_prompt(request.body, request.path)
         except MALFORMED as error:
             return self._malformed(request, protocol, error)
-        asked = prompt.messages
         if prompt.previous:
-            prompt = self._expanded(prompt)
+            prompt = self._threads.expanded(prompt)
         names = [request.agent] if request.agent else claimants(self._matches, prompt, request.headers) or ["main"]
         if len(names) > 1:
-            message = f"a request fits {' and '.join(names)} equally; make one match longer: {prompt.system[:200]!r}"
-            self._complain("agents", message)
-            return error_response(protocol, Refusal(400, message))
+            tie = f"a request fits {' and '.join(names)} equally; make one match longer: {prompt.system[:200]!r}"
+            return error_response(protocol, self._refusal(Unanswerable(tie, "agents")))
         call = self._open(names[0], prompt, request, protocol)
         self._drain()
-        event = self._transcript.requested(call)
-        call.seq = event.seq
-        answer: Answerer = self._answer
-        for layer in reversed(self._layers):
-            answer = partial(_through, layer, answer)
-        outcome = await answer(call)
-        await self._release(Point(call.agent, "model", call.number, prompt.text[:80], request.port, request.hung_up))
-        self._settle(call, outcome, event.t, asked)
+        asked = self._transcript.requested(call)
+        call.seq = asked.seq
+        if self._max_requests and call.number > self._max_requests:  # Outside the layers, which may answer for ever.
+            looping = f"{call.agent} made more than {self._max_requests} model requests: a loop, or raise max_requests"
+            outcome = call.refuse(self._refusal(Unanswerable(looping, "max_requests"), call))
+        else:
+            answer: Answerer = self._answer
+            for layer in reversed(self._layers):
+                answer = partial(_through, layer, answer)
+            outcome = await answer(call)
+        if outcome.rest:
+            outcome.response.body = self._stream(call, asked, outcome, outcome.response.body)
+        else:
+            await self._deliver(call, asked, outcome)
         return outcome.response
 
     def _open(self, agent: str, prompt: Prompt, request: Request, protocol: Protocol) -> Call:
         number = self._counts[agent] = self._counts.get(agent, 0) + 1
-        call = Call(agent, number, 0, prompt, request, protocol)
+        call = Call(agent, number, 0, prompt, request, protocol, held=self._held or bool(self._layers))
         if client := client_of(request.headers.get("user-agent", "")):
             call.client, call.lane = client, lane_of(prompt, request.headers, agent in self._tool_users)
             if prompt.tools:
@@ -94,66 +97,67 @@ class Gateway:
         return call
 
     async def _answer(self, call: Call) -> Outcome:
-        if self._max_requests and call.number > self._max_requests:
-            message = f"{call.agent} made more than {self._max_requests} model requests; is it in a loop?"
-            self._complain("max_requests", f"{message} If not, raise max_requests", call)
-            self._give_up()
-            return call.refuse(Refusal(400, message))
         try:
-            return await self._source(call)
+            return await self._source.answer(call)
         except Unanswerable as error:
-            self._complain("script", str(error), call)
-            return call.refuse(Refusal(400, f"Scrimmage: {error}"))
+            return call.refuse(self._refusal(error, call))
 
-    def _settle(self, call: Call, outcome: Outcome, since: float, asked: list[Message]) -> None:
-        reply, hung_up = outcome.meaning, call.request.closed.is_set()
-        if isinstance(reply, Reply) and not hung_up:
-            self._transcript.replied(call, reply, outcome.fault, since)
-            if call.protocol.NAME == "responses" and call.client is None:
-                said = Message("assistant", reply.text, reply.calls)
-                self._stored[reply.id or f"resp_{call.seq}"] = call.prompt.previous, [*asked, said]
+    async def _deliver(self, call: Call, asked: Event, outcome: Outcome) -> None:
+        """Returns when the outcome may be sent, and is in the history."""
+        request = call.request
+        await self._release(Point(call.agent, "model", call.number, asked.data["text"], request.port, request.hung_up))
+        hung_up = request.closed.is_set()
+        if isinstance(outcome.meaning, Reply) and not hung_up:
+            self._transcript.replied(call, outcome.meaning, outcome.fault, asked.t)
+            if call.prompt.store:
+                self._threads.store(call, outcome.meaning)
         else:
             self._transcript.failed(call, outcome, hung_up)
         if call.settled:
-            call.settled(isinstance(reply, Reply) and not hung_up and outcome.fault in (None, "delay"))
+            call.settled(not hung_up and outcome.fault in (None, "delay"))
 
-    def _expanded(self, prompt: Prompt) -> Prompt:
-        """With the turns that `previous_response_id` stands for."""
-        turns, id = [prompt.messages], prompt.previous
-        while id in self._stored and len(turns) <= len(self._stored):
-            id, turn = self._stored[id]
-            turns.append(turn)
-        return replace(prompt, messages=[message for turn in reversed(turns) for message in turn])
+    async def _stream(
+        self, call: Call, asked: Event, outcome: Outcome, ahead: bytes | AsyncIterator[bytes]
+    ) -> AsyncIterator[bytes]:
+        assert outcome.rest and not isinstance(ahead, bytes)
+        async for chunk in ahead:
+            yield chunk
+        ending = outcome.rest()
+        await self._deliver(call, asked, ending)
+        outcome.response.drop = ending.response.drop
+        assert isinstance(ending.response.body, bytes)
+        yield ending.response.body
 
-    def _beside(self, request: Request) -> Response:
+    async def _beside(self, request: Request) -> Response:
         from scrimmage.gateway.extras import provider_of, route
 
-        protocol = named({"openai": "chat", "anthropic": "messages", "google": "gemini"}[provider_of(request)])
-        if answer := route(request):
-            try:
-                return Response.json(answer(request))
-            except MALFORMED as error:
-                return self._malformed(request, protocol, error)
-        message = f"the gateway does not serve {request.method} {request.path[:200]}"
-        # Clients probe and report on themselves, and carry on whatever comes back.
-        self._complain("script" if request.method == "POST" and "/api/" not in request.path else None, message)
-        return error_response(protocol, Refusal(404, message))
+        provider = provider_of(request)
+        protocol = named({"openai": "chat", "anthropic": "messages", "google": "gemini"}[provider])
+        answer = route(request)
+        if answer is None:
+            message = f"the gateway does not serve {request.method} {request.path[:200]}"
+            # Clients probe, and report on themselves, and carry on whatever comes back.
+            needed = request.method == "POST" and not request.path.startswith("/api/")
+            self._transcript.complain("script" if needed else None, message)
+            return error_response(protocol, Refusal(404, message))
+        try:
+            return await self._source.beside(provider, request) or Response.json(answer(request))
+        except Unanswerable as error:
+            return error_response(protocol, self._refusal(error))
+        except MALFORMED as error:
+            return self._malformed(request, protocol, error)
+
+    def _refusal(self, error: Unanswerable, call: Call | None = None) -> Refusal:
+        self._transcript.complain(error.check, str(error), call)
+        if error.check in _ENDS_THE_RUN:
+            self._give_up()
+        return Refusal(400, f"Scrimmage: {error}")
 
     def _malformed(self, request: Request, protocol: Protocol, error: Exception) -> Response:
         why = f"the field {error} is missing" if isinstance(error, KeyError) else str(error)
         message = f"the request to {request.path[:200]} cannot be read: {why[:200]}"
-        self._complain(None, message)
+        self._transcript.complain(None, message)
         return error_response(protocol, Refusal(400, message))
-
-    def _complain(self, check: str | None, message: str, call: Call | None = None) -> None:
-        """Fails a check, or warns. A client in a loop must not fill the history with it."""
-        if message not in self._complaints and sum(1 for _ in self._complaints) < MAX_COMPLAINTS * (2 if check else 1):
-            self._complaints.add(message)
-            if check:
-                data = {"check": check, "message": message, "events": [call.seq] if call else []}
-                self._log.add("observed.failure", data, agent=call.agent if call else None)
-            else:
-                self._log.warn(message)
 
 
 async def _through(layer: Layer, inner: Answerer, call: Call) -> Outcome:

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from scrimmage.gateway.call import Unanswerable
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.script import ScriptStep, Tokens, ToolUse
 from scrimmage.spec import decode_text
@@ -14,10 +15,6 @@ from scrimmage.wire.reading import arguments
 from scrimmage.wire.writing import json_text
 
 MAX_FILE_BYTES = 16 * 2**20
-
-
-class Unanswerable(Exception):
-    """Why the script has no reply. It fails the check `script`."""
 
 
 class Line(Struct, frozen=True):

@@ -1,27 +1,32 @@
 """Writes model traffic into the history, and derives the tool events from it."""
 
+from collections import defaultdict
 from typing import Any
+
+from msgspec.structs import replace
 
 from scrimmage.gateway.call import Call, Outcome
 from scrimmage.gateway.dialects import is_offered
+from scrimmage.gateway.results import OpenCalls
 from scrimmage.history import Event, Log
 from scrimmage.wire.model import Message, Refusal, Reply, ToolCall
 
 _START = 200
 _RESULT_START = 2000
 _REMEMBERED = 4096
+_MAX_COMPLAINTS = 10
 
 
 class Transcript:
     def __init__(self, log: Log) -> None:
         self._log = log
         self._ids: dict[tuple[int, str | None], tuple[object, str]] = {}
-        self._awaited: dict[str, tuple[str, ToolCall]] = {}
-        """The calls whose results have not been seen, with who made each."""
+        self._calls = OpenCalls()
+        self._complaints: dict[str | None, set[str]] = defaultdict(set)
 
     def requested(self, call: Call) -> Event:
         prompt, keep = call.prompt, self._keep
-        if self._awaited:
+        if self._calls.waiting:
             self._returned(call)
         conversation = messages = None
         for message in prompt.messages:
@@ -65,9 +70,7 @@ class Transcript:
             offered = is_offered(use.name, call.prompt, call.client)
             data = {"tool": use.name, "id": id, "args": use.args, "request": call.seq, "offered": offered}
             log.add("tool.called", data | {"fault": fault} if fault else data, source="gateway", agent=call.agent)
-            self._awaited[id] = call.agent, use
-            if len(self._awaited) > _REMEMBERED:
-                del self._awaited[next(iter(self._awaited))]
+            self._calls.open(call.agent, replace(use, id=id))
 
     def failed(self, call: Call, outcome: Outcome, hung_up: bool) -> None:
         meaning = outcome.meaning
@@ -81,6 +84,18 @@ class Transcript:
         if outcome.fault:
             data["fault"] = outcome.fault
         self._log.add("model.failed", data, source="gateway", agent=call.agent)
+
+    def complain(self, check: str | None, message: str, call: Call | None = None) -> None:
+        """Fails a check, or with none, warns. A client in a loop does not fill the history with it."""
+        made = self._complaints[check]
+        if message in made or len(made) >= _MAX_COMPLAINTS:
+            return
+        made.add(message)
+        if check is None:
+            self._log.warn(message)
+        else:
+            data = {"check": check, "message": message, "events": [call.seq] if call else []}
+            self._log.add("observed.failure", data, agent=call.agent if call else None)
 
     def _keep(self, value: object, after: str | None = None) -> str:
         """The wire gives the same object for the same bytes, so what a request repeats is not hashed again."""
@@ -99,31 +114,7 @@ class Transcript:
         return self._log.secrets.redact(whole).decode(errors="replace")[:size]
 
     def _returned(self, call: Call) -> None:
-        messages = call.prompt.messages
-        made: list[ToolCall] = []
-        latest: list[tuple[Message, ToolCall]] = []
-        for message in messages:
-            if message.role == "assistant":
-                made += message.calls
-                latest = []
-            elif message.role == "tool":
-                use = next((use for use in made if use.id == message.call_id), made[0] if made else None)
-                made = [other for other in made if other is not use]
-                if message.call_id in self._awaited:
-                    self._log_result(message.call_id, message)
-                elif use:
-                    latest.append((message, use))
-        for message, use in latest:  # Some frameworks drop the ids, or make up their own.
-            if not use.id.startswith("call_"):
-                alike = (
-                    id for id, (_, other) in self._awaited.items() if (other.name, other.args) == (use.name, use.args)
-                )
-                ids = sorted(alike, key=lambda id: self._awaited[id][0] != call.agent)
-                if ids:
-                    self._log_result(ids[0], message)
-
-    def _log_result(self, id: str, result: Message) -> None:
-        agent, use = self._awaited.pop(id)
-        text = self._start(result.text, _RESULT_START)
-        data = {"tool": use.name, "id": id, "result": text, "is_error": result.is_error}
-        self._log.add("tool.returned", data, source="gateway", agent=agent)
+        for agent, use, result in self._calls.close(call.agent, call.prompt.messages):
+            text = self._start(result.text, _RESULT_START)
+            data = {"tool": use.name, "id": use.id, "result": text, "is_error": result.is_error}
+            self._log.add("tool.returned", data, source="gateway", agent=agent)

@@ -35,6 +35,10 @@ class Response(Struct):
     drop: bool = False
     """Close the socket after the body without ending the response, as a broken network does."""
 
+    @property
+    def is_event_stream(self) -> bool:
+        return self.headers.get("content-type", "").startswith("text/event-stream")
+
     @classmethod
     def json(cls, value: Any, status: int = 200) -> "Response":
         return cls(status, encode(value), {"content-type": "application/json"})

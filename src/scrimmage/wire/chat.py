@@ -14,7 +14,6 @@ from scrimmage.wire.writing import CREATED, json_text, pieces
 NAME = "chat"
 PROVIDER = "openai"
 ENDING = re.compile(rb'"finish_reason": ?"|data: ?\[DONE\]')
-LAST = re.compile(rb"data: ?\[DONE\]")
 
 _ERRORS = {
     401: ("invalid_request_error", "invalid_api_key"),
@@ -140,7 +139,8 @@ def _written_usage(usage: Usage) -> dict[str, Any]:
 
 def read_reply(chunks: list[Any]) -> Reply:
     """From a stream's events, or from a whole reply as the only one."""
-    text, thinking, usage = "", "", {}
+    text = thinking = ""
+    usage: dict[str, Any] = {}
     calls: dict[Any, list[str]] = {}
     for chunk in chunks:
         usage = chunk.get("usage") or usage

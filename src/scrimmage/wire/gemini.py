@@ -15,7 +15,7 @@ from scrimmage.wire.writing import json_text, pieces
 
 NAME = "gemini"
 PROVIDER = "google"
-ENDING = LAST = re.compile(rb'"(?:finishReason|blockReason)": ?"')
+ENDING = re.compile(rb'"(?:finishReason|blockReason)": ?"')
 
 _STATUSES = {
     401: "UNAUTHENTICATED",
@@ -168,7 +168,7 @@ def read_reply(chunks: list[Any]) -> Reply:
     """From a stream's events, or from a whole reply as the only one."""
     firsts = [chunk["candidates"][0] for chunk in chunks if chunk.get("candidates")]
     parts = [part for first in firsts for part in (first.get("content") or {}).get("parts") or ()]
-    usage = next((chunk["usageMetadata"] for chunk in reversed(chunks) if "usageMetadata" in chunk), {})
+    usage: Any = next((chunk["usageMetadata"] for chunk in reversed(chunks) if "usageMetadata" in chunk), {})
     return Reply(
         "".join(texts([part for part in parts if not part.get("thought")])),
         _calls(parts),

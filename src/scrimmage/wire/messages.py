@@ -14,7 +14,6 @@ from scrimmage.wire.writing import json_text, named_events, pieces
 NAME = "messages"
 PROVIDER = "anthropic"
 ENDING = re.compile(rb'"type": ?"message_(?:delta|stop)"')
-LAST = re.compile(rb'"type": ?"message_stop"')
 
 _SIGNATURE = "c2NyaW1tYWdl"
 _ERRORS = {
@@ -90,7 +89,7 @@ def write_reply(reply: Reply, prompt: Prompt, serial: int) -> bytes:
 
 def write_stream(reply: Reply, prompt: Prompt, serial: int) -> bytes:
     message = _message(reply, prompt, serial)
-    opening = message | {"content": [], "stop_reason": None, "usage": message["usage"] | {"output_tokens": 0}}
+    opening: dict[str, Any] = message | {"content": [], "stop_reason": None, "usage": message["usage"] | {"output_tokens": 0}}
     events: list[dict[str, Any]] = [{"type": "message_start", "message": opening}]
     for index, block in enumerate(message["content"]):
         empty, deltas = _deltas(block)

@@ -45,6 +45,8 @@ class Prompt(Struct, frozen=True):
     """The tool that the reply must call, or `*` for any."""
     previous: str | None = None
     """The stored response that `messages` carry on from."""
+    store: bool = False
+    """A later request may carry on from this one's response."""
     stream_usage: bool = True
 
     @property

@@ -27,8 +27,6 @@ class Protocol(typing.Protocol):
     PROVIDER: str
     ENDING: re.Pattern[bytes]
     """Found in each event that says a stream is whole."""
-    LAST: re.Pattern[bytes]
-    """Found in the event after which a client reads no further."""
 
     def read_prompt(self, body: bytes, path: str) -> Prompt: ...
     def read_reply(self, events: list[Any], /) -> Reply: ...
@@ -67,8 +65,13 @@ def understand(protocol: Protocol, status: int, body: bytes) -> Reply | Refusal 
     return Refusal(status, body[:300].decode(errors="replace")) if status >= 300 else None
 
 
+def whole_events(stream: bytes) -> bytes:
+    """A stream up to the end of its last complete event."""
+    ends = [place + len(blank) for blank in (b"\n\n", b"\n\r\n") if (place := stream.rfind(blank)) >= 0]
+    return stream[: max(ends, default=0)]
+
+
 def without_ending(protocol: Protocol, stream: bytes) -> bytes:
     """A stream's events before the first one that says it is whole."""
     ending = protocol.ENDING.search(stream)
-    before = stream[: ending.start()] if ending else stream
-    return before[: max(before.rfind(blank) + len(blank) if blank in before else 0 for blank in (b"\n\n", b"\n\r\n"))]
+    return whole_events(stream[: ending.start()] if ending else stream)

@@ -14,7 +14,7 @@ from scrimmage.wire.writing import CREATED, json_text, named_events, pieces
 
 NAME = "responses"
 PROVIDER = "openai"
-ENDING = LAST = re.compile(rb'"type": ?"response\.(?:completed|incomplete|failed)"')
+ENDING = re.compile(rb'"type": ?"response\.(?:completed|incomplete|failed)"')
 
 write_error = chat.write_error
 
@@ -25,6 +25,7 @@ class _Request(Struct):
     instructions: Raw = ABSENT
     tools: Raw = ABSENT
     stream: bool | None = None
+    store: bool | None = None
     previous_response_id: str | None = None
     text: dict[str, Any] | None = None
     tool_choice: dict[str, Any] | str | None = None
@@ -56,6 +57,7 @@ def read_prompt(body: bytes, path: str) -> Prompt:
         shape.get("schema", {}) if shape and shape.get("type") != "text" else None,
         string(choice.get("name")) if isinstance(choice, dict) else chat.any_tool(choice),
         request.previous_response_id,
+        request.store is not False,
     )
 
 
@@ -104,7 +106,7 @@ def write_reply(reply: Reply, prompt: Prompt, serial: int) -> bytes:
 
 def write_stream(reply: Reply, prompt: Prompt, serial: int) -> bytes:
     response = _response(reply, prompt, serial)
-    opening = response | {"status": "in_progress", "output": [], "usage": None}
+    opening: dict[str, Any] = response | {"status": "in_progress", "output": [], "usage": None}
     events: list[dict[str, Any]] = [{"type": kind, "response": opening} for kind in ("created", "in_progress")]
     for index, item in enumerate(response["output"]):
         empty, parts = _parts(item)

@@ -1,24 +1,35 @@
 """Puts the gateway on the run's site. Many runs ask no model, so it is imported when the first request arrives."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING
 
 from scrimmage.run.stage import Stage
 from scrimmage.web import Handler, Request, Response
 
+if TYPE_CHECKING:
+    from scrimmage.gateway.call import Source
+
 
 @asynccontextmanager
 async def attach(stage: Stage) -> AsyncIterator[None]:
+    source = None
+
     async def first_request(request: Request) -> Response:
-        handle = _gateway(stage)
+        handle = _gateway(stage, source)
         stage.site.mount("/", handle)
         return await handle(request)
 
     stage.site.mount("/", first_request)
-    yield
+    async with AsyncExitStack() as stack:
+        if (mode := stage.scenario.models.mode) in ("live", "record", "replay"):
+            from scrimmage.run.parts.models import live, replayed
+
+            source = await stack.enter_async_context(replayed(stage) if mode == "replay" else live(stage))
+        yield
 
 
-def _gateway(stage: Stage) -> Handler:
+def _gateway(stage: Stage, source: "Source | None") -> Handler:
     from scrimmage.gateway.call import Plays
     from scrimmage.gateway.server import Gateway
 
@@ -30,8 +41,10 @@ def _gateway(stage: Stage) -> Handler:
         plays=stage.find(Plays) or {},
         folder=scenario.folder,
         variables=stage.env,
+        source=source,
         max_requests=scenario.max_requests,
         layers=stage.layers,
+        held=bool(scenario.order or stage.job.search),
         drain=stage.drain,
         release=stage.release,
         give_up=lambda: stage.end("failed"),

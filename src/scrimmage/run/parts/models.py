@@ -1,0 +1,67 @@
+"""The gateway's sources other than a script: real models, and a cassette."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from scrimmage.errors import InternalError, UsageError
+from scrimmage.gateway.call import Source
+from scrimmage.gateway.cassette import Cassette, Places
+from scrimmage.run.stage import Stage
+
+
+@asynccontextmanager
+async def live(stage: Stage) -> AsyncIterator[Source]:
+    from scrimmage.gateway.live import Live
+    from scrimmage.gateway.recorder import Recorder
+    from scrimmage.gateway.upstream import Upstreams
+
+    scenario, log = stage.scenario, stage.log
+    upstreams, recorder = Upstreams(scenario.models), Recorder(_places(stage), log.secrets)
+    try:
+        yield Live(log, upstreams, [rule.settings for rule in scenario.rules if rule.name == "budget"], recorder)
+    finally:
+        await upstreams.close()
+        cassette = recorder.cassette()
+        own_copy = log.folder.path / "cassette.json"
+        _save(stage, cassette, own_copy)  # What was paid for is kept, however the run ended.
+        if scenario.models.mode == "record":
+            if stage.ending == "completed" and any(exchange.reply for exchange in cassette.exchanges):
+                _save(stage, cassette, _path(stage))
+            else:
+                why = "no model replied" if stage.ending == "completed" else "the run did not complete"
+                log.warn(f"{_path(stage)} was not written, since {why}; what there is, is in {own_copy}")
+
+
+@asynccontextmanager
+async def replayed(stage: Stage) -> AsyncIterator[Source]:
+    from scrimmage.gateway.replayed import Replayed
+
+    try:
+        cassette = Cassette.load(_path(stage))
+    except UsageError as error:
+        cassette = Cassette()
+        stage.log.fail("cassette", str(error))
+        stage.end("failed")
+    source = Replayed(stage.log, cassette, _places(stage))
+    yield source
+    if stage.ending == "completed" and (left := source.unplayed()):
+        first = f"{left[0].agent}'s step {left[0].step}"
+        stage.log.warn(f"the team never asked for {len(left)} of the cassette's replies, such as {first}")
+
+
+def _path(stage: Stage) -> Path:
+    scenario = stage.scenario
+    return scenario.folder / (scenario.models.cassette or f"cassettes/{scenario.id.replace('/', '-')}.json")
+
+
+def _places(stage: Stage) -> Places:
+    known = {name: stage.env[name] for name in ("WORKSPACE", "SCENARIO_DIR", "SCRIMMAGE_URL")}
+    return Places(known | {"RUN": str(stage.scratch.root)})
+
+
+def _save(stage: Stage, cassette: Cassette, path: Path) -> None:
+    try:
+        cassette.save(path, stage.log.secrets)
+    except OSError as error:
+        stage.crash(InternalError(f"cannot write the cassette {path}: {error.strerror}"))
