@@ -40,7 +40,16 @@ def head(gateway, *headers, method="POST", path="/v1/chat/completions"):
 
 @pytest.mark.parametrize(
     "body",
-    [b"", b"{", b"[]", b"\xff\xfe", b"{}", b'{"messages": [7]}', b'{"messages": [{}]}', b'{"messages": [' + b"[" * 10**5],
+    [
+        b"",
+        b"{",
+        b"[]",
+        b"\xff\xfe",
+        b"{}",
+        b'{"messages": [7]}',
+        b'{"messages": [{}]}',
+        b'{"messages": [' + b"[" * 10**5,
+    ],
     ids=lambda body: repr(body[:20]),
 )
 @pytest.mark.parametrize("path", ["/v1/chat/completions", "/v1/embeddings"])
@@ -90,6 +99,7 @@ def test_an_oversized_request_is_refused(gateway, monkeypatch):
     monkeypatch.setattr(connection, "MAX_BODY_BYTES", 1000)
     chunked = head(gateway, "transfer-encoding: chunked") + b"7d0\r\n" + b"x" * 1001
     assert exchange(gateway, chunked).startswith(b"HTTP/1.1 413")
+    monkeypatch.undo()
     monkeypatch.setattr(connection, "MAX_HEAD_BYTES", 1000)
     assert exchange(gateway, b"GET /" + b"x" * 996).startswith(b"HTTP/1.1 431")
     assert gateway.data("model.requested") == []

@@ -1,6 +1,5 @@
 """Live, record and replay, through the real command, against a stand-in for the provider."""
 
-
 import http.client
 import json
 import threading
@@ -101,10 +100,14 @@ def test_a_recording_replays_elsewhere_on_another_day_with_no_provider(project):
     tests = replayed.tests
     assert [name for name, test in tests.items() if test["status"] != "PASS"] == ["miss", "newer", "absent"], replayed
     assert tests["another day"]["warnings"] == tests["retried"]["warnings"] == []
-    assert "  - You are ann. Today is …. Be kind.\n  + You are ann. Today is …. Be harsh." in tests["drift"]["warnings"][0]
+    assert (
+        "  - You are ann. Today is …. Be kind.\n  + You are ann. Today is …. Be harsh." in tests["drift"]["warnings"][0]
+    )
     assert "never asked for 2 of the cassette's replies, such as bob's step 1" in tests["fewer"]["warnings"][0]
     for name, why in [("miss", "it holds only ann, bob"), ("newer", "has format 99"), ("absent", "--models record")]:
-        assert [why in failure["message"] for failure in tests[name]["failures"] if failure["check"] == "cassette"] == [True]
+        assert [why in failure["message"] for failure in tests[name]["failures"] if failure["check"] == "cassette"] == [
+            True
+        ]
 
 
 def test_a_budget_stops_the_run_before_the_money_is_spent(project):
@@ -202,7 +205,11 @@ def test_each_provider_gets_the_key_in_its_own_header_and_only_on_model_routes(l
         gateway.send("/v1beta/models/m:generateContent?key=dummy", {"contents": []})
         assert gateway.send("/v1/files/f", method="DELETE").status == 404
     claude, google = upstream.seen
-    assert (claude.path, claude.headers["x-api-key"], claude.headers["anthropic-beta"]) == ("/v1/messages?beta=true", KEY, "b")
+    assert (claude.path, claude.headers["x-api-key"], claude.headers["anthropic-beta"]) == (
+        "/v1/messages?beta=true",
+        KEY,
+        "b",
+    )
     assert (google.path, google.headers["x-goog-api-key"]) == ("/v1beta/models/m:generateContent", KEY)
 
 
@@ -215,9 +222,10 @@ def test_requests_sent_at_once_cannot_all_slip_under_a_budget(live):
 
     with provider(answer) as upstream, live(upstream.url, [Budget(tokens=1500)], give_up=refused.set) as gateway:
         with ThreadPoolExecutor(2) as pool:
-            statuses = pool.map(lambda text: gateway.send("/chat/completions", {"messages": [text]}).status, [
-                {"role": "user", "content": letter * 4000} for letter in "ab"
-            ])
+            statuses = pool.map(
+                lambda text: gateway.send("/chat/completions", {"messages": [text]}).status,
+                [{"role": "user", "content": letter * 4000} for letter in "ab"],
+            )
             assert sorted(statuses) == [200, 400]
         assert len(upstream.seen) == 1
 

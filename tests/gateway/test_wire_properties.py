@@ -13,7 +13,9 @@ from scrimmage.wire.model import Prompt, Refusal, Reply, ToolCall, Usage
 from scrimmage.wire.protocols import named, understand, without_ending
 from scrimmage.wire.reading import MALFORMED
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck))
+seeded = settings(
+    derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
 each_protocol = pytest.mark.parametrize("name", ["chat", "responses", "messages", "gemini"])
 
 TRAPS = ["\n\n", "data: [DONE]", '"finish_reason":"', '"finishReason":"', '"type":"message_stop"', "\u2028", "%s"]

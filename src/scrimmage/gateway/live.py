@@ -1,5 +1,6 @@
 """Answers from real models, and records what they said."""
 
+import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 
@@ -15,6 +16,8 @@ from scrimmage.history.log import encode
 from scrimmage.web import Request, Response
 from scrimmage.wire.model import Refusal, Reply, Usage
 from scrimmage.wire.protocols import understand, without_ending
+
+_REPORTS_USAGE = re.compile(rb'"(?:input_tokens|prompt_tokens|promptTokenCount)"')
 
 
 class Live(Source):
@@ -70,7 +73,7 @@ class Live(Source):
         assert isinstance(response.body, bytes)
         meaning = understand(call.protocol, response.status, response.body)
         if isinstance(meaning, Reply):
-            if meaning.usage == Usage():  # A budget must not go blind.
+            if meaning.usage == Usage() and not _REPORTS_USAGE.search(response.body):  # A budget must not go blind.
                 self._warn(f"{call.prompt.model} reported no usage, so its tokens are estimated")
                 meaning = replace(meaning, usage=Usage(estimate.input_tokens, len(encode(meaning)) // 4))
             self._purse.settle(call, estimate, meaning.usage)

@@ -16,7 +16,7 @@ from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.script import Script
 from scrimmage.web import Request, Response
 from scrimmage.wire.model import Prompt, Refusal, Reply
-from scrimmage.wire.protocols import Protocol, named, spoken_at
+from scrimmage.wire.protocols import Protocol, named, read_prompt, spoken_at
 from scrimmage.wire.reading import MALFORMED
 
 _ENDS_THE_RUN = ("budget", "max_requests", "setup")
@@ -60,7 +60,7 @@ class Gateway:
         if protocol is None:
             return await self._beside(request)
         try:
-            prompt = protocol.read_prompt(request.body, request.path)
+            prompt = read_prompt(protocol, request.body, request.path)
         except MALFORMED as error:
             return self._malformed(request, protocol, error)
         if prompt.previous:

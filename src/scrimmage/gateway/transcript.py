@@ -9,7 +9,7 @@ from scrimmage.gateway.call import Call, Outcome
 from scrimmage.gateway.dialects import is_offered
 from scrimmage.gateway.results import OpenCalls
 from scrimmage.history import Event, Log
-from scrimmage.wire.model import Message, Refusal, Reply, ToolCall
+from scrimmage.wire.model import Refusal, Reply
 
 _START = 200
 _RESULT_START = 2000

@@ -6,6 +6,8 @@ find the process behind it), and because such a server's import and per-request 
 
 import asyncio
 from collections import deque
+from collections.abc import AsyncIterator
+from functools import lru_cache
 from http import HTTPStatus
 from typing import cast
 
@@ -15,50 +17,57 @@ from scrimmage.web.messages import Handler, Request, Response
 
 MAX_BODY_BYTES = 64 * 2**20
 MAX_HEAD_BYTES = 2**20
+MAX_PIPELINED = 64
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
 class Connection(asyncio.Protocol):
+    task: "asyncio.Task[None]"
+    """Answers the requests in order. It outlives the socket until the request in hand has been seen through."""
+
     def __init__(self, handler: Handler, open_connections: set["Connection"]) -> None:
         self._handler, self._open = handler, open_connections
         self._parser = HttpRequestParser(self)
         self._waiting: deque[Request] = deque()
         self._closed = asyncio.Event()
-        self.task: asyncio.Task[None] | None = None
-        self.on_message_begin()
+        self._loop = asyncio.get_running_loop()
+        self._stirred = self._loop.create_future()
+        self._backed_up = False
+        self._begin()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         peer = transport.get_extra_info("peername")
         self._port = peer[1] if isinstance(peer, tuple) else None
         self._open.add(self)
+        self.task = self._loop.create_task(self._answer())
 
     def connection_lost(self, error: Exception | None) -> None:
         self._closed.set()
-        if self.task is None:
-            self._open.discard(self)
+        self._stir()
+
+    def pause_writing(self) -> None:
+        self._backed_up = True
+
+    def resume_writing(self) -> None:
+        self._backed_up = False
+        self._stir()
 
     def abort(self) -> None:
         self._transport.abort()
-        if self.task:
-            self.task.cancel()
+        self.task.cancel()
 
     def data_received(self, data: bytes) -> None:
         self._size += len(data)
         try:
             self._parser.feed_data(data)
-        except HttpParserUpgrade:
-            self._refuse(426, "only plain HTTP/1.1 is served here")
+        except HttpParserUpgrade as upgrade:
+            self._decline_upgrade(data[upgrade.args[0] :])
         except HttpParserError as error:
             self._refuse(400, f"this is not HTTP/1.1: {error}")
-        if self._size > (MAX_BODY_BYTES if self._body else MAX_HEAD_BYTES):
-            self._refuse(413, f"the request is larger than {MAX_BODY_BYTES >> 20} MiB")
-
-    def on_message_begin(self) -> None:
-        self._url, self._size = b"", 0
-        self._headers: dict[str, str] = {}
-        self._body: list[bytes] = []
+        if self._size:  # A request is part of the way in.
+            self._check_size()
 
     def on_url(self, url: bytes) -> None:
         self._url += url
@@ -66,44 +75,77 @@ class Connection(asyncio.Protocol):
     def on_header(self, name: bytes, value: bytes) -> None:
         self._headers[name.decode("latin-1").lower()] = value.decode("latin-1")
 
-    def on_headers_complete(self) -> None:
-        if "expect" in self._headers:
-            self._transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-
     def on_body(self, chunk: bytes) -> None:
         self._body.append(chunk)
 
     def on_message_complete(self) -> None:
+        parser, headers = self._parser, self._headers
+        if "upgrade" in headers and parser.should_upgrade():
+            return
         path, _, query = self._url.decode("latin-1").partition("?")
-        method = self._parser.get_method().decode()
-        if not self._parser.should_keep_alive():
-            self._headers["connection"] = "close"
-        self._waiting.append(
-            Request(method, path, query, self._headers, b"".join(self._body), self._port, self._closed)
-        )
-        self.on_message_begin()
-        if self.task is None:
-            self.task = asyncio.get_running_loop().create_task(self._answer())
+        if not parser.should_keep_alive():
+            headers["connection"] = "close"
+        method, body = parser.get_method().decode(), b"".join(self._body)
+        self._waiting.append(Request(method, path, query, headers, body, self._port, self._closed))
+        self._begin()
+        self._stir()
+        if len(self._waiting) == MAX_PIPELINED:
+            self._transport.pause_reading()
+
+    def _begin(self) -> None:
+        self._url, self._size = b"", 0
+        self._headers: dict[str, str] = {}
+        self._body: list[bytes] = []
+
+    def _stir(self) -> None:
+        if not self._stirred.done():
+            self._stirred.set_result(None)
+
+    def _check_size(self) -> None:
+        declared = self._headers.get("content-length", "").strip()
+        if max(self._size, int(declared[-20:]) if declared.isdecimal() else 0) > MAX_BODY_BYTES:
+            self._refuse(413, f"the request is larger than {MAX_BODY_BYTES >> 20} MiB")
+        elif self._size > MAX_HEAD_BYTES and not self._body:
+            self._refuse(431, f"the request's headers are larger than {MAX_HEAD_BYTES >> 20} MiB")
+        elif self._headers.pop("expect", None):
+            self._write(b"HTTP/1.1 100 Continue\r\n\r\n")
+
+    def _decline_upgrade(self, rest: bytes) -> None:
+        """Java's client offers HTTP/2 with every request. The parser stops there, so it is fed the request again."""
+        if self._headers.pop("upgrade", None) != "h2c":
+            self._refuse(426, "only plain HTTP/1.1 is served here")
+            return
+        headers = "".join([f"{name}: {value}\r\n" for name, value in self._headers.items()]).encode("latin-1")
+        again = b"%s %s HTTP/1.1\r\n%s\r\n%s" % (self._parser.get_method(), self._url, headers, rest)
+        self._parser = HttpRequestParser(self)
+        self._begin()
+        self.data_received(again)
 
     async def _answer(self) -> None:
         try:
-            while self._waiting:
+            while self._waiting or not self._closed.is_set():
+                if not self._waiting or (self._backed_up and not self._closed.is_set()):
+                    self._stirred = self._loop.create_future()
+                    await self._stirred
+                    continue
+                if len(self._waiting) == MAX_PIPELINED and not self._transport.is_closing():
+                    self._transport.resume_reading()
                 request = self._waiting.popleft()
                 response = await self._handler(request)
-                await self._send(response)
+                if isinstance(body := response.body, bytes):
+                    sent = b"" if request.method == "HEAD" else body
+                    self._write(b"%scontent-length: %d\r\n\r\n%s" % (_head(response), len(body) + response.drop, sent))
+                else:
+                    await self._stream(response, body)
                 if response.drop or request.headers.get("connection") == "close":
                     self._transport.close()
+                del request, response, body  # An idle connection must not hold a large body.
         finally:
-            self.task = None
-            if self._closed.is_set():
-                self._open.discard(self)
+            self._open.discard(self)
+            self._transport.close()
 
-    async def _send(self, response: Response) -> None:
-        body = response.body
-        if isinstance(body, bytes):
-            self._write(_head(response, f"content-length: {len(body) + response.drop}") + body)
-            return
-        self._write(_head(response, "transfer-encoding: chunked"))
+    async def _stream(self, response: Response, body: AsyncIterator[bytes]) -> None:
+        self._write(_head(response) + b"transfer-encoding: chunked\r\n\r\n")
         async for chunk in body:
             if chunk:
                 self._write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
@@ -116,11 +158,17 @@ class Connection(asyncio.Protocol):
 
     def _refuse(self, status: int, message: str) -> None:
         response = Response.error(status, message)
-        assert isinstance(response.body, bytes)
-        self._write(_head(response, f"content-length: {len(response.body)}\r\nconnection: close") + response.body)
+        body = response.body
+        assert isinstance(body, bytes)
+        self._write(b"%scontent-length: %d\r\nconnection: close\r\n\r\n%s" % (_head(response), len(body), body))
         self._transport.close()
 
 
-def _head(response: Response, framing: str) -> bytes:
-    headers = "".join([f"{name}: {value}\r\n" for name, value in response.headers.items()])
-    return f"HTTP/1.1 {response.status} {_PHRASES.get(response.status, 'Error')}\r\n{headers}{framing}\r\n\r\n".encode()
+def _head(response: Response) -> bytes:
+    return _spelt(response.status, *response.headers.items())
+
+
+@lru_cache(maxsize=32)
+def _spelt(status: int, *headers: tuple[str, str]) -> bytes:
+    lines = "".join([f"{name}: {value}\r\n" for name, value in headers])
+    return f"HTTP/1.1 {status} {_PHRASES.get(status, 'Error')}\r\n{lines}".encode()

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Self
 from urllib.parse import unquote
 
-from scrimmage.web.connection import Connection
+from scrimmage.web.connection import MAX_BODY_BYTES, Connection
 from scrimmage.web.messages import Handler, Request, Response
 
 
@@ -39,7 +39,7 @@ class Site:
 
     async def __aexit__(self, *error: object) -> None:
         self._server.close()
-        tasks = [connection.task for connection in self._connections if connection.task]
+        tasks = [connection.task for connection in self._connections]
         for connection in list(self._connections):
             connection.abort()
         if tasks:
@@ -53,6 +53,8 @@ class Site:
             name, _, rest = path[3:].partition("/")
             request.agent, path = unquote(name), f"/{rest}"
         request.path = path = path or "/"
+        if request.headers.get("content-encoding") == "gzip" and (refusal := _unzip(request)):
+            return refusal
         for prefix, handler in self._routes:
             if path.startswith(prefix):
                 try:
@@ -61,3 +63,15 @@ class Site:
                     self._crashed(error)
                     return Response.error(500, f"Scrimmage failed: {error!r}")
         return Response.error(404, f"nothing is served at {path}")
+
+
+def _unzip(request: Request) -> Response | None:
+    import zlib
+
+    try:
+        request.body = zlib.decompressobj(wbits=31).decompress(request.body, MAX_BODY_BYTES + 1)
+    except zlib.error as error:
+        return Response.error(400, f"the body is not gzip: {error}")
+    del request.headers["content-encoding"]
+    too_large = len(request.body) > MAX_BODY_BYTES
+    return Response.error(413, f"the request is larger than {MAX_BODY_BYTES >> 20} MiB") if too_large else None

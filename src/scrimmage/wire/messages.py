@@ -89,7 +89,11 @@ def write_reply(reply: Reply, prompt: Prompt, serial: int) -> bytes:
 
 def write_stream(reply: Reply, prompt: Prompt, serial: int) -> bytes:
     message = _message(reply, prompt, serial)
-    opening: dict[str, Any] = message | {"content": [], "stop_reason": None, "usage": message["usage"] | {"output_tokens": 0}}
+    opening: dict[str, Any] = message | {
+        "content": [],
+        "stop_reason": None,
+        "usage": message["usage"] | {"output_tokens": 0},
+    }
     events: list[dict[str, Any]] = [{"type": "message_start", "message": opening}]
     for index, block in enumerate(message["content"]):
         empty, deltas = _deltas(block)

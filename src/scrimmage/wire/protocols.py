@@ -1,13 +1,16 @@
 """The one interface of the four protocols, and which of them a path speaks."""
 
+import json
 import re
 import typing
 from functools import lru_cache
 from importlib import import_module
 from typing import Any, cast
 
+from msgspec import DecodeError
 from msgspec.json import decode
 
+from scrimmage.history.log import encode
 from scrimmage.wire.model import Prompt, Refusal, Reply
 from scrimmage.wire.reading import MALFORMED, stream_data
 
@@ -45,6 +48,13 @@ def spoken_at(path: str) -> Protocol | None:
     path = path.replace("%3A", ":").removesuffix("/")
     name = next((name for ending, name in _ENDINGS.items() if path.endswith(ending)), None)
     return named(name) if name and "/threads/" not in path else None
+
+
+def read_prompt(protocol: Protocol, body: bytes, path: str) -> Prompt:
+    try:
+        return protocol.read_prompt(body, path)
+    except DecodeError:  # Perhaps half a surrogate pair, which a tool's output leaves where it was cut short.
+        return protocol.read_prompt(encode(json.loads(body)), path)
 
 
 def understand(protocol: Protocol, status: int, body: bytes) -> Reply | Refusal | None:

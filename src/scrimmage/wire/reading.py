@@ -56,7 +56,7 @@ def string(value: Any) -> str:
 
 
 def count(value: Any) -> int:
-    return value if isinstance(value, int) and 0 <= value < 2**53 else 0
+    return value if type(value) is int and 0 <= value < 2**53 else 0
 
 
 def texts(content: Any) -> list[str]:
