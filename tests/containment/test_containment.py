@@ -90,7 +90,7 @@ def test_hundreds_of_children_and_a_flood_of_output(project):
     assert len(outcome.history("forks").of("process.leaked")) == 300
     assert survivors(project) == []
     assert outcome.tests["floods"]["status"] == "PASS"
-    assert outcome.tests["floods"]["warnings"] == ["the stdout of main was cut after 64 MiB"]
+    assert outcome.tests["floods"]["warnings"] == ["only the first 64 MiB of main's stdout are kept"]
     assert (outcome.dir("floods") / "main.stdout.log").stat().st_size == 64 * 2**20
 
 

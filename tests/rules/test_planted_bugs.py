@@ -46,8 +46,8 @@ BUGS = {
     ),
     "other model": ({"run": 'sed s/gpt-4o-mini/o3/ "$SCENARIO_DIR/team.py" | python3 -'}, ["models_only"]),
     "work after done": (
-        {"run": f"{TEAM}; echo late", "events": [{"stdout": {"^late$": "task.started"}}]},
-        ["eventually", "never", "one_owner_per_task"],
+        {"run": f"{TEAM}; echo late add", "events": [{"stdout": {"^late (?P<task>.+)": "task.started"}}]},
+        ["eventually", "never", "one_owner_per_task", "tasks_completed", "valid_transitions"],
     ),
     "leak": ({"run": f"sleep 600 & {TEAM}"}, ["no_leaks"]),
     "secret": ({"run": f'echo "$MY_API_KEY" >&2; {TEAM}', "pass_env": ["MY_API_KEY"]}, ["no_secrets"]),

@@ -92,7 +92,7 @@ def test_all_mistakes_come_at_once_in_the_order_of_the_file():
         ("text: *nowhere", "no complete anchor is called &nowhere"),
         ("as: &loop [*loop]", "no complete anchor is called &loop"),
         ("text: a\x00", "team.yaml:1:8: a control character"),
-        ("as: " + "[" * 5000, "nested more than 100 deep"),
+        ("as: " + "[" * 200 + "]" * 200, "nested more than 100 deep"),
         ("rules: [{never: {after: x}}]", 'the key "event" is missing'),
         ("match: {contians: x}", "did you mean contains?"),
         ("match: {json_path: '$[['}", "this is not a JSONPath"),

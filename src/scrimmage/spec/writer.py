@@ -33,6 +33,8 @@ class _Dumper(yaml.SafeDumper):
         spelt = Scalar(text)
         spelt.plain = True
         style = "|" if "\n" in text else None if spelt.value == text else "'"
+        if not text.replace("\n", "").isprintable():  # YAML would fold some of these, unless they are escaped.
+            style = '"'
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
     def ignore_aliases(self, data: Any) -> bool:

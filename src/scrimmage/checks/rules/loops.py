@@ -20,7 +20,7 @@ def no_loops(history: History, limit: int = 3, except_: list[str] | None = None)
     `except` names tools that are meant to be polled.
     """
     polled = cache(lambda tool: any(fnmatchcase(tool, pattern) for pattern in except_ or ()))
-    streaks: dict[object, tuple[bytes, list[Event]]] = {}
+    streaks: dict[str | None, dict[object, tuple[bytes, list[Event]]]] = {}
     handoffs: dict[tuple[str | None, str], list[Event]] = {}
     tried: set[bytes] = set()
     for event in history.of("tool.called", "agent.handoff", "task.submitted", "task.completed"):
@@ -40,21 +40,22 @@ def no_loops(history: History, limit: int = 3, except_: list[str] | None = None)
             if call not in tried:
                 tried.add(call)
                 handoffs = {}
-            thread = _thread(event, history)
-            if streaks.get(thread, (None,))[0] != call:
-                streaks[thread] = call, []
-            repeats = streaks[thread][1]
+            own, conversation = streaks.setdefault(event.agent, {}), _conversation(event, history)
+            if own.get(conversation, (None,))[0] != call:
+                own[conversation] = call, []
+            repeats = own[conversation][1]
             repeats.append(event)
             if len(repeats) > limit:
                 message = f"{who(event)} called {tool} with the same arguments {limit + 1} times running"
                 return Verdict.failed(message, *repeats)
-        else:
+        else:  # Work was delivered, so what came before was no circle.
             handoffs = {}
+            streaks.pop(event.agent, None)
     return Verdict.passed()
 
 
-def _thread(call: Event, history: History) -> object:
+def _conversation(call: Event, history: History) -> object:
     """One agent that runs the tests once for each of five tasks is not looping, so conversations count apart."""
     seq = call.data.get("request")
     request = history.at(seq) if isinstance(seq, int) else None
-    return call.agent, request and request.data.get("conversation")
+    return request and request.data.get("conversation")
