@@ -12,9 +12,13 @@ def handoff_target(event: Event) -> str | None:
     """Whom control goes to, as the team spells it; None if the event is no hand-off."""
     if event.type == "agent.handoff":
         return str(event.data.get("to", "another agent"))
-    if event.type != "tool.called" or not (named := _TOOL.fullmatch(str(event.data.get("tool")))):
+    return tool_target(str(event.data.get("tool")), event.data.get("args")) if event.type == "tool.called" else None
+
+
+def tool_target(tool: str, args: object) -> str | None:
+    """Whom a call of this tool hands control to, if it is that kind of tool."""
+    if not (named := _TOOL.fullmatch(tool)):
         return None
-    args = event.data.get("args")
     if named[1].lower() in ("agent", "coworker") and isinstance(args, dict):
         return next((str(args[key]) for key in _TARGET_ARGUMENTS if key in args), named[1])
     return named[1]

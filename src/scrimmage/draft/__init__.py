@@ -1,0 +1,1 @@
+"""Drafts a first scenario from one run of a user's program."""
