@@ -1,5 +1,6 @@
 """Many runs in figures: for each test, and for all together."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -74,7 +75,8 @@ def counted(runs: Iterable[Run]) -> list[Run]:
 
 def by_test(runs: Iterable[Run]) -> dict[str, list[Run]]:
     groups = defaultdict(list)
-    for run in sorted(runs, key=lambda run: run.result.name):
+    # Numbers are padded, so that case 10 follows case 9.
+    for run in sorted(runs, key=lambda run: re.sub(r"\d+", lambda digits: digits[0].zfill(9), run.result.name)):
         groups[run.result.test_id].append(run)
     return groups
 

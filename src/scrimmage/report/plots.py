@@ -27,6 +27,8 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.edgecolor": _GREY,
     "axes.axisbelow": True,
+    "figure.constrained_layout.h_pad": 0.1,
+    "figure.constrained_layout.w_pad": 0.12,
     "grid.color": "#e6e6e6",
     "legend.frameon": False,
     "legend.fontsize": 9,

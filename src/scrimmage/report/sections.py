@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from scrimmage.report.aggregate import Group, Report, Share
@@ -74,7 +75,7 @@ def sections(report: Report, runs: Sequence[Run]) -> Iterator[Table]:
         ("tool_calls_by_type", "Tool calls", "tool"),
         ("tokens_by_agent", "Tokens", "agent"),
     ):
-        if set(report.totals[key]) - {"unspecified", "main"}:
+        if report.totals[key].keys() - {"unspecified", "main"}:
             tables.append(_tally(title, noun, report.totals[key]))
     return (table for table in tables if table.rows)
 
@@ -213,7 +214,7 @@ def _stages(report: Report) -> Table:
 def _histogram(times: Sequence[float]) -> Table:
     limits = [100, 1000, 10_000, 30_000, 60_000, 120_000, 300_000]
     counts = Counter(sum(time >= limit for limit in limits) for time in times)
-    labels = [*(f"under {limit / 1000:g} s" for limit in limits), f"{limits[-1] / 1000:g} s or more"]
+    labels = [f"{low / 1000:g} to {high / 1000:g} s" for low, high in pairwise([0, *limits])] + ["longer"]
     places = range(min(counts), max(counts) + 1) if len(counts) > 1 else []
     rows = [[labels[at], f"{counts[at]:,}", "█" * round(30 * counts[at] / max(counts.values()))] for at in places]
     return Table("Recovery from false stops", ["time", "count", ""], rows, words=(0, 2))

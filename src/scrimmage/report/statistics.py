@@ -46,7 +46,7 @@ def pass_hat(passed: int, runs: int) -> list[float]:
 
 
 def describe(values: Iterable[float], seed: int = 1) -> Spread:
-    ordered = sorted(values)  # So that the interval does not depend on the order of the runs.
+    ordered = tuple(sorted(values))  # So that the interval does not depend on the order of the runs.
     n = len(ordered)
     mean = ordered[0] if ordered[0] == ordered[-1] else fsum(ordered) / n
     deviation = sqrt(fsum((value - mean) ** 2 for value in ordered) / (n - 1)) if n > 1 else None
@@ -57,17 +57,24 @@ def describe(values: Iterable[float], seed: int = 1) -> Spread:
     return Spread(n, mean, quantile(ordered, 0.5), deviation, interval)
 
 
-def _bootstrap(values: list[float], seed: int) -> Interval:
+@lru_cache(maxsize=1024)  # Figures are often equal, such as the claims and the cycles.
+def _bootstrap(values: tuple[float, ...], seed: int) -> Interval:
     """The percentile interval of the mean."""
-    sums = sorted([sum(resample(values)) for resample in _resamples(len(values), seed)])
+    from_one = (0, *values)
+    sums = sorted([sum(resample(from_one)) for resample in _resamples(len(values), seed)])
     return quantile(sums, 0.025) / len(values), quantile(sums, 0.975) / len(values)
 
 
-@lru_cache(maxsize=12)
-def _resamples(n: int, seed: int) -> list[Callable[[list[float]], tuple[float, ...]]]:
-    # Drawing costs ten times what summing does, so figures with as many values share their draws.
-    random, places = Random(seed), list(range(n))
-    return [itemgetter(*random.choices(places, k=n)) for _ in range(RESAMPLES)]
+@lru_cache(maxsize=12)  # Figures with as many values share their draws.
+def _resamples(n: int, seed: int) -> list[Callable[[tuple[float, ...]], tuple[float, ...]]]:
+    """Each picks n of the places 1 to n. `Random.choices` would take most of a report's time."""
+    # Two random bytes name a place, or a 0 that is thrown away so that every place is as likely.
+    places = list(range(1, n + 1)) * (2**16 // n) + [0] * (2**16 % n)
+    random = Random(seed)
+    drawn: list[int] = []
+    while missing := n * RESAMPLES - len(drawn):
+        drawn += filter(None, map(places.__getitem__, memoryview(random.randbytes(2 * missing)).cast("H")))
+    return [itemgetter(*drawn[start : start + n]) for start in range(0, len(drawn), n)]
 
 
 def fisher(passed: int, runs: int, other_passed: int, other_runs: int) -> float:
