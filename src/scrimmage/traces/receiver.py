@@ -21,7 +21,8 @@ _NEAREST = 64
 class Receiver:
     def __init__(self, log: Log) -> None:
         self._log = log
-        self._origin = time.time_ns() - round(log.now() * 1e9)
+        # Being interrupted between the two readings makes the origin too early, so the latest is the best.
+        self._origin = max(time.time_ns() - round(log.now() * 1e9) for _ in range(5))
         self._spans: list[Span] = []
         self._room = LIMIT
 
@@ -78,9 +79,8 @@ class Receiver:
                 enclosed = requests[bisect_left(times, start - _SLACK) : bisect_right(times, end + _SLACK)]
                 for request in enclosed[:_NEAREST]:
                     answer = answers.get(request.seq, request)
-                    if answer.t <= end + _SLACK:
-                        gap = abs(request.t - start) + abs(end - answer.t)
-                        pairs.append((_differences(exchange, request, answer, history), gap, request.seq, step))
+                    gap = abs(request.t - start) + abs(end - answer.t)
+                    pairs.append((_differences(exchange, request, answer, history), gap, request.seq, step))
         taken: set[object] = set()
         for _, _, seq, step in sorted(pairs, key=lambda pair: pair[:3]):
             if seq not in taken and step not in taken:

@@ -1,0 +1,188 @@
+import csv
+import json
+import subprocess
+import sys
+
+import pytest
+
+from scrimmage.errors import UsageError
+from scrimmage.report import plots, sections
+from scrimmage.report.aggregate import aggregate
+from scrimmage.report.baseline import compare
+from scrimmage.report.runs import load_runs
+from scrimmage.report.tables import as_text
+from tests.support.runs import rounds, spending, store_run, store_runs
+
+
+def runs_in(*folders):
+    return load_runs(map(str, folders))
+
+
+def test_pass_rates_and_pass_hat_k_with_errors_apart(project):
+    root = project.path / "runs"
+    store_runs(root, "steady", 4, events=rounds((False, True), (True, False)))
+    store_runs(root, "flaky", 2, 1, events=rounds((False, False)))
+    store_run(root, "flaky", "TIMEOUT")
+    store_run(root, "flaky", "ERROR", [spending(10**6)])
+    store_run(root, "flaky").result.unlink()
+    outcome = project.scrimmage("report", "runs", "runs/run-0", "--json")
+    report = outcome.json
+    assert outcome.code == 0
+    assert (report["runs"], report["passes"], report["errors"], report["pass_rate"]) == (8, 6, 2, 0.75)
+    assert report["pass_hat_k"] == pytest.approx({"1": 0.75, "2": (1 + 1 / 6) / 2, "3": 0.5, "4": 0.5})
+    flaky = report["tests"][0]
+    assert (flaky["name"], flaky["pass_rate"], flaky["failed_checks"]) == ("flaky", 0.5, {"no_false_done": 2})
+    assert flaky["pass_rate_interval"] == pytest.approx([0.15, 0.85], abs=1e-3)
+    assert [run["dir"] for run in report["error_runs"]] == ["runs/run-8", "runs/run-9"]
+    assert report["metrics"]["total_tokens"]["mean"] == 0
+    assert report["pooled"]["reviewer_recall"]["rate"] == 4 / 7
+    shown = project.scrimmage("report", "runs").stdout
+    assert "10 runs of 2 tests (models: script)" in shown
+    assert "a planted ERROR" in shown.partition("ERROR runs")[2]
+
+
+def test_pass_hat_k_stops_where_a_test_has_no_more_runs(tmp_path):
+    store_runs(tmp_path, "few", 0, 2)
+    store_runs(tmp_path, "many", 4)
+    store_run(tmp_path, "none", "ERROR")
+    assert aggregate(runs_in(tmp_path)).pass_hat_k == {"1": 0.5, "2": 0.5}
+
+
+def test_only_errors_give_no_rate(tmp_path):
+    store_run(tmp_path, "broken", "ERROR")
+    report = aggregate(runs_in(tmp_path))
+    assert (report.pass_rate, report.pass_hat_k) == (None, {})
+    assert "0/0" in as_text(sections.sections(report, []))
+
+
+def test_a_teams_text_stays_text_in_every_form(project):
+    name = '=HYPERLINK("x") | <b>[a](b)\x1b[2J\nnext'
+    store_runs(project.path / "runs", name, 2, events=rounds((False, True), stage="@cmd <i>"))
+    outcome = project.scrimmage("report", "runs", "--csv", "out/r.csv", "--markdown", "out/r.md")
+    assert outcome.code == 0 and "\x1b" not in outcome.stdout
+    with open(project.path / "out/r.csv", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["test_id"]]
+    assert {row["test"][:3] for row in rows} == {"'=H"}
+    assert {row["metric"]: row["mean"] for row in rows}["false_stop_rate"] == "1.0"
+    markdown = (project.path / "out/r.md").read_text()
+    assert r'| =HYPERLINK("x") \| &lt;b>\[a\](b)\\x1b\[2J next | 2/2 |' in markdown
+    assert "<" not in markdown
+
+
+def test_baseline_says_what_got_worse_and_where_the_runs_do_not_suffice(project):
+    old, new = project.path / "old", project.path / "new"
+    for name, before, after in [("broke", (8, 0), (1, 7)), ("wobbled", (5, 0), (4, 1)), ("single", (1, 0), (1, 0))]:
+        store_runs(old, name, *before)
+        store_runs(new, name, *after)
+    store_runs(old, "dearer", 5, events=[spending(100)])
+    store_runs(new, "dearer", 5, events=[spending(300)])
+    store_runs(old, "gone", 1)
+    store_runs(new, "fresh", 1)
+    found = project.scrimmage("report", "new", "--baseline", "old", "--json").json["baseline"]
+    changes = {(change["name"], change["metric"]): change for change in found["changes"]}
+    assert found["worse"]
+    assert {key: (change["direction"], change["conclusive"]) for key, change in changes.items()} == {
+        ("all tests", "pass_rate"): ("worse", True),
+        ("broke", "pass_rate"): ("worse", True),
+        ("wobbled", "pass_rate"): ("worse", False),
+        ("dearer", "total_tokens"): ("worse", True),
+    }
+    assert changes["wobbled", "pass_rate"]["runs_needed"] == 44
+    assert [found[key] for key in ("too_few_runs", "only_in_baseline", "not_in_baseline")] == [
+        ["single"],
+        ["gone"],
+        ["fresh"],
+    ]
+    shown = as_text([sections.comparison(compare(runs_in(new), runs_in(old)))])
+    assert "too few runs to tell (needs about 44 a side)" in shown
+    assert not compare(runs_in(old), runs_in(new)).worse
+    assert compare(runs_in(old), runs_in(old)).changes == []
+
+
+def test_three_runs_a_side_are_never_conclusive(tmp_path):
+    store_runs(tmp_path / "old", "a", 3, events=[spending(100)])
+    store_runs(tmp_path / "new", "a", 0, 3, events=[spending(900)])
+    found = compare(runs_in(tmp_path / "new"), runs_in(tmp_path / "old"))
+    assert [change.conclusive for change in found.changes] == [False, False]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ({"false_stop_rate": 7}, "false_stop_rate"),
+        ({"tool_calls_total": 3}, "do not add up"),
+        ({"format": 99}, "has format 99"),
+    ],
+)
+def test_damaged_metrics_are_refused_by_file(tmp_path, damage, message):
+    file = store_run(tmp_path, "a").result
+    result = json.loads(file.read_text())
+    file.write_text(json.dumps(result | {"metrics": result["metrics"] | damage}))
+    with pytest.raises(UsageError, match=message) as caught:
+        runs_in(tmp_path)
+    assert str(file) in str(caught.value)
+
+
+def test_a_folder_without_runs_is_bad_usage(project):
+    (project.path / "empty").mkdir()
+    outcome = project.scrimmage("report", "empty")
+    assert outcome.code == 2 and "empty holds no run" in outcome.stderr
+
+
+def test_gates_are_applied_once_over_shards(project):
+    project.write("scrimmage.yaml", "quality_gates: {minimum_pass_rate: 0.7}")
+    project.write("a.yaml", "{run: 'true', expected: {exit_code: 0}, cases: {a: {}, b: {}, c: {}, d: {run: 'false'}}}")
+    for shard in (1, 2):
+        project.scrimmage("run", "a.yaml", "--shard", f"{shard}/2", "--out", f"runs/{shard}")
+    whole = project.scrimmage("report", "runs", "--json")
+    assert (whole.code, whole.json["pass_rate"], whole.json["gates"][0]["gate"]) == (0, 0.75, "minimum_pass_rate")
+    half = project.scrimmage("report", "runs/1")
+    assert half.code == 1 and "shard 2/2 is missing" in half.stdout
+
+
+def test_a_report_needs_no_numerical_library(tmp_path):
+    store_runs(tmp_path, "a", 5, 1)
+    code = "import sys; from scrimmage.cli import main; main(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
+    done = subprocess.run([sys.executable, "-c", code, "report", tmp_path, "--baseline", tmp_path], capture_output=True)
+    assert b"5/6" in done.stdout
+    assert not {b"numpy", b"scipy", b"matplotlib", b"httpx"} & set(done.stderr.split())
+
+
+@pytest.fixture
+def draw(tmp_path, monkeypatch):
+    """Writes the plots, and returns the figures by name."""
+    from matplotlib.figure import Figure
+
+    figures, save = {}, Figure.savefig
+    monkeypatch.setattr(Figure, "savefig", lambda figure, file: save(figures.setdefault(file.stem, figure), file))
+
+    def draw():
+        runs = runs_in(tmp_path / "runs")
+        plots.write_plots(aggregate(runs), runs, tmp_path / "plots")
+        assert [file.read_bytes()[:4] for file in (tmp_path / "plots").iterdir()] == [b"\x89PNG"] * 6
+        return figures
+
+    return draw
+
+
+def legend(figure):
+    return " | ".join(text.get_text() for text in figure.legends[0].get_texts())
+
+
+def test_plots_of_few_runs_say_so_and_a_reviewer_without_scores_is_a_point(tmp_path, draw):
+    events = [*rounds((False, True), (True, False)), spending(50)]
+    store_runs(tmp_path / "runs", r"costs $5 or $\bad 日本", 2, events=events)
+    figures = draw()
+    assert "2/2 false, 0/2 true" in legend(figures["reviewer_roc"])
+    assert "AUC" not in legend(figures["reviewer_roc"])
+    assert "Only 4 claims" in figures["false_stop_rate"].get_supxlabel()
+    assert "Too few tests for a trend line" in figures["tokens_vs_success"].get_supxlabel()
+    assert not figures["cycle_distribution"].axes[0].lines
+
+
+def test_scores_give_a_curve_and_a_plot_without_data_says_why(tmp_path, draw):
+    for true, score in [(True, 0.9), (True, 0.4), (False, 0.6), (False, 0.1)]:
+        store_run(tmp_path / "runs", "a", "FAIL", rounds((true, False), score=score))
+    figures = draw()
+    assert "AUC 0.75" in legend(figures["reviewer_roc"])
+    assert figures["exhaustion_modes"].axes[0].texts[0].get_text() == "No data: no work was rejected."
