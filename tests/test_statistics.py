@@ -112,7 +112,8 @@ def test_the_area_under_the_roc_curve_is_the_chance_that_good_work_scores_higher
 
 @pytest.mark.parametrize(("before", "after"), [(0.9, 0.5), (1, 0.6), (0.8, 0.3)])
 def test_the_runs_needed_give_fishers_test_about_the_promised_power(before, after):
-    n = runs_needed(before, after)
-    old, new = (stats.binom.pmf(range(n + 1), n, rate) for rate in (before, after))
-    power = sum(old[a] * new[b] for a in range(n + 1) for b in range(n + 1) if fisher(a, n, b, n) < 0.05)
-    assert 0.75 < power < 0.93
+    def power(n):
+        old, new = (stats.binom.pmf(range(n + 1), n, rate) for rate in (before, after))
+        return sum(old[a] * new[b] for a in range(n + 1) for b in range(n + 1) if fisher(a, n, b, n) < 0.05)
+
+    assert power(runs_needed(before, after) // 2) < 0.78 < power(runs_needed(before, after))
