@@ -1,0 +1,88 @@
+"""Tells when a team has done all that it can do without another reply."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from scrimmage.sandbox.activity import Activity, State, Thread
+
+PATIENCE = 6.0
+"""Processor seconds that a thread may work without a break, as in starting up, before it counts as spinning."""
+_PATIENCE_WITH_SPINNERS = 0.25
+_WALL_FACTOR = 5
+"""For a team that is never still although no one thread of it spins, and for a crowded machine."""
+_LINGER = 0.12
+"""Catches every thread that polls ten times a second or more."""
+_LOOP_TURNS = 40
+"""Enough for our own event loop to take a request from the socket to the turnstile."""
+
+
+class Quiet:
+    def __init__(self, activity: Activity, progress: Callable[[], object], horizon: float, spins: bool) -> None:
+        """`progress` changes whenever Scrimmage takes something in. Timers beyond `horizon` seconds do not count."""
+        self._activity, self._progress, self._horizon = activity, progress, horizon
+        self.spins = spins
+        self._spinners: set[Thread] = set()
+        self._sleepers: dict[Thread, State] = {}
+        """The threads that may wake by themselves, as of the last quiet moment."""
+        self._slow: dict[Thread, State] = {}
+
+    @property
+    def timers(self) -> bool:
+        """Whether the quiet team may move again without a reply."""
+        return bool(self._sleepers or self.spins)
+
+    async def settle(self) -> None:
+        """Returns once two looks in a row find every thread asleep, and nothing was taken in between them."""
+        started = time.monotonic()
+        first = before = self._activity.look()
+        while (waited := time.monotonic() - started) < self._patience * _WALL_FACTOR:
+            if busy := self._busy(before):
+                await self._outwait(busy, first.setdefault(busy, before[busy]), started)
+                before = self._activity.look()
+                continue
+            progress = self._progress()
+            for _ in range(_LOOP_TURNS):
+                await asyncio.sleep(0)
+            await asyncio.sleep(self._activity.gap or min(waited / 20, 0.01))
+            after = self._activity.look()
+            if progress == self._progress() and after.keys() == before.keys() and not self._busy(after):
+                self._sleepers = {t: state for t, state in after.items() if self._activity.has_alarm(t, self._horizon)}
+                # A thread that polls may have woken in between; one that waits for another must not have.
+                if all(state == before[thread] or thread in self._sleepers for thread, state in after.items()):
+                    return
+            before = after
+        self.spins = True
+
+    async def linger(self) -> bool:
+        """Gives each thread that polls one look at what the last reply changed. Whether there was one to wait for."""
+        due = {thread: state for thread, state in self._sleepers.items() if self._slow.get(thread) != state}
+        if not due:
+            return False
+        deadline = time.monotonic() + _LINGER
+        while due and time.monotonic() < deadline:
+            await asyncio.sleep(self._activity.gap or 0.002)
+            due = {thread: state for thread, state in due.items() if self._activity.state(thread) == state}
+        self._slow |= due
+        return True
+
+    @property
+    def _patience(self) -> float:
+        return _PATIENCE_WITH_SPINNERS if self.spins else PATIENCE
+
+    def _busy(self, look: dict[Thread, State]) -> Thread | None:
+        running = [thread for thread, state in look.items() if state.running]
+        self._spinners.intersection_update(running)
+        return next((thread for thread in running if thread not in self._spinners), None)
+
+    async def _outwait(self, thread: Thread, first: State, started: float) -> None:
+        """Watches only this thread while it runs, which costs the team next to nothing."""
+        while (waited := time.monotonic() - started) < self._patience * _WALL_FACTOR:
+            await asyncio.sleep(self._activity.gap or min(0.001 + waited / 50, 0.02))
+            state = self._activity.state(thread)
+            if state is None or not state.running:
+                return
+            if state.cpu - first.cpu > self._patience:
+                self._spinners.add(thread)
+                self.spins = True
+                return
