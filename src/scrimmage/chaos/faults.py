@@ -29,6 +29,7 @@ ON_MACHINE = ("kill", "pause", "restart", "corrupt_file")
 """These need no request to act on, so `after` sets them off at once."""
 
 _TAKEN_BY = {
+    "when": tuple(kind for kind in KINDS if kind not in ON_MESSAGES),
     "service": ("kill", "pause", "restart"),
     "status": ("http",),
     "retry_after": ("http",),
@@ -44,7 +45,7 @@ _TAKEN_BY = {
 
 
 class Fault(Spec, frozen=True):
-    """One planned fault: what to `do`, and when. Each of `agent`, `call`, `after` and `chance` narrows the when."""
+    """One planned fault: what to `do`, and its aim. Each of `agent`, `call`, `when`, `after` and `chance` narrows it."""
 
     do: Kind
 
@@ -52,6 +53,8 @@ class Fault(Spec, frozen=True):
     """Whose requests, process or messages. `*` is a wildcard."""
     call: Count | None = None
     """Which of the agent's model requests, from 1, retries included. For a message fault, which of its messages."""
+    when: str | None = None
+    """Text that the request has. It tells apart the requests that one agent sends at the same time."""
     after: EventPattern | None = None
     """Not before this event."""
     chance: float | None = None
@@ -95,10 +98,15 @@ class Fault(Spec, frozen=True):
             yield Invalid("restart needs a service", "add service; for an agent, use kill", ["do"])
         elif self.do == "corrupt_file" and not self.path:
             yield Invalid("corrupt_file needs a file", "add path", ["do"])
-        elif self.do in ON_MACHINE and not (self.agent or self.call or self.after or self.chance):
+        elif self.do in ON_MACHINE and not (self.agent or self.call or self.when or self.after or self.chance):
             yield Invalid(f"nothing says when to {self.do}", "add after, or agent and call", ["do"])
         if self.path and ((path := PurePosixPath(self.path)).is_absolute() or ".." in path.parts or not path.parts):
             yield Invalid(f"{self.path} is not a file in the workspace", "give a path from the workspace", ["path"])
+
+    @property
+    def follows_events(self) -> bool:
+        """Whether `after` sets it off by itself, with no request."""
+        return self.do in ON_MACHINE and self.after is not None and self.call is None and self.when is None
 
     def __str__(self) -> str:
         what = f"http {self.status or 500}" if self.do == "http" else self.do
@@ -108,6 +116,7 @@ class Fault(Spec, frozen=True):
             self.agent and f"for {self.agent}",
             self.to and f"to {self.to}",
             self.call and f"at {'message' if self.do in ON_MESSAGES else 'call'} {self.call}",
+            self.when and f'at the request with "{self.when}"',
             self.after and f"after {self.after}",
             self.chance and f"with chance {self.chance:g}",
         ]

@@ -1,7 +1,6 @@
 """The replies and board calls that are being held."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct, field
@@ -11,12 +10,6 @@ from scrimmage.chaos.wording import fingerprint, telling_phrase
 
 _MOST_OVERTAKES = 40
 _MOST_REPEATS = 3
-
-
-def texts_of(system: str, messages: Sequence[tuple[str, str]]) -> list[str]:
-    """A request's texts from its (role, text) pairs: the latest user text, the system prompt, then newest first."""
-    latest = next((text for role, text in reversed(messages) if role == "user"), "")
-    return [latest, system, *(text for _, text in reversed(messages))]
 
 
 class Waiting(Struct, eq=False):

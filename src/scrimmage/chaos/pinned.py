@@ -7,6 +7,7 @@ from scrimmage.chaos.choosing import Release, Wait
 from scrimmage.chaos.line import Line, Waiting
 from scrimmage.chaos.order import Order, Turn
 from scrimmage.chaos.plan import is_named
+from scrimmage.chaos.wording import has
 
 _MOST_UNNAMED = 500
 """Releases between two turns, so that an agent that polls cannot keep the others held for ever."""
@@ -34,7 +35,7 @@ class Pinned:
         if fitting and line.held(fitting[0]) >= turn.wait:
             self._turns.popleft()
             self._since, self._unnamed = line.clock, 0
-            return Release(fitting[0], {"stalled": True} if turn.wait else {})
+            return Release(fitting[0], {"stalled": turn.wait} if turn.wait else {})
         unnamed = [one for one in line.waiting if not self._is_named(one)]
         if unnamed and self._unnamed < _MOST_UNNAMED:
             self._unnamed += len(unnamed) < len(line.waiting)
@@ -78,7 +79,7 @@ def _fits(turn: Turn, one: Waiting) -> bool:
     return (
         is_named(point.agent, turn.agent)
         and turn.board == (point.label if point.kind == "board" else None)
-        and (turn.when is None or any(turn.when in text for text in one.texts))
+        and has(one.texts, turn.when)
     )
 
 

@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from random import Random
 
-from msgspec.structs import replace
-
 from scrimmage.chaos.faults import ON_MACHINE, ON_MESSAGES, Fault
-from scrimmage.history import Event, History
+from scrimmage.chaos.wording import has
+from scrimmage.history import Event
 
 
 class Plan:
@@ -27,14 +26,17 @@ class Plan:
             own = event.type == "fault.injected" and event.data["fault"] == place
             if fault.after and not own and fault.after.matches(event):
                 self._sightings[place] += 1
-                if _follows_events(fault) and self._left(place) and self._lucky(place, "", self._sightings[place]):
+                if fault.follows_events and self._left(place) and self._lucky(place, "", self._sightings[place]):
                     yield place
 
-    def at_request(self, agent: str, call: int) -> list[int]:
+    def at_request(self, agent: str, call: int, texts: Sequence[str]) -> list[int]:
         return [
             place
             for place, fault in enumerate(self.faults)
-            if fault.do not in ON_MESSAGES and not _follows_events(fault) and self._due(place, agent, call)
+            if fault.do not in ON_MESSAGES
+            and not fault.follows_events
+            and has(texts, fault.when)
+            and self._due(place, agent, call)
         ]
 
     def at_message(self, sender: str, recipients: Sequence[str]) -> tuple[int, int] | None:
@@ -71,22 +73,3 @@ class Plan:
 
 def is_named(name: str, pattern: str | None) -> bool:
     return pattern is None or name == pattern or fnmatchcase(name, pattern)
-
-
-def as_fired(faults: Sequence[Fault], history: History) -> list[Fault]:
-    """The faults of a run with luck taken out: each hit by chance is aimed at its call, and what missed is left out."""
-    hits: dict[int, list[Event]] = {}
-    for event in history.of("fault.injected"):
-        hits.setdefault(event.data["fault"], []).append(event)
-    fired = []
-    for place, fault in enumerate(faults):
-        if fault.chance and not _follows_events(fault):
-            certain = replace(fault, chance=None, after=None, times=None)
-            fired += [replace(certain, agent=hit.agent, call=hit.data["call"]) for hit in hits.get(place, [])]
-        elif place in hits:
-            fired.append(fault)
-    return fired
-
-
-def _follows_events(fault: Fault) -> bool:
-    return fault.do in ON_MACHINE and fault.after is not None and fault.call is None

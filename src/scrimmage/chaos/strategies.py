@@ -48,7 +48,7 @@ class Searching:
     def _release(self, one: Waiting, forced: bool = False) -> Release:
         known = self._search.known.get(self._start, Branches())
         absent = known.open - {other.site for other in self._line.waiting}
-        stalled = one.site in self._search.stalls and self._line.held(one) >= self._search.max_hold
+        stalled = self._search.max_hold if self._line.held(one) >= self._search.max_hold else 0
         notes = {"forced": forced, "stalled": stalled, "missed": sorted(absent) if one.site in known.spent else []}
         self._start = extend(self._start, one.site)
         self._gone.add(one.site)

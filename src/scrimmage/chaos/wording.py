@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from zlib import crc32
 
+from scrimmage.history import Event, History
+
 _VOLATILE = re.compile(
     r"(?<![\w.])/[^\s\"']+"  # a path, or most of a URL
     r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
@@ -14,6 +16,23 @@ _VOLATILE = re.compile(
 )
 _PHRASE = re.compile(r"\S.{0,58}(?<!\s)(?!\S)|\S+")
 _MOST_PHRASES = 2000
+
+
+def texts_of(system: str, messages: Sequence[tuple[str, str]]) -> list[str]:
+    """A request's texts from its (role, text) pairs: the latest user text, the system prompt, then newest first."""
+    latest = next((text for role, text in reversed(messages) if role == "user"), "")
+    return [latest, system, *(text for _, text in reversed(messages))]
+
+
+def stored_texts(history: History, request: Event) -> list[str]:
+    """`texts_of` for a `model.requested`."""
+    messages = history.content_list(request.data.get("messages"))
+    system = history.content(request.data.get("system")) or ""
+    return texts_of(system, [(message["role"], message.get("text", "")) for message in messages])
+
+
+def has(texts: Sequence[str], phrase: str | None) -> bool:
+    return phrase is None or any(phrase in text for text in texts)
 
 
 def fingerprint(*texts: str) -> str:

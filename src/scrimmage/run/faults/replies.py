@@ -1,7 +1,6 @@
 """Faults on the way between an agent and its model."""
 
 import asyncio
-import re
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -12,17 +11,14 @@ from scrimmage.gateway.call import Answerer, Call, Outcome
 from scrimmage.web import Response
 from scrimmage.wire.model import Refusal, Reply, ToolCall
 
-_EVENT = re.compile(rb".*?(?:\r?\n\r?\n|\Z)", re.DOTALL)
-_FINAL = re.compile(rb'"finish_?reason": ?"|"(message_delta|message_stop|response\.completed)"|\[DONE\]', re.IGNORECASE)
-
 
 async def spoil(fault: Fault, call: Call, answer: Answerer, fired: Callable[[], None]) -> Outcome:
     """The outcome of a call under a fault. `fired` is called unless the fault finds nothing to act on."""
-    if fault.do in ("cut_stream", "malformed", "bad_args"):
+    if fault.do in ("cut_stream", "bad_args"):
         whole = await answer(call)
         if whole.fault or whole.response.status != 200:
             return whole
-        outcome = _bad_args(fault, call, whole) if fault.do == "bad_args" else await _torn(fault, whole.response)
+        outcome = _bad_args(fault, call, whole) if fault.do == "bad_args" else call.cut(whole, drop=not fault.clean)
         if outcome is None:
             return whole
         fired()
@@ -40,7 +36,7 @@ async def spoil(fault: Fault, call: Call, answer: Answerer, fired: Callable[[], 
     elif fault.do == "unknown_tool":
         outcome = _calling(call, fault.tool or "no_such_tool", {} if fault.args is None else fault.args)
     else:
-        outcome = call.answer(Reply())
+        outcome = call.garble() if fault.do == "malformed" else call.answer(Reply())
     return replace(outcome, fault=fault.do)
 
 
@@ -63,21 +59,3 @@ def _bad_args(fault: Fault, call: Call, whole: Outcome) -> Outcome | None:
     names = [fault.tool, *(tool.name for tool in meant), *(tool.name for tool in call.prompt.tools)]
     tool = next(filter(None, names), None)
     return _calling(call, tool, {"unexpected_argument": True} if fault.args is None else fault.args) if tool else None
-
-
-async def _torn(fault: Fault, response: Response) -> Outcome:
-    body = response.body if isinstance(response.body, bytes) else b"".join([chunk async for chunk in response.body])
-    if "event-stream" in response.headers.get("content-type", ""):
-        body = _first_events(body, and_a_piece=fault.do == "malformed")
-    else:
-        body = body[: len(body) // 2]
-    return Outcome(replace(response, body=body, drop=fault.do == "cut_stream" and not fault.clean), None)
-
-
-def _first_events(stream: bytes, and_a_piece: bool) -> bytes:
-    """Half of a stream's events, and never one that says the reply is complete."""
-    events = _EVENT.findall(stream)[:-1] or [stream]
-    final = next((place for place, event in enumerate(events) if _FINAL.search(event)), len(events) - 1)
-    kept = min(len(events) // 2, final)
-    head, field, data = events[kept].partition(b"data:")
-    return b"".join(events[:kept]) + (head + field + data[: len(data) // 2] + b"\n\n" if and_a_piece else b"")

@@ -12,6 +12,7 @@ from scrimmage.gateway.call import Answerer, Call, Outcome
 from scrimmage.history import Event
 from scrimmage.run.faults.machine import Machine
 from scrimmage.run.faults.replies import dropped, spoil
+from scrimmage.run.prompts import call_texts
 from scrimmage.run.stage import Stage
 
 
@@ -52,8 +53,10 @@ class _Saboteur:
         if self._hits_processes:
             self._machine.locate(call.agent, call.request.port)
         owed = [place for place, wanted in self._owed.items() if is_named(call.agent, wanted)]
-        due = owed + self._plan.at_request(call.agent, call.number)
-        return await self._through(sorted(due, key=lambda place: self._faults[place].do not in ON_MACHINE), answer, call)
+        due = owed + self._plan.at_request(call.agent, call.number, call_texts(call))
+        return await self._through(
+            sorted(due, key=lambda place: self._faults[place].do not in ON_MACHINE), answer, call
+        )
 
     def on_message(self, sender: str, recipients: list[str]) -> int:
         if (due := self._plan.at_message(sender, recipients)) is None:

@@ -6,12 +6,13 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from scrimmage.chaos.choosing import Chooser, Wait
-from scrimmage.chaos.line import Line, Waiting, texts_of
+from scrimmage.chaos.line import Line, Waiting
 from scrimmage.chaos.order import Search
 from scrimmage.chaos.pinned import Pinned
 from scrimmage.chaos.point import Point
 from scrimmage.chaos.strategies import Searching
 from scrimmage.gateway.call import Answerer, Call, Outcome
+from scrimmage.run.prompts import call_texts
 from scrimmage.run.quiet import Quiet
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox.activity import activity
@@ -49,10 +50,10 @@ class _Turnstile:
         self._passes: dict[Waiting, asyncio.Future[None]] = {}
         self._changed = asyncio.Event()
         self._changes = self._answering = 0
+        self._idling = False
 
     async def note(self, call: Call, answer: Answerer) -> Outcome:
-        messages = [(message.role, message.text) for message in call.prompt.messages]
-        self._texts[call.agent, call.number] = texts_of(call.prompt.system, messages)
+        self._texts[call.agent, call.number] = call_texts(call)
         return await answer(call)
 
     async def count(self, call: Call, answer: Answerer) -> Outcome:
@@ -78,7 +79,7 @@ class _Turnstile:
                 self._line.newcomers.remove(one)
             elif one in self._line.waiting:
                 self.chooser.hung_up(one)
-                self._record(one, released=False, notes={"hung_up": True})
+                self._record(one, released=False, notes={"hung_up": True, "stalled": self._max_hold * self._idling})
                 self._change()
 
     async def turn(self) -> None:
@@ -96,8 +97,9 @@ class _Turnstile:
             timers = self._quiet.timers or self._own_timers
             choice = Wait(left) if self._answering and left > 0 else self.chooser.choose(timers)
             if isinstance(choice, Wait):
-                started = stage.log.now()
+                started, self._idling = stage.log.now(), True
                 await self._next_change(max(choice.seconds, _SHORTEST_WAIT))
+                self._idling = False
                 line.clock += stage.log.now() - started
                 continue
             self._record(choice.one, released=True, notes=choice.notes | notes | ({"timers": True} if timers else {}))

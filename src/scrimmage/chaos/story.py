@@ -1,0 +1,66 @@
+"""A failing run in a few sentences."""
+
+from scrimmage.chaos.trail import Step, Trail
+from scrimmage.history import Event, History
+
+_MOST_LINES = 12
+
+_FAULTS = {
+    "http": "{request} was refused with a {status}",
+    "delay": "the reply to {request} was delayed",
+    "hang": "{request} was never answered",
+    "cut_stream": "the reply to {request} was cut off",
+    "malformed": "the reply to {request} was not JSON",
+    "empty": "the reply to {request} was empty",
+    "unknown_tool": "the reply to {request} called a tool that does not exist",
+    "bad_args": "the reply to {request} called a tool with bad arguments",
+    "kill": "{target} was killed{at}",
+    "pause": "{target} was paused{at}",
+    "restart": "{target} was killed and restarted{at}",
+    "corrupt_file": "{target} was corrupted{at}",
+    "drop_message": "{agent}'s message {call} was lost",
+    "duplicate_message": "{agent}'s message {call} was delivered twice",
+}
+
+
+def story(history: History, trail: Trail, ending: str) -> list[str]:
+    """What was done to the team, in order, and then how it ended."""
+    steps = {step.site: step for step in trail.steps}
+    moments = [(event.seq, _fault(event)) for event in history.of("fault.injected")]
+    overtaken: dict[str, list[str]] = {}
+    for site, overtaker in trail.delays.items():
+        overtaken.setdefault(overtaker, []).append(_name(steps[site]) if site in steps else site)
+    moments += [(steps[site].seq, f"{_name(steps[site])} overtook {_listed(them)}") for site, them in overtaken.items()]
+    for step in trail.steps:
+        if step.stalled:
+            how = "took so long that the client hung up" if step.hung_up else f"took {step.stalled:g} s"
+            moments.append((step.seq, f"{_name(step)} {how}"))
+    lines = [line for _, line in sorted(moments)]
+    if not lines:
+        together = next((step.waiting for step in trail.steps if len(step.waiting) > 1), None)
+        names = [_name(steps[site]) for site in together or () if site in steps]
+        lines = [f"{_listed(names)} were awaited at once, and came in order" if len(names) > 1 else "nothing was amiss"]
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES - 1 :] = [f"{len(lines) - _MOST_LINES + 1} more things happened"]
+    return [lines[0], *(f"then {line}" for line in [*lines[1:], ending])]
+
+
+def _name(step: Step) -> str:
+    if step.kind == "board":
+        return f"{step.agent}'s {step.label}"
+    topic = " ".join((step.when or step.label).split())
+    about = f' (to "{topic if len(topic) <= 40 else topic[:39] + "…"}")' if topic else ""
+    return f"{step.agent}'s reply{'' if '/' in step.site.removeprefix(step.agent) else f' {step.call}'}{about}"
+
+
+def _fault(event: Event) -> str:
+    data = event.data
+    request = f"{event.agent}'s request {data.get('call')}"
+    target = data.get("service") or data.get("path") or _listed(data["agents"])
+    at = f" at {request}" if "call" in data else ""
+    return _FAULTS[data["do"]].format_map(data | {"agent": event.agent, "request": request, "target": target, "at": at})
+
+
+def _listed(names: list[str]) -> str:
+    shown = [*names[:3], f"{len(names) - 3} more"] if len(names) > 4 else names
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -1,0 +1,86 @@
+"""The turns that a run under the turnstile took, as its history tells them."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct, convert
+
+from scrimmage.chaos.order import Turn
+from scrimmage.history import History
+
+
+class Step(Struct, frozen=True):
+    """One `observed.turn`."""
+
+    seq: int
+    agent: str
+    kind: str
+    call: int
+    label: str
+    site: str
+    waiting: list[str]
+    """The sites that were held, in order of arrival, its own included."""
+    when: str | None = None
+    stalled: float = 0
+    """Seconds for which it was held although the team had nothing else to do."""
+    hung_up: bool = False
+    forced: bool = False
+    """It had waited as long as it may, so there was no choice."""
+    missed: list[str] = []
+    """Sites that were here at this point of another run, and did not come now."""
+    timers: bool = False
+    late: bool = False
+    """A thread that polls sent a request after the team had seemed quiet."""
+    spins: bool = False
+
+    @property
+    def passed(self) -> list[str]:
+        """The sites that it overtook."""
+        return [] if self.hung_up else self.waiting[: self.waiting.index(self.site)]
+
+    @property
+    def turn(self) -> Turn:
+        return Turn(self.agent, self.label if self.kind == "board" else None, self.when, self.stalled)
+
+
+class Trail(Struct, frozen=True):
+    steps: list[Step]
+
+    @classmethod
+    def of(cls, history: History) -> "Trail":
+        events = history.of("observed.turn")
+        return cls([convert(event.data | {"seq": event.seq, "agent": event.agent}, Step) for event in events])
+
+    @property
+    def released(self) -> list[Step]:
+        return [step for step in self.steps if not step.hung_up]
+
+    @property
+    def overtakers(self) -> dict[str, list[str]]:
+        """For each site that was overtaken, those that did it, in order."""
+        found: dict[str, list[str]] = {}
+        for step in self.steps:
+            for site in step.passed:
+                found.setdefault(site, []).append(step.site)
+        return found
+
+    @property
+    def delays(self) -> dict[str, str]:
+        """These, with order of arrival for everything else, give this same trail. Each is one reordering."""
+        return {site: others[-1] for site, others in self.overtakers.items()}
+
+    @property
+    def stalls(self) -> frozenset[str]:
+        return frozenset(step.site for step in self.steps if step.stalled)
+
+    def turns(self) -> list[Turn]:
+        return list(self._turns(len(self.steps)))
+
+    def telling_turns(self) -> list[Turn]:
+        """The turns up to where the rest is in order of arrival, and at least through the first choice."""
+        first_choice = next((step.waiting for step in self.steps if len(step.waiting) > 1), [])
+        odd = {*self.delays, *self.delays.values(), *self.stalls} or set(first_choice)
+        return list(self._turns(max((place for place, s in enumerate(self.steps, 1) if s.site in odd), default=0)))
+
+    def _turns(self, end: int) -> Iterator[Turn]:
+        # A client that left for another reason than the wait, such as a kill, will do so again without a turn.
+        return (step.turn for step in self.steps[:end] if step.stalled or not step.hung_up)

@@ -1,0 +1,49 @@
+"""`scrimmage replay`."""
+
+import os
+import shlex
+from argparse import ArgumentParser, Namespace
+
+from msgspec.structs import replace
+
+from scrimmage.cli import options as shared
+from scrimmage.cli.output import console_for, finish
+from scrimmage.errors import UsageError
+from scrimmage.history import History, Result, RunFolder
+from scrimmage.report.summary import Summary
+from scrimmage.scenario.load import Test, load_stored
+from scrimmage.suite.outcomes import report_of
+from scrimmage.suite.replay import differences, replay_job
+from scrimmage.suite.store import Store
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a run's folder")
+    parser.add_argument("--scenario-dir", metavar="DIR", help="the scenario's folder, if the run was made elsewhere")
+    shared.add_output(parser)
+
+
+def main(options: Namespace) -> int:
+    folder = RunFolder.find(options.run)
+    if not folder.scenario.exists():
+        raise UsageError(f"{folder.path} has no scenario.json; a run that was imported cannot be replayed")
+    history, stored, scenario = History.load(folder.path), Result.load(folder), load_stored(folder)
+    scenario = replace(scenario, scenario_dir=os.path.abspath(options.scenario_dir or scenario.scenario_dir))
+    if not scenario.folder.is_dir():
+        raise UsageError(f"the scenario's folder {scenario.folder} does not exist; name it with --scenario-dir")
+    store, console = Store(options.out), console_for(options)
+    job = replay_job(scenario, history, store.folder(scenario.id, "replay"))
+    job = replace(job, keep=options.keep, out=store.path, time_scale=options.time_scale or job.time_scale)
+    with shared.executor_for(options) as executor:
+        executor.submit(job)
+        done = executor.collect()
+    assert done
+    result = done[1]
+    if result.status != "ERROR":
+        found = differences(history, stored, History.load(result.dir), result)
+        result = replace(result, warnings=[*result.warnings, *found])
+    test = Test(job.scenario, folder.scenario)
+    report = report_of(test, [result], rerun=shlex.join(["scrimmage", "replay", str(folder.path)]))
+    console.test(report)
+    summary = Summary(passed=not report.failed, tests=[report], dir=store.path, duration_ms=result.duration_ms)
+    return finish(summary, options, console)
