@@ -45,7 +45,7 @@ _TAKEN_BY = {
 
 
 class Fault(Spec, frozen=True):
-    """One planned fault: what to `do`, and its aim. Each of `agent`, `call`, `when`, `after` and `chance` narrows it."""
+    """One planned fault: what to `do`, and where. Each of `agent`, `call`, `when`, `after` and `chance` narrows it."""
 
     do: Kind
 

@@ -75,7 +75,7 @@ class Line:
         """Takes one out of the line, and returns what the history should say about that."""
         point = one.point
         rivals = [other.texts for other in self.waiting if other is not one and other.point.agent == point.agent]
-        turn = {"kind": point.kind, "call": point.call, "label": point.label[:80], "site": one.site}
+        turn: dict[str, Any] = {"kind": point.kind, "call": point.call, "label": point.label[:80], "site": one.site}
         turn |= {"waiting": [other.site for other in self.waiting], "held": round(self.held(one), 3)}
         if when := telling_phrase(one.texts, [rival for rival in rivals if rival]):
             turn["when"] = when

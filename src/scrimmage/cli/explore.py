@@ -104,7 +104,7 @@ class _Explorer:
 
     def explore(self, test: Test) -> None:
         scenario, options = test.scenario, self._options
-        if reason := _skip_reason(test):
+        if reason := scenario.skip and scenario.skip.why():
             self._report(skipped(test, reason))
             return
         job = Job(scenario, "", options.seed, keep=options.keep, out=self.store.path, time_scale=self._time_scale)
@@ -123,7 +123,7 @@ class _Explorer:
         last, finding, file = exploration.results[-1], exploration.finding, None
         report = report_of(test, exploration.results, last, shlex.join(["scrimmage", "replay", last.dir]))
         if finding and not finding.reproduced:
-            report = replace(report, flaky=False, warnings=[*report.warnings, _NOT_REPRODUCED])
+            report = replace(report, warnings=[*report.warnings, _NOT_REPRODUCED])
         self._report(report)
         if finding:
             name = Path(last.dir).name.partition(".")[0]
@@ -154,10 +154,6 @@ def _print(told: dict[str, Any], console: Console) -> None:
         console.line(f"          {one_line(line, 400)}")
     if "regression" in told:
         console.line(f"        {style('regression test:', 'dim')} {one_line(shlex.quote(told['regression']))}")
-
-
-def _skip_reason(test: Test) -> str | None:
-    return None
 
 
 def _duration(text: str) -> float:

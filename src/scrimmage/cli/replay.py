@@ -32,7 +32,7 @@ def main(options: Namespace) -> int:
     if not scenario.folder.is_dir():
         raise UsageError(f"the scenario's folder {scenario.folder} does not exist; name it with --scenario-dir")
     store, console = Store(options.out), console_for(options)
-    job = replay_job(scenario, history, store.folder(scenario.id, "replay"))
+    job = replay_job(scenario, folder, history, store.folder(scenario.id, "replay"))
     job = replace(job, keep=options.keep, out=store.path, time_scale=options.time_scale or job.time_scale)
     with shared.executor_for(options) as executor:
         executor.submit(job)

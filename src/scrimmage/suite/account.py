@@ -40,5 +40,6 @@ def _coverage(exploration: Exploration, reach: Reach) -> Iterator[str]:
         held = f"{sum(campaign.stalls.values())} of {len(campaign.stalls)}"
         yield f"The team has timers, so replies were also held for {reach.max_hold:g} s, one a run: {held}."
     if reach.kinds:
-        yield f"Faults tried, one a run: {campaign.faults_tried} of {len(campaign.trees) - 1} ({', '.join(reach.kinds)})."
-    yield f"Not covered: races between two requests of the team{'' if reach.kinds else ', faults (see --faults)'}."
+        swept = f"{campaign.faults_tried} of {len(campaign.trees) - 1}"
+        yield f"Faults tried, one a run: {swept} ({', '.join(reach.kinds)})."
+    yield f"Not covered: races that no reply's timing decides{'' if reach.kinds else ', faults (see --faults)'}."

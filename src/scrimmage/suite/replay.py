@@ -1,5 +1,6 @@
 """Runs a stored run again, and says how the two differ."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 
@@ -9,22 +10,24 @@ from scrimmage.chaos.order import Search
 from scrimmage.chaos.retrace import faults_as_fired, order_of
 from scrimmage.chaos.trail import Trail
 from scrimmage.chaos.wording import fingerprint
-from scrimmage.history import Event, History, Result
+from scrimmage.history import Event, History, Result, RunFolder
 from scrimmage.report.style import one_line
 from scrimmage.report.timeline import describe
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.script import Models
 
 _NOT_COMPARED = ("run.", "process.", "observed.", "model.failed")
 
 
-def replay_job(scenario: Scenario, history: History, folder: str) -> Job:
+def replay_job(scenario: Scenario, stored: RunFolder, history: History, folder: str) -> Job:
     info = history.info
     missed = len({event.data["fault"] for event in history.of("fault.injected")}) < len(scenario.faults)
     # A fault that never fired is part of the verdict, and the draws of the others go by their places.
     faults = scenario.faults if missed else faults_as_fired(scenario.faults, history)
-    # Recording again would overwrite the replies that made this run.
-    models = replace(scenario.models, mode="replay") if scenario.models.mode == "record" else scenario.models
+    models = scenario.models
+    if models.mode in ("live", "record"):  # The same replies, and at no cost.
+        models = Models("replay", cassette=os.path.abspath(stored.path / "cassette.json"))
     spins = any(step.spins for step in Trail.of(history).steps)
     return Job(
         replace(scenario, order=order_of(history), faults=faults, models=models),

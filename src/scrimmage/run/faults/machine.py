@@ -12,6 +12,7 @@ from scrimmage.chaos.faults import Fault
 from scrimmage.chaos.plan import is_named
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox.descendants import is_alive, send
+from scrimmage.sandbox.inspection import is_launcher, is_shell_string, words_of
 from scrimmage.sandbox.processes import Process
 from scrimmage.sandbox.sockets import owner
 
@@ -36,57 +37,53 @@ class Machine:
 
     def find(self, pattern: str) -> str | None:
         """An agent of this name whose process is known and alive."""
-        known = {*self._homes, *(process.agent for process in self._stage.tree.running.values() if process.agent)}
-        return next((agent for agent in sorted(known) if is_named(agent, pattern) and self._target(agent)[1]), None)
+        known = {*self._homes, *self._stage.scenario.roster}
+        return next((agent for agent in sorted(known) if is_named(agent, pattern) and self._processes(agent)), None)
 
     def strike(self, fault: Fault, agent: str | None, fired: Callable[[dict[str, Any]], None]) -> bool:
         """Whether there was something to strike. `fired` is told the details first."""
         if fault.do == "corrupt_file":
             return self._corrupt(fault, fired)
-        stage = self._stage
+        stage, services = self._stage, self._services()
         if fault.service:
-            started = services.process(fault.service) if (services := self._services()) else None
-            victims = stage.tree.family(started.pid) if started else []
+            root = services.process(fault.service) if services else None
+            victims = stage.tree.family(root.pid) if root else []
         else:
-            started, victims = self._target(agent) if agent else (None, [])
-        if not victims and not (started and fault.do == "restart"):
+            root, victims = (self._started(agent), self._processes(agent)) if agent else (None, [])
+        if not victims and not (root and fault.do == "restart"):
             return False
         agents = {name for victim in victims for name in self._lodgers.get(victim, ())}
         if agent and not fault.service:
             agents.add(agent)
-        fired({"pid": started.pid if started else victims[0].pid, "agents": sorted(agents), "service": fault.service})
+        fired({"pid": root.pid if root else victims[0].pid, "agents": sorted(agents), "service": fault.service})
+        send(victims, signal.SIGSTOP)  # Also before a kill, so that none of them sees another die.
         if fault.do == "pause":
-            send(victims, signal.SIGSTOP)
             stage.start(_resume(victims, 1 if fault.for_ is None else fault.for_))
             return True
-        if started and victims:
-            started.stopped = True
+        if root and victims:
+            root.stopped = True
+        if services and (name := fault.service or _service_run_by(victims[0], services)):
+            services.excuse(name)
         for victim in victims:
             stage.tree.excuse(victim.pid)
-        send(victims, signal.SIGSTOP)  # So that none of them sees another die.
         send(victims, signal.SIGKILL)
-        if fault.do == "restart" and fault.service and services:
-            stage.start(services.restart(fault.service, fault.for_ or 0))
+        if services and fault.service and fault.do == "restart":
+            stage.start(services.restart(fault.service, down=fault.for_ or 0))
         return True
 
-    def _target(self, agent: str) -> tuple[Process | None, list[psutil.Process]]:
-        """What Scrimmage started for this agent, if anything, and the processes that are the agent."""
-        tree = self._stage.tree
-        if agent in self._stage.scenario.roster:
-            started = next((process for process in tree.running.values() if process.agent == agent), None)
-            return started, tree.family(started.pid) if started else []
-        home = self._homes.get(agent)
-        if home is None or not is_alive(home):
-            return None, []
-        with suppress(psutil.Error):
-            # The shell that Scrimmage put round a command stands or falls with it.
-            parent = home.parent()
-            root = parent if parent and parent.cmdline()[:2] == ["/bin/sh", "-c"] else home
-            if (started := tree.running.get(root.pid)) and started.name in self._stage.scenario.services:
-                return started, [home]
-        return None, [home]
+    def _started(self, agent: str) -> Process | None:
+        """The process of an agent on the roster."""
+        running = self._stage.tree.running.values() if agent in self._stage.scenario.roster else ()
+        return next((process for process in running if process.agent == agent), None)
+
+    def _processes(self, agent: str) -> list[psutil.Process]:
+        if root := self._started(agent):
+            return self._stage.tree.family(root.pid)
+        return [home] if (home := self._homes.get(agent)) and is_alive(home) else []
 
     def _services(self) -> "Services | None":
+        if not self._stage.scenario.services:
+            return None
         from scrimmage.run.services import Services
 
         return self._stage.find(Services)
@@ -109,6 +106,19 @@ class Machine:
             except OSError as error:
                 self._stage.log.fail("faults_fired", f"cannot corrupt {file.name}: {error.strerror}")
         return bool(files)
+
+
+def _service_run_by(process: psutil.Process, services: "Services") -> str | None:
+    """The service that falls with this process. One that only loses a worker must still stay up."""
+    name = services.name_of(process.pid)
+    if not (name and (root := services.process(name))):
+        return None
+    with suppress(psutil.Error):
+        while process.pid != root.pid and (parent := process.parent()):
+            if not (is_launcher(words := words_of(parent)) or is_shell_string(words)):
+                return None
+            process = parent
+    return name
 
 
 async def _resume(victims: list[psutil.Process], seconds: float) -> None:

@@ -50,6 +50,7 @@ async def _hold(call: Call, seconds: float | None) -> None:
 
 
 def _calling(call: Call, tool: str, args: object) -> Outcome:
+    # A script does not know this id, so the step that the fault displaced is answered next, as a model would retry.
     return call.answer(Reply(calls=[ToolCall(f"call_fault_{call.seq}", tool, args)]))
 
 
