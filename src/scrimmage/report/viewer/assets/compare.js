@@ -1,0 +1,114 @@
+// Two runs side by side. Agents interleave differently every time, so events are paired by content and not by place.
+
+import { go, hrefTo } from "./address.js";
+import { detailOf } from "./detail.js";
+import { counted, fill, h } from "./dom.js";
+import { Rows, eventLine } from "./rows.js";
+import { runHeading } from "./run.js";
+import { Timeline, usualAxis } from "./timeline.js";
+
+// These differ between two runs that did the same: ids, clocks, and stored content, which quotes temporary paths.
+const INCIDENTAL = new Set(
+  "pid id flag_id context request call claim event events conversation system tools messages reply usage latency_ms output time ts timestamp start end".split(" "),
+);
+const PER_RUN = /scrimmage-[\w.-]+|127\.0\.0\.1:\d+(\/[0-9a-f]{24})?/g;
+
+function signature(event) {
+  const data = event.type === "run.started" ? {} : event.data;
+  const kept = Object.entries(data).filter(([key]) => !INCIDENTAL.has(key));
+  return JSON.stringify([event.type, event.agent, event.task, kept]).replace(PER_RUN, "");
+}
+
+// Rows of {a, b, same}, in the order of the left run. The nth event of a kind is paired with the other's nth.
+export function align(left, right) {
+  const waiting = new Map();
+  for (const event of [...right].reverse()) {
+    const key = signature(event);
+    (waiting.get(key) ?? waiting.set(key, []).get(key)).push(event);
+  }
+  const partners = new Map(left.map((event) => [event, waiting.get(signature(event))?.pop()]));
+  const paired = new Set(partners.values());
+  const rows = [];
+  let next = 0;
+  let spare = []; // Rows with only a left side, since the last pair.
+  const placeUnpaired = (until) => {
+    for (; next < right.length && (next < until || !paired.has(right[next])); next++) {
+      const b = right[next];
+      if (paired.has(b)) continue;
+      const beside = spare.slice(0, 50).findIndex(({ a }) => a.type === b.type && a.agent === b.agent);
+      if (beside < 0) rows.push({ b });
+      else spare.splice(beside, 1)[0].b = b;
+    }
+  };
+  for (const [a, b] of partners) {
+    if (b) {
+      placeUnpaired(b.place);
+      next = Math.max(next, b.place + 1);
+      spare = [];
+    }
+    rows.push({ a, b, same: Boolean(b) });
+    if (!b) spare.push(rows.at(-1));
+  }
+  placeUnpaired(right.length);
+  return rows;
+}
+
+export class CompareView {
+  constructor(left, right) {
+    this.title = `${left.name} against ${right.name}`;
+    this.pairs = align(left.events, right.events);
+    const changed = this.pairs.filter((pair) => !pair.same);
+    this.differences = changed.length ? changed : this.pairs.filter(({ a, b }) => a.place !== b.place);
+    const [first] = this.differences;
+    this.sides = Object.entries({ a: left, b: right }).map(([key, run]) => {
+      const select = (event) => this.#select(this.pairs.find((pair) => pair[key] === event));
+      const field = `window_${key}`;
+      return { key, run, select, field, detail: h("section.panel.detail"), timeline: new Timeline(run, { select, zoom: (window) => go({ [field]: window }) }) };
+    });
+    const half = (pair, key) => (pair[key] ? eventLine(pair[key], !pair.same) : h("div.line.absent"));
+    const draw = (pair) => [half(pair, "a"), half(pair, "b"), pair === first && h("span.first", "first difference")];
+    this.rows = new Rows("Paired events", draw, (pair) => this.#select(pair));
+    const where = first && [first.a && `#${first.a.seq} on the left`, first.b && `#${first.b.seq} on the right`].filter(Boolean).join(", ");
+    const finding = changed.length
+      ? `${counted(changed.length, "difference")}. The first is ${where}.`
+      : first
+        ? `The same events in another order, first at ${where}.`
+        : "The two runs did the same things in the same order.";
+    const step = (label, key) => h("button", { onclick: this.keys[key] }, label);
+    this.node = h(
+      "div.run.compare",
+      h("div.halves", this.sides.map(({ run }) => h("a", { href: hrefTo({ run: run.id }) }, runHeading(run)))),
+      h("div.halves", this.sides.map(({ timeline }) => h("section.panel.lanes", timeline.node))),
+      h("section.panel.pairs", h("div.toolbar", h("b.finding", finding), first && h("div.switcher", step("Previous", "p"), step("Next", "n"))), this.rows.node),
+      h("div.halves.details", this.sides.map(({ detail }) => detail)),
+    );
+  }
+
+  keys = {
+    j: () => this.#select(this.pairs[this.place + 1]),
+    k: () => this.#select(this.pairs[this.place - 1]),
+    n: () => this.#nextDifference(this.pairs.slice(this.place + 1)),
+    p: () => this.#nextDifference(this.pairs.slice(0, this.place).reverse()),
+    0: () => go({ window_a: null, window_b: null }),
+  };
+
+  show(state) {
+    const pair = this.pairs[Number(state.row)] ?? this.differences[0] ?? this.pairs[0];
+    this.place = this.pairs.indexOf(pair);
+    this.rows.show(this.pairs, pair);
+    for (const { key, run, select, field, detail, timeline } of this.sides) {
+      const cited = [this.differences[0]?.[key]].filter(Boolean);
+      timeline.show({ axis: usualAxis(run), window: state[field], selected: pair?.[key], cited });
+      fill(detail, pair?.[key] ? detailOf(run, pair[key], select) : h("p.empty", "This run has no such event."));
+    }
+  }
+
+  #nextDifference(pairs) {
+    const differences = new Set(this.differences);
+    this.#select(pairs.find((pair) => differences.has(pair)));
+  }
+
+  #select(pair) {
+    if (pair) go({ row: this.pairs.indexOf(pair) });
+  }
+}

@@ -1,0 +1,85 @@
+// One event in full. For a model call, that is the whole prompt and the reply.
+
+import { hrefTo } from "./address.js";
+import { index } from "./data.js";
+import { asList, asText, counted, duration, facts, h } from "./dom.js";
+import { toneOf } from "./marks.js";
+
+const OPEN_MESSAGES = 4;
+
+export function detailOf(run, event, select) {
+  const jump = (other) => h("button.chip", { onclick: () => select(other) }, `#${other.seq} ${other.type}`);
+  const causes = ["request", "claim", "events", "context"].flatMap((key) => asList(event.data[key]?.event ?? event.data[key]));
+  const linked = new Set([event.start, event.end, ...causes.filter(Number.isInteger).map((seq) => run.at(seq))].filter(Boolean));
+  const request = [event, event.start].find((one) => one?.type === "model.requested");
+  const proposal = event.type === "flag.raised" && proposalOf(run, event);
+  const fields = Object.entries(event.data).filter(([, value]) => value != null && value !== "");
+  return [
+    h(
+      "div.heading",
+      { "data-tone": toneOf(event) },
+      h("h2", h("span.type", event.type), ` #${event.seq}`),
+      h("span.muted", [event.agent, event.task && `task ${event.task}`, `${event.t.toFixed(3)} s`, `from ${event.source}`].filter(Boolean).join(" · ")),
+    ),
+    h(
+      "div.scroll.padded",
+      h("div.chips", [...linked].slice(0, 20).map(jump), proposal && h("a.chip", { href: hrefTo({ view: "proposals", proposal: proposal.proposal_id }) }, proposal.proposal_id)),
+      request ? [callOf(run, request), folded("Event data", () => facts(fields))] : facts(fields),
+      !request && !fields.length && h("p.muted", "This event carries no data."),
+    ),
+  ];
+}
+
+function proposalOf(run, event) {
+  return index.proposals.find(({ evidence }) => evidence.flags.some((piece) => piece.run === run.id && piece.event === event.seq));
+}
+
+function callOf(run, request) {
+  const { data, end } = request;
+  const [system, tools, messages] = [run.content(data.system), asList(run.content(data.tools)), run.contentList(data.messages)];
+  const usage = end?.data.usage;
+  const figures = [
+    data.model,
+    usage && `${asText(usage.input_tokens ?? 0)} tokens in, ${asText(usage.output_tokens ?? 0)} out`,
+    end && duration(Math.max(end.t - request.t, 0)),
+    data.lane !== "main" && data.lane,
+  ];
+  const earlier = messages.slice(0, -OPEN_MESSAGES);
+  return [
+    h("p.muted", figures.filter(Boolean).map((figure) => asText(figure)).join(" · ")),
+    system && (asText(system).length > 300 ? folded("System prompt", () => turn({ role: "system", text: system })) : turn({ role: "system", text: system })),
+    tools.length > 0 && folded(`${counted(tools.length, "tool")} offered`, () => tools.map(toolOf)),
+    earlier.length > 0 && folded(counted(earlier.length, "earlier message"), () => earlier.map(turn)),
+    messages.length ? messages.slice(-OPEN_MESSAGES).map(turn) : data.text && turn({ role: "user", text: data.text }),
+    replyOf(run, end),
+  ];
+}
+
+function replyOf(run, end) {
+  if (!end) return h("p.muted", "No reply came before the run ended.");
+  if (end.type === "model.failed") return turn({ role: "failed", text: end.text, is_error: true });
+  return turn({ ...(run.content(end.data.reply) ?? { text: end.data.text }), role: "reply" });
+}
+
+function turn(message) {
+  const { role, text, calls, thinking, is_error } = message ?? {};
+  return h(
+    "section.turn",
+    { "data-tone": is_error ? "bad" : role === "reply" ? "model" : role === "tool" ? "tool" : "plain" },
+    h("h3", asText(role)),
+    thinking && h("pre.muted", asText(thinking)),
+    text && h("pre", asText(text)),
+    asList(calls).map((call) => h("pre.code", h("b", asText(call?.name)), ` ${asText(call?.args, 2)}`)),
+  );
+}
+
+function toolOf(tool) {
+  return folded(asText(tool?.name), () => [h("pre", asText(tool?.description)), h("pre.code", asText(tool?.parameters, 2))]);
+}
+
+// Its content is made when it is first opened, since a conversation can have thousands of messages.
+function folded(summary, content) {
+  const onclick = () => details.children.length === 1 && details.append(h("div", content()));
+  const details = h("details", h("summary", { onclick }, summary));
+  return details;
+}

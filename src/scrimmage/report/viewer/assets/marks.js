@@ -1,0 +1,92 @@
+// What the timeline draws: lanes of bars and points, and arrows between them. Nothing here knows about pixels.
+
+import { asList, asText, groupBy } from "./dom.js";
+
+const MOST_ROWS = 4;
+const ENDS_WORK = new Set(["task.submitted", "task.released", "task.completed"]);
+
+// Type: [tone, sign]. Other types are plain dots.
+const LOOKS = new Map([
+  ...["model.requested", "model.replied"].map((type) => [type, ["model"]]),
+  ...["tool.called", "tool.returned"].map((type) => [type, ["tool"]]),
+  ...["task.created", "task.assigned", "task.started", "task.submitted", "task.released"].map((type) => [type, ["task"]]),
+  ...["message.sent", "message.read"].map((type) => [type, ["message"]]),
+  ...["review.approved", "verify.passed", "task.completed"].map((type) => [type, ["good", "tick"]]),
+  ...["review.rejected", "action.refused", "observed.warning"].map((type) => [type, ["warn", "cross"]]),
+  ...["model.failed", "verify.failed", "observed.failure", "observed.secret", "process.leaked"].map((type) => [type, ["bad", "cross"]]),
+  ["done.claimed", ["task", "flag"]],
+  ["flag.raised", ["warn", "flag"]],
+  ["fault.injected", ["fault", "bolt"]],
+]);
+
+export const toneOf = (event) => (event.type === "tool.returned" && event.data.is_error ? "bad" : (LOOKS.get(event.type)?.[0] ?? "plain"));
+
+export function marksOf(run) {
+  const lanes = new Map();
+  const laneOf = (name) => lanes.get(name) ?? lanes.set(name, { name, work: [], calls: [], points: [] }).get(name);
+  for (const name of Object.keys(run.info.agents ?? {})) laneOf(name);
+  const lastOf = new Map(run.events.map((event) => [event.agent, event]));
+  const held = new Map();
+  for (const event of run.events) {
+    const { type, end, agent, data } = event;
+    const lane = laneOf(agent);
+    const bar = (tone, label, last) => ({ first: event, last, tone, label });
+    if (type === "task.started") {
+      lane.work.push(bar("task", event.task ?? "", null));
+      held.set(event.task, [...(held.get(event.task) ?? []), lane.work.at(-1)]);
+    } else if (type === "model.requested") {
+      const failed = end?.type === "model.failed";
+      lane.calls.push(bar(failed ? "bad" : "model", failed ? asText(end.data.status ?? "failed") : asText(end?.data.text ?? ""), end));
+    } else if (type === "tool.called") {
+      lane.calls.push(bar(end ? toneOf(end) : "tool", asText(data.tool), end ?? event));
+    } else if (!(event.start && /^(model|tool)\./.test(type))) {
+      lane.points.push({ first: event, last: event, tone: toneOf(event), sign: LOOKS.get(type)?.[1] });
+    }
+    if (ENDS_WORK.has(type) && held.has(event.task)) {
+      // With two holders at once, each one's bar runs to that holder's own ending.
+      const holders = held.get(event.task);
+      const own = holders.filter((work) => work.first.agent === agent);
+      for (const work of own.length ? own : holders) work.last = event;
+      held.set(event.task, holders.filter((work) => !work.last));
+    }
+  }
+  for (const lane of lanes.values()) {
+    for (const bar of [...lane.work, ...lane.calls]) {
+      if (!bar.last) Object.assign(bar, { last: bar.tone === "task" ? lastOf.get(lane.name) : run.events.at(-1), open: true });
+    }
+    lane.rows = [...stack(lane.work), ...stack(lane.calls)];
+  }
+  const ordered = [...lanes.values()].sort((a, b) => (a.name === null) - (b.name === null));
+  return { lanes: ordered, arrows: arrowsOf(run, lanes) };
+}
+
+// Bars that overlap go on separate rows.
+function stack(bars) {
+  const rows = [];
+  for (const bar of bars) {
+    const free = rows.find((row) => row.at(-1).last.place < bar.first.place);
+    if (free || rows.length === MOST_ROWS) (free ?? rows.at(-1)).push(bar);
+    else rows.push([bar]);
+  }
+  return rows;
+}
+
+function arrowsOf(run, lanes) {
+  const plain = (name) => (name ?? "").toLowerCase().replace(/[\s_-]/g, "");
+  const spelt = new Map([...lanes.keys()].map((name) => [plain(name), name]));
+  const readings = groupBy(run.events.filter((event) => event.type === "message.read"), (event) => event.start);
+  const arrows = [];
+  const add = (kind, first, last, to) => to !== first.agent && lanes.has(to) && arrows.push({ kind, first, last, to });
+  for (const event of run.events) {
+    if (event.type === "message.sent") {
+      const reads = readings.get(event) ?? [];
+      for (const read of reads) add("message", event, read, read.agent);
+      for (const to of asList(event.data.to)) {
+        // Where nothing reports reading, an unread message is no finding.
+        if (!reads.some((read) => read.agent === to)) add(readings.size ? "unread" : "message", event, event, to);
+      }
+    } else if (event.type.startsWith("review.") && event.start) add("review", event.start, event, event.agent);
+    else if (run.handoffs.has(event.seq)) add("message", event, event, spelt.get(plain(run.handoffs.get(event.seq))));
+  }
+  return arrows;
+}

@@ -1,0 +1,71 @@
+"""What the page knows about each run."""
+
+import gzip
+import os
+from base64 import b64encode
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import msgspec
+
+from scrimmage.history import History, RunFolder
+from scrimmage.history.handoffs import handoff_target
+from scrimmage.history.log import encode
+from scrimmage.metrics import FIGURES
+from scrimmage.proposals.text import alerts
+from scrimmage.report.runs import load_run
+from scrimmage.report.timeline import describe
+
+LOG_BYTES = 200_000
+"""How much of the end of each log is in the page."""
+_LINE = 240
+
+
+def outline(folder: RunFolder) -> dict[str, Any]:
+    """What the overview needs, which the page reads for every run as it opens."""
+    run = load_run(folder)
+    figures = {name: value for name, value in run.metrics.items() if name in FIGURES and value is not None}
+    return {**msgspec.structs.asdict(run.result), "metrics": figures, "tags": _tags(folder)}
+
+
+def packed(folder: RunFolder) -> bytes:
+    """All the rest, unpacked only when the run is opened: a line of JSON, and then content.jsonl as it is."""
+    history = History.load(folder.path)
+    run = {
+        "events": [(e.seq, e.t, e.type, e.source, e.agent, e.task, e.data, describe(e)[:_LINE]) for e in history],
+        "handoffs": [(e.seq, to) for e in history.of("tool.called", "agent.handoff") if (to := handoff_target(e))],
+        "logs": [(unquote(file.stem), text) for file in sorted(folder.path.glob("*.log")) if (text := _end_of(file))],
+        "casts": list(_casts(folder)),
+    }
+    content = folder.content.read_bytes() if folder.content.exists() else b""
+    return b64encode(gzip.compress(encode(run) + b"\n" + content, compresslevel=3, mtime=0))
+
+
+def proposals_about(proposals: list[dict[str, Any]], runs: Collection[str]) -> list[dict[str, Any]]:
+    """Those with evidence in these runs. A page gets shared, so the flags of other runs stay out of it."""
+    shown = []
+    for proposal in proposals:
+        if here := [piece | {"dir": None} for piece in proposal["evidence"]["flags"] if piece["run"] in runs]:
+            totals = {key: proposal["evidence"][key] for key in ("total_flags", "total_runs", "severity_distribution")}
+            shown.append(proposal | {"evidence": totals | {"flags": here}, "alerts": list(alerts(proposal))})
+    return shown
+
+
+def _tags(folder: RunFolder) -> list[str]:
+    try:
+        return msgspec.convert(msgspec.json.decode(folder.scenario.read_bytes())["tags"], list[str])
+    except (OSError, ValueError, KeyError, TypeError):  # An imported run has no scenario.
+        return []
+
+
+def _end_of(file: Path) -> str:
+    with file.open("rb") as log:
+        cut = log.seek(max(0, log.seek(0, os.SEEK_END) - LOG_BYTES))
+        return (f"[{cut:,} earlier bytes are in {file.name}]\n" if cut else "") + log.read().decode(errors="replace")
+
+
+def _casts(folder: RunFolder) -> Iterator[tuple[str, str]]:
+    for file in sorted([*folder.path.glob("*.cast"), *folder.path.glob("terminals/*.cast")]):
+        yield unquote(file.stem), file.read_bytes().decode(errors="replace")
