@@ -13,11 +13,12 @@ from scrimmage.cli import PASSED
 from scrimmage.errors import UsageError
 from scrimmage.history import RunFolder
 from scrimmage.history.log import encode
+from scrimmage.history.words import counted
 from scrimmage.proposals.assembly import STATUSES, Proposal
 from scrimmage.proposals.flags import KINDS, SEVERITIES, name_of
 from scrimmage.proposals.query import Query, Skipped, runs_in, search
 from scrimmage.proposals.register import DEFAULT_PATH, Proposals, analyze
-from scrimmage.proposals.text import alerts, columns, counted, markdown, table
+from scrimmage.proposals.text import alerts, columns, markdown, table
 from scrimmage.spec import printable
 
 WATCH_SECONDS = 1.0

@@ -8,16 +8,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
+from scrimmage.history.words import counted
 from scrimmage.proposals.assembly import Proposal
 from scrimmage.proposals.flags import KINDS, summary_of
 from scrimmage.spec import printable
 
 MOST_EVIDENCE = 50
 """Rows in the Markdown. Trackers limit an issue's size."""
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def columns(rows: Sequence[Sequence[object]]) -> str:

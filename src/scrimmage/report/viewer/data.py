@@ -3,7 +3,7 @@
 import gzip
 import os
 from base64 import b64encode
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -11,9 +11,11 @@ from urllib.parse import unquote
 import msgspec
 
 from scrimmage.history import History, RunFolder
+from scrimmage.history.casts import cast_files, frames
 from scrimmage.history.handoffs import handoff_target
 from scrimmage.history.log import encode
 from scrimmage.metrics import FIGURES
+from scrimmage.metrics.attribution import attributed
 from scrimmage.proposals.text import alerts
 from scrimmage.report.runs import load_run
 from scrimmage.report.timeline import describe
@@ -32,12 +34,12 @@ def outline(folder: RunFolder) -> dict[str, Any]:
 
 def packed(folder: RunFolder) -> bytes:
     """All the rest, unpacked only when the run is opened: a line of JSON, and then content.jsonl as it is."""
-    history = History.load(folder.path)
+    history = attributed(History.load(folder.path))
     run = {
         "events": [(e.seq, e.t, e.type, e.source, e.agent, e.task, e.data, describe(e)[:_LINE]) for e in history],
         "handoffs": [(e.seq, to) for e in history.of("tool.called", "agent.handoff") if (to := handoff_target(e))],
         "logs": [(unquote(file.stem), text) for file in sorted(folder.path.glob("*.log")) if (text := _end_of(file))],
-        "casts": list(_casts(folder)),
+        "casts": [(agent, list(frames(file))) for agent, file in cast_files(folder).items()],
     }
     content = folder.content.read_bytes() if folder.content.exists() else b""
     return b64encode(gzip.compress(encode(run) + b"\n" + content, compresslevel=3, mtime=0))
@@ -64,8 +66,3 @@ def _end_of(file: Path) -> str:
     with file.open("rb") as log:
         cut = log.seek(max(0, log.seek(0, os.SEEK_END) - LOG_BYTES))
         return (f"[{cut:,} earlier bytes are in {file.name}]\n" if cut else "") + log.read().decode(errors="replace")
-
-
-def _casts(folder: RunFolder) -> Iterator[tuple[str, str]]:
-    for file in sorted([*folder.path.glob("*.cast"), *folder.path.glob("terminals/*.cast")]):
-        yield unquote(file.stem), file.read_bytes().decode(errors="replace")

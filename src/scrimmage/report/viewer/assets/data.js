@@ -22,7 +22,7 @@ function unpack(id) {
 }
 
 // The lines that parse, since a crash may have cut the last one short.
-export function jsonLines(text) {
+function jsonLines(text) {
   return text.split("\n").flatMap((line) => {
     try {
       return [JSON.parse(line)];

@@ -5,6 +5,7 @@ import { index, runsByTest } from "./data.js";
 import { detailOf } from "./detail.js";
 import { asText, counted, duration, facts, fill, firstWhere, h, pill } from "./dom.js";
 import { Rows, eventLine } from "./rows.js";
+import { ESCAPES } from "./screen.js";
 import { isTaskEvent, taskGraph } from "./tasks.js";
 import { Player } from "./terminal.js";
 import { Timeline, usualAxis } from "./timeline.js";
@@ -17,6 +18,7 @@ export class RunView {
   #players = new Map();
 
   constructor(run) {
+    if (!run.events.length) throw new Error(`The history of ${run.name} is empty: the run ended before it began.`);
     this.run = run;
     this.title = run.name;
     this.timeline = new Timeline(run, { select: this.select, zoom: (window) => go({ window }) });
@@ -128,7 +130,7 @@ export class RunView {
   #showSide(tab, file) {
     const { run, selected } = this;
     const files = { terminal: run.casts, output: run.logs }[tab] ?? [];
-    const [name, text] = files.find(([one]) => one === file) ?? files.find(([one]) => one === selected?.agent && tab === "terminal") ?? files[0] ?? [];
+    const [name, content] = files.find(([one]) => one === file) ?? files.find(([one]) => one === selected?.agent && tab === "terminal") ?? files[0] ?? [];
     const picker = () => h("div.toolbar", switcher("file", files.map(([one]) => [one, one])));
     const changed = this.shownSide !== `${tab} ${name}`;
     this.shownSide = `${tab} ${name}`;
@@ -136,11 +138,11 @@ export class RunView {
       const scrolled = changed ? 0 : this.side.firstChild.scrollTop;
       fill(this.side, taskGraph(run, selected, this.select)).firstChild.scrollTop = scrolled;
     } else if (tab === "terminal") {
-      const player = this.#players.get(name) ?? this.#players.set(name, new Player(run, name, text)).get(name);
+      const player = this.#players.get(name) ?? this.#players.set(name, new Player(name, content)).get(name);
       if (changed) fill(this.side, picker(), player.node);
-      player.jump((selected?.t ?? Infinity) - player.began);
+      player.jump(selected.t);
     } else if (changed && tab === "output") {
-      fill(this.side, picker(), h("pre.code.scroll.padded", { tabindex: 0 }, text.replace(/\x1b\[[0-?]*[ -/]*[@-~]/g, "")));
+      fill(this.side, picker(), h("pre.code.scroll.padded", { tabindex: 0 }, content.replace(ESCAPES, "")));
     } else if (changed) {
       const figures = Object.entries(run.metrics).map(([figure, value]) => [figure, +value.toFixed(4)]);
       fill(this.side, h("div.scroll.padded", facts([["folder", run.dir], ...figures])));

@@ -1,6 +1,5 @@
-// Plays one asciicast recording. It opens at the selected moment; playing moves neither that nor the address.
+// Plays one terminal recording. It opens at the selected moment; playing moves neither that nor the address.
 
-import { jsonLines } from "./data.js";
 import { clamp, fill, h } from "./dom.js";
 import { Screen } from "./screen.js";
 
@@ -9,15 +8,10 @@ const LONGEST_PAUSE = 2;
 export class Player {
   #frame;
 
-  constructor(run, name, text) {
-    const [header, ...lines] = jsonLines(text);
-    const size = [header?.term?.cols ?? header?.width ?? 120, header?.term?.rows ?? header?.height ?? 40];
-    this.size = size.map((cells) => clamp(Number(cells) || 80, 1, 1000));
-    let time = 0;
-    const timed = lines.filter(Array.isArray).map(([t, kind, data]) => ({ time: (time = header.version === 3 ? time + t : t), kind, data }));
-    this.chunks = timed.filter((chunk) => chunk.kind === "o");
+  // A frame is [seconds on the run's clock, text].
+  constructor(name, frames) {
+    this.chunks = frames.map(([time, data]) => ({ time, data }));
     this.length = this.chunks.at(-1)?.time ?? 0;
-    this.began = run.events.find((event) => event.type === "process.started" && [event.agent, event.data.name].includes(name))?.t ?? 0;
     this.glass = h("pre.terminal.scroll", { tabindex: 0, "aria-label": `Terminal of ${name}` });
     this.button = h("button", { onclick: () => (this.#frame ? this.#pause() : this.#play()) }, "Play");
     const oninput = () => this.jump(this.slider.value * this.length);
@@ -33,7 +27,7 @@ export class Player {
 
   #seek(time) {
     time = clamp(time, 0, this.length);
-    if (!this.screen || time < this.time) [this.screen, this.next] = [new Screen(...this.size), 0];
+    if (!this.screen || time < this.time) [this.screen, this.next] = [new Screen(), 0];
     const before = this.next;
     for (; this.chunks[this.next]?.time <= time; this.next++) this.screen.write(this.chunks[this.next].data);
     this.time = time;
