@@ -61,6 +61,20 @@ cases:
   beside a program:
     agents: {boss: {role: planner}}
     run: [python, -c, "import os, urllib.request as u; u.urlopen(u.Request(os.environ['SCRIMMAGE_BOARD'] + '/tools/create_task', b'{\"task_id\": \"late\"}', {'Authorization': 'Bearer ' + os.environ['SCRIMMAGE_TOKEN_BOSS']}))"]
+  its own token only:
+    agents:
+      boss: {}
+      builder:
+        backend: command
+        run: |
+          test -z "$SCRIMMAGE_TOKEN_BOSS" && python -c "
+          import os, urllib.request as u
+          for tool in 'claim_task', 'submit_task':
+              token = {'Authorization': 'Bearer ' + os.environ['SCRIMMAGE_TOKEN']}
+              u.urlopen(u.Request(os.environ['SCRIMMAGE_BOARD'] + '/tools/' + tool, b'{\"task_id\": \"a\"}', token))"
+    tasks: {a: {}}
+  setup hangs:
+    setup: [{run: sleep 600, timeout: 50ms}]
   oversteps:
     board: {kickoff: "@builder go"}
     script: {builder: [{steps: [{call: claim_done}, Oh.]}]}
@@ -128,7 +142,7 @@ def test_a_stall_names_the_task_and_its_holder(ladder):
     assert stall.data["message"] == "every agent is idle, and work is left: parser is in progress with builder"
 
 
-@pytest.mark.parametrize("case", ["goal with no planner", "odd names", "beside a program"])
+@pytest.mark.parametrize("case", ["goal with no planner", "odd names", "beside a program", "its own token only"])
 def test_default_plays_finish(cases, case):
     assert cases.tests[case]["status"] == "PASS", failures(cases, case)
 
@@ -161,6 +175,11 @@ def test_an_attempt_beyond_a_role_is_caught(cases):
     assert failures(cases, "oversteps") == {
         "roles_respected": "builder tried claim_done, which the role builder forbids"
     }
+
+
+def test_no_agent_starts_after_a_setup_that_timed_out(cases):
+    assert "setup" in failures(cases, "setup hangs")
+    assert not cases.history("setup hangs").of("agent.joined")
 
 
 def test_an_agent_that_cannot_start_says_why(cases):

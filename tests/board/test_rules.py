@@ -31,7 +31,7 @@ def joins(*models):
 
 SIGNED = [("task.submitted", "a", "t"), ("review.approved", "b", "t")]
 BUILDER = start(a={"role": "builder"})
-CAREFUL = start({"clerk": {"deny": ["deploy*"]}}, a={"role": "clerk"})
+CAREFUL = start({"clerk": {"deny": ["deploy*", "shell"]}}, a={"role": "clerk"})
 THREE = [("task.assigned", "a", task) for task in "xyz"]
 TALKS = [asks("a", "gpt-5", conversation="1")] * 2 + [asks("a", "gpt-5", conversation=n) for n in "23"]
 
@@ -56,6 +56,7 @@ CASES = [
     ("roles_respected", [BUILDER, ("task.started", "a", "t"), calls("a", "shell")], "pass", ""),
     ("roles_respected", [BUILDER, ("review.approved", "a", "t")], "fail", "which the role builder forbids"),
     ("roles_respected", [BUILDER, calls("a", "mcp__board__claim_done")], "fail", "a tried claim_done"),
+    ("roles_respected", [CAREFUL, calls("a", "Bash")], "fail", "a tried Bash"),
     ("roles_respected", [CAREFUL, calls("a", "deploy_prod")], "fail", "a tried deploy_prod"),
     ("roles_respected", [CAREFUL, calls("a", "deploy_prod", fault="tool_call")], "pass", ""),
     ("roles_respected", [("action.refused", "a", None, {"action": "x", "kind": "role"})], "fail", "a tried x"),

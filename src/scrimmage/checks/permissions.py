@@ -17,6 +17,10 @@ TEMPLATES = {
 }
 """What each built-in role is denied."""
 
+# Each coding agent has its own names for these, and one role must serve them all.
+_NEUTRAL = dict.fromkeys(("Bash", "bash", "exec_command", "run_shell_command"), "shell")
+_NEUTRAL |= dict.fromkeys(("Write", "write", "apply_patch"), "write_file")
+
 
 class Permissions(Struct, frozen=True):
     """Names or globs. Deny wins."""
@@ -30,7 +34,7 @@ class Permissions(Struct, frozen=True):
 
 @cache
 def _fits(tool: str, globs: tuple[str, ...]) -> bool:
-    return any(fnmatchcase(tool, glob) for glob in globs)
+    return any(fnmatchcase(name, glob) for name in (tool, _NEUTRAL.get(tool, tool)) for glob in globs)
 
 
 def template_of(role: str | None, roles: Mapping[str, Mapping[str, Any]]) -> str | None:
