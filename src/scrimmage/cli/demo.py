@@ -30,7 +30,8 @@ def main(options: Namespace) -> int:
 
     console.line("A planner, two builders and a reviewer run as a real program, against a scripted model.")
     console.line("All three versions of the team print DONE and exit with 0. Two have a bug.\n")
-    summary = run_suite(load([folder / "team.yaml"]), Pool(3, adopt=True), store, console, Settings())
+    settings = Settings(rerun=lambda test: f"scrimmage run {test.file} --id {test.scenario.id}")
+    summary = run_suite(load([folder / "team.yaml"]), Pool(1, adopt=True), store, console, settings)
     if summary.interrupted:
         return INTERRUPTED
     console.summary(summary)

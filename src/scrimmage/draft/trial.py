@@ -42,12 +42,12 @@ def draft(command: list[str], folder: Path, timeout: float) -> tuple[str, list[s
     history, workspace = History.load(result.dir), Path(result.dir, "workspace")
     agents, sources = agents_in(history), sources_in(workspace, began)
     remove_folder(workspace)
-    if result.status != "PASS" and not agents and history.latest("process.exited") is None:
+    if history.latest("process.started") is None:
         raise UsageError(result.failures[0].message)
     names = [agent.name for agent in agents]
     notes = [f"saw {counted(len(names), 'agent')}{': ' if names else ''}{listing(names)}"]
     notes += [f"saw events in {source['file']}" for source, _ in sources]
-    return draft_text(start, agents, sources), [*notes, *_troubles(result, history)]
+    return draft_text(start, agents, sources), [*notes, *_troubles(result)]
 
 
 def _start(command: list[str], folder: Path) -> dict[str, Any]:
@@ -69,13 +69,12 @@ def _start(command: list[str], folder: Path) -> dict[str, Any]:
     return start
 
 
-def _troubles(result: Result, history: History) -> list[str]:
+def _troubles(result: Result) -> list[str]:
     troubles = [f"{failure.check}: {failure.message}" for failure in result.failures]
     if not troubles:
         return []
-    last_lines = history.output("main", "stderr").strip().splitlines()[-5:]
     return [
         "the placeholder answers did not carry the program to its end, so later agents may be missing:",
-        *(f"  {line}" for line in [*troubles, *last_lines]),
+        *(f"  {line}" for line in troubles),
         f"  to see the run: scrimmage show {result.dir}",
     ]

@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
+SCRIPTED = "scripted"
+"""The model that a built-in agent asks for when the scenario names none. It is free."""
+
 _VENDORS = {
     "anthropic": r"claude|sonnet|opus|haiku",
     "openai": r"gpt|chatgpt|codex|o\d",
@@ -35,6 +38,8 @@ def tokens(usage: Mapping[str, Any]) -> int:
 
 def cost(model: str, usage: Mapping[str, Any]) -> float | None:
     """US dollars for one reply, from the prices bundled with genai-prices; None for a model that has none."""
+    if model == SCRIPTED:
+        return 0.0
     if (price := _price(model)) is None:
         return None
     from genai_prices import Usage

@@ -37,6 +37,14 @@ class _Dumper(yaml.SafeDumper):
             style = '"'
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
+    def serialize(self, node: yaml.Node) -> None:
+        if isinstance(node, yaml.CollectionNode):
+            node.flow_style = False  # However short, the outermost level is a block, so that pieces can be joined.
+        super().serialize(node)
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, indentless=False)  # People indent a list under its key.
+
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
