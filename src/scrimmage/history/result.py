@@ -36,6 +36,8 @@ class Result(Struct, frozen=True, kw_only=True):
     duration_ms: int = 0
     checks: dict[str, str] = {}
     failures: list[Failure] = []
+    caught: list[Failure] = []
+    """The failures that `violates` asked for."""
     warnings: list[str] = []
     metrics: dict[str, Any] | None = None
     dir: str = ""
