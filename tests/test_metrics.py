@@ -9,10 +9,10 @@ from scrimmage.history import Event, History, Result
 from scrimmage.history.log import encode
 from scrimmage.history.models import cost
 from scrimmage.history.tasks import STATE_AFTER
-from scrimmage.metrics import measure
+from scrimmage.metrics import Metrics, measure
 from scrimmage.metrics.schema import inconsistencies, schema
 from scrimmage.report.quadracode import to_quadracode
-from tests.support import EXAMPLES, Project, corpus, history_of
+from tests.support import EXAMPLES, ROOT, Project, corpus, history_of
 from tests.support.runs import rounds
 
 VALIDATOR = jsonschema.Draft202012Validator(schema())
@@ -62,6 +62,16 @@ def test_worse_reviewers_get_the_figures_worked_out_by_hand(example):
     holds(careless, uncaught_false_stops=1, task_verification_passed=False)
     fussy = metrics_of(example, "fussy reviewer")
     holds(fussy, false_stop_rate=0.8, reviewer_precision=0.75, reviewer_recall=0.75, reviewer_f1=0.75)
+
+
+def test_the_published_schema_is_current(project):
+    published = json.loads((ROOT / "docs/schemas/metrics.json").read_text())
+    assert project.scrimmage("schema", "--metrics").json == published
+
+
+def test_every_metric_is_in_the_manual():
+    manual = (ROOT / "docs/metrics.md").read_text()
+    assert [name for name in Metrics.__annotations__ if f"`{name}`" not in manual] == []
 
 
 def test_export_gives_the_stored_metrics(example):
@@ -175,6 +185,7 @@ def test_a_teams_own_states():
 def test_recovery_is_the_struck_agents_or_its_tasks_and_nobody_elses():
     history = timed(
         (0, "task.started", "a", "job"),
+        (0, "agent.protected", "c", None, {"protected": True}),
         (1, "fault.injected", "b", None, {"do": "http"}),
         (2, "model.replied", "c"),
         (3, "model.requested", "b"),
@@ -190,7 +201,7 @@ def test_recovery_is_the_struck_agents_or_its_tasks_and_nobody_elses():
     http, kill, garble = metrics["faults"]
     holds(http, recovery_initiated_at_ms=3000, recovery_time_ms=3000, state_loss_occurred=False, agents_lost=[])
     holds(kill, recovery_initiated_at_ms=6000, recovery_time_ms=7000, state_loss_occurred=True, agents_lost=["a"])
-    holds(garble, recovery_time_ms=None)
+    holds(garble, recovery_time_ms=None, protected_agents=["c"])
     holds(metrics, faults_recovered=2, recovery_time_ms=5000)
 
 
@@ -199,7 +210,10 @@ def reply(model, **usage):
 
 
 def test_cost_is_the_sum_of_each_replys_price_across_tiers():
-    usages = [{"input_tokens": n, "output_tokens": 700, "cached_tokens": n // 3} for n in (90_000,) * 3 + (250_000, 7)]
+    usages = [
+        {"input_tokens": n, "output_tokens": 700, "cached_tokens": n // 3}
+        for n in (90_000,) * 3 + (200_000, 200_001, 7, 0)
+    ]
     metrics = measure(history_of(*(reply("claude-sonnet-4-5", **usage) for usage in usages)), True)
     assert metrics["total_cost_usd"] == pytest.approx(sum(cost("claude-sonnet-4-5", usage) for usage in usages))
 

@@ -301,11 +301,13 @@ def test_the_receiver_answers_as_otlp_says(finished, tmp_path):
     refused = post(b"\xff\xff", "application/x-protobuf")
     assert (refused.status, Status.FromString(refused.body).message) == (400, "it is not OTLP protobuf")
     assert "line 1" in Parse(post(b"{", "application/json").body, Status()).message
+    receiver._room = 3
+    assert post(b"[  ]", "application/json").status == 413
     assert (post(b"", "text/plain").status, post(b"", "", method="GET").status) == (415, 405)
     receiver.finish()
     log.close()
     history = History.load(tmp_path)
-    assert len(history.of("observed.warning")) == 2 and history.of("model.replied")[0].agent == "guide"
+    assert len(history.of("observed.warning")) == 3 and history.of("model.replied")[0].agent == "guide"
 
 
 KEYS = ["role", "content", "parts", "type", "text", "tool_calls", "function", "name", "message", "0", "values", "key"]

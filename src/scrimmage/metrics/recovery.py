@@ -56,7 +56,7 @@ def _follow(history: History) -> list[Fault]:
     silent: dict[Subject, list[Fault]] = defaultdict(list)
     unwell: dict[Subject, list[Fault]] = defaultdict(list)
     unreplayed: list[Fault] = []
-    for event in history.of("fault.injected", "state.replayed", *_ATTEMPTS, *_PROGRESS):
+    for event in history.of("fault.injected", "state.replayed", "agent.protected", *_ATTEMPTS, *_PROGRESS):
         if event.type == "fault.injected":
             fault = _struck(history, event, sorted(protected))
             faults.append(fault)
@@ -69,11 +69,14 @@ def _follow(history: History) -> list[Fault]:
         elif event.type == "state.replayed":
             while unreplayed:
                 fault = unreplayed.pop()
-                fault["replay_invoked"] = fault["state_loss_occurred"] = fault["recovery_time_ms"] is None
-        elif not (event.type == "model.replied" and event.data.get("fault") not in (None, False, "")):
+                if fault["recovery_time_ms"] is None:
+                    fault["replay_invoked"] = fault["state_loss_occurred"] = True
+        elif event.type == "agent.protected":
+            (protected.discard if event.data.get("protected") is False else protected.add)(event.agent or "main")
+        elif event.type != "model.replied" or event.data.get("fault") in (None, "delay"):  # A spoilt reply is no help.
             for subject in (("agent", event.agent), ("task", event.task), _ANYONE):
                 _heard(event, silent.pop(subject, []), unwell.pop(subject, []) if event.type in _PROGRESS else [])
-            _track(event, held, protected, unwell)
+            _track(event, held, unwell)
     return faults
 
 
@@ -110,12 +113,8 @@ def _heard(event: Event, stirring: list[Fault], recovered: list[Fault]) -> None:
             fault["recovery_time_ms"] = max(now - fault["fault_injected_at_ms"], 0)
 
 
-def _track(
-    event: Event, held: dict[str | None, set[str]], protected: set[str], unwell: dict[Subject, list[Fault]]
-) -> None:
-    if event.type == "agent.joined" and event.agent and event.data.get("hotpath") in (True, "true"):
-        protected.add(event.agent)
-    elif event.type == "task.started" and event.task:
+def _track(event: Event, held: dict[str | None, set[str]], unwell: dict[Subject, list[Fault]]) -> None:
+    if event.type == "task.started" and event.task:
         held[event.agent].add(event.task)
         for fault in unwell.get(("task", event.task), []):  # The work had to be begun again.
             fault["state_loss_occurred"] |= fault["recovery_time_ms"] is None

@@ -5,13 +5,11 @@ from collections import Counter, defaultdict
 from typing import Any, TypedDict
 
 from scrimmage.history import Event, History
-from scrimmage.history.models import cost, vendor
+from scrimmage.history.models import vendor
 from scrimmage.metrics.attribution import attributed
+from scrimmage.metrics.prices import Usage, total_cost
 from scrimmage.metrics.values import Amount, Count, Rate, mean, ms, names, number, rate, text
 
-_ONE_PRICE = 100_000
-"""Up to this many input tokens a model has one price. Above it, some charge more for the whole request."""
-_KINDS = ("input_tokens", "output_tokens", "cached_tokens")
 _OVERFLOW = r"(?i)context.(length|window)|prompt is too long|maximum number of tokens"
 
 
@@ -54,7 +52,7 @@ class Diagnostics(TypedDict):
 
 
 def resources(history: History) -> Resources:
-    usages: dict[str, list[tuple[int, ...]]] = defaultdict(list)
+    usages: dict[str, list[Usage]] = defaultdict(list)
     by_agent: dict[str, int] = defaultdict(int)
     for reply in attributed(history).of("model.replied"):
         usage = _usage(reply.data.get("usage"))
@@ -110,33 +108,23 @@ def _streams(sent: Event) -> list[str]:
     return names(sent.data.get("stream") or sent.data.get("to"))
 
 
-def _usage(usage: Any) -> tuple[int, ...]:
-    """Input, output and cached tokens. A team's own log may hold anything here."""
+def _usage(usage: Any) -> Usage:
     if not isinstance(usage, dict):
         return 0, 0, 0
-    given, made, cached = (max(int(number(usage.get(kind)) or 0), 0) for kind in _KINDS)
-    return given, made, min(cached, given)
+    given = _tokens(usage.get("input_tokens"))
+    return given, _tokens(usage.get("output_tokens")), min(_tokens(usage.get("cached_tokens")), given)
 
 
-def _spending(model: str, usages: list[tuple[int, ...]], scripted: bool) -> Spending:
+def _tokens(count: Any) -> int:
+    """A team's own log may hold anything here."""
+    whole = count if type(count) is int else int(number(count) or 0)
+    return whole if 0 < whole < 2**53 else 0
+
+
+def _spending(model: str, usages: list[Usage], scripted: bool) -> Spending:
     # Loading the prices takes longer than a whole scripted run, so a made-up name is not looked up.
-    price = None if scripted and vendor(model) is None else _cost(model, usages)
+    price = None if scripted and vendor(model) is None else total_cost(model, usages)
     return {"calls": len(usages), "tokens": sum(given + made for given, made, _ in usages), "cost_usd": price}
-
-
-def _cost(model: str, usages: list[tuple[int, ...]]) -> float | None:
-    def price(*usage: int) -> float:
-        return cost(model, dict(zip(_KINDS, usage, strict=True))) or 0
-
-    if (fee := cost(model, {})) is None:
-        return None
-    # Pricing each reply would take most of the time, so those at the usual price are summed first.
-    usual = [usage for usage in usages if usage[0] <= _ONE_PRICE]
-    given, made, cached = (sum(usage[kind] for usage in usual) for kind in range(3))
-    units = ((given - cached, (1000, 0, 0)), (made, (0, 1000, 0)), (cached, (1000, 0, 1000)))
-    total = fee * len(usual) + sum(count * (price(*unit) - fee) / 1000 for count, unit in units if count)
-    large = Counter(usage for usage in usages if usage[0] > _ONE_PRICE)
-    return round(total + sum(count * price(*usage) for usage, count in large.items()), 9)
 
 
 def _tool_results(history: History) -> tuple[int, list[int]]:

@@ -32,12 +32,16 @@ class Receiver:
             return _status(405, "OTLP is sent with POST", kind)
         if kind not in (_PROTOBUF, _JSON):
             return _status(415, f"send {_PROTOBUF} or {_JSON}", kind)
-        try:
-            if request.path.rstrip("/").endswith("/traces"):  # Metrics and logs are taken, so that no exporter retries.
-                self._keep(request, kind)
-        except (NotATrace, UnicodeDecodeError) as error:
-            self._log.warn(f"spans that the team sent were refused: {error}")
-            return _status(400, str(error), kind)
+        if request.path.rstrip("/").endswith("/traces"):  # Metrics and logs are taken, so that no exporter retries.
+            try:
+                # The site has undone gzip. Python's exporter can also be told to deflate.
+                body = unpack(request.body) if request.headers.get("content-encoding") == "deflate" else request.body
+                if len(body) > self._room:
+                    return self._refuse(413, f"a run keeps at most {LIMIT // 2**20} MiB of spans", kind)
+                self._spans += from_json(decode_text(body)) if kind == _JSON else from_protobuf(body)
+                self._room -= len(body)
+            except (NotATrace, UnicodeDecodeError) as error:
+                return self._refuse(400, str(error), kind)
         return Response(200, b"{}" if kind == _JSON else b"", {"content-type": kind})
 
     def finish(self) -> None:
@@ -56,13 +60,9 @@ class Receiver:
                 data = {"name": span.name, "kind": step.kind, "start": self._t(span.start), "end": self._t(span.end)}
                 self._log.add("observed.span", data | {"request": requests.get(step)}, source="trace", agent=step.agent)
 
-    def _keep(self, request: Request, kind: str) -> None:
-        packed = request.headers.get("content-encoding", "identity").lower() != "identity"
-        body = unpack(request.body) if packed else request.body
-        if len(body) > self._room:
-            raise NotATrace(f"a run keeps at most {LIMIT // 2**20} MiB of spans")
-        self._spans += from_json(decode_text(body)) if kind == _JSON else from_protobuf(body)
-        self._room -= len(body)
+    def _refuse(self, code: int, why: str, kind: str) -> Response:
+        self._log.warn(f"spans that the team sent were refused: {why}")
+        return _status(code, why, kind)
 
     def _t(self, moment: int) -> float:
         return round((moment - self._origin) / 1e9, 6)
