@@ -57,7 +57,7 @@ class Comparison(Struct, frozen=True):
 def compare(runs: Sequence[Run], baseline: Sequence[Run]) -> Comparison:
     now, then = by_test(counted(runs)), by_test(counted(baseline))
     shared = [id for id in now if id in then]
-    changes = []
+    changes: list[Change] = []
     # Pooling tests whose weights have shifted would show a change where no test has one.
     if len(shared) > 1 and len({len(now[id]) / len(then[id]) for id in shared}) == 1:
         before, after = ([run for id in shared for run in side[id]] for side in (then, now))

@@ -37,6 +37,7 @@ def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
         duration_ms=round(history.events[-1].t * 1000) if history.events else 0,
         checks=checks,
         failures=failures,
+        caught=[_failure(name, v) for name, v in verdicts if v.outcome == "fail" and name in (expected.violates or ())],
         warnings=list(dict.fromkeys(warnings)),
         metrics=dict(measure(history, status == "PASS", folder.history.stat().st_size)),
         dir=str(folder.path),

@@ -54,7 +54,7 @@ class _Exporter:
         by_agent: dict[str | None, list[Event]] = defaultdict(list)
         for event in self._history:
             by_agent[event.agent].append(event)
-        about = {
+        about: Json = {
             "gen_ai.operation.name": "invoke_workflow",
             "gen_ai.workflow.name": result.name,
             "test.case.name": result.name,

@@ -60,7 +60,8 @@ def unpack(raw: bytes, limit: int = LIMIT) -> bytes:
 
 def from_json(text: str) -> list[Span]:
     """One document, or several in a row, as the collector's file exporter and the console exporter write them."""
-    decoder, spans = json.JSONDecoder(parse_constant=lambda _: None), []
+    decoder = json.JSONDecoder(parse_constant=lambda _: None)
+    spans: list[Span] = []
     at = _skip(text, 0)
     try:
         while at < len(text):

@@ -58,10 +58,11 @@ def steps_of(spans: Iterable[Span]) -> list[Step]:
             if step not in inner:
                 inner[step] = []
                 order.append(step)
-                step.agent = step.agent or (outer and outer.agent)
+                inherited = outer.agent if outer else None
+                step.agent = step.agent or inherited
                 if outer:
                     inner[outer].append(step)
-                meaningful = step.kind != "other" or step.agent != (outer and outer.agent)
+                meaningful = step.kind != "other" or step.agent != inherited
                 pending += [(child, step if meaningful else outer) for child in reversed(children[step])]
     _count_once(order, inner)
     return sorted(order, key=lambda step: step.span.start)
