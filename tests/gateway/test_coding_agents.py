@@ -1,12 +1,15 @@
 """Neutral tool names and lanes, on requests in the shapes that the coding agents send."""
 
 import json
+import os
 import subprocess
 
 import pytest
 
 from scrimmage.gateway.dialects import translate
+from scrimmage.wire import messages
 from scrimmage.wire.model import Prompt, Tool, ToolCall
+from tests.support import ROOT
 from tests.support.gateway import serving
 
 OFFERS = {
@@ -85,3 +88,52 @@ def test_side_calls_and_subagents_take_nothing_from_the_main_script(tmp_path):
         assert gateway.say("a plain client needs no tools") == "later"
         lanes = [request["lane"] for request in gateway.data("model.requested")]
         assert lanes == ["side", "side", "subagent", "subagent", "main", "side", "main"]
+
+
+def test_claude_codes_reminders_are_neither_user_text_nor_part_of_a_result():
+    reminder = "<system-reminder>9 tokens left</system-reminder>"
+    result = {"type": "tool_result", "tool_use_id": "1", "content": f"ok\n\n{reminder}"}
+    turns = [[{"text": reminder}, {"text": "Do T1"}], [result, {"text": reminder}]]
+    prompt = messages.read_prompt(
+        json.dumps({"messages": [{"role": "user", "content": t} for t in turns]}).encode(), ""
+    )
+    assert [(turn.role, turn.text) for turn in prompt.messages if turn.text != reminder] == [
+        ("user", "Do T1"),
+        ("tool", "ok"),
+    ]
+
+
+DELEGATE = {
+    "claude": {"call": "Agent", "args": {"description": "look", "prompt": "Look around"}},
+    "codex": {"call": "multi_agent_v1__spawn_agent", "args": {"message": "Look around"}},
+    "gemini": {"call": "invoke_agent", "args": {"agent_name": "generalist", "prompt": "Look around"}},
+    "opencode": {"call": "task", "args": {"description": "look", "prompt": "Look around", "subagent_type": "general"}},
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("backend", DELEGATE)
+def test_a_real_subagent_has_a_lane_of_its_own(project, backend):
+    programs = ROOT / ".tools/agents/node_modules/.bin"
+    if not (programs / backend).exists():
+        pytest.skip(f"{backend} is not installed in {programs}")
+    content = "print(\"a\\nb\", '$HOME')"
+    write = {"call": "write_file", "args": {"path": "child.py", "content": content}}
+    steps = [
+        {"call": "claim_task", "args": {"task_id": "t"}},
+        DELEGATE[backend],
+        {"call": "shell", "args": {"command": "until [ -s child.py ]; do sleep 0.1; done"}},
+        {"call": "submit_task", "args": {"task_id": "t", "summary": "done"}},
+        "over",
+    ]
+    scenario = {
+        "agents": {"a": {"role": "builder", "backend": backend, **({"model": "mock"} if backend == "codex" else {})}},
+        "tasks": {"t": {}},
+        "script": {"a": [{"times": 1, "steps": steps}, "idle", {"lane": "subagent", "steps": [write]}]},
+        "rules": ["tasks_completed"],
+    }
+    env = {"PATH": os.pathsep.join([str(programs), project.env["PATH"]])}
+    outcome = project.run(json.dumps(scenario), "--keep", env=env, network=False)
+    assert outcome.test["status"] == "PASS", outcome
+    assert (outcome.dir() / "workspace/child.py").read_text() == content
+    assert {"main", "subagent"} <= {request.data["lane"] for request in outcome.history().of("model.requested")}

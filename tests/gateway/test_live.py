@@ -4,6 +4,7 @@ import http.client
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -129,6 +130,28 @@ def test_a_budget_stops_the_run_before_the_money_is_spent(project):
     assert "set UNSET_KEY" in outcome.history("no key").latest("observed.failure").data["message"]
     assert (project.path / "tape.json").read_text() == "the last good one"
     assert len(Cassette.load(outcome.dir("calls") / "cassette.json").exchanges) == 3
+
+
+def test_a_run_may_time_out_while_the_provider_thinks(project):
+    project.write("team.py", TEAM)
+    over = threading.Event()
+
+    def never(request):
+        over.wait(PATIENCE)
+        return 200, JSON, b"{}"
+
+    with provider(never) as upstream:
+        upstream.handle_error = lambda *_: None
+        outcome = project.run(f"{SCENARIO}    timeout: 1\n", "--models", "live", env={"OPENAI_BASE_URL": upstream.url})
+        over.set()
+    assert outcome.test["status"] == "TIMEOUT", outcome
+
+
+def test_a_cassette_of_format_1_still_replays(project):
+    project.write("team.py", TEAM)
+    project.write("tape.json", (Path(__file__).parent / "cassette-format-1.json").read_bytes())
+    outcome = project.run(SCENARIO, "--models", "replay")
+    assert (outcome.test["status"], outcome.test["warnings"]) == ("PASS", []), outcome
 
 
 @pytest.fixture

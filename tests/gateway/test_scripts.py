@@ -83,6 +83,21 @@ def test_a_trimmed_history_and_a_call_retold_as_text(serve):
     assert gateway.say("BUILD add", second, *result_of(second)) == "built add"
 
 
+def test_replies_that_a_client_refers_to_by_id(serve):
+    gateway = serve("main: [{steps: [{call: f, thinking: hm}, first, second]}]")
+
+    def ask(*items):
+        return json.loads(gateway.send("/v1/responses", {"input": items}).data)["output"]
+
+    user = {"role": "user", "content": "go"}
+    thought, call = ask(user)
+    items = [user, *({"type": "item_reference", "id": item["id"]} for item in (thought, call))]
+    items.append({"type": "function_call_output", "call_id": call["call_id"], "output": "ok"})
+    [first] = ask(*items)
+    [second] = ask(*items, {"type": "item_reference", "id": first["id"]}, user)
+    assert [message["content"][0]["text"] for message in (first, second)] == ["first", "second"]
+
+
 def test_react_observations_wherever_a_framework_puts_them(serve):
     gateway = serve("""
         main:
@@ -182,12 +197,12 @@ def test_a_request_that_nothing_answers_is_shown_beside_the_nearest_rule(serve):
     gateway.chat("REVIEW", agent="a"), gateway.chat("REVIEW", agent="a")
     gateway.chat({"role": "system", "content": "You are b"}, "hi")
     assert [failure["message"].splitlines()[2:] for failure in gateway.data("observed.failure")] == [
-        ["  the nearest rule: `when: [\"REVIEW\"]`, but the text does not contain 'REVIEW'"],
+        ["  the nearest rule: `when: \"REVIEW\"`, but the text does not contain 'REVIEW'"],
         [
-            '  the rule `when: ["BUILD"]` ran out after step 1, and no user text came since',
+            '  the rule `when: "BUILD"` ran out after step 1, and no user text came since',
             "  add a step that answers the tool's result: 'done'",
         ],
-        ['  the nearest rule: `when: ["REVIEW"]`, but it is used up (times: 1)'],
+        ['  the nearest rule: `when: "REVIEW"`, but it is used up (times: 1)'],
         ["  the system prompt, which no agent's match fits: 'You are b'", "  there is no script for main, only for a"],
     ]
     assert {failed["status"] for failed in gateway.data("model.failed")} == {400}

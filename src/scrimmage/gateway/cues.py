@@ -46,7 +46,9 @@ class Cue:
         """What `when` captures; None if it does not match."""
         if self.when is None:
             return ()
-        return tuple(self.when.groups(text).items()) if self.when.matches(text) else None
+        if self.when.mismatch(text):
+            return None
+        return tuple(self.when.groups(text).items()) if self.when.regex else ()
 
     def call_id(self, step: int, number: int, place: int) -> str:
         """It names the rule and the step, so a reply that keeps its ids is recognised whatever else was changed."""

@@ -23,9 +23,13 @@ def translate(call: ToolCall, prompt: Prompt, client: str | None) -> ToolCall:
         return _shell(call, tools) or call
     if tool := tools.get(call.name) or _served(call.name, prompt.tools, client):
         return ToolCall(call.id, tool.name, call.args, tool.namespace)
+    if client is None:
+        return call
     # Codex lists MCP tools only after a search, and a role's forbidden tools are never listed.
-    name = call.name if client is None or call.name.startswith("mcp_") else _BOARD_PREFIXES[client] + call.name
-    return ToolCall(call.id, name, call.args, name.rpartition("__")[0] or None if client == "codex" else None)
+    prefix = _BOARD_PREFIXES[client]
+    has_board = client == "codex" or any(name.startswith(prefix) for name in tools)
+    name = prefix + call.name if has_board and not call.name.startswith(("mcp_", prefix)) else call.name
+    return ToolCall(call.id, name, call.args, (name.rpartition("__")[0] or None) if client == "codex" else None)
 
 
 def is_offered(name: str, prompt: Prompt, client: str | None) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 from scrimmage.scenario.script import Lane
 from scrimmage.wire.model import Prompt
+from scrimmage.wire.schemas import example
 
 _CLIENTS = {"claude-cli": "claude", "codex": "codex", "geminicli": "gemini", "opencode": "opencode"}
 _SUBAGENT_HEADERS = ("x-claude-code-agent-id", "x-openai-subagent", "x-parent-session-id")
@@ -32,17 +33,5 @@ def stock_step(prompt: Prompt, lane: Lane) -> dict[str, Any]:
     """The least that lets a coding agent go on, for a side call or a subagent that the script does not answer."""
     for tool in prompt.tools if lane == "subagent" else ():
         if tool.name == "complete_task":
-            return {"call": tool.name, "args": _example(tool.parameters)}
-    return {"say": "Done." if prompt.schema is None else _example(prompt.schema)}
-
-
-def _example(schema: Any, depth: int = 0) -> Any:
-    """A plain value that fits a JSON Schema, in standard spelling or Gemini's."""
-    if not isinstance(schema, dict) or depth > 10:
-        return {}
-    if isinstance(choices := schema.get("enum"), list) and choices:
-        return choices[0]
-    if isinstance(properties := schema.get("properties"), dict):
-        return {name: _example(inner, depth + 1) for name, inner in properties.items()}
-    plain: dict[str, Any] = {"string": "Done.", "integer": 1, "number": 1, "boolean": False, "array": []}
-    return plain.get(str(schema.get("type")).lower(), {})
+            return {"call": tool.name, "args": example(tool.parameters)}
+    return {"say": "Done." if prompt.schema is None else example(prompt.schema)}

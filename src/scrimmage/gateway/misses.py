@@ -42,7 +42,10 @@ def _closeness(cue: Cue, text: str) -> float:
 
 
 def _named(cue: Cue) -> str:
-    return f"`when: {encode(dump(cue.when)).decode()}`" if cue.when else cue.rule.python or "with no `when`"
+    if cue.when is None:
+        return cue.rule.python or "with no `when`"
+    when = dump(cue.when)
+    return f"`when: {encode(when[0] if isinstance(when, list) and len(when) == 1 else when).decode()}`"
 
 
 def _quoted(text: str) -> str:

@@ -63,7 +63,7 @@ class Gateway:
             prompt = read_prompt(protocol, request.body, request.path)
         except MALFORMED as error:
             return self._malformed(request, protocol, error)
-        if prompt.previous:
+        if prompt.previous or prompt.store:
             prompt = self._threads.expanded(prompt)
         names = [request.agent] if request.agent else claimants(self._matches, prompt, request.headers) or ["main"]
         if len(names) > 1:

@@ -1,10 +1,10 @@
-"""The conversations that the Responses protocol leaves with the provider, behind `previous_response_id`."""
+"""The conversations that the Responses protocol leaves with the provider, and refers to by id."""
 
 from msgspec.structs import replace
 
 from scrimmage.gateway.call import Call
 from scrimmage.wire.model import Message, Prompt, Reply
-from scrimmage.wire.responses import response_id
+from scrimmage.wire.responses import referred, response_id
 
 MAX_STORED = 20_000
 
@@ -23,7 +23,11 @@ class Threads:
             self._stored = dict(list(self._stored.items())[MAX_STORED // 2 :])
 
     def expanded(self, prompt: Prompt) -> Prompt:
-        return replace(prompt, messages=self._before(prompt.previous) + prompt.messages)
+        own = [(turn.reference and referred(turn.reference, self._reply)) or turn for turn in prompt.messages]
+        return replace(prompt, messages=self._before(prompt.previous) + own)
+
+    def _reply(self, id: str) -> Message | None:
+        return self._stored[id][1][-1] if id in self._stored else None
 
     def _before(self, id: str | None) -> list[Message]:
         turns: list[list[Message]] = []

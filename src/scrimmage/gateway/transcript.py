@@ -9,11 +9,13 @@ from scrimmage.gateway.call import Call, Outcome
 from scrimmage.gateway.dialects import is_offered
 from scrimmage.gateway.results import OpenCalls
 from scrimmage.history import Event, Log
+from scrimmage.history.log import encode
 from scrimmage.wire.model import Refusal, Reply
 
 _START = 200
 _RESULT_START = 2000
-_REMEMBERED = 4096
+_REMEMBERED_BYTES = 4 * 2**20
+_ENTRY_BYTES = 500
 _MAX_COMPLAINTS = 10
 
 
@@ -21,6 +23,7 @@ class Transcript:
     def __init__(self, log: Log) -> None:
         self._log = log
         self._ids: dict[tuple[int, str | None], tuple[object, str]] = {}
+        self._held = 0
         self._calls = OpenCalls()
         self._complaints: dict[str | None, set[str]] = defaultdict(set)
 
@@ -101,8 +104,9 @@ class Transcript:
         """The wire gives the same object for the same bytes, so what a request repeats is not hashed again."""
         known = self._ids.get((id(value), after))
         if known is None:
-            if len(self._ids) > _REMEMBERED:
-                self._ids.clear()
+            if self._held > _REMEMBERED_BYTES:
+                self._ids, self._held = {}, 0
+            self._held += _ENTRY_BYTES + len(encode(value))
             known = self._ids[id(value), after] = value, self._log.keep(value, after)  # Held, so its id is not reused.
         return known[1]
 

@@ -40,10 +40,14 @@ class Upstreams:
             raise Unanswerable(f"live models need a key for {provider}: set {variable}", "setup")
         if not (key.isascii() and key.isprintable()):
             raise Unanswerable(f"{variable} holds characters that no key has", "setup")
+        if self._client.is_closed:
+            raise Unreachable("has ended the run")
         headers = {name: value for name, value in request.headers.items() if name not in _NOT_SENT}
         if key:
             headers[PROVIDERS[provider].key_header] = f"Bearer {key}" if provider == "openai" else key
-        path = request.path.removeprefix("/v1") if provider == "openai" else request.path
+        # OpenAI's base URL includes the version, and clients disagree on whether Anthropic's does.
+        path = request.path if provider == "google" else request.path.removeprefix("/v1")
+        base += "/v1" if provider == "anthropic" and not base.endswith("/v1") else ""
         query = "&".join(pair for pair in request.query.split("&") if not pair.startswith("key="))
         try:
             outgoing = self._client.build_request(

@@ -61,13 +61,16 @@ def _turn(message: Any) -> list[Message]:
         return [Message("assistant", text_of(content), _calls(blocks))]
     if role == "system":
         return [Message("system", text_of(content))]
-    results = [
-        Message("tool", text_of(block.get("content")), [], string(block["tool_use_id"]), bool(block.get("is_error")))
-        for block in blocks
-        if block.get("type") == "tool_result"
-    ]
+    results = [message for block in blocks if block.get("type") == "tool_result" for message in _result(block)]
     said = texts(content)
     return results + (from_user(said) if said or not results else [])
+
+
+def _result(block: Any) -> list[Message]:
+    """Claude Code appends its reminders to a tool's result."""
+    text, opening, reminder = text_of(block.get("content")).partition("\n\n<system-reminder>")
+    result = Message("tool", text, [], string(block["tool_use_id"]), bool(block.get("is_error")))
+    return [Message("system", opening.lstrip() + reminder), result] if opening else [result]
 
 
 def _calls(blocks: list[Any]) -> list[ToolCall]:

@@ -22,6 +22,8 @@ class Message(Struct, frozen=True, omit_defaults=True):
     call_id: str | None = None
     """For a tool's result: the call that it answers."""
     is_error: bool = False
+    reference: str | None = None
+    """The id of an earlier reply's item, where the client sends that in place of the item."""
 
 
 class Tool(Struct, frozen=True, omit_defaults=True):

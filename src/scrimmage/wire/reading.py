@@ -21,6 +21,7 @@ _SLIPPED_IN = (
     "<environment_context>",
     "<session_context>",
     "<user_instructions>",
+    "<subagent_notification>",
     "# AGENTS.md instructions",
 )
 

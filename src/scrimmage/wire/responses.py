@@ -1,6 +1,7 @@
 """OpenAI Responses."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Raw, Struct
@@ -39,6 +40,14 @@ def response_id(serial: int) -> str:
     return f"resp_{serial}"
 
 
+def referred(reference: str, stored: Callable[[str], Message | None]) -> Message | None:
+    """The text or the call that an item's id stands for, given our replies by their responses' ids."""
+    item = re.fullmatch(r"(?:msg|fc|ctc)_([0-9]{1,18})(?:_([0-9]{1,6}))?", reference)
+    if not item or not (reply := stored(response_id(int(item[1])))):
+        return None
+    return Message("assistant", calls=reply.calls[int(item[2]) :][:1]) if item[2] else Message("assistant", reply.text)
+
+
 def read_prompt(body: bytes, path: str) -> Prompt:
     request = _decode(body)
     items = [(from_user([request.input]), [])] if isinstance(request.input, str) else list(map(_item, request.input))
@@ -69,6 +78,8 @@ def _item(item: Any) -> tuple[list[Message], list[Tool]]:
         return [Message("assistant", calls=[_call(item)])], []
     if kind in ("function_call_output", "custom_tool_call_output"):
         return [Message("tool", text_of(item.get("output")), call_id=string(item.get("call_id")))], []
+    if kind == "item_reference" and not string(item["id"]).startswith("rs_"):
+        return [Message("assistant", reference=item["id"])], []
     if kind != "message":
         return [], _tools(item.get("tools")) if kind in ("additional_tools", "tool_search_output") else []
     if role == "user":
