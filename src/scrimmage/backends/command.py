@@ -6,7 +6,7 @@ import shutil
 from collections import deque
 
 from scrimmage.backends.interface import TurnFailed
-from scrimmage.backends.process import ProcessBackend, feed
+from scrimmage.backends.process import Contact, ProcessBackend, feed
 from scrimmage.backends.settings import mcp_servers
 from scrimmage.scenario.environment import expand
 
@@ -45,10 +45,11 @@ class Command(ProcessBackend):
         lines = deque[str](maxlen=_LAST_LINES)
         process = self.spawn(self._command, self._env | {"SCRIMMAGE_TURN": str(self._turns)})
         process.stdout.listeners.append(lines.append)
-        await feed(process, prompt, last=True)
-        code = await process.wait()
+        with Contact(self.seat) as contact:
+            await feed(process, prompt, last=True)
+            code = await process.wait()
         self.check_alive()
-        if code in _CANNOT_RUN and not self.answered:
+        if code and (code in _CANNOT_RUN or contact.hopeless) and not self.answered:
             raise self.cannot_start(process.tail or f"exit code {code}")
         if code:
             raise TurnFailed(f"{self.seat.name} exited with code {code}\n{process.tail}".strip())

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from scrimmage.backends.interface import Seat, TurnFailed
-from scrimmage.backends.process import HOPELESS, ProcessBackend, feed, parse_line
+from scrimmage.backends.process import Contact, ProcessBackend, feed, parse_line
 from scrimmage.backends.settings import Settings, merged
-from scrimmage.history import Event
 from scrimmage.sandbox.processes import Process
 from scrimmage.scenario.environment import expand
 from scrimmage.spec import decode_text
@@ -68,14 +67,11 @@ class Headless(ProcessBackend):
 
     async def turn(self, prompt: str) -> str:
         self.check_alive()
-        turn = _Turn(self.seat.name, self.read)
+        turn = _Turn(self.read)
         process = self.spawn([*self._command, *self.arguments(self._session, self.seat.agent.args)], self.env)
         process.stdout.listeners.append(turn.hear)
-        unwatch = self.seat.log.watch(turn.see)
-        try:
-            await self._run(process, prompt, turn)
-        finally:
-            unwatch()
+        with Contact(self.seat) as contact:
+            await self._run(process, prompt, lambda: contact.asked if self.seat.model_url else bool(turn.session))
         for warning in turn.warnings:
             if warning not in self._warned:
                 self._warned.add(warning)
@@ -88,11 +84,11 @@ class Headless(ProcessBackend):
             return turn.said
         reason = f"{self.program} exited with code {process.exit_code}: "
         reason += turn.error or process.stderr.tail.strip() or "it did not finish its turn"
-        if not self.answered and (not turn.asked or turn.status in HOPELESS):
+        if not self.answered and (contact.hopeless or not contact.asked):
             raise self.cannot_start(reason)
         raise TurnFailed(f"{self.seat.name}: {reason}")
 
-    async def _run(self, process: Process, prompt: str, turn: "_Turn") -> None:
+    async def _run(self, process: Process, prompt: str, started: Callable[[], bool]) -> None:
         async def converse() -> None:
             await feed(process, prompt, last=True)
             await process.wait()
@@ -100,7 +96,7 @@ class Headless(ProcessBackend):
         conversation = asyncio.create_task(converse())
         try:
             await asyncio.wait([conversation], timeout=self.seat.startup_seconds)
-            if not (conversation.done() or self.answered or turn.asked or (turn.session and not self.seat.model_url)):
+            if not (conversation.done() or self.answered or started()):
                 await self.stop()
                 waited = f"{self.program} asked no model anything within {self.seat.startup_seconds:g} s"
                 raise self.cannot_start(f"{waited}\n{process.stderr.tail}".strip())
@@ -123,14 +119,13 @@ class Headless(ProcessBackend):
 
 
 class _Turn:
-    """What the CLI and the gateway have said of one turn. These programs can fail and still exit 0."""
+    """What the CLI has said of one turn. These programs can fail and still exit 0."""
 
-    def __init__(self, agent: str, read: Callable[[dict[str, Any]], Iterator[Note]]) -> None:
-        self._agent, self._read = agent, read
+    def __init__(self, read: Callable[[dict[str, Any]], Iterator[Note]]) -> None:
+        self._read = read
         self.session = self.said = self.error = ""
         self.warnings: list[str] = []
-        self.worked = self.finished = self.asked = False
-        self.status: int | None = None
+        self.worked = self.finished = False
 
     def hear(self, line: str) -> None:
         for note in self._read(parse_line(line) or {}):
@@ -147,7 +142,3 @@ class _Turn:
                     self.error = self.error or note.text or "it reported an error"
                 case "finished":
                     self.finished = True
-
-    def see(self, event: Event) -> None:
-        if event.agent == self._agent and event.type in ("model.requested", "model.failed"):
-            self.asked, self.status = True, event.data.get("status")

@@ -7,16 +7,37 @@ import shutil
 import signal
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from scrimmage.backends.interface import AgentDied, Backend, Seat, StartFailed
 from scrimmage.gateway.providers import client_variables
+from scrimmage.history import Event
 from scrimmage.sandbox.processes import Process
 from scrimmage.scenario.environment import Command, expand
 
 HOPELESS = (401, 403, 404)
 """From a model that has never answered, these mean a wrong key or a wrong name."""
 _KILLED = (128 + signal.SIGKILL, 128 + signal.SIGTERM)
+
+
+class Contact:
+    """What the gateway sees of one agent while this is entered."""
+
+    def __init__(self, seat: Seat) -> None:
+        self._seat = seat
+        self.asked = False
+        self.hopeless = False
+
+    def __enter__(self) -> Self:
+        self._unwatch = self._seat.log.watch(self._see)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._unwatch()
+
+    def _see(self, event: Event) -> None:
+        if event.agent == self._seat.name and event.type.startswith("model."):
+            self.asked, self.hopeless = True, event.data.get("status") in HOPELESS
 
 
 class ProcessBackend(Backend):
@@ -74,7 +95,6 @@ class ProcessBackend(Backend):
         """The agent's whole environment. The scenario has the last word."""
         seat = self.seat
         env = {**seat.env, **(client_variables(seat.model_url) if seat.model_url else {}), **own}
-        env |= {name: "" for name in env if name.startswith("SCRIMMAGE_TOKEN_")}  # It must not act as another.
         env |= {"SCRIMMAGE_AGENT": seat.name, "SCRIMMAGE_BOARD": seat.board_url, "SCRIMMAGE_TOKEN": seat.token}
         env["HOME"] = str(seat.home)
         for name, value in seat.agent.env.items():
