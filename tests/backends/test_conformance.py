@@ -9,7 +9,7 @@ from tests.support import EXAMPLES, Project
 from tests.support.coding_agents import CODING_AGENTS, MODELS, pinned
 
 AWKWARD = """--help "quoted" $(touch spliced) `touch spliced` 100% é 日本"""
-CONTENT = "it's \"two\"\nlines, $HOME and no end"
+CONTENT = 'it\'s "two"\nlines, $HOME and no end'
 
 
 def scenario(backend):
