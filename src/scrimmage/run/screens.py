@@ -1,6 +1,7 @@
 """What an agent's terminal shows: the events about it, as lines for a person."""
 
 import json
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -13,6 +14,8 @@ _COLOURS = {"task.completed": GREEN, "review.approved": GREEN, "verify.passed": 
 _COLOURS |= dict.fromkeys(("review.rejected", "action.refused", "verify.failed", "observed.failure"), RED)
 _COLOURS |= {"fault.injected": RED}
 _DETAILS = ("role", "backend", "model", "do", "action", "reason", "summary", "feedback", "message", "to", "path")
+_WRAPPING = re.compile(r"<system-reminder>.*|</?untrusted_context>|\A(?:Chunk ID|Wall time):.*?\nOutput:\n", re.DOTALL)
+"""What coding agents put round a tool's result for the model's sake."""
 
 
 def paint(colour: int, mark: str, text: str) -> str:
@@ -62,10 +65,11 @@ class Screens:
             case "tool.called":
                 return call(str(data.get("tool")), data.get("args"))
             case "tool.returned":
-                return paint(RED if data.get("is_error") else DIM, "  ⎿ ", _plain(data.get("result")))
+                result = _WRAPPING.sub("", str(data.get("result") or "")).strip()
+                return paint(RED if data.get("is_error") else DIM, "  ⎿ ", _plain(result))
             case "process.exited" if data.get("exit_code"):
                 return paint(DIM if data.get("stopped") else RED, "— ", f"exited with code {data['exit_code']}")
-            case "process.started" | "process.exited" | "message.read":
+            case "process.started" | "process.exited" | "message.read" | "turn.started":
                 return ""
         details = _plain({key: data[key] for key in _DETAILS if data.get(key)})
         return paint(_COLOURS.get(event.type, YELLOW), "◆ ", " ".join(filter(None, [event.type, event.task, details])))
