@@ -23,6 +23,7 @@ def scenario(backend):
         {"call": "submit_task", "args": {"task_id": "a", "summary": "written"}},
         "The first turn is over.",
     ]
+    second = [{"call": tool, "args": {"task_id": "b"}} for tool in ("claim_task", "submit_task")] + ["Done."]
     broken = {"settings": {"colour": "red"}} if backend == "builtin" else {"args": ["--no-such-option"]}
     return {
         "timeout": "8m",
@@ -32,7 +33,9 @@ def scenario(backend):
         "cases": {
             "works": {
                 "tasks": {"b": {"needs": ["a"]}},
-                "script": {"ann": [{"when": "Build task a", "steps": steps}]},
+                "script": {
+                    "ann": [{"when": "Build task a", "steps": steps}, {"when": "Build task b", "steps": second}]
+                },
                 "terminals": True,
             },
             "refused": {"faults": [{"do": "http", "status": 400, "agent": "ann", "times": 100}]},

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from scrimmage.backends.headless import Headless, Note
 from scrimmage.backends.settings import PATIENCE_SECONDS, Settings, mcp_servers
 
 _SETTINGS = ".gemini/settings.json"
-_MEMORY = ".gemini/GEMINI.md"
 DEFAULT_MODEL = "gemini-2.5-pro"
 """With no model named, it would first ask one model which other to use."""
 
@@ -29,9 +29,15 @@ class Gemini(Headless):
         }
         if seat.model_url:
             ours |= {"security": {"auth": {"selectedType": "gemini-api-key"}}, "model": {"name": DEFAULT_MODEL}}
-        self.write(_SETTINGS, json.dumps(self.settings(ours, _SETTINGS, json.loads)))
-        own = (seat.home / _MEMORY).read_text(errors="replace") if (seat.home / _MEMORY).is_file() else ""
-        self.write(_MEMORY, f"{own}\n\n{seat.system}".strip())
+        settings = self.settings(ours, _SETTINGS, json.loads)
+        self.write(_SETTINGS, json.dumps(settings))
+        match settings:
+            case {"context": {"fileName": str(name) | [str(name), *_]}}:
+                memory = f".gemini/{Path(name).name}"
+            case _:
+                memory = ".gemini/GEMINI.md"
+        own = (seat.home / memory).read_text(errors="replace") if (seat.home / memory).is_file() else ""
+        self.write(memory, f"{own}\n\n{seat.system}".strip())
         for plugin in self.plugins():
             self.copy(plugin, f".gemini/extensions/{plugin.name}")
 
