@@ -23,11 +23,14 @@ SERVER = """
 
     server.run()
 """
-SKILL = "---\nname: greet\ndescription: by-plugin\n---\nSay hello.\n"
+SKILL = "---\nname: by-plugin\ndescription: Greets.\n---\nSay hello.\n"
 PLUGINS = {
-    "claude": {".claude-plugin/plugin.json": '{"name": "mine"}', "skills/greet/SKILL.md": SKILL},
-    "codex": {".codex-plugin/plugin.json": '{"name": "mine", "skills": "./skills/"}', "skills/greet/SKILL.md": SKILL},
-    "gemini": {"gemini-extension.json": '{"name": "mine", "version": "1.0.0"}', "skills/greet/SKILL.md": SKILL},
+    "claude": {".claude-plugin/plugin.json": '{"name": "mine"}', "skills/by-plugin/SKILL.md": SKILL},
+    "codex": {
+        ".codex-plugin/plugin.json": '{"name": "mine", "skills": "./skills/"}',
+        "skills/by-plugin/SKILL.md": SKILL,
+    },
+    "gemini": {"gemini-extension.json": '{"name": "mine", "version": "1.0.0"}', "skills/by-plugin/SKILL.md": SKILL},
     "opencode": {
         "index.js": """export const Mine = async () => ({
             "experimental.chat.system.transform": async (_, output) => { output.system.push("by-plugin") },

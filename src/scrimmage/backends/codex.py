@@ -11,6 +11,7 @@ from scrimmage.backends.settings import PATIENCE_SECONDS, Settings, mcp_servers,
 from scrimmage.spec import decode_text
 
 _CONFIG = ".codex/config.toml"
+_OFF = ("apps", "remote_plugin", "unbounded_connection_retries")
 
 
 class Codex(Headless):
@@ -28,7 +29,7 @@ class Codex(Headless):
             "web_search": "disabled",
             "analytics": {"enabled": False},
             "feedback": {"enabled": False},
-            "features": {"plugins": bool(plugins), "apps": False, "unbounded_connection_retries": False},
+            "features": {"plugins": bool(plugins), **dict.fromkeys(_OFF, False)},
             "plugins": plugins,
             "mcp_servers": {name: _server(server) for name, server in mcp_servers(seat, self.env).items()},
         }
