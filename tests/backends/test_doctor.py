@@ -34,7 +34,7 @@ def test_missing_untested_and_broken_programs_are_told_apart(project):
     rows = {line.split()[0]: " ".join(line.split()[1:]) for line in done.stdout.splitlines()[2:]}
     assert rows["claude"].startswith("untested 0.0.1") and "is tested with 2.1.358" in rows["claude"]
     assert rows["codex"].startswith("broken") and "exited with code 3: no such library" in rows["codex"]
-    assert rows["gemini"].startswith("missing npm install -g @google/gemini-cli@")
+    assert rows["gemini"].startswith("missing for backend: gemini; npm install -g @google/gemini-cli@")
     assert done.code == 0
 
 

@@ -4,7 +4,7 @@ import json
 import select
 from collections.abc import Iterator
 from contextlib import contextmanager
-from http.client import HTTPConnection, HTTPException, HTTPResponse
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -20,9 +20,7 @@ class Link:
             parts = urlsplit(url)
             if parts.scheme not in ("http", "https") or not parts.hostname:
                 raise ValueError("it must start with http:// or https://")
-            kind = HTTPConnection
-            if parts.scheme == "https":
-                from http.client import HTTPSConnection as kind
+            kind = HTTPSConnection if parts.scheme == "https" else HTTPConnection
             self._connection = kind(parts.hostname, parts.port or kind.default_port, timeout=timeout)
         except (ValueError, HTTPException) as error:
             raise AgentError(f"{url!r} is not a usable URL: {error}") from None

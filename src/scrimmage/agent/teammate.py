@@ -61,7 +61,7 @@ def tell(type: str, data: dict[str, Any]) -> None:
 
 
 def main() -> None:
-    warnings.showwarning = lambda message, *_: tell("observed.warning", {"message": str(message)})  # type: ignore[assignment]
+    warnings.showwarning = lambda message, *_: tell("observed.warning", {"message": str(message)})
     job = msgspec.json.decode(sys.stdin.buffer.readline(), type=Assignment)
     settings = job.settings
     try:

@@ -60,7 +60,8 @@ def main(options: argparse.Namespace) -> int:
         return PASSED
     print(f"scrimmage {__version__} on Python {platform.python_version()}. All of these are optional.\n")
     for found in findings:
-        detail = "; ".join(filter(None, [found.path, found.note, found.status == "missing" and f"for {found.purpose}"]))
+        purpose = f"for {found.purpose}" if found.status == "missing" else ""
+        detail = "; ".join(filter(None, [found.path, purpose, found.note]))
         print(printable(f"{found.name:<19}{found.status:<10}{found.version or '':<10}{detail}".rstrip()))
     return PASSED
 
