@@ -34,6 +34,10 @@ cases:
             - {call: review_task, args: {task_id: "${phase}-3", verdict: approve}}
             - {call: send_message, args: {to: "${phase}-lead", text: The last task of your phase is approved.}}
             - Reported.
+        - when: {regex: 'Review task (?P<task>\S+)'}
+          steps:
+            - {call: review_task, args: {task_id: "${task}", verdict: approve}}
+            - Approved.
     rules:
       - tasks_completed
       - dependencies_respected
@@ -42,7 +46,7 @@ cases:
       - concurrent_agents: {min: 9, even: true}
       - invocations: {min: 21, max: 21}
 
-  # Nobody's command ends until all nine are running one.
+  # Each runs a command that waits for the other eight.
   all at once:
     board: {kickoff: "@all roll call"}
     script:

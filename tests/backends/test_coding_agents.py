@@ -247,6 +247,8 @@ def test_nine_at_once_leave_no_process_behind(project):
     done = project.run(EXAMPLES / "coding-agents/nine-agents.yaml", *SLOWLY, **pinned("claude", "codex", "gemini"))
     assert done.code == 0, done
     assert len(done.history("three phases").of("turn.started")) == 21
+    lives = done.history("all at once").of("process.started", "process.exited")
+    assert [event.type for event in lives] == ["process.started"] * 9 + ["process.exited"] * 9
     homes = [process.info["environ"].get("HOME", "") for process in psutil.process_iter(["environ"], {})]
     assert not [home for home in homes if home.startswith(str(project.tmp))]
 

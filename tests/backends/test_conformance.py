@@ -122,4 +122,5 @@ def test_it_can_be_killed_and_a_teammate_takes_over(done):
     history = done.history("killed")
     assert done.tests["killed"]["status"] == "PASS", done
     assert [event.agent for event in history.of("task.started")] == ["ann", "bob"]
-    assert 137 in [event.data["exit_code"] for event in history.of("process.exited") if event.agent == "ann"]
+    left = history.of("agent.left")[0]
+    assert left.agent == "ann" and "died" in left.data["reason"]

@@ -34,6 +34,7 @@ class Assignment(Struct):
     token: str
     skills: list[str]
     settings: Settings
+    sandboxed: bool
 
 
 def board_tools(url: str, token: str) -> list[Tool]:
@@ -64,6 +65,8 @@ def main() -> None:
     warnings.showwarning = lambda message, *_: tell("observed.warning", {"message": str(message)})
     job = msgspec.json.decode(sys.stdin.buffer.readline(), type=Assignment)
     settings = job.settings
+    if job.sandboxed:  # The shell cannot make a sandbox inside the run's, and needs none.
+        warnings.filterwarnings("ignore", "bubblewrap")
     try:
         skills = skill_tools(*job.skills) if job.skills else []
         agent = Agent(

@@ -2,7 +2,10 @@
 
 import asyncio
 import json
+import os
+import signal
 import sys
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -13,6 +16,7 @@ from scrimmage.backends.process import HOPELESS, ProcessBackend, feed, parse_lin
 from scrimmage.sandbox.processes import Process
 
 DEFAULT_MODEL = "scripted"
+_LEAVING_SECONDS = 20
 
 
 class Builtin(ProcessBackend):
@@ -21,6 +25,7 @@ class Builtin(ProcessBackend):
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
         self._outcomes = asyncio.Queue[tuple[str, dict[str, Any]]]()
+        self._idle = False
 
     async def start(self) -> None:
         seat = self.seat
@@ -34,7 +39,8 @@ class Builtin(ProcessBackend):
         process.stdout.listeners.append(self._hear)
         self._watcher = asyncio.create_task(self._watch(process))
         skills = [str(seat.inputs / plugin) for plugin in seat.agent.plugins]
-        job = Assignment(seat.agent.model or DEFAULT_MODEL, seat.system, seat.board_url, seat.token, skills, settings)
+        model = seat.agent.model or DEFAULT_MODEL
+        job = Assignment(model, seat.system, seat.board_url, seat.token, skills, settings, seat.sandboxed)
         outcome, data = await self._exchange(msgspec.to_builtins(job))
         if outcome != "done":
             raise self.cannot_start(data["text"])
@@ -50,10 +56,24 @@ class Builtin(ProcessBackend):
             raise self.cannot_start(data["text"])
         raise TurnFailed(f"{self.seat.name}: {data['text']}")
 
+    async def stop(self) -> None:
+        self.stopping = True
+        if self._idle and self.process and self.process.exit_code is None:
+            # It leaves by itself, so that what its commands left running is seen as a leak, not ended with it.
+            await feed(self.process, "", last=True)
+            with suppress(OSError):
+                os.killpg(self.process.pid, signal.SIGCONT)  # A fault may have paused it.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.process.wait(), _LEAVING_SECONDS)
+        await super().stop()
+
     async def _exchange(self, message: object) -> tuple[str, dict[str, Any]]:
         assert self.process
+        self._idle = False
         await feed(self.process, json.dumps(message) + "\n")
-        return await self._outcomes.get()
+        outcome = await self._outcomes.get()
+        self._idle = True
+        return outcome
 
     def _hear(self, line: str) -> None:
         if event := parse_line(line):

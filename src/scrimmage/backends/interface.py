@@ -61,6 +61,8 @@ class Seat(Struct, frozen=True, kw_only=True):
     stop: Callable[[Process], Awaitable[None]]
     startup_seconds: float = 60
     """How long a program that starts with its first turn may give no sign of life."""
+    sandboxed: bool = False
+    """Whether `spawn` confines what it starts."""
 
 
 class Backend(ABC):

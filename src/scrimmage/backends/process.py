@@ -114,10 +114,11 @@ class ProcessBackend(Backend):
 
     def check_alive(self) -> None:
         """Raises AgentDied if something killed the program."""
-        if self.process and self.process.exit_code in _KILLED and not self.stopping:
+        process = self.process
+        if process and (process.stopped or process.exit_code in _KILLED) and not self.stopping:
             self.died.set()
         if self.died.is_set():
-            raise AgentDied(f"{self.seat.name} died with exit code {self.process and self.process.exit_code}")
+            raise AgentDied(f"{self.seat.name} died with exit code {process and process.exit_code}")
 
 
 async def feed(process: Process, text: str, last: bool = False) -> None:
