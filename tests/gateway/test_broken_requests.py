@@ -60,11 +60,13 @@ def test_a_body_that_cannot_be_read_is_a_400_and_a_warning(gateway, path, body):
     assert (len(gateway.data("observed.warning")), gateway.data("observed.failure")) == (1, [])
 
 
-@pytest.mark.parametrize("depth", [200, 900, 980])
-def test_deeply_nested_arguments(gateway, depth):
-    call = {"id": "1", "function": {"name": "f", "arguments": "[" * depth + "]" * depth}}
-    body = {"messages": [{"role": "assistant", "tool_calls": [call]}]}
-    assert gateway.send("/v1/chat/completions", body).status == 200
+def test_json_nested_near_the_depth_at_which_python_gives_up(gateway):
+    for depth in range(940, 1000, 2):
+        nest = "[" * depth + "]" * depth
+        call = {"id": "1", "function": {"name": "f", "arguments": nest}}
+        assert gateway.say({"role": "assistant", "tool_calls": [call]}) == "hello"
+        tools = '{"messages": [], "tools": [{"function": {"name": "f", "parameters": NEST}}]}'.replace("NEST", nest)
+        assert gateway.send("/v1/chat/completions", tools.encode()).status == 400
 
 
 def test_half_a_surrogate_pair_is_answered(gateway):

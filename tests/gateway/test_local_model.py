@@ -14,7 +14,7 @@ from tests.support import need, wait_until
 TEMPLATE = """\
 <|im_start|>system
 You are a helpful assistant.{% if tools %} You can call these functions: {% for tool in tools %}\
-{{ tool.function.name }}({{ tool.function.parameters.properties | join(", ") }}) {% endfor %}<|im_end|>
+{{ tool.function.name }} {% endfor %}<|im_end|>
 <|im_start|>user
 Use the clock tool for Rome.<|im_end|>
 <|im_start|>assistant

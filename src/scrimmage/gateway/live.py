@@ -26,7 +26,7 @@ class Live(Source):
         self._warned: set[str] = set()
 
     async def answer(self, call: Call) -> Outcome:
-        estimate = Usage(len(encode(call.prompt)) // 4)
+        estimate = Usage(len(encode([call.prompt.system, call.prompt.tools, call.prompt.messages])) // 4)
         self._purse.reserve(call, estimate)
         try:
             response = await self._upstreams.send(call.protocol.PROVIDER, call.request)

@@ -8,11 +8,10 @@ from importlib import import_module
 from typing import Any, cast
 
 from msgspec import DecodeError
-from msgspec.json import decode
 
 from scrimmage.history.log import encode
 from scrimmage.wire.model import Prompt, Refusal, Reply
-from scrimmage.wire.reading import MALFORMED, stream_data
+from scrimmage.wire.reading import MALFORMED, parse, stream_data
 
 _ENDINGS = {
     "/chat/completions": "chat",
@@ -61,7 +60,7 @@ def understand(protocol: Protocol, status: int, body: bytes) -> Reply | Refusal 
     """What a provider's response means; None if it is cut short or cannot be read."""
     try:
         if body.lstrip().startswith((b"{", b"[")):
-            whole = decode(body)
+            whole = parse(body)
             events, complete = whole if isinstance(whole, list) else [whole], True
         else:
             events, complete = list(stream_data(body)), bool(protocol.ENDING.search(body))

@@ -14,6 +14,8 @@ ABSENT = Raw(b"null")
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, DecodeError)
 """What a reader raises for a body of the wrong shape."""
 
+MAX_DEPTH = 100
+
 _MEMO_BYTES = 4 * 2**20
 _ENTRY_BYTES = 400
 _SLIPPED_IN = (
@@ -24,6 +26,19 @@ _SLIPPED_IN = (
     "<subagent_notification>",
     "# AGENTS.md instructions",
 )
+
+
+def parse(raw: bytes) -> Any:
+    """JSON that is shallow enough to be compared and written again from any depth of Python's stack."""
+    value = decode(raw)
+    if raw.count(b"[") + raw.count(b"{") < MAX_DEPTH:
+        return value
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        if not (nested := [item for item in level if isinstance(item, dict | list)]):
+            return value
+        level = [inner for item in nested for inner in (item.values() if isinstance(item, dict) else item)]
+    raise ValueError(f"its JSON is nested {MAX_DEPTH} deep")
 
 
 class Memo(Generic[T]):
@@ -44,7 +59,7 @@ class Memo(Generic[T]):
         except KeyError:
             if self._size > _MEMO_BYTES:
                 self._known, self._size = {}, 0
-            value = self._known[key] = self._read(decode(key))
+            value = self._known[key] = self._read(parse(key))
             self._size += len(key) + _ENTRY_BYTES
             return value
 
@@ -84,8 +99,8 @@ def arguments(value: Any) -> Any:
     if not isinstance(value, str):
         return {} if value is None else value
     try:
-        return decode(value) if value.strip() else {}
-    except (DecodeError, RecursionError):
+        return parse(value.encode()) if value.strip() else {}
+    except MALFORMED:
         return value
 
 
@@ -106,4 +121,4 @@ def stream_data(body: bytes) -> Iterator[Any]:
     for event in body.replace(b"\r\n", b"\n").split(b"\n\n"):
         data = b"\n".join(line[5:] for line in event.split(b"\n") if line.startswith(b"data:")).strip()
         if data and data != b"[DONE]":
-            yield decode(data)
+            yield parse(data)

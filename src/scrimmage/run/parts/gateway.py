@@ -33,12 +33,12 @@ def _gateway(stage: Stage, source: "Source | None") -> Handler:
     from scrimmage.gateway.call import Plays
     from scrimmage.gateway.server import Gateway
 
-    scenario = stage.scenario
+    scenario, plays = stage.scenario, stage.find(Plays)
     return Gateway(
         stage.log,
         scenario.script,
         agents=scenario.agents,
-        plays=stage.find(Plays) or {},
+        plays=Plays() if plays is None else plays,
         folder=scenario.folder,
         variables=stage.env,
         source=source,
