@@ -61,14 +61,13 @@ def test_mean_median_deviation_and_quantiles(values, share):
     assert quantile(sorted(values), share) == pytest.approx(np.quantile(values, share), abs=1e-6)
 
 
-@settings(seeded, max_examples=12)
-@given(st.integers(20, 300), st.integers(0, 1000))
-def test_bootstrap(size, seed):
+@pytest.mark.parametrize(("seed", "size"), list(enumerate([10, 20, 33, 100, 257, 700])))
+def test_bootstrap(seed, size):
     chance = Random(seed)
     values = [chance.expovariate(1) for _ in range(size)]
     reference = stats.bootstrap((values,), np.mean, method="percentile", n_resamples=5000, rng=1)
     # An end of an interval from 1,000 resamples itself varies by 0.09 standard errors.
-    wanted = pytest.approx(tuple(reference.confidence_interval), abs=0.6 * reference.standard_error)
+    wanted = pytest.approx(tuple(reference.confidence_interval), abs=0.35 * reference.standard_error)
     assert describe(values, seed).interval == wanted
 
 

@@ -4,6 +4,7 @@ import gzip
 import json
 from collections import Counter
 from contextlib import suppress
+from random import Random
 from tempfile import TemporaryDirectory
 
 import pytest
@@ -19,6 +20,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+from opentelemetry.sdk.trace.id_generator import IdGenerator
 from opentelemetry.trace import StatusCode
 
 from scrimmage.errors import UsageError
@@ -30,6 +32,7 @@ from scrimmage.scenario.model import Scenario
 from scrimmage.traces.exporting import to_otlp, to_protobuf
 from scrimmage.traces.files import read_spans, unpack
 from scrimmage.traces.importing import read_steps, write_history
+from scrimmage.traces.pairing import pair_requests
 from scrimmage.traces.receiver import Receiver
 from scrimmage.traces.spans import NotATrace
 from scrimmage.traces.steps import steps_of
@@ -89,10 +92,20 @@ def test_other_peoples_traces(name, tmp_path):
         assert all(reply["text"] or reply["calls"] for reply in replies)
 
 
+class SeededIds(IdGenerator):
+    chance = Random(1)
+
+    def generate_span_id(self):
+        return self.chance.getrandbits(58)  # Which leaves a leading zero for Jaeger to drop.
+
+    def generate_trace_id(self):
+        return self.chance.getrandbits(128)
+
+
 @pytest.fixture(scope="module")
 def finished():
     """Spans from the real SDK. Two libraries traced the one model call, and the agent repeats its usage."""
-    provider, exporter = TracerProvider(), InMemorySpanExporter()
+    provider, exporter = TracerProvider(id_generator=SeededIds()), InMemorySpanExporter()
     provider.add_span_processor(SimpleSpanProcessor(exporter))
     ticks = iter(range(1_800_000_000 * 10**9, 10**19, 10**9))
 
@@ -154,7 +167,7 @@ def jaeger(finished):
 
 FORMS = {
     "protobuf": lambda spans: encode_spans(spans).SerializeToString(),
-    "gzip": lambda spans: gzip.compress(encode_spans(spans).SerializeToString()),
+    "gzip": lambda spans: gzip.compress(encode_spans(spans).SerializeToString(), mtime=0),
     "base64 ids": lambda spans: MessageToJson(encode_spans(spans)).encode(),
     "snake case": lambda spans: MessageToJson(encode_spans(spans), preserving_proto_field_name=True).encode(),
     "lines": lambda spans: "\r\n\r\n".join(MessageToJson(encode_spans([span]), indent=None) for span in spans).encode(),
@@ -191,6 +204,11 @@ def test_an_agents_usage_counts_where_its_calls_were_not_traced(tmp_path):
     agent = {"openinference.span.kind": "AGENT", "llm.token_count.prompt": 9}
     spans = read_spans(encode([span("boss", **agent), span("remote", "boss", **agent)]))
     assert summary(history_from(steps_of(spans), tmp_path))[1] == {"remote": 9}
+
+
+def test_names_that_look_the_same_are_one_agent():
+    spans = [span(f"s-{n}", **{"gen_ai.agent.name": name}) for n, name in enumerate(["Zo\u00e9", " Zoe\u0301 "])]
+    assert {step.agent for step in steps_of(read_spans(encode(spans)))} == {"Zo\u00e9"}
 
 
 def test_deep_and_looping_parents():
@@ -284,6 +302,26 @@ def test_the_real_exporter_gives_a_team_its_lanes_with_no_match(project):
         assert systems == {"writer": "You are writer.", "critic": "You are critic."}
     assert Result.load(RunFolder(outcome.dir("plain"))).metrics["tokens_by_agent"] == {"writer": 15, "critic": 15}
     assert Result.load(RunFolder(outcome.dir("direct"))).metrics["tokens_by_agent"] == {"writer": 5, "critic": 5}
+
+
+def test_overlapping_spans_without_prompts_are_told_apart_by_their_tool_calls(tmp_path):
+    log = Log(RunFolder(tmp_path))
+    log.add("run.started", {"format": FORMAT}, t=0)
+    for system, id in [("A", None), ("B", "b1"), ("A", "a1")]:  # The first is refused, and retried as the third.
+        seq = log.add("model.requested", {"system": log.keep(system)}, source="gateway", agent="main", t=log.seq).seq
+        answer = {"request": seq, "reply": log.keep({"calls": [{"id": id}]})}
+        log.add("model.replied" if id else "model.failed", answer, source="gateway", agent="main", t=log.seq)
+    spans = []
+    # By time alone, b's span fits the third request best, and a's the second.
+    for name, start, end in [("a", 1, 5), ("b", 3, 6)]:
+        said = {"gen_ai.agent.name": name, "gen_ai.completion.0.tool_calls.0.id": f"{name}1", "llm.model_name": "m"}
+        spans.append(span(name, **said) | {"start_time": start, "end_time": end})
+    for step, seq in pair_requests(
+        steps_of(read_spans(encode(spans))), History.load(tmp_path), lambda ns: ns / 1e9
+    ).items():
+        log.add("observed.span", {"request": seq}, agent=step.agent)
+    log.close()
+    assert [event.agent for event in attributed(History.load(tmp_path)).of("model.requested")] == ["a", "b", "a"]
 
 
 def test_the_receiver_answers_as_otlp_says(finished, tmp_path):

@@ -10,6 +10,10 @@ def attributed(history: History) -> History:
     agents = {span.data["request"]: span.agent for span in history.of("observed.span") if span.data.get("request")}
     if not agents:
         return history
+    # A client retries inside one span. A refused request is the same as the one that the span was paired with.
+    prompts = {e.seq: (e.data.get("system"), e.data.get("messages")) for e in history.of("model.requested")}
+    askers = {prompts.get(seq): agent for seq, agent in agents.items()}
+    agents = {seq: askers.get(prompt) for seq, prompt in prompts.items()} | agents
     callers: dict[str, str | None] = {}
 
     def renamed(event: Event) -> Event:

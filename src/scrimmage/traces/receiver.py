@@ -1,21 +1,17 @@
 """Takes OTLP over HTTP during a run, and says afterwards which agent each gateway call was."""
 
 import time
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
 
-from scrimmage.history import Event, History, Log
+from scrimmage.history import History, Log
 from scrimmage.spec.text import decode_text
-from scrimmage.traces.events import Exchange, write_calls
+from scrimmage.traces.events import write_calls
 from scrimmage.traces.files import LIMIT, from_json, from_protobuf, unpack
+from scrimmage.traces.pairing import pair_requests
 from scrimmage.traces.spans import NotATrace, Span
-from scrimmage.traces.steps import Step, steps_of
+from scrimmage.traces.steps import steps_of
 from scrimmage.web import Request, Response
 
 _PROTOBUF, _JSON = "application/x-protobuf", "application/json"
-_SLACK = 0.005
-"""Seconds by which two processes' readings of one clock may disagree. Node's is coarse."""
-_NEAREST = 64
 
 
 class Receiver:
@@ -53,7 +49,7 @@ class Receiver:
         if "model.requested" not in history.types:  # The team went to its provider directly.
             write_calls(self._log, steps, self._origin)
             return
-        requests = dict(self._match(steps, history))
+        requests = pair_requests(steps, history, self._t)
         for step in steps:
             if step.kind != "other":
                 span = step.span
@@ -66,42 +62,6 @@ class Receiver:
 
     def _t(self, moment: int) -> float:
         return round((moment - self._origin) / 1e9, 6)
-
-    def _match(self, steps: list[Step], history: History) -> Iterator[tuple[Step, int]]:
-        """A request belongs to a span that encloses it. Among overlapping spans, content decides, and then time."""
-        requests = history.of("model.requested")
-        times = [request.t for request in requests]
-        answers = {answer.data.get("request"): answer for answer in history.of("model.replied", "model.failed")}
-        pairs = []
-        for step in steps:
-            if step.kind == "model":
-                exchange, start, end = Exchange.of(step), self._t(step.span.start), self._t(step.span.end)
-                enclosed = requests[bisect_left(times, start - _SLACK) : bisect_right(times, end + _SLACK)]
-                for request in enclosed[:_NEAREST]:
-                    answer = answers.get(request.seq, request)
-                    gap = abs(request.t - start) + abs(end - answer.t)
-                    pairs.append((_differences(exchange, request, answer, history), gap, request.seq, step))
-        taken: set[object] = set()
-        for _, _, seq, step in sorted(pairs, key=lambda pair: pair[:3]):
-            if seq not in taken and step not in taken:
-                taken |= {seq, step}
-                yield step, seq
-
-
-def _differences(exchange: Exchange, request: Event, answer: Event, history: History) -> int:
-    """In how many ways the span, as far as it tells, contradicts what the gateway saw."""
-    usage, counted = exchange.step.usage, answer.data.get("usage") or {}
-    return sum(
-        [
-            request.agent not in ("main", exchange.step.agent),
-            answer.type != "model.replied" and not exchange.step.span.error,
-            bool(exchange.system) and exchange.system != history.content(request.data.get("system")),
-            bool(exchange.text) and exchange.text[:100] != request.data.get("text", "")[:100],
-            bool(exchange.reply.text) and exchange.reply.text[:100] != answer.data.get("text", "")[:100],
-            usage is not None and usage.input_tokens != counted.get("input_tokens"),
-            usage is not None and usage.output_tokens != counted.get("output_tokens"),
-        ]
-    )
 
 
 def _status(code: int, message: str, kind: str) -> Response:

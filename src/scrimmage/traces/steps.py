@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, Literal
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -99,7 +100,12 @@ def _step(span: Span) -> Step:
     if kind == "agent" and not agent:
         agent = first(found, "graph.node.id", "traceloop.entity.name") or _subject(span.name, ".run")
     name = first(found, "gen_ai.tool.name", "tool.name") or _subject(span.name, ".tool") if kind == "tool" else model
-    return Step(span, kind, str(agent) if agent else None, str(name or ""), _usage(found))
+    return Step(span, kind, _name(agent) or None, _name(name), _usage(found))
+
+
+def _name(raw: object) -> str:
+    """One spelling for names that look the same."""
+    return normalize("NFC", str(raw or "")).strip()
 
 
 def _subject(name: str, ending: str) -> str:
