@@ -129,7 +129,8 @@ def _sweep(kinds: Sequence[Kind], history: History) -> list[Fault]:
     """Each kind of fault at each request, or at each message, of a run."""
     faults = []
     for kind in kinds:
-        events = history.of("message.sent" if kind in ON_MESSAGES else "model.requested")
+        messages = [event for event in history.of("message.sent") if event.data.get("to")]
+        events = messages if kind in ON_MESSAGES else history.of("model.requested")
         counts = Counter(event.agent for event in events if event.agent and event.source in ("gateway", "board"))
         for agent, count in sorted(counts.items()):
             for call in range(1, count + 1):

@@ -102,6 +102,8 @@ class Fault(Spec, frozen=True):
             yield Invalid(f"nothing says when to {self.do}", "add after, or agent and call", ["do"])
         if self.path and ((path := PurePosixPath(self.path)).is_absolute() or ".." in path.parts or not path.parts):
             yield Invalid(f"{self.path} is not a file in the workspace", "give a path from the workspace", ["path"])
+        elif self.path and any("**" in part and part != "**" for part in path.parts):
+            yield Invalid("** stands only for whole folders", "write **/*.json, or a single *", ["path"])
 
     @property
     def follows_events(self) -> bool:

@@ -4,6 +4,7 @@ from scrimmage.chaos.trail import Step, Trail
 from scrimmage.history import Event, History
 
 _MOST_LINES = 12
+_SLOW_SECONDS = 0.5
 
 _FAULTS = {
     "http": "{request} was refused with a {status}",
@@ -32,14 +33,16 @@ def story(history: History, trail: Trail, ending: str) -> list[str]:
         overtaken.setdefault(overtaker, []).append(_name(steps[site]) if site in steps else site)
     moments += [(steps[site].seq, f"{_name(steps[site])} overtook {_listed(them)}") for site, them in overtaken.items()]
     for step in trail.steps:
-        if step.stalled:
-            how = "took so long that the client hung up" if step.hung_up else f"took {step.stalled:g} s"
+        if step.stalled or step.held >= _SLOW_SECONDS:
+            how = "took so long that the client hung up" if step.hung_up else f"took {step.held:.1f} s"
             moments.append((step.seq, f"{_name(step)} {how}"))
     lines = [line for _, line in sorted(moments)]
     if not lines:
         together = next((step.waiting for step in trail.steps if len(step.waiting) > 1), None)
         names = [_name(steps[site]) for site in together or () if site in steps]
-        lines = [f"{_listed(names)} were awaited at once, and came in order" if len(names) > 1 else "nothing was amiss"]
+        if len(names) < 2:
+            return [f"with no fault and no reordering, {ending}"]
+        lines = [f"{_listed(names)} were awaited at the same time, and came in order"]
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES - 1 :] = [f"{len(lines) - _MOST_LINES + 1} more things happened"]
     return [lines[0], *(f"then {line}" for line in [*lines[1:], ending])]

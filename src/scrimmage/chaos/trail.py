@@ -19,6 +19,8 @@ class Step(Struct, frozen=True):
     site: str
     waiting: list[str]
     """The sites that were held, in order of arrival, its own included."""
+    held: float = 0
+    """Seconds for which it waited while the team was quiet."""
     when: str | None = None
     stalled: float = 0
     """Seconds for which it was held although the team had nothing else to do."""

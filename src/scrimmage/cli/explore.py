@@ -139,7 +139,7 @@ class _Explorer:
         if self.console.live:
             self.console.status(f"{test.scenario.name}: {text}")
         elif time.monotonic() - self._logged >= _LOG_SECONDS:
-            self.console.line(one_line(f"        {test.scenario.name}: {text}"))
+            self.console.line(f"        {one_line(test.scenario.name)}: {text}")
             self._logged = time.monotonic()
 
 

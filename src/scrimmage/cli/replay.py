@@ -25,9 +25,12 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(options: Namespace) -> int:
     folder = RunFolder.find(options.run)
+    history = History.load(folder.path)
+    if history.info.get("mode") == "import":
+        raise UsageError(f"{folder.path} was imported from a trace, so there is no team to run again")
     if not folder.scenario.exists():
-        raise UsageError(f"{folder.path} has no scenario.json; a run that was imported cannot be replayed")
-    history, stored, scenario = History.load(folder.path), Result.load(folder), load_stored(folder)
+        raise UsageError(f"{folder.path} has no scenario.json, so there is no team to run again")
+    stored, scenario = Result.load(folder), load_stored(folder)
     scenario = replace(scenario, scenario_dir=os.path.abspath(options.scenario_dir or scenario.scenario_dir))
     if not scenario.folder.is_dir():
         raise UsageError(f"the scenario's folder {scenario.folder} does not exist; name it with --scenario-dir")

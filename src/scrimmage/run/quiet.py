@@ -47,9 +47,10 @@ class Quiet:
             await asyncio.sleep(self._activity.gap or min(waited / 20, 0.01))
             after = self._activity.look()
             if progress == self._progress() and after.keys() == before.keys() and not self._busy(after):
-                self._sleepers = {t: state for t, state in after.items() if self._activity.has_alarm(t, self._horizon)}
+                alarms = {t: self._activity.has_alarm(t, self._horizon) for t in after.keys() - self._spinners}
                 # A thread that polls may have woken in between; one that waits for another must not have.
-                if all(state == before[thread] or thread in self._sleepers for thread, state in after.items()):
+                if all(alarm or (alarm is not None and after[t] == before[t]) for t, alarm in alarms.items()):
+                    self._sleepers = {thread: after[thread] for thread, alarm in alarms.items() if alarm}
                     return
             before = after
         self.spins = True

@@ -30,8 +30,8 @@ class Activity(Protocol):
     def state(self, thread: Thread) -> State | None:
         """None once it has ended."""
 
-    def has_alarm(self, thread: Thread, within: float) -> bool:
-        """Whether a sleeping thread may wake by itself within so many seconds. True when in doubt."""
+    def has_alarm(self, thread: Thread, within: float) -> bool | None:
+        """Whether a sleeping thread may wake by itself within so many seconds. True when in doubt, None if it has."""
 
 
 def activity(alive: Callable[[], list["psutil.Process"]]) -> Activity:
@@ -65,7 +65,7 @@ _WAITS: dict[str, dict[int, tuple[int, str] | None]] = {
 
 
 class _Proc:
-    """Reads /proc, and only the run's own entries: a look at three processes takes about 0.2 ms."""
+    """Reads /proc, and only the run's own entries, so that it can look a thousand times a second."""
 
     gap = 0.0
 
@@ -86,8 +86,10 @@ class _Proc:
         cpu = int(exact[0]) / 1e9 if exact else 0
         return State(fields[0] in b"RD", cpu or (int(fields[11]) + int(fields[12])) * self._tick)
 
-    def has_alarm(self, thread: Thread, within: float) -> bool:
+    def has_alarm(self, thread: Thread, within: float) -> bool | None:
         number, *arguments = _read(thread, "syscall").split() or [b""]
+        if number == b"running":
+            return None
         if not number.isdigit() or int(number) not in self._waits:
             return True
         if (timeout := self._waits[int(number)]) is None:

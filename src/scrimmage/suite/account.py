@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from scrimmage.chaos.campaign import Reach
-from scrimmage.report.style import counted
+from scrimmage.history.words import counted
 from scrimmage.suite.exploration import Exploration
 
 

@@ -15,6 +15,7 @@ from scrimmage.chaos.shrinking import Cause, simpler, size
 from scrimmage.chaos.story import story
 from scrimmage.chaos.trail import Trail
 from scrimmage.history import Failure, History, Result
+from scrimmage.history.words import counted
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
 from scrimmage.suite.executor import Executor
@@ -86,7 +87,7 @@ class Exploration:
         campaign, base = self.campaign, self._job
         # Runs go in waves, so that what is tried depends on the seed and not on which run ends first.
         while attempts := list(islice(iter(campaign.next, None), self._executor.slots if self.searched else 1)):
-            self._progress(f"run {self.searched + 1}, {campaign.orders} distinct orders so far")
+            self._progress(f"run {self.searched + 1}, {counted(campaign.orders, 'distinct order')} so far")
             jobs = [
                 self._varied(
                     f"run-{self.searched + place}",
@@ -115,7 +116,7 @@ class Exploration:
             if cause is None or len(tried) >= self._reach.shrink or time.monotonic() > deadline:
                 return best, cause is None
             tried.append(cause)
-            self._progress(f"shrinking: {len(faults)} faults and {len(current.delays)} reorderings left")
+            self._progress(f"shrinking {counted(len(faults), 'fault')}, {counted(len(current.delays), 'reordering')}")
             spins = any(step.spins for step in best.trail.steps)
             search = Search(max_hold=self._reach.max_hold, delays=cause.delays, stalls=cause.stalls, spins=spins)
             [trial] = self._try([self._varied(f"shrink-{len(tried)}", cause.faults, search, failed.job.seed)])

@@ -28,8 +28,7 @@ async def spoil(fault: Fault, call: Call, answer: Answerer, fired: Callable[[], 
         await _hold(call, 1 if fault.for_ is None else fault.for_)
         return await answer(call)
     if fault.do == "hang":
-        await _hold(call, fault.for_)
-        return dropped(fault)
+        return await unanswered(fault, call, fault.for_)
     if fault.do == "http":
         status = fault.status or 500
         outcome = call.refuse(Refusal(status, fault.message or f"Scrimmage injected this {status}", fault.retry_after))
@@ -40,7 +39,9 @@ async def spoil(fault: Fault, call: Call, answer: Answerer, fired: Callable[[], 
     return replace(outcome, fault=fault.do)
 
 
-def dropped(fault: Fault) -> Outcome:
+async def unanswered(fault: Fault, call: Call, seconds: float | None) -> Outcome:
+    """Waits for the client to go, and drops the connection if it has not within so many seconds."""
+    await _hold(call, seconds)
     return Outcome(Response(drop=True), None, fault.do)
 
 

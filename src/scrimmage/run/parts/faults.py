@@ -11,9 +11,12 @@ from scrimmage.chaos.point import Courier
 from scrimmage.gateway.call import Answerer, Call, Outcome
 from scrimmage.history import Event
 from scrimmage.run.faults.machine import Machine
-from scrimmage.run.faults.replies import dropped, spoil
+from scrimmage.run.faults.replies import spoil, unanswered
 from scrimmage.run.prompts import call_texts
 from scrimmage.run.stage import Stage
+
+_DYING_SECONDS = 2
+"""A killed process's connection stays open if a child of it has inherited the socket."""
 
 
 @asynccontextmanager
@@ -75,7 +78,7 @@ class _Saboteur:
             details = {"status": fault.status or 500} if fault.do == "http" else {}
             return await spoil(fault, call, rest, partial(self._record, place, call.agent, where, details))
         if self._strike(place, call.agent, where) and fault.do == "kill" and not fault.service:
-            return dropped(fault)
+            return await unanswered(fault, call, _DYING_SECONDS)
         return await rest(call)
 
     def _strike(self, place: int, agent: str | None, where: dict[str, Any]) -> bool:

@@ -76,6 +76,7 @@ class _Turnstile:
         finally:
             del self._passes[one]
             if one in self._line.newcomers:
+                self.chooser.hung_up(one)
                 self._line.newcomers.remove(one)
             elif one in self._line.waiting:
                 self.chooser.hung_up(one)
