@@ -7,7 +7,6 @@ import pytest
 
 from scrimmage.history import History
 from tests.support import EXAMPLES, wait_until
-from tests.support.lingering import hear_ctrl_c
 from tests.support.races import replies, scenario, team
 
 SOUND = {
@@ -80,7 +79,7 @@ def told(outcome, case=None):
 
 @pytest.fixture(scope="module")
 def sound(shared):
-    return explore(shared, SOUND)
+    return explore(shared, SOUND, cases={name: {} for name in SOUND} | {"silent": {"script": None}})
 
 
 @pytest.mark.parametrize(
@@ -208,7 +207,9 @@ def test_the_example_tells_its_story_on_the_console(project):
 def test_an_interrupted_exploration_keeps_its_summary(project):
     team(project, "stuck", "ask('a', '1'), threading.Event().wait()")
     file = scenario(project, {"stuck": {}})
-    process = project.start("explore", file, "--json", "--out", "out", preexec_fn=hear_ctrl_c)
+    process = project.start(
+        "explore", file, "--json", "--out", "out", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
     history = project.path / "out/t-stuck.run-1/history.jsonl"
     wait_until(lambda: history.exists() and "model.replied" in history.read_text())
     process.send_signal(signal.SIGINT)

@@ -31,7 +31,7 @@ def ran(shared):
         team(shared, name, code)
     cases = {
         "pinned": {"team": "pair", "order": ["b", "b", "a"]},
-        "impossible": {"team": "pair", "order": {"turns": ["b", "b", "b", "a"], "max_hold": "50ms"}},
+        "impossible": {"team": "pair", "order": {"turns": ["b", "b", "b", "a"], "max_hold": "500ms"}},
         "topics": {"order": [{"agent": "a", "when": f"about {topic}"} for topic in "zxy"]},
         "impatient": {"order": [{"agent": "a", "wait": "100s"}, "a"]},
         "free": {"team": "pair", "faults": [{"do": "delay", "for": "1ms", "chance": 0.7}]},

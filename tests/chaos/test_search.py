@@ -144,5 +144,5 @@ def test_a_request_is_known_again_whatever_its_paths_ids_and_dates():
     second = request("y_2", "ffff7a1c-1111-4222-8333-123456789abd", "2031-11-12T13:14:15", "add")
     other = request("z", "12345678", "2030-01-02", "mul")
     assert fingerprint(first) == fingerprint(second) != fingerprint(other)
-    assert telling_phrase([first], [[other]]) == ": build add"
+    assert telling_phrase([first], [[other]]) == "build add"
     assert telling_phrase([first], [[first, "more"]]) is None

@@ -13,6 +13,8 @@ _WALL_FACTOR = 5
 """For a team that is never still although no one thread of it spins, and for a crowded machine."""
 _LINGER = 0.12
 """Catches every thread that polls ten times a second or more."""
+_BRIEF = 0.005
+"""Most bursts of work are shorter than this, and the event loop cannot sleep for less than a millisecond."""
 _LOOP_TURNS = 40
 """Enough for our own event loop to take a request from the socket to the turnstile."""
 
@@ -79,7 +81,9 @@ class Quiet:
     async def _outwait(self, thread: Thread, first: State, started: float) -> None:
         """Watches only this thread while it runs, which costs the team next to nothing."""
         while (waited := time.monotonic() - started) < self._patience * _WALL_FACTOR:
-            await asyncio.sleep(self._activity.gap or min(0.001 + waited / 50, 0.02))
+            if waited < _BRIEF and not self._activity.gap:
+                time.sleep(_BRIEF / 20)
+            await asyncio.sleep(self._activity.gap or min(waited / 10, 0.005))
             state = self._activity.state(thread)
             if state is None or not state.running:
                 return

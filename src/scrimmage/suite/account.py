@@ -21,9 +21,10 @@ def account(exploration: Exploration, reach: Reach, regression: Path | None) -> 
         "covered": list(_coverage(exploration, reach)) if passed else [],
     }
     if finding:
-        shrinking = counted(len(exploration.results) - exploration.searched - 1, "more run")
+        shrinking = len(exploration.results) - exploration.searched - 1
         limit = "" if finding.minimal else " until the budget ran out"
-        told["covered"] = [f"Run {finding.run} failed. Shrunk in {shrinking}{limit}:"]
+        shrunk = f" Shrunk in {counted(shrinking, 'more run')}{limit}." if shrinking else ""
+        told["covered"] = [f"Run {finding.run} failed.{shrunk}"]
         told |= {"first_failure": finding.run, "story": finding.story, "regression": str(regression)}
         told |= {"reproduced": finding.reproduced, "minimal": finding.minimal}
     return told
