@@ -195,3 +195,11 @@ def test_a_mistake_in_the_config_is_blamed_on_the_config(write, config, said):
 )
 def test_skip(write, skip, why):
     assert load([write("x.yaml", f"{SOUND}skip: {skip}")])[0].scenario.skip.why() == why
+
+
+def test_a_config_in_a_shared_folder_above_is_not_obeyed(write):
+    write("shared/scrimmage.yaml", "defaults: {setup: echo planted}")
+    file = write("shared/mine/x.yaml", SOUND)
+    assert load([file])[0].scenario.setup
+    Path("shared").chmod(0o1777)
+    assert not load([file])[0].scenario.setup

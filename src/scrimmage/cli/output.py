@@ -37,11 +37,13 @@ def finish(summary: Summary, options: Namespace, console: Console) -> int:
         publish(summary, sys.stderr if options.json else sys.stdout)
     if summary.interrupted:
         return INTERRUPTED
+    if summary.passed:
+        return PASSED
     if errors := [test for test in summary.tests if test.status == "ERROR"]:
         if options.json:
             print(one_line(f"{errors[0].name}: {errors[0].failures[0].message}"), file=sys.stderr)
         return BAD_USAGE if all(test.failure_type == "usage" for test in errors) else BROKEN
-    return PASSED if summary.passed else FAILED
+    return FAILED
 
 
 def nothing_selected(found: int, options: Namespace) -> int:

@@ -6,10 +6,17 @@ import shlex
 import time
 from typing import TextIO
 
+from scrimmage.history import Status
 from scrimmage.report.style import STATUS_COLOURS, Style, counted, elapsed, is_terminal, one_line
 from scrimmage.report.summary import GateReport, Summary, TestReport
 
-_WORDS = {"PASS": "passed", "FAIL": "failed", "TIMEOUT": "timed out", "ERROR": "in error", "SKIP": "skipped"}
+_WORDS: dict[Status, str] = {
+    "PASS": "passed",
+    "FAIL": "failed",
+    "TIMEOUT": "timed out",
+    "ERROR": "in error",
+    "SKIP": "skipped",
+}
 _MODES = {
     "script": "scripted models",
     "live": "live models",
@@ -63,7 +70,7 @@ class Console:
             f"{style(f'{label:<7}', colour, 'bold')} {one_line(test.name)}  {style(one_line(', '.join(notes)), 'dim')}"
         )
         for warning in test.warnings:
-            self.line(f"        {style('warning:', 'yellow')} {one_line(warning)}")
+            self.line(f"        {style('warning:', 'yellow')} {one_line(warning, 400)}")
 
     def failure(self, test: TestReport) -> None:
         """The whole story of a test that did not pass."""
@@ -106,7 +113,7 @@ class Console:
 def totals(summary: Summary, style: Style) -> str:
     """Such as `2 passed, 1 failed in 1.9s, with scripted models`."""
     counts = summary.counts
-    parts = [style(f"{counts[s]} {word}", STATUS_COLOURS[s], "bold") for s, word in _WORDS.items() if counts[s]]  # type: ignore[index]
+    parts = [style(f"{counts[s]} {word}", STATUS_COLOURS[s], "bold") for s, word in _WORDS.items() if counts[s]]
     if flaky := sum(test.flaky for test in summary.tests):
         parts[0] += style(f" ({flaky} flaky)", "yellow")
     modes = dict.fromkeys(_MODES.get(test.mode, test.mode) for test in summary.tests if test.runs)

@@ -1,6 +1,7 @@
 """Why a test failed, told so that a person can act on it. The console, JUnit, GitHub and pytest all show this."""
 
 import json
+import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,12 +23,17 @@ def explain(test: TestReport, style: Style) -> list[str]:
     history = _history(test.dir)
     indented = Style(style.colour, style.width - 4)
     lines = []
-    for failure in test.failures[:_MAX_FAILURES]:
+    # A client that tries again gets the same failure again, under another number.
+    alike: dict[tuple[str, str], list[Failure]] = {}
+    for failure in test.failures:
+        alike.setdefault((failure.check, re.sub(r"(?<= )\d+\b", "", failure.message)), []).append(failure)
+    for failure, *repeats in list(alike.values())[:_MAX_FAILURES]:
         first, *rest = failure.message.split("\n")
         lines.append(f"{style(failure.check, 'red', 'bold')}: {style(first)}")
         lines += [f"    {line}" for line in (*map(style, rest), *_evidence(failure, history, indented))]
-    if len(test.failures) > _MAX_FAILURES:
-        lines.append(style(f"and {len(test.failures) - _MAX_FAILURES} more, in result.json", "dim"))
+        lines += [style(f"    and {len(repeats)} more like it", "dim")] if repeats else []
+    if len(alike) > _MAX_FAILURES:
+        lines.append(style(f"and {len(alike) - _MAX_FAILURES} more, in result.json", "dim"))
     if _crashed(test) and test.dir and (last := _tail(RunFolder(test.dir).log("main", "stderr"))):
         lines += [style("stderr ends with:", "dim"), *(f"    {line}" for line in _quote(last, indented))]
     if len(test.runs) > 1:
@@ -64,7 +70,7 @@ def _evidence(failure: Failure, history: History, style: Style) -> Iterator[str]
             yield from _quote(failure.actual, style)
         elif not failure.actual.strip():
             yield style("(it is empty)", "dim")
-    elif isinstance(failure.actual, list | dict):
+    elif isinstance(failure.actual, list | dict) and failure.check != "state.files":  # Its message says all.
         for label, value in (("expected:", failure.expected), ("actual:  ", failure.actual)):
             if value is not UNSET:
                 yield f"{style(label, 'dim')} {one_line(_json(value), style.width - 10)}"

@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from scrimmage.history import Event
 from scrimmage.report.style import Style, one_line
 
@@ -24,7 +26,11 @@ def timeline(events: Sequence[Event], style: Style, marked: frozenset[int] = fro
     seq_width, time_width = len(str(events[-1].seq)) + 1, len(f"{max(event.t for event in events):.3f}s")
     agent_width = min(24, max(len(event.agent or "") for event in events))
     type_width = min(28, max(len(event.type) for event in events))
+    asked: dict[str | None, object] = {}
     for event in events:
+        if event.type == "model.requested":  # Each request of a tool loop repeats the user's text.
+            before, asked[event.agent] = asked.get(event.agent), event.data.get("text")
+            event = replace(event, data=event.data | {"text": ""}) if before == asked[event.agent] else event
         place = f"{f'#{event.seq}':>{seq_width}}  {f'{event.t:.3f}s':>{time_width}}"
         agent = f"{one_line(event.agent or '', 60):<{agent_width}}  " if agent_width else ""
         kind = f"{one_line(event.type, 60):<{type_width}}"
@@ -96,7 +102,7 @@ _SENTENCES: dict[str, Callable[[dict[str, Any]], str]] = {
     "model.replied": _replied,
     "model.failed": _failed,
     "tool.called": lambda d: f"{d['tool']}({_fields(d['args'])})",
-    "tool.returned": lambda d: f"{d['tool']} {'failed: ' if d.get('is_error') else '→ '}{_quoted(d['result'])}",
+    "tool.returned": lambda d: f"{d['tool']} {'failed: ' if d.get('is_error') else '→ '}{d['result']}",
     "message.sent": _sent,
     "state.changed": lambda d: f"{d['from']} → {d['to']} {_fields({k: d[k] for k in d if k not in ('from', 'to')})}",
     "action.refused": lambda d: f"{d['action']}: {d['reason']}",

@@ -1,6 +1,7 @@
 """scrimmage.yaml: what the scenarios beside it and below it share."""
 
 import os
+import stat
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -84,9 +85,14 @@ class Config(Struct, frozen=True):
 
 
 def find_config(folder: Path) -> Path | None:
-    """The nearest scrimmage.yaml in or above the folder. The search ends at the root of a repository."""
+    """The nearest scrimmage.yaml in or above the folder. The search ends at the root of a repository.
+
+    It never climbs into a shared folder such as /tmp, where anyone could leave commands for every test to run.
+    """
     folder = Path(os.path.abspath(folder))
     for place in (folder, *folder.parents):
+        if place != folder and place.stat().st_mode & stat.S_ISVTX:
+            break
         for name in CONFIG_NAMES:
             if os.path.isfile(place / name):
                 return Path(os.path.relpath(place / name))

@@ -95,11 +95,10 @@ def _in_folder(folder: Path, problems: list[Problem]) -> list[tuple[Path, list[N
         documents, mistakes = _read(file)
         if _holds_scenario(file, documents, mistakes):
             found.append((file, documents, mistakes))
-    # What lies in a workspace is the team's own, whatever it looks like.
-    workspaces = {
-        (file, workspace) for file, documents, _ in found for doc in documents for workspace in _workspaces(file, doc)
-    }
-    foreign = {workspace for file, workspace in workspaces if not _absolute(file).is_relative_to(workspace)}
+    # What lies in a workspace is the team's own, whatever it looks like, unless a scenario in there uses it too.
+    uses = [(file, workspace) for file, documents, _ in found for d in documents for workspace in _workspaces(file, d)]
+    shared = {workspace for file, workspace in uses if _absolute(file).is_relative_to(workspace)}
+    foreign = {workspace for _, workspace in uses} - shared
     return [entry for entry in found if foreign.isdisjoint(_absolute(entry[0]).parents)]
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 from msgspec.structs import replace
 
@@ -113,7 +114,7 @@ def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Pro
 
 
 def _slug(name: str) -> str:
-    return re.sub(r"\W+", "-", name.lower()).strip("-")
+    return re.sub(r"\W+", "-", normalize("NFC", name).lower()).strip("-")
 
 
 def _names(document: Map) -> dict[str, Collection[str]]:

@@ -64,8 +64,8 @@ def link_dependencies(drafts: list[Draft], problems: list[Problem]) -> None:
     for draft in drafts:
         test, (title, _, case) = draft.test, draft.test.scenario.name.partition(" :: ")
         names = [(test.file, case), (None, test.scenario.name), (None, title), (None, str(draft.node.get("id", "")))]
-        for name in dict.fromkeys(names):
-            known.setdefault(name, []).append(test.scenario.id)
+        for alias in dict.fromkeys(names):
+            known.setdefault(alias, []).append(test.scenario.id)
     known |= {(None, draft.test.scenario.id): [draft.test.scenario.id] for draft in drafts}
     for draft in drafts:
         test, ids = draft.test, list[str]()

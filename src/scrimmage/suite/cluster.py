@@ -137,7 +137,8 @@ def carry_out(version: str, job: bytes, files: bytes) -> tuple[bytes, bytes]:
         while not select.select([channel], [], [], _POLL_SECONDS)[0]:
             if task.state == "cancelled":
                 raise InternalError("the run was cancelled")
-        if (answer := receive(channel)) is None:
+        answer = receive(channel)
+        if answer is None:
             raise InternalError("the process that carried out the run died")
         return answer
     finally:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import time
 from itertools import count
 from pathlib import Path
@@ -25,9 +26,9 @@ class Store:
     def folder(self, *parts: str) -> str:
         """A path that no run has yet, named after the parts: a test's id, then such as `repeat-2`."""
         test, *rest = parts
-        stem = ".".join(
-            [re.sub(r"[^\w-]+", "-", test).strip("-").encode()[:150].decode(errors="ignore") or "test", *rest]
-        )
+        encoding = sys.getfilesystemencoding()
+        slug = re.sub(r"[^\w-]+", "-", test).encode(encoding, "ignore")[:150].decode(encoding, "ignore").strip("-")
+        stem = ".".join([slug or "test", *rest])
         names = (f"{stem}.{number}" if number > 1 else stem for number in count(1))
         name = next(name for name in names if name.casefold() not in self._taken)
         self._taken.add(name.casefold())
