@@ -243,6 +243,9 @@ def test_gates_decide_the_exit_code_and_are_applied_once_over_shards(project, mo
     assert (merged.passed, len(merged.tests), [(g.gate, g.outcome) for g in merged.gates]) == (True, 10, outcomes)
     partial = merge_suites(["downloads/2"])
     assert (partial.passed, partial.gates[0].message) == (False, "shard 1/2 is missing")
+    os.remove("scrimmage.yaml")
+    project.run(text, "--shard", "1/1", "-k", "bad", "--out", "ungated")
+    assert [project.scrimmage("report", folder).code for folder in ("downloads", "ungated")] == [0, 1]
 
 
 def test_a_terminal_shows_progress_in_colour_and_clears_it(project):

@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from msgspec import UNSET
 from msgspec.structs import replace
 
+from scrimmage.history.words import counted
 from scrimmage.report.summary import SUMMARY_FILE, GateReport, Summary
 from scrimmage.scenario.load import Test
 from scrimmage.suite.gates import apply_gates
@@ -46,7 +46,7 @@ def _groups(tests: Sequence[Test]) -> Iterable[set[str]]:
 def merge_suites(paths: Iterable[str | Path]) -> Summary | None:
     """One summary of every suite in or under the folders, with the gates applied once. None if there is no suite.
 
-    A shard that is missing, or given twice, fails the gate `shards`.
+    A shard that is missing, stopped or given twice fails the gate `shards`. So does any failure where no gate is set.
     """
     folders = {os.path.realpath(folder): folder for path in paths for folder in _suites_under(path)}
     parts = [Summary.load(folder) for folder in folders.values()]
@@ -56,7 +56,7 @@ def merge_suites(paths: Iterable[str | Path]) -> Summary | None:
     wholes = [part for part in parts if not part.shard]
     if shards:
         whole = apply_gates(replace(_joined(shards), quality_gates=shards[0].quality_gates))
-        if problem := _shard_problem(shards):
+        if problem := _shard_problem(shards) or _ungated_failure(whole):
             whole = replace(whole, passed=False, gates=[GateReport("shards", "fail", problem), *whole.gates])
         wholes.append(whole)
     return wholes[0] if len(wholes) == 1 else _joined(wholes)
@@ -70,7 +70,6 @@ def _joined(parts: list[Summary]) -> Summary:
         duration_ms=sum(part.duration_ms for part in parts),
         interrupted=any(part.interrupted for part in parts),
         complete=all(part.complete for part in parts),
-        shard=UNSET,
     )
 
 
@@ -83,6 +82,14 @@ def _shard_problem(parts: list[Summary]) -> str | None:
         if (times := seen[index, totals[0]]) != 1:
             return f"shard {index}/{totals[0]} is {f'there {times} times' if times else 'missing'}"
     return None
+
+
+def _ungated_failure(whole: Summary) -> str | None:
+    """A shard's own exit code is usually ignored, so this must show among the gates."""
+    if not whole.complete:
+        return "a shard was stopped before all its tests were decided"
+    failed = sum(test.failed for test in whole.tests)
+    return f"{counted(failed, 'test')} did not pass, and no quality gate allows that" if failed and not whole.gates else None
 
 
 def _suites_under(path: str | Path) -> Iterable[str]:
