@@ -10,7 +10,7 @@ from importlib.util import find_spec
 import pytest
 
 from tests.support import PATH, wait_until
-from tests.support.lingering import LINGER, lingerers, living
+from tests.support.lingering import LINGER, hear_ctrl_c, lingerers, living
 
 pytestmark = pytest.mark.skipif(not find_spec("distributed"), reason="Dask is not installed")
 
@@ -88,7 +88,7 @@ def test_files_travel_keys_stay_and_a_lost_workers_run_is_done_again(project, cl
     assert len(list((project.path / remote.json["dir"]).glob("*/history.jsonl"))) == 8
     seen = remote.history("looks").output()
     assert f"SCENARIO_DIR={tmp.resolve()}/" in seen and "MY_KEY=" not in seen and "key = " not in seen
-    assert "suite/config.txt was not sent" in remote.tests["looks"]["warnings"][0]
+    assert any("suite/config.txt was not sent" in warning for warning in remote.tests["looks"]["warnings"])
     assert json.loads((remote.dir("sound") / "scenario.json").read_text())["scenario_dir"] == str(file.parent)
     wait_until(lambda: not living(processes) and not list(tmp.glob("scrimmage-*")), "the lost run to be cleared away")
 
@@ -97,7 +97,7 @@ def test_ctrl_c_ends_the_runs_on_the_cluster(project, cluster):
     address, _, tmp = cluster
     note = project.path / "note"
     file = project.write("team.yaml", json.dumps({"run": LINGER, "env": {"NOTE": str(note)}, "expected": {}}))
-    command = project.start("run", file, "--on", address)
+    command = project.start("run", file, "--on", address, preexec_fn=hear_ctrl_c)
     processes = lingerers(note)
     command.send_signal(signal.SIGINT)
     assert project.finish(command).code == 130

@@ -4,7 +4,7 @@ import signal
 import pytest
 
 from tests.support import wait_until
-from tests.support.lingering import LINGER, lingerers, living
+from tests.support.lingering import LINGER, hear_ctrl_c, lingerers, living
 
 
 def start(project, *arguments):
@@ -16,8 +16,10 @@ def start(project, *arguments):
         "cases": {case: {"env": {"CASE": case}} for case in "abc"},
     }
     scenario["cases"]["b"]["run"] = f'{scenario["run"]}; test -e "$NOTE" && exit; {LINGER}'
+    for later in "bc":  # So that a's result is in before b can be interrupted.
+        scenario["cases"][later]["dependencies"] = ["a"]
     project.write("suite.yaml", json.dumps(scenario))
-    return project.start("run", "suite.yaml", "--json", *arguments)
+    return project.start("run", "suite.yaml", "--json", *arguments, preexec_fn=hear_ctrl_c)
 
 
 def statuses(outcome):

@@ -1,5 +1,7 @@
 """A team that stays until it is ended, and says which processes it has."""
 
+import signal
+
 import psutil
 
 from scrimmage.sandbox.descendants import is_alive
@@ -10,6 +12,11 @@ LINGER = (
     'echo $PPID $$ $! > "$NOTE.draft"; mv "$NOTE.draft" "$NOTE"; wait'
 )
 """Writes to the file $NOTE the ids of its worker, itself, and a child that has left its session."""
+
+
+def hear_ctrl_c():
+    """For `preexec_fn`. A shell starts background jobs, and so perhaps these tests, with SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def lingerers(note):

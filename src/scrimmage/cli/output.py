@@ -5,10 +5,11 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from scrimmage.cli import BAD_USAGE, BROKEN, FAILED, INTERRUPTED, NOTHING_SELECTED, PASSED
+from scrimmage.cli import BROKEN, FAILED, INTERRUPTED, NOTHING_SELECTED, PASSED
 from scrimmage.history.log import encode
+from scrimmage.history.words import counted
 from scrimmage.report.console import Console
-from scrimmage.report.style import counted, is_terminal, one_line
+from scrimmage.report.style import is_terminal, one_line
 from scrimmage.report.summary import Summary
 
 
@@ -42,7 +43,7 @@ def finish(summary: Summary, options: Namespace, console: Console) -> int:
     if errors := [test for test in summary.tests if test.status == "ERROR"]:
         if options.json:
             print(one_line(f"{errors[0].name}: {errors[0].failures[0].message}"), file=sys.stderr)
-        return BAD_USAGE if all(test.failure_type == "usage" for test in errors) else BROKEN
+        return BROKEN
     return FAILED
 
 

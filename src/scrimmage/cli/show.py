@@ -5,9 +5,10 @@ from argparse import ArgumentParser, Namespace
 
 from scrimmage.cli import PASSED
 from scrimmage.errors import UsageError
-from scrimmage.history import EventPattern, History, Result, RunFolder
+from scrimmage.history import Event, EventPattern, History, Result, RunFolder
+from scrimmage.history.words import counted
 from scrimmage.metrics.attribution import attributed
-from scrimmage.report.style import STATUS_COLOURS, Style, counted, elapsed, one_line
+from scrimmage.report.style import STATUS_COLOURS, Style, elapsed, one_line
 from scrimmage.report.timeline import timeline
 
 
@@ -32,6 +33,8 @@ def main(options: Namespace) -> int:
 
         print_json({"format": 1, "result": result, "events": events})
         return PASSED
+    if options.type == "*":
+        events = [event for event in events if not _is_routine(event)]
     failures = result.failures if result else []
     for line in timeline(events, style, frozenset(seq for failure in failures for seq in failure.events)):
         print(line)
@@ -48,6 +51,11 @@ def main(options: Namespace) -> int:
     for warning in result.warnings:
         print(f"  {style('warning:', 'yellow')} {one_line(warning)}")
     return PASSED
+
+
+def _is_routine(event: Event) -> bool:
+    """Whether it only notes that a held reply left in the order it came."""
+    return event.type == "observed.turn" and (event.data.get("waiting") or [None])[0] in (None, event.data.get("site"))
 
 
 def _show_moment(history: History, options: Namespace, style: Style) -> int:

@@ -7,7 +7,8 @@ import time
 from typing import TextIO
 
 from scrimmage.history import Status
-from scrimmage.report.style import STATUS_COLOURS, Style, counted, elapsed, is_terminal, one_line
+from scrimmage.history.words import counted
+from scrimmage.report.style import STATUS_COLOURS, Style, elapsed, is_terminal, one_line
 from scrimmage.report.summary import GateReport, Summary, TestReport
 
 _WORDS: dict[Status, str] = {

@@ -34,7 +34,8 @@ def explain(test: TestReport, style: Style) -> list[str]:
         lines += [style(f"    and {len(repeats)} more like it", "dim")] if repeats else []
     if len(alike) > _MAX_FAILURES:
         lines.append(style(f"and {len(alike) - _MAX_FAILURES} more, in result.json", "dim"))
-    if _crashed(test) and test.dir and (last := _tail(RunFolder(test.dir).log("main", "stderr"))):
+    last = _tail(RunFolder(test.dir).log("main", "stderr")) if test.dir and _crashed(test) else ""
+    if last and not any(last in failure.message for failure in test.failures):
         lines += [style("stderr ends with:", "dim"), *(f"    {line}" for line in _quote(last, indented))]
     if len(test.runs) > 1:
         lines.append(style(_tally(test), "dim"))

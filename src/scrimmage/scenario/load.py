@@ -33,7 +33,7 @@ from scrimmage.spec import (
     to_node,
 )
 
-__all__ = ["Test", "gates_for", "load", "load_file", "load_stored"]
+__all__ = ["Test", "gates_for", "load", "load_stored"]
 
 
 def load(paths: Iterable[str | Path], defaults: Mapping[str, object] = {}) -> list[Test]:
@@ -62,10 +62,6 @@ def load(paths: Iterable[str | Path], defaults: Mapping[str, object] = {}) -> li
     if problems:
         raise SpecError(problems)
     return [draft.test for draft in drafts]
-
-
-def load_file(file: Path) -> list[Test]:
-    return load([file])
 
 
 def load_stored(folder: RunFolder) -> Scenario:

@@ -1,5 +1,6 @@
 """Workers on a Dask cluster."""
 
+import logging
 import os
 import pickle
 import queue
@@ -106,6 +107,7 @@ def _connect(address: str) -> Any:
         from distributed import Client
     except ImportError:
         raise UsageError("--on needs Dask: pip install 'scrimmage[dask]'") from None
+    logging.disable(logging.ERROR)  # Dask logs tracebacks for what is reported here in a sentence.
     try:
         client = Client(f"tcp://{parts.netloc}", set_as_default=False)
     except OSError:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from scrimmage.history import Result, RunFolder
-from scrimmage.report.style import counted
+from scrimmage.history.words import counted
 from scrimmage.report.summary import GateReport, Summary, TestReport
 from scrimmage.scenario.config import Bounds, QualityGates
 from scrimmage.spec import read
