@@ -142,7 +142,7 @@ def carry_out(version: str, job: bytes, files: bytes) -> tuple[bytes, bytes]:
         answer = receive(channel)
         if answer is None:
             raise InternalError("the process that carried out the run died")
-        return answer
+        return answer[0], answer[1]
     finally:
         if answer:
             _porters.idle = channel, porter
