@@ -89,7 +89,11 @@ def _ungated_failure(whole: Summary) -> str | None:
     if not whole.complete:
         return "a shard was stopped before all its tests were decided"
     failed = sum(test.failed for test in whole.tests)
-    return f"{counted(failed, 'test')} did not pass, and no quality gate allows that" if failed and not whole.gates else None
+    return (
+        f"{counted(failed, 'test')} did not pass, and no quality gate allows that"
+        if failed and not whole.gates
+        else None
+    )
 
 
 def _suites_under(path: str | Path) -> Iterable[str]:
