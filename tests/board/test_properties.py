@@ -42,13 +42,15 @@ def meddle(t, chance, agents):
         *[("claim_task", {}), ("claim_task", {"task_id": task}), ("submit_task", {"task_id": task})] * 5,
         *[("assign_task", {"task_id": task}), ("assign_task", {"task_id": task, "to": other})] * 3,
         *[("review_task", {"task_id": task, "verdict": v, "feedback": "f"}) for v in ("approve", "reject")] * 4,
+        *[("request_review", {"task_id": task}), ("request_review", {"task_id": task, "to": other})] * 2,
         ("release_task", {"task_id": task}),
         ("create_task", {"title": "more", "needs": [task]}),
         ("remove_agent", {"name": other}) if chance.random() < 0.2 and other != "a0" else ("list_tasks", {}),
     ]
     before = [task.view() for task in t.board.tasks]
+    owner = t.board.tasks[task].owner  # Favoured, or few tasks would get far.
     try:
-        t.board.apply(chance.choice(agents), *chance.choice(calls))
+        t.board.apply(chance.choice(agents + [owner] * 4 * (owner in agents)), *chance.choice(calls))
     except Refused:
         assert [task.view() for task in t.board.tasks] == before
 

@@ -38,6 +38,14 @@ cases:
         play: [{steps: [{call: review_task, args: {task_id: a, verdict: reject, feedback: again}}, Sent back.]}]
     agents: {cathy: {role: critic, backend: builtin}}
     tasks: {a: {}}
+  one rework is no loop:
+    agents: {planner: {backend: builtin}, reviewer: {backend: builtin}}
+    tasks: {a: {}}
+    script:
+      reviewer:
+        - {times: 1, steps: [{call: review_task, args: {task_id: a, verdict: reject, feedback: again}}, Sent back.]}
+        - steps: [{call: review_task, args: {task_id: a, verdict: approve}}, Fine.]
+    rules: [tasks_completed, no_loops]
   spawn and remove:
     agents: {planner: {backend: builtin}}
     goal: Hire help.
@@ -142,7 +150,9 @@ def test_a_stall_names_the_task_and_its_holder(ladder):
     assert stall.data["message"] == "every agent is idle, and work is left: parser is in progress with builder"
 
 
-@pytest.mark.parametrize("case", ["goal with no planner", "odd names", "beside a program", "its own token only"])
+@pytest.mark.parametrize(
+    "case", ["goal with no planner", "odd names", "beside a program", "its own token only", "one rework is no loop"]
+)
 def test_default_plays_finish(cases, case):
     assert cases.tests[case]["status"] == "PASS", failures(cases, case)
 

@@ -136,7 +136,9 @@ def test_the_planner_hears_of_each_step_and_the_rework_carries_the_feedback(tabl
     t.board.dispatch.open(None)
     t.lead("assign_task", task_id="a", to="bob")
     t.build("bob", "a")
-    t.lead("assign_task", task_id="a")
+    assert "a awaits review" in t.refusal("lead", "assign_task", task_id="a", to="ann")
+    assert "may not call review_task" in t.refusal("lead", "request_review", task_id="a", to="bob")
+    t.lead("request_review", task_id="a")
     t.rita("review_task", task_id="a", verdict="reject", feedback="no tests")
     t.lead("assign_task", task_id="a")
     assert [text.split("\n")[0] for text in t.inbox("lead")] == ["Assign task a", "Route task a", "Assign task a"]

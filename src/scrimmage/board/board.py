@@ -61,7 +61,7 @@ class Board:
         self.tools: dict[str, Tool] = {}
         offered: list[Callable[..., Any]] = [
             *(work.create_task, work.list_tasks, work.assign_task, work.claim_task, work.submit_task),
-            *(work.release_task, work.review_task, work.claim_done),
+            *(work.release_task, work.request_review, work.review_task, work.claim_done),
             *(mail.send_message, mail.read_channel, mail.read_inbox, mail.ack_inbox),
             *(documents.list_documents, documents.read_document, documents.write_document),
             *(votes.open_vote, votes.cast_vote, votes.read_vote),

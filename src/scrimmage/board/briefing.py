@@ -12,7 +12,8 @@ _TEAM = (
 )
 _TEMPLATES = {
     "planner": "You lead, and neither build nor review. Break the goal into tasks with create_task. Use assign_task "
-    "to give ready tasks to builders and submitted ones to reviewers. Call claim_done when the goal is met.",
+    "to give ready tasks to builders, and request_review to give submitted ones to reviewers. "
+    "Call claim_done when the goal is met.",
     "builder": "You build. Call claim_task before you start on a task, and submit_task when it is finished. "
     "If you cannot finish it, call release_task. If a review rejects it, act on the feedback.",
     "reviewer": "You review, and change nothing. Check submitted work against its task, then call review_task. "

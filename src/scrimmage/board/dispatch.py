@@ -97,7 +97,8 @@ class Dispatch:
     def _offer(self, task: Task) -> None:
         if not self._needs_hand(task):
             return
-        if self._planner is None:
+        tool = "request_review" if task.state == "submitted" else "assign_task"
+        if self._planner is None or not self._planner.permissions.permits(tool):
             self.route(task, BOARD)
         else:
             stage = task.state, task.rejections

@@ -17,7 +17,7 @@ def plan(goal: str) -> str:
 
 def assign(task: Task) -> str:
     if task.state == "submitted":
-        return f"Route task {_id(task)}\n{task.author} submitted it. Pass it to a reviewer with assign_task."
+        return f"Route task {_id(task)}\n{task.author} submitted it. Pass it to a reviewer with request_review."
     why = f"It was rejected: {task.feedback}\n" if task.state == "rejected" else ""
     return f"Assign task {_id(task)}\n{why}It is ready. Give it to a builder with assign_task."
 

@@ -36,8 +36,10 @@ def _steps(subject: str, rest: str) -> list[Step]:
     match [*words[:-1], notices.read_id(words[-1])]:
         case ["Plan", "the", _]:
             return [*_plan(rest.partition("Goal: ")[2].strip()), "Planned."]
-        case ["Assign" | "Route", "task", task]:
+        case ["Assign", "task", task]:
             return [_call("assign_task", task_id=task), f"Assigned {task}."]
+        case ["Route", "task", task]:
+            return [_call("request_review", task_id=task), f"Routed {task}."]
         case ["Build", "task", task]:
             summary = f"Built {task}."
             return [_call("claim_task", task_id=task), _call("submit_task", task_id=task, summary=summary), summary]

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from scrimmage.board.dispatch import Dispatch
-from scrimmage.board.members import Members
+from scrimmage.board.members import Member, Members
 from scrimmage.board.referee import Referee, Refused
 from scrimmage.board.tasks import Priority, State, Task, Tasks
 from scrimmage.scenario.agents import Board as Settings
@@ -52,26 +52,24 @@ class Work:
         return {"tasks": [task.view() for task in self._tasks if state in (None, task.state)]}
 
     def assign_task(self, agent: str, task_id: str, to: str | None = None) -> dict[str, Any]:
-        """Give a ready task to a builder, or a submitted one to a reviewer. Without `to`, the board picks one."""
+        """Give a ready task to a builder. Without `to`, it goes to the next one that is idle."""
         task = self._tasks[task_id]
-        if to is None:
-            if not (task.ready or (task.state == "submitted" and task.owner is None)):
-                raise Refused(_obstacle(task), task=task.id)
-            self._dispatch.route(task, agent)
-            return {"id": task.id, "assigned": True}
-        member = self._members[to]
-        if not member.present:
-            raise Refused(f"{to} is not on the team", task=task.id)
-        job = "review_task" if task.state == "submitted" else "submit_task"
-        if not member.permissions.permits(job):
-            self._referee.forbid(f"{to} may not call {job}, so it cannot take {task.id}", task.id)
-        if task.state == "submitted" and to == task.author:
-            self._referee.forbid(f"{to} cannot review its own work on {task.id}", task.id)
+        if task.state == "submitted" or (to is None and not task.ready):
+            raise Refused(_obstacle(task), task=task.id)
+        builder = self._taker(task, to, "submit_task")
         if task.state in ("in_progress", "completed") or task.unmet:
             self._referee.forbid(_obstacle(task), task.id)
-        if task.owner != to:
-            self._dispatch.give(task, member, agent)
-        return {"id": task.id, "assigned": True}
+        return self._hand_over(task, builder, agent)
+
+    def request_review(self, agent: str, task_id: str, to: str | None = None) -> dict[str, Any]:
+        """Give a submitted task to a reviewer. Without `to`, the board picks one."""
+        task = self._tasks[task_id]
+        if task.state != "submitted" or (to is None and task.owner):
+            raise Refused(_obstacle(task), task=task.id)
+        reviewer = self._taker(task, to, "review_task")
+        if to == task.author:
+            self._referee.forbid(f"{to} cannot review its own work on {task.id}", task.id)
+        return self._hand_over(task, reviewer, agent)
 
     def claim_task(self, agent: str, task_id: str = "") -> dict[str, Any]:
         """Start work on a task. Without `task_id`: one assigned to you, or else the most urgent that is ready."""
@@ -153,6 +151,23 @@ class Work:
         """The unfinished tasks in words, those that hold up the others first."""
         left = sorted((task for task in self._tasks if task.state != "completed"), key=lambda task: bool(task.unmet))
         return "; ".join(map(_obstacle, left[:5])) + (f"; and {len(left) - 5} more" if len(left) > 5 else "")
+
+    def _taker(self, task: Task, name: str | None, job: str) -> Member | None:
+        if name is None:
+            return None
+        member = self._members[name]
+        if not member.present:
+            raise Refused(f"{name} is not on the team", task=task.id)
+        if not member.permissions.permits(job):
+            self._referee.forbid(f"{name} may not call {job}, so it cannot take {task.id}", task.id)
+        return member
+
+    def _hand_over(self, task: Task, taker: Member | None, by: str) -> dict[str, Any]:
+        if taker is None:
+            self._dispatch.route(task, by)
+        elif taker.name != task.owner:
+            self._dispatch.give(task, taker, by)
+        return {"id": task.id, "accepted": True}
 
     def _needs_review(self, author: str) -> bool:
         """A reviewer that has left still counts, so that losing it cannot wave work through."""

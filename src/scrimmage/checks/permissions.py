@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 _BUILDING = ("claim_task", "submit_task", "release_task")
-_LEADING = ("assign_task", "claim_done", "spawn_agent", "remove_agent", "protect_agent")
+_LEADING = ("assign_task", "request_review", "claim_done", "spawn_agent", "remove_agent", "protect_agent")
 
 TEMPLATES = {
     "planner": (*_BUILDING, "review_task"),
