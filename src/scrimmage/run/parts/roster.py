@@ -69,6 +69,7 @@ def _backend(stage: Stage, board: Board, member: Member) -> Backend:
         inputs=scenario.folder,
         env=stage.env | others | {"SCRIMMAGE_TOKEN": member.token},
         startup_seconds=stage.scaled(START_SECONDS),
+        sandboxed=scenario.isolation == "sandbox",
         log=stage.log,
         spawn=stage.spawn,
         stop=stage.tree.stop,
