@@ -44,7 +44,3 @@ def elapsed(milliseconds: float) -> str:
         return f"{milliseconds:.0f}ms"
     minutes, seconds = divmod(round(milliseconds / 1000), 60)
     return f"{minutes}m{seconds:02}s" if minutes else f"{milliseconds / 1000:.1f}s"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
