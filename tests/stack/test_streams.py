@@ -1,0 +1,153 @@
+"""Redis Streams as a source, on a real server."""
+
+import csv
+import json
+
+import pytest
+
+from scrimmage.scenario.sources import EventSource
+from scrimmage.sources.redis.commands import Change, changes_in
+from scrimmage.sources.redis.entries import entry_events
+from tests.support import corpus, need
+from tests.support.table import Case, check_case, run_table
+
+SCENARIO = """
+    services:
+      redis: {run: 'redis-server --port $REDIS_PORT --bind 127.0.0.1 --save "" $OPTIONS', ready: Ready to accept}
+    events: [{redis: "redis://127.0.0.1:${REDIS_PORT}", streams: ["box:*", metrics]}]
+    rules: [no_leaks]
+"""
+CLI = "redis-cli -p $REDIS_PORT"
+SEND = "{redis: {stream: 'box:b', fields: {sender: a, recipient: b, message: hi}}, as: ID}"
+# A script is atomic, so no reader of the stream could ever see these entries.
+BURST = """
+    for n = 1, 300 do
+      local id = redis.call('XADD', 'box:' .. n % 3, '*', 'sender', 'a', 'recipient', 'b', 'message', n)
+      if n % 50 ~= 0 then redis.call('XDEL', 'box:' .. n % 3, id) end
+    end
+"""
+CASES = {
+    "deleted at once": Case(f"run: {CLI} --eval $SCENARIO_DIR/burst.lua"),
+    "trimmed": Case(
+        f"run: {CLI} -r 200 XADD box:b MAXLEN 1 '*' sender a recipient b message hi\n"
+        "expected: {events: [{type: message.sent, count: 200}]}"
+    ),
+    "odd text": Case(
+        r"""steps:
+          - redis: {stream: "box:../é", fields: {sender: a, recipient: b, message: "=1+1\n\"é\" \\x41", payload: "{no"}}
+          - redis: {stream: metrics, fields: {event: load, payload: {segments: 2}}}
+          - redis: {stream: other, fields: {sender: a, recipient: b, message: unfollowed}}
+          - {redis: [XLEN, other], reply: "1"}
+          - wait: {type: load, data: {segments: 2}}"""
+    ),
+    "read": Case(
+        f"""
+        steps:
+          - {SEND}
+          - redis: [XDEL, "box:b", "${{ID}}"]
+          - {SEND}
+          - redis: [XREAD, STREAMS, "box:b", "${{ID}}"]
+          - {SEND}
+          - redis: [XACK, "box:b", group, "${{ID}}"]
+        rules: [messages_delivered]"""
+    ),
+    "unread": Case(f"steps: [{SEND}]\nrules: [messages_delivered]", "messages_delivered"),
+    "stream made again": Case(
+        f"steps: [{SEND}, {{redis: [DEL, 'box:b']}}, {SEND}, {{redis: FLUSHALL}}, {SEND}]\n"
+        "expected: {events: [{type: message.sent, count: 3}]}"
+    ),
+    "restart that forgets": Case(
+        f"steps: [{SEND}, {SEND}, {{restart: redis}}, {SEND}]\nexpected: {{events: [{{type: message.sent, count: 3}}]}}"
+    ),
+    "restart that remembers": Case(
+        f"env: {{OPTIONS: --appendonly yes}}\nsteps: [{SEND}, {SEND}, {{restart: redis}}, {SEND}]\n"
+        "expected: {events: [{type: message.sent, count: 3}]}"
+    ),
+    "gap": Case(
+        f"steps: [{SEND}, {{redis: [XSETID, 'box:b', 99999999999999-0, ENTRIESADDED, 3]}}]",
+        "streams",
+        "box:b has a gap: 2 of its entries",
+    ),
+    "order": Case(
+        f"run: {CLI} XADD metrics 5-0 event a; {CLI} XADD metrics 5-0 event a; {CLI} XADD metrics 4-0 event b",
+        "streams",
+        "out of order (4-0 after 5-0)",
+    ),
+    "no event": Case("steps: [{redis: {stream: metrics, fields: {a: 1}}}]", None, "metrics#1 is no message"),
+    "refused command": Case("steps: [{redis: [NOPE]}]", "steps", "NOPE failed: ERR unknown command"),
+    "password": Case(
+        "env: {OPTIONS: --requirepass p@ss}\nevents: [{redis: 'redis://:p%40ss@127.0.0.1:${REDIS_PORT}/2'}]\n"
+        f"steps: [{SEND}, {{wait: message.sent}}]"
+    ),
+    "no password": Case("env: {OPTIONS: --requirepass pass}\nrun: 'true'", "streams", "never be followed: NOAUTH"),
+    "in a sandbox": Case(f"isolation: sandbox\nsteps: [{SEND}, {{wait: message.sent}}]"),
+}
+
+
+@pytest.fixture(scope="module")
+def outcome(tmp_path_factory):
+    need("redis-server"), need("bwrap")
+    yield from run_table(tmp_path_factory, SCENARIO, CASES, {"burst.lua": BURST})
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_stream(outcome, name):
+    check_case(outcome, name, CASES[name])
+
+
+def test_entries_that_are_deleted_at_once_keep_their_order_and_ids(outcome):
+    history = outcome.history("deleted at once")
+    sent, read = history.of("message.sent"), history.of("message.read")
+    assert [event.data["text"] for event in sent] == [str(n) for n in range(1, 301)]
+    assert [e.data["id"] for e in read] == [e.data["id"] for e in sent if int(e.data["text"]) % 50]
+    dump = json.loads((outcome.dir("deleted at once") / "streams/box_0.json").read_text())
+    ids = [tuple(map(int, entry["id"].split("-"))) for entry in dump["entries"]]
+    assert len(ids) == 100 and ids == sorted(set(ids))
+
+
+def test_odd_text_arrives_as_sent_and_is_no_formula_in_the_table(outcome):
+    [sent] = outcome.history("odd text").of("message.sent")
+    assert (sent.agent, sent.data["to"], sent.data["payload"]) == ("a", "b", "{no")
+    assert sent.data["text"] == '=1+1\n"é" \\x41'
+    with (outcome.dir("odd text") / "streams/box_____.csv").open(newline="", encoding="utf-8") as table:
+        [row] = csv.DictReader(table)
+    assert (row["id"], row["message"]) == (sent.data["entry"], f"'{sent.data['text']}")
+
+
+@pytest.mark.parametrize(
+    ("line", "changes"),
+    [
+        (
+            b'+1.0 [0 [::1]:5] "xadd" "s" "MAXLEN" "~" "9" "LIMIT" "2" "7" "a" ""',
+            [Change("add", "s", [(7, 0)], {"a": ""})],
+        ),
+        (b'+1.0 [1 lua] "XADD" "s" "*" "a" "b"', []),
+        (b'+1.0 [0 lua] "XADD" "s" "*" "odd"', []),
+        (b'+1.0 [0 lua] "XREAD" "BLOCK" "0" "STREAMS" "s" "$"', [Change("read up to", "s")]),
+    ],
+)
+def test_monitor_lines(line, changes):
+    assert list(changes_in(line, "0")) == changes
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"cycle_iteration": 1, "exhaustion_mode": "test_failure", "rationale": "red"}',
+        "No.\n```yaml\ncycle_iteration: 1\nexhaustion_mode: test_failure\nrationale: red\n```",
+    ],
+)
+def test_a_rejection_in_a_message_is_a_review(text):
+    _, review = entry_events(EventSource(redis="x"), {"sender": "r", "recipient": "o", "message": text}, "s#1")
+    assert (review.type, review.agent, review.data["feedback"]) == ("review.rejected", "r", "red")
+
+
+def test_every_entry_of_a_real_run_becomes_an_event():
+    for file, type in (
+        ("qc_context_metrics.json", "prp_invalid_transition"),
+        ("qc_mailbox_orchestrator.json", "message.sent"),
+    ):
+        entries = json.loads(corpus("quadracode", file).read_text())["entries"]
+        events = [entry_events(EventSource(redis="x"), entry["fields"], "s#1") for entry in entries]
+        assert all(len(found) == 1 for found in events)
+        assert type in {found[0].type for found in events}
