@@ -8,6 +8,7 @@ import subprocess
 import psutil
 import pytest
 
+from scrimmage.sandbox.descendants import is_alive
 from tests.support import need, wait_until
 from tests.support.table import Case, check_case, run_table
 
@@ -28,9 +29,9 @@ SERVER = """
 """
 CLIENT = """
     import os, socket, sys
-    host, _, path = os.environ["OPENAI_BASE_URL"].removeprefix("http://").partition("/")
+    host, _, path = os.environ["SCRIMMAGE_URL"].removeprefix("http://").partition("/")
     line = socket.create_connection(("127.0.0.1", int(sys.argv[1] if sys.argv[1:] else host.split(":")[1])))
-    line.sendall(f"GET /{path}/models HTTP/1.1\\r\\nHost: x\\r\\n\\r\\n".encode())
+    line.sendall(f"GET /{path}/v1/models HTTP/1.1\\r\\nHost: x\\r\\n\\r\\n".encode())
     print("connected" if sys.argv[1:] else line.recv(99).decode())
 """
 CALL = 'python -I -S "$SCENARIO_DIR/client.py"'
@@ -41,7 +42,7 @@ CASES = {
     "direct has the network": Case(f"models: direct\nrun: {CALL} $OUTSIDE_PORT"),
     "a port that is taken outside": Case(
         """
-        services: {s: {run: [python, -I, -S, "${SCENARIO_DIR}/server.py", "${OUTSIDE_PORT}"], ready: up, grace: 60s}}
+        services: {s: {run: [python, -IuS, "${SCENARIO_DIR}/server.py", "${OUTSIDE_PORT}"], ready: up, grace: 60s}}
         steps: [{http: "http://127.0.0.1:${OUTSIDE_PORT}", reply: inside}]
         expected: {state: {processes: [{name: server.py, count: 1}]}}"""
     ),
@@ -100,9 +101,8 @@ def test_nothing_outlives_a_killed_command(project):
     command = project.start("run", project.write("s.yaml", scenario))
     wait_until(lambda: list(project.tmp.glob("*/workspace/up")))
     started = psutil.Process(command.pid).children(recursive=True)
-    inside = [process for process in started if process.name() in ("bwrap", "nsenter", "sleep")]
     command.send_signal(signal.SIGKILL)
-    wait_until(lambda: not any(process.is_running() for process in inside) and not list(project.tmp.iterdir()))
+    wait_until(lambda: not any(map(is_alive, started)) and not list(project.tmp.iterdir()))
 
 
 @pytest.mark.parametrize(("bwrap", "says"), [(None, "install bubblewrap"), ("echo not allowed >&2", "(not allowed)")])

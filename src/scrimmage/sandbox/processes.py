@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import select
 import signal
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
@@ -53,7 +54,8 @@ class ProcessTree:
     def __init__(self, log: Log, marker: str | None = None) -> None:
         """`marker` is the run's HOME, given only where this process is no subreaper."""
         self._log, self._marker = log, marker
-        self._outputs: list[Output] = []
+        self._outputs: dict[int, Output] = {}
+        self._pipes = select.poll()
         self._sessions: set[int] = set()
         self._excused: set[psutil.Process] = set()
         self.fixtures: set[psutil.Process] = set()
@@ -74,7 +76,7 @@ class ProcessTree:
         finally:
             signal.signal(signal.SIGCHLD, self._previous)
             self.drain()
-            for output in self._outputs:
+            for output in self._outputs.values():
                 output.close()
 
     def spawn(
@@ -106,7 +108,9 @@ class ProcessTree:
             name, agent, child, Output(out, self._log, name, "stdout"), Output(err, self._log, name, "stderr")
         )
         self.running[child.pid] = process
-        self._outputs = [*(output for output in self._outputs if output.open), process.stdout, process.stderr]
+        self._outputs |= {out: process.stdout, err: process.stderr}
+        for pipe in (out, err):
+            self._pipes.register(pipe, select.POLLIN)
         if self._marker:
             self._sessions.add(child.pid)
         started = {"name": name, "pid": child.pid, "command": shown or " ".join(arguments)}
@@ -116,8 +120,13 @@ class ProcessTree:
         return process
 
     def drain(self) -> None:
-        for output in self._outputs:
-            output.drain()
+        """Asks once which pipes hold something, since this runs at every model request and a team may have hundreds."""
+        for pipe, _ in self._pipes.poll(0):
+            if output := self._outputs.get(pipe):
+                output.drain()
+                if not output.open and self._outputs.get(pipe) is output:  # Its number may have been reused.
+                    self._pipes.unregister(pipe)
+                    del self._outputs[pipe]
 
     def alive(self) -> list["psutil.Process"]:
         """Every living process of the run."""

@@ -9,7 +9,7 @@ from scrimmage.run.places import Places
 from scrimmage.run.stage import Stage
 from scrimmage.run.steps.failure import reason
 from scrimmage.scenario.sources import EventSource
-from scrimmage.sources.redis.connection import Address, Connection
+from scrimmage.sources.redis.connection import Address, Connection, RedisError
 from scrimmage.sources.redis.dumps import Dumps
 from scrimmage.sources.redis.entries import Entries
 from scrimmage.sources.redis.follower import Follower
@@ -24,7 +24,7 @@ class _Source:
         self._follower: Follower | None = None
         self._busy = False
         self.reached = False
-        self.refusal = ""
+        self.refusal: Exception = OSError()
 
     def connect(self, from_now: bool = False) -> None:
         """The server may not be up yet, and its port not even chosen."""
@@ -42,7 +42,8 @@ class _Source:
             self._follower.open(from_now)
             self.reached = True
         except (OSError, ValueError) as error:
-            self.refusal = reason(error)
+            if not isinstance(self.refusal, RedisError):  # The server's own words outlast its being stopped.
+                self.refusal = error
         finally:
             self._busy = False
 
@@ -91,5 +92,5 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
             poll.cancel()
             source.close()
             if not source.reached and stage.ending == "completed":
-                stage.log.fail("streams", f"Redis could never be followed: {source.refusal}")
+                stage.log.fail("streams", f"Redis could never be followed: {reason(source.refusal)}")
         dumps.close()
