@@ -1,0 +1,2 @@
+def fibonacci(n):
+    return n
