@@ -110,7 +110,9 @@ CASES = {
     "agent state": expect("state: {agents: {states: {codex_1: idle}}}", "state.agents", "codex_1 is busy, not idle"),
     "limits": expect("metrics: {duration_max_ms: 1e9, memory_max_mb: 1e6, cpu_max_percent: 1e6}"),
     "duration": Case("run: sleep 0.1\nexpected: {metrics: {duration_max_ms: 5}}", "metrics", "over the limit of 5"),
-    "slow": Case("events: null\nrun: sleep 0.1\nexpected: {metrics: {duration_warn_ms: 5}}", None, "over the warning level of 5"),
+    "slow": Case(
+        "events: null\nrun: sleep 0.1\nexpected: {metrics: {duration_warn_ms: 5}}", None, "over the warning level of 5"
+    ),
     "memory": Case(HUNGRY + "expected: {metrics: {memory_max_mb: 60}}", "metrics", "memory peaked at"),
     "cpu": Case(
         'run: [python, -c, "import time\\nwhile time.process_time() < 0.2: pass"]\n'

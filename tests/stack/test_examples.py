@@ -1,0 +1,34 @@
+"""The daemon, the team on Redis Streams and the twelve long runs."""
+
+import pytest
+
+from tests.support import EXAMPLES, need
+
+# The examples hold time limits that suit a quiet machine.
+PATIENT = {"SCRIMMAGE_TIME_SCALE": "20"}
+
+
+def run_all(project, path):
+    outcome = project.run(EXAMPLES / path, env=PATIENT)
+    assert {test["name"]: test["failures"] for test in outcome.json["tests"] if test["status"] != "PASS"} == {}
+    assert outcome.code == 0, outcome
+    return outcome
+
+
+@pytest.mark.parametrize("file", sorted({path.stem for path in (EXAMPLES / "daemon").glob("*.yaml")} - {"scrimmage"}))
+def test_the_daemon_passes_and_its_planted_bugs_are_caught(project, file):
+    run_all(project, f"daemon/{file}.yaml")
+
+
+def test_the_redis_team_passes_and_its_planted_bugs_are_caught(project):
+    need("redis-server")
+    assert len(run_all(project, "redis-team").tests) == 3
+
+
+def test_the_twelve_long_runs_pass_when_short(project):
+    need("redis-server"), need("bwrap")
+    outcome = run_all(project, "long-runs")
+    assert len(outcome.tests) == 12
+    [move, *_] = outcome.history("time travel").of("state.changed")
+    shown = project.scrimmage("show", outcome.dir("time travel"), "--at", move.seq)
+    assert "idea-1" in shown.stdout and "idea-2" not in shown.stdout, shown
