@@ -50,7 +50,7 @@ CASES = {
     "slow start": Case("services: {s: {ready: {warn_after: 0.001ms}}}", None, "to start, over the warning level"),
     "deaf": Case(f"services: {{s: {{run: '{RUN} deaf', grace: 50ms}}}}", None, "did not stop within 0.05 s"),
     "in the background": Case(
-        f"services: {{s: {{run: 'setsid {RUN} & echo $! > pid', stop: kill $(cat pid), ready: {{command: test -s pid}}}}}}"
+        f"services: {{s: {{run: 'setsid {RUN} & echo $! > p', stop: kill $(cat p), ready: {{command: test -s p}}}}}}"
     ),
     "its strays are no leak": Case("services: {s: {run: '(setsid sleep 600 &); echo up; sleep 600', ready: up}}"),
     "signals": Case(
