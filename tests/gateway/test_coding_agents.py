@@ -40,7 +40,7 @@ def translated(client, name, args):
         ("opencode", ("claim_task", {}), ("board_claim_task", {})),
         ("opencode", ("write_file", FILE), ("write", {"filePath": "a.txt", "content": "x"})),
         ("codex", ("claim_task", {}), ("mcp__board__claim_task", {})),
-        ("codex", ("shell", {"command": "ls"}), ("exec_command", {"cmd": "ls"})),
+        ("codex", ("shell", {"command": "ls"}), ("exec_command", {"cmd": "ls", "yield_time_ms": 30000})),
         (None, ("write_file", FILE), ("write_file", FILE)),
         (None, ("claim_task", {}), ("claim_task", {})),
     ],

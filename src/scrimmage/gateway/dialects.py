@@ -53,6 +53,8 @@ def _shell(call: ToolCall, tools: dict[str, Tool]) -> ToolCall | None:
     for name, key in _SHELLS.items():
         if name in tools:
             args = _renamed(call.args, "command", key)
+            if name == "exec_command":  # Codex moves on from a running command after 10 s, and waits 30 s at most.
+                args.setdefault("yield_time_ms", 30_000)
             schema = tools[name].parameters
             if isinstance(schema, dict) and "description" in (schema.get("required") or ()):
                 args.setdefault("description", "Run the command")
