@@ -57,9 +57,10 @@ def cost(model: str, usage: Mapping[str, Any]) -> float | None:
 def _price(model: str) -> Any:
     from genai_prices import Usage, calc_price
 
-    for name in dict.fromkeys([model, model.rpartition("/")[2]]):
+    # A router's prefix is dropped, and Bedrock's names are known only under their provider.
+    for name, provider in [(model, None), (model.rpartition("/")[2], None), (model, "aws")]:
         try:
-            return calc_price(Usage(), name).model_price
+            return calc_price(Usage(), name, provider_id=provider).model_price
         except LookupError:
             continue
     return None
