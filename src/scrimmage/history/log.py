@@ -17,6 +17,7 @@ from scrimmage.history.secrets import Secrets
 
 Watcher = Callable[[Event], None]
 
+_REMEMBERED = 100_000
 _encoder = msgspec.json.Encoder(enc_hook=str)
 
 
@@ -124,6 +125,8 @@ class Log:
         raw = encode(value)
         key = sha1(raw + after.encode() if after else raw, usedforsecurity=False).hexdigest()[:20]
         if key not in self._kept:
+            if len(self._kept) == _REMEMBERED:
+                self._kept.clear()  # At worst a value is stored once more, and memory stays flat.
             self._kept.add(key)
             head = encode({"id": key, "after": after})[:-1]
             self._content.write(b'%s,"value":%s}\n' % (head, self.secrets.redact(raw)))
