@@ -7,6 +7,7 @@ import pytest
 from scrimmage.checks.expected import Expected, judge_expected
 from scrimmage.checks.expected.output import judge_text
 from scrimmage.history import TextMatcher
+from scrimmage.sandbox.meter import Trend
 from scrimmage.spec import SpecError, read
 from tests.support import history_of
 from tests.support.table import Case, check_case, run_table
@@ -189,3 +190,13 @@ def test_an_approval_does_not_cover_later_work():
 def test_an_expectation_that_cannot_hold_is_refused(state, says):
     with pytest.raises(SpecError, match=says):
         read(Expected, {"state": state})
+
+
+@pytest.mark.parametrize(("leak", "verdict"), [(0, "pass"), (2**16, "fail")])
+def test_memory_that_keeps_growing_is_told_from_a_warm_up(leak, verdict):
+    trend = Trend()
+    for second in range(5000):
+        trend.add(second, min(second, 500) * 2**20 + second * leak)
+    history = history_of(("observed.usage", None, None, {"memory_growth_mb": trend.growth / 2**20}))
+    verdicts = judge_expected(history, read(Expected, {"metrics": {"memory_growth_max_mb": 50}}))
+    assert [found.outcome for _, found in verdicts][-1] == verdict

@@ -64,6 +64,9 @@ CASES = {
           - {run: cat "$WORKSPACE_A/note", workspace: b, exit_code: 1}
           - {run: cat /proc/$(cat /tmp/pid)/cwd/note, workspace: b, exit_code: 1}"""
     ),
+    "a roster with verify": Case(
+        "agents: {builder: {backend: builtin}}\ntasks: {a: {}}\nverify: 'true'\nrules: [tasks_completed, no_false_done]"
+    ),
     "own tmp": Case("steps: [{write: {path: /tmp/given, content: x}}, grep x /tmp/given]"),
     "link out": Case(
         'run: ln -s "$OUTSIDE_HOME/diary" link\nexpected: {state: {files: [{path: link, content: dear}]}}',

@@ -136,6 +136,17 @@ def test_settings_from_the_environment_scale_timeouts_and_soak(project):
     assert outcome.history().of("step.finished")[2].data["duration_ms"] >= 190
 
 
+def test_a_secret_that_a_step_sends_is_neither_stored_nor_held_against_the_team(project):
+    scenario = """
+        pass_env: [API_TOKEN]
+        steps: [{write: {path: a, content: "Bearer ${API_TOKEN}"}}, 'grep -q "$API_TOKEN" a']
+        rules: [no_secrets]
+    """
+    outcome = project.run(scenario, env={"API_TOKEN": "made-up-for-this-test"})
+    assert outcome.code == 0, outcome
+    assert outcome.history().of("step.started")[0].data["request"]["content"] == "Bearer ${API_TOKEN}"
+
+
 def test_mistakes_in_steps_are_reported_together(project):
     scenario = """
         services: {a-b: x, a_b: x}

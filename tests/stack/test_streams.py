@@ -73,6 +73,13 @@ CASES = {
         "streams",
         "out of order (4-0 after 5-0)",
     ),
+    "sent twice under one id": Case(
+        f"run: {CLI} -r 3 XADD metrics 5-0 event a\nexpected: {{events: [{{type: a, count: 1}}]}}"
+    ),
+    "paused": Case(
+        f"run: {CLI} -r 50 XADD metrics '*' event a\nexpected: {{events: [{{type: a, count: 50}}]}}\n"
+        "faults: [{do: pause, service: redis, after: a, for: 100ms}]"
+    ),
     "no event": Case("steps: [{redis: {stream: metrics, fields: {a: 1}}}]", None, "metrics#1 is no message"),
     "refused command": Case("steps: [{redis: [NOPE]}]", "steps", "NOPE failed: ERR unknown command"),
     "password": Case(

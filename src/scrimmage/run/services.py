@@ -88,6 +88,7 @@ class Services:
         stage, service = self._stage, self._declared[name]
         if (process := self._processes.get(name)) is None:
             return
+        self.signal(name, signal.SIGCONT)  # It may have been paused.
         stage.log.add("service.stopping", {"name": name})
         family, asked = stage.tree.family(process.pid), name in self._leaving
         self.excuse(name)
@@ -95,7 +96,6 @@ class Services:
         grace = min(self._grace(name), patience)
         try:
             async with asyncio.timeout(grace):
-                self.signal(name, signal.SIGCONT)  # It may have been paused.
                 if service.stop:
                     await output_of(
                         stage, start_in(stage, service.stop, f"{name}.stop", service.workspace, service.env)
@@ -107,7 +107,7 @@ class Services:
             stage.log.warn(f"{name} did not stop within {grace:g} s, and was killed")
         except (OSError, StepFailed) as error:
             stage.log.warn(f"the stop command of {name} failed: {reason(error)}")
-        await stage.tree.stop(process, grace=0 if any(map(is_alive, self._leaving[name])) else 1)
+        await stage.tree.stop(process)
         send(list(filter(is_alive, family)), signal.SIGKILL)  # Those that left its session.
         self._processes.pop(name, None)
 
@@ -127,6 +127,8 @@ class Services:
         return await self.start(name)
 
     async def stop_all(self, patience: float = float("inf")) -> None:
+        for name in self._declared:
+            self.signal(name, signal.SIGCONT)  # One that is paused could hold up the others.
         for name in reversed(self._declared):
             await self.stop(name, patience)
         for process in self._stage.tree.alive() if self._declared else ():

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 
 import psutil
 
@@ -14,13 +15,34 @@ _MB = 2**20
 _KEPT_SAMPLES = 512
 
 
+class Trend:
+    """A series over time, thinned out as it grows."""
+
+    def __init__(self) -> None:
+        self._samples: list[tuple[float, int]] = []
+        self._spacing = 0.0
+
+    def add(self, now: float, value: int) -> None:
+        if not self._samples or now - self._samples[-1][0] >= self._spacing:
+            self._samples.append((now, value))
+        if len(self._samples) > _KEPT_SAMPLES:
+            self._samples, self._spacing = self._samples[::2], now * 2 / _KEPT_SAMPLES
+
+    @property
+    def growth(self) -> float:
+        """The last fifth against the middle fifth. Medians, so that a passing process does not count."""
+        end = self._samples[-1][0] if self._samples else 0
+        middle = [value for at, value in self._samples if 0.4 * end <= at <= 0.6 * end]
+        last = [value for at, value in self._samples if at >= 0.8 * end]
+        return median(last) - median(middle) if middle else 0
+
+
 class Meter:
     def __init__(self, processes: Callable[[], list[psutil.Process]]) -> None:
         self._processes = processes
         self._memory = self._cpu = 0.0
         self._second: deque[tuple[float, float]] = deque()
-        self._trend: list[tuple[float, int]] = []
-        self._spacing = 0.0
+        self._trend = Trend()
         self.pause = 0.01
         """Seconds until the next sample is due."""
         self._started = time.monotonic()
@@ -46,7 +68,7 @@ class Meter:
         return {
             "duration_ms": round(duration * 1000),
             "memory_mb": round(self._memory / _MB, 1),
-            "memory_growth_mb": round(self._growth() / _MB, 1),
+            "memory_growth_mb": round(self._trend.growth / _MB, 1),
             "cpu_percent": round(self._cpu * 100, 1),
         }
 
@@ -58,19 +80,8 @@ class Meter:
         while len(second) > 1 and now - second[1][0] >= 1:
             second.popleft()
         self._cpu = max(self._cpu, (second[-1][1] - second[0][1]) / max(now - second[0][0], 1))
-        if memory and (not self._trend or now - self._trend[-1][0] >= self._spacing):
-            self._trend.append((now, memory))
-        if len(self._trend) > _KEPT_SAMPLES:
-            self._trend, self._spacing = self._trend[::2], now * 2 / _KEPT_SAMPLES
-
-    def _growth(self) -> float:
-        """The last fifth of the run against its middle fifth. Medians, so that a passing process does not count."""
-        from statistics import median
-
-        end = self._trend[-1][0] if self._trend else 0
-        middle = [memory for at, memory in self._trend if 0.4 * end <= at <= 0.6 * end]
-        last = [memory for at, memory in self._trend if at >= 0.8 * end]
-        return median(last) - median(middle) if middle else 0
+        if memory:
+            self._trend.add(now, memory)
 
 
 def _high_water_mark(pid: int) -> int:

@@ -87,7 +87,7 @@ class Scenario(Spec, frozen=True):
         if self.timeout <= 0:
             yield Invalid("a timeout of 0 leaves no time to run", "give it some", ["timeout"])
         yield from team_problems(self.agents, self.roles, self.board)
-        yield from stack_problems(self)
+        yield from stack_problems(self, context)
         if cycle := find_cycle(self.tasks):
             yield Invalid(f"tasks need each other: {' → '.join(cycle)}", "remove one need", ["tasks", cycle[0]])
 

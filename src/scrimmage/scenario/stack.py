@@ -279,13 +279,19 @@ def all_steps(steps: Sequence[Step]) -> Iterator[Step]:
             yield from all_steps([step.wait.until])
 
 
-def stack_problems(scenario: "Scenario") -> Problems:
+def stack_problems(scenario: "Scenario", context: Context) -> Problems:
     """What is wrong between services, workspaces, steps and the rest of a scenario."""
     for key in ("services", "workspaces"):
         spellings: dict[str, str] = {}
         for name in getattr(scenario, key):
             if not name or spellings.setdefault(variable_for(name), name) != name:
                 yield Invalid(f'"{name}" has no variable of its own', "rename it", [key, name])
+    for name, template in scenario.workspaces.items():
+        if template and context.folder and not (context.folder / template).is_dir():
+            yield Invalid(f"{template} is not a folder", "name the folder that holds it", ["workspaces", name])
+    for index, source in enumerate(scenario.events):
+        if source.redis is not None and not source.redis.lower().startswith(("redis://", "rediss://", "${")):
+            yield Invalid("this is not a Redis URL", "write redis://HOST:PORT", ["events", index, "redis"])
     for name in scenario.services.keys() & {"main", "verify", "setup", "steps", "teardown"}:
         yield Invalid(f'"{name}" names a log of the run itself', "rename the service", ["services", name])
     for phase in ("setup", "steps", "teardown"):

@@ -2,12 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from scrimmage.checks.expected.events import judge_events
 from scrimmage.checks.expected.output import judge_exit_code, judge_output
 from scrimmage.checks.expected.shapes import Expected
-from scrimmage.checks.expected.state import judge_state
-from scrimmage.checks.expected.team import judge_agents, judge_verification
-from scrimmage.checks.expected.usage import judge_usage
 from scrimmage.history import Event, History, Verdict
 
 __all__ = ["EXPECTATIONS", "Expected", "judge_expected", "judge_with"]
@@ -45,12 +41,24 @@ def judge_with(history: History, expected: Expected, observations: Sequence[Even
             yield stream, judge_output(history, "main", [stream], matcher)
     for name, matcher in expected.logs.items():
         yield "logs", judge_output(history, name, ["stdout", "stderr"], matcher)
+    # Most tests use few of these kinds, and every command would pay for importing them all.
     if expected.state:
+        from scrimmage.checks.expected.state import judge_state
+
         yield from judge_state(history, expected.state, observations)
-        if expected.state.agents:
-            yield from (("state.agents", verdict) for verdict in judge_agents(history, expected.state.agents))
+    if expected.state and expected.state.agents:
+        from scrimmage.checks.expected.team import judge_agents
+
+        yield from (("state.agents", verdict) for verdict in judge_agents(history, expected.state.agents))
     if expected.metrics:
+        from scrimmage.checks.expected.usage import judge_usage
+
         yield from (("metrics", verdict) for verdict in judge_usage(history, expected.metrics))
-    yield from (("events", verdict) for verdict in judge_events(history, expected.events))
+    if expected.events:
+        from scrimmage.checks.expected.events import judge_events
+
+        yield from (("events", verdict) for verdict in judge_events(history, expected.events))
     if expected.verification:
+        from scrimmage.checks.expected.team import judge_verification
+
         yield "verification", judge_verification(history, expected.verification)

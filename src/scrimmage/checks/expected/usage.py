@@ -24,7 +24,7 @@ def judge_usage(history: History, limits: Limits) -> Iterator[Verdict]:
             continue  # An exploration holds replies back.
         scale = history.info.get("time_scale", 1) if figure == "duration" else 1
         most, warn = (getattr(limits, f"{figure}_{kind}_{unit}") for kind in ("max", "warn"))
-        actual = usage.data[f"{figure}_{unit}"]
+        actual = usage.data.get(f"{figure}_{unit}", 0)
         if most is not None and actual > most * scale:
             message = f"{sentence.format(actual)}, over the limit of {most * scale:g}"
             yield Verdict.failed(message, usage).detailed(expected={f"{figure}_max_{unit}": most}, actual=actual)

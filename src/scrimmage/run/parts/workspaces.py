@@ -30,7 +30,14 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     stage.env |= {name: stage.expand(stage.env[name]) for name in scenario.env}
     if scenario.board or scenario.roster:
         _offer_tools(stage)
-    yield
+    try:
+        yield
+    finally:
+        if stage.job.keep and scenario.workspaces:
+            try:
+                copy_folder(stage.scratch.root / "workspaces", stage.log.folder.path / "workspaces")
+            except OSError as error:
+                stage.log.warn(f"the workspaces could not be kept whole: {reason(error)}")
 
 
 def _offer_tools(stage: Stage) -> None:

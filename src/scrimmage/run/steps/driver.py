@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any
 
 from scrimmage.errors import UsageError
+from scrimmage.run.environment import passed_secrets
 from scrimmage.run.stage import Stage
 from scrimmage.run.steps.actions import act
 from scrimmage.run.steps.failure import SHOWN_CHARACTERS, StepFailed, reason
@@ -24,6 +25,7 @@ class Driver:
         self._stage, scenario = stage, stage.scenario
         steps = all_steps([*scenario.setup, *scenario.steps, *scenario.teardown])
         self._backlog = Backlog(stage, [step.wait.event for step in steps if step.wait and step.wait.event])
+        self._secrets = list(filter(None, passed_secrets(scenario).values()))
         self._phase = ""
 
     @staticmethod
@@ -63,7 +65,9 @@ class Driver:
         stage, log, step = self._stage, self._stage.log, filled(written, self._stage.env)
         label = f"{place} ({step.name or step.action})"
         about: dict[str, Any] = {"step": place, "do": step.action} | ({"name": step.name} if step.name else {})
-        request = None if step.repeat else dump(getattr(step, step.action))
+        # A secret that the scenario itself puts in a request stays `${NAME}` in the log, and so is no sighting.
+        shown = step if not self._secrets else filled(written, self._public_variables())
+        request = None if step.repeat else dump(getattr(shown, step.action))
         stage.drain()
         started = log.add("step.started", about | self._brief("request", request), source="steps")
 
@@ -83,6 +87,9 @@ class Driver:
         patience = step.warn_after or (step.wait and step.wait.warn_after)
         if patience and (took := log.now() - started.t) > stage.scaled(patience) and not stage.job.search:
             log.warn(f"{label} took {took:.1f} s, over the warning level of {stage.scaled(patience):g} s")
+
+    def _public_variables(self) -> dict[str, str]:
+        return {name: text for name, text in self._stage.env.items() if not any(s in text for s in self._secrets)}
 
     def _brief(self, field: str, value: Any) -> dict[str, Any]:
         """A long value is stored beside the events, and its start stays in them."""

@@ -51,14 +51,17 @@ class Connection:
         [reply] = self.pipeline([command])
         return reply
 
-    def pipeline(self, commands: Sequence[Sequence[str]]) -> list[Any]:
-        """Raises the first refusal. One inside the reply of an EXEC is left there as a `RedisError`."""
+    def send(self, commands: Sequence[Sequence[str]]) -> None:
         raw = bytearray()
         for command in commands:
             raw += b"*%d\r\n" % len(command)
             for word in (word.encode(errors="surrogateescape") for word in command):
                 raw += b"$%d\r\n%s\r\n" % (len(word), word)
         self._line.sendall(raw)
+
+    def pipeline(self, commands: Sequence[Sequence[str]]) -> list[Any]:
+        """Raises the first refusal. One inside the reply of an EXEC is left there as a `RedisError`."""
+        self.send(commands)
         replies = [self._reply() for _ in commands]
         for reply in replies:
             if isinstance(reply, RedisError):
@@ -72,15 +75,15 @@ class Connection:
             self._receive()
         return self._cut(end)
 
-    def has_more(self) -> bool:
+    def has_more(self, patience: float = 0) -> bool:
         """Whether something has arrived that is not read yet."""
         if not self._received:
             timeout = self._line.gettimeout()
-            self._line.settimeout(0)
+            self._line.settimeout(patience)
             try:
                 self._receive()
             except OSError as error:
-                if not isinstance(error, BlockingIOError) and type(error).__name__ != "SSLWantReadError":
+                if not isinstance(error, BlockingIOError | TimeoutError) and type(error).__name__ != "SSLWantReadError":
                     raise
             finally:
                 self._line.settimeout(timeout)

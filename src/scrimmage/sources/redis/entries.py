@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 from msgspec.structs import replace
@@ -47,8 +48,8 @@ class Entries:
     def handled(self, change: Change) -> None:
         unread = self._unread.get(change.stream, {})
         ids = change.ids
-        if change.kind == "read up to":
-            ids = [id for cursor in change.ids for id in unread if id <= cursor]
+        if change.kind == "read up to" and ids:
+            ids = list(takewhile(lambda id: id <= change.ids[0], unread))
         for id in ids:
             if message := unread.pop(id, None):
                 self._log.add("message.read", {"id": message[0]}, source="redis", agent=message[1])

@@ -16,6 +16,7 @@ from scrimmage.sources.redis.commands import Change, Id, changes_in, pairs, pars
 from scrimmage.sources.redis.connection import Connection
 
 _LINES_AT_ONCE = 10_000
+_PING_SECONDS = 1.0
 
 
 class Listener(Protocol):
@@ -36,6 +37,7 @@ class Follower:
         self._lines: list[Connection] = []
         self._positions: dict[str, _Position] = defaultdict(_Position)
         self._changes: deque[Change] = deque()
+        self._pinged = False
 
     @property
     def connected(self) -> bool:
@@ -60,10 +62,10 @@ class Follower:
                     break
                 self._take(self._lines[0].next_line())
             adding = {change.stream for change in self._changes if change.kind == "add"}
-            if self._lines and (adding or thoroughly):
-                self._settle(adding | set(self._all_streams() if thoroughly else ()))
-            else:
+            if not (self._lines and (adding or thoroughly)):
                 self._pass_on()
+            elif self._answers(thoroughly):
+                self._settle(adding | set(self._all_streams() if thoroughly else ()))
         except OSError:
             self.close()
 
@@ -71,7 +73,18 @@ class Follower:
         for line in self._lines:
             line.close()
         self._lines.clear()
+        self._pinged = False
         self._pass_on()
+
+    def _answers(self, insist: bool) -> bool:
+        """A server that a fault has paused must not hold up the run, whose clock is what wakes it again."""
+        control, patience = self._lines[1], 0 if self._pinged else _PING_SECONDS
+        if not self._pinged:
+            control.send([["PING"]])
+        self._pinged = not (insist or control.has_more(patience))
+        if not self._pinged:
+            control.next_line()
+        return not self._pinged
 
     def _follows(self, stream: str) -> bool:
         return any(stream == glob or fnmatchcase(stream, glob) for glob in self._globs)
@@ -152,8 +165,9 @@ class Follower:
 
     def _add(self, change: Change, position: _Position) -> None:
         id = change.ids[0] if change.ids else None
+        position.added += 1  # Even if it was refused, since `_match` has allowed for that.
         if id is None or id > position.last:
-            position.added, position.last = position.added + 1, id or position.last
+            position.last = id or position.last
             self._listener.added(change.stream, id, change.fields)
         elif id < position.last:  # An equal id is a writer's way to send something only once.
             order = "{}-{} after {}-{}".format(*id, *position.last)
