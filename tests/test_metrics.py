@@ -153,6 +153,15 @@ def test_one_record_renamed_to_a_submission_and_a_claim_counts_once():
     holds(metrics, claims=1, false_stop_count=1, reviewer_recall=1, final_state="cut_off")
 
 
+def test_a_submission_takes_the_truth_of_the_done_that_goes_with_it_unless_it_has_its_own():
+    events = [("task.submitted", "x", "a"), "done.claimed", ("verify.failed", None, None, {"claim": 2})]
+    events.append(("review.rejected", "r", "a"))
+    holds(measure(history_of(*events), False), claims=1, reviewer_precision=1)
+    holds(
+        measure(history_of(*events, ("verify.passed", "x", "a", {"claim": 1})), False), claims=2, reviewer_precision=0
+    )
+
+
 def test_a_check_that_fails_in_the_same_way_is_a_stall():
     events = []
     for output in ["2 failed in 0.11s", "2 failed in 0.25s", "2 failed in 0.3s", "1 failed in 0.1s"]:

@@ -47,12 +47,26 @@ def exhaustion_mode(event: Event) -> str | None:
 
 
 def pair(history: History) -> tuple[list[Claim], list[Review]]:
+    verdicts = {event.data.get("claim"): event for event in history.of("verify.passed", "verify.failed")}
     claims: list[Claim] = []
     reviews: list[Review] = []
-    by_seq: dict[int, Claim] = {}
     latest: dict[str | None, Claim] = {}
-    previous: Event | None = None
+    fresh: Claim | None = None  # The claim of the event just before.
     for event in history.of(*_CLAIMS, *_REVIEWS, "task.started", "task.completed"):
+        if event.type in _CLAIMS:
+            verdict = verdicts.get(event.seq)
+            if fresh and _one_act(fresh, event, verdict):
+                claim, fresh = fresh, None
+                claim.submitted, claim.task = True, claim.task or event.task
+                claim.verdict = verdict if verdict and claim.true is not False else claim.verdict
+            else:
+                claim = fresh = Claim(event, event.task, event.type == "task.submitted", verdict)
+                claims.append(claim)
+            if (earlier := latest.get(event.task)) and earlier is not claim:
+                earlier.following = claim
+            latest[event.task] = claim
+            continue
+        fresh = None
         if event.type in _REVIEWS:
             about = claims[-1] if claims and event.task is None else latest.get(event.task) or latest.get(None)
             reviews.append(Review(event, about, event.type == "review.rejected"))
@@ -60,23 +74,13 @@ def pair(history: History) -> tuple[list[Claim], list[Review]]:
                 about.approved = True
             elif about and about.rejection is None:
                 about.rejection = event
-        elif event.type in _CLAIMS:
-            if previous and previous is claims[-1].event and _one_act(previous, event):
-                claim = claims[-1]
-                claim.submitted, claim.task = True, claim.task or event.task
-            else:
-                claim = Claim(event, event.task, event.type == "task.submitted")
-                claims.append(claim)
-            if (earlier := latest.get(claim.task)) and earlier is not claim:
-                earlier.following = claim
-            by_seq[event.seq] = latest[claim.task] = claim
-        previous = event if event.type in _CLAIMS else None
-    for event in history.of("verify.passed", "verify.failed"):
-        if (checked := by_seq.get(event.data.get("claim", 0))) and checked.true is not False:
-            checked.verdict = event
     return claims, reviews
 
 
-def _one_act(first: Event, second: Event) -> bool:
-    """A team's one record is often renamed to both `task.submitted` and `done.claimed`."""
-    return first.type != second.type and first.agent == second.agent and first.task == second.task
+def _one_act(claim: Claim, event: Event, verdict: Event | None) -> bool:
+    """Teams often hand a task in and say "done" in one breath, or rename one record to both."""
+    first = claim.event
+    if first.type == event.type or (first.agent and event.agent and first.agent != event.agent):
+        return False
+    # A task and the whole run, each with a check of its own, are two things to be right about.
+    return first.task == event.task or (None in (first.task, event.task) and not (claim.verdict and verdict))
