@@ -129,6 +129,16 @@ def test_a_folder_without_runs_is_bad_usage(project):
     assert outcome.code == 2 and "empty holds no run" in outcome.stderr
 
 
+def test_open_hands_the_page_to_the_browser(project):
+    store_run(project.path / "runs", "a")
+    browser = project.write("browser", '#!/bin/sh\necho "$1" > opened\n')
+    browser.chmod(0o755)
+    assert project.scrimmage("report", "runs", "--open", env={"BROWSER": str(browser)}).code == 0
+    page = project.path.resolve() / "runs/report.html"
+    assert (project.path / "opened").read_text().strip() == page.as_uri()
+    assert "</html>" in page.read_text()
+
+
 def test_gates_are_applied_once_over_shards(project):
     project.write("scrimmage.yaml", "quality_gates: {minimum_pass_rate: 0.7}")
     project.write("a.yaml", "{run: 'true', expected: {exit_code: 0}, cases: {a: {}, b: {}, c: {}, d: {run: 'false'}}}")

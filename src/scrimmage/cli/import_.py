@@ -11,8 +11,8 @@ from scrimmage.checks.expected import Expected
 from scrimmage.cli import PASSED
 from scrimmage.history import History, Log, RunFolder
 from scrimmage.history.log import encode
-from scrimmage.report.sections import plural
-from scrimmage.report.tables import one_line
+from scrimmage.history.words import counted
+from scrimmage.report.style import one_line
 from scrimmage.run.conclusion import conclude
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump
@@ -48,7 +48,7 @@ def main(options: Namespace) -> int:
     if options.json:
         print(encode({"format": 1, "dir": result.dir, "spans": len(steps), "agents": agents, **figures}).decode())
     else:
-        counts = map(plural, figures.values(), ("model call", "tool call", "token"))
-        print(one_line(f"{plural(len(steps), 'span')}: {', '.join(counts)}, by {', '.join(agents) or 'no agent'}"))
+        counts = map(counted, figures.values(), ("model call", "tool call", "token"))
+        print(one_line(f"{counted(len(steps), 'span')}: {', '.join(counts)}, by {', '.join(agents) or 'no agent'}"))
         print(f"stored in {one_line(result.dir)}")
     return PASSED

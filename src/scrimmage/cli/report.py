@@ -12,10 +12,11 @@ from scrimmage.cli import FAILED, PASSED
 from scrimmage.errors import UsageError
 from scrimmage.history.log import encode
 from scrimmage.report import sections
-from scrimmage.report.aggregate import Report, aggregate, counted
+from scrimmage.report.aggregate import Report, aggregate, decided
 from scrimmage.report.baseline import compare
 from scrimmage.report.runs import Run, load_runs
-from scrimmage.report.tables import Table, as_csv, as_markdown, as_text, one_line
+from scrimmage.report.style import one_line
+from scrimmage.report.tables import Table, as_csv, as_markdown, as_text
 from scrimmage.suite.shards import merge_suites
 
 if TYPE_CHECKING:
@@ -43,13 +44,13 @@ def main(options: Namespace) -> int:
         raise UsageError("--judge-url needs --judge MODEL")
     runs = load_runs(options.dirs)
     report = aggregate(runs, options.seed)
-    tables = list(sections.sections(report, counted(runs)))
+    tables = list(sections.sections(report, decided(runs)))
     data: dict[str, Any] = {"format": report.format} | msgspec.structs.asdict(report)
     if options.baseline:
         data["baseline"] = compare(runs, load_runs(options.baseline))
         tables.append(sections.comparison(data["baseline"]))
     if options.judge:
-        data["judge"] = _judge(options, counted(runs))
+        data["judge"] = _judge(options, decided(runs))
         tables += sections.opinions(data["judge"])
     suite = merge_suites(options.dirs)
     gates = data["gates"] = suite.gates if suite else []
@@ -78,7 +79,7 @@ def _write_files(options: Namespace, runs: list[Run], report: Report, tables: li
     if options.plots:
         from scrimmage.report.plots import write_plots
 
-        write_plots(report, counted(runs), options.plots)
+        write_plots(report, decided(runs), options.plots)
     if options.html or options.open:
         import webbrowser
 

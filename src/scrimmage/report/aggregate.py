@@ -68,7 +68,7 @@ class Report(Group, frozen=True, kw_only=True):
     stage_recovery_time_ms: dict[str, float]
 
 
-def counted(runs: Iterable[Run]) -> list[Run]:
+def decided(runs: Iterable[Run]) -> list[Run]:
     """The runs that say something about the team. An ERROR says that Scrimmage, or its machine, failed."""
     return [run for run in runs if run.result.status not in ("ERROR", "SKIP")]
 
@@ -102,11 +102,11 @@ def aggregate(runs: Sequence[Run], seed: int = 1) -> Report:
     # Only as far as every test has runs, since a mean over fewer tests at a higher k could even rise.
     chances = zip(*(test.pass_hat_k.values() for test in tests if test.runs), strict=False)
     whole["pass_hat_k"] = {str(k): mean(each) for k, each in enumerate(chances, 1)}
-    return Report(seed=seed, tests=tests, error_runs=errors, stage_recovery_time_ms=_by_stage(counted(runs)), **whole)
+    return Report(seed=seed, tests=tests, error_runs=errors, stage_recovery_time_ms=_by_stage(decided(runs)), **whole)
 
 
 def _figures(every: Sequence[Run], seed: int) -> dict[str, Any]:
-    runs = counted(every)
+    runs = decided(every)
     passing = Share.among(sum(run.result.status == "PASS" for run in runs), len(runs))
     columns = {figure: values(runs, figure) for figure in FIGURES}
     pooled = _pooled(runs, {figure: int(sum(column)) for figure, column in columns.items()})

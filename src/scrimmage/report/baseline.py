@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from scrimmage.report.aggregate import by_test, counted, values
+from scrimmage.report.aggregate import by_test, decided, values
 from scrimmage.report.runs import Run
 from scrimmage.report.statistics import fisher, mann_whitney, runs_needed
 
@@ -55,7 +55,7 @@ class Comparison(Struct, frozen=True):
 
 
 def compare(runs: Sequence[Run], baseline: Sequence[Run]) -> Comparison:
-    now, then = by_test(counted(runs)), by_test(counted(baseline))
+    now, then = by_test(decided(runs)), by_test(decided(baseline))
     shared = [id for id in now if id in then]
     changes: list[Change] = []
     # Pooling tests whose weights have shifted would show a change where no test has one.

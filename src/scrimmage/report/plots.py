@@ -9,11 +9,11 @@ from statistics import linear_regression, stdev
 from typing import Any
 
 from scrimmage.errors import UsageError
+from scrimmage.history.words import counted
 from scrimmage.report.aggregate import Report, Share, values
 from scrimmage.report.runs import Run
-from scrimmage.report.sections import plural
 from scrimmage.report.statistics import area_under, roc
-from scrimmage.report.tables import one_line
+from scrimmage.report.style import one_line
 
 Axes = Any
 Runs = Sequence[Run]
@@ -58,7 +58,7 @@ def write_plots(report: Report, runs: Runs, folder: Path) -> None:
             except _NoData as missing:
                 axes.set_axis_off()
                 axes.text(0.5, 0.5, f"No data: {missing}.", ha="center", color=_GREY, transform=axes.transAxes)
-                note = f"{plural(len(runs), 'run')}."
+                note = f"{counted(len(runs), 'run')}."
             figure.suptitle(title, x=0.015, ha="left", fontsize=13, fontweight="bold")
             figure.supxlabel(f"{note} Models: {', '.join(report.modes)}.", x=0.015, ha="left", fontsize=9, color=_GREY)
             figure.savefig(folder / f"{name}.png")
@@ -179,7 +179,7 @@ def _tokens(axes: Axes, report: Report, runs: Runs) -> str:
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.yaxis.set_major_formatter("{x:.0%}")
     axes.grid()
-    cases = f"{plural(len(tests), 'test')}, {plural(sum(test.runs for test in tests), 'run')}."
+    cases = f"{counted(len(tests), 'test')}, {counted(sum(test.runs for test in tests), 'run')}."
     return f"{cases} Whiskers: 95% intervals.{'' if fitted else ' Too few tests for a trend line.'}"
 
 
@@ -203,7 +203,7 @@ def _whiskers(shares: list[Share]) -> list[list[float]]:
 
 
 def _cases(count: int, noun: str) -> str:
-    return f"{plural(count, noun)}." if count >= _ENOUGH else f"Only {plural(count, noun)}: read with care."
+    return f"{counted(count, noun)}." if count >= _ENOUGH else f"Only {counted(count, noun)}: read with care."
 
 
 def _label(name: str, most: int = 44) -> str:

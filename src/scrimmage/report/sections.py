@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from scrimmage.history.words import counted
 from scrimmage.report.aggregate import Group, Report, Share
 from scrimmage.report.baseline import Change, Comparison
 from scrimmage.report.runs import Run
@@ -58,10 +59,6 @@ def shown(figure: str, value: float | None) -> str:
     if figure.endswith("_usd"):
         return f"${value:,.2f}" if value >= 1 or not value else f"${value:.4f}"
     return f"{value:,.0f}" if value >= 100 or value == int(value) else f"{value:.2f}"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def sections(report: Report, runs: Sequence[Run]) -> Iterator[Table]:
@@ -140,7 +137,7 @@ def _tests(report: Report) -> Table:
 
     rows = [row(test.name, test) for test in report.tests]
     rows += [row("all tests", report)] if len(rows) > 1 else []
-    runs, tests = plural(report.runs + report.errors, "run"), plural(len(report.tests), "test")
+    runs, tests = counted(report.runs + report.errors, "run"), counted(len(report.tests), "test")
     header = ["test", "passed", "rate", "95% interval", "errors", "failed checks"]
     return Table(f"{runs} of {tests} (models: {', '.join(report.modes)})", header, rows, words=(0, 5))
 

@@ -8,6 +8,7 @@ from unicodedata import combining, east_asian_width
 
 from msgspec import Struct
 
+from scrimmage.report.style import one_line
 from scrimmage.spec.text import printable
 
 
@@ -32,10 +33,6 @@ def as_csv(rows: Iterable[Sequence[object]]) -> str:
     out = io.StringIO()
     csv.writer(out).writerows([_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     return out.getvalue()
-
-
-def one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
 
 
 def _text(table: Table) -> str:
