@@ -34,14 +34,9 @@ def run_command(command: str, root: Path, timeout: float) -> str:
         except (OSError, ValueError) as error:
             raise ToolError(f"the command cannot be started: {error}") from None
         try:
-            problem = f"exit code {code}" if (code := process.wait(timeout)) else ""
+            problem = f"exit code {code}" if (code := wait_or_kill(process, timeout)) else ""
         except subprocess.TimeoutExpired:
             problem = f"killed after {timeout} s"
-        finally:
-            if process.returncode is None:
-                with suppress(OSError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
         output.seek(0)
         text = output.read(MAX_READ_BYTES).decode(errors="replace")
         if output.read(1):
@@ -49,6 +44,17 @@ def run_command(command: str, root: Path, timeout: float) -> str:
     if problem:
         raise ToolError(f"{problem}\n{text}".rstrip())
     return text
+
+
+def wait_or_kill(leader: "subprocess.Popen[bytes]", timeout: float) -> int:
+    """Its exit code. If the wait ends in any other way, its process group is killed."""
+    try:
+        return leader.wait(timeout)
+    finally:
+        if leader.returncode is None:
+            with suppress(OSError):
+                os.killpg(leader.pid, signal.SIGKILL)
+            leader.wait()
 
 
 @cache

@@ -25,6 +25,7 @@ class Claude(Headless):
 
     def configure(self) -> None:
         servers = mcp_servers(self.seat, self.env)
+        self.env.setdefault("MCP_TIMEOUT", str(round(self.server_seconds * 1000)))
         allowed = [_ALLOWED, *(f"mcp__{name}" for name in servers), "mcp__plugin_*"]
         self._options = [
             *("--append-system-prompt-file", self.write("scrimmage/system.md", self.seat.system)),

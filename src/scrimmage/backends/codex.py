@@ -31,7 +31,9 @@ class Codex(Headless):
             "feedback": {"enabled": False},
             "features": {"plugins": bool(plugins), **dict.fromkeys(_OFF, False)},
             "plugins": plugins,
-            "mcp_servers": {name: _server(server) for name, server in mcp_servers(seat, self.env).items()},
+            "mcp_servers": {
+                name: _server(server, self.server_seconds) for name, server in mcp_servers(seat, self.env).items()
+            },
         }
         if seat.model_url:
             gateway = {"name": "scrimmage", "base_url": f"{seat.model_url}/v1", "env_key": "OPENAI_API_KEY"}
@@ -71,10 +73,10 @@ class Codex(Headless):
         return f"{name}@scrimmage"
 
 
-def _server(server: Settings) -> Settings:
+def _server(server: Settings, startup_seconds: float) -> Settings:
     return {
         "required": True,  # Or else a server that takes a second to start is left out without a word.
-        "startup_timeout_sec": 60,
+        "startup_timeout_sec": startup_seconds,
         "tool_timeout_sec": PATIENCE_SECONDS,
         "default_tools_approval_mode": "approve",
         **{"http_headers" if key == "headers" else key: value for key, value in server.items() if key != "type"},

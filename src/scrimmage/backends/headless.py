@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import re
+import shlex
 import shutil
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
@@ -14,6 +16,8 @@ from scrimmage.backends.settings import Settings, merged
 from scrimmage.sandbox.processes import Process
 from scrimmage.scenario.environment import expand
 from scrimmage.spec import decode_text
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class Note(NamedTuple):
@@ -70,6 +74,7 @@ class Headless(ProcessBackend):
         turn = _Turn(self.read)
         process = self.spawn([*self._command, *self.arguments(self._session, self.seat.agent.args)], self.env)
         process.stdout.listeners.append(turn.hear)
+        process.stderr.listeners.append(turn.overhear)
         with Contact(self.seat) as contact:
             await self._run(process, prompt, lambda: contact.asked if self.seat.model_url else bool(turn.session))
         for warning in turn.warnings:
@@ -83,7 +88,10 @@ class Headless(ProcessBackend):
         if succeeded:
             return turn.said
         reason = f"{self.program} exited with code {process.exit_code}: "
-        reason += turn.error or process.stderr.tail.strip() or "it did not finish its turn"
+        if turn.showed_usage and self.seat.agent.args:  # Its last lines would be the end of its help text.
+            reason += f"it does not take the args {shlex.join(self.seat.agent.args)}"
+        else:
+            reason += turn.error or _COLOUR.sub("", process.stderr.tail).strip() or "it did not finish its turn"
         if not self.answered and (contact.hopeless or not contact.asked):
             raise self.cannot_start(reason)
         raise TurnFailed(f"{self.seat.name}: {reason}")
@@ -114,6 +122,11 @@ class Headless(ProcessBackend):
                 raise self.cannot_start(f"~/{path} cannot be read: {error}") from None
         return merged(own, ours, expand(self.seat.agent.settings, self.env))
 
+    @property
+    def server_seconds(self) -> float:
+        """For an MCP server to start: short of the agent's own limit, so that the error names the server."""
+        return self.seat.startup_seconds * 0.75
+
     def plugins(self) -> list[Path]:
         return [(self.seat.inputs / plugin).resolve() for plugin in self.seat.agent.plugins]
 
@@ -125,7 +138,10 @@ class _Turn:
         self._read = read
         self.session = self.said = self.error = ""
         self.warnings: list[str] = []
-        self.worked = self.finished = False
+        self.worked = self.finished = self.showed_usage = False
+
+    def overhear(self, line: str) -> None:
+        self.showed_usage = self.showed_usage or line.startswith(("Usage:", "Options:"))
 
     def hear(self, line: str) -> None:
         for note in self._read(parse_line(line) or {}):

@@ -6,16 +6,15 @@ import os
 import platform
 import re
 import shutil
-import signal
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from importlib.util import find_spec
 
 from msgspec import Struct, to_builtins
 
 from scrimmage import __version__
+from scrimmage.agent.shell import wait_or_kill
 from scrimmage.backends import CODING_AGENTS, backend_class
 from scrimmage.cli import PASSED
 from scrimmage.spec import printable
@@ -99,13 +98,7 @@ def _ask(command: list[str], timeout: float, quiet: dict[str, str]) -> tuple[int
             process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=out, stderr=err, cwd=home, env=env, start_new_session=True
             )
-            try:
-                code = process.wait(timeout)
-            finally:
-                if process.returncode is None:
-                    with suppress(OSError):
-                        os.killpg(process.pid, signal.SIGKILL)
-                    process.wait()
+            code = wait_or_kill(process, timeout)
             out.seek(0)
             err.seek(0)
             return code, out.read(4096) + err.read(4096)

@@ -60,7 +60,10 @@ class Panes:
         while not self._unshown.empty():
             await self._show(*self._unshown.get_nowait())
         self._later = self._stage.start(self._show_later())
-        print(f"watch the agents with: tmux -S {shlex.quote(str(self._socket))} attach", file=sys.stderr, flush=True)
+        await self._command("select-window", "-t", "team:0")
+        over_status = "\r\x1b[K" if os.isatty(2) else ""
+        attach = shlex.join(["tmux", "-S", str(self._socket), "attach"])
+        print(f"{over_status}watch the agents with: {attach}", file=sys.stderr, flush=True)
         if os.isatty(2):  # A scripted run would be over before anybody had typed that.
             deadline = self._stage.log.now() + min(ATTACH_SECONDS, self._stage.scenario.timeout / 3)
             while self._stage.log.now() < deadline and not await self._command("list-clients"):
