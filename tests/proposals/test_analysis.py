@@ -206,3 +206,11 @@ def test_ranking_is_by_blocking_then_runs_then_flags(runs, analyze):
     Run(runs, tool("once"), *[tool("often")] * 5, tool("widely"), tool("blocking", severity="critical"))
     Run(runs, tool("widely"))
     assert [proposal["details"]["tool_name"] for proposal in analyze()] == ["blocking", "widely", "often", "once"]
+
+
+def test_an_agents_own_words_replace_those_of_an_automatic_flag(runs, analyze):
+    run = Run(runs)
+    run.flagger.missing_tool(run.log.add("tool.called", {"tool": "PdfAnalyzer", "args": "not JSON"}, agent="executor"))
+    assert analyze()[0]["description"].startswith("Not stated")
+    run.flag(tool())
+    assert [proposal["description"] for proposal in analyze()] == [tool()["details"]["tool_purpose"]]

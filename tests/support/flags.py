@@ -48,12 +48,12 @@ class Run:
         self.path.mkdir(parents=True)
         self.log = Log(RunFolder(self.path))
         self.log.add("run.started", {"format": FORMAT, "test_id": "flags", "name": "flags", "seed": number})
-        self._flagger = Flagger(self.log)
+        self.flagger = Flagger(self.log)
         self.raised = [self.flag(call) for call in calls]
 
     def flag(self, call, agent="frontal_cortex"):
         try:
-            return self._flagger.call(agent, call)
+            return self.flagger.call(agent, call)
         finally:
             self.log.close()
 

@@ -49,7 +49,7 @@ def write_page(folders: Iterable[RunFolder], file: Path, proposals: str | Path |
 
 def _page(folders: Iterable[RunFolder], proposals: list[dict[str, Any]]) -> Iterator[bytes]:
     # The scripts are modules so that each names what it uses. Joined in one scope, they need no imports.
-    script = re.sub(r"(?m)^import .*\n|^export ", "", "\n".join(_asset(f"{name}.js") for name in _SCRIPTS))
+    script = re.sub(r"(?m)^import [^;]*;\n|^export ", "", "\n".join(_asset(f"{name}.js") for name in _SCRIPTS))
     style = "\n".join(_asset(f"{name}.css") for name in _STYLES)
     policy = f"default-src 'none'; img-src data:; script-src {_digest(script)}; style-src {_digest(style)}"
     parts = {"policy": policy, "style": f"<style>{style}</style>", "script": f'<script type="module">{script}</script>'}

@@ -11,11 +11,12 @@ import { Timeline, usualAxis } from "./timeline.js";
 const INCIDENTAL = new Set(
   "pid id flag_id context request call claim event events conversation system tools messages reply usage latency_ms output time ts timestamp start end".split(" "),
 );
+const NEARBY = 20;
 const PER_RUN = /scrimmage-[\w.-]+|127\.0\.0\.1:\d+(\/[0-9a-f]{24})?/g;
 
 function signature(event) {
   const data = event.type === "run.started" ? {} : event.data;
-  const kept = Object.entries(data).filter(([key]) => !INCIDENTAL.has(key));
+  const kept = Object.entries(data).filter(([key, value]) => !INCIDENTAL.has(key) && !(key === "message" && Number.isInteger(value)));
   return JSON.stringify([event.type, event.agent, event.task, kept]).replace(PER_RUN, "");
 }
 
@@ -29,36 +30,35 @@ export function align(left, right) {
   const partners = new Map(left.map((event) => [event, waiting.get(signature(event))?.pop()]));
   const paired = new Set(partners.values());
   const rows = [];
+  const placed = new Set();
   let next = 0;
-  let spare = []; // Rows with only a left side, since the last pair.
-  const placeUnpaired = (until) => {
-    for (; next < right.length && (next < until || !paired.has(right[next])); next++) {
+  let spare = []; // The latest rows that have only a left side.
+  // An event that only the right run has comes once all that preceded it there has come.
+  const catchUp = () => {
+    for (; next < right.length && (placed.has(right[next]) || !paired.has(right[next])); next++) {
       const b = right[next];
       if (paired.has(b)) continue;
-      const beside = spare.slice(0, 50).findIndex(({ a }) => a.type === b.type && a.agent === b.agent);
+      const beside = spare.findIndex(({ a }) => a.type === b.type && a.agent === b.agent);
       if (beside < 0) rows.push({ b });
       else spare.splice(beside, 1)[0].b = b;
     }
   };
   for (const [a, b] of partners) {
-    if (b) {
-      placeUnpaired(b.place);
-      next = Math.max(next, b.place + 1);
-      spare = [];
-    }
+    if (b) catchUp();
     rows.push({ a, b, same: Boolean(b) });
-    if (!b) spare.push(rows.at(-1));
+    if (b) placed.add(b);
+    else spare = [...spare.slice(-NEARBY), rows.at(-1)];
   }
-  placeUnpaired(right.length);
+  catchUp();
   return rows;
 }
 
 export class CompareView {
   constructor(left, right) {
     this.title = `${left.name} against ${right.name}`;
-    this.pairs = align(left.events, right.events);
+    this.pairs = align(...[left, right].map((run) => run.events.filter((event) => event.type !== "observed.turn")));
     const changed = this.pairs.filter((pair) => !pair.same);
-    this.differences = changed.length ? changed : this.pairs.filter(({ a, b }) => a.place !== b.place);
+    this.differences = changed.length ? changed : this.#reordered();
     const [first] = this.differences;
     this.sides = Object.entries({ a: left, b: right }).map(([key, run]) => {
       const select = (event) => this.#select(this.pairs.find((pair) => pair[key] === event));
@@ -101,6 +101,11 @@ export class CompareView {
       timeline.show({ axis: usualAxis(run), window: state[field], selected: pair?.[key], cited });
       fill(detail, pair?.[key] ? detailOf(run, pair[key], select) : h("p.empty", "This run has no such event."));
     }
+  }
+
+  #reordered() {
+    const order = this.pairs.map((pair) => pair.b.seq).sort((one, other) => one - other);
+    return this.pairs.filter((pair, place) => pair.b.seq !== order[place]);
   }
 
   #nextDifference(pairs) {

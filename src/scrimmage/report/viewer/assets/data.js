@@ -40,6 +40,7 @@ class Run {
     const end = text.indexOf("\n");
     const { events, handoffs, logs, casts } = JSON.parse(text.slice(0, end));
     Object.assign(this, outline, { logs, casts, handoffs: new Map(handoffs) });
+    this.broken = [...outline.failures, ...(outline.caught ?? [])];
     this.#contentLines = text.slice(end + 1);
     let clock = 0; // Unlike `t`, it never runs backwards, so it can be searched.
     this.events = events.map(([seq, t, type, source, agent, task, data, text], place) => {
@@ -82,6 +83,7 @@ class Run {
       else if (type === "tool.returned") start = open.get(`tool ${JSON.stringify(data.id)}`);
       else if (type === "message.sent") open.set(`message ${JSON.stringify(data.id)}`, event);
       else if (type === "message.read") start = open.get(`message ${JSON.stringify(data.id)}`);
+      else if (type === "turn.started") start = open.get(`message ${JSON.stringify(data.message)}`);
       else if (type === "task.submitted") open.set(`work ${task}`, event);
       else if (type === "review.approved" || type === "review.rejected") start = open.get(`work ${task}`);
       else if (type === "model.replied" || type === "model.failed") start = this.at(Number.isInteger(data.request) ? data.request : 0);

@@ -5,13 +5,14 @@ import { index } from "./data.js";
 import { asList, asText, counted, duration, facts, h } from "./dom.js";
 import { toneOf } from "./marks.js";
 
-const OPEN_MESSAGES = 4;
+const MOST_OPEN_MESSAGES = 6;
 
 export function detailOf(run, event, select) {
   const jump = (other) => h("button.chip", { onclick: () => select(other) }, `#${other.seq} ${other.type}`);
   const causes = ["request", "claim", "events", "context"].flatMap((key) => asList(event.data[key]?.event ?? event.data[key]));
   const linked = new Set([event.start, event.end, ...causes.filter(Number.isInteger).map((seq) => run.at(seq))].filter(Boolean));
   const request = [event, event.start].find((one) => one?.type === "model.requested");
+  const cause = !request && event.agent && latestCall(run, event);
   const proposal = event.type === "flag.raised" && proposalOf(run, event);
   const fields = Object.entries(event.data).filter(([, value]) => value != null && value !== "");
   return [
@@ -23,11 +24,18 @@ export function detailOf(run, event, select) {
     ),
     h(
       "div.scroll.padded",
-      h("div.chips", [...linked].slice(0, 20).map(jump), proposal && h("a.chip", { href: hrefTo({ view: "proposals", proposal: proposal.proposal_id }) }, proposal.proposal_id)),
-      request ? [callOf(run, request), folded("Event data", () => facts(fields))] : facts(fields),
-      !request && !fields.length && h("p.muted", "This event carries no data."),
+      (linked.size > 0 || proposal) && h("div.chips", [...linked].slice(0, 20).map(jump), proposal && h("a.chip", { href: hrefTo({ view: "proposals", proposal: proposal.proposal_id }) }, proposal.proposal_id)),
+      request ? [callOf(run, request), folded("Event data", () => facts(fields))] : fields.length > 0 && facts(fields),
+      cause && h("div.cause", h("b", `The latest call of ${event.agent}`), jump(cause)),
+      cause && callOf(run, cause),
+      !request && !cause && !fields.length && h("p.muted", "This event carries no data."),
     ),
   ];
+}
+
+// What an agent does is mostly explained by what its model last told it.
+function latestCall(run, { agent, seq }) {
+  return run.events.findLast((event) => event.seq < seq && event.agent === agent && event.type === "model.requested");
 }
 
 function proposalOf(run, event) {
@@ -44,13 +52,15 @@ function callOf(run, request) {
     end && duration(Math.max(end.t - request.t, 0)),
     data.lane !== "main" && data.lane,
   ];
-  const earlier = messages.slice(0, -OPEN_MESSAGES);
+  // What is new since the model last spoke is open, and the rest is a click away.
+  const spoke = messages.findLastIndex((message) => message?.role === "assistant");
+  const earlier = messages.slice(0, Math.max(spoke + 1, messages.length - MOST_OPEN_MESSAGES));
   return [
     h("p.muted", figures.filter(Boolean).map((figure) => asText(figure)).join(" · ")),
     system && (asText(system).length > 300 ? folded("System prompt", () => turn({ role: "system", text: system })) : turn({ role: "system", text: system })),
     tools.length > 0 && folded(`${counted(tools.length, "tool")} offered`, () => tools.map(toolOf)),
     earlier.length > 0 && folded(counted(earlier.length, "earlier message"), () => earlier.map(turn)),
-    messages.length ? messages.slice(-OPEN_MESSAGES).map(turn) : data.text && turn({ role: "user", text: data.text }),
+    messages.length ? messages.slice(earlier.length).map(turn) : data.text && turn({ role: "user", text: data.text }),
     replyOf(run, end),
   ];
 }

@@ -34,6 +34,19 @@ export function duration(seconds) {
   return seconds < 7200 ? `${+(seconds / 60).toFixed(1)} min` : `${+(seconds / 3600).toFixed(1)} h`;
 }
 
+export const dollars = (cost) => `$${cost.toFixed(cost < 1 ? 4 : 2)}`;
+
+const ruler = document.createElement("canvas").getContext("2d");
+
+// As much of the text as fits in this many pixels, since SVG has no ellipsis of its own.
+export function fit(text, pixels, font = "11px") {
+  if (pixels < 18) return "";
+  ruler.font = `${font} ${(ruler.family ??= getComputedStyle(document.body).fontFamily)}`;
+  let letters = Math.min(text.length, Math.ceil(pixels / 4));
+  while (letters && ruler.measureText(clip(text, letters)).width > pixels) letters--;
+  return letters >= Math.min(4, text.length) ? clip(text, letters) : "";
+}
+
 export function facts(pairs) {
   return h("dl.facts", pairs.map(([name, value]) => [h("dt", name), h("dd", value instanceof Node ? value : asText(value, 2))]));
 }

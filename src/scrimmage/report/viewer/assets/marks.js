@@ -10,16 +10,20 @@ const LOOKS = new Map([
   ...["model.requested", "model.replied"].map((type) => [type, ["model"]]),
   ...["tool.called", "tool.returned"].map((type) => [type, ["tool"]]),
   ...["task.created", "task.assigned", "task.started", "task.submitted", "task.released"].map((type) => [type, ["task"]]),
-  ...["message.sent", "message.read"].map((type) => [type, ["message"]]),
-  ...["review.approved", "verify.passed", "task.completed"].map((type) => [type, ["good", "tick"]]),
-  ...["review.rejected", "action.refused", "observed.warning"].map((type) => [type, ["warn", "cross"]]),
-  ...["model.failed", "verify.failed", "observed.failure", "observed.secret", "process.leaked"].map((type) => [type, ["bad", "cross"]]),
+  ...["message.sent", "turn.started"].map((type) => [type, ["message"]]),
+  ...["review.approved", "verify.passed"].map((type) => [type, ["good", "tick"]]),
+  ...["review.rejected", "action.refused", "observed.warning", "observed.divergence"].map((type) => [type, ["warn", "cross"]]),
+  ...["model.failed", "turn.failed", "verify.failed", "observed.failure", "observed.secret", "process.leaked"].map((type) => [type, ["bad", "cross"]]),
+  ["task.completed", ["task", "tick"]],
   ["done.claimed", ["task", "flag"]],
   ["flag.raised", ["warn", "flag"]],
   ["fault.injected", ["fault", "bolt"]],
 ]);
 
 export const toneOf = (event) => (event.type === "tool.returned" && event.data.is_error ? "bad" : (LOOKS.get(event.type)?.[0] ?? "plain"));
+
+// A reply that was released in its natural turn. One that overtook another is worth seeing.
+export const isRoutine = ({ type, data }) => type === "observed.turn" && (data.waiting?.[0] ?? data.site) === data.site;
 
 export function marksOf(run) {
   const lanes = new Map();
@@ -39,7 +43,7 @@ export function marksOf(run) {
       lane.calls.push(bar(failed ? "bad" : "model", failed ? asText(end.data.status ?? "failed") : asText(end?.data.text ?? ""), end));
     } else if (type === "tool.called") {
       lane.calls.push(bar(end ? toneOf(end) : "tool", asText(data.tool), end ?? event));
-    } else if (!(event.start && /^(model|tool)\./.test(type))) {
+    } else if (!(event.start && /^(model|tool)\./.test(type)) && !isRoutine(event)) {
       lane.points.push({ first: event, last: event, tone: toneOf(event), sign: LOOKS.get(type)?.[1] });
     }
     if (ENDS_WORK.has(type) && held.has(event.task)) {
@@ -74,16 +78,17 @@ function stack(bars) {
 function arrowsOf(run, lanes) {
   const plain = (name) => (name ?? "").toLowerCase().replace(/[\s_-]/g, "");
   const spelt = new Map([...lanes.keys()].map((name) => [plain(name), name]));
-  const readings = groupBy(run.events.filter((event) => event.type === "message.read"), (event) => event.start);
+  // On a roster a message arrives when the turn about it starts, and counts as read only when that ends.
+  const arrivals = groupBy(run.events.filter((event) => ["turn.started", "message.read"].includes(event.type)), (event) => event.start);
   const arrows = [];
   const add = (kind, first, last, to) => to !== first.agent && lanes.has(to) && arrows.push({ kind, first, last, to });
   for (const event of run.events) {
     if (event.type === "message.sent") {
-      const reads = readings.get(event) ?? [];
+      const reads = [...groupBy(arrivals.get(event) ?? [], (read) => read.agent).values()].map(([first]) => first);
       for (const read of reads) add("message", event, read, read.agent);
       for (const to of asList(event.data.to)) {
         // Where nothing reports reading, an unread message is no finding.
-        if (!reads.some((read) => read.agent === to)) add(readings.size ? "unread" : "message", event, event, to);
+        if (!reads.some((read) => read.agent === to)) add(arrivals.size ? "unread" : "message", event, event, to);
       }
     } else if (event.type.startsWith("review.") && event.start) add("review", event.start, event, event.agent);
     else if (run.handoffs.has(event.seq)) add("message", event, event, spelt.get(plain(run.handoffs.get(event.seq))));

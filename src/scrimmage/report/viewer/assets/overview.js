@@ -2,7 +2,7 @@
 
 import { chooser, hrefTo, searchBox, switcher, syncControls } from "./address.js";
 import { index, runsByTest } from "./data.js";
-import { counted, duration, fill, groupBy, h, pill } from "./dom.js";
+import { counted, dollars, duration, fill, groupBy, h, pill } from "./dom.js";
 
 const WORST_FIRST = ["FAIL", "TIMEOUT", "ERROR", "PASS", "SKIP"];
 
@@ -82,7 +82,7 @@ export class Overview {
       tile(`${green} of ${this.tests.length}`, "tests passed", green === this.tests.length ? "good" : "bad"),
       tile(`${passed} of ${judged}`, `runs passed${judged < runs.length ? `, and ${counted(runs.length - judged, "error")} apart` : ""}`),
       tile(duration(total(runs, (run) => run.duration_ms) / 1000), "in all runs"),
-      tile(total(runs, (run) => run.metrics.total_tokens).toLocaleString("en"), `tokens${cost ? `, $${cost.toFixed(2)}` : ""}`),
+      tile(total(runs, (run) => run.metrics.total_tokens).toLocaleString("en"), `tokens${cost ? `, ${dollars(cost)}` : ""}`),
       tile([...new Set(runs.map((run) => run.mode))].join(", "), "models"),
     );
   }

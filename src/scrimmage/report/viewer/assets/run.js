@@ -3,14 +3,15 @@
 import { chooser, go, hrefTo, searchBox, switcher, syncControls } from "./address.js";
 import { index, runsByTest } from "./data.js";
 import { detailOf } from "./detail.js";
-import { asText, counted, duration, facts, fill, firstWhere, h, pill } from "./dom.js";
+import { asText, counted, dollars, duration, facts, fill, firstWhere, h, pill } from "./dom.js";
+import { isRoutine } from "./marks.js";
 import { Rows, eventLine } from "./rows.js";
 import { ESCAPES } from "./screen.js";
 import { isTaskEvent, taskGraph } from "./tasks.js";
 import { Player } from "./terminal.js";
 import { Timeline, usualAxis } from "./timeline.js";
 
-const LEGEND = { task: "task", model: "model call", tool: "tool", message: "message", fault: "fault" };
+const LEGEND = { task: "task", model: "model call", tool: "tool", message: "message", good: "approved", warn: "rejected", fault: "fault" };
 const [MOST_CHIPS, MOST_CHOICES, LEGIBLE_EVENTS] = [8, 300, 400];
 
 export class RunView {
@@ -26,8 +27,9 @@ export class RunView {
     this.tabs = Object.entries({ tasks: run.events.some(isTaskEvent), terminal: run.casts.length, output: run.logs.length, metrics: true })
       .filter(([, present]) => present)
       .map(([tab]) => [tab, tab[0].toUpperCase() + tab.slice(1)]);
-    [this.detail, this.side] = [h("section.panel.detail", { "aria-label": "Selected event" }), h("div.column")];
-    this.failures = run.failures.map((failure, number) => this.#failure(failure, number));
+    this.detail = h("section.panel.detail", { "aria-label": "Selected event" });
+    [this.side, this.picker] = [h("div.column"), h("div.picker")];
+    this.failures = run.broken.map((failure, number) => this.#failure(failure, number));
     const agents = this.timeline.lanes.filter((lane) => lane.name !== null).map((lane) => [lane.name, lane.name]);
     this.node = h(
       "div.run",
@@ -39,7 +41,7 @@ export class RunView {
         "div.panels",
         h("section.panel", h("div.toolbar", searchBox("find", "Filter events"), chooser("agent", "All agents", agents)), this.rows.node),
         this.detail,
-        h("section.panel.side", h("div.toolbar", switcher("tab", this.tabs)), this.side),
+        h("section.panel.side", h("div.toolbar", switcher("tab", this.tabs), this.picker), this.side),
       ),
     );
   }
@@ -66,14 +68,14 @@ export class RunView {
 
   show(state) {
     const { run } = this;
-    const failure = run.failures[state.failure ?? 0];
+    const failure = run.broken[state.failure ?? 0];
     this.cited = this.#citedBy(failure);
     // With nothing chosen, the page opens where the run went wrong.
     const selected = run.at(+state.event) ?? this.cited.at(-1) ?? run.events.at(-1);
     const axis = ["time", "steps"].includes(state.axis) ? state.axis : usualAxis(run);
     const [tab] = this.tabs.find(([name]) => name === state.tab) ?? this.tabs[0];
     this.node.dataset.tab = tab;
-    this.failures.forEach((card, number) => card.classList.toggle("current", run.failures[number] === failure));
+    this.failures.forEach((card, number) => card.classList.toggle("current", run.broken[number] === failure));
     if (selected !== this.selected) fill(this.detail, detailOf(run, selected, this.select));
     this.selected = selected;
     this.timeline.show({ axis, window: state.window, selected, cited: this.cited });
@@ -100,7 +102,7 @@ export class RunView {
     const compared = ["expected", "actual"].filter((key) => key in failure).map((key) => [key, failure[key]]);
     return h(
       "div.failure",
-      h("button.verdict", { onclick: () => jump(cited.at(-1)) }, h("b", failure.check), h("span", failure.message)),
+      h("button.verdict", { onclick: () => jump(cited.at(-1)) }, h("b", failure.check), h("span", failure.message), !this.run.failures.includes(failure) && h("span.muted", " (as expected)")),
       h("div.chips", cited.slice(-MOST_CHIPS).map((event) => h("button.chip", { onclick: () => jump(event) }, `#${event.seq} ${event.type}`))),
       compared.length > 0 && h("details", h("summary", "Expected and actual"), facts(compared)),
     );
@@ -123,7 +125,8 @@ export class RunView {
     this.#filter = JSON.stringify([find, agent]);
     const words = find.toLowerCase().split(/\s+/).filter(Boolean);
     const haystack = (event) => (event.haystack ??= `#${event.seq} ${event.type} ${event.agent ?? ""} ${event.text}`.toLowerCase());
-    return this.run.events.filter((event) => (!agent || event.agent === agent) && words.every((word) => haystack(event).includes(word)));
+    const matches = (event) => (words.length ? words.every((word) => haystack(event).includes(word)) : !isRoutine(event));
+    return this.run.events.filter((event) => (!agent || event.agent === agent) && matches(event));
   }
 
   // Returns the name of the file that it shows, if any.
@@ -131,18 +134,18 @@ export class RunView {
     const { run, selected } = this;
     const files = { terminal: run.casts, output: run.logs }[tab] ?? [];
     const [name, content] = files.find(([one]) => one === file) ?? files.find(([one]) => one === selected?.agent && tab === "terminal") ?? files[0] ?? [];
-    const picker = () => h("div.toolbar", switcher("file", files.map(([one]) => [one, one])));
     const changed = this.shownSide !== `${tab} ${name}`;
     this.shownSide = `${tab} ${name}`;
+    if (changed) fill(this.picker, files.length > 0 && switcher("file", files.map(([one]) => [one, one])));
     if (tab === "tasks") {
       const scrolled = changed ? 0 : this.side.firstChild.scrollTop;
       fill(this.side, taskGraph(run, selected, this.select)).firstChild.scrollTop = scrolled;
     } else if (tab === "terminal") {
       const player = this.#players.get(name) ?? this.#players.set(name, new Player(name, content)).get(name);
-      if (changed) fill(this.side, picker(), player.node);
+      if (changed) fill(this.side, player.node);
       player.jump(selected.t);
     } else if (changed && tab === "output") {
-      fill(this.side, picker(), h("pre.code.scroll.padded", { tabindex: 0 }, content.replace(ESCAPES, "")));
+      fill(this.side, h("pre.code.scroll.padded", { tabindex: 0 }, content.replace(ESCAPES, "")));
     } else if (changed) {
       const figures = Object.entries(run.metrics).map(([figure, value]) => [figure, +value.toFixed(4)]);
       fill(this.side, h("div.scroll.padded", facts([["folder", run.dir], ...figures])));
@@ -161,7 +164,7 @@ export class RunView {
   }
 
   #stepCited(way) {
-    const stops = this.run.failures.flatMap((failure, number) => this.#citedBy(failure).map((event) => ({ event, number })));
+    const stops = this.run.broken.flatMap((failure, number) => this.#citedBy(failure).map((event) => ({ event, number })));
     const current = this.failures.findIndex((card) => card.classList.contains("current"));
     const at = stops.findIndex(({ event, number }) => event === this.selected && number === current);
     const stop = stops.at((at < 0 && way < 0 ? -1 : at + way) % stops.length);
@@ -178,7 +181,7 @@ export function runHeading(run) {
     duration(run.duration_ms / 1000),
     calls && counted(calls, "model call"),
     tokens && counted(tokens, "token"),
-    cost && `$${cost.toFixed(cost < 1 ? 4 : 2)}`,
+    cost && dollars(cost),
   ];
   return h("div.title", pill(run.status), h("h1", run.name), h("span.muted", notes.filter(Boolean).join(" · ")));
 }
@@ -195,7 +198,7 @@ function comparisons(run) {
 }
 
 function passedChecks(run) {
-  const failed = new Set(run.failures.map((failure) => failure.check));
+  const failed = new Set(run.broken.map((failure) => failure.check));
   const check = ([name, outcome]) =>
     h("span", { "data-tone": { pass: "good", fail: "warn" }[outcome] ?? "plain" }, h("i", { pass: "✓", fail: "✗" }[outcome] ?? "?"), name, outcome === "fail" && " (as expected)");
   const checks = Object.entries(run.checks).filter(([name]) => !failed.has(name));

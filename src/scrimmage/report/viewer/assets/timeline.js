@@ -1,10 +1,10 @@
 // A lane for each agent along one axis. Marks that would share pixels are drawn once, so the cost follows the width.
 
 import { tooSoon } from "./address.js";
-import { asText, clamp, clip, fill, firstWhere, h } from "./dom.js";
+import { asText, clamp, fill, firstWhere, fit, h } from "./dom.js";
 import { marksOf } from "./marks.js";
 
-const [GUTTER, MARGIN, AXIS, ROW, BAR, PADDING, LETTER] = [132, 18, 24, 19, 16, 5, 6.2];
+const [GUTTER, MARGIN, AXIS, ROW, BAR, PADDING] = [140, 18, 24, 19, 16, 5];
 const MOST_ARROWS = 300;
 const SIGNS = {
   tick: "M-3 0l2 2.5l4 -5",
@@ -25,7 +25,7 @@ export class Timeline {
     this.height = AXIS;
     for (const lane of this.lanes) {
       lane.top = this.height;
-      this.height += Math.max((lane.rows.length + 1) * ROW + 2 * PADDING, 38);
+      this.height += Math.max((lane.rows.length + 1) * ROW + 2 * PADDING, this.#note(lane) ? 38 : 0);
       lane.bottom = this.height;
       lane.line = this.height - PADDING - ROW / 2;
     }
@@ -87,13 +87,8 @@ export class Timeline {
   #draw() {
     const { width, lanes } = this;
     const stripes = lanes.map((lane) => h("line.rule", { x1: 0, x2: width, y1: lane.top + 0.5, y2: lane.top + 0.5 }));
-    const bars = lanes.map((lane) => lane.rows.map((row) => this.#thinned(row, 3).map((bar) => this.#bar(bar))));
-    const points = lanes.map((lane) => {
-      // The most telling are thinned apart, and drawn last, so that the common ones cannot hide them.
-      const rank = (point) => (["fault", "bad"].includes(point.tone) ? 2 : point.sign ? 1 : 0);
-      const layers = [0, 1, 2].map((level) => this.#thinned(lane.points.filter((point) => rank(point) === level), level ? 9 : 5));
-      return layers.flat().map((point) => this.#point(point, lane));
-    });
+    const bars = lanes.map((lane) => lane.rows.map((row) => this.#thinned(row, 4).map((bar) => this.#bar(bar))));
+    const points = lanes.map((lane) => this.#thinned(lane.points, 6).map((point) => this.#point(point, lane)));
     const arrows = this.arrows.filter((arrow) => this.shows(arrow.first) || this.shows(arrow.last));
     const every = Math.ceil(arrows.length / MOST_ARROWS);
     const links = h(every > 1 ? "g.crowded" : "g", arrows.filter((_, number) => number % every === 0).map((arrow) => this.#arrow(arrow)));
@@ -101,13 +96,17 @@ export class Timeline {
     fill(this.marks, this.#ticks(), links, bars, points, gutter, stripes, lanes.map((lane) => this.#name(lane)));
   }
 
+  // Each tone is thinned apart, and the alarming ones come last, so that common marks cannot hide them.
   #thinned(marks, pixels) {
-    let edge = -Infinity;
-    return marks.filter((mark) => {
-      if (this.place(mark.last) < this.from || this.place(mark.first) > this.to || this.x(mark.last) < edge) return false;
-      edge = this.x(mark.last) + pixels;
+    const edges = new Map();
+    const kept = marks.filter(({ first, last, tone, sign }) => {
+      const kind = tone + (sign ?? "");
+      if (this.place(last) < this.from || this.place(first) > this.to || this.x(last) < edges.get(kind)) return false;
+      edges.set(kind, this.x(last) + (sign ? 2 * pixels : pixels));
       return true;
     });
+    const alarm = (mark) => (["fault", "bad"].includes(mark.tone) ? 2 : mark.sign ? 1 : 0);
+    return kept.sort((a, b) => alarm(a) - alarm(b));
   }
 
   #ticks() {
@@ -127,14 +126,18 @@ export class Timeline {
     return ticks;
   }
 
+  #note(lane) {
+    const { backend, model } = this.run.info.agents?.[lane.name] ?? {};
+    return [backend !== "builtin" && backend, model].filter(Boolean).join(" · ");
+  }
+
   #name(lane) {
-    const about = this.run.info.agents?.[lane.name];
-    const note = [about?.backend, about?.model].filter(Boolean).map((word) => asText(word)).join(" · ");
+    const note = this.#note(lane);
     const y = (lane.top + lane.bottom) / 2 + (note ? -2 : 4);
     return h(
       "g.lane",
-      h(lane.name === null ? "text.name.muted" : "text.name", { x: 14, y }, clip(lane.name ?? "the run", 15)),
-      note && h("text.axis", { x: 14, y: y + 14 }, clip(note, 19)),
+      h(lane.name === null ? "text.name.muted" : "text.name", { x: 14, y }, fit(lane.name ?? "the run", GUTTER - 16, "600 13px")),
+      note && h("text.axis", { x: 14, y: y + 14 }, fit(note, GUTTER - 16)),
       h("title", `${lane.name ?? "Events of no agent"} ${note}`),
     );
   }
@@ -143,13 +146,13 @@ export class Timeline {
     const slack = this.view.axis === "time" ? 1.5 : clamp(this.scale * 0.4, 1.5, 7);
     const left = Math.max(this.x(first) - slack, GUTTER - 4);
     const width = Math.min(this.x(last) + slack, this.width + 4) - left;
-    const letters = Math.floor((width - 8) / LETTER);
+    const words = fit(label, width - 9);
     return this.#mark(
       `g.bar.${open ? "open" : ""}`,
       first,
       tone,
       h("rect", { x: left, y: y - BAR / 2, width, height: BAR, rx: Math.min(4, width / 3) }),
-      letters >= Math.min(4, label.length) && h("text", { x: Math.max(left, GUTTER) + 5, y: y + 4 }, clip(label, letters)),
+      words && h("text", { x: Math.max(left, GUTTER) + 5, y: y + 4 }, words),
     );
   }
 
@@ -159,9 +162,10 @@ export class Timeline {
       : this.#mark("g.point", first, tone, h("circle.dot", { r: 2.5 }));
     if (tone === "fault") {
       mark.prepend(h("line", { y1: lane.top - lane.line, y2: lane.bottom - lane.line }));
-      if (this.scale * (this.view.axis === "time" ? this.whole / this.run.events.length : 1) > 2) {
-        mark.append(h("text", { x: 10, y: 4 }, clip(asText(first.data.do), 20)));
-      }
+      const status = this.run.at(first.data.request)?.end?.data.status;
+      const label = `${asText(first.data.do)} ${first.data.do === "http" ? (status ?? "") : ""}`;
+      const pixelsPerEvent = (this.scale * this.whole) / this.run.events.length;
+      if (pixelsPerEvent > 2) mark.append(h("text", { x: 10, y: 4 }, label.trim()));
     }
     mark.setAttribute("transform", `translate(${this.x(first)} ${lane.line})`);
     return mark;
