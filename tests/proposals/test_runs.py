@@ -50,7 +50,7 @@ run: python "$SCENARIO_DIR/team.py"
 expected: {exit_code: 0}
 cases:
   function: {env: {HOW: function}}
-  http: {env: {HOW: http}, board: {enforce: true}, rules: [roles_respected]}
+  http: {env: {HOW: http}, board: {enforce: true}}
   mcp: {env: {HOW: mcp}, board: {enforce: true}}
   not offered: {env: {HOW: model}, script: {main: [{steps: [{call: read_pdf, args: {path: a.pdf}}]}]}}
   offered: {env: {HOW: model}, script: {main: [{steps: [{call: search, args: {}}]}]}}

@@ -143,7 +143,13 @@ def test_the_overview_filters_and_leads_to_the_failing_run(visit):
 def test_a_run_has_lanes_and_a_broken_rule_jumps_to_its_events(visit, site):
     page = visit(f"run={site.buggy}")
     expect(page.locator(".lane .name")).to_have_text(["planner", "builder", "the run"])
-    for mark in (".bar[data-tone=task]", ".bar[data-tone=model]", ".bar[data-tone=tool]", ".arrow", "[data-tone=fault]"):
+    for mark in (
+        ".bar[data-tone=task]",
+        ".bar[data-tone=model]",
+        ".bar[data-tone=tool]",
+        ".arrow",
+        "[data-tone=fault]",
+    ):
         expect(page.locator(f".timeline {mark}")).to_have_count(1)
     expect_selected(page, "run.finished #16")
     page.get_by_role("button", name="builder reviewed itself").click()
@@ -180,7 +186,7 @@ def test_keys_move_through_the_run_and_the_task_graph_follows(visit, site):
         expect_selected(page, heading)
         expect(states).to_have_text([state, "pending"])
     page.keyboard.press("+")
-    expect(page).to_have_url(re.compile("window=7.3~14.8"))
+    expect(page).to_have_url(re.compile("window=7.3-14.8"))
     expect(page.locator(".timeline .arrow")).to_have_count(0)
     page.keyboard.press("/")
     page.keyboard.type("tool.")

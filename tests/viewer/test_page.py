@@ -36,7 +36,10 @@ def test_a_run_that_was_cut_off_is_in_the_page_as_an_error(tmp_path):
     story = Story(tmp_path, "cut off")
     story.log.close()
     write_page([story.folder, story.folder], page := tmp_path / "page.html")
-    assert [(run["id"], run["status"]) for run in index_of(page)["runs"]] == [(story.id, "ERROR"), (f"{story.id}-1", "ERROR")]
+    assert [(run["id"], run["status"]) for run in index_of(page)["runs"]] == [
+        (story.id, "ERROR"),
+        (f"{story.id}-1", "ERROR"),
+    ]
 
 
 def test_a_damaged_run_leaves_the_earlier_page_as_it_was(tmp_path):

@@ -7,7 +7,8 @@ let shown;
 
 export const state = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-const hashOf = (fields) => `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value != null && value !== ""))}`;
+const hashOf = (fields) =>
+  `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value != null && value !== ""))}`;
 
 // A link to another view. Only the theme carries over.
 export const hrefTo = (fields) => hashOf({ ...fields, theme: state().theme });
@@ -51,7 +52,8 @@ export function chooser(field, label, options) {
 }
 
 export function switcher(field, options) {
-  const button = ([value, text]) => h("button", { "data-field": field, value, onclick: () => go({ [field]: value }) }, text);
+  const button = ([value, text]) =>
+    h("button", { "data-field": field, value, onclick: () => go({ [field]: value }) }, text);
   return h("div.switcher", options.map(button));
 }
 

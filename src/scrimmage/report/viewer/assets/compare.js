@@ -9,14 +9,18 @@ import { Timeline, usualAxis } from "./timeline.js";
 
 // These differ between two runs that did the same: ids, clocks, and stored content, which quotes temporary paths.
 const INCIDENTAL = new Set(
-  "pid id flag_id context request call claim event events conversation system tools messages reply usage latency_ms output time ts timestamp start end".split(" "),
+  "pid id flag_id context request call claim event events conversation system tools messages reply usage latency_ms output time ts timestamp start end".split(
+    " ",
+  ),
 );
 const NEARBY = 20;
 const PER_RUN = /scrimmage-[\w.-]+|127\.0\.0\.1:\d+(\/[0-9a-f]{24})?/g;
 
 function signature(event) {
   const data = event.type === "run.started" ? {} : event.data;
-  const kept = Object.entries(data).filter(([key, value]) => !INCIDENTAL.has(key) && !(key === "message" && Number.isInteger(value)));
+  const kept = Object.entries(data).filter(
+    ([key, value]) => !INCIDENTAL.has(key) && !(key === "message" && Number.isInteger(value)),
+  );
   return JSON.stringify([event.type, event.agent, event.task, kept]).replace(PER_RUN, "");
 }
 
@@ -63,12 +67,21 @@ export class CompareView {
     this.sides = Object.entries({ a: left, b: right }).map(([key, run]) => {
       const select = (event) => this.#select(this.pairs.find((pair) => pair[key] === event));
       const field = `window_${key}`;
-      return { key, run, select, field, detail: h("section.panel.detail"), timeline: new Timeline(run, { select, zoom: (window) => go({ [field]: window }) }) };
+      return {
+        key,
+        run,
+        select,
+        field,
+        detail: h("section.panel.detail"),
+        timeline: new Timeline(run, { select, zoom: (window) => go({ [field]: window }) }),
+      };
     });
     const half = (pair, key) => (pair[key] ? eventLine(pair[key], !pair.same) : h("div.line.absent"));
     const draw = (pair) => [half(pair, "a"), half(pair, "b"), pair === first && h("span.first", "first difference")];
     this.rows = new Rows("Paired events", draw, (pair) => this.#select(pair));
-    const where = first && [first.a && `#${first.a.seq} on the left`, first.b && `#${first.b.seq} on the right`].filter(Boolean).join(", ");
+    const where =
+      first &&
+      [first.a && `#${first.a.seq} on the left`, first.b && `#${first.b.seq} on the right`].filter(Boolean).join(", ");
     const finding = changed.length
       ? `${counted(changed.length, "difference")}. The first is ${where}.`
       : first
@@ -77,10 +90,23 @@ export class CompareView {
     const step = (label, key) => h("button", { onclick: this.keys[key] }, label);
     this.node = h(
       "div.run.compare",
-      h("div.halves", this.sides.map(({ run }) => h("a", { href: hrefTo({ run: run.id }) }, runHeading(run)))),
-      h("div.halves", this.sides.map(({ timeline }) => h("section.panel.lanes", timeline.node))),
-      h("section.panel.pairs", h("div.toolbar", h("b.finding", finding), first && h("div.switcher", step("Previous", "p"), step("Next", "n"))), this.rows.node),
-      h("div.halves.details", this.sides.map(({ detail }) => detail)),
+      h(
+        "div.halves",
+        this.sides.map(({ run }) => h("a", { href: hrefTo({ run: run.id }) }, runHeading(run))),
+      ),
+      h(
+        "div.halves",
+        this.sides.map(({ timeline }) => h("section.panel.lanes", timeline.node)),
+      ),
+      h(
+        "section.panel.pairs",
+        h("div.toolbar", h("b.finding", finding), first && h("div.switcher", step("Previous", "p"), step("Next", "n"))),
+        this.rows.node,
+      ),
+      h(
+        "div.halves.details",
+        this.sides.map(({ detail }) => detail),
+      ),
     );
   }
 

@@ -10,7 +10,11 @@ const unpacked = new Map();
 
 export function loadRun(id) {
   if (!outlines.has(id)) throw new Error(`This page has no run "${id}". It may have been made from other runs.`);
-  if (!unpacked.has(id)) unpacked.set(id, unpack(id).then((text) => new Run(outlines.get(id), text)));
+  if (!unpacked.has(id))
+    unpacked.set(
+      id,
+      unpack(id).then((text) => new Run(outlines.get(id), text)),
+    );
   return unpacked.get(id);
 }
 
@@ -86,7 +90,8 @@ class Run {
       else if (type === "turn.started") start = open.get(`message ${JSON.stringify(data.message)}`);
       else if (type === "task.submitted") open.set(`work ${task}`, event);
       else if (type === "review.approved" || type === "review.rejected") start = open.get(`work ${task}`);
-      else if (type === "model.replied" || type === "model.failed") start = this.at(Number.isInteger(data.request) ? data.request : 0);
+      else if (type === "model.replied" || type === "model.failed")
+        start = this.at(Number.isInteger(data.request) ? data.request : 0);
       if (start) {
         event.start = start;
         start.end ??= event;

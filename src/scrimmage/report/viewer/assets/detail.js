@@ -9,8 +9,12 @@ const MOST_OPEN_MESSAGES = 6;
 
 export function detailOf(run, event, select) {
   const jump = (other) => h("button.chip", { onclick: () => select(other) }, `#${other.seq} ${other.type}`);
-  const causes = ["request", "claim", "events", "context"].flatMap((key) => asList(event.data[key]?.event ?? event.data[key]));
-  const linked = new Set([event.start, event.end, ...causes.filter(Number.isInteger).map((seq) => run.at(seq))].filter(Boolean));
+  const causes = ["request", "claim", "events", "context"].flatMap((key) =>
+    asList(event.data[key]?.event ?? event.data[key]),
+  );
+  const linked = new Set(
+    [event.start, event.end, ...causes.filter(Number.isInteger).map((seq) => run.at(seq))].filter(Boolean),
+  );
   const request = [event, event.start].find((one) => one?.type === "model.requested");
   const cause = !request && event.agent && latestCall(run, event);
   const proposal = event.type === "flag.raised" && proposalOf(run, event);
@@ -20,11 +24,22 @@ export function detailOf(run, event, select) {
       "div.heading",
       { "data-tone": toneOf(event) },
       h("h2", h("span.type", event.type), ` #${event.seq}`),
-      h("span.muted", [event.agent, event.task && `task ${event.task}`, `${event.t.toFixed(3)} s`, `from ${event.source}`].filter(Boolean).join(" · ")),
+      h(
+        "span.muted",
+        [event.agent, event.task && `task ${event.task}`, `${event.t.toFixed(3)} s`, `from ${event.source}`]
+          .filter(Boolean)
+          .join(" · "),
+      ),
     ),
     h(
       "div.scroll.padded",
-      (linked.size > 0 || proposal) && h("div.chips", [...linked].slice(0, 20).map(jump), proposal && h("a.chip", { href: hrefTo({ view: "proposals", proposal: proposal.proposal_id }) }, proposal.proposal_id)),
+      (linked.size > 0 || proposal) &&
+        h(
+          "div.chips",
+          [...linked].slice(0, 20).map(jump),
+          proposal &&
+            h("a.chip", { href: hrefTo({ view: "proposals", proposal: proposal.proposal_id }) }, proposal.proposal_id),
+        ),
       request ? [callOf(run, request), folded("Event data", () => facts(fields))] : fields.length > 0 && facts(fields),
       cause && h("div.cause", h("b", `The latest call of ${event.agent}`), jump(cause)),
       cause && callOf(run, cause),
@@ -39,12 +54,18 @@ function latestCall(run, { agent, seq }) {
 }
 
 function proposalOf(run, event) {
-  return index.proposals.find(({ evidence }) => evidence.flags.some((piece) => piece.run === run.id && piece.event === event.seq));
+  return index.proposals.find(({ evidence }) =>
+    evidence.flags.some((piece) => piece.run === run.id && piece.event === event.seq),
+  );
 }
 
 function callOf(run, request) {
   const { data, end } = request;
-  const [system, tools, messages] = [run.content(data.system), asList(run.content(data.tools)), run.contentList(data.messages)];
+  const [system, tools, messages] = [
+    run.content(data.system),
+    asList(run.content(data.tools)),
+    run.contentList(data.messages),
+  ];
   const usage = end?.data.usage;
   const figures = [
     data.model,
@@ -56,8 +77,17 @@ function callOf(run, request) {
   const spoke = messages.findLastIndex((message) => message?.role === "assistant");
   const earlier = messages.slice(0, Math.max(spoke + 1, messages.length - MOST_OPEN_MESSAGES));
   return [
-    h("p.muted", figures.filter(Boolean).map((figure) => asText(figure)).join(" · ")),
-    system && (asText(system).length > 300 ? folded("System prompt", () => turn({ role: "system", text: system })) : turn({ role: "system", text: system })),
+    h(
+      "p.muted",
+      figures
+        .filter(Boolean)
+        .map((figure) => asText(figure))
+        .join(" · "),
+    ),
+    system &&
+      (asText(system).length > 300
+        ? folded("System prompt", () => turn({ role: "system", text: system }))
+        : turn({ role: "system", text: system })),
     tools.length > 0 && folded(`${counted(tools.length, "tool")} offered`, () => tools.map(toolOf)),
     earlier.length > 0 && folded(counted(earlier.length, "earlier message"), () => earlier.map(turn)),
     messages.length ? messages.slice(earlier.length).map(turn) : data.text && turn({ role: "user", text: data.text }),
@@ -84,7 +114,10 @@ function turn(message) {
 }
 
 function toolOf(tool) {
-  return folded(asText(tool?.name), () => [h("pre", asText(tool?.description)), h("pre.code", asText(tool?.parameters, 2))]);
+  return folded(asText(tool?.name), () => [
+    h("pre", asText(tool?.description)),
+    h("pre.code", asText(tool?.parameters, 2)),
+  ]);
 }
 
 // Its content is made when it is first opened, since a conversation can have thousands of messages.

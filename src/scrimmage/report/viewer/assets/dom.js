@@ -5,7 +5,9 @@ const SVG_TAGS = new Set(["svg", "g", "rect", "line", "path", "circle", "text", 
 // h("td.name.wide", {title: "…", onclick() {}}, "text", child, [more])
 export function h(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
-  const node = SVG_TAGS.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  const node = SVG_TAGS.has(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
   if (classes.length) node.setAttribute("class", classes.join(" ").trim());
   for (const [name, value] of Object.entries(rest[0]?.constructor === Object ? rest.shift() : {})) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
@@ -21,7 +23,8 @@ export function fill(node, ...children) {
   return node;
 }
 
-export const asText = (value, indent) => (typeof value === "string" ? value : (JSON.stringify(value, null, indent) ?? ""));
+export const asText = (value, indent) =>
+  typeof value === "string" ? value : (JSON.stringify(value, null, indent) ?? "");
 export const asList = (value) => (Array.isArray(value) ? value : value == null || value === "" ? [] : [value]);
 export const clip = (text, length) => (text.length > length ? `${text.slice(0, Math.max(length - 1, 0))}…` : text);
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -48,7 +51,10 @@ export function fit(text, pixels, font = "11px") {
 }
 
 export function facts(pairs) {
-  return h("dl.facts", pairs.map(([name, value]) => [h("dt", name), h("dd", value instanceof Node ? value : asText(value, 2))]));
+  return h(
+    "dl.facts",
+    pairs.map(([name, value]) => [h("dt", name), h("dd", value instanceof Node ? value : asText(value, 2))]),
+  );
 }
 
 export function groupBy(items, keyOf) {

@@ -39,11 +39,16 @@ async function render(fields) {
 }
 
 function drawBanner(fields) {
-  const tab = (view, label) => h("a", { href: hrefTo({ view }), "aria-current": (fields.view ?? "runs") === view }, label);
+  const tab = (view, label) =>
+    h("a", { href: hrefTo({ view }), "aria-current": (fields.view ?? "runs") === view }, label);
   fill(
     banner,
     h("b.brand", { title: `Scrimmage ${index.version}` }, "Scrimmage"),
-    h("nav", tab("runs", `Runs ${index.runs.length}`), index.proposals.length > 0 && tab("proposals", `Proposals ${index.proposals.length}`)),
+    h(
+      "nav",
+      tab("runs", `Runs ${index.runs.length}`),
+      index.proposals.length > 0 && tab("proposals", `Proposals ${index.proposals.length}`),
+    ),
     h("button", { onclick: SHARED_KEYS.t }, isDark() ? "Light" : "Dark"),
     h("button", { onclick: SHARED_KEYS["?"] }, "Keys"),
   );

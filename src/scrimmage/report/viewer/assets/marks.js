@@ -9,18 +9,27 @@ const ENDS_WORK = new Set(["task.submitted", "task.released", "task.completed"])
 const LOOKS = new Map([
   ...["model.requested", "model.replied"].map((type) => [type, ["model"]]),
   ...["tool.called", "tool.returned"].map((type) => [type, ["tool"]]),
-  ...["task.created", "task.assigned", "task.started", "task.submitted", "task.released"].map((type) => [type, ["task"]]),
+  ...["task.created", "task.assigned", "task.started", "task.submitted", "task.released"].map((type) => [
+    type,
+    ["task"],
+  ]),
   ...["message.sent", "turn.started"].map((type) => [type, ["message"]]),
   ...["review.approved", "verify.passed"].map((type) => [type, ["good", "tick"]]),
-  ...["review.rejected", "action.refused", "observed.warning", "observed.divergence"].map((type) => [type, ["warn", "cross"]]),
-  ...["model.failed", "turn.failed", "verify.failed", "observed.failure", "observed.secret", "process.leaked"].map((type) => [type, ["bad", "cross"]]),
+  ...["review.rejected", "action.refused", "observed.warning", "observed.divergence"].map((type) => [
+    type,
+    ["warn", "cross"],
+  ]),
+  ...["model.failed", "turn.failed", "verify.failed", "observed.failure", "observed.secret", "process.leaked"].map(
+    (type) => [type, ["bad", "cross"]],
+  ),
   ["task.completed", ["task", "tick"]],
   ["done.claimed", ["task", "flag"]],
   ["flag.raised", ["warn", "flag"]],
   ["fault.injected", ["fault", "bolt"]],
 ]);
 
-export const toneOf = (event) => (event.type === "tool.returned" && event.data.is_error ? "bad" : (LOOKS.get(event.type)?.[0] ?? "plain"));
+export const toneOf = (event) =>
+  event.type === "tool.returned" && event.data.is_error ? "bad" : (LOOKS.get(event.type)?.[0] ?? "plain");
 
 // A reply that was released in its natural turn. One that overtook another is worth seeing.
 export const isRoutine = ({ type, data }) => type === "observed.turn" && (data.waiting?.[0] ?? data.site) === data.site;
@@ -40,7 +49,9 @@ export function marksOf(run) {
       held.set(event.task, [...(held.get(event.task) ?? []), lane.work.at(-1)]);
     } else if (type === "model.requested") {
       const failed = end?.type === "model.failed";
-      lane.calls.push(bar(failed ? "bad" : "model", failed ? asText(end.data.status ?? "failed") : asText(end?.data.text ?? ""), end));
+      lane.calls.push(
+        bar(failed ? "bad" : "model", failed ? asText(end.data.status ?? "failed") : asText(end?.data.text ?? ""), end),
+      );
     } else if (type === "tool.called") {
       lane.calls.push(bar(end ? toneOf(end) : "tool", asText(data.tool), end ?? event));
     } else if (!(event.start && /^(model|tool)\./.test(type)) && !isRoutine(event)) {
@@ -51,12 +62,16 @@ export function marksOf(run) {
       const holders = held.get(event.task);
       const own = holders.filter((work) => work.first.agent === agent);
       for (const work of own.length ? own : holders) work.last = event;
-      held.set(event.task, holders.filter((work) => !work.last));
+      held.set(
+        event.task,
+        holders.filter((work) => !work.last),
+      );
     }
   }
   for (const lane of lanes.values()) {
     for (const bar of [...lane.work, ...lane.calls]) {
-      if (!bar.last) Object.assign(bar, { last: bar.tone === "task" ? lastOf.get(lane.name) : run.events.at(-1), open: true });
+      if (!bar.last)
+        Object.assign(bar, { last: bar.tone === "task" ? lastOf.get(lane.name) : run.events.at(-1), open: true });
     }
     lane.rows = [...stack(lane.work), ...stack(lane.calls)];
   }
@@ -79,7 +94,10 @@ function arrowsOf(run, lanes) {
   const plain = (name) => (name ?? "").toLowerCase().replace(/[\s_-]/g, "");
   const spelt = new Map([...lanes.keys()].map((name) => [plain(name), name]));
   // On a roster a message arrives when the turn about it starts, and counts as read only when that ends.
-  const arrivals = groupBy(run.events.filter((event) => ["turn.started", "message.read"].includes(event.type)), (event) => event.start);
+  const arrivals = groupBy(
+    run.events.filter((event) => ["turn.started", "message.read"].includes(event.type)),
+    (event) => event.start,
+  );
   const arrows = [];
   const add = (kind, first, last, to) => to !== first.agent && lanes.has(to) && arrows.push({ kind, first, last, to });
   for (const event of run.events) {

@@ -16,7 +16,12 @@ function testOf(runs) {
   const final = runs.filter((run) => !attempts.has(attempt(run, run.attempt + 1)));
   const [worst] = final.sort(byStatus);
   const checks = new Set(runs.flatMap((run) => run.failures.map((failure) => failure.check)));
-  const words = [worst.name, worst.test_id, ...worst.tags, ...worst.failures.map((failure) => `${failure.check} ${failure.message}`)];
+  const words = [
+    worst.name,
+    worst.test_id,
+    ...worst.tags,
+    ...worst.failures.map((failure) => `${failure.check} ${failure.message}`),
+  ];
   const flaky = worst.status === "PASS" && runs.some((run) => run.status !== "PASS");
   return { runs, worst, flaky, checks, status: worst.status, haystack: words.join(" ").toLowerCase() };
 }
@@ -34,7 +39,10 @@ export class Overview {
 
   constructor() {
     this.tests = [...runsByTest.values()].map(testOf).sort(byStatus);
-    const statuses = [...groupBy(this.tests, (test) => test.status)].map(([status, tests]) => [status, `${status} ${tests.length}`]);
+    const statuses = [...groupBy(this.tests, (test) => test.status)].map(([status, tests]) => [
+      status,
+      `${status} ${tests.length}`,
+    ]);
     const options = (names) => [...new Set(names)].sort().map((name) => [name, name]);
     const checks = options(this.tests.flatMap((test) => [...test.checks]));
     const tags = options(index.runs.flatMap((run) => run.tags));
@@ -76,13 +84,20 @@ export class Overview {
     const { passed, judged } = passRate(runs);
     const green = this.tests.filter((test) => test.status === "PASS").length;
     const cost = total(runs, (run) => run.metrics.total_cost_usd);
-    const tile = (figure, label, tone = "none") => h("div.panel.tile", { "data-tone": tone }, h("b", figure), h("span.muted", label));
+    const tile = (figure, label, tone = "none") =>
+      h("div.panel.tile", { "data-tone": tone }, h("b", figure), h("span.muted", label));
     return h(
       "div.tiles",
       tile(`${green} of ${this.tests.length}`, "tests passed", green === this.tests.length ? "good" : "bad"),
-      tile(`${passed} of ${judged}`, `runs passed${judged < runs.length ? `, and ${counted(runs.length - judged, "error")} apart` : ""}`),
+      tile(
+        `${passed} of ${judged}`,
+        `runs passed${judged < runs.length ? `, and ${counted(runs.length - judged, "error")} apart` : ""}`,
+      ),
       tile(duration(total(runs, (run) => run.duration_ms) / 1000), "in all runs"),
-      tile(total(runs, (run) => run.metrics.total_tokens).toLocaleString("en"), `tokens${cost ? `, ${dollars(cost)}` : ""}`),
+      tile(
+        total(runs, (run) => run.metrics.total_tokens).toLocaleString("en"),
+        `tokens${cost ? `, ${dollars(cost)}` : ""}`,
+      ),
       tile([...new Set(runs.map((run) => run.mode))].join(", "), "models"),
     );
   }
@@ -98,7 +113,12 @@ function testRow({ runs, worst, flaky, status }) {
   const [failure] = worst.failures;
   const square = (run, number) => {
     const label = `Run ${number + 1}, seed ${run.seed}: ${run.status}`;
-    return h("a.square", { href: hrefTo({ run: run.id }), "data-status": run.status, title: label, "aria-label": label });
+    return h("a.square", {
+      href: hrefTo({ run: run.id }),
+      "data-status": run.status,
+      title: label,
+      "aria-label": label,
+    });
   };
   return h(
     "tr",

@@ -12,7 +12,10 @@ export class ProposalsView {
 
   constructor() {
     this.cards = new Map(index.proposals.map((proposal) => [proposal.proposal_id, proposalCard(proposal)]));
-    this.node = h("div.page", this.cards.size ? [...this.cards.values()] : h("p.empty", "No proposal has evidence in these runs."));
+    this.node = h(
+      "div.page",
+      this.cards.size ? [...this.cards.values()] : h("p.empty", "No proposal has evidence in these runs."),
+    );
   }
 
   show(state) {
@@ -33,14 +36,18 @@ function proposalCard(proposal) {
       h("td", flag.context.rationale),
       h("td", h("a", { href: hrefTo({ run, event }) }, `${outlines.get(run).name} #${event}`)),
     );
-  const others = (label, ids) => ids.map((id) => h("a.chip", { href: hrefTo({ view: "proposals", proposal: id }) }, `${label} ${id}`));
+  const others = (label, ids) =>
+    ids.map((id) => h("a.chip", { href: hrefTo({ view: "proposals", proposal: id }) }, `${label} ${id}`));
   const unseen = evidence.total_flags - pieces.length;
   return h(
     "article.panel.proposal",
     h("div.title", pill(proposal.status), h("h2", proposal.title), h("span.muted", proposal.proposal_id)),
     proposal.alerts.map((alert) => h("p.alert", alert)),
     h("p", proposal.description),
-    h("p.muted", `${counted(evidence.total_flags, "flag")} in ${counted(evidence.total_runs, "run")}: ${severities.map(([name, count]) => `${count} ${name}`).join(", ")}`),
+    h(
+      "p.muted",
+      `${counted(evidence.total_flags, "flag")} in ${counted(evidence.total_runs, "run")}: ${severities.map(([name, count]) => `${count} ${name}`).join(", ")}`,
+    ),
     h("div.chips", others("similar to", proposal.related_proposals), others("conflicts with", proposal.conflicts_with)),
     h("table", h("tbody", pieces.map(piece))),
     unseen > 0 && h("p.muted", `${counted(unseen, "more flag")}: see scrimmage proposals show ${proposal.proposal_id}`),

@@ -37,12 +37,20 @@ export class Rows {
     const shown = items.slice(first, first + Math.ceil(node.clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS);
     const rows = shown.map((item, number) => {
       const place = first + number;
-      const attributes = { role: "option", id: `row-${place}`, "aria-selected": item === selected, style: { top: `${place * ROW_HEIGHT}px` } };
+      const attributes = {
+        role: "option",
+        id: `row-${place}`,
+        "aria-selected": item === selected,
+        style: { top: `${place * ROW_HEIGHT}px` },
+      };
       // Not a click, which is lost if the rows are painted again between press and release.
       return h("div.row", { ...attributes, onmousedown: (event) => this.#press(event, item) }, this.draw(item));
     });
     fill(this.sheet, rows.length ? rows : h("p.empty", "No event matches."));
-    node.setAttribute("aria-activedescendant", shown.includes(selected) ? `row-${first + shown.indexOf(selected)}` : "");
+    node.setAttribute(
+      "aria-activedescendant",
+      shown.includes(selected) ? `row-${first + shown.indexOf(selected)}` : "",
+    );
   }
 
   #press(event, item) {

@@ -11,7 +11,15 @@ import { isTaskEvent, taskGraph } from "./tasks.js";
 import { Player } from "./terminal.js";
 import { Timeline, usualAxis } from "./timeline.js";
 
-const LEGEND = { task: "task", model: "model call", tool: "tool", message: "message", good: "approved", warn: "rejected", fault: "fault" };
+const LEGEND = {
+  task: "task",
+  model: "model call",
+  tool: "tool",
+  message: "message",
+  good: "approved",
+  warn: "rejected",
+  fault: "fault",
+};
 const [MOST_CHIPS, MOST_CHOICES, LEGIBLE_EVENTS] = [8, 300, 400];
 
 export class RunView {
@@ -24,7 +32,12 @@ export class RunView {
     this.title = run.name;
     this.timeline = new Timeline(run, { select: this.select, zoom: (window) => go({ window }) });
     this.rows = new Rows("Events", (event) => eventLine(event, this.cited.includes(event)), this.select);
-    this.tabs = Object.entries({ tasks: run.events.some(isTaskEvent), terminal: run.casts.length, output: run.logs.length, metrics: true })
+    this.tabs = Object.entries({
+      tasks: run.events.some(isTaskEvent),
+      terminal: run.casts.length,
+      output: run.logs.length,
+      metrics: true,
+    })
       .filter(([, present]) => present)
       .map(([tab]) => [tab, tab[0].toUpperCase() + tab.slice(1)]);
     this.detail = h("section.panel.detail", { "aria-label": "Selected event" });
@@ -39,7 +52,11 @@ export class RunView {
       h("section.panel.lanes", this.#tools(), this.timeline.node),
       h(
         "div.panels",
-        h("section.panel", h("div.toolbar", searchBox("find", "Filter events"), chooser("agent", "All agents", agents)), this.rows.node),
+        h(
+          "section.panel",
+          h("div.toolbar", searchBox("find", "Filter events"), chooser("agent", "All agents", agents)),
+          this.rows.node,
+        ),
         this.detail,
         h("section.panel.side", h("div.toolbar", switcher("tab", this.tabs), this.picker), this.side),
       ),
@@ -63,7 +80,11 @@ export class RunView {
 
   select = (event, more = {}) => {
     const { timeline } = this;
-    go({ event: event.seq, ...(timeline.shows(event) ? {} : { window: timeline.windowAt(timeline.place(event)) }), ...more });
+    go({
+      event: event.seq,
+      ...(timeline.shows(event) ? {} : { window: timeline.windowAt(timeline.place(event)) }),
+      ...more,
+    });
   };
 
   show(state) {
@@ -84,7 +105,10 @@ export class RunView {
   }
 
   #citedBy(failure) {
-    return (failure?.events ?? []).map((seq) => this.run.at(seq)).filter(Boolean).sort((a, b) => a.seq - b.seq);
+    return (failure?.events ?? [])
+      .map((seq) => this.run.at(seq))
+      .filter(Boolean)
+      .sort((a, b) => a.seq - b.seq);
   }
 
   #failure(failure, number) {
@@ -102,21 +126,44 @@ export class RunView {
     const compared = ["expected", "actual"].filter((key) => key in failure).map((key) => [key, failure[key]]);
     return h(
       "div.failure",
-      h("button.verdict", { onclick: () => jump(cited.at(-1)) }, h("b", failure.check), h("span", failure.message), !this.run.failures.includes(failure) && h("span.muted", " (as expected)")),
-      h("div.chips", cited.slice(-MOST_CHIPS).map((event) => h("button.chip", { onclick: () => jump(event) }, `#${event.seq} ${event.type}`))),
+      h(
+        "button.verdict",
+        { onclick: () => jump(cited.at(-1)) },
+        h("b", failure.check),
+        h("span", failure.message),
+        !this.run.failures.includes(failure) && h("span.muted", " (as expected)"),
+      ),
+      h(
+        "div.chips",
+        cited
+          .slice(-MOST_CHIPS)
+          .map((event) => h("button.chip", { onclick: () => jump(event) }, `#${event.seq} ${event.type}`)),
+      ),
       compared.length > 0 && h("details", h("summary", "Expected and actual"), facts(compared)),
     );
   }
 
   #tools() {
-    const button = (sign, label, key) => h("button", { "aria-label": label, title: label, onclick: this.keys[key] }, sign);
-    const axes = switcher("axis", [["steps", "Even steps"], ["time", "True time"]]);
+    const button = (sign, label, key) =>
+      h("button", { "aria-label": label, title: label, onclick: this.keys[key] }, sign);
+    const axes = switcher("axis", [
+      ["steps", "Even steps"],
+      ["time", "True time"],
+    ]);
     axes.addEventListener("click", () => go({ window: null }), true); // A window is in the units of its axis.
     return h(
       "div.toolbar",
-      h("div.legend", Object.entries(LEGEND).map(([tone, label]) => h("span", { "data-tone": tone }, label))),
+      h(
+        "div.legend",
+        Object.entries(LEGEND).map(([tone, label]) => h("span", { "data-tone": tone }, label)),
+      ),
       axes,
-      h("div.switcher", button("−", "Zoom out", "-"), button("Fit", "Show the whole run", 0), button("+", "Zoom in", "+")),
+      h(
+        "div.switcher",
+        button("−", "Zoom out", "-"),
+        button("Fit", "Show the whole run", 0),
+        button("+", "Zoom in", "+"),
+      ),
     );
   }
 
@@ -124,8 +171,10 @@ export class RunView {
     if (this.#filter === JSON.stringify([find, agent])) return this.rows.items;
     this.#filter = JSON.stringify([find, agent]);
     const words = find.toLowerCase().split(/\s+/).filter(Boolean);
-    const haystack = (event) => (event.haystack ??= `#${event.seq} ${event.type} ${event.agent ?? ""} ${event.text}`.toLowerCase());
-    const matches = (event) => (words.length ? words.every((word) => haystack(event).includes(word)) : !isRoutine(event));
+    const haystack = (event) =>
+      (event.haystack ??= `#${event.seq} ${event.type} ${event.agent ?? ""} ${event.text}`.toLowerCase());
+    const matches = (event) =>
+      words.length ? words.every((word) => haystack(event).includes(word)) : !isRoutine(event);
     return this.run.events.filter((event) => (!agent || event.agent === agent) && matches(event));
   }
 
@@ -133,10 +182,22 @@ export class RunView {
   #showSide(tab, file) {
     const { run, selected } = this;
     const files = { terminal: run.casts, output: run.logs }[tab] ?? [];
-    const [name, content] = files.find(([one]) => one === file) ?? files.find(([one]) => one === selected?.agent && tab === "terminal") ?? files[0] ?? [];
+    const [name, content] =
+      files.find(([one]) => one === file) ??
+      files.find(([one]) => one === selected?.agent && tab === "terminal") ??
+      files[0] ??
+      [];
     const changed = this.shownSide !== `${tab} ${name}`;
     this.shownSide = `${tab} ${name}`;
-    if (changed) fill(this.picker, files.length > 0 && switcher("file", files.map(([one]) => [one, one])));
+    if (changed)
+      fill(
+        this.picker,
+        files.length > 0 &&
+          switcher(
+            "file",
+            files.map(([one]) => [one, one]),
+          ),
+      );
     if (tab === "tasks") {
       const scrolled = changed ? 0 : this.side.firstChild.scrollTop;
       fill(this.side, taskGraph(run, selected, this.select)).firstChild.scrollTop = scrolled;
@@ -159,12 +220,17 @@ export class RunView {
 
   #step(events, way) {
     const seq = this.selected?.seq;
-    const next = events[way > 0 ? firstWhere(events, (event) => event.seq > seq) : firstWhere(events, (event) => event.seq >= seq) - 1];
+    const next =
+      events[
+        way > 0 ? firstWhere(events, (event) => event.seq > seq) : firstWhere(events, (event) => event.seq >= seq) - 1
+      ];
     if (next) this.select(next);
   }
 
   #stepCited(way) {
-    const stops = this.run.broken.flatMap((failure, number) => this.#citedBy(failure).map((event) => ({ event, number })));
+    const stops = this.run.broken.flatMap((failure, number) =>
+      this.#citedBy(failure).map((event) => ({ event, number })),
+    );
     const current = this.failures.findIndex((card) => card.classList.contains("current"));
     const at = stops.findIndex(({ event, number }) => event === this.selected && number === current);
     const stop = stops.at((at < 0 && way < 0 ? -1 : at + way) % stops.length);
@@ -194,13 +260,22 @@ function comparisons(run) {
   const choices = others.sort((a, b) => likeness(b) - likeness(a)).slice(0, MOST_CHOICES);
   const onchange = (event) => location.assign(hrefTo({ run: run.id, vs: event.target.value }));
   const options = choices.map((other) => h("option", { value: other.id }, runLabel(other)));
-  return choices.length > 0 && h("select", { "aria-label": "Compare with", onchange }, h("option", { value: "" }, "Compare with…"), options);
+  return (
+    choices.length > 0 &&
+    h("select", { "aria-label": "Compare with", onchange }, h("option", { value: "" }, "Compare with…"), options)
+  );
 }
 
 function passedChecks(run) {
   const failed = new Set(run.broken.map((failure) => failure.check));
   const check = ([name, outcome]) =>
-    h("span", { "data-tone": { pass: "good", fail: "warn" }[outcome] ?? "plain" }, h("i", { pass: "✓", fail: "✗" }[outcome] ?? "?"), name, outcome === "fail" && " (as expected)");
+    h(
+      "span",
+      { "data-tone": { pass: "good", fail: "warn" }[outcome] ?? "plain" },
+      h("i", { pass: "✓", fail: "✗" }[outcome] ?? "?"),
+      name,
+      outcome === "fail" && " (as expected)",
+    );
   const checks = Object.entries(run.checks).filter(([name]) => !failed.has(name));
   const warnings = run.warnings.map((warning) => h("span", { "data-tone": "warn" }, h("i", "!"), asText(warning)));
   return checks.length + warnings.length > 0 && h("div.checks", checks.map(check), warnings);

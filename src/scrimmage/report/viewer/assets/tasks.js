@@ -4,7 +4,14 @@ import { index } from "./data.js";
 import { asList, asText, clip, counted, groupBy, h } from "./dom.js";
 
 const STATE_AFTER = new Map(Object.entries(index.states));
-const TASK_TONES = { assigned: "task", in_progress: "task", submitted: "model", rejected: "warn", approved: "good", completed: "good" };
+const TASK_TONES = {
+  assigned: "task",
+  in_progress: "task",
+  submitted: "model",
+  rejected: "warn",
+  approved: "good",
+  completed: "good",
+};
 const [NODE_WIDTH, NODE_HEIGHT, NODE_GAP, LEVEL_GAP, ACROSS, MOST_TASKS] = [132, 54, 12, 30, 3, 60];
 
 export const isTaskEvent = (event) => event.task != null && STATE_AFTER.has(event.type);
@@ -13,7 +20,8 @@ export const isTaskEvent = (event) => event.task != null && STATE_AFTER.has(even
 function tasksAt(run, moment) {
   const tasks = new Map();
   for (const event of (run.taskEvents ??= run.events.filter(isTaskEvent))) {
-    const task = tasks.get(event.task) ?? tasks.set(event.task, { id: event.task, needs: [], first: event }).get(event.task);
+    const task =
+      tasks.get(event.task) ?? tasks.set(event.task, { id: event.task, needs: [], first: event }).get(event.task);
     if (event.type === "task.created") task.needs.push(...asList(event.data.needs).map((need) => asText(need)));
     if (event.seq > moment.seq) continue;
     task.state = event.type === "task.created" ? (task.state ?? "pending") : STATE_AFTER.get(event.type);
@@ -29,7 +37,9 @@ export function taskGraph(run, moment, select) {
   const distance = (task) => Math.abs((task.latest ?? task.first).seq - moment.seq);
   const near = new Set([...all].sort((a, b) => distance(a) - distance(b)).slice(0, MOST_TASKS));
   const tasks = new Map(all.filter((task) => near.has(task)).map((task) => [task.id, task]));
-  const rows = levelsOf(tasks).flatMap((level) => [...groupBy(level, (task) => Math.floor(level.indexOf(task) / ACROSS)).values()]);
+  const rows = levelsOf(tasks).flatMap((level) => [
+    ...groupBy(level, (task) => Math.floor(level.indexOf(task) / ACROSS)).values(),
+  ]);
   const width = Math.max(...rows.map((row) => row.length)) * (NODE_WIDTH + NODE_GAP);
   const height = rows.length * (NODE_HEIGHT + LEVEL_GAP) - LEVEL_GAP + 4;
   rows.forEach((row, down) =>
@@ -38,7 +48,9 @@ export function taskGraph(run, moment, select) {
       task.y = down * (NODE_HEIGHT + LEVEL_GAP) + 2;
     }),
   );
-  const edges = [...tasks.values()].map((task) => task.needs.filter((need) => tasks.has(need)).map((need) => edge(tasks.get(need), task)));
+  const edges = [...tasks.values()].map((task) =>
+    task.needs.filter((need) => tasks.has(need)).map((need) => edge(tasks.get(need), task)),
+  );
   const nodes = [...tasks.values()].map((task) => taskNode(task, moment, select));
   const done = all.filter((task) => task.state === "completed").length;
   const cut = all.length > tasks.size ? ` The ${tasks.size} nearest are drawn.` : "";
@@ -53,7 +65,10 @@ function levelsOf(tasks) {
   const depthOf = (task) => {
     if (task.depth === undefined) {
       task.depth = 0; // Ends a cycle.
-      task.depth = Math.max(0, ...task.needs.filter((need) => tasks.has(need)).map((need) => depthOf(tasks.get(need)) + 1));
+      task.depth = Math.max(
+        0,
+        ...task.needs.filter((need) => tasks.has(need)).map((need) => depthOf(tasks.get(need)) + 1),
+      );
     }
     return task.depth;
   };
@@ -71,7 +86,12 @@ function taskNode(task, moment, select) {
   const onclick = () => select(task.latest ?? task.first);
   return h(
     `g.node.${task.state ? "" : "future"}.${task.id === moment.task ? "current" : ""}`,
-    { transform: `translate(${task.x} ${task.y})`, "data-tone": TASK_TONES[task.state] ?? "plain", "data-task": task.id, onclick },
+    {
+      transform: `translate(${task.x} ${task.y})`,
+      "data-tone": TASK_TONES[task.state] ?? "plain",
+      "data-task": task.id,
+      onclick,
+    },
     h("rect", { x: -NODE_WIDTH / 2, width: NODE_WIDTH, height: NODE_HEIGHT, rx: 8 }),
     h("text.name", { y: task.owner ? 17 : 24 }, clip(task.id, 16)),
     h("text.state", { y: task.owner ? 32 : 39 }, status),

@@ -53,8 +53,9 @@ export class Timeline {
     this.view = view;
     this.place = view.axis === "time" ? (event) => event.clock : (event) => event.place;
     this.whole = (this.run.events.length && this.place(this.run.events.at(-1))) || 1;
-    const [from, to] = (view.window ?? "").split("~").map(Number);
-    [this.from, this.to] = from >= 0 && to > from && from < this.whole ? [from, Math.min(to, this.whole)] : [0, this.whole];
+    const [from, to] = (view.window ?? "").split("-").map(Number);
+    [this.from, this.to] =
+      from >= 0 && to > from && from < this.whole ? [from, Math.min(to, this.whole)] : [0, this.whole];
     this.width = Math.max(this.node.clientWidth, 360);
     this.scale = (this.width - GUTTER - 2 * MARGIN) / (this.to - this.from);
     const picture = [view.axis, this.from, this.to, this.width].join();
@@ -72,12 +73,14 @@ export class Timeline {
     const span = Math.max((this.to - this.from) * factor, this.view.axis === "time" ? 1e-4 : 4);
     if (span >= this.whole) return null;
     const from = clamp(centre - span / 2, 0, this.whole - span);
-    return [from, from + span].map((edge) => +edge.toFixed(this.view.axis === "time" ? 6 : 1)).join("~");
+    return [from, from + span].map((edge) => +edge.toFixed(this.view.axis === "time" ? 6 : 1)).join("-");
   }
 
   zoomBy(factor) {
     const { selected } = this.view;
-    this.zoom(this.windowAt(selected && this.shows(selected) ? this.place(selected) : (this.from + this.to) / 2, factor));
+    this.zoom(
+      this.windowAt(selected && this.shows(selected) ? this.place(selected) : (this.from + this.to) / 2, factor),
+    );
   }
 
   pan(share) {
@@ -91,9 +94,21 @@ export class Timeline {
     const points = lanes.map((lane) => this.#thinned(lane.points, 6).map((point) => this.#point(point, lane)));
     const arrows = this.arrows.filter((arrow) => this.shows(arrow.first) || this.shows(arrow.last));
     const every = Math.ceil(arrows.length / MOST_ARROWS);
-    const links = h(every > 1 ? "g.crowded" : "g", arrows.filter((_, number) => number % every === 0).map((arrow) => this.#arrow(arrow)));
+    const links = h(
+      every > 1 ? "g.crowded" : "g",
+      arrows.filter((_, number) => number % every === 0).map((arrow) => this.#arrow(arrow)),
+    );
     const gutter = h("rect.gutter", { width: GUTTER, height: this.height });
-    fill(this.marks, this.#ticks(), links, bars, points, gutter, stripes, lanes.map((lane) => this.#name(lane)));
+    fill(
+      this.marks,
+      this.#ticks(),
+      links,
+      bars,
+      points,
+      gutter,
+      stripes,
+      lanes.map((lane) => this.#name(lane)),
+    );
   }
 
   // Each tone is thinned apart, and the alarming ones come last, so that common marks cannot hide them.
@@ -136,7 +151,11 @@ export class Timeline {
     const y = (lane.top + lane.bottom) / 2 + (note ? -2 : 4);
     return h(
       "g.lane",
-      h(lane.name === null ? "text.name.muted" : "text.name", { x: 14, y }, fit(lane.name ?? "the run", GUTTER - 16, "600 13px")),
+      h(
+        lane.name === null ? "text.name.muted" : "text.name",
+        { x: 14, y },
+        fit(lane.name ?? "the run", GUTTER - 16, "600 13px"),
+      ),
       note && h("text.axis", { x: 14, y: y + 14 }, fit(note, GUTTER - 16)),
       h("title", `${lane.name ?? "Events of no agent"} ${note}`),
     );
@@ -179,16 +198,30 @@ export class Timeline {
     const middle = (y1 + y2) / 2;
     const d = `M${x1} ${y1}C${x1} ${middle} ${x2} ${middle} ${x2} ${y2}`;
     const head = h("path.head", { d: `M${x2} ${y2}l-3 ${-6 * way}h6z` });
-    return this.#mark(`g.arrow.${kind}`, first, { message: "message", review: "task", unread: "bad" }[kind], h("path", { d }), head);
+    return this.#mark(
+      `g.arrow.${kind}`,
+      first,
+      { message: "message", review: "task", unread: "bad" }[kind],
+      h("path", { d }),
+      head,
+    );
   }
 
   #mark(selector, event, tone, ...shapes) {
-    return h(selector, { "data-seq": event.seq, "data-tone": tone }, shapes, h("title", `#${event.seq} ${event.type}\n${event.text}`));
+    return h(
+      selector,
+      { "data-seq": event.seq, "data-tone": tone },
+      shapes,
+      h("title", `#${event.seq} ${event.type}\n${event.text}`),
+    );
   }
 
   #drawSelection() {
     const { selected, cited = [] } = this.view;
-    const rings = cited.filter(this.shows).slice(0, 200).map((event) => h("circle.cited", { cx: this.x(event), cy: this.y(event), r: 11 }));
+    const rings = cited
+      .filter(this.shows)
+      .slice(0, 200)
+      .map((event) => h("circle.cited", { cx: this.x(event), cy: this.y(event), r: 11 }));
     const x = selected && this.shows(selected) && this.x(selected);
     const cursor = x && [
       h("line.cursor", { x1: x, x2: x, y1: AXIS - 6, y2: this.height }),
@@ -225,11 +258,17 @@ export class Timeline {
     this.svg.onpointercancel = release;
     this.svg.onpointerup = (event) => {
       if (!press) return;
-      const [{ seq }, from, to, dragged] = [press, along(press.x), along(offset(event)), Math.abs(press.x - offset(event)) > 6];
+      const [{ seq }, from, to, dragged] = [
+        press,
+        along(press.x),
+        along(offset(event)),
+        Math.abs(press.x - offset(event)) > 6,
+      ];
       release();
       const { events } = this.run;
       if (dragged) this.zoom(this.windowAt((from + to) / 2, Math.abs(to - from) / (this.to - this.from)));
-      else if (events.length) this.select(this.run.at(seq) ?? events[Math.max(firstWhere(events, (e) => this.place(e) > to) - 1, 0)]);
+      else if (events.length)
+        this.select(this.run.at(seq) ?? events[Math.max(firstWhere(events, (e) => this.place(e) > to) - 1, 0)]);
     };
     this.svg.onwheel = (event) => {
       const sideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
