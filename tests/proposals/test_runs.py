@@ -33,7 +33,8 @@ elif os.environ["HOW"] == "mcp":
 
     async def main():
         http = create_mcp_http_client(headers={{"authorization": "Bearer " + os.environ["SCRIMMAGE_TOKEN"]}})
-        async with http, Client(streamable_http_client(os.environ["SCRIMMAGE_BOARD"] + "/mcp", http_client=http)) as board:
+        transport = streamable_http_client(os.environ["SCRIMMAGE_BOARD"] + "/mcp", http_client=http)
+        async with http, Client(transport) as board:
             for arguments in ({{"flag_type": "new_tool", "details": {{}}}}, FLAG):
                 print((await board.call_tool("flag_change_needed", arguments)).content[0].text)
 

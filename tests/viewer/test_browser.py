@@ -164,10 +164,10 @@ def test_a_click_on_a_call_shows_its_whole_prompt_and_reply(visit, site):
     page.locator(".bar[data-tone=model]").click()
     expect_selected(page, "model.requested #7")
     detail = page.locator(".detail")
-    for text in ("You are builder.", "THE END OF THE PROMPT", "THE END OF THE REPLY"):
-        expect(detail).to_contain_text(text)
-    detail.get_by_text("2 earlier messages").click()
-    expect(detail.get_by_text("An early answer")).to_be_visible()
+    for fold in ("System prompt", "2 earlier messages"):
+        detail.get_by_text(fold).click()
+    for text in ("You are builder.", "An early answer", "THE END OF THE PROMPT", "THE END OF THE REPLY"):
+        expect(detail.get_by_text(text)).to_be_visible()
 
 
 def test_keys_move_through_the_run_and_the_task_graph_follows(visit, site):
@@ -188,9 +188,19 @@ def test_keys_move_through_the_run_and_the_task_graph_follows(visit, site):
     page.keyboard.press("+")
     expect(page).to_have_url(re.compile("window=7.3-14.8"))
     expect(page.locator(".timeline .arrow")).to_have_count(0)
+    page.keyboard.press("0")
+    expect(page.locator(".timeline .arrow")).to_have_count(1)
     page.keyboard.press("/")
     page.keyboard.type("tool.")
     expect(page.locator(".line .seq")).to_have_text(["10", "11"])
+
+
+def test_a_drag_across_the_lanes_zooms(visit, site):
+    page = visit(f"run={site.sound}")
+    expect(page.locator(".timeline .arrow")).to_have_count(1)
+    page.locator(".bar[data-tone=model]").drag_to(page.locator(".bar[data-tone=tool]"))
+    expect(page).to_have_url(re.compile("window="))
+    expect(page.locator(".timeline .arrow")).to_have_count(0)
 
 
 def test_a_terminal_opens_at_the_selected_moment_and_plays_on_in_the_dark(visit, site):
@@ -208,7 +218,7 @@ def test_a_terminal_opens_at_the_selected_moment_and_plays_on_in_the_dark(visit,
 def test_two_runs_side_by_side_mark_the_first_difference(visit, site):
     page = visit(f"run={site.sound}")
     page.get_by_label("Compare with").select_option(site.buggy)
-    expect(page.locator(".finding")).to_contain_text("The first is #13 on the")
+    expect(page.locator(".finding")).to_have_text("1 difference. The first is #13 on the left, #13 on the right.")
     expect(page.locator(".row", has_text="first difference")).to_contain_text("review.approved")
     first, reordered, same = site.races
     expect(visit(f"run={first}&vs={reordered}").locator(".finding")).to_contain_text("another order, first at #3")
@@ -245,7 +255,7 @@ def test_a_run_of_50000_events_opens_with_few_elements(visit):
     page = visit(file="long.html")
     expect_selected(page, "task.completed #30001")
     expect(page.locator(".row[aria-selected=true] .seq")).to_be_in_viewport()
-    expect(page.locator("#view * >> nth=10000")).to_have_count(0)
+    expect(page.locator("#view * >> nth=2000")).to_have_count(0)
     page.get_by_role("button", name="It happened").click()
     expect(page.locator(".bar[data-seq='30000']")).to_have_count(1)
 
@@ -254,6 +264,7 @@ def test_a_real_run_shows_its_agents_and_what_they_were_asked(visit):
     page = visit("find=model.requested+planner", "real.html")
     expect(page.locator(".lane .name")).to_have_text(["planner", "builder-1", "builder-2", "reviewer", "the run"])
     page.get_by_role("listbox").get_by_role("option").first.click()
+    page.get_by_text("System prompt").click()
     expect(page.locator(".detail")).to_contain_text("You are planner")
 
 

@@ -94,7 +94,8 @@ def _documentation(describing: Flag, flags: list[Flag]) -> dict[str, Any]:
     """The first suggestion that an agent made, with an outline for the type in place of what it left out."""
     stem = "".join(letter if letter.isalnum() else "_" for letter in name_of(describing).lower()).strip("_")
     outline = {"file_path": f"docs/{stem or 'change'}.md", "sections": list(_SECTIONS[describing["flag_type"]])}
-    suggested = next(filter(None, (flag.get("suggested_documentation") for flag in flags)), {})
+    suggestions = (flag["suggested_documentation"] for flag in flags if flag.get("suggested_documentation"))
+    suggested: dict[str, Any] = next(suggestions, {})
     return outline | {key: value for key, value in suggested.items() if value}
 
 

@@ -19,7 +19,7 @@ from scrimmage.proposals.register import DEFAULT_PATH, Proposals
 from scrimmage.report.viewer.data import outline, packed, proposals_about
 
 _SCRIPTS = (
-    *("dom", "address", "data", "marks", "timeline", "rows", "detail", "tasks", "screen", "terminal"),
+    *("dom", "address", "data", "marks", "shapes", "timeline", "rows", "detail", "tasks", "screen", "terminal"),
     *("run", "compare", "overview", "proposals", "main"),
 )
 _STYLES = ("base", "overview", "run", "timeline")

@@ -42,7 +42,9 @@ export function align(left, right) {
     for (; next < right.length && (placed.has(right[next]) || !paired.has(right[next])); next++) {
       const b = right[next];
       if (paired.has(b)) continue;
-      const beside = spare.findIndex(({ a }) => a.type === b.type && a.agent === b.agent);
+      const beside = spare.findIndex(
+        ({ a }) => a.type === b.type && (a.agent === b.agent || (a.task && a.task === b.task)),
+      );
       if (beside < 0) rows.push({ b });
       else spare.splice(beside, 1)[0].b = b;
     }

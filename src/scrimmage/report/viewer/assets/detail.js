@@ -84,12 +84,12 @@ function callOf(run, request) {
         .map((figure) => asText(figure))
         .join(" · "),
     ),
-    system &&
-      (asText(system).length > 300
-        ? folded("System prompt", () => turn({ role: "system", text: system }))
-        : turn({ role: "system", text: system })),
-    tools.length > 0 && folded(`${counted(tools.length, "tool")} offered`, () => tools.map(toolOf)),
-    earlier.length > 0 && folded(counted(earlier.length, "earlier message"), () => earlier.map(turn)),
+    h(
+      "div.folds",
+      system && folded("System prompt", () => turn({ role: "system", text: system })),
+      tools.length > 0 && folded(`${counted(tools.length, "tool")} offered`, () => tools.map(toolOf)),
+      earlier.length > 0 && folded(counted(earlier.length, "earlier message"), () => earlier.map(turn)),
+    ),
     messages.length ? messages.slice(earlier.length).map(turn) : data.text && turn({ role: "user", text: data.text }),
     replyOf(run, end),
   ];

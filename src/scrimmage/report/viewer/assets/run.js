@@ -7,7 +7,7 @@ import { asText, counted, dollars, duration, facts, fill, firstWhere, h, pill } 
 import { isRoutine } from "./marks.js";
 import { Rows, eventLine } from "./rows.js";
 import { ESCAPES } from "./screen.js";
-import { isTaskEvent, taskGraph } from "./tasks.js";
+import { isTaskEvent, revealCurrentTask, taskGraph } from "./tasks.js";
 import { Player } from "./terminal.js";
 import { Timeline, usualAxis } from "./timeline.js";
 
@@ -199,8 +199,9 @@ export class RunView {
           ),
       );
     if (tab === "tasks") {
-      const scrolled = changed ? 0 : this.side.firstChild.scrollTop;
-      fill(this.side, taskGraph(run, selected, this.select)).firstChild.scrollTop = scrolled;
+      const { scrollTop = 0, scrollLeft = 0 } = changed ? {} : this.side.firstChild;
+      fill(this.side, taskGraph(run, selected, this.select)).firstChild.scrollTo(scrollLeft, scrollTop);
+      revealCurrentTask(this.side.firstChild);
     } else if (tab === "terminal") {
       const player = this.#players.get(name) ?? this.#players.set(name, new Player(name, content)).get(name);
       if (changed) fill(this.side, player.node);

@@ -37,9 +37,7 @@ export function taskGraph(run, moment, select) {
   const distance = (task) => Math.abs((task.latest ?? task.first).seq - moment.seq);
   const near = new Set([...all].sort((a, b) => distance(a) - distance(b)).slice(0, MOST_TASKS));
   const tasks = new Map(all.filter((task) => near.has(task)).map((task) => [task.id, task]));
-  const rows = levelsOf(tasks).flatMap((level) => [
-    ...groupBy(level, (task) => Math.floor(level.indexOf(task) / ACROSS)).values(),
-  ]);
+  const rows = rowsOf(tasks);
   const width = Math.max(...rows.map((row) => row.length)) * (NODE_WIDTH + NODE_GAP);
   const height = rows.length * (NODE_HEIGHT + LEVEL_GAP) - LEVEL_GAP + 4;
   rows.forEach((row, down) =>
@@ -56,12 +54,34 @@ export function taskGraph(run, moment, select) {
   const cut = all.length > tasks.size ? ` The ${tasks.size} nearest are drawn.` : "";
   return h(
     "div.scroll.padded",
-    h("p.muted", `At #${moment.seq}, ${done} of ${counted(all.length, "task")} completed.${cut}`),
-    h("svg.graph", { viewBox: `0 0 ${width} ${height}`, width }, edges, nodes),
+    h("p.muted", `At #${moment.seq}, ${done.toLocaleString("en")} of ${counted(all.length, "task")} completed.${cut}`),
+    h("svg.graph", { viewBox: `0 0 ${width} ${height}`, width, style: { minWidth: `${width * 0.7}px` } }, edges, nodes),
   );
 }
 
-function levelsOf(tasks) {
+// Scrolls the graph alone, where scrollIntoView would move the page too.
+export function revealCurrentTask(graph) {
+  const [task, frame] = [graph.querySelector(".current"), graph].map((node) => node?.getBoundingClientRect());
+  const beyond = (low, high) => Math.min(task[low] - frame[low], 0) + Math.max(task[high] - frame[high], 0);
+  if (task) graph.scrollBy(beyond("left", "right"), beyond("top", "bottom"));
+}
+
+// Each connected part is drawn apart, a row for each depth, so that no edge seems to join tasks that it only passes.
+function rowsOf(tasks) {
+  const rootOf = (task) => (task.joined ? rootOf(task.joined) : task);
+  for (const task of tasks.values()) {
+    for (const need of task.needs) {
+      const [mine, theirs] = [task, tasks.get(need) ?? task].map(rootOf);
+      if (mine !== theirs) mine.joined = theirs;
+    }
+  }
+  const parts = [...groupBy(tasks.values(), rootOf).values()];
+  const loose = parts.filter((part) => part.length === 1).flat();
+  const grid = groupBy(loose, (task) => Math.floor(loose.indexOf(task) / ACROSS));
+  return [...parts.filter((part) => part.length > 1).flatMap((part) => levelsOf(part, tasks)), ...grid.values()];
+}
+
+function levelsOf(part, tasks) {
   const depthOf = (task) => {
     if (task.depth === undefined) {
       task.depth = 0; // Ends a cycle.
@@ -72,7 +92,7 @@ function levelsOf(tasks) {
     }
     return task.depth;
   };
-  return [...groupBy(tasks.values(), depthOf)].sort(([a], [b]) => a - b).map(([, level]) => level);
+  return [...groupBy(part, depthOf)].sort(([a], [b]) => a - b).map(([, level]) => level);
 }
 
 function edge(from, to) {
