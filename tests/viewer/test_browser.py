@@ -187,9 +187,9 @@ def test_keys_move_through_the_run_and_the_task_graph_follows(visit, site):
         expect(states).to_have_text([state, "pending"])
     page.keyboard.press("+")
     expect(page).to_have_url(re.compile("window=7.3-14.8"))
-    expect(page.locator(".timeline .arrow")).to_have_count(0)
+    expect(page.locator(".arrow.message")).to_have_count(0)
     page.keyboard.press("0")
-    expect(page.locator(".timeline .arrow")).to_have_count(1)
+    expect(page.locator(".arrow.message")).to_have_count(1)
     page.keyboard.press("/")
     page.keyboard.type("tool.")
     expect(page.locator(".line .seq")).to_have_text(["10", "11"])
@@ -197,10 +197,10 @@ def test_keys_move_through_the_run_and_the_task_graph_follows(visit, site):
 
 def test_a_drag_across_the_lanes_zooms(visit, site):
     page = visit(f"run={site.sound}")
-    expect(page.locator(".timeline .arrow")).to_have_count(1)
+    expect(page.locator(".arrow.message")).to_have_count(1)
     page.locator(".bar[data-tone=model]").drag_to(page.locator(".bar[data-tone=tool]"))
     expect(page).to_have_url(re.compile("window="))
-    expect(page.locator(".timeline .arrow")).to_have_count(0)
+    expect(page.locator(".arrow.message")).to_have_count(0)
 
 
 def test_a_terminal_opens_at_the_selected_moment_and_plays_on_in_the_dark(visit, site):
