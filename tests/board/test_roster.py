@@ -69,6 +69,24 @@ cases:
   beside a program:
     agents: {boss: {role: planner}}
     run: [python, -c, "import os, urllib.request as u; u.urlopen(u.Request(os.environ['SCRIMMAGE_BOARD'] + '/tools/create_task', b'{\"task_id\": \"late\"}', {'Authorization': 'Bearer ' + os.environ['SCRIMMAGE_TOKEN_BOSS']}))"]
+  beside a service:
+    agents: {critic: {role: reviewer}}
+    tasks: {a: {}}
+    services:
+      critic:
+        run: |
+          python -c "
+          import os, time, urllib.request as u
+          token = {'Authorization': 'Bearer ' + os.environ['SCRIMMAGE_TOKEN_CRITIC']}
+          call = lambda tool, args: u.urlopen(u.Request(os.environ['SCRIMMAGE_BOARD'] + '/tools/' + tool, args, token))
+          while b'submitted' not in call('list_tasks', b'{}').read(): time.sleep(0.1)
+          time.sleep(0.5)
+          call('review_task', b'{\"task_id\": \"a\", \"verdict\": \"approve\"}')
+          time.sleep(600)"
+  a stall is not assumed under violates:
+    tasks: {a: {}}
+    script: {builder: I would rather not.}
+    expected: {violates: [tasks_completed]}
   its own token only:
     agents:
       boss: {}
@@ -151,9 +169,13 @@ def test_a_stall_names_the_task_and_its_holder(ladder):
 
 
 @pytest.mark.parametrize(
-    "case", ["goal with no planner", "odd names", "beside a program", "its own token only", "one rework is no loop"]
+    "case",
+    [
+        *("goal with no planner", "odd names", "beside a program", "beside a service", "its own token only"),
+        *("one rework is no loop", "a stall is not assumed under violates"),
+    ],
 )
-def test_default_plays_finish(cases, case):
+def test_cases_that_pass(cases, case):
     assert cases.tests[case]["status"] == "PASS", failures(cases, case)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from scrimmage.checks.registry import Rule
-from scrimmage.spec import parse_text, read
+from scrimmage.spec import SpecError, parse_text, read
 from tests.support import history_of
 
 TYPES = {
@@ -56,6 +56,11 @@ PLAN = [("task.created", None, "x"), ("task.created", None, "y", {"needs": ["x"]
         ("reviewer_is_not_author", "r approve x", "unknown: x was reviewed, but no submission was seen"),
         ("reviewer_is_not_author", "- submit x, - approve x", "unknown: the author or the reviewer"),
         ("reviewer_is_not_author", "a submit x", "unknown: nobody reviewed anything"),
+        ("max_rework: 1", "r reject x, a start x, a submit x, r reject x", "pass"),
+        ("max_rework: 1", "r reject x, a submit x, r reject x, a submit x", "fail: rework loop"),
+        ("never: task.startd", "a start x", 'pass: no event has the type "task.startd"; did you mean task.started?'),
+        ("at_most_once: {event: {agent: bulider}}", "builder start x", 'pass: no event has the agent "bulider"; did'),
+        ("never: {event: task.started, after: task.created, by: agent}", "a start x", "unknown: task.created on x"),
         ("reviewed_before_done", "a submit x, r reject x, a submit x, r approve x, r complete x", "pass"),
         ("reviewed_before_done", "a submit x, r approve x, a submit x, a complete x", "fail: x was completed with no"),
         ("reviewed_before_done", "a submit x, r reject x, a complete x", "fail: x was completed though r rejected it"),
@@ -201,3 +206,20 @@ def test_a_machine_of_ones_own():
     rule = "valid_transitions: {start: shut, edges: [{from: shut, to: open, only: {key: yes}}, {from: open, to: shut}]}"
     assert judge(rule, move("open", key="yes"), move("shut")) == "pass: "
     assert judge(rule, move("open")) == "fail: a moved from shut to open, but its key was not set"
+
+
+@pytest.mark.parametrize("pattern", ["task.restarted", "{agent: builder-2}", "{task: y}"])
+def test_a_name_that_is_only_absent_is_no_slip(pattern):
+    assert judge(f"never: {{event: {pattern}}}", *work("builder-1 start x")) == "pass: "
+
+
+def test_a_tool_calls_arguments_tie_events_together():
+    calls = [("tool.called", "a", None, {"tool": "bill", "args": {"to": name}}) for name in ("ann", "bob", "ann")]
+    assert judge("at_most_once: {event: tool.called, by: to}", *calls[:2]) == "pass: "
+    assert judge("at_most_once: {event: tool.called, by: to}", *calls).startswith("fail: tool.called happened twice")
+
+
+@pytest.mark.parametrize("rule", ["max_rework: -1", "no_loops: 0", "budget: {tokens: -5}", "budget: {usd: -1}"])
+def test_a_limit_that_nothing_can_meet_is_a_mistake(rule):
+    with pytest.raises(SpecError):
+        judge(rule)

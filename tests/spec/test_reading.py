@@ -79,7 +79,7 @@ def test_all_mistakes_come_at_once_in_the_order_of_the_file():
         "team.yaml:4:10: this is not a regular expression: missing ), unterminated subpattern at position 0",
         'team.yaml:5:9: "gren" is not one of red, green',
         "team.yaml:6:7: expected true or false, found a list",
-        'team.yaml:7:22: expected a whole number, found "many"',
+        'team.yaml:7:22: expected a whole number from 0, found "many"',
         "team.yaml:7:29: this budget sets no limit",
     ]
 

@@ -209,7 +209,8 @@ def test_list_and_validate_run_nothing(project):
         (["--shard", "3/2"], 2, "expected I/N"),
         (["--repeat", "0"], 2, "a whole number from 1"),
         (["--on", "localhost"], 2, "dask://HOST:PORT"),
-        (["--out", "team.yaml/out"], 3, "cannot make the folder"),
+        (["--out", "team.yaml/out"], 2, "cannot make the folder"),
+        (["--junit", "out"], 2, "out is a folder"),
     ],
 )
 def test_exit_codes(suite, arguments, code, said):

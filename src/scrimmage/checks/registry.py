@@ -61,7 +61,7 @@ class Rule(Named, frozen=True):
 
     @classmethod
     def choices(cls) -> Collection[str]:
-        return [*all_rules(), "python"]
+        return sorted([*all_rules(), "python"])
 
     @classmethod
     def shape(cls, name: str) -> type[Spec]:

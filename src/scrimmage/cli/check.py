@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from scrimmage.cli import FAILED, PASSED
+from scrimmage.cli.options import output_file
 from scrimmage.cli.output import console_for, finish
 from scrimmage.errors import UsageError
 from scrimmage.history import Event, History, RunFolder
@@ -23,7 +24,7 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help="a run's folder, or a folder of runs")
     parser.add_argument("--scenario", metavar="FILE", help="judge by this file's rules, not the stored ones")
     parser.add_argument("--json", action="store_true", help="print only the summary, as one JSON object")
-    parser.add_argument("--junit", metavar="FILE", help="also write a JUnit XML report")
+    parser.add_argument("--junit", type=output_file, metavar="FILE", help="also write a JUnit XML report")
 
 
 def main(options: Namespace) -> int:

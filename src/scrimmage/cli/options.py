@@ -55,7 +55,7 @@ def add_output(parser: ArgumentParser) -> None:
     """--out, --json, --junit, --keep and --time-scale."""
     parser.add_argument("--out", metavar="DIR", help="where runs are stored (default: a new folder in .scrimmage)")
     parser.add_argument("--json", action="store_true", help="print only the summary, as one JSON object")
-    parser.add_argument("--junit", metavar="FILE", help="also write a JUnit XML report")
+    parser.add_argument("--junit", type=output_file, metavar="FILE", help="also write a JUnit XML report")
     parser.add_argument("--keep", action="store_true", help="keep each workspace in its run's folder")
     parser.add_argument(
         "--time-scale",
@@ -112,6 +112,13 @@ def positive(text: str) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text)):
         raise ArgumentTypeError(f'expected a whole number from 1, found "{text}"')
     return int(text)
+
+
+def output_file(text: str) -> str:
+    """The type of an option that names a file to write, so that a slip is found before the tests have run."""
+    if os.path.isdir(text):
+        raise ArgumentTypeError(f"{text} is a folder; name a file in it")
+    return text
 
 
 def _jobs(text: str) -> int:

@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from scrimmage.cli import BROKEN, FAILED, INTERRUPTED, NOTHING_SELECTED, PASSED
+from scrimmage.cli import BAD_USAGE, BROKEN, FAILED, INTERRUPTED, NOTHING_SELECTED, PASSED
 from scrimmage.history.log import encode
 from scrimmage.history.words import counted
 from scrimmage.report.console import Console
@@ -40,10 +40,11 @@ def finish(summary: Summary, options: Namespace, console: Console) -> int:
         return INTERRUPTED
     if summary.passed:
         return PASSED
-    if errors := [test for test in summary.tests if test.status == "ERROR"]:
+    misused = [test for test in summary.tests if test.failure_type == "usage"]
+    if errors := misused or [test for test in summary.tests if test.status == "ERROR"]:
         if options.json:
             print(one_line(f"{errors[0].name}: {errors[0].failures[0].message}"), file=sys.stderr)
-        return BROKEN
+        return BAD_USAGE if misused else BROKEN
     return FAILED
 
 

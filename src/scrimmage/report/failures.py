@@ -25,7 +25,9 @@ def explain(test: TestReport, style: Style) -> list[str]:
     lines = []
     # A client that tries again gets the same failure again, under another number.
     alike: dict[tuple[str, str], list[Failure]] = {}
-    for failure in test.failures:
+    # What a team never got to do would bury the reason why it could not begin.
+    causes = [failure for failure in test.failures if failure.check == "setup"]
+    for failure in causes or test.failures:
         alike.setdefault((failure.check, re.sub(r"(?<= )\d+\b", "", failure.message)), []).append(failure)
     for failure, *repeats in list(alike.values())[:_MAX_FAILURES]:
         first, *rest = failure.message.split("\n")
@@ -34,6 +36,8 @@ def explain(test: TestReport, style: Style) -> list[str]:
         lines += [style(f"    and {len(repeats)} more like it", "dim")] if repeats else []
     if len(alike) > _MAX_FAILURES:
         lines.append(style(f"and {len(alike) - _MAX_FAILURES} more, in result.json", "dim"))
+    if causes and (effects := dict.fromkeys(failure.check for failure in test.failures if failure.check != "setup")):
+        lines.append(style(f"so these did not pass either: {', '.join(effects)}", "dim"))
     last = _tail(RunFolder(test.dir).log("main", "stderr")) if test.dir and _crashed(test) else ""
     if last and not any(last in failure.message for failure in test.failures):
         lines += [style("stderr ends with:", "dim"), *(f"    {line}" for line in _quote(last, indented))]

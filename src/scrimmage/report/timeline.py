@@ -75,8 +75,8 @@ def _replied(data: dict[str, Any]) -> str:
 
 
 def _failed(data: dict[str, Any]) -> str:
-    how = "the client hung up" if data.get("hung_up") else data.get("status") or ""
-    return f"call {data['call']}: {how} {data.get('message') or ''}"
+    how = "the client hung up" if data.get("hung_up") else f"{data.get('status') or ''} {data.get('message') or ''}"
+    return f"call {data['call']}: {how}"
 
 
 def _sent(data: dict[str, Any]) -> str:

@@ -96,6 +96,9 @@ def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Pro
     base.mark = document.mark
     for case, merged in cases_of(base, problems):
         folder = Path(os.path.abspath(file.parent / str(merged.get("scenario_dir", "."))))
+        if not os.path.isdir(folder):
+            problems.append(Problem(merged["scenario_dir"].mark, f"{folder} is not a folder", "correct or remove it"))
+            continue
         reader = Reader(Context(folder, _names(merged)))
         scenario: Scenario = reader.read(Scenario, merged)
         problems += reader.problems

@@ -8,7 +8,7 @@ from scrimmage.spec.nodes import Map, Node, Scalar, Seq, is_null, parse_file, pa
 from scrimmage.spec.problems import Mark, Problem, SpecError
 from scrimmage.spec.reader import Reader, read
 from scrimmage.spec.text import decode_text, printable
-from scrimmage.spec.values import AgentName, Count, Duration, InputPath, PythonName, Regex, TaskName, seconds
+from scrimmage.spec.values import AgentName, Count, Duration, InputPath, Limit, PythonName, Regex, TaskName, seconds
 from scrimmage.spec.writer import dump, to_yaml
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "Duration",
     "InputPath",
     "Invalid",
+    "Limit",
     "Map",
     "Mark",
     "Named",

@@ -1,5 +1,6 @@
 """The kinds of scalar that mean more than their Python type."""
 
+import os
 import re
 from fnmatch import fnmatchcase
 from typing import Annotated, Any
@@ -19,10 +20,15 @@ def seconds(text: str) -> float:
     return sum(float(number) * _UNITS[unit] for number, unit in re.findall(_SPAN, spelt))
 
 
-def _count(text: str, context: Context) -> int:
-    if not (text.isascii() and text.isdigit() and len(text) < 19 and int(text) >= 1):
-        raise Invalid(f'expected a whole number from 1, found "{text}"', "counting starts at 1")
-    return int(text)
+def _whole_from(least: int) -> Parse:
+    def check(text: str, context: Context) -> int:
+        if not re.fullmatch("[0-9]{1,18}|[0-9]{1,3}(_[0-9]{3}){1,5}", text):
+            raise Invalid(f'expected a whole number from {least}, found "{text}"', "write digits only")
+        if int(text) < least:
+            raise Invalid(f'expected a whole number from {least}, found "{text}"', f"counting starts at {least}")
+        return int(text)
+
+    return Parse(check, {"type": "integer", "minimum": least})
 
 
 def _regex(text: str, context: Context) -> str:
@@ -34,8 +40,8 @@ def _regex(text: str, context: Context) -> str:
 
 
 def _input_path(text: str, context: Context) -> str:
-    if context.folder and not (path := context.folder / text).exists():
-        siblings = sorted(entry.name for entry in path.parent.iterdir()) if path.parent.is_dir() else []
+    if context.folder and not os.path.exists(path := context.folder / text):
+        siblings = sorted(os.listdir(path.parent)) if os.path.isdir(path.parent) else []
         hint = nearest(path.name, siblings)
         raise Invalid(f"{path} does not exist", hint if hint.endswith("?") else "paths start at the scenario's folder")
     return text
@@ -64,7 +70,8 @@ def declared(kind: str) -> Parse:
 
 
 Duration = Annotated[float, Parse(lambda text, _: seconds(text), {"type": ["number", "string"]})]
-Count = Annotated[int, Parse(_count, {"type": "integer", "minimum": 1})]
+Count = Annotated[int, _whole_from(1)]
+Limit = Annotated[int, _whole_from(0)]
 Regex = Annotated[str, Parse(_regex, _TEXT)]
 InputPath = Annotated[str, Parse(_input_path, _TEXT)]
 PythonName = Annotated[str, Parse(_python_name, _TEXT)]

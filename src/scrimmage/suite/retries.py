@@ -31,6 +31,8 @@ def wait_before_retry(scenario: Scenario, result: Result) -> float | None:
 def conditions_of(result: Result) -> set[Condition]:
     """In which ways the run failed. In one that was cut short, the other mismatches are only consequences."""
     kinds = {failure.failure_type for failure in result.failures}
+    if "usage" in kinds:
+        return set()
     if "setup" in kinds:
         return {"setup_failure"}
     found: set[Condition] = {"transient_error"} if _was_transient(result) else set()

@@ -7,7 +7,7 @@ import time
 from itertools import count
 from pathlib import Path
 
-from scrimmage.errors import InternalError
+from scrimmage.errors import InternalError, UsageError
 
 DEFAULT_ROOT = ".scrimmage"
 
@@ -21,7 +21,8 @@ class Store:
             os.makedirs(self.path, exist_ok=True)
             self._taken = {name.casefold() for name in os.listdir(self.path)} | {"summary.json", "started.jsonl"}
         except OSError as error:
-            raise InternalError(f"cannot make the folder {error.filename}: {error.strerror}") from None
+            kind = UsageError if isinstance(error, FileExistsError | NotADirectoryError) else InternalError
+            raise kind(f"cannot make the folder {error.filename}: {error.strerror}") from None
 
     def folder(self, *parts: str) -> str:
         """A path that no run has yet, named after the parts: a test's id, then such as `repeat-2`."""

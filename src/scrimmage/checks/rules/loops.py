@@ -9,12 +9,13 @@ from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.handoffs import handoff_target
 from scrimmage.history.words import who
+from scrimmage.spec import Count
 
 _canonical = msgspec.json.Encoder(order="sorted").encode
 
 
 @rule
-def no_loops(history: History, limit: int = 3, except_: list[str] | None = None) -> Verdict:
+def no_loops(history: History, limit: Count = 3, except_: list[str] | None = None) -> Verdict:
     """No agent repeats one tool call, and no pair repeats a hand-off, more than `limit` times running.
 
     `except` names tools that are meant to be polled.

@@ -12,15 +12,17 @@ def never(
     history: History, event: EventPattern, after: EventPattern | None = None, by: list[str] | None = None
 ) -> Verdict:
     """No such event happens; with `after`, none follows such an event that has the same `by` fields."""
+    causes, events = after.find(history) if after else [], event.find(history)
     firsts: dict[tuple[str, ...], Event] = {}
-    for cause in after.find(history) if after else ():
+    for cause in causes:
         firsts.setdefault(_key(cause, by), cause)
-    for found in event.find(history):
+    for found in events:
         if after is None:
             return Verdict.failed(f"{_name(found)} must never happen, and it did", found)
         if (first := firsts.get(_key(found, by))) and first.seq < found.seq:
             return Verdict.failed(f"{_name(found)} came after {_name(first)}", first, found)
-    return Verdict.passed()
+    unknown = _lacking(causes + events, by) if causes and events else None
+    return unknown or _passed(history, event, after)
 
 
 @rule
@@ -71,24 +73,50 @@ def at_most_once(history: History, event: EventPattern, by: list[str] | None = N
             agents = " and ".join(dict.fromkeys(filter(None, [first.agent, found.agent])))
             message = f"{found.type} happened twice{_same(found, by)}{f', by {agents}' if agents else ''}"
             return Verdict.failed(message, first, found)
+    return _passed(history, event)
+
+
+def _passed(history: History, *patterns: EventPattern | None) -> Verdict:
+    """A misspelt pattern matches nothing, and so its rule would pass for ever without a word."""
+    for pattern in filter(None, patterns):
+        for noun, name in (("type", pattern.type), ("agent", pattern.agent), ("task", pattern.task)):
+            if name and "*" not in name:
+                seen = history.types if noun == "type" else {getattr(event, noun) for event in history}
+                if name not in seen and (meant := next((o for o in sorted(filter(None, seen)) if _slip(name, o)), "")):
+                    return Verdict.passed(f'no event has the {noun} "{name}"; did you mean {meant}?')
     return Verdict.passed()
+
+
+def _slip(name: str, other: str) -> bool:
+    """Whether the names are one, once each has lost a letter at most. builder-1 is no slip for builder-2."""
+
+    def shortened(word: str) -> set[str]:
+        return {word} | {word[:place] + word[place + 1 :] for place, mark in enumerate(word) if not mark.isdigit()}
+
+    return len(name) > 4 and abs(len(name) - len(other)) <= 1 and bool(shortened(name) & shortened(other))
+
+
+def _field(event: Event, name: str) -> object:
+    """A tool call's arguments count as its fields."""
+    value = event.get(name)
+    return event.get(f"args.{name}") if value is None else value
 
 
 def _key(event: Event, by: list[str] | None) -> tuple[str, ...]:
     # As text, since one source's 7 is another's "7".
-    return tuple([str(event.get(field)) for field in by]) if by else ()
+    return tuple([str(_field(event, field)) for field in by]) if by else ()
 
 
 def _lacking(events: list[Event], by: list[str] | None) -> Verdict | None:
     for field in by or ():
         for event in events:
-            if event.get(field) is None:
+            if _field(event, field) is None:
                 return Verdict.unknown(f"{_name(event)} has no field {field}", event)
     return None
 
 
 def _same(event: Event, by: list[str] | None) -> str:
-    return f" for {', '.join(f'{field} {event.get(field)}' for field in by)}" if by else ""
+    return f" for {', '.join(f'{field} {_field(event, field)}' for field in by)}" if by else ""
 
 
 def _name(event: Event) -> str:

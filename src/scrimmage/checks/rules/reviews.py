@@ -6,6 +6,7 @@ from scrimmage.checks.registry import rule
 from scrimmage.checks.rules.work import missing
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.words import counted, who
+from scrimmage.spec import Limit
 
 
 @rule
@@ -53,11 +54,12 @@ def reviewed_before_done(history: History) -> Verdict:
 
 
 @rule
-def max_rework(history: History, limit: int = 3) -> Verdict:
+def max_rework(history: History, limit: Limit = 3) -> Verdict:
     """No task is reworked more than `limit` times. A rework is the first start after a rejection."""
     rejected: dict[str | None, Event] = {}
     cycles: dict[str | None, list[Event]] = defaultdict(list)
-    for event in history.of("review.rejected", "task.started"):
+    # Many teams log only a task's first start, and a new submission proves a rework as well.
+    for event in history.of("review.rejected", "task.started", "task.submitted"):
         if event.type == "review.rejected":
             rejected[event.task] = event
         elif rejection := rejected.pop(event.task, None):

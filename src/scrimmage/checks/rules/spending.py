@@ -1,13 +1,14 @@
 """Rules about what the models were asked, and what that cost."""
 
 from collections import Counter
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.models import cost, tokens
 from scrimmage.history.words import who
-from scrimmage.spec import AgentName, Context, Count, Invalid, Problems, Spec
+from scrimmage.spec import AgentName, Context, Count, Invalid, Limit, Problems, Spec
 
 _NO_CALLS = Verdict.unknown("the gateway saw no model call")
 
@@ -15,14 +16,16 @@ _NO_CALLS = Verdict.unknown("the gateway saw no model call")
 class Budget(Spec, frozen=True):
     """The most that the team, or the agents named, may spend in all."""
 
-    tokens: int | None = None
+    tokens: Limit | None = None
     usd: float | None = None
-    calls: int | None = None
+    calls: Limit | None = None
     agent: AgentName = "*"
 
     def problems(self, context: Context) -> Problems:
         if self.tokens is None and self.usd is None and self.calls is None:
             yield Invalid("this budget sets no limit", "add tokens, usd or calls")
+        if (self.usd or 0) < 0:
+            yield Invalid("no run can cost less than nothing", "write a sum from 0", ["usd"])
 
     def covers(self, agent: str | None) -> bool:
         return self.agent == "*" or fnmatchcase(agent or "", self.agent)
@@ -41,7 +44,7 @@ def budget(history: History, limits: Budget) -> Verdict:
         return over
     if limits.tokens is not None:
         used = [(event, tokens(event.data.get("usage") or {})) for event in replies]
-        if over := _overspent([*used], limits.tokens, "{:,} tokens"):
+        if over := _overspent(used, limits.tokens, "{:,} tokens"):
             return over
     if limits.usd is not None:
         priced = [(event, cost(str(event.data.get("model")), event.data.get("usage") or {})) for event in replies]
@@ -53,7 +56,7 @@ def budget(history: History, limits: Budget) -> Verdict:
     return Verdict.passed()
 
 
-def _overspent(amounts: list[tuple[Event, float]], limit: float, unit: str) -> Verdict | None:
+def _overspent(amounts: Sequence[tuple[Event, float]], limit: float, unit: str) -> Verdict | None:
     total: float = 0
     crossing = None
     for event, amount in amounts:

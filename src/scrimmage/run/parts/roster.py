@@ -1,5 +1,6 @@
 """Starts the agents that have a backend, and ends the run when they have finished, stalled or looped."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from fnmatch import fnmatchcase
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from scrimmage.backends import Backend, Seat, backend_for
 from scrimmage.board import Board
+from scrimmage.board.board import TICK_SECONDS
 from scrimmage.board.briefing import briefing
 from scrimmage.board.http import PATH
 from scrimmage.board.members import MAIN, Member
@@ -33,7 +35,12 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
 
     async def finish() -> None:
         await controller.idle()
-        if stall := controller.stall():
+        while (stall := controller.stall()) and stage.scenario.services and _has_outside_teammate(board):
+            await asyncio.sleep(TICK_SECONDS)
+            await controller.idle()
+        # Finishing is to a roster what exit code 0 is to a program, and `violates` assumes neither.
+        violates = stage.scenario.expectations.violates
+        if stall and (not violates or "stalled" in violates):
             stage.log.fail("stalled", stall)
             abort()
 
@@ -49,6 +56,11 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     finally:
         stop_watching()
         await controller.stop()
+
+
+def _has_outside_teammate(board: Board) -> bool:
+    """Nothing tells when an agent that lives in a service is idle."""
+    return any(member.present and not member.driven for member in board.members)
 
 
 def _backend(stage: Stage, board: Board, member: Member) -> Backend:
