@@ -243,6 +243,13 @@ def test_under_direct_it_uses_the_login_in_the_users_home_and_the_gateway_sees_n
 
 
 @pytest.mark.slow
+def test_a_model_that_opencode_does_not_know_is_named(project):
+    agent = "{backend: opencode, model: no/such, env: {npm_config_offline: true}}"
+    scenario = f"{{models: direct, agents: {{ann: {agent}}}, tasks: {{a: {{}}}}, rules: tasks_completed}}"
+    assert "Model not found: no/such" in project.run(scenario, *SLOWLY, **pinned("opencode")).broken["setup"]
+
+
+@pytest.mark.slow
 def test_nine_at_once_leave_no_process_behind(project):
     done = project.run(EXAMPLES / "coding-agents/nine-agents.yaml", *SLOWLY, **pinned("claude", "codex", "gemini"))
     assert done.code == 0, done

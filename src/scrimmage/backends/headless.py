@@ -57,6 +57,12 @@ class Headless(ProcessBackend):
     @abstractmethod
     def read(event: dict[str, Any]) -> Iterator[Note]: ...
 
+    def cause(self, line: str) -> str | None:
+        """Why it is failing, if this line of its stderr says so better than its last lines would."""
+        if self.seat.agent.args and line.startswith(("Usage:", "Options:")):
+            return f"it does not take the args {shlex.join(self.seat.agent.args)}"
+        return None
+
     async def start(self) -> None:
         self.move_in()
         self.env = self.variables(self.quiet)
@@ -71,10 +77,10 @@ class Headless(ProcessBackend):
 
     async def turn(self, prompt: str) -> str:
         self.check_alive()
-        turn = _Turn(self.read)
+        turn, causes = _Turn(self.read), list[str]()
         process = self.spawn([*self._command, *self.arguments(self._session, self.seat.agent.args)], self.env)
         process.stdout.listeners.append(turn.hear)
-        process.stderr.listeners.append(turn.overhear)
+        process.stderr.listeners.append(lambda line: causes.extend(filter(None, [self.cause(line)])))
         with Contact(self.seat) as contact:
             await self._run(process, prompt, lambda: contact.asked if self.seat.model_url else bool(turn.session))
         for warning in turn.warnings:
@@ -87,11 +93,8 @@ class Headless(ProcessBackend):
             self._session, self.answered = turn.session or self._session, True
         if succeeded:
             return turn.said
-        reason = f"{self.program} exited with code {process.exit_code}: "
-        if turn.showed_usage and self.seat.agent.args:  # Its last lines would be the end of its help text.
-            reason += f"it does not take the args {shlex.join(self.seat.agent.args)}"
-        else:
-            reason += turn.error or _COLOUR.sub("", process.stderr.tail).strip() or "it did not finish its turn"
+        cause = causes[0] if causes else turn.error or _COLOUR.sub("", process.stderr.tail).strip()
+        reason = f"{self.program} exited with code {process.exit_code}: {cause or 'it did not finish its turn'}"
         if not self.answered and (contact.hopeless or not contact.asked):
             raise self.cannot_start(reason)
         raise TurnFailed(f"{self.seat.name}: {reason}")
@@ -138,10 +141,7 @@ class _Turn:
         self._read = read
         self.session = self.said = self.error = ""
         self.warnings: list[str] = []
-        self.worked = self.finished = self.showed_usage = False
-
-    def overhear(self, line: str) -> None:
-        self.showed_usage = self.showed_usage or line.startswith(("Usage:", "Options:"))
+        self.worked = self.finished = False
 
     def hear(self, line: str) -> None:
         for note in self._read(parse_line(line) or {}):

@@ -1,6 +1,7 @@
 """opencode."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -43,7 +44,14 @@ class Opencode(Headless):
 
     def arguments(self, session: str | None, extra: list[str]) -> list[str]:
         # With a title it does not ask the model for one.
-        return ["run", "--format=json", f"--session={session}" if session else f"--title={self.seat.name}", *extra]
+        which = f"--session={session}" if session else f"--title={self.seat.name}"
+        logs = [] if any(arg.startswith("--log-level") for arg in extra) else ["--log-level=ERROR"]
+        return ["run", "--format=json", "--print-logs", *logs, which, *extra]
+
+    def cause(self, line: str) -> str | None:
+        # Its own error only says to look in its log.
+        logged = re.search(r'ref=err_\w+ error="([^"]+)', line)
+        return logged[1] if logged else super().cause(line)
 
     @staticmethod
     def read(event: dict[str, Any]) -> Iterator[Note]:
