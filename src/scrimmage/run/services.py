@@ -106,7 +106,8 @@ class Services:
         except TimeoutError:
             stage.log.warn(f"{name} did not stop within {grace:g} s, and was killed")
         except (OSError, StepFailed) as error:
-            stage.log.warn(f"the stop command of {name} failed: {reason(error)}")
+            if not asked:  # Else there may have been nothing left for it to stop.
+                stage.log.warn(f"the stop command of {name} failed: {reason(error)}")
         await stage.tree.stop(process)
         send(list(filter(is_alive, family)), signal.SIGKILL)  # Those that left its session.
         self._processes.pop(name, None)
