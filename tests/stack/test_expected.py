@@ -40,7 +40,7 @@ EVENTS = """
     {"type": "task.started", "agent": "codex_1", "task": "b"}
     {"type": "agent.left", "agent": "gemini_1", "reason": "crashed"}
 """
-SLEEPER = "events: null\nrun: 'sleep 600 & echo $! > pid; until grep -q ^sleep /proc/$!/comm; do :; done'\n"
+SLEEPER = "events: null\nrun: 'sleep 600 & echo $! > pid; until grep -aq ^sleep /proc/$!/cmdline; do :; done'\n"
 HUNGRY = """
 services:
   hog:

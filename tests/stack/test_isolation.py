@@ -51,8 +51,11 @@ CASES = {
     "own processes only": Case("run: test ! -e /proc/$OUTSIDE_PID/cwd/bystander"),
     "signals between commands": Case(
         """
-        setup: ['sleep 600 & echo $! > pid; until grep -q ^sleep /proc/$!/comm; do :; done']
-        steps: [{expect: {state: {processes: [{name: sleep, pidfile: pid}]}}}, kill $(cat pid)]"""
+        setup: ['sleep 600 & echo $! > pid; until grep -aq ^sleep /proc/$!/cmdline; do :; done']
+        steps:
+          - expect: {state: {processes: [{name: sleep, pidfile: pid}]}}
+          - kill $(cat pid)
+          - wait: {until: {expect: {state: {processes: [{name: sleep, running: false}]}}}}"""
     ),
     "leak": Case("run: (setsid sleep 600 &)", "no_leaks", "sleep 600"),
     "workspaces": Case(

@@ -52,7 +52,7 @@ CASES = {
     "in the background": Case(
         f"services: {{s: {{run: 'setsid {RUN} & echo $! > p', stop: kill $(cat p), ready: {{command: test -s p}}}}}}"
     ),
-    "its strays are no leak": Case("services: {s: {run: '(setsid sleep 600 &); echo up; sleep 600', ready: up}}"),
+    "its strays are no leak": Case(f"services: {{s: {{run: '(setsid {RUN} &); sleep 600'}}}}"),
     "signals": Case(
         f"""steps:
           - signal: {{service: s, send: STOP}}

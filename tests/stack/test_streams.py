@@ -78,7 +78,7 @@ CASES = {
     ),
     "paused": Case(
         f"run: {CLI} -r 50 XADD metrics '*' event a\nexpected: {{events: [{{type: a, count: 50}}]}}\n"
-        "faults: [{do: pause, service: redis, after: a, for: 100ms}]"
+        "faults: [{do: pause, service: redis, after: a, for: 100ms}]\nsteps: [{wait: fault.injected}]"
     ),
     "no event": Case("steps: [{redis: {stream: metrics, fields: {a: 1}}}]", None, "metrics#1 is no message"),
     "refused command": Case("steps: [{redis: [NOPE]}]", "steps", "NOPE failed: ERR unknown command"),

@@ -103,6 +103,7 @@ class Services:
                 elif not asked:  # Many programs take a second signal to mean "at once".
                     self.signal(name, signal.SIGTERM)
                 await self._gone(name, forever=True)
+                await process.wait()  # A launcher still has to pass on the exit code.
         except TimeoutError:
             stage.log.warn(f"{name} did not stop within {grace:g} s, and was killed")
         except (OSError, StepFailed) as error:

@@ -19,7 +19,7 @@ def judge_agents(history: History, expected: ExpectedAgents) -> Iterator[Verdict
     events = [event for event in history.of(*_WORK, *_LIFE) if mark is None or event.seq < mark.seq]
     states = _states(events)
     endings = {event.task: event.type for event in events if event.type in ("task.completed", "task.failed")}
-    counts = {
+    counts: dict[str, tuple[int | Range | None, list[str | None]]] = {
         "active agents": (expected.active_count, [name for name, (s, _) in states.items() if s in ("idle", "busy")]),
         "completed tasks": (expected.completed_tasks, [t for t, end in endings.items() if end == "task.completed"]),
         "failed tasks": (expected.failed_tasks, [t for t, end in endings.items() if end == "task.failed"]),

@@ -82,6 +82,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     for source in sources:
         source.connect(from_now=True)
         stage.drains.append(source.drain)
+        stage.tree.before_exit.append(source.drain)
     stop_watching = stage.log.watch(on_event)
     polls = [stage.start(source.poll()) for source in sources]
     try:

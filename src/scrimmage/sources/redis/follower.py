@@ -90,7 +90,7 @@ class Follower:
         return any(stream == glob or fnmatchcase(stream, glob) for glob in self._globs)
 
     def _all_streams(self) -> list[str]:
-        cursor, names = None, set()
+        cursor, names = None, set[str]()
         while cursor != "0":
             cursor, found = self._lines[1].call("SCAN", cursor or "0", "COUNT", "1000", "TYPE", "stream")
             names.update(filter(self._follows, found))
