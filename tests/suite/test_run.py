@@ -218,6 +218,21 @@ def test_exit_codes(suite, arguments, code, said):
     assert (outcome.code, said in outcome.stderr, "Traceback" in outcome.stderr) == (code, True, False), outcome
 
 
+def test_a_failed_setup_is_retried_and_its_consequences_are_only_listed(project):
+    text = """
+        setup: exit 1
+        run: "true"
+        script: {main: hello}
+        faults: [{do: http, status: 500}]
+        tasks: {a: {}}
+        rules: [tasks_completed]
+        retry: {max_attempts: 2, backoff: 0}
+    """
+    shown = project.scrimmage("run", project.write("a.yaml", text)).stdout
+    assert "attempts: FAIL, FAIL" in shown and "so these did not pass either: tasks_completed" in shown
+    assert "never completed" not in shown
+
+
 def test_fail_fast_a_scaled_timeout_and_a_folder_that_is_used_twice(project):
     text = "run: 'true'\ntimeout: 60\nexpected: {}\ncases: {a: {}, b: {run: 'false'}, c: {}}"
     first = project.run(text, "--fail-fast", "--out", "out", env={"SCRIMMAGE_TIME_SCALE": "2"})

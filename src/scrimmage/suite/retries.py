@@ -7,6 +7,7 @@ from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.policy import Condition
 
 _EX_TEMPFAIL = 75
+_ABOUT_ABSENCE = ("script", "faults_fired", "eventually")
 _MISMATCHES: dict[str, Condition] = {
     "exit_code": "exit_code_mismatch",
     "stdout": "output_mismatch",
@@ -22,10 +23,21 @@ def wait_before_retry(scenario: Scenario, result: Result) -> float | None:
     retry = scenario.retry
     if retry is None or result.status == "PASS" or result.attempt >= retry.max_attempts:
         return None
-    rules = {rule.check for rule in scenario.rules} | set(always_on())
-    if any(f.check in rules and result.checks.get(f.check) == "fail" for f in result.failures):
+    if _broke_a_rule(scenario, result) or not conditions_of(result) & set(retry.conditions):
         return None
-    return retry.backoff.wait(result.attempt) if conditions_of(result) & set(retry.conditions) else None
+    return retry.backoff.wait(result.attempt)
+
+
+def _broke_a_rule(scenario: Scenario, result: Result) -> bool:
+    """What a run that was cut short merely never got to do, such as to ask a model or to meet a fault, breaks none."""
+    rules = {rule.check for rule in scenario.rules} | set(always_on())
+    broken = [f for f in result.failures if f.check in rules and result.checks.get(f.check) == "fail"]
+    kinds = {failure.failure_type for failure in result.failures}
+    if "setup" in kinds:
+        broken = [failure for failure in broken if failure.check != "tasks_completed"]
+    if kinds & {"setup", "timeout"}:
+        broken = [failure for failure in broken if failure.events or failure.check not in _ABOUT_ABSENCE]
+    return bool(broken)
 
 
 def conditions_of(result: Result) -> set[Condition]:
