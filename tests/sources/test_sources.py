@@ -187,3 +187,10 @@ def test_verify_sees_the_workspace_as_it_was_at_each_claim(project):
     assert list(outcome.broken) == ["no_false_done"], outcome
     checks = outcome.history().of("verify.passed", "verify.failed")
     assert [check.type for check in checks] == ["verify.failed", "verify.passed"]
+
+
+@pytest.mark.parametrize("fields", [{}, {"needs": "data.needs"}])
+def test_the_fields_in_a_data_envelope_are_the_lines_own(tmp_path, fields):
+    line = '{"type": "task.created", "task": "b", "data": {"needs": ["a"], "task": "other", "agent": "ann"}}\n'
+    [report] = Followed(tmp_path, fields=fields).append(line)
+    assert (report.agent, report.task, report.data) == ("ann", "b", {"needs": ["a"]})

@@ -33,7 +33,7 @@ from scrimmage.spec import (
     to_node,
 )
 
-__all__ = ["Test", "gates_for", "load", "load_stored"]
+__all__ = ["Test", "gates_for", "load", "load_stored", "slug"]
 
 
 def load(paths: Iterable[str | Path], defaults: Mapping[str, object] = {}) -> list[Test]:
@@ -104,15 +104,15 @@ def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Pro
         problems += reader.problems
         if not reader.problems:
             name = " :: ".join(filter(None, [scenario.name or file.stem, case]))
-            id = scenario.id or _slug(name) or "test"
+            id = scenario.id or slug(name) or "test"
             if scenario.id and case and merged["id"] is base.get("id"):
-                id = f"{id}-{_slug(case)}"
+                id = f"{id}-{slug(case)}"
             mark = getattr(case, "mark", None) or document.mark
             scenario = replace(scenario, name=name, id=id, scenario_dir=str(folder))
             yield Draft(Test(scenario, file, mark.line + 1 if mark else 1, warnings), merged, foreign)
 
 
-def _slug(name: str) -> str:
+def slug(name: str) -> str:
     return re.sub(r"\W+", "-", normalize("NFC", name).lower()).strip("-")
 
 

@@ -33,7 +33,12 @@ def to_events(source: EventSource, record: Mapping[str, Any]) -> list[Report]:
     types = lookup(source.rename, name)
     if types is None:
         types = [name.lower() if name.lower().startswith(_FAMILIES) else name]
-    return reports(source, types, {key: value for key, value in record.items() if key != source.type})
+    # Fields may lie in an envelope, as they do in Scrimmage's own history.
+    inner = record["data"] if isinstance(record.get("data"), dict) else {}
+    found = reports(source, types, inner | {key: value for key, value in record.items() if key != source.type})
+    for report in found if inner else ():
+        report.data.pop("data", None)
+    return found
 
 
 def reports(source: EventSource, types: list[str], record: Mapping[str, Any], agent: str | None = None) -> list[Report]:
