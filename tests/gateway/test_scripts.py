@@ -65,6 +65,21 @@ def test_a_hand_off_carries_replies_that_are_not_this_agents(serve):
     ]
 
 
+def test_agents_in_one_conversation_do_not_take_each_others_equal_replies(serve):
+    gateway = serve("'*': [{steps: [OK, OK, finished]}]")
+    conversation, replies = ["go"], []
+    for agent in "ababab":
+        replies.append(gateway.say(*conversation, agent=agent))
+        conversation.append(said(replies[-1]))
+    assert replies == ["OK"] * 4 + ["finished"] * 2
+
+
+def test_usage_may_be_spelt_as_chat_completions_does(serve):
+    gateway = serve("main: [{steps: [{say: hi, usage: {prompt_tokens: 0, completion_tokens: 7}}]}]")
+    gateway.say("x")
+    assert gateway.data("model.replied")[0]["usage"] == {"input_tokens": 0, "output_tokens": 7, "cached_tokens": 0}
+
+
 @pytest.mark.parametrize("id", ["", "their-own-7", "call_0"])
 def test_call_ids_that_a_framework_drops_or_rewrites(serve, id):
     gateway = serve(BUILD)
@@ -218,6 +233,7 @@ def test_a_request_that_nothing_answers_is_shown_beside_the_nearest_rule(serve):
         ("[{steps: [{usage: {input_tokens: 1}}]}]", "this step says nothing"),
         ("[{steps: [{say: x, usage: {input_tokens: -1}}]}]", "-1 is not a number of tokens"),
         ("[{steps: [{call: f, args: {a: [{$file: gone.txt}]}}]}]", "gone.txt does not exist"),
+        ("[{steps: [{say: x, usage: {input_tokens: 1, prompt_tokens: 2}}]}]", "another name for input_tokens"),
         ("{$file: .}", "is a folder"),
         ("[{times: 0, steps: [x]}]", "counting starts at 1"),
     ],

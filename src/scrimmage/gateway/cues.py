@@ -1,11 +1,13 @@
 """Where a conversation stands in an agent's script, read from the request alone.
 
 Nothing is counted between requests, so retries, restarts and concurrent conversations cannot shift a step.
+Only who said what is remembered, since a request does not tell.
 """
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import count
 from zlib import crc32
 
 from msgspec import Struct
@@ -14,7 +16,7 @@ from scrimmage.gateway.call import Unanswerable
 from scrimmage.gateway.steps import Filler, Line
 from scrimmage.history import TextMatcher
 from scrimmage.scenario.script import ScriptRule, ScriptStep
-from scrimmage.wire.model import Message
+from scrimmage.wire.model import Message, Prompt
 from scrimmage.wire.reading import arguments
 
 Groups = tuple[tuple[str, str], ...]
@@ -90,12 +92,34 @@ class Standing(Struct):
     """The agent's last reply called a tool."""
 
 
-def locate(cues: list[Cue], messages: list[Message]) -> Standing:
+class Authors:
+    """Tells apart agents that share a conversation and have a step in common, such as "OK"."""
+
+    def __init__(self) -> None:
+        self._by_reply: dict[int, set[str]] = {}
+
+    def note(self, agent: str, prompt: Prompt, reply: Message) -> None:
+        turn = sum(message.role == "assistant" for message in prompt.messages)
+        self._by_reply.setdefault(self._key(turn, prompt.text, reply), set()).add(agent)
+
+    def rule_out(self, agent: str, turn: int, asked: str, reply: Message) -> bool:
+        """Whether only others were given this reply, at this turn and to this user text."""
+        authors = self._by_reply.get(self._key(turn, asked, reply))
+        return authors is not None and agent not in authors
+
+    @staticmethod
+    def _key(turn: int, asked: str, reply: Message) -> int:
+        return hash((turn, asked, reply.text.strip(), *(call.name for call in reply.calls)))
+
+
+def locate(agent: str, cues: list[Cue], messages: list[Message], authors: Authors) -> Standing:
     """`cues` have steps, and come in the order in which they would answer now."""
-    standing = Standing([])
+    standing, turns = Standing([]), count()
     unplaced = ""  # Gemini's clients keep each chunk of a streamed reply as a message of its own.
     for message in messages:
         if message.role == "assistant":
+            if authors.rule_out(agent, next(turns), standing.text, message) and not _stamp(message):
+                continue
             found = _recognise(cues, standing, message)
             if not found and unplaced:
                 found = _recognise(cues, standing, Message("assistant", unplaced + message.text))
@@ -111,12 +135,16 @@ def locate(cues: list[Cue], messages: list[Message]) -> Standing:
 
 def _recognise(cues: list[Cue], standing: Standing, message: Message) -> list[Position]:
     """The steps that a reply may be; none for another agent's."""
-    if stamp := _STAMP.search(message.calls[0].id if message.calls else message.text):  # A call may be retold as text.
+    if stamp := _stamp(message):
         return _by_stamp(cues, standing, stamp[1], int(stamp[2]))
     going_on = [at for at in standing.readings if at.is_open and at.said(message)]
     if going_on or (standing.readings and standing.readings[0].is_open):
         return going_on
     return [at for at in _openings(cues, standing) if at.said(message)]
+
+
+def _stamp(message: Message) -> re.Match[str] | None:
+    return _STAMP.search(message.calls[0].id if message.calls else message.text)  # A call may be retold as text.
 
 
 def _advance(standing: Standing, found: list[Position], called: bool) -> None:

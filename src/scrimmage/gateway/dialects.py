@@ -25,7 +25,7 @@ def translate(call: ToolCall, prompt: Prompt, client: str | None) -> ToolCall:
         return ToolCall(call.id, tool.name, call.args, tool.namespace)
     if client is None:
         return call
-    # Codex lists MCP tools only after a search, and a role's forbidden tools are never listed.
+    # An unlisted name is taken for the board's, since Codex lists MCP tools only after a search.
     prefix = _BOARD_PREFIXES[client]
     has_board = client == "codex" or any(name.startswith(prefix) for name in tools)
     name = prefix + call.name if has_board and not call.name.startswith(("mcp_", prefix)) else call.name

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from scrimmage.gateway.call import Call, Outcome, Play, Source, Unanswerable
-from scrimmage.gateway.cues import Cue, Position, Standing, locate
+from scrimmage.gateway.cues import Authors, Cue, Position, Standing, locate
 from scrimmage.gateway.dialects import translate
 from scrimmage.gateway.lanes import stock_step
 from scrimmage.gateway.steps import Filler, Line
@@ -14,7 +14,7 @@ from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.script import Lane, Script, ScriptRule, ScriptStep
 from scrimmage.spec import SpecError, read
 from scrimmage.spec.python import load_function
-from scrimmage.wire.model import Prompt, Reply, ToolCall, Usage
+from scrimmage.wire.model import Message, Prompt, Reply, ToolCall, Usage
 
 
 class Scripted(Source):
@@ -30,6 +30,7 @@ class Scripted(Source):
         self._groups = {member: name for name, agent in agents.items() for member in agent.names(name)}
         self._filler = Filler(folder, variables)
         self._cues: dict[tuple[str, Lane], list[Cue]] = {}
+        self._authors = Authors()
         # By the rule's identity, since agents that share a rule share its `times`.
         self._answered: Counter[int] = Counter()
         self._finishing: dict[int, tuple[int, Call]] = {}
@@ -42,7 +43,9 @@ class Scripted(Source):
         stepped = [cue for cue in live if not cue.always]
         if len(live) < len(cues):
             stepped += [cue for cue in cues if not cue.always and cue not in live]
-        standing = locate(stepped, call.prompt.messages) if stepped else Standing([], call.prompt.text)
+        standing = Standing([], call.prompt.text)
+        if stepped:
+            standing = locate(call.agent, stepped, call.prompt.messages, self._authors)
         if standing.readings and (at := standing.readings[0]).is_open:
             return self._say(call, at.cue.line(at.step, at.groups), at)
         for cue in live:
@@ -113,7 +116,8 @@ class Scripted(Source):
         for place, (name, args) in enumerate(uses):
             id = at.cue.call_id(at.step, call.number, place) if at else f"call_{call.seq}p{place}"
             calls.append(translate(ToolCall(id, name, args), prompt, call.client))
-        given, written = line.usage.input_tokens, line.usage.output_tokens
+        self._authors.note(call.agent, prompt, Message("assistant", text, calls))
+        given, written = line.usage.given, line.usage.written
         usage = Usage(
             max(len(call.request.body) // 4, line.usage.cached_tokens) if given is None else given,
             (line.size + 3) // 4 if written is None else written,

@@ -55,8 +55,23 @@ class Tokens(Spec, frozen=True):
     """Cached ones included."""
     output_tokens: int | None = None
     cached_tokens: int = 0
+    prompt_tokens: int | None = None
+    """Chat Completions' name for input_tokens."""
+    completion_tokens: int | None = None
+    """Chat Completions' name for output_tokens."""
+
+    @property
+    def given(self) -> int | None:
+        return self.prompt_tokens if self.input_tokens is None else self.input_tokens
+
+    @property
+    def written(self) -> int | None:
+        return self.completion_tokens if self.output_tokens is None else self.output_tokens
 
     def problems(self, context: Context) -> Problems:
+        for key, other in (("input_tokens", "prompt_tokens"), ("output_tokens", "completion_tokens")):
+            if getattr(self, key) is not None and getattr(self, other) is not None:
+                yield Invalid(f"{other} is another name for {key}", "remove one", [other])
         for key in self.__struct_fields__:
             if not 0 <= (getattr(self, key) or 0) < 2**53:
                 yield Invalid(f"{getattr(self, key)} is not a number of tokens", "count from 0", [key])
