@@ -236,6 +236,16 @@ def test_each_provider_gets_the_key_in_its_own_header_and_only_on_model_routes(l
     assert (google.path, google.headers["x-goog-api-key"]) == ("/v1beta/models/m:generateContent", KEY)
 
 
+@pytest.mark.parametrize("spelling", ["real/key+1234=", r"real\/key\u002B1234\u003d"])
+def test_a_key_that_an_error_echoes_reaches_neither_the_team_nor_the_cassette(live, recorder, monkeypatch, spelling):
+    monkeypatch.setenv("TEST_KEY", "real/key+1234=")
+    refusal = b'{"error": {"message": "%s is wrong"}}' % spelling.encode()
+    with provider(lambda _: (401, JSON, refusal)) as upstream, live(upstream.url) as gateway:
+        assert gateway.chat("hello")["message"] == "scrimmage-dummy-key is wrong"
+    assert "is wrong" in repr(recorder.cassette()) and "key+1234" not in repr(recorder.cassette())
+    assert "u002B" not in repr(recorder.cassette())
+
+
 def test_requests_sent_at_once_cannot_all_slip_under_a_budget(live):
     refused = threading.Event()
 

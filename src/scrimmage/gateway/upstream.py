@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator
+from functools import cache
 
 import httpx
 
@@ -67,7 +68,13 @@ class Upstreams:
 
 
 def _hidden(text: str, key: str) -> str:
-    return text.replace(key, DUMMY_KEY) if len(key) >= MIN_LENGTH else text
+    return _spellings(key).sub(DUMMY_KEY, text) if len(key) >= MIN_LENGTH else text
+
+
+@cache
+def _spellings(key: str) -> re.Pattern[str]:
+    """Some servers' JSON escapes punctuation, such as the slash or the equals sign of a key in base64."""
+    return re.compile("".join(c if c.isalnum() else rf"(?:\\?{re.escape(c)}|\\u(?i:{ord(c):04x}))" for c in key))
 
 
 async def _read(incoming: httpx.Response, response: Response, request: Request, key: str) -> AsyncIterator[bytes]:
