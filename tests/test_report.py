@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 
@@ -144,8 +145,13 @@ def test_gates_are_applied_once_over_shards(project):
     project.write("a.yaml", "{run: 'true', expected: {exit_code: 0}, cases: {a: {}, b: {}, c: {}, d: {run: 'false'}}}")
     for shard in (1, 2):
         project.scrimmage("run", "a.yaml", "--shard", f"{shard}/2", "--out", f"runs/{shard}")
-    whole = project.scrimmage("report", "runs", "--json")
+    whole = project.scrimmage("report", "runs", "--json", "--junit", "all.xml")
     assert (whole.code, whole.json["pass_rate"], whole.json["gates"][0]["gate"]) == (0, 0.75, "minimum_pass_rate")
+    cases = ElementTree.parse(project.path / "all.xml").iter("testcase")
+    failed = {case.get("name"): case.find("failure") is not None for case in cases}
+    assert failed == {"a :: a": False, "a :: b": False, "a :: c": False, "a :: d": True, "minimum_pass_rate": False}
+    lone = project.scrimmage("report", next(project.path.glob("runs/*/a-a")), "--junit", "one.xml")
+    assert lone.code == 2 and "needs a summary.json" in lone.stderr
     half = project.scrimmage("report", "runs/1")
     assert half.code == 1 and "shard 2/2 is missing" in half.stdout
 

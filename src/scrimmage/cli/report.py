@@ -14,6 +14,7 @@ from scrimmage.history.log import encode
 from scrimmage.report import sections
 from scrimmage.report.aggregate import Report, aggregate, decided
 from scrimmage.report.baseline import compare
+from scrimmage.report.junit import junit
 from scrimmage.report.runs import Run, load_runs
 from scrimmage.report.style import one_line
 from scrimmage.report.tables import Table, as_csv, as_markdown, as_text
@@ -32,6 +33,7 @@ def arguments(parser: ArgumentParser) -> None:
     add("--proposals", metavar="FILE", help="the proposals to list in the page (default: .scrimmage/proposals.db)")
     add("--csv", type=Path, metavar="FILE", help="write a row for each test and metric")
     add("--markdown", type=Path, metavar="FILE", help="write the tables as Markdown")
+    add("--junit", type=Path, metavar="FILE", help="write the suites, with their shards merged, as JUnit XML")
     add("--plots", type=Path, metavar="DIR", help="write six plots as PNG files")
     add("--baseline", action="append", metavar="DIR", help="say what has changed since these runs")
     add("--seed", type=int, default=1, metavar="N", help="for the bootstrap (default: 1)")
@@ -42,7 +44,11 @@ def arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     if options.judge_url and not options.judge:
         raise UsageError("--judge-url needs --judge MODEL")
-    runs = load_runs(options.dirs)
+    runs, suite = load_runs(options.dirs), merge_suites(options.dirs)
+    if options.junit:
+        if suite is None:
+            raise UsageError("--junit needs a summary.json: name the folder that `run` was given as --out")
+        _place(options.junit).write_bytes(junit(suite))
     report = aggregate(runs, options.seed)
     tables = list(sections.sections(report, decided(runs)))
     data: dict[str, Any] = {"format": report.format} | msgspec.structs.asdict(report)
@@ -52,7 +58,6 @@ def main(options: Namespace) -> int:
     if options.judge:
         data["judge"] = _judge(options, decided(runs))
         tables += sections.opinions(data["judge"])
-    suite = merge_suites(options.dirs)
     gates = data["gates"] = suite.gates if suite else []
     tables += [sections.gates(gates)] if gates else []
     _write_files(options, runs, report, tables)
