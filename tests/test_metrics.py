@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import jsonschema
 import pytest
@@ -10,6 +12,7 @@ from scrimmage.history.log import encode
 from scrimmage.history.models import cost
 from scrimmage.history.tasks import STATE_AFTER
 from scrimmage.metrics import Metrics, measure
+from scrimmage.metrics.prices import look_up
 from scrimmage.metrics.schema import inconsistencies, schema
 from scrimmage.report.quadracode import to_quadracode
 from tests.support import EXAMPLES, ROOT, Project, corpus, history_of
@@ -216,6 +219,71 @@ def test_recovery_is_the_struck_agents_or_its_tasks_and_nobody_elses():
 
 def reply(model, **usage):
     return ("model.replied", "a", None, {"model": model, "usage": usage})
+
+
+SUPERVISED = """
+import json, os, subprocess, sys, urllib.request
+
+def log(type, agent):
+    with open("events.jsonl", "a") as file:
+        print(json.dumps({"type": type, "agent": agent, "task": "add"}), file=file)
+
+if len(sys.argv) > 1:
+    log("task.started", sys.argv[1])
+    url = f"{os.environ['SCRIMMAGE_URL']}/a/{sys.argv[1]}/v1/chat/completions"
+    urllib.request.urlopen(url, json.dumps({"messages": []}).encode()).read()
+    log("task.submitted", sys.argv[1])
+else:
+    for worker in os.environ["WORKERS"].split():
+        if subprocess.run([sys.executable, __file__, worker]).returncode == 0:
+            break
+        log("task.released", worker)
+"""
+
+
+def test_recovery_after_a_real_kill(project):
+    project.write("team.py", SUPERVISED)
+    outcome = project.run("""
+        run: python "$SCENARIO_DIR/team.py"
+        agents: {first: {}, second: {}}
+        script: {"*": done}
+        events:
+          - file: events.jsonl
+        faults: [{do: kill, agent: first, call: 1}]
+        expected: {exit_code: 0}
+        cases:
+          restarted: {env: {WORKERS: first first}}
+          replaced: {env: {WORKERS: first second}}
+          abandoned: {env: {WORKERS: first}}
+    """)
+    assert outcome.code == 0, outcome
+    for case, recovered, lost in [("restarted", 1, []), ("replaced", 1, ["first"]), ("abandoned", 0, ["first"])]:
+        metrics = metrics_of((project, outcome), case)
+        holds(metrics, faults_injected=1, faults_recovered=recovered)
+        [fault] = metrics["faults"]
+        holds(fault, fault_type="kill", agents_lost=lost, state_loss_occurred=bool(recovered))
+        assert (fault["recovery_time_ms"] is not None) == recovered
+
+
+def test_prices_are_kept_between_commands_and_a_bad_file_costs_only_time(tmp_path):
+    program = """if True:
+        import sys
+        from scrimmage.run.prices import remembered
+        print(remembered("gpt-4o", 1000), "genai_prices" in sys.modules)
+    """
+
+    def asked():
+        env = {"XDG_CACHE_HOME": str(tmp_path)}
+        return subprocess.check_output([sys.executable, "-c", program], env=env, text=True).strip()
+
+    rates, file = look_up("gpt-4o", 1000), tmp_path / "scrimmage" / "prices.json"
+    file.parent.mkdir()
+    file.write_text('{"format": 1, "edi')
+    assert asked() == f"{rates} True"
+    edition = json.loads(file.read_text())["edition"]
+    assert asked() == f"{rates} False" or json.loads(file.read_text())["edition"] != edition  # Midnight may pass.
+    file.write_text(json.dumps({"format": 1, "edition": "older", "rates": {"1000 gpt-4o": [9, 9, 9, 9]}}))
+    assert asked() == f"{rates} True"
 
 
 def test_cost_is_the_sum_of_each_replys_price_across_tiers():

@@ -4,6 +4,7 @@ from scrimmage.history import History
 from scrimmage.metrics.claims import pair
 from scrimmage.metrics.completion import Completion, completion
 from scrimmage.metrics.cycles import Cycles, cycles
+from scrimmage.metrics.prices import PriceList, look_up
 from scrimmage.metrics.recovery import Recovery, recovery
 from scrimmage.metrics.resources import Diagnostics, Resources, diagnostics, resources
 from scrimmage.metrics.reviews import FalseStops, Reviewer, false_stops, reviewer
@@ -23,7 +24,9 @@ FIGURES = [name for name, kind in Metrics.__annotations__.items() if kind in _NU
 """The metrics that are one number, which reports summarise and gates can bound."""
 
 
-def measure(history: History, passed: bool, size: int = 0, limit: int | None = 1000) -> Metrics:
+def measure(
+    history: History, passed: bool, size: int = 0, limit: int | None = 1000, prices: PriceList = look_up
+) -> Metrics:
     """`size` is the history file's. `limit` cuts the lists of instances short, and no figure."""
     claims, reviews = pair(history)
     rounds = cycles(history, claims, reviews, passed, limit)
@@ -33,7 +36,7 @@ def measure(history: History, passed: bool, size: int = 0, limit: int | None = 1
         **reviewer(claims, reviews, limit),
         **rounds,
         **completion(history, claims, passed, rounds["total_cycles"]),
-        **resources(history),
+        **resources(history, prices),
         **recovery(history, limit),
         **diagnostics(history, size, limit),
     }

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from scrimmage.history import Event, History
 from scrimmage.history.models import vendor
 from scrimmage.metrics.attribution import attributed
-from scrimmage.metrics.prices import Usage, total_cost
+from scrimmage.metrics.prices import PriceList, Usage, total_cost
 from scrimmage.metrics.values import Amount, Count, Rate, mean, ms, names, number, rate, text
 
 _OVERFLOW = r"(?i)context.(length|window)|prompt is too long|maximum number of tokens"
@@ -51,7 +51,7 @@ class Diagnostics(TypedDict):
     event_counts: dict[str, Count]
 
 
-def resources(history: History) -> Resources:
+def resources(history: History, prices: PriceList) -> Resources:
     usages: dict[str, list[Usage]] = defaultdict(list)
     by_agent: dict[str, int] = defaultdict(int)
     for reply in attributed(history).of("model.replied"):
@@ -59,7 +59,7 @@ def resources(history: History) -> Resources:
         usages[text(reply, "model") or "unknown"].append(usage)
         by_agent[reply.agent or "main"] += usage[0] + usage[1]
     scripted = history.info.get("mode") == "script"
-    by_model = {model: _spending(model, used, scripted) for model, used in usages.items()}
+    by_model = {model: _spending(model, used, scripted, prices) for model, used in usages.items()}
     costs = [spending["cost_usd"] for spending in by_model.values()]
     prompt, completion, cached = (sum(usage[kind] for used in usages.values() for usage in used) for kind in range(3))
     messages, calls, failures = history.of("message.sent"), history.of("tool.called"), history.of("model.failed")
@@ -121,9 +121,9 @@ def _tokens(count: Any) -> int:
     return whole if 0 < whole < 2**53 else 0
 
 
-def _spending(model: str, usages: list[Usage], scripted: bool) -> Spending:
+def _spending(model: str, usages: list[Usage], scripted: bool, prices: PriceList) -> Spending:
     # Loading the prices takes longer than a whole scripted run, so a made-up name is not looked up.
-    price = None if scripted and vendor(model) is None else total_cost(model, usages)
+    price = None if scripted and vendor(model) is None else total_cost(model, usages, prices)
     return {"calls": len(usages), "tokens": sum(given + made for given, made, _ in usages), "cost_usd": price}
 
 

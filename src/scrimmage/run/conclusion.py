@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from scrimmage.checks.verdicts import judge
 from scrimmage.history import Failure, History, Result, RunFolder, Status, Verdict
 from scrimmage.metrics import measure
+from scrimmage.metrics.prices import look_up
 from scrimmage.run.job import Job
+from scrimmage.run.prices import remembered
 from scrimmage.scenario.model import Scenario
 
 _SEVERITY = {"pass": 0, "unknown": 1, "fail": 2}
@@ -26,6 +28,8 @@ def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
         status, failures = "ERROR", [unfinished]
     warnings = [event.data["message"] for event in history.of("observed.warning")]
     warnings += [f"{name}: {v.message}" for name, v in verdicts if v.outcome == "pass" and v.message]
+    # Some prices change with the hour, which matters only where money was spent.
+    prices = remembered if info.get("mode") in ("script", "replay") else look_up
     return Result(
         test_id=scenario.id,
         name=scenario.name,
@@ -39,7 +43,7 @@ def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
         failures=failures,
         caught=[_failure(name, v) for name, v in verdicts if v.outcome == "fail" and name in (expected.violates or ())],
         warnings=list(dict.fromkeys(warnings)),
-        metrics=dict(measure(history, status == "PASS", folder.history.stat().st_size)),
+        metrics=dict(measure(history, status == "PASS", folder.history.stat().st_size, prices=prices)),
         dir=str(folder.path),
     )
 
