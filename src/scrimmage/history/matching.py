@@ -97,6 +97,14 @@ class EventPattern(Spec, frozen=True):
     data: dict[str, Any] = {}
     """Fields that the event's data must have. A map is a text matcher where the field holds text."""
 
+    def problems(self, context: Context) -> Problems:
+        for field, wanted in self.data.items():
+            if isinstance(wanted, dict) and "regex" in wanted:  # A bad one would match nothing, without a word.
+                try:
+                    read(list[Regex], wanted["regex"])
+                except SpecError as error:
+                    yield Invalid(error.problems[0].message, error.problems[0].fix, ["data", field, "regex"])
+
     def matches(self, event: Event) -> bool:
         return _named(self.type, event.type) and self._fits(event)
 

@@ -18,7 +18,7 @@ class Failure(Struct, frozen=True):
     message: str
     events: list[int] = []
     failure_type: str = "assertion"
-    """`assertion`, `timeout`, `setup` or `error`."""
+    """`assertion`, `timeout`, `setup`, `usage` or `error`."""
     expected: Any = msgspec.UNSET
     actual: Any = msgspec.UNSET
     log_file: str | msgspec.UnsetType = msgspec.UNSET

@@ -88,7 +88,7 @@ class Stage:
         """Starts a command in the workspace, with `env` on top of the team's. Raises OSError if it cannot start."""
         variables, cwd = self.env | dict(env), cwd or self.scratch.workspace
         arguments = ["/bin/sh", "-c", command] if isinstance(command, str) else expand(command, variables)
-        shown = command if isinstance(command, str) else shlex.join(arguments)
+        shown = command if isinstance(command, str) else shlex.join(command)  # Unexpanded: a value may be secret.
         arguments = self.wrap(arguments, variables, cwd)
         return self.tree.spawn(arguments, name=name, cwd=cwd, env=variables, agent=agent, stdin=stdin, shown=shown)
 
