@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from scrimmage.history import History, RunFolder
+from scrimmage.history import History, Result, RunFolder
 from scrimmage.proposals import flag_change_needed, query_flagged_changes
 from tests.support.flags import Run, action, enhancement, gap, tool, validate
 
@@ -158,6 +158,11 @@ def test_a_flag_that_cannot_be_written_is_an_error_and_no_exception(flag, runs):
     runs.rmdir()
     runs.write_text("a file")
     assert "Not a directory" in flag(action())["error"]
+
+
+def test_flags_from_outside_a_test_neither_pass_nor_fail(flag, runs):
+    flag(action())
+    assert Result.load(RunFolder.find(runs)).status == "SKIP"
 
 
 def test_a_forked_child_writes_a_run_of_its_own(runs):

@@ -11,7 +11,7 @@ import msgspec
 
 from scrimmage import __version__
 from scrimmage.errors import InternalError
-from scrimmage.history import FORMAT, Log, RunFolder
+from scrimmage.history import FORMAT, Log, Result, RunFolder
 from scrimmage.history.log import encode
 from scrimmage.proposals.flags import Flag, now, write_time
 from scrimmage.proposals.raising import Flagger
@@ -75,8 +75,12 @@ def _start_run(out: Path) -> Log:
     folder = out / f"{started:%Y%m%d-%H%M%S-%f}-{pid}"
     folder.mkdir(parents=True)
     log = Log(RunFolder(folder))
-    info = {"test_id": "flags", "name": f"flags of process {pid}", "mode": "direct", "started_at": write_time(started)}
-    log.add("run.started", {"format": FORMAT, "version": __version__, **info})
+    about: dict[str, Any] = {"test_id": "flags", "name": "flags raised outside tests", "mode": "direct"}
+    log.add(
+        "run.started",
+        {"format": FORMAT, "version": __version__, "started_at": write_time(started), "pid": pid, **about},
+    )
+    log.folder.result.write_bytes(encode(Result(status="SKIP", **about)))  # Nothing is judged, so no rate counts it.
 
     @atexit.register
     def finish() -> None:

@@ -28,7 +28,7 @@ function testOf(runs) {
 
 // An error is Scrimmage's failure and says nothing of the team, so it is left out of the rate.
 function passRate(runs) {
-  const judged = runs.filter((run) => run.status !== "ERROR");
+  const judged = runs.filter((run) => !["ERROR", "SKIP"].includes(run.status));
   const passed = judged.filter((run) => run.status === "PASS").length;
   return { passed, judged: judged.length };
 }
@@ -83,16 +83,15 @@ export class Overview {
     const { runs } = index;
     const { passed, judged } = passRate(runs);
     const green = this.tests.filter((test) => test.status === "PASS").length;
+    const tested = this.tests.filter((test) => test.status !== "SKIP").length;
+    const errors = runs.filter((run) => run.status === "ERROR").length;
     const cost = total(runs, (run) => run.metrics.total_cost_usd);
     const tile = (figure, label, tone = "none") =>
       h("div.panel.tile", { "data-tone": tone }, h("b", figure), h("span.muted", label));
     return h(
       "div.tiles",
-      tile(`${green} of ${this.tests.length}`, "tests passed", green === this.tests.length ? "good" : "bad"),
-      tile(
-        `${passed} of ${judged}`,
-        `runs passed${judged < runs.length ? `, and ${counted(runs.length - judged, "error")} apart` : ""}`,
-      ),
+      tile(`${green} of ${tested}`, "tests passed", green === tested ? "good" : "bad"),
+      tile(`${passed} of ${judged}`, `runs passed${errors ? `, and ${counted(errors, "error")} apart` : ""}`),
       tile(duration(total(runs, (run) => run.duration_ms) / 1000), "in all runs"),
       tile(
         total(runs, (run) => run.metrics.total_tokens).toLocaleString("en"),
