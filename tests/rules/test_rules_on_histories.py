@@ -223,3 +223,9 @@ def test_a_tool_calls_arguments_tie_events_together():
 def test_a_limit_that_nothing_can_meet_is_a_mistake(rule):
     with pytest.raises(SpecError):
         judge(rule)
+
+
+def test_a_request_that_the_gateway_held_back_was_not_spent():
+    asked, stop = ("model.requested", "a"), ("observed.failure", "a", None, {"check": "budget", "events": [2]})
+    assert judge("budget: {calls: 1}", asked, asked, stop) == "pass: "
+    assert judge("budget: {calls: 1}", asked, asked).startswith("fail")

@@ -36,7 +36,10 @@ def budget(history: History, limits: Budget) -> Verdict:
     """Tokens, dollars and model calls stay within the limits."""
     if not history.latest("model.requested"):
         return _NO_CALLS
-    requests = [event for event in history.of("model.requested") if limits.covers(event.agent)]
+    # The gateway sends no live request that would break the budget, and records that failure itself.
+    stops = [failure for failure in history.of("observed.failure") if failure.data["check"] == "budget"]
+    unsent = {seq for stop in stops for seq in stop.data.get("events", ())}
+    requests = [e for e in history.of("model.requested") if limits.covers(e.agent) and e.seq not in unsent]
     replies = [event for event in history.of("model.replied") if limits.covers(event.agent)]
     if limits.calls is not None and (
         over := _overspent([(event, 1) for event in requests], limits.calls, "{:,} calls")
