@@ -7,6 +7,7 @@ first as the machine is and then with every core kept busy.
 import argparse
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -106,6 +107,7 @@ def main():
     parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count(), help="teams at once (default: one a core)")
     parser.add_argument("--out", type=Path, help="keep the runs in this new folder")
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that no busy process is left behind.
     if unknown := set(options.teams) - set(SUITE["cases"]):
         parser.error(f"no team is called {', '.join(sorted(unknown))}")
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:

@@ -7,6 +7,7 @@ import pytest
 
 from scrimmage.history import History
 from tests.support import EXAMPLES, wait_until
+from tests.support.lingering import hear_ctrl_c
 from tests.support.races import replies, scenario, team
 
 SOUND = {
@@ -207,9 +208,7 @@ def test_the_example_tells_its_story_on_the_console(project):
 def test_an_interrupted_exploration_keeps_its_summary(project):
     team(project, "stuck", "ask('a', '1'), threading.Event().wait()")
     file = scenario(project, {"stuck": {}})
-    process = project.start(
-        "explore", file, "--json", "--out", "out", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    )
+    process = project.start("explore", file, "--json", "--out", "out", preexec_fn=hear_ctrl_c)
     history = project.path / "out/t-stuck.run-1/history.jsonl"
     wait_until(lambda: history.exists() and "model.replied" in history.read_text())
     process.send_signal(signal.SIGINT)

@@ -115,3 +115,9 @@ def test_backs_off(refusal, after, retry, outcome):
     failed = Event(2, 1, "model.failed", agent="a", data=refusal | {"request": 1})
     again = replace(first, seq=3, t=1 + after, data=first.data | retry)
     assert backs_off(History([first, failed, again])).outcome == outcome
+
+
+def test_backs_off_does_not_blame_an_agent_for_a_turn_that_scrimmage_tries_again():
+    asked, refused = ("model.requested", "a"), ("model.failed", "a", None, {"request": 1, "status": 401})
+    assert backs_off(history_of(asked, refused, ("turn.started", "a"), asked)).outcome == "pass"
+    assert backs_off(history_of(asked, refused, ("turn.started", "b"), asked)).outcome == "fail"

@@ -1,6 +1,7 @@
 """Whether the planned faults happened, and how the team took refusals."""
 
 import json
+from collections import defaultdict
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -51,13 +52,15 @@ def _why_not(history: History, fault: dict[str, Any]) -> str | None:
 @rule
 def backs_off(history: History) -> Verdict:
     """A refused request is retried no sooner than Retry-After says, and not at all if it cannot succeed."""
-    refused: dict[tuple[Any, ...], Event] = {}
-    for event in history.of("model.requested", "model.failed"):
-        if event.type == "model.failed":
+    refused: dict[str | None, dict[tuple[Any, ...], Event]] = defaultdict(dict)
+    for event in history.of("model.requested", "model.failed", "turn.started"):
+        if event.type == "turn.started":  # Scrimmage tries a failed turn again, and the agent is not to blame.
+            refused.pop(event.agent, None)
+        elif event.type == "model.failed":
             request = history.at(event.data.get("request") or 0)
             if request and not event.data.get("hung_up"):
-                refused[_identity(request)] = event
-        elif refusal := refused.pop(_identity(event), None):
+                refused[request.agent][_identity(request)] = event
+        elif refusal := refused[event.agent].pop(_identity(event), None):
             status, told, waited = refusal.data.get("status"), refusal.data.get("retry_after"), event.t - refusal.t
             if told is None and status in _HOPELESS:
                 message = f"{event.agent} sent the same request again after a {status}, which no retry can cure"
@@ -70,4 +73,4 @@ def backs_off(history: History) -> Verdict:
 
 def _identity(request: Event) -> tuple[Any, ...]:
     """What a retry has in common with the first try. A request that was changed, or sent to another model, is new."""
-    return request.agent, *(request.data.get(field) for field in ("model", "stream", "system", "tools", "messages"))
+    return tuple(request.data.get(field) for field in ("model", "stream", "system", "tools", "messages"))
