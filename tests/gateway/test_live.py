@@ -296,6 +296,20 @@ def test_conversations_keep_their_own_answers_and_order_and_take_faults(live, re
         assert again.send("/v1/embeddings", {"input": "b"}).status == 400
 
 
+def test_unnamed_agents_with_one_user_prompt_keep_their_answers_on_another_day(live, recorder, tmp_path):
+    def own_name(request):
+        prompt = chat.read_prompt(request.body, "")
+        return 200, JSON, chat.write_reply(Reply(prompt.system.split()[2]), prompt, 1)
+
+    def answers(gateway, names, day):
+        return [gateway.say({"role": "system", "content": f"You are {name} on {day}"}, "go") for name in names]
+
+    with provider(own_name) as upstream, live(upstream.url) as gateway:
+        answers(gateway, ["ann", "bob"], "2031-01-02")
+    with serving(tmp_path, source=lambda log: Replayed(log, recorder.cassette(), Places({}))) as again:
+        assert answers(again, ["bob", "ann"], "2032-11-30") == ["bob", "ann"]
+
+
 def test_a_client_that_hangs_up_on_a_held_reply_is_recorded_and_not_blamed(tmp_path):
     async def until_gone(point):
         if point.call == 1:

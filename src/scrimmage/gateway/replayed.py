@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from difflib import unified_diff
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 
 from scrimmage.gateway.call import Call, Outcome, Source, Unanswerable
@@ -43,7 +43,7 @@ class Replayed(Source):
 
     async def answer(self, call: Call) -> Outcome:
         asked, system = question_of(call, self._places)
-        place = self._choose(asked)
+        place = self._choose(asked, system)
         if place is None:
             raise Unanswerable(self._miss(call, asked), "cassette")
         if place not in self._served:
@@ -70,9 +70,11 @@ class Replayed(Source):
     def _forget(self, place: int) -> None:
         self._served.pop(place, None)
 
-    def _choose(self, asked: Question) -> int | None:
+    def _choose(self, asked: Question, system: list[str]) -> int | None:
         """The likeliest recording of this step. One that was served answers again only the same request."""
         ranked = []
+        # Agents that no `match` names are all `main`, and only their system prompts tell them apart.
+        kinship = cache(lambda key: _likeness(self._cassette.systems.get(key, []), system))
         for place in self._by_step.get((asked.agent, asked.lane, asked.step), ()):
             recorded, served = self._cassette.exchanges[place].request, self._served.get(place)
             opening = _likeness(recorded.opening, asked.opening)
@@ -82,7 +84,7 @@ class Replayed(Source):
                     (recorded.opening, recorded.news) == (asked.opening, asked.news),
                     recorded.system == asked.system,
                 )
-                ranked.append((likeness, exact, served is None, place if served else -place))
+                ranked.append((likeness, kinship(recorded.system), exact, served is None, place if served else -place))
         return abs(max(ranked)[-1]) if ranked else None
 
     def _outcome(self, call: Call, exchange: Exchange) -> Outcome:
