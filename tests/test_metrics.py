@@ -221,6 +221,12 @@ def reply(model, **usage):
     return ("model.replied", "a", None, {"model": model, "usage": usage})
 
 
+def test_a_reply_to_a_process_that_was_killed_meanwhile_is_no_recovery():
+    kill = ("fault.injected", "a", None, {"do": "kill"})
+    history = history_of(("model.requested", "a"), kill, ("model.replied", "a", None, {"request": 1}))
+    holds(measure(history, False), faults_injected=1, faults_recovered=0)
+
+
 SUPERVISED = """
 import json, os, subprocess, sys, urllib.request
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import TypedDict
 
 from scrimmage.history import Event, History
-from scrimmage.metrics.values import Amount, Count, Rate, mean, ms, names, rate, text
+from scrimmage.metrics.values import Amount, Count, Rate, mean, ms, names, number, rate, text
 
 _ATTEMPTS = ("model.requested", "process.started", "agent.joined", "task.released", "task.assigned", "task.started")
 _PROGRESS = ("model.replied", "task.submitted", "task.completed", "done.claimed")
@@ -56,11 +56,13 @@ def _follow(history: History) -> list[Fault]:
     silent: dict[Subject, list[Fault]] = defaultdict(list)
     unwell: dict[Subject, list[Fault]] = defaultdict(list)
     unreplayed: list[Fault] = []
+    killed: dict[str | None, int] = {}
     for event in history.of("fault.injected", "state.replayed", "agent.protected", *_ATTEMPTS, *_PROGRESS):
         if event.type == "fault.injected":
             fault = _struck(history, event, sorted(protected))
             faults.append(fault)
             unreplayed.append(fault)
+            killed |= dict.fromkeys(fault["agents"] if fault["fault_type"] == "kill" else (), event.seq)
             subjects: list[Subject] = [("agent", agent) for agent in fault["agents"]]
             subjects += [("task", task) for agent in fault["agents"] for task in held[agent]]
             for subject in subjects or [_ANYONE]:
@@ -73,11 +75,17 @@ def _follow(history: History) -> list[Fault]:
                     fault["replay_invoked"] = fault["state_loss_occurred"] = True
         elif event.type == "agent.protected":
             (protected.discard if event.data.get("protected") is False else protected.add)(event.agent or "main")
-        elif event.type != "model.replied" or event.data.get("fault") in (None, "delay"):  # A spoilt reply is no help.
+        elif event.type != "model.replied" or _helps(event, killed.get(event.agent, 0)):
             for subject in (("agent", event.agent), ("task", event.task), _ANYONE):
                 _heard(event, silent.pop(subject, []), unwell.pop(subject, []) if event.type in _PROGRESS else [])
             _track(event, held, unwell)
     return faults
+
+
+def _helps(reply: Event, killed: int) -> bool:
+    """Not if it is spoilt, nor if it was on its way to a process that has been killed since it asked."""
+    asked = number(reply.data.get("request")) or reply.seq
+    return reply.data.get("fault") in (None, "delay") and asked > killed
 
 
 def _struck(history: History, event: Event, protected: list[str]) -> Fault:
