@@ -130,6 +130,15 @@ def test_a_folder_without_runs_is_bad_usage(project):
     assert outcome.code == 2 and "empty holds no run" in outcome.stderr
 
 
+def test_a_place_that_cannot_be_written_is_bad_usage(project):
+    store_runs(project.path / "runs", "one", 1)
+    project.write("taken", "")
+    [history] = project.path.rglob("history.jsonl")
+    for command in [("report", "runs", "--csv", "taken/a.csv"), ("export", history.parent, "--out", "taken/a.json")]:
+        outcome = project.scrimmage(*command)
+        assert outcome.code == 2 and "cannot make the folder taken" in outcome.stderr, outcome
+
+
 def test_open_hands_the_page_to_the_browser(project):
     store_run(project.path / "runs", "a")
     browser = project.write("browser", '#!/bin/sh\necho "$1" > opened\n')

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from scrimmage.cli import PASSED
+from scrimmage.cli.places import place
 from scrimmage.history import History, RunFolder
 from scrimmage.history.log import encode
 from scrimmage.judge.labels import stored_claim_labels
@@ -42,8 +43,7 @@ def main(options: Namespace) -> int:
         own = options.format == "metrics"
         raw = encode(metrics if own else to_quadracode(history, result, metrics, stored_claim_labels(folder))) + b"\n"
     if options.out:
-        options.out.parent.mkdir(parents=True, exist_ok=True)
-        options.out.write_bytes(raw)
+        place(options.out).write_bytes(raw)
     else:
         sys.stdout.buffer.write(raw)
     return PASSED

@@ -1,7 +1,6 @@
 """`scrimmage import`."""
 
 import os
-import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from scrimmage.history.log import encode
 from scrimmage.history.words import counted
 from scrimmage.report.style import one_line
 from scrimmage.run.conclusion import conclude
+from scrimmage.scenario.load import slug
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump
 from scrimmage.suite.store import Store
@@ -30,7 +30,7 @@ def arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     steps = read_steps(options.files)
     name = options.name or options.files[0].name.partition(".")[0] or "trace"
-    id = re.sub(r"\W+", "-", name.lower()).strip("-") or "trace"
+    id = slug(name) or "trace"
     folder = RunFolder(Store(options.out).folder(id))
     os.makedirs(folder.path)
     # A scenario must run something. Nothing ever runs this one, since `replay` refuses an imported run.

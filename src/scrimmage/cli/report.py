@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from scrimmage.cli import FAILED, PASSED
+from scrimmage.cli.places import made, place
 from scrimmage.errors import UsageError
 from scrimmage.history.log import encode
 from scrimmage.report import sections
@@ -48,7 +49,7 @@ def main(options: Namespace) -> int:
     if options.junit:
         if suite is None:
             raise UsageError("--junit needs a summary.json: name the folder that `run` was given as --out")
-        _place(options.junit).write_bytes(junit(suite))
+        place(options.junit).write_bytes(junit(suite))
     report = aggregate(runs, options.seed)
     tables = list(sections.sections(report, decided(runs)))
     data: dict[str, Any] = {"format": report.format} | msgspec.structs.asdict(report)
@@ -78,30 +79,23 @@ def _judge(options: Namespace, runs: list[Run]) -> "Judgement":
 
 def _write_files(options: Namespace, runs: list[Run], report: Report, tables: list[Table]) -> None:
     if options.csv:
-        _place(options.csv).write_bytes(as_csv(sections.csv_rows(report)).encode())
+        place(options.csv).write_bytes(as_csv(sections.csv_rows(report)).encode())
     if options.markdown:
-        _place(options.markdown).write_bytes(as_markdown("Scrimmage report", tables).encode())
+        place(options.markdown).write_bytes(as_markdown("Scrimmage report", tables).encode())
     if options.plots:
         from scrimmage.report.plots import write_plots
 
-        write_plots(report, decided(runs), options.plots)
+        write_plots(report, decided(runs), made(options.plots))
     if options.html or options.open:
         import webbrowser
 
         from scrimmage.report.viewer import write_page
 
         first = Path(options.dirs[0])
-        page = _place(options.html or (first if first.is_dir() else first.parent) / "report.html")
+        page = place(options.html or (first if first.is_dir() else first.parent) / "report.html")
         write_page([run.folder for run in runs], page, options.proposals)
         if options.open and not webbrowser.open(page.absolute().as_uri()):
             _say(f"no browser could be started; open {page} yourself")
-
-
-def _place(file: Path) -> Path:
-    if file.is_dir():
-        raise UsageError(f"{file} is a folder; name a file")
-    file.parent.mkdir(parents=True, exist_ok=True)
-    return file
 
 
 def _say(message: str) -> None:
