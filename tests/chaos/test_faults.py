@@ -51,7 +51,7 @@ PLAIN = [
 ]
 STREAMED = [
     ({"do": "cut_stream"}, "broken connection"),
-    ({"do": "cut_stream", "clean": True}, None),
+    ({"do": "cut_stream", "clean": True, "for": "10ms"}, None),
     ({"do": "malformed"}, "broken JSON"),
 ]
 TEAMS = {

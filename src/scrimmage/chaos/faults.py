@@ -34,7 +34,7 @@ _TAKEN_BY = {
     "status": ("http",),
     "retry_after": ("http",),
     "message": ("http",),
-    "for_": ("delay", "hang", "pause", "restart"),
+    "for_": ("delay", "hang", "cut_stream", "pause", "restart"),
     "clean": ("cut_stream",),
     "tool": ("unknown_tool", "bad_args"),
     "args": ("unknown_tool", "bad_args"),
@@ -71,7 +71,7 @@ class Fault(Spec, frozen=True):
     message: str | None = None
     """For http: the error's text."""
     for_: Duration | None = None
-    """How long a delay or a pause lasts (1s), a restarted service stays down (0), or a hang lasts (for ever)."""
+    """How long a delay or a pause lasts (1s), a hang (for ever), a restart (0), or the silence before a cut (0)."""
     clean: bool | None = None
     """For cut_stream: end the response properly but with no final event, instead of dropping the socket."""
     tool: str | None = None

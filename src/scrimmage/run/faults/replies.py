@@ -1,7 +1,7 @@
 """Faults on the way between an agent and its model."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -21,6 +21,8 @@ async def spoil(fault: Fault, call: Call, answer: Answerer, fired: Callable[[], 
         outcome = _bad_args(fault, call, whole) if fault.do == "bad_args" else call.cut(whole, drop=not fault.clean)
         if outcome is None:
             return whole
+        if fault.for_ and isinstance(body := outcome.response.body, bytes):
+            outcome.response.body = _then_silence(body, fault.for_)
         fired()
         return replace(outcome, fault=fault.do)
     fired()
@@ -53,6 +55,12 @@ async def _hold(call: Call, seconds: float | None) -> None:
 def _calling(call: Call, tool: str, args: object) -> Outcome:
     # A script does not know this id, so the step that the fault displaced is answered next, as a model would retry.
     return call.answer(Reply(calls=[ToolCall(f"call_fault_{call.seq}", tool, args)]))
+
+
+async def _then_silence(body: bytes, seconds: float) -> AsyncIterator[bytes]:
+    """A client may throw away what arrives together with the break, and act on what arrives before it."""
+    yield body
+    await asyncio.sleep(seconds)
 
 
 def _bad_args(fault: Fault, call: Call, whole: Outcome) -> Outcome | None:
