@@ -87,6 +87,14 @@ def test_help_imports_nothing_heavy_and_a_wrong_command_gets_a_hint(project):
     assert (wrong.code, wrong.stderr) == (2, 'no command is called "explor"; did you mean explore?\n')
 
 
+def test_paths_may_follow_flags_and_an_unknown_flag_is_named(project):
+    for name in "ab":
+        project.write(f"{name}.yaml", "{run: 'true', expected: {}}")
+    assert len(project.scrimmage("list", "a.yaml", "--json", "b.yaml").json["tests"]) == 2
+    wrong = project.scrimmage("list", "a.yaml", "--jsn")
+    assert wrong.code == 2 and "--jsn" in wrong.stderr
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_works_outside_the_checkout(project, tmp_path, source):

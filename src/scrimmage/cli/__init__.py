@@ -74,7 +74,10 @@ def _dispatch(argv: list[str]) -> int:
     command = import_module(f"{__name__}.{'import_' if name == 'import' else name}")
     parser = argparse.ArgumentParser(f"scrimmage {name}", description=COMMANDS[name], allow_abbrev=False)
     command.arguments(parser)
-    code: int = command.main(parser.parse_args(rest))
+    options, unread = parser.parse_known_args(rest)
+    if unread:  # Perhaps paths after a flag. The parser that takes those cannot take subcommands.
+        options = parser.parse_args(rest) if name == "proposals" else parser.parse_intermixed_args(rest)
+    code: int = command.main(options)
     return code
 
 
