@@ -76,6 +76,10 @@ class Services:
             return self._fail(name, f"cannot start: {reason(error)}")
         except StepFailed as failure:
             return self._fail(name, f"is not ready: {failure.message}")
+        except asyncio.CancelledError:
+            if stage.ending == "timeout":
+                stage.log.warn(f"the service {name} was not ready when time ran out{last_lines(process.tail)}")
+            raise
         took = stage.log.now() - began
         self._ready.add(name)
         stage.log.add("service.ready", {"name": name, "duration_ms": round(took * 1000)})
@@ -101,7 +105,7 @@ class Services:
                         stage, start_in(stage, service.stop, f"{name}.stop", service.workspace, service.env)
                     )
                 elif not asked:  # Many programs take a second signal to mean "at once".
-                    self.signal(name, signal.SIGTERM)
+                    send(self._leaving[name], signal.SIGTERM)
                 await self._gone(name, forever=True)
                 await process.wait()  # A launcher still has to pass on the exit code.
         except TimeoutError:

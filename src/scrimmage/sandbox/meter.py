@@ -49,7 +49,7 @@ class Meter:
         self.sample()
 
     def sample(self) -> None:
-        cost = time.process_time()
+        cost, began = time.process_time(), time.monotonic() - self._started
         processes = self._processes()
         reaped = os.times()
         memory, cpu = 0, reaped.children_user + reaped.children_system
@@ -58,7 +58,7 @@ class Meter:
                 memory += process.memory_info().rss
                 cpu += sum(process.cpu_times()[:4])  # Its own, and that of the children it has waited for.
                 self._memory = max(self._memory, _high_water_mark(process.pid))
-        self._add(time.monotonic() - self._started, memory, cpu)
+        self._add(began, time.monotonic() - self._started, memory, cpu)
         # Often at first, so that a short run is seen; never so often that measuring takes a tenth of a core.
         self.pause = max(min(self.pause * 1.2, 0.25), (time.process_time() - cost) * 10)
 
@@ -72,13 +72,14 @@ class Meter:
             "cpu_percent": round(self._cpu * 100, 1),
         }
 
-    def _add(self, now: float, memory: int, cpu: float) -> None:
+    def _add(self, began: float, now: float, memory: int, cpu: float) -> None:
         self._memory = max(self._memory, memory)
         second = self._second
         # A process that has ended and is not yet waited for is counted nowhere, and that must not look like a burst.
-        second.append((now, max(cpu, second[-1][1]) if second else cpu))
-        while len(second) > 1 and now - second[1][0] >= 1:
+        second.append((began, max(cpu, second[-1][1]) if second else cpu))
+        while len(second) > 2 and now - second[1][0] >= 1:
             second.popleft()
+        # From the start of one sample to the end of another, so that a stall in sampling is no burst either.
         self._cpu = max(self._cpu, (second[-1][1] - second[0][1]) / max(now - second[0][0], 1))
         if memory:
             self._trend.add(now, memory)

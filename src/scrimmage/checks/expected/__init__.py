@@ -29,10 +29,13 @@ def judge_expected(history: History, expected: Expected) -> Iterator[tuple[str, 
     if finished and finished.data.get("reason") in ("failed", "timeout"):
         return  # The run has failed already, and all that it never got to do would bury the cause.
     seen = history.of("observed.file", "observed.query", "observed.processes")
-    yield from judge_with(history, expected, [event for event in seen if event.source != "steps"])
+    final = [event for event in seen if event.source != "steps"]
+    yield from judge_with(history, expected, final, history.info.get("time_scale", 1))
 
 
-def judge_with(history: History, expected: Expected, observations: Sequence[Event]) -> Iterator[tuple[str, Verdict]]:
+def judge_with(
+    history: History, expected: Expected, observations: Sequence[Event], time_scale: float
+) -> Iterator[tuple[str, Verdict]]:
     """`observations` are the look at files, databases and processes by which `state` is judged."""
     if expected.exit_code is not None:
         yield "exit_code", judge_exit_code(history, expected.exit_code)
@@ -45,7 +48,7 @@ def judge_with(history: History, expected: Expected, observations: Sequence[Even
     if expected.state:
         from scrimmage.checks.expected.state import judge_state
 
-        yield from judge_state(history, expected.state, observations)
+        yield from judge_state(history, expected.state, observations, time_scale)
     if expected.state and expected.state.agents:
         from scrimmage.checks.expected.team import judge_agents
 

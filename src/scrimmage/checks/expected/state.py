@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from msgspec import UNSET
@@ -17,7 +18,9 @@ Row = dict[str, Any]
 _SHOWN_ROWS = 10
 
 
-def judge_state(history: History, state: State, observations: Sequence[Event]) -> Iterator[tuple[str, Verdict]]:
+def judge_state(
+    history: History, state: State, observations: Sequence[Event], time_scale: float
+) -> Iterator[tuple[str, Verdict]]:
     def judge(type: str, entry: Any, decide: Any, **key: str | None) -> Verdict:
         subject = " ".join(filter(None, key.values()))
         for event in observations:
@@ -33,7 +36,7 @@ def judge_state(history: History, state: State, observations: Sequence[Event]) -
         return Verdict.unknown(f"the run never looked at {subject}")
 
     for file in state.files:
-        yield "state.files", judge("observed.file", file, _file, path=file.path)
+        yield "state.files", judge("observed.file", file, partial(_file, time_scale=time_scale), path=file.path)
     for query in state.database:
         yield "state.database", judge("observed.query", query, _query, path=query.path, query=query.query)
     for process in state.processes:
@@ -45,7 +48,7 @@ def _differs(message: str, expected: Any, actual: Any) -> Verdict:
     return Verdict.failed(message).detailed(expected=expected, actual=actual)
 
 
-def _file(file: ExpectedFile, seen: Row) -> Verdict:
+def _file(file: ExpectedFile, seen: Row, time_scale: float) -> Verdict:
     path = file.path
     if seen["exists"] != file.exists:
         message = f"{path} does not exist" if file.exists else f"{path} exists, and should not"
@@ -56,9 +59,9 @@ def _file(file: ExpectedFile, seen: Row) -> Verdict:
         return _differs(f"{path} has the permissions {actual}, not {file.permissions}", file.permissions, actual)
     if file.owner and file.owner not in (seen["owner"], str(seen["uid"])):
         return _differs(f"{path} belongs to {seen['owner']}, not {file.owner}", file.owner, seen["owner"])
-    if file.updated_within is not None and seen["age"] > file.updated_within:
-        message = f"{path} was last written {seen['age']:.1f} s ago, not within {file.updated_within:g} s"
-        return _differs(message, file.updated_within, seen["age"])
+    if file.updated_within is not None and seen["age"] > (limit := file.updated_within * time_scale):
+        message = f"{path} was last written {seen['age']:.1f} s ago, not within {limit:g} s"
+        return _differs(message, limit, seen["age"])
     if file.content is None:
         return Verdict.passed()
     if "text" not in seen:

@@ -76,7 +76,7 @@ async def _expect(stage: Stage, expected: Expected, workspace: str | None) -> No
     state_only = expected == Expected(state=expected.state) and not (expected.state and expected.state.agents)
     history = History([]) if state_only else History.load(stage.log.folder.path)
     events = [Event(0, 0, type, data=data) for type, data in seen]
-    for _, verdict in judge_with(history, expected, events):
+    for _, verdict in judge_with(history, expected, events, stage.job.time_scale):
         if verdict.outcome != "pass":
             raise StepFailed(verdict.message, *filter(None, verdict.events), **verdict.details)
     for observation in seen:
