@@ -42,6 +42,29 @@ cases:
     expected:
       events: [{type: task.started, count: 30}]
       state:
-        database:
+        database: &little-contention
           - description: lock contention is below 10%
             query: SELECT AVG(contended) AS share FROM locks GROUP BY NULL HAVING share < 0.1
+
+  a writer that hogs the lock is caught:
+    env: {DAEMON_LOCK_SECONDS: 0.1}
+    script: null
+    services:
+      hog:
+        run: [python, -Sc, "import sqlite3, time; db = sqlite3.connect('state.db', 60); db.execute('BEGIN IMMEDIATE'); print('locked'); time.sleep(3600)"]
+        ready: locked
+    # Beside the steps, since the answer comes only once the lock is free.
+    run:
+      - python
+      - -Sc
+      - |
+        from os import environ
+        from urllib.request import Request, urlopen
+        urlopen(Request(environ["TASKS"], b'{"ids": []}', {"Authorization": "Bearer " + environ["DAEMON_TOKEN"]})).read()
+    steps:
+      - wait: {until: {expect: {logs: {daemon: the lock is contended}}}}
+      - stop: hog
+    rules: []
+    expected:
+      state: {database: *little-contention}
+      violates: [state.database]

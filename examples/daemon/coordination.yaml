@@ -4,16 +4,18 @@ priority: critical
 
 script:
   "*":
+    - {when: PLAN, steps: [planned]}
     - {when: IMPLEMENT, steps: [implemented]}
     - {when: VERIFY, steps: ["VERIFY:\n  Result: PASS"]}
 
+# One piece of work in seven parts, each of which is planned, implemented and verified.
 steps:
   - http:
       post: ${TASKS}
       headers: {Authorization: "Bearer ${DAEMON_TOKEN}"}
-      json: {ids: [t1, t2, t3, t4, t5, t6, t7, t8, t9]}
-  - wait: {event: task.assigned, count: 9, warn_after: 5s, within: 30s}
-  - wait: {event: task.completed, count: 9}
+      json: {ids: [t1, t2, t3, t4, t5, t6, t7], plan: true}
+  - wait: {event: plan.assigned, count: 7, warn_after: 5s, within: 30s}
+  - wait: {event: task.completed, count: 7}
 
 rules:
   - valid_transitions
@@ -22,14 +24,18 @@ rules:
   - reviewer_is_not_author
   - two_key
   - max_tasks_per_agent: 5
-  - eventually: {event: task.assigned, after: task.created, by: task, within: 30s}
-  - invocations: {min: 18, even: true}
+  - eventually: {event: task.assigned, after: plan.written, by: task, within: 30s}
+  - invocations: {min: 21, max: 21, families: {anthropic: 7, openai: 7, google: 7}}
 
 expected:
+  events:
+    - {type: plan.written, count: 7, order: 1}
+    - {type: task.submitted, count: 7, order: 2}
+    - {type: review.approved, count: 7, order: 3}
   state:
-    agents: {active_count: 9, completed_tasks: 9, failed_tasks: 0}
+    agents: {active_count: 9, completed_tasks: 7, failed_tasks: 0}
     database:
-      - description: each family implemented three tasks
-        query: SELECT family FROM tasks JOIN agents ON author = name GROUP BY family HAVING COUNT(*) = 3
+      - description: three agents of each family
+        query: SELECT family FROM agents GROUP BY family HAVING COUNT(*) = 3
         comparison: count
         expected: 3

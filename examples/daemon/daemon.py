@@ -1,6 +1,7 @@
 """A task daemon: an HTTP API, state in SQLite, and nine worker processes of three model families.
 
-One family implements a task and another verifies it. DAEMON_BUG plants a bug for a scenario to catch.
+One family implements a task and another verifies it. If asked, the third plans it first.
+DAEMON_BUG plants a bug for a scenario to catch.
 """
 
 import hmac
@@ -20,6 +21,12 @@ from store import BUG, SCHEMA, Store
 MODELS = {"claude": "claude-sonnet-4-6", "codex": "gpt-5.5", "gemini": "gemini-2.5-pro"}
 FAMILIES = list(MODELS)
 EVENTS = Path("events.jsonl")
+# For a task that waits: its next job, how many families on from the author's, its status meanwhile, and the event.
+PHASES = {
+    "unplanned": ("plan", 2, "planning", "plan.assigned"),
+    "pending": ("implement", 0, "assigned", "task.assigned"),
+    "submitted": ("verify", 0 if BUG == "same_family" else 1, "verifying", "verification.assigned"),
+}
 
 
 class Daemon:
@@ -50,8 +57,9 @@ class Daemon:
         with self.store.transaction():
             for name in names:
                 for task, status in self.store.rows("SELECT id, status FROM tasks WHERE holder = ?", name):
-                    self.store.update(task, holder=None, status="submitted" if status == "verifying" else "pending")
-                    if status != "verifying":
+                    before = {"planning": "unplanned", "verifying": "submitted"}.get(status, "pending")
+                    self.store.update(task, holder=None, status=before)
+                    if before == "pending":
                         self.store.audit("task.released", name, task)
                 self.store.rows("REPLACE INTO agents VALUES (?, ?, ?)", name, name[:-2], self.workers[name].pid)
                 self.store.audit("agent.joined", name, model=MODELS[name[:-2]])
@@ -70,18 +78,18 @@ class Daemon:
     def assign(self):
         """Only this process gives out work, so what it reads here stays true until it writes."""
         busy = {holder for (holder,) in self.store.rows("SELECT holder FROM tasks WHERE holder IS NOT NULL")}
-        waiting = self.store.rows("SELECT rowid, id, status FROM tasks WHERE status IN ('pending', 'submitted')")
+        waiting = self.store.rows("SELECT rowid, id, status FROM tasks WHERE status IN (?, ?, ?)", *PHASES)
         for number, task, status in waiting:
-            verifying = status == "submitted"
-            family = FAMILIES[(number - 1 + (verifying and BUG != "same_family")) % 3]
+            job, shift, meanwhile, event = PHASES[status]
+            family = FAMILIES[(number - 1 + shift) % 3]
             if name := next((name for name in self.workers if name.startswith(family) and name not in busy), None):
                 busy.add(name)
                 with self.store.transaction():
-                    self.store.update(task, holder=name, status="verifying" if verifying else "assigned")
-                    self.store.audit("verification.assigned" if verifying else "task.assigned", name, task)
+                    self.store.update(task, holder=name, status=meanwhile)
+                    self.store.audit(event, name, task)
                 self.publish()
                 with suppress(BrokenPipeError):  # The watchdog will see to it.
-                    self.workers[name].stdin.write(f"{'verify' if verifying else 'implement'} {task}\n".encode())
+                    self.workers[name].stdin.write(f"{job} {task}\n".encode())
 
     def publish(self):
         """Copies the audit trail to events.jsonl, so that the file never tells of a change that was rolled back."""
@@ -91,11 +99,11 @@ class Daemon:
                 file.write(json.dumps(event) + "\n")
             self.published = row["seq"]
 
-    def submit(self, ids):
+    def submit(self, ids, plan):
         with self.store.transaction():
             new = [id for id in dict.fromkeys(ids) if not self.store.rows("SELECT 1 FROM tasks WHERE id = ?", id)]
             for id in new:
-                self.store.rows("INSERT INTO tasks (id, status) VALUES (?, 'pending')", id)
+                self.store.rows("INSERT INTO tasks (id, status) VALUES (?, ?)", id, "unplanned" if plan else "pending")
                 self.store.audit("task.created", task=id)
         return new
 
@@ -124,9 +132,10 @@ class Api(BaseHTTPRequestHandler):
                 self.server.daemon.store.audit("access.denied")
             return self.answer(401, {"error": "wrong token"})
         with suppress(ValueError, KeyError, TypeError):
-            ids = json.loads(body)["ids"]
+            order = json.loads(body)
+            ids = order["ids"]
             if isinstance(ids, list) and all(re.fullmatch(r"[\w-]{1,40}", id) for id in ids):
-                return self.answer(202, {"queued": self.server.daemon.submit(ids)})
+                return self.answer(202, {"queued": self.server.daemon.submit(ids, order.get("plan"))})
         return self.answer(400, {"error": "ids must be a list of plain words"})
 
     def answer(self, status, data):

@@ -3,9 +3,11 @@
 import json
 import os
 import sqlite3
+import sys
 from contextlib import contextmanager
 
 BUG = os.environ.get("DAEMON_BUG")
+LOCK_SECONDS = float(os.environ.get("DAEMON_LOCK_SECONDS", 60))
 SCHEMA = """
     PRAGMA journal_mode = WAL;
     CREATE TABLE IF NOT EXISTS agents (name PRIMARY KEY, family, pid);
@@ -17,7 +19,7 @@ SCHEMA = """
 
 class Store:
     def __init__(self):
-        self.db = sqlite3.connect("state.db", timeout=10, isolation_level=None)
+        self.db = sqlite3.connect("state.db", timeout=LOCK_SECONDS, isolation_level=None)
         self.db.row_factory = sqlite3.Row
         self.db.execute("PRAGMA synchronous = OFF")
 
@@ -34,12 +36,13 @@ class Store:
 
     @contextmanager
     def transaction(self):
-        """A lock counts as contended when SQLite gave up waiting for it at least once."""
+        """A lock counts as contended when the wait for it took more than LOCK_SECONDS."""
         contended = False
         while not self.db.in_transaction:
             try:
                 self.db.execute("BEGIN IMMEDIATE")
             except sqlite3.OperationalError:
+                print("the lock is contended", file=sys.stderr)
                 contended = True
         with self.db:
             self.rows("INSERT INTO locks VALUES (?)", contended)

@@ -35,12 +35,15 @@ def record(store, task, events, **columns):
 
 
 def work(store, action, task):
-    if action == "implement":
-        record(store, task, ["task.started"], status="in_progress")
-        result = ask(f"IMPLEMENT {task}")
-        record(store, task, ["task.submitted"], status="submitted", holder=None, author=NAME, result=result)
+    if action == "plan":
+        record(store, task, ["plan.written"], status="pending", holder=None, result=ask(f"PLAN {task}"))
         return
     [(result,)] = store.rows("SELECT result FROM tasks WHERE id = ?", task)
+    if action == "implement":
+        record(store, task, ["task.started"], status="in_progress")
+        result = ask(f"IMPLEMENT {task}: {result or 'there is no plan'}")
+        record(store, task, ["task.submitted"], status="submitted", holder=None, author=NAME, result=result)
+        return
     verdict = VERIFY_BLOCK.search(ask(f"VERIFY {task}: {result}"))
     if verdict is None:
         record(store, task, ["verification.invalid", "task.failed"], status="failed", holder=None, verifier=NAME)

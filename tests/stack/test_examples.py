@@ -3,9 +3,7 @@
 import pytest
 
 from tests.support import EXAMPLES, need
-
-# The examples hold time limits that suit a quiet machine.
-PATIENT = {"SCRIMMAGE_TIME_SCALE": "20"}
+from tests.support.table import PATIENT
 
 
 def run_all(project, path):

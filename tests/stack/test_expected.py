@@ -171,6 +171,14 @@ def test_the_start_of_a_long_text_settles_only_what_it_holds(matcher, verdict):
     assert judge_text("stdout", "start", read(TextMatcher, matcher), whole=False).outcome == verdict
 
 
+@pytest.mark.parametrize(("scale", "verdict"), [(1, "fail"), (2, "pass")])
+def test_the_age_of_a_heartbeat_is_scaled_like_a_timeout(scale, verdict):
+    seen = {"path": "beat", "exists": True, "age": 90}
+    history = history_of(("run.started", None, None, {"time_scale": scale}), ("observed.file", None, None, seen))
+    expected = read(Expected, {"state": {"files": [{"path": "beat", "updated_within": 60}]}})
+    assert [found.outcome for _, found in judge_expected(history, expected)] == [verdict]
+
+
 def test_an_approval_does_not_cover_later_work():
     history = history_of(("task.submitted", "a", "t"), ("review.approved", "r", "t"), ("task.submitted", "a", "t"))
     [(_, verdict)] = judge_expected(history, read(Expected, {"verification": {}}))

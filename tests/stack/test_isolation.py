@@ -42,7 +42,7 @@ CASES = {
     "direct has the network": Case(f"models: direct\nrun: {CALL} $OUTSIDE_PORT"),
     "a port that is taken outside": Case(
         """
-        services: {s: {run: [python, -IuS, "${SCENARIO_DIR}/server.py", "${OUTSIDE_PORT}"], ready: up, grace: 60s}}
+        services: {s: {run: [python, -IuS, "${SCENARIO_DIR}/server.py", "${OUTSIDE_PORT}"], ready: up, grace: 3m}}
         steps: [{http: "http://127.0.0.1:${OUTSIDE_PORT}", reply: inside}]
         expected: {state: {processes: [{name: server.py, count: 1}]}}"""
     ),
@@ -61,7 +61,8 @@ CASES = {
     "workspaces": Case(
         """
         workspaces: {a: null, b: null}
-        services: {s: {run: echo x > note; echo $$ > /tmp/pid; echo up; exec sleep 600, ready: up, workspace: a}}
+        services:
+          s: {run: echo x > note; echo $$ > /tmp/pid; echo up; exec sleep 600, ready: up, workspace: a, grace: 3m}
         steps:
           - {run: cat "$WORKSPACE_A/note", workspace: a}
           - {run: cat "$WORKSPACE_A/note", workspace: b, exit_code: 1}

@@ -27,14 +27,16 @@ SERVICE = """
 RUN = 'python -IuS "$SCENARIO_DIR/service.py"'
 SCENARIO = f"""
     services:
-      s: {{run: 'cd . && {RUN}; true', ready: {{port: true}}, grace: 60s}}
+      s: {{run: 'cd . && {RUN}; true', ready: {{port: true}}, grace: 3m}}
     run: 'true'
     rules: [no_leaks]
 """
 GONE = "{wait: {until: {expect: {state: {processes: [{name: service.py, running: false}]}}}}}"
 CASES = {
     "by port": Case("{}"),
-    "in order": Case("services: {t: {run: sleep 600, ready: {port: '${S_PORT}', command: 'test $T_PORT != $S_PORT'}}}"),
+    "in order": Case(
+        "services: {t: {run: sleep 600, grace: 3m, ready: {port: '${S_PORT}', command: 'test $T_PORT != $S_PORT'}}}"
+    ),
     "dies at once": Case(
         "services: {s: {run: echo no config >&2; exit 3}}",
         "services",
@@ -71,6 +73,7 @@ CASES = {
     "signal to the dead": Case("steps: [{stop: s}, {signal: {service: s}}]", "steps", "s is not running"),
     "setup fails": Case("setup: [exit 9]\nteardown: [echo tidied]", "setup", "setup 1 (run): it exited with 9"),
     "teardown fails": Case("teardown: [exit 1, echo tidied]", None, "teardown 1 (run): it exited with 1"),
+    "timeout while starting": Case("services: {s: {ready: {log: never, within: 1h}}}\ntimeout: 300ms", "timeout"),
     "timeout": Case("run: sleep 600\ntimeout: 300ms\nteardown: [echo tidied]\nservices: null", "timeout"),
 }
 
@@ -99,6 +102,12 @@ def test_teardown_always_runs(outcome, name):
     history = outcome.history(name)
     # On a very busy machine the timeout may come before anything has been set up.
     assert history.output("teardown") == "tidied\n" or not history.of("process.started")
+
+
+def test_a_timeout_names_the_service_that_was_not_ready(outcome):
+    warnings = "".join(outcome.tests["timeout while starting"]["warnings"])
+    started = outcome.history("timeout while starting").of("process.started")
+    assert "the service s was not ready when time ran out" in warnings or not started
 
 
 def test_a_failure_before_the_team_starts_is_a_setup_failure(outcome):

@@ -30,7 +30,7 @@ SCENARIO = """
     events: [{stdout: {'^done (?P<task>\\w+)': task.completed}}]
     rules: [no_leaks]
 """
-ECHO = 'services: {echo: {run: [python, -IuS, "${SCENARIO_DIR}/echo.py"], ready: up}}\n'
+ECHO = 'services: {echo: {run: [python, -IuS, "${SCENARIO_DIR}/echo.py"], ready: up, grace: 3m}}\n'
 
 
 def steps(text, *failure, before=""):

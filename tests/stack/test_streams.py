@@ -9,7 +9,7 @@ from scrimmage.scenario.sources import EventSource
 from scrimmage.sources.redis.commands import Change, changes_in
 from scrimmage.sources.redis.entries import entry_events
 from tests.support import corpus, need
-from tests.support.table import Case, check_case, run_table
+from tests.support.table import PATIENT, Case, check_case, run_table
 
 SCENARIO = """
     services:
@@ -94,7 +94,7 @@ CASES = {
 @pytest.fixture(scope="module")
 def outcome(tmp_path_factory):
     need("redis-server"), need("bwrap")
-    yield from run_table(tmp_path_factory, SCENARIO, CASES, {"burst.lua": BURST})
+    yield from run_table(tmp_path_factory, SCENARIO, CASES, {"burst.lua": BURST}, env=PATIENT)
 
 
 @pytest.mark.parametrize("name", CASES)

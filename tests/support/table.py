@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from tests.support import Project
 
+PATIENT = {"SCRIMMAGE_TIME_SCALE": "20"}
+"""Puts time limits that suit a quiet machine out of a busy one's reach."""
+
 
 class Case(NamedTuple):
     yaml: str
