@@ -12,7 +12,7 @@ cases:
     max_requests: 30
     expected: {violates: [max_requests]}
 
-  # The stream is cut after a whole tool call. opencode runs the tool, then asks again as if it had not.
+  # The stream goes silent after a whole tool call, and breaks. opencode runs the tool, then asks again as if it had not.
   forgets a tool that it ran:
     script:
       builder:
@@ -22,7 +22,7 @@ cases:
             - {call: shell, args: {command: "echo '{\"type\": \"invoice.sent\"}' >> sent.jsonl"}}
             - {call: submit_task, args: {task_id: invoice, summary: sent}}
             - Sent.
-    faults: [{do: cut_stream, agent: builder, call: 2}]
+    faults: [{do: cut_stream, for: 10s, agent: builder, call: 2}]
     events: [{file: sent.jsonl}]
     rules:
       - at_most_once: {event: invoice.sent}
