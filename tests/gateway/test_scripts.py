@@ -113,6 +113,15 @@ def test_replies_that_a_client_refers_to_by_id(serve):
     assert [message["content"][0]["text"] for message in (first, second)] == ["first", "second"]
 
 
+def test_a_conversation_that_sends_its_system_prompt_once_keeps_its_agent(serve):
+    gateway = serve("ann: [{steps: [one, two, three]}]", "ann: {match: You are ann}")
+    request = {"input": [{"role": "system", "content": "You are ann"}, {"role": "user", "content": "go"}]}
+    for _ in range(3):
+        request = {"input": "go on", "previous_response_id": json.loads(gateway.send("/responses", request).data)["id"]}
+    replies = gateway.history.of("model.replied")
+    assert [(reply.agent, reply.data["text"]) for reply in replies] == [("ann", n) for n in ("one", "two", "three")]
+
+
 def test_react_observations_wherever_a_framework_puts_them(serve):
     gateway = serve("""
         main:
