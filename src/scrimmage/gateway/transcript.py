@@ -98,6 +98,7 @@ class Transcript:
             self._log.warn(message)
         else:
             data = {"check": check, "message": message, "events": [call.seq] if call else []}
+            data |= {"failure_type": "usage"} if check == "setup" else {}  # Such as a key that was never set.
             self._log.add("observed.failure", data, agent=call.agent if call else None)
 
     def _keep(self, value: object, after: str | None = None) -> str:

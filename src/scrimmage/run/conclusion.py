@@ -48,7 +48,7 @@ def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
     )
 
 
-def errored(job: Job, message: str) -> Result:
+def errored(job: Job, message: str, misused: bool = False) -> Result:
     """The result of a run that Scrimmage could not carry out."""
     return Result(
         test_id=job.scenario.id,
@@ -58,7 +58,7 @@ def errored(job: Job, message: str) -> Result:
         seed=job.seed,
         repeat=job.repeat,
         attempt=job.attempt,
-        failures=[Failure("run", message, failure_type="error")],
+        failures=[Failure("run", message, failure_type="usage" if misused else "error")],
         dir=job.folder,
     )
 

@@ -42,7 +42,7 @@ async def perform(stage: Stage, subreaper: bool) -> Result:
             result = conclude(History.load(log.folder.path), stage.scenario, log.folder)
             _store(stage, log.folder.result, result)
             return result
-        result = errored(stage.job, log.secrets.redact(stage.error.encode(errors="replace")).decode())
+        result = errored(stage.job, log.secrets.redact(stage.error.encode(errors="replace")).decode(), stage.misused)
         _store(stage, log.folder.result, result)
         return result
     except InternalError as error:

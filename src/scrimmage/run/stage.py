@@ -37,6 +37,8 @@ class Stage:
         self.scratch = Scratch()
         self.ending: Ending | None = None
         self.error = ""
+        self.misused = False
+        """Whether the error is the user's to mend, as a missing program is."""
         self._aborted = asyncio.Event()
 
         self.drivers: list[Callable[[], Awaitable[None]]] = []
@@ -143,6 +145,7 @@ class Stage:
             from traceback import format_exception
 
             known = isinstance(error, InternalError | UsageError)
+            self.misused = isinstance(error, UsageError)
             self.error = str(error) if known else "".join(format_exception(error)).strip()
         self.end("error")
         self.ending = "error"
