@@ -75,6 +75,8 @@ CASES = {
     ),
     "missing file": file("odl", "odl does not exist; did you mean old?"),
     "unwanted file": file("{path: old, exists: false, description: tidy}", "tidy: old exists, and should not"),
+    "newest match": file("{path: '*l*', content: daemon.started}, {path: '*.log', exists: false}"),
+    "unwanted match": file("{path: 'o*', exists: false}", "o* exists, and should not"),
     "content": file("{path: ~/out.json, content: six}", "does not contain 'six'"),
     "permissions": file("{path: ~/out.json, permissions: 600}", "has the permissions 640, not 600"),
     "owner": file("{path: old, owner: somebody-else}", "not somebody-else"),

@@ -1,6 +1,8 @@
 """Takes the look at files, databases and processes by which a `state` is judged."""
 
 import asyncio
+import glob
+import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -24,7 +26,14 @@ async def observe(stage: Stage, state: State, workspace: str | None = None) -> l
 
     def file(path: str) -> dict[str, Any]:
         wants_text = any(entry.content for entry in state.files if entry.path == path)
-        return inspection.look_at_file(places.path(path, workspace), wants_text)
+        return inspection.look_at_file(places.path(newest(path), workspace), wants_text)
+
+    def newest(path: str) -> str:
+        """Taken letter by letter, a path with `*` would always be absent, and `exists: false` could never fail."""
+        if "*" not in path or (whole := places.path(path, workspace)).exists():
+            return path
+        found = glob.glob(glob.escape(str(whole)).replace("[*]", "*"))
+        return max(found, key=lambda match: (os.lstat(match).st_mtime, match), default=path)
 
     def rows(entry: ExpectedQuery) -> dict[str, Any]:
         folders = [places.workspace(workspace), stage.scratch.home]

@@ -24,7 +24,7 @@ async def become_ready(stage: Stage, name: str, service: Service, process: Proce
 
     async def probe() -> None:
         if ready.log and not printed.is_set():
-            raise StepFailed(f"it has printed no line that matches {dump(ready.log)}")
+            raise StepFailed(f"it has printed no finished line that matches {dump(ready.log)}")
         if ready.port:
             port = stage.expand(f"${{{variable_for(name)}_PORT}}" if ready.port is True else str(ready.port))
             try:
