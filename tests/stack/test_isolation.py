@@ -120,5 +120,5 @@ def test_without_a_sandbox_nothing_runs(project, bwrap, says):
         project.write("bin/bwrap", f"#!/bin/sh\n{bwrap}\nexit 1\n").chmod(0o755)
     scenario = "{isolation: sandbox, run: ': > $SCENARIO_DIR/ran', rules: [no_leaks]}"
     outcome = project.run(scenario, env={"PATH": str(project.path / "bin")})
-    assert outcome.test["status"] == "ERROR" and says in outcome.broken["run"]
+    assert (outcome.code, outcome.test["status"]) == (2, "ERROR") and says in outcome.broken["run"]
     assert not (project.path / "ran").exists()
