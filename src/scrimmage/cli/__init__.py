@@ -5,6 +5,7 @@ for is imported, which keeps start-up short.
 """
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -40,6 +41,7 @@ COMMANDS = {
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
+    gc.set_threshold(50_000)  # The default has the collector walk every module many times over while they load.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
             signal.signal(number, signal.default_int_handler)
@@ -62,6 +64,8 @@ def main(argv: list[str] | None = None) -> int:
         from traceback import format_exc
 
         return _complain(f"{format_exc()}This is a bug in Scrimmage.", BROKEN)
+    finally:
+        gc.freeze()  # Spares the interpreter a last collection on its way out.
 
 
 def _dispatch(argv: list[str]) -> int:

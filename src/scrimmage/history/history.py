@@ -4,6 +4,7 @@ import gc
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from operator import attrgetter
@@ -132,19 +133,25 @@ def _check_version(first_line: bytes, path: Path) -> None:
         check_format(version, FORMAT, path)
 
 
-def _read(path: Path, decoder: msgspec.json.Decoder[T]) -> list[T]:
-    items: list[T] = []
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Pauses the cycle collector, which would walk a large history again and again and find no garbage in it."""
     collecting = gc.isenabled()
-    gc.disable()  # Nothing read here is garbage, and looking for some doubles the time.
+    gc.disable()
     try:
-        with _lines(path) as file:
-            for number, line in enumerate(file, 1):
-                if line.endswith(b"\n") and not line.isspace():
-                    try:
-                        items.append(decoder.decode(line))
-                    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                        raise UsageError(f"{path}:{number}: this line is damaged: {error}") from None
+        yield
     finally:
         if collecting:
             gc.enable()
+
+
+def _read(path: Path, decoder: msgspec.json.Decoder[T]) -> list[T]:
+    items: list[T] = []
+    with uncollected(), _lines(path) as file:
+        for number, line in enumerate(file, 1):
+            if line.endswith(b"\n") and not line.isspace():
+                try:
+                    items.append(decoder.decode(line))
+                except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                    raise UsageError(f"{path}:{number}: this line is damaged: {error}") from None
     return items

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from scrimmage.checks.verdicts import judge
 from scrimmage.history import Failure, History, Result, RunFolder, Status, Verdict
+from scrimmage.history.history import uncollected
 from scrimmage.metrics import measure
 from scrimmage.metrics.prices import look_up
 from scrimmage.run.job import Job
@@ -13,6 +14,7 @@ from scrimmage.scenario.model import Scenario
 _SEVERITY = {"pass": 0, "unknown": 1, "fail": 2}
 
 
+@uncollected()
 def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
     info, expected = history.info, scenario.expectations
     verdicts = [*_timeout(history), *judge(history, scenario.rules, expected, scenario.folder)]
