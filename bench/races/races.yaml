@@ -20,7 +20,7 @@ cases:
     env: {TEAM: review_before_write}
   deadlock:
     env: {TEAM: deadlock}
-    timeout: 1.5s
+    timeout: 3s  # Every failing run lasts this long, yet a sound one must fit in it on busy cores.
   mixed_up_answers:
     env: {TEAM: mixed_up_answers}
   shared_session:

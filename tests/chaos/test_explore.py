@@ -117,6 +117,12 @@ def test_a_race_is_found_and_shrunk_to_one_reordering(race):
     assert json.loads((race.folder / "race/summary.json").read_text()) == race.json
 
 
+def test_a_report_takes_no_pass_rate_from_explored_runs(shared, race):
+    report = shared.scrimmage("report", "race", "--json").json
+    assert (report["runs"], report["pass_rate"], report["pass_hat_k"]) == (len(race.test["runs"]), None, {})
+    assert f"leave out {report['runs']} explored runs" in shared.scrimmage("report", "race").stdout
+
+
 def test_the_shrunk_run_replays(shared, race):
     again = shared.scrimmage("replay", race.dir(), "--json")
     assert (again.code, again.broken, again.test["warnings"]) == (1, race.broken, [])

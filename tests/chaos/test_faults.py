@@ -208,6 +208,10 @@ def test_the_rules_about_faults_can_fail(ran, case, check):
     assert [failure["check"] for failure in ran.tests[case]["failures"]] == [check]
 
 
+def test_a_report_does_not_pass_off_progress_after_a_fault_as_success(shared, ran):
+    assert "Of 1 run with a fault, 1 did not pass." in shared.scrimmage("report", ran.dir("hasty")).stdout
+
+
 @pytest.mark.parametrize(("case", "starts"), [("restart service", 2), ("kill service", 1), ("agent in a service", 1)])
 def test_faults_reach_services_and_the_death_is_not_blamed_on_them(ran, case, starts):
     _, [fault], history = outcome(ran, case)

@@ -32,7 +32,7 @@ class Share(Struct, frozen=True):
 
 
 class Group(Struct, frozen=True, kw_only=True):
-    """Figures over some runs. ERROR runs are counted in `errors` and in nothing else."""
+    """Figures over some runs. ERROR runs count only in `errors`, and explored runs in no pass rate."""
 
     runs: int
     passes: int
@@ -100,24 +100,25 @@ def aggregate(runs: Sequence[Run], seed: int = 1) -> Report:
         if run.result.status == "ERROR"
     ]
     # Only as far as every test has runs, since a mean over fewer tests at a higher k could even rise.
-    chances = zip(*(test.pass_hat_k.values() for test in tests if test.runs), strict=False)
+    chances = zip(*(test.pass_hat_k.values() for test in tests if test.pass_hat_k), strict=False)
     whole["pass_hat_k"] = {str(k): mean(each) for k, each in enumerate(chances, 1)}
     return Report(seed=seed, tests=tests, error_runs=errors, stage_recovery_time_ms=_by_stage(decided(runs)), **whole)
 
 
 def _figures(every: Sequence[Run], seed: int) -> dict[str, Any]:
     runs = decided(every)
-    passing = Share.among(sum(run.result.status == "PASS" for run in runs), len(runs))
+    samples = [run for run in runs if not run.explored]
+    passing = Share.among(_passes(samples), len(samples))
     columns = {figure: values(runs, figure) for figure in FIGURES}
     pooled = _pooled(runs, {figure: int(sum(column)) for figure, column in columns.items()})
     shares = _add(run.metrics["state_distribution"] for run in runs)
     return {
         "runs": len(runs),
-        "passes": passing.count,
+        "passes": _passes(runs),
         "errors": sum(run.result.status == "ERROR" for run in every),
         "pass_rate": passing.rate,
         "pass_rate_interval": passing.interval,
-        "pass_hat_k": {str(k): chance for k, chance in enumerate(pass_hat(passing.count, len(runs)), 1)},
+        "pass_hat_k": {str(k): chance for k, chance in enumerate(pass_hat(passing.count, passing.of), 1)},
         "modes": sorted({run.result.mode for run in every}),
         "failed_checks": _add({failure.check: 1 for failure in run.result.failures} for run in runs),
         "metrics": {figure: describe(column, seed) for figure, column in columns.items() if column},
@@ -126,6 +127,10 @@ def _figures(every: Sequence[Run], seed: int) -> dict[str, Any]:
         "totals": {name: _add(run.metrics[name] for run in runs) for name in _TALLIES},  # type: ignore[literal-required]
         "state_distribution": {state: share / sum(shares.values()) for state, share in shares.items()},
     }
+
+
+def _passes(runs: list[Run]) -> int:
+    return sum(run.result.status == "PASS" for run in runs)
 
 
 def _pooled(runs: list[Run], total: dict[str, int]) -> dict[str, Share]:

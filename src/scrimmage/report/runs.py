@@ -6,16 +6,20 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scrimmage.errors import UsageError
 from scrimmage.history import Failure, History, Result, RunFolder, check_format
 from scrimmage.metrics import METRICS_FORMAT, Metrics, measure
 from scrimmage.metrics.schema import inconsistencies
+from scrimmage.report.summary import Summary
 
 
 class Run(Struct, frozen=True):
     result: Result
     metrics: Metrics
+    explored: bool = False
+    """`explore` chose its order and faults in order to break the test, so it is no sample of how often that passes."""
 
     @property
     def folder(self) -> RunFolder:
@@ -30,7 +34,8 @@ def load_runs(paths: Iterable[str]) -> list[Run]:
         if not found:
             raise UsageError(f"{path} holds no run: there is no history.jsonl in or under it")
         folders |= {os.path.realpath(folder.path): folder for folder in found}
-    return [load_run(folder) for folder in folders.values()]
+    explored = {run for suite in set(map(os.path.dirname, folders)) for run in _explored_in(suite)}
+    return [replace(load_run(folder), explored=path in explored) for path, folder in folders.items()]
 
 
 def load_run(folder: RunFolder) -> Run:
@@ -40,6 +45,15 @@ def load_run(folder: RunFolder) -> Run:
     history = History.load(folder.path)
     result = result or _cut_off(history, folder)
     return Run(result, measure(history, result.status == "PASS", folder.history.stat().st_size))
+
+
+def _explored_in(suite: str) -> list[str]:
+    try:
+        summary = Summary.load(suite)
+    except UsageError:  # A run may have been copied anywhere, even beside someone else's summary.json.
+        return []
+    runs = (run for test in summary.tests for run in test.runs) if summary.exploration else ()
+    return [os.path.join(suite, os.path.basename(run.dir)) for run in runs]
 
 
 def _is_ours(file: str) -> bool:

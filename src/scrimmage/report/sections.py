@@ -42,7 +42,7 @@ _POOLED = {
     "reviewer_rejection_rate": "reviews that rejected",
     "reviewer_precision": "reviewer precision",
     "reviewer_recall": "reviewer recall",
-    "recovery_rate": "faults recovered from",
+    "recovery_rate": "faults followed by progress",
     "tool_call_success_rate": "tool calls that succeeded",
 }
 _TOP = 10
@@ -64,7 +64,7 @@ def shown(figure: str, value: float | None) -> str:
 def sections(report: Report, runs: Sequence[Run]) -> Iterator[Table]:
     stops = (stop for run in runs for stop in run.metrics["false_stops"])
     recoveries = [time for stop in stops if (time := stop["recovery_time_ms"]) is not None]
-    tables = [_tests(report), _reliability(report), _errors(report), _figures(report), _pooled(report)]
+    tables = [_tests(report, runs), _reliability(report), _errors(report), _figures(report), _pooled(report, runs)]
     tables += [_by_test(report), _stages(report), _histogram(recoveries), _states(report)]
     for key, title, noun in (
         ("transition_counts", "Transitions", "transition"),
@@ -129,7 +129,7 @@ def _range(figure: str, interval: Interval | None) -> str:
     return " to ".join(shown(figure, end) for end in interval) if interval else "-"
 
 
-def _tests(report: Report) -> Table:
+def _tests(report: Report, every: Sequence[Run]) -> Table:
     def row(name: str, group: Group) -> list[str]:
         checks = ", ".join(f"{check} ({count})" for check, count in list(group.failed_checks.items())[:3])
         rates = [shown("rate", group.pass_rate), _range("rate", group.pass_rate_interval)]
@@ -139,7 +139,10 @@ def _tests(report: Report) -> Table:
     rows += [row("all tests", report)] if len(rows) > 1 else []
     runs, tests = counted(report.runs + report.errors, "run"), counted(len(report.tests), "test")
     header = ["test", "passed", "rate", "95% interval", "errors", "failed checks"]
-    return Table(f"{runs} of {tests} (models: {', '.join(report.modes)})", header, rows, words=(0, 5))
+    explored = sum(run.explored for run in every)
+    note = f"The rates leave out {counted(explored, 'explored run')}: explore seeks failures, and stops at the first."
+    notes = [note] if explored else []
+    return Table(f"{runs} of {tests} (models: {', '.join(report.modes)})", header, rows, notes, (0, 5))
 
 
 def _reliability(report: Report) -> Table:
@@ -168,7 +171,7 @@ def _figures(report: Report) -> Table:
     return Table("Per run", ["metric", "runs", "mean", "median", "deviation", "95% interval"], rows, notes)
 
 
-def _pooled(report: Report) -> Table:
+def _pooled(report: Report, runs: Sequence[Run]) -> Table:
     def row(label: str, share: Share) -> list[str]:
         return [label, f"{share.count:,}/{share.of:,}", shown("rate", share.rate), _range("rate", share.interval)]
 
@@ -176,6 +179,9 @@ def _pooled(report: Report) -> Table:
     notes = [] if report.reviewer_f1 is None else [f"Reviewer F1: {report.reviewer_f1:.3f}."]
     if "claims" in report.metrics and report.metrics["claims"].mean and not report.pooled["false_stop_rate"].of:
         notes.append("False stops are unknown: no claim was checked by a verify command.")
+    struck = [run for run in runs if run.metrics["faults_injected"]]
+    if failed := sum(run.result.status != "PASS" for run in struck):
+        notes.append(f"Of {counted(len(struck), 'run')} with a fault, {failed:,} did not pass.")
     return Table("Over all cases", ["", "cases", "rate", "95% interval"], rows, notes)
 
 
