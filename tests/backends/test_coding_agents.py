@@ -8,7 +8,7 @@ import pytest
 
 from scrimmage.history import History, RunFolder
 from tests.support import EXAMPLES
-from tests.support.coding_agents import CODING_AGENTS, MODELS, pinned
+from tests.support.coding_agents import CODING_AGENTS, MODELS, pinned, zones_a_day_apart
 
 SLOWLY = ("--time-scale", 3)
 SERVER = """
@@ -180,14 +180,12 @@ def test_two_review_each_other_and_the_recording_replays_elsewhere_on_another_da
     names = pair["claude"], pair["codex"]
     upstreams = {"openai": "${PROVIDER}/v1", "anthropic": "${PROVIDER}", "google": "${PROVIDER}"}
     project.write("here/team.yaml", f"{team}models: {json.dumps({'mode': 'record', **upstreams})}\n")
-    # These zones are 26 hours apart, so they never have the same date.
-    provider = with_provider(
-        project, "scrimmage run here/team.yaml --out recorded --time-scale 3", *names, TZ="Etc/GMT+12"
-    )
+    today, tomorrow = zones_a_day_apart()
+    provider = with_provider(project, "scrimmage run here/team.yaml --out recorded --time-scale 3", *names, TZ=today)
     recorded = stored(project.path / "recorded")
 
     elsewhere = (project.path / "here").rename(project.path / "a folder with another name")
-    done = project.run(elsewhere / "team.yaml", "--models", "replay", *SLOWLY, **pinned(*names, TZ="Etc/GMT-14"))
+    done = project.run(elsewhere / "team.yaml", "--models", "replay", *SLOWLY, **pinned(*names, TZ=tomorrow))
     assert done.code == 0, done
     replayed = done.history()
     for history in (recorded, replayed):
