@@ -88,6 +88,13 @@ def test_a_chat_asks_before_a_tool_runs_and_keeps_its_state(project, model):
     assert (again.code, again.stderr, model.seen[0]) == (1, "the model answered 400: no\n", ("user", "write it"))
 
 
+def test_a_chat_drops_no_part_of_a_send(project, model):
+    chat = project.start("agent", "--model", "m", "--base-url", model.url, stdin=subprocess.PIPE)
+    done = project.finish(chat, '/send {braces} are text\n/send {"mesage": "hi"}\n')
+    assert (done.code, model.seen) == (1, [("user", "{braces} are text")])
+    assert "send takes: [message]" in done.stderr
+
+
 def test_a_daemon_serves_many_clients_until_it_is_shut_down(project, model):
     path = project.tmp / "agent.sock"
     with socket.socket(socket.AF_UNIX) as killed_daemon:

@@ -109,7 +109,8 @@ def _save(agent: Agent, file: Path) -> None:
 
 def _streamed(agent: Agent, request: dict[str, Any]) -> dict[str, Any]:
     """As `dispatch`, but the model's text is printed as it comes, and so is left out of the result."""
-    if request["action"] != "send" or not isinstance(request.get("message", ""), str):
+    well_formed = request.keys() <= {"action", "message"} and isinstance(request.get("message", ""), str)
+    if request["action"] != "send" or not well_formed:
         return dispatch(agent, request)
     stream, end = agent.stream(request.get("message")), ""
     try:
@@ -152,11 +153,11 @@ def _request(line: str) -> dict[str, Any]:
     if not line.startswith("/"):
         return {"action": "send", "message": line}
     action, _, rest = line[1:].partition(" ")
-    if action == "send" and rest and not rest.startswith("{"):
-        return {"action": action, "message": rest}
     try:
         return {**json.loads(rest), "action": action}
     except (ValueError, TypeError):
+        if action == "send" and rest:
+            return {"action": action, "message": rest}
         return {**dict(zip(("id", "reason"), rest.split(maxsplit=1), strict=False)), "action": action}
 
 
