@@ -128,6 +128,15 @@ def test_an_incompatible_policy_opens_a_second_proposal_and_marks_both(runs, ana
     assert one["details"]["suggested_policies"] == automatic | {"blocking": True}
 
 
+@pytest.mark.parametrize(
+    ("other", "conflicts"),
+    [({"requires_confirmation": True}, [True, True]), ({"requires_confirmation": False}, [False])],
+)
+def test_completing_unasked_conflicts_with_asking_first(runs, analyze, other, conflicts):
+    Run(runs, action(policies={"auto_complete": True}), action(policies=other))
+    assert [proposal["conflict"] for proposal in analyze()] == conflicts
+
+
 def test_a_policy_that_a_later_flag_added_can_be_disputed(runs, analyze):
     for policies in (None, {"blocking": True}, {"blocking": False}):
         Run(runs, action(policies=policies))

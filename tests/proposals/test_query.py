@@ -61,6 +61,14 @@ def test_no_flags_is_an_empty_list_and_no_error(runs, caplog, analyze):
     assert flags(runs) == analyze() == caplog.records == []
 
 
+def test_with_no_folder_named_the_usual_one_is_searched(tmp_path, monkeypatch, store):
+    monkeypatch.chdir(tmp_path)
+    assert query_flagged_changes() == []
+    run = Run(tmp_path / ".scrimmage/flags", action())
+    assert [found["flag"] for found in query_flagged_changes()] == run.raised
+    assert store.analyze(link=False)["new_flags"] == 1
+
+
 def test_a_finished_runs_flag_is_found_by_turn_id_and_type_wherever_the_run_goes(runs, tmp_path):
     run = Run(runs, action(turn_id="a"), tool(turn_id="b"))
     run.log.add("run.finished", {"reason": "completed"})

@@ -96,6 +96,6 @@ def test_the_command_reports_conflicts_skips_and_a_model_that_is_not_there(proje
     outcome = project.scrimmage("proposals", "analyze", runs, env={"HF_HUB_OFFLINE": "1"})
     assert outcome.code == 0
     assert "3 flags, 3 new, 1 skipped: 3 proposals opened, 0 updated." in outcome.stdout
-    assert outcome.stdout.count("Conflict: prop_") == 2
+    assert outcome.stdout.count("Conflict: prop_") == 1
     assert "history.jsonl:5: skipped: context is missing; details is missing" in outcome.stderr
     assert "Linking of similar proposals is off: Xenova/all-MiniLM-L6-v2 could not be loaded" in outcome.stderr

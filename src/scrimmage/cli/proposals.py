@@ -171,7 +171,8 @@ def _query(options: Namespace) -> Query:
 
 
 def _print_proposals(proposals: list[Proposal]) -> None:
-    blocks = [table(proposals), "\n".join(alert for proposal in proposals for alert in alerts(proposal))]
+    distinct = dict.fromkeys(alert for proposal in proposals for alert in alerts(proposal))
+    blocks = [table(proposals), "\n".join(distinct)]
     print("\n\n".join(filter(None, blocks)) + "\n" if proposals else "", end="", flush=True)
 
 

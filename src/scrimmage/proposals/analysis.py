@@ -12,6 +12,8 @@ from scrimmage.proposals.flags import Flag, policies_of, subject_of, write_time
 from scrimmage.proposals.query import Found
 
 CLOSED = ("rejected", "implemented")
+_OPPOSED = ("auto_complete", "requires_confirmation")
+"""Two flags conflict if each asks for one of these, and says nothing of the other."""
 
 
 class _Candidate(msgspec.Struct):
@@ -21,7 +23,9 @@ class _Candidate(msgspec.Struct):
     closed: bool = False
 
     def disputes(self, policies: dict[str, bool]) -> list[str]:
-        return [name for name, value in policies.items() if self.policies.get(name, value) != value]
+        ours, theirs = ([side.get(name) for name in _OPPOSED] for side in (self.policies, policies))
+        opposed = _OPPOSED if (ours, theirs) in (([True, None], [None, True]), ([None, True], [True, None])) else ()
+        return [*opposed, *(name for name, value in policies.items() if self.policies.get(name, value) != value)]
 
 
 class Analysis:

@@ -72,12 +72,17 @@ def query_flagged_changes(
 ) -> list[dict[str, Any]]:
     """The flags in and under `dirs`, each as `{flag, run, dir, event, time}`: critical ones first, then turn by turn.
 
-    A malformed flag is skipped, and logged as a warning.
+    With no `dirs` it looks in .scrimmage. A malformed flag is skipped, and logged as a warning.
     """
-    found, skipped = search(runs_in(dirs), Query(flag_type, severity, turn_id, flag_id, since, until))
+    found, skipped = search(runs_in(dirs or usual_dirs()), Query(flag_type, severity, turn_id, flag_id, since, until))
     for problem in skipped:
         logging.getLogger("scrimmage.proposals").warning("%s", problem)
     return [one._asdict() for one in found]
+
+
+def usual_dirs() -> list[Path]:
+    """Where runs and flags are stored unless the user says otherwise, once there are any."""
+    return [path for path in [Path(".scrimmage")] if path.is_dir()]
 
 
 def runs_in(dirs: Iterable[str | Path]) -> list[RunFolder]:

@@ -11,7 +11,7 @@ from scrimmage.proposals import flags
 from scrimmage.proposals.analysis import Analysis
 from scrimmage.proposals.assembly import Proposal, assemble, rank
 from scrimmage.proposals.database import note, transaction
-from scrimmage.proposals.query import Query, runs_in, search
+from scrimmage.proposals.query import Query, runs_in, search, usual_dirs
 from scrimmage.proposals.similar import Unavailable, link_similar
 from scrimmage.spec import nearest
 
@@ -30,8 +30,8 @@ class Proposals:
         self.path = Path(path)
 
     def analyze(self, *dirs: str | Path, link: bool = True) -> dict[str, Any]:
-        """Files the flags in and under `dirs` that are not filed yet, and says what changed."""
-        return analyze(self.path, runs_in(dirs), Query(), link)
+        """Files the flags in and under `dirs`, or else .scrimmage, that are not filed yet, and says what changed."""
+        return analyze(self.path, runs_in(dirs or usual_dirs()), Query(), link)
 
     def list(self, status: str | None = None) -> list[Proposal]:
         """The proposals, the most pressing first."""

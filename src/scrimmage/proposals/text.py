@@ -39,7 +39,8 @@ def alerts(proposal: Proposal) -> Iterator[str]:
     """What a person should not miss."""
     id = proposal["proposal_id"]
     if proposal["conflict"]:
-        yield f"Conflict: {id} and {', '.join(proposal['conflicts_with'])} want different policies. Choose one."
+        *others, last = sorted([id, *proposal["conflicts_with"]])
+        yield f"Conflict: {', '.join(others)} and {last} want different policies. Choose one."
     if late := proposal["evidence"]["flags_since_closed"]:
         yield f"New evidence: {id} has {counted(late, 'flag')} since it was {proposal['status']}, and stays closed."
 
