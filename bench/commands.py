@@ -48,7 +48,7 @@ def install():
             subprocess.run([sys.executable, "-m", "venv", PEERS / name], check=True)
             subprocess.run([PEERS / name / "bin/pip", "install", "--quiet", requirement], check=True)
     if not (PEERS / "node_modules/.bin/promptfoo").exists():
-        subprocess.run(["npm", "install", "--silent", "--omit=optional", "--prefix", PEERS, PROMPTFOO], check=True)
+        subprocess.run(["npm", "install", "--silent", "--ignore-scripts", "--prefix", PEERS, PROMPTFOO], check=True)
 
 
 def commands(folder, cases):
