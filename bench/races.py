@@ -56,7 +56,13 @@ class Team:
         return next((run["repeat"] for run in runs if run["status"] != "PASS"), f">{options.runs}")
 
     def explore(self, file):
-        flags = ["--runs", self.options.runs, "--seed", self.options.seed, *(f"--fault={kind}" for kind in self.kinds)]
+        flags = [
+            "--runs",
+            self.options.runs,
+            "--seed",
+            self.options.seed,
+            *(f"--fault-kind={kind}" for kind in self.kinds),
+        ]
         return scrimmage("explore", file, *flags, out=file.with_suffix(""))
 
     def search(self):

@@ -17,7 +17,7 @@ import pytest
 
 from scrimmage.cli import COMMANDS
 from scrimmage.history import History
-from scrimmage.scenario.config import Config
+from scrimmage.scenario.config import QualityGates
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import Named, Spec
 from scrimmage.spec.base import keys_of
@@ -39,7 +39,8 @@ def python_names():
     for module in map(import_module, PUBLIC_MODULES):
         for name in module.__all__:
             thing = getattr(module, name)
-            yield from signature(f"{module.__name__}.{name}", thing)
+            raised = inspect.isclass(thing) and issubclass(thing, Exception)  # Users catch these, and make none.
+            yield from [f"{module.__name__}.{name}"] if raised else signature(f"{module.__name__}.{name}", thing)
             for member in vars(thing) if inspect.isclass(thing) else ():
                 if not member.startswith("_"):
                     yield from signature(f"{module.__name__}.{name}.{member}", getattr(thing, member))
@@ -80,7 +81,8 @@ def keys(shape, path, seen):
 
 
 def offered():
-    return sorted({*python_names(), *commands(), *keys(Scenario, "scenario", set()), *keys(Config, "config", set())})
+    files = [*keys(Scenario, "scenario", set()), *keys(QualityGates, "quality_gates", set())]
+    return sorted({*python_names(), *commands(), *files})
 
 
 def test_what_is_offered_is_pinned():

@@ -227,7 +227,7 @@ def test_an_interrupted_exploration_keeps_its_summary(project):
     ("flags", "error"),
     [
         (["--max-hold", "0"], "a time above 0"),
-        (["--fault", "flood"], "invalid choice"),
+        (["--fault-kind", "flood"], "invalid choice"),
         (["--models", "record"], "replay"),
     ],
 )

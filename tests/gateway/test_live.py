@@ -15,9 +15,10 @@ from scrimmage.errors import UsageError
 from scrimmage.gateway.cassette import Cassette, Places
 from scrimmage.gateway.live import Live
 from scrimmage.gateway.recorder import Recorder
-from scrimmage.gateway.replayed import Replayed
+from scrimmage.gateway.replayed import _VOLATILE, Replayed
 from scrimmage.gateway.upstream import Upstreams
 from scrimmage.history.secrets import Secrets
+from scrimmage.sandbox.scratch import Scratch
 from scrimmage.scenario.script import Models, Upstream
 from scrimmage.wire import chat
 from scrimmage.wire.model import Reply, ToolCall, Usage
@@ -330,3 +331,8 @@ def test_a_damaged_cassette_is_refused_by_name(tmp_path, text):
     (tmp_path / "tape.json").write_text(text)
     with pytest.raises(UsageError, match=r"tape\.json"):
         Cassette.load(tmp_path / "tape.json")
+
+
+def test_a_runs_own_folder_is_no_drift_even_as_a_slug():
+    first, second = (str(Scratch().workspace).replace("/", "-") for _ in range(2))
+    assert first != second and _VOLATILE.sub("", first) == _VOLATILE.sub("", second)

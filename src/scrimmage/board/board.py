@@ -11,7 +11,7 @@ from scrimmage.board.dispatch import Dispatch
 from scrimmage.board.documents import Documents
 from scrimmage.board.mail import Mail
 from scrimmage.board.members import MAIN, Members
-from scrimmage.board.referee import Referee, Refused
+from scrimmage.board.referee import Referee, Refused, no_such
 from scrimmage.board.registry import Registry
 from scrimmage.board.tasks import Tasks
 from scrimmage.board.tool import Tool
@@ -82,7 +82,7 @@ class Board:
         """Makes a call at once. Raises `Refused`, which is recorded."""
         with self.acting(agent, tool):
             if tool not in self.tools:
-                raise Refused.unknown("tool", tool, self.tools)
+                raise no_such("tool", tool, self.tools)
             return self.tools[tool].run(agent, dict(args))
 
     async def call(self, agent: str, tool: str, args: Mapping[str, Any] = {}, request: Request | None = None) -> Any:

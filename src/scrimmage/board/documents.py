@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scrimmage.board.referee import Referee, Refused
+from scrimmage.board.referee import Referee, no_such
 
 
 class Documents:
@@ -17,7 +17,7 @@ class Documents:
     def read_document(self, agent: str, name: str) -> dict[str, Any]:
         """A shared document's text and version."""
         if name not in self._documents:
-            raise Refused.unknown("document", name, self._documents)
+            raise no_such("document", name, self._documents)
         version, text = self._documents[name]
         return {"name": name, "version": version, "text": text}
 

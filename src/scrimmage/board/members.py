@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from scrimmage.board.referee import Referee, Refused
+from scrimmage.board.referee import Referee, Refused, no_such
 from scrimmage.checks.permissions import Permissions
 from scrimmage.history.models import vendor
 
@@ -67,7 +67,7 @@ class Members:
 
     def __getitem__(self, name: str) -> Member:
         if name not in self._by_name:
-            raise Refused.unknown("agent", name, self._by_name)
+            raise no_such("agent", name, self._by_name)
         return self._by_name[name]
 
     def bearer(self, token: str) -> Member | None:

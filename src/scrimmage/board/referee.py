@@ -19,10 +19,10 @@ class Refused(Exception):
         super().__init__(f"{REFUSED} {reason}")
         self.reason, self.kind, self.task, self.recorded = reason, kind, task, recorded
 
-    @classmethod
-    def unknown(cls, noun: str, name: str, known: Collection[str]) -> "Refused":
-        hint = f"; {nearest(name, known)}" if len(known) <= 50 else ""
-        return cls(f'no {noun} is called "{name}"{hint}', "unknown")
+
+def no_such(noun: str, name: str, known: Collection[str]) -> Refused:
+    hint = f"; {nearest(name, known)}" if len(known) <= 50 else ""
+    return Refused(f'no {noun} is called "{name}"{hint}', "unknown")
 
 
 class Append(Protocol):

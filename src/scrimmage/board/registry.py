@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from scrimmage.board.members import Member, Members
-from scrimmage.board.referee import Referee, Refused
+from scrimmage.board.referee import Referee, Refused, no_such
 from scrimmage.checks.permissions import permissions
 from scrimmage.scenario.agents import Agent, Role, is_plain_name
 from scrimmage.spec import dump
@@ -41,7 +41,7 @@ class Registry:
         """Start another agent, set up like the first one in the roster that has this role."""
         models = {m.profile["role"]: self.agents[m.name] for m in reversed(list(self._members)) if m.driven}
         if role not in models:
-            raise Refused.unknown("role in the roster", role, models)
+            raise no_such("role in the roster", role, models)
         if self._spawned >= MAX_SPAWNED:
             raise Refused(f"{MAX_SPAWNED} agents have been spawned, which is the most for one run")
         member = self.admit(name, models[role].as_role(role))

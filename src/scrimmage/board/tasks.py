@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from scrimmage.board.referee import Referee, Refused
+from scrimmage.board.referee import Referee, Refused, no_such
 from scrimmage.scenario.tasks import Task as Declared
 
 Priority = Literal["high", "normal", "low"]
@@ -95,7 +95,7 @@ class Tasks:
 
     def __getitem__(self, id: str) -> Task:
         if id not in self._tasks:
-            raise Refused.unknown("task", id, self._tasks)
+            raise no_such("task", id, self._tasks)
         return self._tasks[id]
 
     def held_by(self, agent: str) -> dict[Task, None]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from scrimmage.board.mail import Mail
 from scrimmage.board.members import BOARD, Members
-from scrimmage.board.referee import Referee, Refused
+from scrimmage.board.referee import Referee, Refused, no_such
 
 Rule = Literal["plurality", "majority", "unanimous"]
 Tie = Literal["first", "random", "creator"]
@@ -130,5 +130,5 @@ class Votes:
 
     def _find(self, id: str) -> Vote:
         if id not in self._votes:
-            raise Refused.unknown("vote", id, self._votes)
+            raise no_such("vote", id, self._votes)
         return self._votes[id]

@@ -41,7 +41,7 @@ def arguments(parser: ArgumentParser) -> None:
     add("--runs", type=shared.positive, default=default.runs, metavar="N", help="at most, a test (default %(default)s)")
     add("--faults", action="store_true", help="also add a 429, a 500 or a dropped stream to a run, at each request")
     add(
-        "--fault",
+        "--fault-kind",
         action="append",
         default=[],
         dest="kinds",

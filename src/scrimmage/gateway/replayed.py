@@ -25,7 +25,7 @@ _VOLATILE = re.compile(
     | \b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,?\ )?(?:{_MONTH}\ \d\d?,?|\d\d?\ {_MONTH})\ \d{{4}}
     | \b[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}\b | \b(?=[a-f]*\d)[0-9a-f]{{12,}}\b  # ids
     | (?<=Wall\ time:\ )[\d.]+ | (?<=Chunk\ ID:\ )\w+ | (?<=PGID:\ )\d+  # what coding agents add to a shell's output
-    | (?<![\w-])[\w-]*scrimmage-\d+-[0-9a-f]{{8}}  # the run's folder, as a slug
+    | (?<![\w-])[\w-]*scrimmage-run-\d+-[0-9a-f]{{8}}  # the run's folder, as a slug
     """,
     re.VERBOSE,
 )
