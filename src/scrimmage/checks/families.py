@@ -2,9 +2,12 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from operator import attrgetter
 
 from scrimmage.history import Event, History
 from scrimmage.history.models import vendor
+
+_seq = attrgetter("seq")
 
 
 class Families:
@@ -29,7 +32,7 @@ class Families:
     def model(self, event: Event) -> str | None:
         """The model that the event's agent was really asking then, or else the one that it is said to use."""
         if requests := self._requests.get(event.agent):
-            asked = bisect_left(requests, event.seq + 1, key=lambda request: request.seq)
+            asked = bisect_left(requests, event.seq + 1, key=_seq)
             return str(requests[max(asked - 1, 0)].data["model"])
         return str(event.data["model"]) if event.data.get("model") else self.profile(event.agent, "model")
 

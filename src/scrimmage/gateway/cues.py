@@ -22,6 +22,7 @@ from scrimmage.wire.reading import arguments
 Groups = tuple[tuple[str, str], ...]
 
 _STAMP = re.compile(r"call_?([0-9a-f]{8})s([0-9]{1,6})n[0-9]+")
+_REMEMBERED_REPLIES = 10_000
 _DISTINCTIVE = 24
 """Text this long is not found inside another agent's reply by chance."""
 
@@ -99,7 +100,9 @@ class Authors:
         self._by_reply: dict[int, set[str]] = {}
 
     def note(self, agent: str, prompt: Prompt, reply: Message) -> None:
-        turn = sum(message.role == "assistant" for message in prompt.messages)
+        if len(self._by_reply) >= _REMEMBERED_REPLIES:  # So that a long run's memory stays flat.
+            self._by_reply = dict(list(self._by_reply.items())[_REMEMBERED_REPLIES // 2 :])
+        turn = [message.role for message in prompt.messages].count("assistant")
         self._by_reply.setdefault(self._key(turn, prompt.text, reply), set()).add(agent)
 
     def rule_out(self, agent: str, turn: int, asked: str, reply: Message) -> bool:
@@ -109,7 +112,7 @@ class Authors:
 
     @staticmethod
     def _key(turn: int, asked: str, reply: Message) -> int:
-        return hash((turn, asked, reply.text.strip(), *(call.name for call in reply.calls)))
+        return hash((turn, asked, reply.text.strip(), *[call.name for call in reply.calls]))
 
 
 def locate(agent: str, cues: list[Cue], messages: list[Message], authors: Authors) -> Standing:

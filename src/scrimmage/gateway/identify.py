@@ -2,29 +2,41 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from scrimmage.history import TextMatcher
 from scrimmage.scenario.identity import Match
 from scrimmage.wire.model import Prompt
 
 
-def claimants(matches: Mapping[str, Match], prompt: Prompt, headers: Mapping[str, str]) -> list[str]:
-    """The agents whose `match` is longest. More than one is a tie."""
-    found = _longest(matches, prompt.system, prompt, headers)
-    # Some frameworks put an agent's instructions after the conversation that it joins.
-    for message in () if found else reversed(prompt.messages):
-        if message.role == "system" and (found := _longest(matches, message.text, prompt, headers)):
-            break
-    return found
+class Identifier:
+    def __init__(self, matches: Mapping[str, Match]) -> None:
+        self._matches = matches
+        # An agent sends the same system prompt again and again.
+        self._candidates = lru_cache(maxsize=32)(self._fitting_system)
 
+    def claimants(self, prompt: Prompt, headers: Mapping[str, str]) -> list[str]:
+        """The agents whose `match` is longest. More than one is a tie."""
+        found = self._longest(prompt.system, prompt, headers)
+        # Some frameworks put an agent's instructions after the conversation that it joins.
+        for message in () if found else reversed(prompt.messages):
+            if message.role == "system" and (found := self._longest(message.text, prompt, headers)):
+                break
+        return found
 
-def _longest(matches: Mapping[str, Match], system: str, prompt: Prompt, headers: Mapping[str, str]) -> list[str]:
-    best: list[str] = []
-    longest = 0
-    for name, match in matches.items():
-        if match.mismatch(system) is None and (length := _fit(match, system, prompt, headers)) >= longest:
-            best, longest = [*best, name] if length == longest else [name], length
-    return best
+    def _fitting_system(self, system: str) -> list[tuple[str, Match, int]]:
+        fitting = [(name, match) for name, match in self._matches.items() if match.matches(system)]
+        return [(name, match, _covered(match, system)) for name, match in fitting]
+
+    def _longest(self, system: str, prompt: Prompt, headers: Mapping[str, str]) -> list[str]:
+        best: list[str] = []
+        longest = 0
+        for name, match, length in self._candidates(system):
+            if match.tools or match.system or match.model or match.header:
+                length = _fit(match, system, prompt, headers)
+            if length >= longest:
+                best, longest = [*best, name] if length == longest else [name], length
+        return best
 
 
 def _fit(match: Match, system: str, prompt: Prompt, headers: Mapping[str, str]) -> int:

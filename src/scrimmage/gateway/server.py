@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scrimmage.chaos.point import Gate, Point
 from scrimmage.gateway.call import Answerer, Call, Layer, Outcome, Play, Source, Unanswerable, error_response
-from scrimmage.gateway.identify import claimants
+from scrimmage.gateway.identify import Identifier
 from scrimmage.gateway.lanes import client_of, lane_of
 from scrimmage.gateway.scripted import Scripted
 from scrimmage.gateway.threads import Threads
@@ -49,7 +49,7 @@ class Gateway:
     ) -> None:
         self._transcript, self._threads = Transcript(log), Threads()
         self._source = source or Scripted(script, agents, plays, folder, variables)
-        self._matches = {name: agent.match for name, agent in agents.items() if agent.match}
+        self._identifier = Identifier({name: agent.match for name, agent in agents.items() if agent.match})
         self._max_requests, self._layers, self._held = max_requests, layers, held
         self._drain, self._release, self._give_up = drain, release, give_up
         self._counts: dict[str, int] = {}
@@ -65,7 +65,7 @@ class Gateway:
             return self._malformed(request, protocol, error)
         if prompt.previous or prompt.store:
             prompt = self._threads.expanded(prompt)
-        names = [request.agent] if request.agent else claimants(self._matches, prompt, request.headers) or ["main"]
+        names = [request.agent] if request.agent else self._identifier.claimants(prompt, request.headers) or ["main"]
         if len(names) > 1:
             tie = f"a request fits {' and '.join(names)} equally; make one match longer: {prompt.system[:200]!r}"
             return error_response(protocol, self._refusal(Unanswerable(tie, "agents")))

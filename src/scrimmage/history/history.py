@@ -20,6 +20,7 @@ from scrimmage.history.folder import RunFolder, check_format
 T = TypeVar("T")
 
 _seq = attrgetter("seq")
+_NEWLINE = ord("\n")
 
 
 class _Content(msgspec.Struct):
@@ -55,8 +56,10 @@ class History:
 
     def of(self, *types: str) -> list[Event]:
         """The events of these types, in order."""
-        found = [events for type in dict.fromkeys(types) if (events := self._by_type.get(type))]
-        return list(found[0]) if len(found) == 1 else sorted(chain.from_iterable(found), key=_seq)
+        present = self._by_type.keys() & types
+        if len(present) <= 1:
+            return list(self._by_type[present.pop()]) if present else []
+        return sorted(chain.from_iterable(self._by_type[type] for type in present), key=_seq)
 
     def latest(
         self, type: str, *, agent: str | None = None, task: str | None = None, before: Event | None = None
@@ -73,7 +76,9 @@ class History:
 
     def at(self, seq: int) -> Event | None:
         """The event with this `seq`."""
-        place = bisect_left(self.events, seq, key=_seq)
+        place = seq - 1  # Its place in a history that is whole.
+        if not (isinstance(place, int) and 0 <= place < len(self.events) and self.events[place].seq == seq):
+            place = bisect_left(self.events, seq, key=_seq)
         return self.events[place] if place < len(self.events) and self.events[place].seq == seq else None
 
     @property
@@ -148,10 +153,12 @@ def uncollected() -> Iterator[None]:
 def _read(path: Path, decoder: msgspec.json.Decoder[T]) -> list[T]:
     items: list[T] = []
     with uncollected(), _lines(path) as file:
+        decode, append = decoder.decode, items.append
         for number, line in enumerate(file, 1):
-            if line.endswith(b"\n") and not line.isspace():
+            if line[-1] == _NEWLINE:
                 try:
-                    items.append(decoder.decode(line))
+                    append(decode(line))
                 except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                    raise UsageError(f"{path}:{number}: this line is damaged: {error}") from None
+                    if not line.isspace():
+                        raise UsageError(f"{path}:{number}: this line is damaged: {error}") from None
     return items

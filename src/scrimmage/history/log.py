@@ -74,6 +74,7 @@ class Log:
         self._content = AppendFile(folder.content, failed)
         self._kept: set[str] = set()
         self._watchers: list[Watcher] = []
+        self._watched: list[str | None] = []
         self._unannounced: list[Event] = []
         self._sighted: dict[str, bool] = {}
 
@@ -93,9 +94,11 @@ class Log:
     ) -> Event:
         """Writes an event and tells the watchers. `t` is for events that happened elsewhere, as in an import."""
         self.seq += 1
-        event = Event(self.seq, round(self.now() if t is None else t, 6), type, source, agent, task, data or {})
+        event = Event(
+            self.seq, round((self.now() if t is None else t) * 1e6) / 1e6, type, source, agent, task, data or {}
+        )
         self._events.write(self.secrets.redact(encode(event)) + b"\n")
-        if self._watchers:
+        if type in self._watched or None in self._watched:
             self._announce(event)
         if self._sighted:
             self.report_sightings(f"a {type} event", agent)
@@ -111,12 +114,18 @@ class Log:
     def warn(self, message: str) -> Event:
         return self.add("observed.warning", {"message": message})
 
-    def watch(self, watcher: Watcher) -> Callable[[], None]:
-        """Tells `watcher` of every later event, in order. Returns the function that ends this."""
+    def watch(self, watcher: Watcher, needs: str | None = None) -> Callable[[], None]:
+        """Tells `watcher` of every later event, in order. Returns the function that ends this.
+
+        A watcher that `needs` only one type may be spared the others.
+        """
         self._watchers = [*self._watchers, watcher]
+        self._watched.append(needs)
 
         def stop() -> None:
-            self._watchers = [other for other in self._watchers if other is not watcher]
+            if watcher in self._watchers:
+                self._watchers = [other for other in self._watchers if other is not watcher]
+                self._watched.remove(needs)
 
         return stop
 

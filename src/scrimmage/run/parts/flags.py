@@ -46,7 +46,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     flags = Flags(stage.log)
     stage.provide(flags)
     stage.site.mount("/flags", flags.serve)
-    stop = stage.log.watch(flags.watch)
+    stop = stage.log.watch(flags.watch, needs="tool.called")
     try:
         yield
     finally:
