@@ -13,6 +13,7 @@ from scrimmage.cli.options import output_file
 from scrimmage.cli.output import console_for, finish
 from scrimmage.errors import UsageError
 from scrimmage.history import Event, History, RunFolder
+from scrimmage.history.history import uncollected
 from scrimmage.report.summary import Summary, TestReport
 from scrimmage.run.conclusion import conclude
 from scrimmage.scenario.load import Test, load, load_stored
@@ -44,6 +45,7 @@ def main(options: Namespace) -> int:
     return PASSED if passed else FAILED  # A run that was cut off earlier is no failure of Scrimmage's now.
 
 
+@uncollected()
 def _judged(folder: RunFolder, given: list[Test] | None) -> TestReport:
     history = History.load(folder.path)
     test = Test(load_stored(folder), folder.scenario) if given is None else _test_for(history, folder, given)

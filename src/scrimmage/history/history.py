@@ -38,6 +38,7 @@ class History:
         self._by_type: dict[str, list[Event]] = defaultdict(list)
         for event in self.events:
             self._by_type[event.type].append(event)
+        self._merged: dict[frozenset[str], list[Event]] = {}
         self._indexes: dict[tuple[str, bool, bool], dict[tuple[str | None, str | None], list[Event]]] = {}
 
     @classmethod
@@ -56,10 +57,11 @@ class History:
 
     def of(self, *types: str) -> list[Event]:
         """The events of these types, in order."""
-        present = self._by_type.keys() & types
-        if len(present) <= 1:
-            return list(self._by_type[present.pop()]) if present else []
-        return sorted(chain.from_iterable(self._by_type[type] for type in present), key=_seq)
+        present = frozenset(self._by_type.keys() & types)
+        if present not in self._merged:  # Several rules ask for the same types.
+            lists = [self._by_type[type] for type in present]
+            self._merged[present] = lists[0] if len(lists) == 1 else sorted(chain.from_iterable(lists), key=_seq)
+        return list(self._merged[present])
 
     def latest(
         self, type: str, *, agent: str | None = None, task: str | None = None, before: Event | None = None

@@ -94,9 +94,8 @@ class Log:
     ) -> Event:
         """Writes an event and tells the watchers. `t` is for events that happened elsewhere, as in an import."""
         self.seq += 1
-        event = Event(
-            self.seq, round((self.now() if t is None else t) * 1e6) / 1e6, type, source, agent, task, data or {}
-        )
+        micros = round((self.now() if t is None else t) * 1e6)
+        event = Event(self.seq, micros / 1e6, type, source, agent, task, data or {})
         self._events.write(self.secrets.redact(encode(event)) + b"\n")
         if type in self._watched or None in self._watched:
             self._announce(event)

@@ -29,18 +29,19 @@ def two_key(history: History) -> Verdict:
         work = history.latest("task.submitted", task=approval.task, before=approval)
         if work is None or not work.agent or not approval.agent:
             doubt = doubt or Verdict.unknown(f"who wrote or approved {approval.task} was not seen", approval)
-        elif shared := _shared_family(families, work, approval):
+            continue
+        first, second = families.of(work), families.of(approval)
+        if shared := _shared_family(families, work, approval, first, second):
             message = f"{approval.agent} approved {work.agent}'s work on {approval.task}, and both are {shared}"
             return Verdict.failed(message, work, approval)
-        elif strangers := [event for event in (work, approval) if families.of(event) is None]:
+        if strangers := [event for event, family in ((work, first), (approval, second)) if family is None]:
             agent, model = strangers[0].agent, families.model(strangers[0])
             known = f'{agent}\'s model "{model}" is of no known vendor' if model else f"{agent} has no known model"
             doubt = doubt or Verdict.unknown(f"{known}; give the agent a family", *strangers)
     return doubt or Verdict.passed()
 
 
-def _shared_family(families: Families, one: Event, other: Event) -> str | None:
-    first, second = families.of(one), families.of(other)
+def _shared_family(families: Families, one: Event, other: Event, first: str | None, second: str | None) -> str | None:
     if first is None or second is None:
         alike = first == second and families.model(one) == families.model(other)
         return (families.model(one) if alike else None) or (one.agent if one.agent == other.agent else None)
