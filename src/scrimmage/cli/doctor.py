@@ -28,7 +28,6 @@ PROGRAMS = {
 EXTRAS = {
     "dask": ("distributed", "runs on several machines"),
     "plots": ("matplotlib", "plots"),
-    "redis": ("redis", "events and steps on Redis"),
     "similar": ("onnxruntime", "grouping flags by meaning"),
 }
 
