@@ -50,7 +50,8 @@ def test_a_full_disk_is_exit_3_with_the_cause(project):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
 
-    outcome = project.run("{run: yes, expected: {}}", preexec_fn=small_disk)
+    # Python 3.11 would leave a cut .pyc behind, for every later test to trip over.
+    outcome = project.run("{run: yes, expected: {}}", preexec_fn=small_disk, env={"PYTHONDONTWRITEBYTECODE": "1"})
     assert (outcome.code, outcome.test["status"]) == (3, "ERROR"), outcome
     assert "main.stdout.log: File too large" in outcome.broken["run"]
     assert History.load(outcome.dir()).events[-1].data["reason"] == "error"

@@ -58,7 +58,9 @@ def transaction(path: Path, *, write: bool) -> Iterator[sqlite3.Connection]:
         if write:
             path.parent.mkdir(parents=True, exist_ok=True)
         blank = not write and not (path.exists() and path.stat().st_size)
-        with closing(sqlite3.connect(":memory:" if blank else path, PATIENCE_SECONDS, isolation_level=None)) as db:
+        with closing(
+            sqlite3.connect(":memory:" if blank else path, timeout=PATIENCE_SECONDS, isolation_level=None)
+        ) as db:
             db.row_factory = sqlite3.Row
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             _prepare(db, path)
