@@ -51,8 +51,6 @@ class Stage:
         """Each logs what its source has received so far."""
         self.gates: list[Gate] = []
         """Each may hold a model reply or a board call."""
-        self.barriers: list[Callable[[], Awaitable[None]]] = []
-        """Awaited after the last drain before a release."""
         self.layers: list[Layer] = []
         """Wrap the gateway's answers, the first outermost."""
         self.wrap: Callable[[list[str], dict[str, str], Path], list[str]] = lambda arguments, env, cwd: arguments
@@ -105,8 +103,6 @@ class Stage:
         for gate in self.gates:
             await gate(point)
         self.drain()
-        for barrier in self.barriers:
-            await barrier()
 
     def start(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
         """Runs work in the background until the run ends. If it raises, the run ends in error."""

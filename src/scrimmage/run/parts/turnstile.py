@@ -122,8 +122,6 @@ class _Turnstile:
         """Returns when nothing of ours keeps the released reply from its socket."""
         await asyncio.sleep(0)
         self._stage.drain()
-        for barrier in self._stage.barriers:
-            await barrier()
 
     async def _stop_the_clock(self, allowance: float) -> None:
         """Time in which something is held does not count against the run's timeout."""
