@@ -11,10 +11,11 @@ from scrimmage.run.environment import passed_secrets
 from scrimmage.run.stage import Stage
 from scrimmage.run.steps.actions import act
 from scrimmage.run.steps.failure import SHOWN_CHARACTERS, StepFailed, reason
-from scrimmage.run.steps.variables import as_text, filled, kept_from
+from scrimmage.run.steps.variables import filled, kept_from
 from scrimmage.run.steps.waiting import Backlog, until
 from scrimmage.scenario.stack import Repeat, Step, Wait, all_steps
 from scrimmage.spec import dump
+from scrimmage.wire.writing import json_text
 
 REQUEST_SECONDS = 60
 """For a request, and for any step of a teardown, unless the step has a `timeout`."""
@@ -93,7 +94,7 @@ class Driver:
 
     def _brief(self, field: str, value: Any) -> dict[str, Any]:
         """A long value is stored beside the events, and its start stays in them."""
-        if len(text := as_text(value)) <= SHOWN_CHARACTERS:
+        if len(text := json_text(value)) <= SHOWN_CHARACTERS:
             return {field: value}
         return {field: text[:SHOWN_CHARACTERS], f"{field}_content": self._stage.log.keep(value)}
 
@@ -114,7 +115,7 @@ class Driver:
             raise StepFailed(f"it did not finish within {limit:g} s", failure_type="timeout") from None
         except OSError as error:
             raise StepFailed(reason(error)) from None
-        reply = "" if result is None else as_text(result)
+        reply = "" if result is None else json_text(result)
         stage.env |= kept_from(step, reply)
         return reply
 

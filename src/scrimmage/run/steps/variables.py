@@ -8,11 +8,11 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from scrimmage.history import TextMatcher
-from scrimmage.history.log import encode
 from scrimmage.run.steps.failure import SHOWN_CHARACTERS, StepFailed
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.stack import Step
 from scrimmage.spec import Spec, dump
+from scrimmage.wire.writing import json_text
 
 
 def filled(step: Step, variables: Mapping[str, str]) -> Step:
@@ -34,10 +34,6 @@ def filled(step: Step, variables: Mapping[str, str]) -> Step:
     return replace(step, **{name: fill(item) for name, item in asdict(step).items() if item and name not in later})
 
 
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else encode(value).decode()
-
-
 def kept_from(step: Step, reply: str) -> dict[str, str]:
     """Checks the reply, and returns the variables that it gives."""
     if step.reply and (why := step.reply.mismatch(reply)):
@@ -52,5 +48,5 @@ def kept_from(step: Step, reply: str) -> dict[str, str]:
         if why := TextMatcher(json_path=path).mismatch(reply):
             raise StepFailed(f"{name} cannot be kept, since the reply {why}; it was: {reply[:SHOWN_CHARACTERS]}")
         document = json.loads(reply)
-        kept[name] = as_text(jsonpath.findall(path, reply if isinstance(document, str) else document)[0])
+        kept[name] = json_text(jsonpath.findall(path, reply if isinstance(document, str) else document)[0])
     return kept
