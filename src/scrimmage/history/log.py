@@ -113,6 +113,10 @@ class Log:
     def warn(self, message: str) -> Event:
         return self.add("observed.warning", {"message": message})
 
+    def unmet(self, message: str) -> Event:
+        """Warns that something which the scenario mentions met nothing. Under `strict` that fails `evidence`."""
+        return self.add("observed.warning", {"message": message, "unmet": True})
+
     def watch(self, watcher: Watcher, needs: str | None = None) -> Callable[[], None]:
         """Tells `watcher` of every later event, in order. Returns the function that ends this.
 

@@ -35,6 +35,10 @@ class Scenario(Spec, frozen=True):
     """Tests that must pass first."""
     retry: Retry | None = None
     repeat: Count = 1
+    strict: bool = False
+    """Fail the check `evidence` when something that this scenario mentions meets nothing in the run."""
+    regression_of: str | None = None
+    """The test that `explore` made this one from. Only the order and the faults need evidence here."""
 
     scenario_dir: str = "."
     """Where paths to inputs start, if not at this file's folder."""
