@@ -25,6 +25,10 @@ class Secrets:
     def redact(self, raw: bytes) -> bytes:
         return self._pattern.sub(self._replace, raw) if self._pattern else raw
 
+    def redact_text(self, text: str) -> str:
+        """Call this before text is cut or quoted, since a part of a secret can no longer be recognised."""
+        return self.redact(text.encode(errors="replace")).decode(errors="replace")
+
     def unfinished(self, raw: bytes) -> int:
         """How many bytes at the end of a chunk may be the start of a secret that the next chunk completes."""
         starts = (size for secret in self._names for size in range(1, len(secret)) if raw.endswith(secret[:size]))

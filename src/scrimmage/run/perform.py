@@ -9,13 +9,14 @@ from pathlib import Path
 
 from scrimmage import __version__
 from scrimmage.errors import InternalError
-from scrimmage.gateway.providers import client_variables, real_keys
+from scrimmage.gateway.providers import client_variables
 from scrimmage.history import FORMAT, History, Result
 from scrimmage.history.log import encode
 from scrimmage.run.conclusion import conclude, errored
-from scrimmage.run.environment import passed_secrets, team_environment
+from scrimmage.run.environment import team_environment
 from scrimmage.run.job import Job
 from scrimmage.run.parts import parts_for
+from scrimmage.run.secrets import find_secrets
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox.processes import ProcessTree
 from scrimmage.spec import dump
@@ -23,7 +24,7 @@ from scrimmage.web import Site
 
 
 def prepare(job: Job) -> Stage:
-    return Stage(job, passed_secrets(job.scenario) | real_keys(job.scenario.models))
+    return Stage(job, find_secrets(job))
 
 
 async def perform(stage: Stage, subreaper: bool) -> Result:
@@ -42,7 +43,7 @@ async def perform(stage: Stage, subreaper: bool) -> Result:
             result = conclude(History.load(log.folder.path), stage.scenario, log.folder)
             _store(stage, log.folder.result, result)
             return result
-        result = errored(stage.job, log.secrets.redact(stage.error.encode(errors="replace")).decode(), stage.misused)
+        result = errored(stage.job, log.secrets.redact_text(stage.error), stage.misused)
         _store(stage, log.folder.result, result)
         return result
     except InternalError as error:
