@@ -97,7 +97,7 @@ def diagnostics(history: History, size: int, limit: int | None) -> Diagnostics:
         "stream_message_counts": dict(Counter(streams)),
         "context_quality_scores": [score for score in scores if score is not None],
         "memory_checkpoint_count": counts.get("memory.checkpointed", 0),
-        "workspace_snapshots_created": counts.get("workspace.snapshotted", 0),
+        "workspace_snapshots_created": len(history.of("workspace.snapshot", "workspace.snapshotted")),
         "refinement_ledger_entries": counts.get("ledger.appended", 0),
         "history_size_bytes": size,
         "event_counts": counts,
