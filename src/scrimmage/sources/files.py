@@ -12,6 +12,7 @@ from typing import Any
 from scrimmage.scenario.sources import EventSource
 from scrimmage.sources.mapping import Report, lookup, moment, to_events
 from scrimmage.sources.tail import MAX_LINE_CHARACTERS, Tail
+from scrimmage.spec import plain
 
 MAX_COMPLAINTS = 10
 MAX_DEPTH = 100
@@ -92,7 +93,7 @@ class FileSource:
 
 def parse_line(line: str) -> Iterator[dict[str, Any]]:
     """The objects on a line. There are several when two writers' line ends cross. Raises ValueError."""
-    rest = line.strip()
+    rest = plain(line).strip()
     while rest:
         try:
             record, end = _decoder.raw_decode(rest)

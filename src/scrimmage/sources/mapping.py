@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from scrimmage.history import Log, is_reserved
 from scrimmage.scenario.sources import EventSource
+from scrimmage.spec import plain
 
 _FAMILIES = ("task.", "review.", "done.", "state.", "agent.", "message.")
 
@@ -29,8 +30,9 @@ def to_events(source: EventSource, record: Mapping[str, Any]) -> list[Report]:
     name = lookup(record, source.type)
     if not isinstance(name, str | int) or not str(name).strip():
         raise ValueError(f'it has no field "{source.type}" to name the event; set `type` to the field that does')
-    name = str(name).strip()
-    types = lookup(source.rename, name)
+    written = str(name).strip()
+    name = plain(written).strip()
+    types = source.rename.get(written, lookup(source.rename, name))
     if types is None:
         types = [name.lower() if name.lower().startswith(_FAMILIES) else name]
     # Fields may lie in an envelope, as they do in Scrimmage's own history.

@@ -11,6 +11,14 @@ _MARKS = [
     (codecs.BOM_UTF16_BE, "utf-16"),
 ]
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_ESCAPES = re.compile(
+    r"""
+    (?: \x1b\[ | \x9b ) [0-?]* [ -/]* [@-~]            # colours, and moves of the cursor
+    | \x1b [\]PX^_] [^\x07\x1b\n]* (?: \x07 | \x1b\\ )  # links and window titles
+    | \x1b [ -/]* [0-~]                                # the short ones, as in `tput sgr0`
+    """,
+    re.VERBOSE,
+)
 
 
 def encoding_of(start: bytes) -> str:
@@ -26,6 +34,11 @@ def encoding_of(start: bytes) -> str:
 def decode_text(raw: bytes) -> str:
     """A saved file's text with plain line ends. Raises UnicodeDecodeError for bytes that are not Unicode."""
     return raw.decode(encoding_of(raw)).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def plain(text: str) -> str:
+    """The text without a terminal's escape sequences, such as colours and links."""
+    return _ESCAPES.sub("", text)
 
 
 def printable(text: str) -> str:

@@ -15,6 +15,7 @@ from scrimmage.sandbox.processes import Process
 from scrimmage.scenario.sources import EventSource
 from scrimmage.sources.files import FileSource
 from scrimmage.sources.mapping import reports
+from scrimmage.spec import plain
 
 POLL_SECONDS = 0.01
 
@@ -53,10 +54,11 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
 
 def _listen(stage: Stage, read_files: Callable[[], None], process: Process) -> None:
     def on_line(source: EventSource, stream: str, line: str) -> None:
+        text = plain(line)
         for pattern, types in getattr(source, stream).items():
-            if found := re.search(pattern, line):
+            if found := re.search(pattern, text) or re.search(pattern, line):  # A pattern may name a colour.
                 read_files()  # A program logs what it did before it says so.
-                for report in reports(source, types, {"line": line[:1000], **found.groupdict()}, process.agent):
+                for report in reports(source, types, {"line": text[:1000], **found.groupdict()}, process.agent):
                     report.add_to(stage.log, stream)
 
     if process.name != "verify":  # Ground truth is not the team speaking.
