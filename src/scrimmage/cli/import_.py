@@ -31,7 +31,7 @@ def main(options: Namespace) -> int:
     steps = read_steps(options.files)
     name = options.name or options.files[0].name.partition(".")[0] or "trace"
     id = slug(name) or "trace"
-    folder = RunFolder(Store(options.out).folder(id))
+    folder = RunFolder(Store(options.out, shared=True).folder(id))
     os.makedirs(folder.path)
     # A scenario must run something. Nothing ever runs this one, since `replay` refuses an imported run.
     scenario = Scenario(name=name, id=id, description="Imported from a trace.", run=":", expected=Expected())

@@ -4,13 +4,14 @@ import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-from msgspec import UNSET
 from msgspec.structs import replace
 
 from scrimmage.cli import options as shared
 from scrimmage.cli.output import console_for, finish, nothing_selected
 from scrimmage.scenario.load import gates_for, load
 from scrimmage.spec import dump, printable
+from scrimmage.suite.blind_gates import blind_gates
+from scrimmage.suite.gates import apply_gates, with_gates
 from scrimmage.suite.journal import latest_suite
 from scrimmage.suite.runner import Settings, run_suite
 from scrimmage.suite.store import Store
@@ -31,6 +32,9 @@ def main(options: Namespace) -> int:
     gates = gates_for(found)
     if not (tests := shared.selected(found, options)):
         return nothing_selected(len(found), options)
+    blind = list(blind_gates(found))
+    selection = [test.scenario.id for test in tests]
+    strict = all(test.scenario.strict for test in tests)
     if options.shard:
         from scrimmage.suite.shards import shard_of
 
@@ -47,12 +51,12 @@ def main(options: Namespace) -> int:
     executor, console = shared.executor_for(options), console_for(options)
     store = Store(options.out or (latest_suite() if options.resume else None))
     summary = run_suite(tests, executor, store, console, settings)
-    summary = replace(summary, shard=options.shard or UNSET, quality_gates=dump(gates) if gates else UNSET)
-    if gates and not options.shard:
-        from scrimmage.suite.gates import apply_gates
-
-        summary = apply_gates(summary)
-    code = finish(summary, options, console)
+    summary = with_gates(summary, blind)
+    if gates:
+        summary = replace(summary, quality_gates=dump(gates), strict=strict)
+    if options.shard:
+        summary = replace(summary, shard=options.shard, selection=selection)
+    code = finish(apply_gates(summary), options, console)
     if summary.interrupted:
         print(printable(f"interrupted; to finish, add: --resume --out {store.path}"), file=sys.stderr)
     return code

@@ -40,7 +40,7 @@ def main(options: Namespace) -> int:
     scenario = _by_hand(_chosen(options))
     if options.models:
         scenario = replace(scenario, models=replace(scenario.models, mode=options.models))
-    job = Job(scenario, Store(options.out).folder(scenario.id))
+    job = Job(scenario, Store(options.out, shared=True).folder(scenario.id))
     uvloop.run(_serve(job, options.json))
     print(printable(f"stopped; to see what happened: scrimmage show {shlex.quote(job.folder)}"), file=sys.stderr)
     return PASSED

@@ -51,6 +51,8 @@ class TestReport(Struct, frozen=True, kw_only=True):
     line: int = 1
     timestamp: str = ""
     skip_reason: str | UnsetType = UNSET
+    blocked_by: str | UnsetType = UNSET
+    """The id of the failed test that kept this one from running."""
 
     # Only for a test that did not pass. The first three repeat its first failure.
     failure_type: str | UnsetType = UNSET
@@ -86,6 +88,10 @@ class Summary(Struct, frozen=True, kw_only=True):
     complete: bool = True
     """False if an interruption or --fail-fast kept some test from running."""
     shard: tuple[int, int] | UnsetType = UNSET
+    selection: list[str] | UnsetType = UNSET
+    """The ids of the tests that all the shards together are to run."""
+    strict: bool | UnsetType = UNSET
+    """Whether a gate fails when `skip` hides its tests."""
     quality_gates: dict[str, Any] | UnsetType = UNSET
     """As configured, so that they can be applied once the shards are merged."""
     exploration: dict[str, Any] | UnsetType = UNSET

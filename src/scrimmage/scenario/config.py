@@ -58,7 +58,7 @@ class Bounds(Spec, frozen=True):
 
 
 class QualityGates(Spec, frozen=True):
-    """What a whole suite must reach. Skipped tests are not counted."""
+    """What a whole suite must reach."""
 
     minimum_pass_rate: Rate = 0.9
     """The suite fails below this, and passes with a warning below 95%."""

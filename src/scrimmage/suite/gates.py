@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from scrimmage.history import Result, RunFolder
-from scrimmage.history.words import counted
+from scrimmage.history.words import counted, listing
 from scrimmage.report.summary import GateReport, Summary, TestReport
 from scrimmage.scenario.config import Bounds, QualityGates
 from scrimmage.spec import read
@@ -17,35 +17,82 @@ _RELEASE_RATE = 0.98
 
 
 def apply_gates(summary: Summary) -> Summary:
-    """The summary judged by its `quality_gates`. Without any, or with tests left unrun, it stays as it is."""
-    if not isinstance(summary.quality_gates, dict) or not summary.complete:
+    """The summary judged by its `quality_gates`. A shard, or a suite with tests left unrun, stays as it is."""
+    if not isinstance(summary.quality_gates, dict) or summary.shard or not summary.complete:
         return summary
-    tests = [test for test in summary.tests if test.status != "SKIP"]
-    reports = list(judge_gates(read(QualityGates, summary.quality_gates), tests))
-    return replace(summary, gates=reports, passed=all(report.outcome != "fail" for report in reports))
+    reports = judge_gates(read(QualityGates, summary.quality_gates), summary.tests, bool(summary.strict))
+    known = {report.gate for report in summary.gates}
+    return with_gates(replace(summary, passed=True), [report for report in reports if report.gate not in known])
 
 
-def judge_gates(gates: QualityGates, tests: Sequence[TestReport]) -> Iterator[GateReport]:
-    yield _rate("minimum_pass_rate", tests, "test", gates.minimum_pass_rate, _COMFORTABLE_RATE)
+def with_gates(summary: Summary, reports: Sequence[GateReport]) -> Summary:
+    gates = [*summary.gates, *reports]
+    return replace(summary, gates=gates, passed=summary.passed and all(gate.outcome != "fail" for gate in gates))
+
+
+def judge_gates(gates: QualityGates, tests: Sequence[TestReport], strict: bool = False) -> Iterator[GateReport]:
+    yield _overall_rate(gates.minimum_pass_rate, tests, strict)
     by_priority = {name: [t for t in tests if t.priority == name] for name in ("critical", "high", "medium", "low")}
     if gates.critical_tests_required and by_priority["critical"]:
-        yield _rate("critical_tests_required", by_priority["critical"], "critical test", 1)
+        yield _group_rate("critical_tests_required", by_priority["critical"], "critical test", 1, strict)
     for name, floor in gates.priorities.items():
-        yield _rate(f"priorities.{name}", by_priority[name], f"{name}-priority test", floor)
-    if "high" not in gates.priorities and any(test.failed for test in by_priority["high"]):
-        yield _rate("priorities.high", by_priority["high"], "high-priority test", 0, _RELEASE_RATE)
+        yield _group_rate(f"priorities.{name}", by_priority[name], f"{name}-priority test", floor, strict)
+    high = [test for test in by_priority["high"] if not _excused(test)]
+    if "high" not in gates.priorities and any(test.status != "PASS" for test in high):
+        yield _rate("priorities.high", high, "high-priority test", 0, _RELEASE_RATE)
     for category, floor in (pair for entry in gates.coverage_categories for pair in entry.items()):
         members = [test for test in tests if (test.category or "").casefold() == category.casefold()]
-        yield _rate(f"coverage_categories.{category}", members, f"{category} test", floor)
+        yield _group_rate(f"coverage_categories.{category}", members, f"{category} test", floor, strict)
     if gates.max_flaky_tests is not None:
         flaky = sum(test.flaky for test in tests)
         message = f"{counted(flaky, 'flaky test')}; the limit is {gates.max_flaky_tests}"
         yield GateReport("max_flaky_tests", "fail" if flaky > gates.max_flaky_tests else "pass", message)
     if gates.metrics:
         results = (Result.load(RunFolder(run.dir)) for test in tests for run in test.final_runs)
-        figures = [result.metrics or {} for result in results if result]
+        figures = [(result and result.metrics) or {} for result in results]
         for metric, bounds in gates.metrics.items():
             yield _metric(metric, bounds, figures)
+
+
+def _excused(test: TestReport) -> bool:
+    """Whether it was skipped on purpose, and not because another test failed."""
+    return test.status == "SKIP" and not test.blocked_by
+
+
+def _overall_rate(floor: float, tests: Sequence[TestReport], strict: bool) -> GateReport:
+    """One failure counts once here, however many tests it blocks."""
+    ran = [test for test in tests if test.status != "SKIP"]
+    report = _rate("minimum_pass_rate", ran, "test", floor, _COMFORTABLE_RATE)
+    if blocked := [test for test in tests if test.blocked_by]:
+        due = _rate(report.gate, [*ran, *blocked], "test", floor)
+        return _noting(report, _blocked(blocked), decisive=due.outcome == "fail", strict=strict)
+    if not ran:
+        return _noting(report, "all were skipped", decisive=True, strict=strict)
+    return report
+
+
+def _group_rate(gate: str, tests: Sequence[TestReport], noun: str, floor: float, strict: bool) -> GateReport:
+    """A test that a failure blocked has not passed."""
+    report = _rate(gate, [test for test in tests if not _excused(test)], noun, floor)
+    if blocked := [test for test in tests if test.blocked_by]:
+        report = replace(report, message=f"{report.message}; {_blocked(blocked)}")
+    if excused := [test.test_id for test in tests if _excused(test)]:
+        whole = _rate(gate, tests, noun, floor)
+        return _noting(report, f"skipped: {listing(excused)}", decisive=whole.outcome == "fail", strict=strict)
+    return report
+
+
+def _blocked(tests: Sequence[TestReport]) -> str:
+    causes = sorted({str(test.blocked_by) for test in tests})
+    return f"{counted(len(tests), 'test')} did not run, since {listing(causes)} failed"
+
+
+def _noting(report: GateReport, note: str, decisive: bool, strict: bool) -> GateReport:
+    """The report with a note on the tests that it leaves out. They are `decisive` if they could have failed it."""
+    report = replace(report, message=f"{report.message}; {note}")
+    if report.outcome == "fail" or not decisive:
+        return report
+    return replace(report, outcome="fail" if strict else "warn")
 
 
 def _rate(gate: str, tests: Sequence[TestReport], noun: str, floor: float, wanted: float = 0) -> GateReport:
@@ -72,6 +119,8 @@ def _metric(name: str, bounds: Bounds, figures: list[dict[str, Any]]) -> GateRep
         return GateReport(gate, "fail", "could not tell: no run has a value for it")
     mean = sum(values) / len(values)
     message = f"the mean of {counted(len(values), 'run')} is {mean:g}"
+    if len(values) < len(figures):
+        message += f" (of {len(figures):,} runs, the others have no value)"
     if bounds.min is not None and mean < bounds.min:
         return GateReport(gate, "fail", f"{message}, under the minimum of {bounds.min:g}")
     if bounds.max is not None and mean > bounds.max:

@@ -1,13 +1,13 @@
 """From the results of a test's runs to its entry in the summary."""
 
-import os
 import time
 from collections.abc import Sequence
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from scrimmage.history import Failure, Result, RunFolder
+from scrimmage.history import Result
+from scrimmage.report.logs import located
 from scrimmage.report.summary import RunReport, TestReport
 from scrimmage.scenario.load import Test
 
@@ -28,7 +28,7 @@ def report_of(test: Test, results: Sequence[Result], decisive: Result | None = N
         mode=decisive.mode,
         warnings=list(dict.fromkeys([*test.warnings, *(text for result in results for text in result.warnings)])),
         checks=decisive.checks,
-        failures=[_located(failure, decisive.dir) for failure in decisive.failures],
+        failures=[located(failure, decisive.dir) for failure in decisive.failures],
         runs=[RunReport(r.dir, r.status, r.seed, r.repeat, r.attempt, r.duration_ms) for r in results],
         dir=decisive.dir,
     )
@@ -66,12 +66,3 @@ def _described(test: Test) -> TestReport:
         line=test.line,
         timestamp=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
     )
-
-
-def _located(failure: Failure, dir: str) -> Failure:
-    """The failure with a log file that opens from here. A check names one inside the run's folder, or none."""
-    folder = RunFolder(dir)
-    named = [folder.path / os.path.basename(failure.log_file)] if failure.log_file else []
-    streams = {"stdout": ["stdout"], "stderr": ["stderr"], "exit_code": ["stderr", "stdout"]}.get(failure.check, [])
-    files = [*named, *(folder.log("main", stream) for stream in streams), folder.history]
-    return replace(failure, log_file=next((str(file) for file in files if os.path.exists(file)), UNSET))

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
 
 from scrimmage.history import Result
 from scrimmage.report.console import Console
@@ -56,6 +57,8 @@ class _Runner:
         self.settings, self.journal = settings, journal
         self.schedule = Schedule(tests, self.decided, settings.time_scale)
         self.reports: dict[int, TestReport] = {}
+        self.blockers: dict[str, str] = {}
+        """For a test's id, the failed test that blocks its dependants."""
         self.going: dict[str, Attempt] = {}
         self.carried: dict[Attempt, str] = {}
         """The workspace that an attempt inherits."""
@@ -143,13 +146,19 @@ class _Runner:
     def decided(self, index: int, results: list[Result], skip_reason: str | None) -> None:
         test = self.tests[index]
         if skip_reason:
-            report = skipped(test, skip_reason, results)
+            report = replace(skipped(test, skip_reason, results), blocked_by=self.blocker(test))
         else:
             failed = any(result.status != "PASS" for result in results)
             report = report_of(test, results, rerun=self.settings.rerun(test) if failed else "")
         self.reports[index] = report
+        if report.failed or report.blocked_by:
+            self.blockers[report.test_id] = report.blocked_by or report.test_id
         if not self.quiet or report.failed:
             self.console.test(report)
+
+    def blocker(self, test: Test) -> str | UnsetType:
+        """The failed test that this one depends on, directly or not."""
+        return next((self.blockers[id] for id in test.scenario.dependencies if id in self.blockers), UNSET)
 
     def progress(self) -> str:
         running = list(self.going.values())[: self.executor.slots]

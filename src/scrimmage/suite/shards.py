@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from scrimmage.history.words import counted
+from scrimmage.history.words import counted, listing
 from scrimmage.report.summary import SUMMARY_FILE, GateReport, Summary
 from scrimmage.scenario.load import Test
 from scrimmage.suite.gates import apply_gates
@@ -46,7 +46,7 @@ def _groups(tests: Sequence[Test]) -> Iterable[set[str]]:
 def merge_suites(paths: Iterable[str | Path]) -> Summary | None:
     """One summary of every suite in or under the folders, with the gates applied once. None if there is no suite.
 
-    A shard that is missing, stopped or given twice fails the gate `shards`. So does any failure where no gate is set.
+    The gate `shards` fails unless the shards are the parts of one whole. So does any failure where no gate is set.
     """
     folders = {os.path.realpath(folder): folder for path in paths for folder in _suites_under(path)}
     parts = [Summary.load(folder) for folder in folders.values()]
@@ -55,8 +55,11 @@ def merge_suites(paths: Iterable[str | Path]) -> Summary | None:
     shards = [part for part in parts if part.shard]
     wholes = [part for part in parts if not part.shard]
     if shards:
-        whole = apply_gates(replace(_joined(shards), quality_gates=shards[0].quality_gates))
-        if problem := _shard_problem(shards) or _ungated_failure(whole):
+        first = shards[0]
+        whole = replace(_joined(shards), gates=first.gates, quality_gates=first.quality_gates, strict=first.strict)
+        whole = apply_gates(whole)
+        problem = _split_problem(shards) or _selection_problem(shards) or _ungated_failure(whole)
+        if problem:
             whole = replace(whole, passed=False, gates=[GateReport("shards", "fail", problem), *whole.gates])
         wholes.append(whole)
     return wholes[0] if len(wholes) == 1 else _joined(wholes)
@@ -73,7 +76,7 @@ def _joined(parts: list[Summary]) -> Summary:
     )
 
 
-def _shard_problem(parts: list[Summary]) -> str | None:
+def _split_problem(parts: list[Summary]) -> str | None:
     seen = Counter(part.shard for part in parts if part.shard)
     totals = sorted({total for _, total in seen})
     if len(totals) > 1:
@@ -84,16 +87,41 @@ def _shard_problem(parts: list[Summary]) -> str | None:
     return None
 
 
+def _selection_problem(parts: list[Summary]) -> str | None:
+    first = parts[0]
+    for part in parts[1:]:
+        pair = f"{first.dir} and {part.dir}"
+        if isinstance(first.exploration, dict) != isinstance(part.exploration, dict):
+            return f"of {pair}, one is from `run` and one from `explore`"
+        if disputed := sorted(_selection(first) ^ _selection(part)):
+            return f"{pair} come from different selections: only one of them includes {listing(disputed)}"
+        if (first.quality_gates, first.strict) != (part.quality_gates, part.strict):
+            return f"{pair} were run with different quality gates, or only one was strict"
+    if isinstance(first.exploration, dict):  # Its shards split the orders, and each has every test.
+        return None
+    seen = Counter(test.test_id for part in parts for test in part.tests)
+    if doubled := [id for id, times in seen.items() if times > 1]:
+        return f"these shards were not split alike: more than one has {listing(doubled)}"
+    if left_out := sorted(_selection(first) - set(seen)):
+        return f"these shards were not split alike: none has {listing(left_out)}"
+    return None
+
+
+def _selection(part: Summary) -> set[str]:
+    """Empty if the summary does not tell."""
+    if isinstance(part.exploration, dict):
+        return {test.test_id for test in part.tests}
+    return set(part.selection or ())
+
+
 def _ungated_failure(whole: Summary) -> str | None:
     """A shard's own exit code is usually ignored, so this must show among the gates."""
     if not whole.complete:
         return "a shard was stopped before all its tests were decided"
     failed = sum(test.failed for test in whole.tests)
-    return (
-        f"{counted(failed, 'test')} did not pass, and no quality gate allows that"
-        if failed and not whole.gates
-        else None
-    )
+    if failed and not isinstance(whole.quality_gates, dict):
+        return f"{counted(failed, 'test')} did not pass, and no quality gate allows that"
+    return None
 
 
 def _suites_under(path: str | Path) -> Iterable[str]:

@@ -1,9 +1,11 @@
 """The folder in which a suite's runs are stored."""
 
+import fcntl
 import os
 import re
 import sys
 import time
+import weakref
 from itertools import count
 from pathlib import Path
 
@@ -15,14 +17,28 @@ DEFAULT_ROOT = ".scrimmage"
 class Store:
     """Hands out the names of run folders. What an earlier suite left in the folder is never overwritten."""
 
-    def __init__(self, path: str | None = None) -> None:
+    def __init__(self, path: str | None = None, shared: bool = False) -> None:
+        """Unless `shared`, the folder is this store's alone while it lives: a folder holds one summary."""
         try:
             self.path = os.path.normpath(path) if path else new_folder()
             os.makedirs(self.path, exist_ok=True)
+            if not shared:
+                self._lock()
             self._taken = {name.casefold() for name in os.listdir(self.path)} | {"summary.json", "started.jsonl"}
         except OSError as error:
             kind = UsageError if isinstance(error, FileExistsError | NotADirectoryError) else InternalError
             raise kind(f"cannot make the folder {error.filename}: {error.strerror}") from None
+
+    def _lock(self) -> None:
+        descriptor = os.open(self.path, os.O_RDONLY)
+        release = weakref.finalize(self, os.close, descriptor)
+        os.register_at_fork(after_in_child=release)  # A worker that outlives its suite must not block --resume.
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(f"another scrimmage is writing to {self.path}; wait, or choose another --out") from None
+        except OSError:  # Some network file systems cannot lock a folder.
+            pass
 
     def folder(self, *parts: str) -> str:
         """A path that no run has yet, named after the parts: a test's id, then such as `repeat-2`."""
