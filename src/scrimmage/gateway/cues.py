@@ -5,7 +5,8 @@ Only who said what is remembered, since a request does not tell.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import count
 from zlib import crc32
@@ -15,6 +16,7 @@ from msgspec import Struct
 from scrimmage.gateway.call import Unanswerable
 from scrimmage.gateway.steps import Filler, Line
 from scrimmage.history import TextMatcher
+from scrimmage.scenario.environment import references
 from scrimmage.scenario.script import ScriptRule, ScriptStep
 from scrimmage.wire.model import Message, Prompt
 from scrimmage.wire.reading import arguments
@@ -23,6 +25,7 @@ Groups = tuple[tuple[str, str], ...]
 
 _STAMP = re.compile(r"call_?([0-9a-f]{8})s([0-9]{1,6})n[0-9]+")
 _REMEMBERED_REPLIES = 10_000
+_REMEMBERED_LINES = 256
 _DISTINCTIVE = 24
 """Text this long is not found inside another agent's reply by chance."""
 
@@ -40,10 +43,24 @@ class Cue:
         self.steps = [ScriptStep(say=step) if isinstance(step, str) else step for step in rule.steps]
         self.steps = self.steps or [ScriptStep(file=rule.file)]
         self._filler = filler
-        self.line = lru_cache(maxsize=256)(self._line)
+        self._mentioned = references(repr(self.steps))
+        self._wordings: Callable[[int, Groups], dict[object, Line]] = lru_cache(_REMEMBERED_LINES)(lambda *_: {})
 
-    def _line(self, step: int, groups: Groups) -> Line:
-        return self._filler.line(self.steps[step], dict(groups))
+    def line(self, step: int, groups: Groups) -> Line:
+        """What the step says with the variables as they are now."""
+        wordings = self._wordings(step, groups)
+        values = self._filler.values(self._mentioned)
+        if values not in wordings:
+            wordings[values] = self._filler.line(self.steps[step], dict(groups))
+            if len(wordings) > _REMEMBERED_LINES:
+                del wordings[next(iter(wordings))]
+        return wordings[values]
+
+    def wordings(self, step: int, groups: Groups) -> Iterable[Line]:
+        """What the step says now, and what it said before a variable changed, which a conversation may still hold."""
+        with suppress(Unanswerable):
+            self.line(step, groups)
+        return self._wordings(step, groups).values()
 
     def groups(self, text: str) -> Groups | None:
         """What `when` captures; None if it does not match."""
@@ -68,16 +85,8 @@ class Position(Struct, frozen=True):
         return self.step < len(self.cue.steps)
 
     def said(self, message: Message) -> bool:
-        """Whether the message is this step's reply, allowing for what frameworks do to replies."""
-        try:
-            line = self.cue.line(self.step, self.groups)
-        except Unanswerable:
-            return False
-        if message.calls:
-            name, args = message.calls[0].name, message.calls[0].args
-            same_name = bool(line.calls) and name.endswith(line.calls[0][0])
-            return same_name or args == (line.calls[0][1] if line.calls else line.data)
-        return not line.calls and _same_text(line.text.strip(), message.text.strip())
+        """Whether the message is this step's reply."""
+        return any(_same_reply(line, message) for line in self.cue.wordings(self.step, self.groups))
 
 
 class Standing(Struct):
@@ -174,13 +183,24 @@ def _read_scratchpad(cues: list[Cue], standing: Standing) -> None:
     for at in () if standing.readings else _openings(cues, standing):
         step, start = 0, 0
         while step < len(at.cue.steps):
-            action = at.cue.line(step, at.groups).text.strip()
-            if "Action Input:" not in action or (found := standing.text.find(action, start)) < 0:
+            texts = [line.text.strip() for line in at.cue.wordings(step, at.groups)]
+            quoted = [text for text in texts if "Action Input:" in text and text in standing.text[start:]]
+            if not quoted:
                 break
-            step, start = step + 1, found + len(action)
+            start = standing.text.index(quoted[0], start) + len(quoted[0])
+            step += 1
         if step:
             _advance(standing, [Position(at.cue, step - 1, at.groups)], True)
             return
+
+
+def _same_reply(line: Line, message: Message) -> bool:
+    """Allows for what frameworks do to replies."""
+    if message.calls:
+        name, args = message.calls[0].name, message.calls[0].args
+        same_name = bool(line.calls) and name.endswith(line.calls[0][0])
+        return same_name or args == (line.calls[0][1] if line.calls else line.data)
+    return not line.calls and _same_text(line.text.strip(), message.text.strip())
 
 
 def _same_text(scripted: str, carried: str) -> bool:

@@ -1,7 +1,7 @@
 """A script's step, with its templates and files filled in."""
 
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,10 @@ class Line(Struct, frozen=True):
 class Filler:
     def __init__(self, folder: Path, variables: Mapping[str, str]) -> None:
         self._folder, self._variables = folder, variables
+
+    def values(self, names: Iterable[str]) -> tuple[str | None, ...]:
+        """What these variables hold now. The scenario's steps change some, such as `ITEM`, as the run goes on."""
+        return tuple(map(self._variables.get, names))
 
     def line(self, step: ScriptStep, groups: dict[str, str] | None) -> Line:
         """With no `groups`, as for what a play returns, `${name}` is only text."""

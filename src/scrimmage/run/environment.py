@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from scrimmage.run.job import Job
 from scrimmage.sandbox.scratch import Scratch
-from scrimmage.scenario.environment import expand
+from scrimmage.scenario.environment import expand, resolve
 from scrimmage.scenario.model import Scenario
 
 _INHERITED = ("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ")
@@ -27,7 +27,8 @@ def team_environment(job: Job, scratch: Scratch, url: str, providers: dict[str, 
         "SCRIMMAGE_ATTEMPT": str(job.attempt),
     }
     for name, value in job.scenario.env.items():
-        env[name] = expand(value, env)
+        env[name] = expand(value, env)  # In turn, so that `PATH: bin:${PATH}` extends the PATH that was there.
+    resolve(job.scenario.env, env)
     return env
 
 

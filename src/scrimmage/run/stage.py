@@ -12,7 +12,7 @@ from scrimmage.history import Log, RunFolder
 from scrimmage.run.job import Job
 from scrimmage.sandbox.processes import Process, ProcessTree
 from scrimmage.sandbox.scratch import Scratch
-from scrimmage.scenario.environment import Command, expand
+from scrimmage.scenario.environment import Command, expand, resolve
 from scrimmage.web import Site
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Stage:
     tree: ProcessTree
     site: Site
     env: dict[str, str]
-    """The team's environment. A part may add to it for those that come after."""
+    """The team's environment. A part may `export` more, for those that come after."""
 
     def __init__(self, job: Job, secrets: Mapping[str, str]) -> None:
         self.job, self.scenario = job, job.scenario
@@ -69,6 +69,11 @@ class Stage:
 
     def scaled(self, seconds: float) -> float:
         return seconds * self.job.time_scale
+
+    def export(self, variables: Mapping[str, str]) -> None:
+        """Adds to the team's environment, and fills them in where the scenario's `env` mentions them."""
+        self.env |= variables
+        resolve(self.scenario.env, self.env)
 
     def expand(self, value: T) -> T:
         """Fills in `${NAME}` from the environment. Never use it on a shell string."""

@@ -1,7 +1,7 @@
 """Commands and variables, as a scenario writes them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any
 
 from scrimmage.spec import Context, Invalid, Parse
@@ -28,3 +28,16 @@ def expand(value: Any, variables: Mapping[str, str]) -> Any:
     if isinstance(value, dict):
         return {key: expand(item, variables) for key, item in value.items()}
     return [expand(item, variables) for item in value] if isinstance(value, list) else value
+
+
+def references(text: str) -> set[str]:
+    """The names that the text mentions as `${name}`."""
+    return set(_REFERENCE.findall(text))
+
+
+def resolve(names: Collection[str], variables: dict[str, str]) -> None:
+    """Fills in the variables with these names, which may mention each other in any order. A circle stays as written."""
+    waiting = {name for name in names if "${" in variables[name]}
+    while ready := [name for name in waiting if not references(variables[name]) & waiting]:
+        variables |= {name: expand(variables[name], variables) for name in ready}
+        waiting.difference_update(ready)

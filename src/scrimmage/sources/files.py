@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from scrimmage.scenario.sources import EventSource
+from scrimmage.sources.globs import Glob
 from scrimmage.sources.mapping import Report, lookup, moment, to_events
 from scrimmage.sources.tail import MAX_LINE_CHARACTERS, Tail
 from scrimmage.spec import plain
@@ -25,8 +26,21 @@ _decoder = json.JSONDecoder(strict=False)
 class FileSource:
     """All the files that one `file` source names."""
 
-    def __init__(self, source: EventSource, pattern: str, workspace: Path, warn: Callable[[str], object]) -> None:
+    def __init__(
+        self,
+        source: EventSource,
+        pattern: str,
+        workspace: Path,
+        warn: Callable[[str], object],
+        *,
+        unmet: Callable[[str], object] | None = None,
+        redact: Callable[[str], str] = str,
+    ) -> None:
+        """`unmet` is told, in place of `warn`, if there never was such a file."""
         self._source, self._pattern, self._workspace, self._warn = source, pattern, workspace, warn
+        self._unmet = unmet or warn
+        self._redact = redact
+        self._glob = Glob(pattern, workspace) if glob.has_magic(pattern) else None
         self._tails: dict[tuple[int, int], tuple[str, Tail]] = {}
         self._complaints = 0
         self._look()
@@ -41,16 +55,14 @@ class FileSource:
 
     def close(self) -> None:
         if not self._tails:
-            self._warn(f"the team never wrote {self._pattern}, so no events came from it")
+            self._unmet(f"the team never wrote {self._pattern}, so no events came from it")
         if self._complaints > MAX_COMPLAINTS:
             self._warn(f"{self._pattern}: {self._complaints - MAX_COMPLAINTS} more lines had problems")
         for _, tail in self._tails.values():
             tail.close()
 
     def _look(self) -> None:
-        wild = glob.has_magic(self._pattern)
-        found = glob.glob(self._pattern, root_dir=self._workspace, recursive=True) if wild else [self._pattern]
-        for name in sorted(found):
+        for name in self._glob.names() if self._glob else [self._pattern]:
             with suppress(OSError):
                 status = os.stat(path := os.path.join(self._workspace, name))
                 if (identity := (status.st_dev, status.st_ino)) not in self._tails:
@@ -76,7 +88,7 @@ class FileSource:
             try:
                 if line is None:
                     raise ValueError(f"it is longer than {MAX_LINE_CHARACTERS >> 20} MiB")
-                for record in parse_line(line):
+                for record in parse_line(line, self._redact):
                     yield number, record
             except ValueError as error:
                 self._complain(name, number, f"the line was skipped: {error}")
@@ -91,16 +103,16 @@ class FileSource:
             self._warn(f"{name}:{number}: {problem}")
 
 
-def parse_line(line: str) -> Iterator[dict[str, Any]]:
+def parse_line(line: str, redact: Callable[[str], str] = str) -> Iterator[dict[str, Any]]:
     """The objects on a line. There are several when two writers' line ends cross. Raises ValueError."""
     rest = plain(line).strip()
     while rest:
         try:
             record, end = _decoder.raw_decode(rest)
         except (ValueError, RecursionError):
-            raise ValueError(f"it is not one whole JSON object: {rest[:60]!r}") from None
+            raise ValueError(f"it is not one whole JSON object: {redact(rest)[:60]!r}") from None
         if not isinstance(record, dict):
-            raise ValueError(f"it is not a JSON object: {rest[:60]!r}")
+            raise ValueError(f"it is not a JSON object: {redact(rest)[:60]!r}")
         if rest.count("{", 0, end) + rest.count("[", 0, end) > MAX_DEPTH and _depth(record) > MAX_DEPTH:
             raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
         yield record

@@ -50,8 +50,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     async with serve(board, stage.site) as url:
         given = {"SCRIMMAGE_BOARD": url, "SCRIMMAGE_TOKEN": board.token(MAIN)}
         given |= {token_variable(member.name): member.token for member in board.members if not member.driven}
-        stage.env |= given
-        stage.env |= {name: stage.expand(stage.env[name]) for name in scenario.env}
+        stage.export(given)
         yield
 
 

@@ -21,8 +21,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     with ExitStack() as ports:
         for variable in (f"{variable_for(name)}_PORT" for name in scenario.services):
             if variable not in scenario.env:
-                stage.env[variable] = str(claim_port(ports))
-        stage.env |= {name: stage.expand(stage.env[name]) for name in scenario.env}
+                stage.export({variable: str(claim_port(ports))})
         try:
             if await driver.drive("setup", scenario.setup):
                 for name in scenario.services:

@@ -21,8 +21,8 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     for signal in ("traces", "metrics", "logs"):
         stage.site.mount(f"/v1/{signal}", receive)
     if "OTEL_EXPORTER_OTLP_ENDPOINT" not in stage.env:  # The scenario may name a collector of its own.
-        stage.env["OTEL_EXPORTER_OTLP_ENDPOINT"] = stage.site.url
         stage.env.setdefault("OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf")
+        stage.export({"OTEL_EXPORTER_OTLP_ENDPOINT": stage.site.url})
     try:
         yield
     finally:

@@ -26,8 +26,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
                 folder.mkdir()
         except OSError as error:
             raise InternalError(f"cannot prepare the workspace {name}: {reason(error)}") from None
-        stage.env[f"WORKSPACE_{variable_for(name)}"] = str(folder)
-    stage.env |= {name: stage.expand(stage.env[name]) for name in scenario.env}
+        stage.export({f"WORKSPACE_{variable_for(name)}": str(folder)})
     if scenario.board or scenario.roster:
         _offer_tools(stage)
     try:
