@@ -235,6 +235,6 @@ def test_older_mcp_clients_shake_hands_first(table, version):
     assert t.seen("task.started") == [("bob", "a")] and not t.crashes
 
 
-def test_the_mcp_sdk_is_not_imported_before_it_is_needed():
+def test_the_board_does_without_the_mcp_sdk():
     code = "import sys, scrimmage.run.parts.board, scrimmage.run.parts.roster; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, unquote
 
 import msgspec
 
+from scrimmage.board import mcp
 from scrimmage.board.board import Board
 from scrimmage.board.referee import Refused
 from scrimmage.scenario.agents import Agent
@@ -44,9 +45,7 @@ class _Routes:
             if request.agent not in (None, caller.name):
                 raise self._impersonation(caller.name, request.agent)
             if route[1:] == ["mcp"]:
-                from scrimmage.board.mcp import answer  # The SDK takes about a second to import.
-
-                return await answer(self._board, caller.name, request)
+                return await mcp.answer(self._board, caller.name, request)
             return Response.json(await self._route(route, caller.name, request))
         except Refused as refusal:
             return Response.json({"error": {"message": str(refusal), "kind": refusal.kind}}, _STATUS[refusal.kind])

@@ -1,11 +1,12 @@
-"""The board as an MCP server, over streamable HTTP."""
+"""The board as an MCP server: streamable HTTP, stateless, with JSON responses.
 
-from collections.abc import MutableMapping
-from typing import Any
+It does without the MCP SDK, since agent frameworks pin versions of that which exclude each other.
+"""
 
-from mcp import types
-from mcp.server.lowlevel import Server
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
 
 from scrimmage import __version__
 from scrimmage.board.board import Board
@@ -13,55 +14,106 @@ from scrimmage.board.referee import Refused
 from scrimmage.history.log import encode
 from scrimmage.web import Request, Response
 
+Json = dict[str, Any]
+
+_WITH_HANDSHAKE = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+_WITHOUT_HANDSHAKE = ("2026-07-28",)
+"""Versions of the protocol in which each request stands alone."""
+
+_SERVER = {"name": "board", "version": __version__}
+_CAPABILITIES = {"tools": {"listChanged": False}}
+_NOT_TO_BE_CACHED = {"cacheScope": "private", "ttlMs": 0}
+
+_PARSE_ERROR = -32700
+_INVALID_REQUEST = -32600
+_METHOD_NOT_FOUND = -32601
+_INVALID_PARAMS = -32602
+_UNSUPPORTED_VERSION = -32022
+
+
+class _Message(Struct):
+    jsonrpc: Literal["2.0"]
+    id: int | str | None = None
+    method: str | None = None
+    params: Json | None = None
+
+
+class _Hello(Struct, rename="camel"):
+    protocol_version: str
+
+
+class _ToolCall(Struct):
+    name: str
+    arguments: Json | None = None
+
 
 async def answer(board: Board, agent: str, request: Request) -> Response:
-    """Each request gets a server of its own, bound to its token's agent, so there is no session to lose or share."""
-    crashes: list[Exception] = []
-
-    async def list_tools(context: object, params: object) -> types.ListToolsResult:
-        tools = board.tools.values()
-        return types.ListToolsResult(
-            tools=[types.Tool(name=t.name, description=t.description, input_schema=t.schema) for t in tools]
-        )
-
-    async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        try:
-            result = await board.call(agent, params.name, params.arguments or {}, request)
-            return types.CallToolResult(content=[types.TextContent(text=encode(result).decode())])
-        except Refused as refusal:
-            return types.CallToolResult(content=[types.TextContent(text=str(refusal))], is_error=True)
-        except Exception as error:
-            crashes.append(error)  # The SDK would tell only the client, and the run could still pass.
-            raise
-
-    server = Server("board", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
-    sessions = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
-    async with sessions.run():
-        response = await _through_asgi(sessions, request)
-    if crashes:
-        raise crashes[0]
-    return response
+    """Answers one JSON-RPC message from the agent."""
+    if request.method != "POST":
+        response = _error(405, None, _INVALID_REQUEST, "the board keeps no session and no stream: use POST")
+        response.headers["allow"] = "POST"
+        return response
+    try:
+        message = msgspec.json.decode(request.body, type=_Message)
+    except msgspec.ValidationError as error:
+        return _error(400, None, _INVALID_REQUEST, f"the body must be one JSON-RPC message: {error}")
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        return _error(400, None, _PARSE_ERROR, f"the body is not JSON: {error}")
+    if message.id is None or message.method is None:
+        return Response(202)  # A notification or a response, which gets no answer.
+    version = request.headers.get("mcp-protocol-version", _WITH_HANDSHAKE[-1])
+    if version not in _WITH_HANDSHAKE + _WITHOUT_HANDSHAKE:
+        versions = {"supported": _WITH_HANDSHAKE + _WITHOUT_HANDSHAKE, "requested": version}
+        return _error(400, message.id, _UNSUPPORTED_VERSION, f"the board does not speak MCP {version}", data=versions)
+    return await _answer_request(board, agent, request, message, version in _WITH_HANDSHAKE)
 
 
-async def _through_asgi(sessions: StreamableHTTPSessionManager, request: Request) -> Response:
-    response, chunks = Response(), []
-    unread = [{"type": "http.request", "body": request.body}]
+async def _answer_request(board: Board, agent: str, request: Request, message: _Message, handshake: bool) -> Response:
+    result: Json
+    match message.method:
+        case "initialize" if handshake:
+            try:
+                hello = msgspec.convert(message.params, _Hello)
+            except msgspec.ValidationError as error:
+                return _error(200, message.id, _INVALID_PARAMS, str(error))
+            result = _welcome(hello)
+        case "ping" if handshake:
+            result = {}
+        case "server/discover" if not handshake:
+            result = {"supportedVersions": _WITHOUT_HANDSHAKE, "capabilities": _CAPABILITIES}
+        case "tools/list":
+            tools = board.tools.values()
+            result = {"tools": [{"name": t.name, "description": t.description, "inputSchema": t.schema} for t in tools]}
+        case "tools/call":
+            try:
+                call = msgspec.convert(message.params, _ToolCall)
+            except msgspec.ValidationError as error:
+                return _error(200, message.id, _INVALID_PARAMS, str(error))
+            result = await _call_tool(board, agent, call, request)
+        case _:
+            status = 200 if handshake else 404  # After a handshake, 404 would say that the session is lost.
+            return _error(status, message.id, _METHOD_NOT_FOUND, f"the board has no method {message.method}")
+    if not handshake:
+        result |= {"resultType": "complete", "_meta": {"io.modelcontextprotocol/serverInfo": _SERVER}}
+        if message.method != "tools/call":
+            result |= _NOT_TO_BE_CACHED
+    return Response.json({"jsonrpc": "2.0", "id": message.id, "result": result})
 
-    async def receive() -> dict[str, Any]:
-        if unread:
-            return unread.pop()
-        await request.hung_up()
-        return {"type": "http.disconnect"}
 
-    async def send(message: MutableMapping[str, Any]) -> None:
-        if message["type"] == "http.response.start":
-            response.status = message["status"]
-            response.headers = {k.decode(): v.decode() for k, v in message["headers"] if k != b"content-length"}
-        else:
-            chunks.append(message.get("body", b""))
+def _welcome(hello: _Hello) -> Json:
+    version = hello.protocol_version
+    if version not in _WITH_HANDSHAKE:
+        version = _WITH_HANDSHAKE[-1]
+    return {"protocolVersion": version, "capabilities": _CAPABILITIES, "serverInfo": _SERVER}
 
-    headers = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in request.headers.items()]
-    scope = {"type": "http", "method": request.method, "path": request.path, "query_string": b"", "headers": headers}
-    await sessions.handle_request(scope, receive, send)
-    response.body = b"".join(chunks)
-    return response
+
+async def _call_tool(board: Board, agent: str, call: _ToolCall, request: Request) -> Json:
+    try:
+        result = await board.call(agent, call.name, call.arguments or {}, request)
+    except Refused as refusal:
+        return {"content": [{"type": "text", "text": str(refusal)}], "isError": True}
+    return {"content": [{"type": "text", "text": encode(result).decode()}], "isError": False}
+
+
+def _error(status: int, id: int | str | None, code: int, message: str, **more: object) -> Response:
+    return Response.json({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message, **more}}, status)
