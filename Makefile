@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt
+LOWEST := .venv/lowest
+INSTALL_LOWEST := $(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --group lowest
 
-.PHONY: demo test test-slow lint lock
+.PHONY: demo test test-slow test-lowest test-lowest-extras lint lock
 
 demo: .venv/.product
 	$(BIN)/scrimmage demo
@@ -12,6 +14,20 @@ test: .venv/.tools
 
 test-slow: .venv/.tools
 	$(BIN)/pytest -m slow
+
+# Each dependency at its lower bound: the demo, and tests that lean on each of them.
+test-lowest: .venv/.tools
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(INSTALL_LOWEST) -e .
+	cd $(LOWEST) && bin/scrimmage demo >demo.log || { cat demo.log; exit 1; }
+	$(LOWEST)/bin/pytest tests/board/test_mcp.py tests/gateway/test_live.py tests/history/test_history.py \
+		tests/spec/test_reading.py tests/stack/test_expected.py tests/suite/test_kit.py \
+		tests/test_metrics.py tests/test_traces.py
+
+test-lowest-extras: test-lowest
+	$(INSTALL_LOWEST) -e '.[dask,plots,redis,similar]'
+	$(LOWEST)/bin/pytest -m 'slow or not slow' tests/proposals/test_analysis.py tests/stack/test_examples.py \
+		tests/suite/test_cluster.py tests/test_report.py
 
 lint: .venv/.tools
 	$(BIN)/ruff check .
