@@ -19,7 +19,8 @@ def main(options: Namespace) -> int:
     for folder in folders:
         processes = processes_of(folder)
         for process in processes:
-            print(printable(f"{'would end' if options.dry_run else 'ending'} {process.pid}: {command_of(process)}"))
+            command = command_of(process)[:200]
+            print(printable(f"{'would end' if options.dry_run else 'ending'} {process.pid}: {command}"))
         if options.dry_run:
             print(f"would remove {folder}")
             continue

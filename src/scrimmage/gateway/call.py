@@ -4,9 +4,10 @@ import math
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from scrimmage.history.log import encode
+from scrimmage.history.secrets import Secrets
 from scrimmage.scenario.script import Lane
 from scrimmage.web import Request, Response
 from scrimmage.wire.model import Prompt, Refusal, Reply
@@ -44,6 +45,8 @@ class Call(Struct):
     """A fault or a pinned order may act on the answer, so none of it may be sent early."""
     settled: Callable[[bool], None] | None = None
     """Set by whatever answers. It is told whether the client got that answer, whole and unchanged."""
+    secrets: Secrets = field(default_factory=Secrets)
+    """For whatever quotes a part of the request."""
 
     def answer(self, reply: Reply) -> Outcome:
         """The reply in this request's protocol, streamed if it asked for that."""

@@ -85,7 +85,7 @@ class Cassette(Struct):
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f".{path.name}.{os.getpid()}")
         try:
-            draft.write_bytes(msgspec.json.format(secrets.redact(encode(self)), indent=1) + b"\n")
+            draft.write_bytes(msgspec.json.format(secrets.redact_json(encode(self)), indent=1) + b"\n")
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

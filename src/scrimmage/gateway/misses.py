@@ -12,17 +12,17 @@ _SHOWN = 300
 
 def explain(call: Call, cues: list[Cue], live: list[Cue], standing: Standing, keys: list[str]) -> str:
     lines = [f"nothing in the script answers {call.agent}'s request {call.number}"]
-    lines.append(f"  the user text: {_quoted(standing.text)}")
+    lines.append(f"  the user text: {_quoted(call, standing.text)}")
     if not cues:
         if call.agent == "main":
-            lines.append(f"  the system prompt, which no agent's match fits: {_quoted(call.prompt.system)}")
+            lines.append(f"  the system prompt, which no agent's match fits: {_quoted(call, call.prompt.system)}")
         others = f", only for {', '.join(keys)}" if keys else ""
         lines.append(f"  there is no script for {call.agent}{others}")
     elif standing.readings and not standing.fresh:
         cue, last = standing.readings[0].cue, call.prompt.messages[-1]
         lines.append(f"  the rule {_named(cue)} ran out after step {len(cue.steps)}, and no user text came since")
         if last.role == "tool":
-            lines.append(f"  add a step that answers the tool's result: {_quoted(last.text)}")
+            lines.append(f"  add a step that answers the tool's result: {_quoted(call, last.text)}")
     else:
         cue = max(cues, key=lambda cue: _closeness(cue, standing.text))
         if cue.when and (mismatch := cue.when.mismatch(standing.text)):
@@ -48,5 +48,6 @@ def _named(cue: Cue) -> str:
     return f"`when: {encode(when[0] if isinstance(when, list) and len(when) == 1 else when).decode()}`"
 
 
-def _quoted(text: str) -> str:
+def _quoted(call: Call, text: str) -> str:
+    text = call.secrets.redact_text(text)
     return repr(text if len(text) <= _SHOWN else f"{text[: _SHOWN // 2]} … {text[-_SHOWN // 2 :]}")

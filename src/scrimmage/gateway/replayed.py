@@ -40,6 +40,7 @@ class Replayed(Source):
         self._served: dict[int, Question] = {}
         """Each exchange that was used, with the request that it answered."""
         self._drifts: set[str] = set()
+        self._embedded: set[str] = set()
 
     async def answer(self, call: Call) -> Outcome:
         asked, system = question_of(call, self._places)
@@ -56,16 +57,22 @@ class Replayed(Source):
     async def beside(self, provider: str, request: Request) -> Response | None:
         if not is_embedding(request):
             return None
-        asked = _steady(self._places.hide(request.body.decode(errors="replace")))
+        body = self._places.hide(request.body.decode(errors="replace"))
+        asked = _steady(body)
         for embedding in self._cassette.embeddings:
             if _steady(embedding.request) == asked:
+                self._embedded.add(asked)
                 return Response(200, embedding.response.encode(), {"content-type": "application/json"})
-        raise Unanswerable(f"the cassette has no embedding for {asked[:200]}; record it again", "cassette")
+        shown = self._log.secrets.redact_text(body)[:200]
+        raise Unanswerable(f"the cassette has no embedding for {shown}; record it again", "cassette")
 
     def unplayed(self) -> list[Question]:
         return [
             exchange.request for place, exchange in enumerate(self._cassette.exchanges) if place not in self._served
         ]
+
+    def unplayed_embeddings(self) -> int:
+        return len({_steady(embedding.request) for embedding in self._cassette.embeddings} - self._embedded)
 
     def _forget(self, place: int) -> None:
         self._served.pop(place, None)
@@ -98,8 +105,8 @@ class Replayed(Source):
         return call.answer(rewritten(meaning, self._places.show))
 
     def _report_drift(self, call: Call, recorded: Question, asked: Question, system: list[str]) -> None:
-        then = _shown(recorded, self._cassette.systems.get(recorded.system, []))
-        now = _shown(asked, system)
+        then = self._shown(recorded, self._cassette.systems.get(recorded.system, []))
+        now = self._shown(asked, system)
         if then != now and len(self._drifts) < MAX_DRIFTS and (diff := _diff(then, now)) not in self._drifts:
             self._drifts.add(diff)
             self._log.warn(f"{call.agent}'s request {call.number} has drifted from the cassette:\n{diff}")
@@ -113,8 +120,14 @@ class Replayed(Source):
             agents = sorted({exchange.request.agent for exchange in self._cassette.exchanges})
             return f"{message}\n  it holds only {', '.join(agents) or 'nothing'}"
         nearest = max(own, key=lambda other: (_likeness(other.opening, asked.opening), -abs(other.step - asked.step)))
-        diff = _diff(_shown(nearest, []), _shown(asked, []))
+        diff = _diff(self._shown(nearest, []), self._shown(asked, []))
         return f"{message}\n  the nearest recording is of step {nearest.step}:\n{diff}"
+
+    def _shown(self, question: Question, system: list[str]) -> list[str]:
+        """What counts as drift. The carried turn does not, since it came from the cassette."""
+        lines = [f"model: {question.model}", *(f"tool: {name}" for name in question.tools), *system]
+        lines += [*question.opening, *question.news]
+        return [_steady(self._log.secrets.redact_text(line)) for line in lines]
 
 
 def _is_unedited(stored: Reply | Refusal, on_wire: Reply | Refusal | None) -> bool:
@@ -139,12 +152,6 @@ def _likeness(recorded: list[str], asked: list[str]) -> float:
         return 1
     then, now = (Counter(word for line in lines for word in _steady(line).split()) for lines in (recorded, asked))
     return 2 * (then & now).total() / total if (total := then.total() + now.total()) else 1
-
-
-def _shown(question: Question, system: list[str]) -> list[str]:
-    """What counts as drift. The carried turn does not, since it came from the cassette."""
-    lines = [f"model: {question.model}", *(f"tool: {name}" for name in question.tools), *system]
-    return [_steady(line) for line in (*lines, *question.opening, *question.news)]
 
 
 def _diff(then: list[str], now: list[str]) -> str:

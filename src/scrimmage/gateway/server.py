@@ -48,6 +48,7 @@ class Gateway:
         give_up: Callable[[], None] = lambda: None,
     ) -> None:
         self._transcript, self._threads = Transcript(log), Threads()
+        self._secrets = log.secrets
         self._source = source or Scripted(script, agents, plays, folder, variables)
         self._identifier = Identifier({name: agent.match for name, agent in agents.items() if agent.match})
         self._max_requests, self._layers, self._held = max_requests, layers, held
@@ -67,7 +68,8 @@ class Gateway:
             prompt = self._threads.expanded(prompt)
         names = [request.agent] if request.agent else self._identifier.claimants(prompt, request.headers) or ["main"]
         if len(names) > 1:
-            tie = f"a request fits {' and '.join(names)} equally; make one match longer: {prompt.system[:200]!r}"
+            system = self._secrets.cut(prompt.system, 200)
+            tie = f"a request fits {' and '.join(names)} equally; make one match longer: {system!r}"
             return error_response(protocol, self._refusal(Unanswerable(tie, "agents")))
         call = self._open(names[0], prompt, request, protocol)
         self._drain()
@@ -90,6 +92,7 @@ class Gateway:
     def _open(self, agent: str, prompt: Prompt, request: Request, protocol: Protocol) -> Call:
         number = self._counts[agent] = self._counts.get(agent, 0) + 1
         call = Call(agent, number, 0, prompt, request, protocol, held=self._held or bool(self._layers))
+        call.secrets = self._secrets
         if client := client_of(request.headers.get("user-agent", "")):
             call.client, call.lane = client, lane_of(prompt, request.headers, agent in self._tool_users)
             if prompt.tools:
@@ -105,7 +108,8 @@ class Gateway:
     async def _deliver(self, call: Call, asked: Event, outcome: Outcome) -> None:
         """Returns when the outcome may be sent, and is in the history."""
         request = call.request
-        await self._release(Point(call.agent, "model", call.number, asked.data["text"], request.port, request.hung_up))
+        label = self._secrets.redact_text(asked.data["text"])
+        await self._release(Point(call.agent, "model", call.number, label, request.port, request.hung_up))
         hung_up = request.closed.is_set()
         if isinstance(outcome.meaning, Reply) and not hung_up:
             self._transcript.replied(call, outcome.meaning, outcome.fault, asked.t)
@@ -135,7 +139,7 @@ class Gateway:
         protocol = named({"openai": "chat", "anthropic": "messages", "google": "gemini"}[provider])
         answer = route(request)
         if answer is None:
-            message = f"the gateway does not serve {request.method} {request.path[:200]}"
+            message = f"the gateway does not serve {request.method} {self._secrets.cut(request.path, 200)}"
             # Clients probe, and report on themselves, and carry on whatever comes back.
             needed = request.method == "POST" and not request.path.startswith("/api/")
             self._transcript.complain("script" if needed else None, message)
@@ -155,7 +159,8 @@ class Gateway:
 
     def _malformed(self, request: Request, protocol: Protocol, error: Exception) -> Response:
         why = f"the field {error} is missing" if isinstance(error, KeyError) else str(error)
-        message = f"the request to {request.path[:200]} cannot be read: {why[:200]}"
+        cut = self._secrets.cut
+        message = f"the request to {cut(request.path, 200)} cannot be read: {cut(why, 200)}"
         self._transcript.complain(None, message)
         return error_response(protocol, Refusal(400, message))
 

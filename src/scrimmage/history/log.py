@@ -1,6 +1,5 @@
 """The one writer of a run's history."""
 
-import json
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -8,25 +7,17 @@ from hashlib import sha1
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from scrimmage.errors import InternalError
+from scrimmage.history.encoding import encode
 from scrimmage.history.events import Event
 from scrimmage.history.folder import RunFolder
-from scrimmage.history.secrets import Secrets
+from scrimmage.history.secrets import Secret, Secrets
+
+__all__ = ["AppendFile", "Log", "Watcher", "encode"]
 
 Watcher = Callable[[Event], None]
 
 _REMEMBERED = 100_000
-_encoder = msgspec.json.Encoder(enc_hook=str)
-
-
-def encode(value: Any) -> bytes:
-    """JSON, even for text with half a surrogate pair, which a team can send and UTF-8 cannot hold."""
-    try:
-        return _encoder.encode(value)
-    except UnicodeEncodeError:
-        return json.dumps(msgspec.to_builtins(value, enc_hook=str), ensure_ascii=False).encode(errors="replace")
 
 
 class AppendFile:
@@ -76,7 +67,8 @@ class Log:
         self._watchers: list[Watcher] = []
         self._watched: list[str | None] = []
         self._unannounced: list[Event] = []
-        self._sighted: dict[str, bool] = {}
+        self._sighted: dict[tuple[str, bool], bool] = {}
+        """By name and whether it is a key: whether the sighting has been reported."""
 
     def now(self) -> float:
         """Seconds since the run started."""
@@ -96,7 +88,7 @@ class Log:
         self.seq += 1
         micros = round((self.now() if t is None else t) * 1e6)
         event = Event(self.seq, micros / 1e6, type, source, agent, task, data or {})
-        self._events.write(self.secrets.redact(encode(event)) + b"\n")
+        self._events.write(self.secrets.redact_json(encode(event)) + b"\n")
         if type in self._watched or None in self._watched:
             self._announce(event)
         if self._sighted:
@@ -141,7 +133,7 @@ class Log:
                 self._kept.clear()  # At worst a value is stored once more, and memory stays flat.
             self._kept.add(key)
             head = encode({"id": key, "after": after})[:-1]
-            self._content.write(b'%s,"value":%s}\n' % (head, self.secrets.redact(raw)))
+            self._content.write(b'%s,"value":%s}\n' % (head, self.secrets.redact_json(raw)))
         return key
 
     def keep_list(self, values: Iterable[Any]) -> str | None:
@@ -153,16 +145,25 @@ class Log:
 
     def report_sightings(self, where: str, agent: str | None = None) -> None:
         """Records each secret that was redacted for the first time since the last call."""
-        for name in [name for name, reported in self._sighted.items() if not reported]:
-            self._sighted[name] = True
-            self.add("observed.secret", {"name": name, "where": where}, agent=agent)
+        new = [sighting for sighting, reported in self._sighted.items() if not reported]
+        self._sighted |= dict.fromkeys(new, True)
+        for name, is_key in new:
+            if is_key:
+                self.add("observed.secret", {"name": name, "where": where}, agent=agent)
+            else:
+                self.warn(f"the value of {name} appeared in {where} (it is redacted in the stored run)")
+
+    @property
+    def hid_private(self) -> bool:
+        """Whether the stored run lacks a private value that the real one had."""
+        return any(not is_key for _, is_key in self._sighted)
 
     def close(self) -> None:
         self._events.close()
         self._content.close()
 
-    def _sight(self, name: str) -> None:
-        self._sighted.setdefault(name, False)
+    def _sight(self, secret: Secret) -> None:
+        self._sighted.setdefault((secret.name, secret.is_key), False)
 
     def _announce(self, event: Event) -> None:
         # A watcher may add events itself. They wait, so that every watcher sees the order of the file.

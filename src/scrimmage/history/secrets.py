@@ -1,47 +1,163 @@
-"""Keeps secrets out of everything that is written."""
+"""Keeps secrets out of everything that is written.
+
+There are two kinds. The sighting of a key fails a run, and its mark is final. The sighting of a private value only
+warns, and must change no verdict, so each has a mark of its own from which the value can be restored in memory.
+"""
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from itertools import count
+from typing import TypeVar
 from urllib.parse import quote
+
+import msgspec
+
+from scrimmage.history.encoding import encode
+
+T = TypeVar("T")
 
 MIN_LENGTH = 8
 """A shorter value turns up in innocent text, where hiding it would garble the record and blame the team."""
 
+_MARK = re.compile(rb"\[redacted \w+(?: \d+)?\]")
+_JSON_SCALAR = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[-\d][-+.\deE]*')
+
+
+class Secret(msgspec.Struct, frozen=True):
+    name: str
+    mark: bytes
+    is_key: bool
+
 
 class Secrets:
-    def __init__(self, values: Mapping[str, str], seen: Callable[[str], None]) -> None:
-        """`values` maps each secret's name to its value. `seen` is told the name of each one that is redacted."""
+    def __init__(self, keys: Mapping[str, str] = {}, seen: Callable[[Secret], None] = lambda secret: None) -> None:
+        """`keys` maps each key's name to its value. `seen` is told of each secret that is redacted."""
         self._seen = seen
-        self._names = {
-            spelling.encode(errors="surrogateescape"): name
-            for name, value in values.items()
-            if len(value) >= MIN_LENGTH
-            for spelling in _spellings(value)
-        }
-        longest_first = sorted(self._names, key=len, reverse=True)
-        self._pattern = re.compile(b"|".join(map(re.escape, longest_first))) if self._names else None
+        self._secrets: dict[bytes, Secret] = {}
+        self._restorable: dict[bytes, bytes] = {}
+        for name, value in keys.items():
+            self._secrets |= dict.fromkeys(_spellings(value), Secret(name, _mark(name, 1), is_key=True))
+        self._keys = dict(self._secrets)
+        self.add_private((name, line) for name, value in keys.items() for line in value.splitlines())
+
+    def add_private(self, values: Iterable[tuple[str, str]]) -> None:
+        """Each is a name and a value. The lines of a value count too, since text is often handled line by line."""
+        for name, value in values:
+            for part in [value, *value.splitlines()]:
+                for spelling in _spellings(part.strip()):
+                    self._add_spelling(name, spelling)
+        longest_first = sorted(self._secrets, key=len, reverse=True)
+        self._longest = max(map(len, self._secrets), default=0)
+        self._pattern = re.compile(b"|".join(map(re.escape, longest_first)) or b"(?!)")
 
     def redact(self, raw: bytes) -> bytes:
-        return self._pattern.sub(self._replace, raw) if self._pattern else raw
+        return self._pattern.sub(self._report, raw) if self._secrets else raw
+
+    def redact_json(self, raw: bytes) -> bytes:
+        """The result is still JSON, even where a secret was a number."""
+        if self._secrets and self._pattern.search(raw):
+            return _rewrite_json(raw, self.redact, self._secrets.__contains__)
+        return raw
 
     def redact_text(self, text: str) -> str:
-        """Call this before text is cut or quoted, since a part of a secret can no longer be recognised."""
-        return self.redact(text.encode(errors="replace")).decode(errors="replace")
+        """Call this before text is wrapped or split, since a part of a secret can no longer be recognised."""
+        return self.redact(text.encode(errors="replace")).decode(errors="replace") if self._secrets else text
 
-    def unfinished(self, raw: bytes) -> int:
-        """How many bytes at the end of a chunk may be the start of a secret that the next chunk completes."""
-        starts = (size for secret in self._names for size in range(1, len(secret)) if raw.endswith(secret[:size]))
-        return max(starts, default=0)
+    def redact_chunk(self, raw: bytes) -> tuple[bytes, bytes]:
+        """What can be written of a stream, and the rest: it may start a secret that the next chunk completes."""
+        if not self._secrets:
+            return raw, b""
+        end = self._past_secret(raw, min(_start_of_unfinished(spelling, raw) for spelling in self._secrets))
+        return self.redact(raw[:end]), raw[end:]
 
-    def _replace(self, found: re.Match[bytes]) -> bytes:
-        name = self._names[found[0]]
-        self._seen(name)
-        return b"[redacted %s]" % re.sub(rb"\W", b"_", name.encode())
+    def cut(self, text: str, size: int) -> str:
+        """`text[:size]`, and the rest of a secret that this would halve, so that it is redacted when it is stored."""
+        if not self._secrets or len(text) <= size:
+            return text[:size]
+        raw = text[: size + self._longest].encode(errors="replace")
+        end = self._past_secret(raw, len(text[:size].encode(errors="replace")))
+        return raw[:end].decode(errors="replace")
+
+    def are_in(self, text: str) -> bool:
+        return bool(self._pattern.search(text.encode(errors="replace")))
+
+    def restore(self, raw: bytes) -> bytes:
+        """With the private values back in place of their marks. Never store it without redacting it again."""
+        if not self._restorable:
+            return raw
+        return _MARK.sub(lambda found: self._restorable.get(found[0], found[0]), raw)
+
+    def restored(self, value: T) -> T:
+        """`restore` for each text in a value."""
+        if not self._restorable or not _MARK.search(raw := encode(value)):
+            return value
+        return msgspec.json.decode(_rewrite_json(raw, self.restore), type=type(value))
+
+    def redacted(self, value: T) -> T:
+        """`redact` for each text in a value."""
+        raw = encode(value)
+        clean = self.redact_json(raw)
+        return value if clean == raw else msgspec.json.decode(clean, type=type(value))
+
+    def _add_spelling(self, name: str, spelling: bytes) -> None:
+        if spelling in self._secrets:
+            return
+        for known, key in self._keys.items():
+            if known in spelling:  # Else it would hide the sighting of that key.
+                self._secrets[spelling] = key
+                return
+        taken = {secret.mark for secret in self._secrets.values()}
+        mark = next(mark for number in count(1) if (mark := _mark(name, number)) not in taken)
+        self._secrets[spelling] = Secret(name, mark, is_key=False)
+        self._restorable[mark] = spelling
+
+    def _past_secret(self, raw: bytes, place: int) -> int:
+        """The place, or the end of the secret that lies across it."""
+        return next(
+            (found.end() for found in self._pattern.finditer(raw) if found.start() < place < found.end()), place
+        )
+
+    def _report(self, found: re.Match[bytes]) -> bytes:
+        secret = self._secrets[found[0]]
+        self._seen(secret)
+        return secret.mark
 
 
-def _spellings(value: str) -> set[str]:
-    """The value as it is, in a URL, in JSON, and in JSON inside JSON (a tool call's arguments)."""
-    escaped = {json.dumps(value, ensure_ascii=ascii)[1:-1] for ascii in (True, False)}
-    twice = {json.dumps(text, ensure_ascii=False)[1:-1] for text in escaped}
-    return {value, quote(value, safe="", errors="surrogateescape"), *escaped, *twice}
+def _mark(name: str, number: int) -> bytes:
+    word = re.sub(rb"\W", b"_", name.encode(errors="replace"))
+    return b"[redacted %s]" % word if number == 1 else b"[redacted %s %d]" % (word, number)
+
+
+def _spellings(value: str) -> list[bytes]:
+    """The value as it is, in a URL, in Python's quotes and in JSON; and each of these in JSON once more."""
+    if len(value) < MIN_LENGTH:
+        return []
+    forms = [value, quote(value, safe="", errors="surrogateescape"), repr(value)[1:-1]]
+    forms += [json.dumps(value, ensure_ascii=ascii)[1:-1] for ascii in (True, False)]
+    forms += [json.dumps(form, ensure_ascii=False)[1:-1] for form in forms]
+    return [form.encode(errors="surrogateescape") for form in dict.fromkeys(forms)]
+
+
+def _start_of_unfinished(spelling: bytes, raw: bytes) -> int:
+    start = raw.find(spelling[:1], max(0, len(raw) - len(spelling) + 1))
+    while start >= 0 and not spelling.startswith(raw[start:]):
+        start = raw.find(spelling[:1], start + 1)
+    return start if start >= 0 else len(raw)
+
+
+def _rewrite_json(
+    raw: bytes, change: Callable[[bytes], bytes], is_secret: Callable[[bytes], bool] = lambda number: False
+) -> bytes:
+    """Applies `change` to the text of each string, and to each number that `is_secret`."""
+
+    def rewrite(found: re.Match[bytes]) -> bytes:
+        if found[0].startswith(b'"'):
+            text = msgspec.json.decode(found[0], type=str).encode()
+        elif is_secret(found[0]):
+            text = found[0]
+        else:
+            return found[0]
+        return encode(change(text).decode(errors="replace"))
+
+    return _JSON_SCALAR.sub(rewrite, raw)

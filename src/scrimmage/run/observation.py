@@ -5,7 +5,7 @@ import glob
 import os
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scrimmage.checks.expected.shapes import ExpectedProcess, ExpectedQuery, State
 from scrimmage.history import Event, Log
@@ -13,6 +13,10 @@ from scrimmage.history.log import encode
 from scrimmage.run.places import Places
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox import inspection
+from scrimmage.sandbox.descendants import command_of
+
+if TYPE_CHECKING:
+    import psutil
 
 QUERY_SECONDS = 30
 _INLINE_BYTES = 2000
@@ -78,5 +82,11 @@ def _processes(stage: Stage, entry: ExpectedProcess, workspace: str | None) -> d
     if entry.pidfile:
         written = inspection.look_at_file(Places.of(stage).path(entry.pidfile, workspace), read=True).get("text", "")
         found = [p for p in found if str(inspection.pids_of(p)[-1]) == written.strip()]
-    others = [] if found else sorted({" ".join(words)[:80] for words in programs.values()})[:5]
+    others = [] if found else sorted({_described(stage, p, words) for p, words in programs.items()})[:5]
     return {"pids": sorted(process.pid for process in found), "others": others}
+
+
+def _described(stage: Stage, process: "psutil.Process", words: list[str]) -> str:
+    """Without its arguments if one is secret: `words` have lost what came before a slash."""
+    shown = words[:1] if stage.log.secrets.are_in(command_of(process)) else words
+    return " ".join(shown)[:80]

@@ -34,7 +34,7 @@ async def become_ready(stage: Stage, name: str, service: Service, process: Proce
         if ready.url:
             from scrimmage.run.steps.http import send
 
-            await send(places, Http(get=stage.expand(ready.url)), seconds)
+            await send(places, Http(get=stage.expand(ready.url)), seconds, stage.log.secrets)
         if ready.command:
             try:
                 await output_of(stage, start_in(stage, ready.command, f"{name}.ready", service.workspace, service.env))

@@ -1,9 +1,71 @@
 """Finds the values that a run must keep secret."""
 
+import io
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+
 from scrimmage.gateway.providers import real_keys
+from scrimmage.history.log import encode
+from scrimmage.history.models import vendor
 from scrimmage.run.environment import passed_secrets
 from scrimmage.run.job import Job
+from scrimmage.spec import dump
+
+_PRIVATE_NAME = re.compile("PASSWORD|PASSWD|SECRET", re.IGNORECASE)
+_TELLING_NAME = re.compile("PASS|PWD|SECRET|KEY|TOKEN(?!S)|CREDENTIAL|AUTH|SALT|_PIN$", re.IGNORECASE)
+_WORD_OR_NUMBER = re.compile(r"[A-Za-z]{,12}|[\d.]{,15}")
+_MODEL_NAME = re.compile("MODEL(_NAME|_ID)?$", re.IGNORECASE)
+_MODEL = re.compile(r"[a-z\d]{1,12}([./:-][a-z\d]{1,12})*")
+_ENV_FILE = re.compile(r"\.env(\.(?!example|sample|template|dist).+)?|.+\.env")
+_FOREIGN_FOLDERS = {".git", ".scrimmage", "node_modules", "site-packages", "__pycache__"}
 
 
 def find_secrets(job: Job) -> dict[str, str]:
+    """The keys, whose sighting fails a run."""
     return passed_secrets(job.scenario) | real_keys(job.scenario.models)
+
+
+def find_private(job: Job) -> list[tuple[str, str]]:
+    """The names and values whose sighting is a warning."""
+    passed = [name for glob in job.scenario.pass_env for name in sorted(os.environ) if fnmatchcase(name, glob)]
+    found = [(name, os.environ[name]) for name in passed if _PRIVATE_NAME.search(name)]
+    found += [pair for file in _env_files(job) for pair in _read_env(file)]
+    if not found:
+        return []
+    scenario = dump(job.scenario)
+    # What a test only looks for in the team's text is no setting of the test.
+    settings = encode({key: value for key, value in scenario.items() if key not in ("expected", "rules")})
+    return [(name, value) for name, value in found if not _is_setting(name, value, settings)]
+
+
+def _is_setting(name: str, value: str, scenario: bytes) -> bool:
+    """Whether it is like `production` or a model's name: no secret, and needed to read a stored run."""
+    plain = bool(_WORD_OR_NUMBER.fullmatch(value))
+    written = encode(value)[1:-1] in scenario
+    if _TELLING_NAME.search(name):
+        return plain and written  # Such as POSTGRES_PASSWORD=postgres beside a service called postgres.
+    model = _MODEL_NAME.search(name) or (_MODEL.fullmatch(value) and vendor(value))
+    return plain or written or bool(model)
+
+
+def _env_files(job: Job) -> Iterator[Path]:
+    scenario = job.scenario
+    yield scenario.folder / ".env"  # It is not copied, but load_dotenv() finds it beside the team's program.
+    for workspace in filter(None, [job.carry or scenario.workspace, *scenario.workspaces.values()]):
+        for folder, children, files in os.walk(scenario.folder / workspace):
+            children[:] = sorted(set(children) - _FOREIGN_FOLDERS)
+            yield from (Path(folder, name) for name in sorted(filter(_ENV_FILE.fullmatch, files)))
+
+
+def _read_env(file: Path) -> Iterator[tuple[str, str]]:
+    with suppress(OSError):  # What cannot be read here cannot be copied either.
+        if file.is_file():
+            from dotenv.parser import parse_stream
+
+            for binding in parse_stream(io.StringIO(file.read_text("utf-8-sig", errors="replace"))):
+                if binding.key and binding.value:
+                    yield binding.key, binding.value

@@ -66,6 +66,6 @@ def command_of(process: "psutil.Process") -> str:
     import psutil
 
     try:
-        return " ".join(process.cmdline())[:200] or process.name()
+        return " ".join(process.cmdline()) or process.name()
     except psutil.Error:
         return "?"

@@ -23,7 +23,7 @@ class Output:
         self._tail = b""
         self._size = 0
         self.listeners: list[Callable[[str], None]] = []
-        """Each is given every line, without its line end."""
+        """Each is given every line, without its line end. Keys are redacted in it, and private values are not."""
         os.set_blocking(descriptor, False)
         asyncio.get_running_loop().add_reader(descriptor, self.drain)
 
@@ -47,18 +47,15 @@ class Output:
             if not chunk:
                 return self.close()
             taken += len(chunk)
-            clean = self._log.secrets.redact(self._held + chunk)
-            end = len(clean) - self._log.secrets.unfinished(clean)
-            self._held = clean[end:]
-            self._take(clean[:end])
-            self._log.report_sightings(f"the {self._stream} of {self._process}")
+            clean, self._held = self._log.secrets.redact_chunk(self._held + chunk)
+            self._take(clean)
 
     def close(self) -> None:
         if self._descriptor is not None:
             asyncio.get_running_loop().remove_reader(self._descriptor)
             os.close(self._descriptor)
             self._descriptor = None
-            self._take(self._held)
+            self._take(self._log.secrets.redact(self._held))
             if self._line:
                 self._offer(bytes(self._line))
             self._file.close()
@@ -66,6 +63,7 @@ class Output:
     def _take(self, chunk: bytes) -> None:
         if not chunk:
             return
+        self._log.report_sightings(f"the {self._stream} of {self._process}")
         self._tail = (self._tail + chunk)[-TAIL_BYTES:]
         room, self._size = MAX_CAPTURED_BYTES - self._size, self._size + len(chunk)
         if room >= 0:
@@ -76,7 +74,7 @@ class Output:
                     f"only the first {MAX_CAPTURED_BYTES >> 20} MiB of {self._process}'s {self._stream} are kept"
                 )
         if self.listeners:
-            *ends, rest = chunk.split(b"\n")
+            *ends, rest = self._log.secrets.restore(chunk).split(b"\n")
             for end in ends:
                 line, self._line = bytes(self._line + end), bytearray()
                 self._offer(line)

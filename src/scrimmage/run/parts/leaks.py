@@ -15,4 +15,5 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     if stage.ending == "completed":  # A team that was cut short had no chance to tidy up.
         # What Scrimmage started and still has running, such as a `verify`, is for Scrimmage to end.
         for process in await stage.tree.leaks(stage.scaled(PATIENCE_SECONDS), ours=lambda process: True):
-            stage.log.add("process.leaked", {"pid": process.pid, "command": command_of(process)})
+            command = stage.log.secrets.cut(command_of(process), 200)
+            stage.log.add("process.leaked", {"pid": process.pid, "command": command})

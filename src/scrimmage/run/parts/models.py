@@ -38,16 +38,20 @@ async def replayed(stage: Stage) -> AsyncIterator[Source]:
     from scrimmage.gateway.replayed import Replayed
 
     try:
-        cassette = Cassette.load(_path(stage))
+        cassette = stage.log.secrets.restored(Cassette.load(_path(stage)))
     except UsageError as error:
         cassette = Cassette()
         stage.log.fail("cassette", str(error))
         stage.end("failed")
     source = Replayed(stage.log, cassette, _places(stage))
     yield source
-    if stage.ending == "completed" and (left := source.unplayed()):
+    if stage.ending != "completed":
+        return
+    if left := source.unplayed():
         first = f"{left[0].agent}'s step {left[0].step}"
-        stage.log.warn(f"the team never asked for {len(left)} of the cassette's replies, such as {first}")
+        stage.log.unmet(f"the team never asked for {len(left)} of the cassette's replies, such as {first}")
+    if embeddings := source.unplayed_embeddings():
+        stage.log.unmet(f"the team never asked for {embeddings} of the cassette's embeddings")
 
 
 def _path(stage: Stage) -> Path:

@@ -4,12 +4,10 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-import msgspec
-
 from scrimmage.backends import CODING_AGENTS, backend_class
 from scrimmage.backends.process import parse_line
 from scrimmage.history import Event, casts
-from scrimmage.history.log import AppendFile, encode
+from scrimmage.history.log import AppendFile
 from scrimmage.run import screens
 from scrimmage.run.panes import Panes, TmuxFailed
 from scrimmage.run.stage import Stage
@@ -40,16 +38,19 @@ class Terminals:
 
     def see(self, event: Event) -> None:
         # Redacted first, since a secret that was cut short or wrapped would no longer be recognised.
-        event = msgspec.json.decode(self._log.secrets.redact(encode(event)), type=Event)
+        event = self._log.secrets.redacted(event)
         if event.type == "agent.joined" and event.agent:
             self._backends.setdefault(event.agent, event.data.get("backend"))
         for agent, text in self._screens.show(event):
             self.write(agent, text)
 
     def listen(self, process: Process) -> None:
+        redact = self._log.secrets.redact_text
         if agent := process.agent:
-            process.stdout.listeners.append(lambda line: self._printed(agent, line))
-            process.stderr.listeners.append(lambda line: self.write(agent, screens.paint(screens.DIM, "", line)))
+            process.stdout.listeners.append(lambda line: self._printed(agent, redact(line)))
+            process.stderr.listeners.append(
+                lambda line: self.write(agent, screens.paint(screens.DIM, "", redact(line)))
+            )
 
     def close(self) -> None:
         for file in self._casts.values():

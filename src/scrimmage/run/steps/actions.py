@@ -5,7 +5,8 @@ import signal
 from typing import Any
 
 from scrimmage.checks.expected import Expected, judge_with
-from scrimmage.history import Event, History
+from scrimmage.history import Event, History, Verdict
+from scrimmage.history.restored import UNTOLD, RestoredHistory
 from scrimmage.run.places import Places
 from scrimmage.run.services import Services
 from scrimmage.run.stage import Stage
@@ -21,7 +22,7 @@ async def act(stage: Stage, step: Step, phase: str, timeout: float) -> Any:
     if step.http:
         from scrimmage.run.steps import http
 
-        return await http.send(Places.of(stage), step.http, timeout)
+        return await http.send(Places.of(stage), step.http, timeout, stage.log.secrets)
     if step.redis:
         from scrimmage.run.steps import redis
 
@@ -76,9 +77,16 @@ async def _expect(stage: Stage, expected: Expected, workspace: str | None) -> No
     state_only = expected == Expected(state=expected.state) and not (expected.state and expected.state.agents)
     history = History([]) if state_only else History.load(stage.log.folder.path)
     events = [Event(0, 0, type, data=data) for type, data in seen]
-    for _, verdict in judge_with(history, expected, events, stage.job.time_scale):
-        if verdict.outcome != "pass":
-            raise StepFailed(verdict.message, *filter(None, verdict.events), **verdict.details)
+    secrets = stage.log.secrets
+
+    def first_failure(history: History, events: list[Event]) -> Verdict | None:
+        verdicts = judge_with(history, expected, events, stage.job.time_scale)
+        return next((verdict for _, verdict in verdicts if verdict.outcome != "pass"), None)
+
+    if first_failure(RestoredHistory(history, secrets) if stage.log.hid_private else history, events):
+        # Judged again for the words, since a check cuts the text that it quotes.
+        verdict = first_failure(history, list(map(secrets.redacted, events))) or Verdict.failed(UNTOLD)
+        raise StepFailed(verdict.message, *filter(None, verdict.events), **verdict.details)
     for observation in seen:
         record(stage.log, observation, source="steps")
 

@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote, urlencode, urlsplit
 from msgspec import UNSET
 
 from scrimmage.history.log import encode
+from scrimmage.history.secrets import Secrets
 from scrimmage.run.places import Places
 from scrimmage.run.steps.failure import SHOWN_CHARACTERS, StepFailed, reason
 from scrimmage.scenario.stack import METHODS, Http
@@ -14,7 +15,7 @@ from scrimmage.scenario.stack import METHODS, Http
 MAX_BODY_BYTES = 16 * 2**20
 
 
-async def send(places: Places, request: Http, timeout: float) -> str:
+async def send(places: Places, request: Http, timeout: float, secrets: Secrets) -> str:
     """The body of the answer. No redirect is followed and no proxy is used."""
     method, url = next((method.upper(), url) for method in METHODS if (url := getattr(request, method)))
     try:
@@ -26,7 +27,8 @@ async def send(places: Places, request: Http, timeout: float) -> str:
     if status in request.status if request.status else status < 400:
         return body
     wanted = f", not {' or '.join(map(str, request.status))}" if request.status else ""
-    message = f"{method} {url} answered {status}{wanted}: {body[:SHOWN_CHARACTERS].strip() or 'no body'}"
+    shown = secrets.cut(body, SHOWN_CHARACTERS).strip() or "no body"
+    message = f"{method} {url} answered {status}{wanted}: {shown}"
     raise StepFailed(message, expected=request.status or "below 400", actual=status)
 
 
