@@ -114,9 +114,10 @@ class Secrets:
 
     def _past_secret(self, raw: bytes, place: int) -> int:
         """The place, or the end of the secret that lies across it."""
-        return next(
-            (found.end() for found in self._pattern.finditer(raw) if found.start() < place < found.end()), place
-        )
+        for found in self._pattern.finditer(raw):
+            if found.start() < place < found.end():
+                return found.end()
+        return place
 
     def _report(self, found: re.Match[bytes]) -> bytes:
         secret = self._secrets[found[0]]

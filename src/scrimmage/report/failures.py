@@ -14,6 +14,7 @@ from scrimmage.history import Failure, History, RunFolder
 from scrimmage.report.style import Style, one_line
 from scrimmage.report.summary import TestReport
 from scrimmage.report.timeline import timeline
+from scrimmage.spec import plain
 
 _MAX_FAILURES, _MAX_EVENTS, _MAX_LINES = 10, 8, 12
 
@@ -38,9 +39,7 @@ def explain(test: TestReport, style: Style) -> list[str]:
         lines.append(style(f"and {len(alike) - _MAX_FAILURES} more, in result.json", "dim"))
     if causes and (effects := dict.fromkeys(failure.check for failure in test.failures if failure.check != "setup")):
         lines.append(style(f"so these did not pass either: {', '.join(effects)}", "dim"))
-    last = _tail(RunFolder(test.dir).log("main", "stderr")) if test.dir and _crashed(test) else ""
-    if last and not any(last in failure.message for failure in test.failures):
-        lines += [style("stderr ends with:", "dim"), *(f"    {line}" for line in _quote(last, indented))]
+    lines += _logs(test, indented)
     if len(test.runs) > 1:
         lines.append(style(_tally(test), "dim"))
     if history.events:
@@ -53,6 +52,24 @@ def explain(test: TestReport, style: Style) -> list[str]:
 def headline(test: TestReport) -> str:
     """The first failure, on one line."""
     return one_line(f"{test.failures[0].check}: {test.failures[0].message}", 500) if test.failures else test.status
+
+
+def _logs(test: TestReport, style: Style) -> Iterator[str]:
+    """Each traceback, and the end of the team's stderr. What a message has quoted is not quoted again."""
+    quoted = [failure.message for failure in test.failures]
+    for traceback in test.tracebacks or ():
+        yield f"{style('traceback in', 'dim')} {style(traceback.log_file)}"
+        if not any(traceback.text in text for text in quoted):
+            yield from (f"    {line}" for line in _barred(traceback.text.split("\n"), style))
+    last = _tail(RunFolder(test.dir).log("main", "stderr")) if test.dir and _crashed(test) else ""
+    told = any(last in text for text in quoted)
+    ends_in_traceback = any(
+        traceback.log_file.endswith("main.stderr.log") and plain(last).endswith(traceback.text.rpartition("\n")[2])
+        for traceback in test.tracebacks or ()
+    )
+    if last and not told and not ends_in_traceback:
+        yield style("stderr ends with:", "dim")
+        yield from (f"    {line}" for line in _quote(last, style))
 
 
 def _evidence(failure: Failure, history: History, style: Style) -> Iterator[str]:
@@ -82,9 +99,14 @@ def _evidence(failure: Failure, history: History, style: Style) -> Iterator[str]
 
 
 def _quote(text: str, style: Style) -> Iterator[str]:
-    """The last lines of a program's output, behind a bar, so that none can pass for a line of ours."""
+    """The last lines of a program's output."""
     lines = text.replace("\r\n", "\n").strip("\n").split("\n")
-    for line in ["…"] * (len(lines) > _MAX_LINES) + lines[-_MAX_LINES:]:
+    return _barred(["…"] * (len(lines) > _MAX_LINES) + lines[-_MAX_LINES:], style)
+
+
+def _barred(lines: list[str], style: Style) -> Iterator[str]:
+    """Behind a bar, so that none can pass for a line of ours."""
+    for line in lines:
         yield f"{style('│', 'dim')} {style(line if len(line) <= 300 else line[:299] + '…')}".rstrip()
 
 

@@ -1,17 +1,41 @@
 """Which of a run's logs tells why it failed."""
 
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
 from scrimmage.history import Failure, RunFolder
+from scrimmage.history.tracebacks import tracebacks_in
+from scrimmage.report.summary import LoggedTraceback
+
+_MAX_TRACEBACKS = 6
 
 
-def located(failure: Failure, dir: str) -> Failure:
+def logged_tracebacks(dir: str) -> list[LoggedTraceback]:
+    """The first and the last of each log: one often sets off the other. The team's own command comes first."""
+    logs = sorted(RunFolder(dir).path.glob("*.std???.log"), key=lambda log: (not log.name.startswith("main."), log))
+    found = []
+    for log in logs:
+        with suppress(OSError):
+            tracebacks = list(tracebacks_in(log.read_text("utf-8", errors="replace")))
+            distinct = {traceback.summary: traceback for traceback in tracebacks[:1] + tracebacks[-1:]}
+            found += [LoggedTraceback(str(log), traceback.digest) for traceback in distinct.values()]
+    return found[:_MAX_TRACEBACKS]
+
+
+def located(failure: Failure, dir: str, tracebacks: Sequence[LoggedTraceback] = ()) -> Failure:
     """The failure with a log file that opens from here. A check names one inside the run's folder, or none."""
     folder = RunFolder(dir)
-    named = [folder.path / os.path.basename(failure.log_file)] if failure.log_file else []
-    streams = {"stdout": ["stdout"], "stderr": ["stderr"], "exit_code": ["stderr", "stdout"]}.get(failure.check, [])
-    files = [*named, *(folder.log("main", stream) for stream in streams), folder.history]
+    names = [os.path.basename(traceback.log_file) for traceback in tracebacks]
+    names = [name for name in names if not name.startswith("verify.")]  # It fails at every false claim.
+    if failure.check in ("stdout", "stderr"):
+        names = [folder.log("main", failure.check).name, *names]
+    if failure.check == "exit_code":
+        names += [folder.log("main", stream).name for stream in ("stderr", "stdout")]
+    if failure.log_file:
+        names = [os.path.basename(failure.log_file), *names]
+    files = [*(folder.path / name for name in names), folder.history]
     return replace(failure, log_file=next((str(file) for file in files if os.path.exists(file)), UNSET))

@@ -26,6 +26,11 @@ class RunReport(Struct, frozen=True):
     duration_ms: int = 0
 
 
+class LoggedTraceback(Struct, frozen=True):
+    log_file: str
+    text: str
+
+
 class TestReport(Struct, frozen=True, kw_only=True):
     __test__ = False  # pytest would take it for a class of tests.
 
@@ -58,6 +63,8 @@ class TestReport(Struct, frozen=True, kw_only=True):
     failure_type: str | UnsetType = UNSET
     assertion: dict[str, Any] | UnsetType = UNSET
     log_file: str | UnsetType = UNSET
+    tracebacks: list[LoggedTraceback] | UnsetType = UNSET
+    """Those in the logs of the run in `dir`."""
     rerun: str | UnsetType = UNSET
     """The command that runs this test again."""
 
@@ -133,6 +140,7 @@ class Summary(Struct, frozen=True, kw_only=True):
                 log_file=moved(test.log_file),
                 runs=[replace(run, dir=moved(run.dir)) for run in test.runs],
                 failures=[replace(failure, log_file=moved(failure.log_file)) for failure in test.failures],
+                tracebacks=[replace(t, log_file=moved(t.log_file)) for t in test.tracebacks or ()] or UNSET,
             )
             for test in summary.tests
         ]

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from scrimmage.checks.expected.output import printed_mismatch
 from scrimmage.run.places import Places
 from scrimmage.run.stage import Stage
 from scrimmage.run.steps.commands import output_of, start_in
@@ -19,7 +20,7 @@ async def become_ready(stage: Stage, name: str, service: Service, process: Proce
     places, seconds, printed = Places.of(stage), stage.scaled(ready.within), asyncio.Event()
 
     def listen(line: str) -> None:
-        if ready.log and not printed.is_set() and ready.log.matches(line):
+        if ready.log and not printed.is_set() and printed_mismatch(ready.log, line) is None:
             printed.set()
 
     async def probe() -> None:

@@ -7,7 +7,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from scrimmage.history import Result
-from scrimmage.report.logs import located
+from scrimmage.report.logs import located, logged_tracebacks
 from scrimmage.report.summary import RunReport, TestReport
 from scrimmage.scenario.load import Test
 
@@ -19,6 +19,7 @@ def report_of(test: Test, results: Sequence[Result], decisive: Result | None = N
         finals = {result.repeat: result for result in results}.values()
         decisive = next((result for result in finals if result.status != "PASS"), results[-1])
     attempts = max(result.attempt for result in results)
+    tracebacks = logged_tracebacks(decisive.dir) if decisive.failures else []
     report = replace(
         _described(test),
         status=decisive.status,
@@ -28,7 +29,7 @@ def report_of(test: Test, results: Sequence[Result], decisive: Result | None = N
         mode=decisive.mode,
         warnings=list(dict.fromkeys([*test.warnings, *(text for result in results for text in result.warnings)])),
         checks=decisive.checks,
-        failures=[located(failure, decisive.dir) for failure in decisive.failures],
+        failures=[located(failure, decisive.dir, tracebacks) for failure in decisive.failures],
         runs=[RunReport(r.dir, r.status, r.seed, r.repeat, r.attempt, r.duration_ms) for r in results],
         dir=decisive.dir,
     )
@@ -41,6 +42,7 @@ def report_of(test: Test, results: Sequence[Result], decisive: Result | None = N
         failure_type=first.failure_type,
         assertion={"type": first.check, "expected": expected, "actual": actual},
         log_file=first.log_file,
+        tracebacks=tracebacks or UNSET,
         rerun=rerun or UNSET,
     )
 

@@ -27,6 +27,9 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
 
             source = await stack.enter_async_context(replayed(stage) if mode == "replay" else live(stage))
         yield
+    if stage.site.turned_away:
+        path = stage.log.secrets.cut(stage.site.turned_away, 200)
+        stage.log.warn(f"the request to {path} lacks the run's secret: its client dropped the path of the base URL")
 
 
 def _gateway(stage: Stage, source: "Source | None") -> Handler:

@@ -48,13 +48,14 @@ class Terminals:
         redact = self._log.secrets.redact_text
         if agent := process.agent:
             process.stdout.listeners.append(lambda line: self._printed(agent, redact(line)))
-            process.stderr.listeners.append(
-                lambda line: self.write(agent, screens.paint(screens.DIM, "", redact(line)))
-            )
+            process.stderr.listeners.append(lambda line: self._complained(agent, redact(line)))
 
     def close(self) -> None:
         for file in self._casts.values():
             file.close()
+
+    def _complained(self, agent: str, line: str) -> None:
+        self.write(agent, screens.paint(screens.DIM, "", line))
 
     def _printed(self, agent: str, line: str) -> None:
         backend, event = self._backends.get(agent), parse_line(line)

@@ -7,11 +7,12 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from scrimmage.checks.expected.output import printed_mismatch
 from scrimmage.history import TextMatcher
 from scrimmage.run.steps.failure import SHOWN_CHARACTERS, StepFailed
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.stack import Step
-from scrimmage.spec import Spec, dump
+from scrimmage.spec import Spec, dump, plain
 from scrimmage.wire.writing import json_text
 
 
@@ -36,10 +37,10 @@ def filled(step: Step, variables: Mapping[str, str]) -> Step:
 
 def kept_from(step: Step, reply: str) -> dict[str, str]:
     """Checks the reply, and returns the variables that it gives."""
-    if step.reply and (why := step.reply.mismatch(reply)):
+    if step.reply and (why := printed_mismatch(step.reply, reply)):
         actual = reply[:SHOWN_CHARACTERS]
         raise StepFailed(f"the reply {why}; it was: {actual or 'empty'}", expected=dump(step.reply), actual=actual)
-    kept = step.reply.groups(reply) if step.reply else {}
+    kept = step.reply.groups(plain(reply)) | step.reply.groups(reply) if step.reply else {}
     if isinstance(step.as_, str):
         return kept | {step.as_: reply.rstrip("\r\n")}
     for name, path in (step.as_ or {}).items():
