@@ -51,6 +51,10 @@ def add_execution(parser: ArgumentParser) -> None:
     parser.add_argument("--models", type=str.lower, choices=MODES, help="where replies come from, in every test")
 
 
+def add_strict(parser: ArgumentParser) -> None:
+    parser.add_argument("--strict", action="store_true", help="fail a test if something that it mentions met nothing")
+
+
 def add_output(parser: ArgumentParser) -> None:
     """--out, --json, --junit, --keep and --time-scale."""
     parser.add_argument("--out", metavar="DIR", help="where runs are stored (default: a new folder in .scrimmage)")
@@ -66,7 +70,7 @@ def add_output(parser: ArgumentParser) -> None:
 
 
 def selected(tests: Sequence[Test], options: Namespace) -> list[Test]:
-    """The tests that the options choose, with --models and --repeat put in. --shard is left to the caller."""
+    """The tests that the options choose, with --models, --repeat and --strict put in. --shard is left to the caller."""
     tests = select(
         tests, Selection(options.keywords, options.ids, options.tags, options.categories, options.priorities)
     )
@@ -74,6 +78,8 @@ def selected(tests: Sequence[Test], options: Namespace) -> list[Test]:
         tests = [_changed(test, models=replace(test.scenario.models, mode=mode)) for test in tests]
     if repeat := getattr(options, "repeat", None):
         tests = [_changed(test, repeat=repeat) for test in tests]
+    if getattr(options, "strict", False):
+        tests = [_changed(test, strict=True) for test in tests]
     return list(tests)
 
 
@@ -104,6 +110,8 @@ def rerun_command(test: Test, options: Namespace, command: str = "run") -> str:
     for name in ("models", "repeat", "seed", "time_scale"):
         if (value := getattr(options, name, None)) is not None and (name, value) != ("seed", 1):
             words += [f"--{name.replace('_', '-')}", str(value)]
+    if getattr(options, "strict", False):
+        words.append("--strict")
     return shlex.join(words)
 
 

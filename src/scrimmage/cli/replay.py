@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from scrimmage.cli import options as shared
 from scrimmage.cli.output import console_for, finish
 from scrimmage.errors import UsageError
+from scrimmage.evidence.ledger import CHECK, excused_in, settle
 from scrimmage.history import History, Result, RunFolder
 from scrimmage.report.summary import Summary
 from scrimmage.scenario.load import Test, load_stored
@@ -42,6 +43,8 @@ def main(options: Namespace) -> int:
         done = executor.collect()
     assert done
     result = done[1]
+    if stored and CHECK in stored.checks:
+        result = settle(result, scenario, excused_in(stored))
     if result.status != "ERROR":
         found = differences(history, stored, History.load(result.dir), result)
         result = replace(result, warnings=[*result.warnings, *found])

@@ -21,6 +21,7 @@ def arguments(parser: ArgumentParser) -> None:
     shared.add_selection(parser)
     shared.add_execution(parser)
     shared.add_output(parser)
+    shared.add_strict(parser)
     parser.add_argument("--repeat", type=shared.positive, metavar="N", help="run each test N times; all must pass")
     parser.add_argument("--fail-fast", action="store_true", help="start nothing more once a test has failed")
     parser.add_argument("--resume", action="store_true", help="finish the suite in --out, or else the latest one")

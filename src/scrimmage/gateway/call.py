@@ -47,6 +47,8 @@ class Call(Struct):
     """Set by whatever answers. It is told whether the client got that answer, whole and unchanged."""
     secrets: Secrets = field(default_factory=Secrets)
     """For whatever quotes a part of the request."""
+    script_step: str | None = None
+    """The key of the script's step that answers it, if one does."""
 
     def answer(self, reply: Reply) -> Outcome:
         """The reply in this request's protocol, streamed if it asked for that."""

@@ -10,6 +10,7 @@ from scrimmage.gateway.cues import Authors, Cue, Position, Standing, locate
 from scrimmage.gateway.dialects import translate
 from scrimmage.gateway.lanes import stock_step
 from scrimmage.gateway.steps import Filler, Line
+from scrimmage.history.evidence import step_keys
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.script import Lane, Script, ScriptRule, ScriptStep
 from scrimmage.spec import SpecError, read
@@ -30,12 +31,17 @@ class Scripted(Source):
         self._groups = {member: name for name, agent in agents.items() for member in agent.names(name)}
         self._filler = Filler(folder, variables)
         self._cues: dict[tuple[str, Lane], list[Cue]] = {}
+        self._step_keys: dict[Cue, list[str]] = {}
+        self._leads = {"main"}
+        """The agents that have asked in their own right, and not only as another's subagent."""
         self._authors = Authors()
         # By the rule's identity, since agents that share a rule share its `times`.
         self._answered: Counter[int] = Counter()
         self._finishing: dict[int, tuple[int, Call]] = {}
 
     async def answer(self, call: Call) -> Outcome:
+        if call.lane == "main":
+            self._leads.add(call.agent)
         cues = self._cues.get((call.agent, call.lane))
         if cues is None:
             cues = self._cues[call.agent, call.lane] = self._cues_of(call.agent, call.lane)
@@ -66,10 +72,23 @@ class Scripted(Source):
     def _cues_of(self, agent: str, lane: Lane) -> list[Cue]:
         keys = [key for key in self._script if key in (agent, self._groups.get(agent)) or fnmatchcase(agent, key)]
         cues: list[Cue] = []
+        own: list[Cue] = []
         for key in sorted(keys, key=lambda key: key == "*"):
-            rules = enumerate(self._script[key], len(cues))
-            cues += sorted((Cue(agent, place, rule, self._filler) for place, rule in rules), key=lambda cue: cue.last)
-        return [cue for cue in cues if cue.rule.lane == lane]
+            entries = enumerate(self._script[key], len(cues))
+            written = [self._cue(agent, key, place, entry) for place, entry in entries]
+            cues += sorted(written, key=lambda cue: cue.last)
+            if key != "*":
+                own = list(cues)
+        in_lane = [cue for cue in cues if cue.rule.lane == lane]
+        if lane == "subagent" and agent not in self._leads:
+            # This agent is the subagent, so its own script needs no `lane` to be meant for it.
+            return [cue for cue in cues if cue in in_lane or (cue in own and cue.rule.lane == "main")]
+        return in_lane
+
+    def _cue(self, agent: str, key: str, place: int, entry: ScriptRule | str) -> Cue:
+        cue = Cue(agent, place, entry, self._filler)
+        self._step_keys[cue] = step_keys(key, entry, len(cue.steps))
+        return cue
 
     def _is_retired(self, rule: ScriptRule) -> bool:
         # A last step that is on its way counts already, or two conversations at once would both get `times: 1`.
@@ -106,6 +125,8 @@ class Scripted(Source):
 
     def _say(self, call: Call, line: Line | None, at: Position | None = None) -> Outcome:
         assert line
+        if at:
+            call.script_step = self._step_keys[at.cue][at.step]
         # A play's conversation is whole when it stops calling tools.
         if at and at.cue.rule.times and at.step == len(at.cue.steps) - 1 and not (at.cue.rule.python and line.calls):
             self._count(call, at.cue.rule)

@@ -10,6 +10,7 @@ from scrimmage.gateway.dialects import is_offered
 from scrimmage.gateway.results import OpenCalls
 from scrimmage.history import Event, Log
 from scrimmage.history.log import encode
+from scrimmage.history.tool_results import is_error_report
 from scrimmage.wire.model import Refusal, Reply
 
 _START = 200
@@ -51,6 +52,7 @@ class Transcript:
         return self._log.add("model.requested", data, source="gateway", agent=call.agent)
 
     def replied(self, call: Call, reply: Reply, fault: str | None, since: float) -> None:
+        self._note_use(call)
         log, usage = self._log, reply.usage
         data = {
             "request": call.seq,
@@ -76,6 +78,7 @@ class Transcript:
             self._calls.open(call.agent, replace(use, id=id))
 
     def failed(self, call: Call, outcome: Outcome, hung_up: bool) -> None:
+        self._note_use(call)
         meaning = outcome.meaning
         data: dict[str, Any] = {"request": call.seq, "call": call.number}
         if hung_up:
@@ -101,6 +104,10 @@ class Transcript:
             data |= {"failure_type": "usage"} if check == "setup" else {}  # Such as a key that was never set.
             self._log.add("observed.failure", data, agent=call.agent if call else None)
 
+    def _note_use(self, call: Call) -> None:
+        if call.script_step:
+            self._log.used.add(call.script_step)
+
     def _keep(self, value: object, after: str | None = None) -> str:
         """The wire gives the same object for the same bytes, so what a request repeats is not hashed again."""
         known = self._ids.get((id(value), after))
@@ -121,5 +128,6 @@ class Transcript:
     def _returned(self, call: Call) -> None:
         for agent, use, result in self._calls.close(call.agent, call.prompt.messages):
             text = self._start(result.text, _RESULT_START)
-            data = {"tool": use.name, "id": use.id, "result": text, "is_error": result.is_error}
+            failed = result.is_error or is_error_report(result.text)
+            data = {"tool": use.name, "id": use.id, "result": text, "is_error": failed}
             self._log.add("tool.returned", data, source="gateway", agent=agent)

@@ -59,6 +59,8 @@ class Log:
         self.folder = folder
         self.failed = failed
         self.seq = 0
+        self.used: set[str] = set()
+        """The keys of the script steps and mappings that the run has used. `run.finished` lists them."""
         self.secrets = Secrets(secrets, self._sight)
         self._started = time.monotonic()
         self._events = AppendFile(folder.history, failed)
@@ -105,9 +107,12 @@ class Log:
     def warn(self, message: str) -> Event:
         return self.add("observed.warning", {"message": message})
 
-    def unmet(self, message: str) -> Event:
-        """Warns that something which the scenario mentions met nothing. Under `strict` that fails `evidence`."""
-        return self.add("observed.warning", {"message": message, "unmet": True})
+    def unmet(self, message: str, key: str = "") -> Event:
+        """Warns that something which the scenario mentions met nothing. Under `strict` that fails `evidence`.
+
+        With its `key`, another case of the same file may vouch for it.
+        """
+        return self.add("observed.warning", {"message": message, "unmet": True} | ({"key": key} if key else {}))
 
     def watch(self, watcher: Watcher, needs: str | None = None) -> Callable[[], None]:
         """Tells `watcher` of every later event, in order. Returns the function that ends this.

@@ -2,14 +2,21 @@
 
 import json
 import re
+from collections.abc import Callable
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Annotated, Any
 
 from msgspec import UNSET
 
 from scrimmage.history.events import Event
+from scrimmage.history.fields import field_of, whole_field
 from scrimmage.history.history import History
 from scrimmage.spec import Context, Invalid, Parse, Problems, Regex, Spec, SpecError, read
+
+_NAMES = {"tool", "model", "action", "agent", "task", "name", "role", "from", "to", "by"}
+"""The fields in which a glob is one. In a command, a path or a query, a star is only a star."""
+_REGEX_SYNTAX = re.compile(r"\\[A-Za-z]|\(\?P<\w+>|\(\?\w*[:)]|\[.*?\]|\{[\d,]+\}|[^\w\s|]")
 
 
 def _json_path(text: str, context: Context) -> str:
@@ -65,6 +72,13 @@ class TextMatcher(Spec, frozen=True):
     def matches(self, text: str) -> bool:
         return self.mismatch(text) is None
 
+    @property
+    def phrases(self) -> list[str]:
+        """The plain words that it looks for, by which a near miss can be found."""
+        branches = [branch for pattern in self.regex for branch in _REGEX_SYNTAX.sub(" ", pattern).split("|")]
+        spelt = [" ".join(branch.split()) for branch in branches]
+        return [phrase for phrase in [*self.contains, self.exact, *spelt] if phrase]
+
     def groups(self, text: str) -> dict[str, str]:
         """What the named groups of `regex` capture."""
         found = (re.search(pattern, text, re.MULTILINE) for pattern in self.regex)
@@ -87,7 +101,7 @@ class TextMatcher(Spec, frozen=True):
 
 
 class EventPattern(Spec, frozen=True):
-    """An event must fit every field given. A bare string is a type. `*` is a wildcard in type, agent and task."""
+    """An event must fit every field given. A bare string is a type. Type, agent and task may be globs."""
 
     shorthand = "type"
 
@@ -95,29 +109,28 @@ class EventPattern(Spec, frozen=True):
     agent: str | None = None
     task: str | None = None
     data: dict[str, Any] = {}
-    """Fields that the event's data must have. A map is a text matcher where the field holds text."""
+    """Fields that the event must have. A list is any one of its items, and a map a text matcher or further fields."""
 
     def problems(self, context: Context) -> Problems:
         for field, wanted in self.data.items():
-            if isinstance(wanted, dict) and "regex" in wanted:  # A bad one would match nothing, without a word.
-                try:
-                    read(list[Regex], wanted["regex"])
-                except SpecError as error:
-                    yield Invalid(error.problems[0].message, error.problems[0].fix, ["data", field, "regex"])
+            yield from _bad_regexes(wanted, ("data", field), deep=context.folder is not None)
 
     def matches(self, event: Event) -> bool:
-        return _named(self.type, event.type) and self._fits(event)
+        return named(self.type, event.type) and self._fits(event, field_of)
 
     def find(self, history: History) -> list[Event]:
         """The events that match, in order."""
-        events = history.of(*(type for type in history.types if _named(self.type, type)))
-        return [event for event in events if self._fits(event)] if self.agent or self.task or self.data else events
+        events = history.of(*(type for type in history.types if named(self.type, type)))
+        if not (self.agent or self.task or self.data):
+            return events
+        whole = partial(whole_field, history)
+        return [event for event in events if self._fits(event, whole)]
 
-    def _fits(self, event: Event) -> bool:
+    def _fits(self, event: Event, value_of: Callable[[Event, str], Any]) -> bool:
         return (
-            (self.agent is None or _named(self.agent, event.agent))
-            and (self.task is None or _named(self.task, event.task))
-            and all(within(wanted, event.get(field)) for field, wanted in self.data.items())
+            (self.agent is None or named(self.agent, event.agent))
+            and (self.task is None or named(self.task, event.task))
+            and all(fits(field, wanted, value_of(event, field)) for field, wanted in self.data.items())
         )
 
     def __str__(self) -> str:
@@ -126,8 +139,44 @@ class EventPattern(Spec, frozen=True):
         return " ".join(filter(None, parts))
 
 
-def _named(pattern: str, name: str | None) -> bool:
-    return name == pattern or (name is not None and "*" in pattern and fnmatchcase(name, pattern))
+def _bad_regexes(wanted: Any, at: tuple[str | int, ...], deep: bool) -> Problems:
+    """A stored run's scenario is not searched `deep`, since it must open even with such a mistake."""
+    if isinstance(wanted, dict) and isinstance(wanted.get("regex"), str | list):
+        try:
+            read(list[Regex], wanted["regex"])
+        except SpecError as error:
+            yield Invalid(error.problems[0].message, error.problems[0].fix, (*at, "regex"))
+    elif deep and isinstance(wanted, dict | list):
+        for key, item in wanted.items() if isinstance(wanted, dict) else enumerate(wanted):
+            yield from _bad_regexes(item, (*at, key), deep)
+
+
+def named(pattern: str, name: str | None) -> bool:
+    """Whether this is the name, or a glob that fits it."""
+    return name == pattern or (name is not None and fnmatchcase(name, pattern))
+
+
+def fits(field: str, wanted: Any, actual: Any) -> bool:
+    """Whether an event's field holds what a pattern wants of it."""
+    if isinstance(wanted, list) and not isinstance(actual, list):
+        return any(fits(field, item, actual) for item in wanted)
+    if field in _NAMES and isinstance(wanted, str) and isinstance(actual, str):
+        return named(wanted, actual)
+    if not isinstance(wanted, dict):
+        return same(wanted, actual)
+    if isinstance(actual, dict) and wanted.keys() <= actual.keys():
+        return all(fits(f"{field}.{key}", value, actual[key]) for key, value in wanted.items())
+    if isinstance(actual, dict | list):
+        # A tool may have an argument called `exact` or `empty`, so only a search reaches inside.
+        return not wanted.keys().isdisjoint(("contains", "regex")) and within(wanted, text_in(actual))
+    return within(wanted, actual)
+
+
+def text_in(value: Any) -> str:
+    """All the text in a value, with a line for each item of a map or a list."""
+    if isinstance(value, dict | list):
+        return "\n".join(map(text_in, value.values() if isinstance(value, dict) else value))
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def same(wanted: Any, actual: Any) -> bool:

@@ -5,8 +5,10 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from scrimmage.errors import UsageError
+from scrimmage.errors import InternalError, UsageError
+from scrimmage.history.evidence import Evidence
 from scrimmage.history.folder import RunFolder, check_format
+from scrimmage.history.log import encode
 
 RESULT_FORMAT = 1
 
@@ -39,8 +41,19 @@ class Result(Struct, frozen=True, kw_only=True):
     caught: list[Failure] = []
     """The failures that `violates` asked for."""
     warnings: list[str] = []
+    evidence: Evidence = Evidence()
     metrics: dict[str, Any] | None = None
     dir: str = ""
+
+    def save(self) -> None:
+        """Replaces the stored result in one step, so that a crash leaves the old one or the new."""
+        file = RunFolder(self.dir).result
+        draft = file.with_name(f".{file.name}")
+        try:
+            draft.write_bytes(encode(self) + b"\n")
+            draft.replace(file)
+        except OSError as error:
+            raise InternalError(f"cannot write {file}: {error.strerror}") from None
 
     @classmethod
     def load(cls, folder: RunFolder) -> "Result | None":

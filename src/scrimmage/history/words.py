@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from scrimmage.history.events import Event
 
 _LISTED = 5
+_QUOTED = 80
 
 
 def who(event: Event) -> str:
@@ -20,3 +21,9 @@ def listing(items: Sequence[str]) -> str:
 def counted(number: int, noun: str) -> str:
     """`1 time`, `2 times`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def quoted(text: str) -> str:
+    """Text from a history, on one line and of a length to be read."""
+    line = " ".join(text.split())
+    return f'"{line[:_QUOTED]}…"' if len(line) > _QUOTED else f'"{line}"'

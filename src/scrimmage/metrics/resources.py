@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from scrimmage.history import Event, History
 from scrimmage.history.models import vendor
+from scrimmage.history.tool_results import outcome
 from scrimmage.metrics.attribution import attributed
 from scrimmage.metrics.prices import PriceList, Usage, total_cost
 from scrimmage.metrics.values import Amount, Count, Rate, mean, ms, names, number, rate, text
@@ -63,7 +64,7 @@ def resources(history: History, prices: PriceList) -> Resources:
     costs = [spending["cost_usd"] for spending in by_model.values()]
     prompt, completion, cached = (sum(usage[kind] for used in usages.values() for usage in used) for kind in range(3))
     messages, calls, failures = history.of("message.sent"), history.of("tool.called"), history.of("model.failed")
-    errors, latencies = _tool_results(history)
+    outcomes, latencies = _tool_results(history)
     overflows = sum(re.search(_OVERFLOW, text(failure, "message") or "") is not None for failure in failures)
     return {
         "model_calls": sum(map(len, usages.values())) + len(failures),
@@ -79,9 +80,9 @@ def resources(history: History, prices: PriceList) -> Resources:
         "messages_sent": len(messages),
         "messages_by_recipient": dict(Counter(name for sent in messages for name in names(sent.data.get("to")))),
         "tool_calls_total": len(calls),
-        "tool_calls_success": len(latencies) - errors,
-        "tool_calls_failure": errors,
-        "tool_call_success_rate": rate(len(latencies) - errors, len(latencies)),
+        "tool_calls_success": outcomes["success"],
+        "tool_calls_failure": outcomes["failure"],
+        "tool_call_success_rate": None if outcomes["unclear"] else rate(outcomes["success"], len(latencies)),
         "tool_call_avg_latency_ms": mean(latencies),
         "tool_calls_by_type": dict(Counter(text(call, "tool") or "unknown" for call in calls)),
         "context_overflow_events": overflows + len(history.of("context.overflowed")),
@@ -127,15 +128,16 @@ def _spending(model: str, usages: list[Usage], scripted: bool, prices: PriceList
     return {"calls": len(usages), "tokens": sum(given + made for given, made, _ in usages), "cost_usd": price}
 
 
-def _tool_results(history: History) -> tuple[int, list[int]]:
-    """How many calls failed, and how long each call took that returned at all."""
+def _tool_results(history: History) -> tuple[Counter[str], list[int]]:
+    """How the calls that returned came out, and how long each took."""
     waiting: dict[str | None, list[float]] = {}
-    errors, latencies = 0, []
+    outcomes: Counter[str] = Counter()
+    latencies = []
     for event in history.of("tool.called", "tool.returned"):
         key = text(event, "id", "tool")
         if event.type == "tool.called":
             waiting.setdefault(key, []).append(event.t)
         elif starts := waiting.get(key):
             latencies.append(ms(starts.pop(), event.t))
-            errors += event.data.get("is_error") in (True, "true")
-    return errors, latencies
+            outcomes[outcome(event)] += 1
+    return outcomes, latencies

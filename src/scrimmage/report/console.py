@@ -70,7 +70,10 @@ class Console:
         self.line(
             f"{style(f'{label:<7}', colour, 'bold')} {one_line(test.name)}  {style(one_line(', '.join(notes)), 'dim')}"
         )
-        for warning in test.warnings:
+        if test.status == "PASS" and test.unexercised:
+            self.line(f"        {style(one_line(test.unexercised, 400), 'dim')}")
+        told = {failure.message for failure in test.failures}
+        for warning in (warning for warning in test.warnings if warning not in told):
             self.line(f"        {style('warning:', 'yellow')} {one_line(warning, 400)}")
 
     def failure(self, test: TestReport) -> None:

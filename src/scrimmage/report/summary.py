@@ -43,6 +43,8 @@ class TestReport(Struct, frozen=True, kw_only=True):
     duration_ms: int = 0
     mode: str = "script"
     warnings: list[str] = []
+    unexercised: str = ""
+    """In one line, what the run in `dir` left unused."""
     checks: dict[str, str] = {}
     failures: list[Failure] = []
     """Those of the run in `dir`."""

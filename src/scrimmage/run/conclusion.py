@@ -1,8 +1,12 @@
 """From a history to a result. It needs no team and no model, so a stored run can be judged again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from scrimmage.checks.verdicts import judge
+from scrimmage.evidence.ledger import CHECK
+from scrimmage.evidence.sight import blind_checks
+from scrimmage.evidence.survey import completed, survey
+from scrimmage.evidence.verify import unread_failures
 from scrimmage.history import Failure, History, Result, RunFolder, Status, Verdict
 from scrimmage.history.history import uncollected
 from scrimmage.metrics import measure
@@ -16,13 +20,17 @@ _SEVERITY = {"pass": 0, "unknown": 1, "fail": 2}
 
 @uncollected()
 def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
+    """The gaps in its evidence are left for `evidence.ledger` to settle, since other runs may excuse them."""
     info, expected = history.info, scenario.expectations
     verdicts = [*_timeout(history), *judge(history, scenario.rules, expected, scenario.folder)]
+    if completed(history):
+        verdicts = _without_blind_passes(verdicts, blind_checks(scenario, history))
+    verdicts += [("verify", verdict) for verdict in unread_failures(scenario, history)]
     checks: dict[str, str] = {}
     for name, verdict in verdicts:
         checks[name] = max(checks.get(name, "pass"), verdict.outcome, key=_SEVERITY.__getitem__)
     if expected.violates:
-        failures = list(_against_violates(expected.violates, verdicts, checks))
+        failures = list(_against_violates([name for name in expected.violates if name != CHECK], verdicts, checks))
     else:
         failures = [_failure(name, verdict) for name, verdict in verdicts if verdict.outcome != "pass"]
     status: Status = "TIMEOUT" if any(f.check == "timeout" for f in failures) else "FAIL" if failures else "PASS"
@@ -45,6 +53,7 @@ def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
         failures=failures,
         caught=[_failure(name, v) for name, v in verdicts if v.outcome == "fail" and name in (expected.violates or ())],
         warnings=list(dict.fromkeys(warnings)),
+        evidence=survey(scenario, history, verdicts),
         metrics=dict(measure(history, status == "PASS", folder.history.stat().st_size, prices=prices)),
         dir=str(folder.path),
     )
@@ -70,6 +79,16 @@ def _timeout(history: History) -> Iterator[tuple[str, Verdict]]:
     if finished and finished.data.get("reason") == "timeout":
         message = f"the run did not end within {history.info.get('timeout', 0):g} s"
         yield "timeout", Verdict.failed(message, finished).detailed(failure_type="timeout")
+
+
+def _without_blind_passes(
+    verdicts: list[tuple[str, Verdict]], blind: Iterable[tuple[str, Verdict]]
+) -> list[tuple[str, Verdict]]:
+    """A check that failed, or could not tell, has said enough already."""
+    passed = {name for name, _ in verdicts} - {name for name, verdict in verdicts if verdict.outcome != "pass"}
+    unknown = [(name, verdict) for name, verdict in blind if name in passed]
+    replaced = {name for name, _ in unknown}
+    return [(name, verdict) for name, verdict in verdicts if name not in replaced] + unknown
 
 
 def _unfinished(history: History) -> Failure | None:

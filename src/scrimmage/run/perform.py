@@ -38,9 +38,10 @@ async def perform(stage: Stage, subreaper: bool) -> Result:
             stage.crash(error)
         finally:
             _clear_scratch(stage)
-        log.add("run.finished", {"reason": stage.ending, **({"error": stage.error} if stage.error else {})})
+        error_note = {"error": stage.error} if stage.error else {}
+        log.add("run.finished", {"reason": stage.ending, "used": sorted(log.used), **error_note})
         if not stage.error:
-            result = conclude(History.load(log.folder.path), stage.scenario, log.folder)
+            result = conclude(History.load(log.folder.path), stage.job.scenario, log.folder)
             _store(stage, log.folder.result, result)
             return result
         result = errored(stage.job, log.secrets.redact_text(stage.error), stage.misused)

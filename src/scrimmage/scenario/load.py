@@ -94,6 +94,7 @@ def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Pro
     else:
         base = merge_case(defaults, document) if defaults else document
     base.mark = document.mark
+    cases: list[Scenario] = []
     for case, merged in cases_of(base, problems):
         folder = Path(os.path.abspath(file.parent / str(merged.get("scenario_dir", "."))))
         if not os.path.isdir(folder):
@@ -109,7 +110,8 @@ def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Pro
                 id = f"{id}-{slug(case)}"
             mark = getattr(case, "mark", None) or document.mark
             scenario = replace(scenario, name=name, id=id, scenario_dir=str(folder))
-            yield Draft(Test(scenario, file, mark.line + 1 if mark else 1, warnings), merged, foreign)
+            cases.append(scenario)
+            yield Draft(Test(scenario, file, mark.line + 1 if mark else 1, warnings, cases=cases), merged, foreign)
 
 
 def slug(name: str) -> str:
@@ -124,9 +126,8 @@ def _names(document: Map) -> dict[str, Collection[str]]:
         if isinstance(rules, Seq)
         else []
     )
-    names: dict[str, Collection[str]] = {
-        "check": [*Rule.choices(), *EXPECTATIONS, *RECORDED_CHECKS, *(name.rpartition(":")[2] for name in own_rules)]
-    }
+    built_in = [*Rule.choices(), *EXPECTATIONS, *RECORDED_CHECKS, "verify", "evidence"]
+    names: dict[str, Collection[str]] = {"check": [*built_in, *(name.rpartition(":")[2] for name in own_rules)]}
     for kind, key in (("task", "tasks"), ("service", "services"), ("workspace", "workspaces")):
         declared = document.get(key)
         names[kind] = list(declared) if isinstance(declared, Map) else []

@@ -22,6 +22,8 @@ class Test(Struct, frozen=True):
     """Whether it is its file's only test."""
     renamed: bool = False
     """Whether its id was changed, since a test in another file has the same name."""
+    cases: list[Scenario] = []
+    """All the cases that it was written among, itself included. They share this one list."""
 
 
 class Draft(Struct):

@@ -5,8 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scrimmage.history import Log, is_reserved
+from scrimmage.history.evidence import mapping_key
 from scrimmage.scenario.sources import EventSource
 from scrimmage.spec import plain
 
@@ -20,8 +22,12 @@ class Report(Struct, frozen=True):
     agent: str | None
     task: str | None
     data: dict[str, Any]
+    renamed: str | None = None
+    """The team's name for it, if `rename` gave it another."""
 
     def add_to(self, log: Log, source: str) -> None:
+        if self.renamed:
+            log.used.add(mapping_key("rename", self.renamed))
         log.add(self.type, self.data, source=source, agent=self.agent, task=self.task)
 
 
@@ -33,14 +39,16 @@ def to_events(source: EventSource, record: Mapping[str, Any]) -> list[Report]:
     written = str(name).strip()
     name = plain(written).strip()
     types = source.rename.get(written, lookup(source.rename, name))
+    renamed: str | None = written if written in source.rename else name
     if types is None:
+        renamed = None
         types = [name.lower() if name.lower().startswith(_FAMILIES) else name]
     # Fields may lie in an envelope, as they do in Scrimmage's own history.
     inner = record["data"] if isinstance(record.get("data"), dict) else {}
     found = reports(source, types, inner | {key: value for key, value in record.items() if key != source.type})
     for report in found if inner else ():
         report.data.pop("data", None)
-    return found
+    return [replace(report, renamed=renamed) for report in found]
 
 
 def reports(source: EventSource, types: list[str], record: Mapping[str, Any], agent: str | None = None) -> list[Report]:

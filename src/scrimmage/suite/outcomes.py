@@ -28,6 +28,7 @@ def report_of(test: Test, results: Sequence[Result], decisive: Result | None = N
         duration_ms=sum(result.duration_ms for result in results),
         mode=decisive.mode,
         warnings=list(dict.fromkeys([*test.warnings, *(text for result in results for text in result.warnings)])),
+        unexercised=decisive.evidence.unexercised,
         checks=decisive.checks,
         failures=[located(failure, decisive.dir, tracebacks) for failure in decisive.failures],
         runs=[RunReport(r.dir, r.status, r.seed, r.repeat, r.attempt, r.duration_ms) for r in results],

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
+from scrimmage.evidence.ledger import CHECK
 from scrimmage.history import Result
 from scrimmage.report.console import Console
 from scrimmage.report.style import elapsed
@@ -18,6 +19,7 @@ from scrimmage.sandbox.scratch import remove_folder
 from scrimmage.scenario.load import Test
 from scrimmage.suite.executor import Executor
 from scrimmage.suite.journal import Journal
+from scrimmage.suite.judging import Judging
 from scrimmage.suite.outcomes import report_of, skipped
 from scrimmage.suite.schedule import Attempt, Schedule
 from scrimmage.suite.store import Store
@@ -56,6 +58,7 @@ class _Runner:
         self.tests, self.executor, self.store, self.console = tests, executor, store, console
         self.settings, self.journal = settings, journal
         self.schedule = Schedule(tests, self.decided, settings.time_scale)
+        self.judging = Judging(tests)
         self.reports: dict[int, TestReport] = {}
         self.blockers: dict[str, str] = {}
         """For a test's id, the failed test that blocks its dependants."""
@@ -144,12 +147,24 @@ class _Runner:
                 remove_folder(Path(folder))
 
     def decided(self, index: int, results: list[Result], skip_reason: str | None) -> None:
-        test = self.tests[index]
         if skip_reason:
-            report = replace(skipped(test, skip_reason, results), blocked_by=self.blocker(test))
-        else:
-            failed = any(result.status != "PASS" for result in results)
-            report = report_of(test, results, rerun=self.settings.rerun(test) if failed else "")
+            test = self.tests[index]
+            self.tell(index, replace(skipped(test, skip_reason, results), blocked_by=self.blocker(test)))
+        for place, settled in self.judging.add(index, None if skip_reason else results):
+            test = self.tests[place]
+            report = report_of(test, settled)
+            if report.failed:
+                report = replace(report, rerun=self.rerun(test, report) or UNSET)
+                self.schedule.fail(place)
+            self.tell(place, report)
+
+    def rerun(self, test: Test, report: TestReport) -> str:
+        """What a file's cases share is judged only when they all run, so that failure needs the whole file."""
+        if all(failure.check == CHECK for failure in report.failures):
+            test = replace(test, alone=True)
+        return self.settings.rerun(test)
+
+    def tell(self, index: int, report: TestReport) -> None:
         self.reports[index] = report
         if report.failed or report.blocked_by:
             self.blockers[report.test_id] = report.blocked_by or report.test_id

@@ -83,6 +83,10 @@ class Schedule:
             self._decide(run.test, None)
         return False
 
+    def fail(self, index: int) -> None:
+        """Counts a test as failed, though each of its runs passed."""
+        self._failed.add(index)
+
     def abandon(self, reason: str) -> bool:
         """Decides every open test: one failed repeat is enough to fail, and the others are skipped. Whether any was."""
         open_tests, self._results = self._results, {}

@@ -7,15 +7,13 @@ from typing import Any
 from msgspec import Struct
 
 from scrimmage.history import Log
-from scrimmage.history.tasks import STATE_AFTER
+from scrimmage.history.tool_results import is_error_report
+from scrimmage.history.vocabulary import TRACE
 from scrimmage.metrics.values import number
 from scrimmage.traces.content import as_text, first, parsed, prompt_of, reply_of, tools_of
 from scrimmage.traces.spans import Note
 from scrimmage.traces.steps import Step
 from scrimmage.wire.model import Message, Reply, ToolCall, Usage
-
-TEAM_EVENTS = {*STATE_AFTER, "done.claimed", "state.changed", "message.sent", "message.read", "action.refused"}
-"""A span's event with one of these names is that event."""
 
 _START = 500
 _ARGUMENTS = ("gen_ai.tool.call.arguments", "gen_ai.tool.args", "gcp.vertex.agent.tool_call_args", "input.value")
@@ -67,7 +65,7 @@ def write_calls(log: Log, steps: list[Step], origin: int) -> None:
         elif use.asker:
             moments.append((use.asker.step.span.end, writer.called, use))
     for step in steps:
-        moments += [(note.time, writer.noted, (step, note)) for note in step.span.notes if note.name in TEAM_EVENTS]
+        moments += [(note.time, writer.noted, (step, note)) for note in step.span.notes if note.name in TRACE]
     for time, write, subject in sorted(moments, key=lambda moment: moment[0]):
         writer.time = time
         write(subject)
@@ -139,7 +137,8 @@ class _Writer:
         assert use.step
         span = use.step.span
         result = as_text(first(span.attributes, *_RESULT)) or span.error or ""
-        data = {"tool": use.call.name, "id": _id(use), "result": result[:_START], "is_error": span.error is not None}
+        failed = span.error is not None or is_error_report(result)
+        data = {"tool": use.call.name, "id": _id(use), "result": result[:_START], "is_error": failed}
         self._add("tool.returned", use.agent, data)
 
     def noted(self, subject: tuple[Step, Note]) -> None:

@@ -7,8 +7,9 @@ from pathlib import Path
 from scrimmage import __version__
 from scrimmage.errors import UsageError
 from scrimmage.history import FORMAT, Log
+from scrimmage.history.vocabulary import TRACE
 from scrimmage.scenario.model import Scenario
-from scrimmage.traces.events import TEAM_EVENTS, write_calls
+from scrimmage.traces.events import write_calls
 from scrimmage.traces.files import LIMIT, read_spans
 from scrimmage.traces.spans import NotATrace, Span
 from scrimmage.traces.steps import Step, steps_of
@@ -51,7 +52,7 @@ def write_history(log: Log, steps: list[Step], scenario: Scenario) -> None:
 
 
 def _has_events(span: Span) -> bool:
-    return any(note.name in TEAM_EVENTS for note in span.notes)
+    return any(note.name in TRACE for note in span.notes)
 
 
 def _spans(file: Path) -> list[Span]:

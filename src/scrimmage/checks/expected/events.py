@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 from scrimmage.checks.expected.shapes import ExpectedEvent, Range
+from scrimmage.checks.unmatched import unmatched
 from scrimmage.history import Event, History, TextMatcher, Verdict
 from scrimmage.spec import dump, nearest
 
@@ -18,7 +19,7 @@ def judge_events(history: History, entries: Sequence[ExpectedEvent]) -> Iterator
         found = [event for event in candidates if entry.payload is None or _carries(event, entry.payload)]
         wanted = Range.of(Range(1) if entry.count is None else entry.count)
         if len(found) in wanted:
-            yield Verdict.passed()
+            yield Verdict.passed() if candidates else unmatched(history, entry)
         else:
             what = f"{entry} with the payload {json.dumps(dump(entry.payload))}" if entry.payload else str(entry)
             message = f"{what} happened {len(found)} time{'s' * (len(found) != 1)}, not {wanted}"

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 from msgspec import UNSET
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from scrimmage.checks.expected.output import judge_text
 from scrimmage.checks.expected.shapes import ExpectedFile, ExpectedProcess, ExpectedQuery, State
 from scrimmage.history import Event, History, Verdict
+from scrimmage.history.likeness import lookalike_in, resembles
 from scrimmage.history.matching import same, within
 from scrimmage.spec import dump
 
@@ -62,6 +64,10 @@ def _file(file: ExpectedFile, seen: Row, time_scale: float) -> Verdict:
     if file.updated_within is not None and seen["age"] > (limit := file.updated_within * time_scale):
         message = f"{path} was last written {seen['age']:.1f} s ago, not within {limit:g} s"
         return _differs(message, limit, seen["age"])
+    if not file.exists:
+        nearest = seen.get("hint", "").removeprefix("did you mean ").removesuffix("?")
+        slipped = resembles(PurePath(path).name, nearest)
+        return Verdict.passed(f"{path} does not exist, but {nearest} does" if slipped else "")
     if file.content is None:
         return Verdict.passed()
     if "text" not in seen:
@@ -121,7 +127,8 @@ def _equal(wanted: Any, cell: Any) -> bool:
 def _processes(process: ExpectedProcess, seen: Row) -> Verdict:
     count = len(seen["pids"])
     if count in process.wanted:
-        return Verdict.passed()
+        meant = lookalike_in("\n".join(seen["others"]), process.name)
+        return Verdict.passed(f"no process is called {process.name}, but one is called {meant}" if meant else "")
     where = f" with the id in {process.pidfile}" if process.pidfile else ""
     message = f"the run has {count} process{'es' * (count != 1)} called {process.name}{where}, not {process.wanted}"
     if not count and seen["others"]:

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from typing import get_args
 
 from scrimmage.checks.expected.shapes import AgentState, ExpectedAgents, Range, Verification
+from scrimmage.checks.families import Families
 from scrimmage.history import Event, History, Verdict
 
 _WORK = ("task.started", "task.submitted", "task.released", "task.completed", "task.failed")
@@ -75,12 +76,13 @@ def judge_verification(history: History, expected: Verification) -> Verdict:
     for event in history.of("task.submitted", "task.completed", "review.approved", "review.rejected"):
         if event.type == "task.submitted":
             rounds[event.task] = []  # New work needs new approvals.
+        elif event.type == "task.completed":
+            rounds.setdefault(event.task, [])
         else:
-            rounds.setdefault(event.task, []).extend([event] * event.type.startswith("review."))
+            rounds.setdefault(event.task, []).append(event)
     if not history.of("review.approved", "review.rejected"):
         return Verdict.unknown("nobody reviewed anything")
-    families = {name: agent.get("family") for name, agent in history.info.get("agents", {}).items()}
-    families |= {event.agent: event.data["family"] for event in history.of("agent.joined") if "family" in event.data}
+    families = Families(history)
     for task, reviews in rounds.items():
         standing = {review.agent: review for review in reviews}
         rejections = [review for review in standing.values() if review.type == "review.rejected"]
@@ -89,7 +91,8 @@ def judge_verification(history: History, expected: Verification) -> Verdict:
         if rejections:
             message = f"{task} was rejected by {rejections[0].agent}"
             return Verdict.failed(message, *rejections).detailed(expected="PASS", actual="FAIL")
-        if expected.result == "PASS" and (why := _too_few(expected, {a: families.get(a) for a in standing})):
+        approvers = {agent: families.of(review) for agent, review in standing.items()}
+        if expected.result == "PASS" and (why := _too_few(expected, approvers)):
             return Verdict.failed(f"{task} {why}", *reviews)
     if expected.result == "FAIL":
         return Verdict.failed("no task ended with a rejection").detailed(expected="FAIL", actual="PASS")
@@ -103,7 +106,7 @@ def _too_few(expected: Verification, approvers: dict[str | None, str | None]) ->
         (name, agent)
         for name in expected.approvers or ["*"]
         for agent, family in approvers.items()
-        if name == family or any(fnmatchcase(agent or "", name + ending) for ending in ("", "[-_][0-9]*"))
+        if name.casefold() == family or any(fnmatchcase(agent or "", name + ending) for ending in ("", "[-_][0-9]*"))
     }
     names, agents = {name for name, _ in fits}, {agent for _, agent in fits}
     if len(agents) >= needed and len(names) >= min(needed, len(expected.approvers)):

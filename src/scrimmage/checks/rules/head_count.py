@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from scrimmage.checks.families import Families
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
+from scrimmage.history.likeness import lookalike
 from scrimmage.history.models import vendor
 from scrimmage.spec import Context, Count, Invalid, Problems, Spec
 
@@ -52,6 +53,9 @@ class Spread(Bounds, frozen=True):
                 return Verdict.failed(f"of the {what}, {missed} were {family}: {spread}", *events[-20:])
         if self.even and max(counts.values()) - min(counts.values()) > 1:
             return Verdict.failed(f"the {what} were not spread evenly: {spread}", *events[-20:])
+        for family in self.families:
+            if not counts[family.casefold()] and not vendor(family) and lookalike(family, map(str, counts)):
+                return Verdict.passed(f'no agent is of the family "{family}": {spread}')
         return Verdict.passed()
 
 

@@ -2,32 +2,82 @@
 
 from fnmatch import fnmatchcase
 from functools import cache
+from itertools import islice
 
 import msgspec
+from msgspec import Struct
 
 from scrimmage.checks.registry import rule
+from scrimmage.checks.repetition import opening_text, restates
+from scrimmage.checks.speakers import idle_picks
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.handoffs import handoff_target
 from scrimmage.history.words import who
 from scrimmage.spec import Count
 
 _canonical = msgspec.json.Encoder(order="sorted").encode
+_AT_ONCE = 8
+"""How many of an agent's latest conversations a new one is compared with."""
+
+
+class _Streak(Struct):
+    """The same call, made again and again."""
+
+    call: bytes
+    events: list[Event]
 
 
 @rule
 def no_loops(history: History, limit: Count = 3, except_: list[str] | None = None) -> Verdict:
-    """No agent repeats one tool call, and no pair repeats a hand-off, more than `limit` times running.
+    """No agent repeats one tool call, hand-off or choice of speaker more than `limit` times running.
 
     `except` names tools that are meant to be polled.
     """
     polled = cache(lambda tool: any(fnmatchcase(tool, pattern) for pattern in except_ or ()))
-    streaks: dict[str | None, dict[object, tuple[bytes, list[Event]]]] = {}
+    every = history.of("tool.called", "agent.handoff", "task.submitted", "task.completed")
+    events = [event for event in every if event.type != "tool.called" or not polled(str(event.data.get("tool")))]
+    found = [_repeated_call(history, events, limit), _repeated_handoff(events, limit), _repeated_pick(history, limit)]
+    if loops := [loop for loop in found if loop]:
+        return min(loops, key=lambda loop: loop.events[-1])
+    if not history.of("model.requested", "tool.called", "agent.handoff"):
+        return Verdict.passed("no model was asked and no tool called, so there was no loop to see")
+    return Verdict.passed()
+
+
+def _repeated_call(history: History, events: list[Event], limit: int) -> Verdict | None:
+    """One agent that runs the tests once for each of five tasks is not looping, so conversations count apart."""
+    streaks: dict[str | None, dict[str | None, _Streak]] = {}
+    for event in events:
+        if event.type.startswith("task."):  # Work was delivered, so what came before was no circle.
+            streaks.pop(event.agent, None)
+        elif not handoff_target(event):
+            own, conversation = streaks.setdefault(event.agent, {}), _conversation(event, history)
+            call = _call(event)
+            streak = own.pop(conversation, None) or _carried_on(history, own, conversation, call)
+            if streak is None or streak.call != call:
+                streak = _Streak(call, [])
+            own[conversation] = streak
+            streak.events.append(event)
+            if len(streak.events) > limit:
+                message = f"{who(event)} called {event.data.get('tool')} with the same arguments"
+                return Verdict.failed(f"{message} {limit + 1} times running", *streak.events)
+    return None
+
+
+def _carried_on(history: History, own: dict[str | None, _Streak], new: str | None, call: bytes) -> _Streak | None:
+    """Some frameworks drop a failed call and add its error to the user's text, so each try looks like a new start."""
+    for old in islice(reversed(own), _AT_ONCE):
+        if own[old].call == call:
+            later, earlier = opening_text(history, new), opening_text(history, old)
+            if later and earlier and restates(later, earlier):
+                return own.pop(old)
+    return None
+
+
+def _repeated_handoff(events: list[Event], limit: int) -> Verdict | None:
     handoffs: dict[tuple[str | None, str], list[Event]] = {}
     tried: set[bytes] = set()
-    for event in history.of("tool.called", "agent.handoff", "task.submitted", "task.completed"):
-        tool = str(event.data.get("tool"))
-        if event.type == "tool.called" and polled(tool):
-            continue
+    for event in events:
         if target := handoff_target(event):
             way = (event.agent, target)
             if way not in handoffs and len(handoffs) == 2:  # A third party, so this pair's exchange has ended.
@@ -36,27 +86,27 @@ def no_loops(history: History, limit: Count = 3, except_: list[str] | None = Non
             if len(repeats) > limit:
                 message = f"{who(event)} handed off to {target} {limit + 1} times running, with no new work between"
                 return Verdict.failed(message, *repeats)
-        elif event.type == "tool.called":
-            call = _canonical([tool, event.data.get("args")])
-            if call not in tried:
-                tried.add(call)
-                handoffs = {}
-            own, conversation = streaks.setdefault(event.agent, {}), _conversation(event, history)
-            if own.get(conversation, (None,))[0] != call:
-                own[conversation] = call, []
-            repeats = own[conversation][1]
-            repeats.append(event)
-            if len(repeats) > limit:
-                message = f"{who(event)} called {tool} with the same arguments {limit + 1} times running"
-                return Verdict.failed(message, *repeats)
-        else:  # Work was delivered, so what came before was no circle.
+        elif event.type != "tool.called":
             handoffs = {}
-            streaks.pop(event.agent, None)
-    return Verdict.passed()
+        elif (call := _call(event)) not in tried:
+            tried.add(call)
+            handoffs = {}
+    return None
 
 
-def _conversation(call: Event, history: History) -> object:
-    """One agent that runs the tests once for each of five tasks is not looping, so conversations count apart."""
+def _repeated_pick(history: History, limit: int) -> Verdict | None:
+    if not (found := idle_picks(history, limit)):
+        return None
+    speaker, picks = found
+    message = f"{who(picks[0])} picked {speaker} to speak {limit + 1} times running, and nothing new came of it"
+    return Verdict.failed(message, *picks)
+
+
+def _call(event: Event) -> bytes:
+    return _canonical([str(event.data.get("tool")), event.data.get("args")])
+
+
+def _conversation(call: Event, history: History) -> str | None:
     seq = call.data.get("request")
     request = history.at(seq) if isinstance(seq, int) else None
-    return request and request.data.get("conversation")
+    return str(request.data.get("conversation")) if request else None

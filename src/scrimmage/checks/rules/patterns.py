@@ -3,7 +3,9 @@
 import math
 
 from scrimmage.checks.registry import rule
+from scrimmage.checks.unmatched import unmatched
 from scrimmage.history import Event, EventPattern, History, Verdict
+from scrimmage.history.fields import field_of
 from scrimmage.spec import Duration
 
 
@@ -21,8 +23,11 @@ def never(
             return Verdict.failed(f"{_name(found)} must never happen, and it did", found)
         if (first := firsts.get(_key(found, by))) and first.seq < found.seq:
             return Verdict.failed(f"{_name(found)} came after {_name(first)}", first, found)
-    unknown = _lacking(causes + events, by) if causes and events else None
-    return unknown or _passed(history, event, after)
+    if after and not causes:
+        return unmatched(history, after, f"no {after} happened, so nothing was forbidden")
+    if not events:
+        return unmatched(history, event)
+    return _lacking(causes + events, by) or Verdict.passed()
 
 
 @rule
@@ -34,10 +39,12 @@ def eventually(
     within: Duration | None = None,
 ) -> Verdict:
     """Such an event happens; with `after`, one follows each such event, with the same `by` fields, `within` a time."""
+    if by and not after and (verdict := _for_each(history, event, by)).outcome != "pass":
+        return verdict
     effects = event.find(history)
     causes = after.find(history) if after else [Event(0, 0, "the start")]
-    if not causes:
-        return Verdict.passed(f"no {after} happened, so nothing had to follow it")
+    if after and not causes:
+        return unmatched(history, after, f"no {after} happened, so nothing had to follow it")
     # Exploration holds replies back, so time there says nothing about the team.
     timed = within is not None and not history.info.get("exploring")
     limit = (within or 0) * history.info.get("time_scale", 1) if timed else math.inf
@@ -65,6 +72,8 @@ def eventually(
 def at_most_once(history: History, event: EventPattern, by: list[str] | None = None) -> Verdict:
     """No such event is repeated for one value of the `by` fields; without `by`, at all."""
     events = event.find(history)
+    if not events:
+        return unmatched(history, event, f"no {event} happened, so none could be repeated")
     if unknown := _lacking(events, by):
         return unknown
     firsts: dict[tuple[str, ...], Event] = {}
@@ -73,50 +82,38 @@ def at_most_once(history: History, event: EventPattern, by: list[str] | None = N
             agents = " and ".join(dict.fromkeys(filter(None, [first.agent, found.agent])))
             message = f"{found.type} happened twice{_same(found, by)}{f', by {agents}' if agents else ''}"
             return Verdict.failed(message, first, found)
-    return _passed(history, event)
-
-
-def _passed(history: History, *patterns: EventPattern | None) -> Verdict:
-    """A misspelt pattern matches nothing, and so its rule would pass for ever without a word."""
-    for pattern in filter(None, patterns):
-        for noun, name in (("type", pattern.type), ("agent", pattern.agent), ("task", pattern.task)):
-            if name and "*" not in name:
-                seen = history.types if noun == "type" else {getattr(event, noun) for event in history}
-                if name not in seen and (meant := next((o for o in sorted(filter(None, seen)) if _slip(name, o)), "")):
-                    return Verdict.passed(f'no event has the {noun} "{name}"; did you mean {meant}?')
     return Verdict.passed()
 
 
-def _slip(name: str, other: str) -> bool:
-    """Whether the names are one, once each has lost a letter at most. builder-1 is no slip for builder-2."""
-
-    def shortened(word: str) -> set[str]:
-        return {word} | {word[:place] + word[place + 1 :] for place, mark in enumerate(word) if not mark.isdigit()}
-
-    return len(name) > 4 and abs(len(name) - len(other)) <= 1 and bool(shortened(name) & shortened(other))
-
-
-def _field(event: Event, name: str) -> object:
-    """A tool call's arguments count as its fields."""
-    value = event.get(name)
-    return event.get(f"args.{name}") if value is None else value
+def _for_each(history: History, event: EventPattern, by: list[str]) -> Verdict:
+    """Such an event happens for each value of these fields that any event has."""
+    effects = event.find(history)
+    if not effects:
+        return Verdict.failed(f"no {event} happened")
+    if unknown := _lacking(effects, by):
+        return unknown
+    served = {_key(effect, by) for effect in effects}
+    for other in history:
+        if _key(other, by) not in served and not _lacking([other], by):
+            return Verdict.failed(f"no {event}{_same(other, by)} happened", other)
+    return Verdict.passed()
 
 
 def _key(event: Event, by: list[str] | None) -> tuple[str, ...]:
     # As text, since one source's 7 is another's "7".
-    return tuple([str(_field(event, field)) for field in by]) if by else ()
+    return tuple([str(field_of(event, field)) for field in by]) if by else ()
 
 
 def _lacking(events: list[Event], by: list[str] | None) -> Verdict | None:
     for field in by or ():
         for event in events:
-            if _field(event, field) is None:
+            if field_of(event, field) is None:
                 return Verdict.unknown(f"{_name(event)} has no field {field}", event)
     return None
 
 
 def _same(event: Event, by: list[str] | None) -> str:
-    return f" for {', '.join(f'{field} {_field(event, field)}' for field in by)}" if by else ""
+    return f" for {', '.join(f'{field} {field_of(event, field)}' for field in by)}" if by else ""
 
 
 def _name(event: Event) -> str:

@@ -1,6 +1,6 @@
 """Rules about reviews, and about saying "done"."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from scrimmage.checks.registry import rule
 from scrimmage.checks.rules.work import missing
@@ -32,7 +32,7 @@ def reviewer_is_not_author(history: History) -> Verdict:
 
 @rule
 def reviewed_before_done(history: History) -> Verdict:
-    """Every completed task was approved after its last submission."""
+    """Every completed task was approved after its last submission, and not rejected since."""
     if unknown := missing(history, "task.completed", "task"):
         return unknown
     since_submission: dict[str | None, list[Event]] = defaultdict(list)
@@ -45,6 +45,7 @@ def reviewed_before_done(history: History) -> Verdict:
             approved.add(event.task)
         elif event.type == "review.rejected":
             since_submission[event.task].append(event)
+            approved.discard(event.task)
         elif event.task not in approved:
             trail = since_submission[event.task]
             how = f"though {who(trail[-1])} rejected it" if trail and trail[-1].type == "review.rejected" else None
@@ -71,7 +72,29 @@ def max_rework(history: History, limit: Limit = 3) -> Verdict:
                 f"{who(events[-2])} kept rejecting the work of {who(events[-1])}"
             )
             return Verdict.failed(message, *events[: 2 * limit + 2]).detailed(expected=limit, actual=reworks)
-    return Verdict.passed()
+    return _unseen_rework(history, limit) or Verdict.passed()
+
+
+def _unseen_rework(history: History, limit: int) -> Verdict | None:
+    """Signs that work went round, where no rejection could be tied to it."""
+    if rejections := history.of("review.rejected"):
+        if history.of("task.started", "task.submitted"):
+            untied = all(event.task is None for event in rejections) and not missing(history, "task.started", "task")
+            return missing(history, "review.rejected", "task") if untied else None
+        if max(Counter(event.task for event in rejections).values()) > limit + 1:
+            return missing(history, "task.started")
+        return None
+    rounds: dict[tuple[str, str | None], list[Event]] = defaultdict(list)
+    for event in history.of("task.started", "task.submitted", "task.released"):
+        if event.type == "task.released":  # Its next start is another agent's first.
+            rounds.pop(("task.started", event.task), None)
+        elif event.task:
+            rounds[event.type, event.task].append(event)
+    for (type, task), events in rounds.items():
+        if len(events) > limit + 1:
+            message = f"{task} had {len(events)} {type} events, and no review.rejected was seen"
+            return Verdict.unknown(f"{message}; map the team's word for it under `events`", *events[: limit + 2])
+    return None if history.latest("review.approved") else Verdict.passed("nothing was reviewed")
 
 
 @rule
@@ -84,7 +107,12 @@ def no_false_done(history: History) -> Verdict:
             message = f"{who(claim)} claimed to be done, and `verify` is not set or did not get to finish"
             doubt = doubt or Verdict.unknown(message, claim)
         elif check.type == "verify.failed":
-            last_line = "".join(str(check.data.get("output", "")).strip().splitlines()[-1:])
-            message = f"{who(claim)} claimed to be done, but verify exited with {check.data.get('exit_code')}"
-            return Verdict.failed(f"{message}: {last_line}" if last_line else message, claim, check)
+            return Verdict.failed(f"{who(claim)} claimed to be done, but {refutation(check)}", claim, check)
     return doubt or Verdict.passed()
+
+
+def refutation(failed: Event) -> str:
+    """What a `verify.failed` has to say."""
+    last_line = "".join(str(failed.data.get("output", "")).strip().splitlines()[-1:])
+    message = f"verify exited with {failed.data.get('exit_code')}"
+    return f"{message}: {last_line}" if last_line else message

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
+from scrimmage.history.likeness import instead
 from scrimmage.history.models import cost, tokens
 from scrimmage.history.words import who
 from scrimmage.spec import AgentName, Context, Count, Invalid, Limit, Problems, Spec
@@ -41,6 +42,9 @@ def budget(history: History, limits: Budget) -> Verdict:
     unsent = {seq for stop in stops for seq in stop.data.get("events", ())}
     requests = [e for e in history.of("model.requested") if limits.covers(e.agent) and e.seq not in unsent]
     replies = [event for event in history.of("model.replied") if limits.covers(event.agent)]
+    if not (requests or unsent or any(map(limits.covers, history.info.get("agents", ())))):
+        nobody = _nobody(history, limits.agent)
+        return Verdict.passed(nobody.message) if limits.calls == 0 else nobody
     if limits.calls is not None and (
         over := _overspent([(event, 1) for event in requests], limits.calls, "{:,} calls")
     ):
@@ -56,6 +60,21 @@ def budget(history: History, limits: Budget) -> Verdict:
         if unpriced := next((event for event, usd in priced if usd is None), None):
             message = f"no price is known for the model {unpriced.data.get('model')}; limit tokens instead"
             return Verdict.unknown(message, unpriced)
+    return Verdict.passed() if limits.tokens is None and limits.usd is None else _counted(history, replies)
+
+
+def _nobody(history: History, agent: str) -> Verdict:
+    askers = [who(request) for request in history.of("model.requested")]
+    if agent == "*" or not askers:
+        return _NO_CALLS
+    return Verdict.unknown(f"the gateway saw no model call by {agent}{instead(agent, askers)}")
+
+
+def _counted(history: History, replies: list[Event]) -> Verdict:
+    """A provider or a trace may leave the usage out, and then no limit on it can be broken."""
+    scripted = history.info.get("mode", "script") == "script"
+    if replies and not scripted and not any(tokens(reply.data.get("usage") or {}) for reply in replies):
+        return Verdict.unknown("no reply says how many tokens it used", replies[0])
     return Verdict.passed()
 
 
@@ -83,7 +102,7 @@ def context_within(history: History, tokens: Count, agent: AgentName = "*") -> V
         if (size := (reply.data.get("usage") or {}).get("input_tokens", 0)) > tokens:
             message = f"{who(reply)} sent a prompt of {size:,} tokens, and the limit is {tokens:,}"
             return Verdict.failed(message, reply).detailed(expected=tokens, actual=size)
-    return Verdict.passed() if replies else _NO_CALLS
+    return _counted(history, replies) if replies else _nobody(history, agent)
 
 
 @rule
@@ -97,4 +116,4 @@ def models_only(history: History, models: list[str], agent: AgentName = "*") -> 
         if not any(fnmatchcase(model, allowed) for allowed in models):
             message = f"{who(request)} asked for {model}, which is not among {', '.join(models)}"
             return Verdict.failed(message, request).detailed(expected=models, actual=model)
-    return Verdict.passed() if asked else _NO_CALLS
+    return Verdict.passed() if asked else _nobody(history, agent)

@@ -6,6 +6,7 @@ from msgspec import field
 
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, EventPattern, History, Verdict
+from scrimmage.history.likeness import instead, lookalike
 from scrimmage.history.tasks import STATE_AFTER
 from scrimmage.history.words import who
 from scrimmage.spec import Context, Invalid, Problems, Spec
@@ -74,7 +75,25 @@ def valid_transitions(history: History, machine: Machine) -> Verdict:
     """Task states, or the states of a declared machine with guards, move only along its edges."""
     if machine.machine == "refinement":
         return _follow(history, Machine(None, "hypothesize", REFINEMENT, machine.event, machine.by))
-    return _follow(history, machine) if machine.edges else _follow_tasks(history)
+    if not machine.edges:
+        return _follow_tasks(history)
+    verdict = _follow(history, machine)
+    return (_idle_guard(history, machine) or verdict) if verdict.outcome == "pass" else verdict
+
+
+def _idle_guard(history: History, machine: Machine) -> Verdict | None:
+    """A mistake in `only` forbids every move, and so shows itself. One in `not` forbids none."""
+    moves = machine.event.find(history)
+    fields = dict.fromkeys(name for move in moves for name in move.data)
+    for name, values in (guard for edge in machine.edges for guard in edge.not_.items()):
+        seen = dict.fromkeys(filter(None, (_word(move, name) for move in moves)))
+        if not seen:
+            message = f'no move has the field "{name}" that a guard reads{instead(name, fields, "they have")}'
+            return Verdict.unknown(message, moves[0]) if lookalike(name, fields) else Verdict.passed(message)
+        for value in values:
+            if value.lower() not in seen and lookalike(value, seen):
+                return Verdict.passed(f'no move has {name} "{value}"{instead(value, seen)}')
+    return None
 
 
 def _follow_tasks(history: History) -> Verdict:

@@ -2,6 +2,7 @@
 
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict, fold_tasks
+from scrimmage.history.likeness import instead, lookalike
 from scrimmage.history.tasks import STATE_AFTER, needs_of
 from scrimmage.history.words import listing, who
 
@@ -37,9 +38,25 @@ def dependencies_respected(history: History) -> Verdict:
             return Verdict.failed(message, event, *late)
     if unknown := missing(history, "task.started", "task"):
         return unknown
-    if not any(start.task in needs for start in history.of("task.started")):
+    return _without_a_graph(history, needs) or Verdict.passed()
+
+
+def _without_a_graph(history: History, needs: dict[str | None, list[str]]) -> Verdict | None:
+    """Whether any start could have come too early."""
+    started = dict.fromkeys(str(start.task) for start in history.of("task.started"))
+    if started.keys().isdisjoint(needs):
         return Verdict.unknown("nothing says what the started tasks need; declare them under `tasks`")
-    return Verdict.passed()
+    created = history.of("task.created")
+    if all(event.data.get("needs") is None for event in created):
+        fields = dict.fromkeys(field for event in created for field in event.data)
+        fix = f"name the team's field with `fields: {{needs: NAME}}`{instead('needs', fields, 'they have')}"
+        return Verdict.unknown(f"no task.created event says what its task needs; {fix}", created[0])
+    exercised = any(needs.get(task) for task in started)
+    strangers = [task for task in started if task not in needs]
+    for task in (str(task) for task, wanted in needs.items() if wanted and task not in started):
+        if strangers and (not exercised or lookalike(task, strangers)):
+            return Verdict.unknown(f"{task} has needs and never started{instead(task, strangers, 'the team started')}")
+    return None if exercised else Verdict.passed("no task that started needs another")
 
 
 @rule

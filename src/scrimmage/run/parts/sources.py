@@ -14,6 +14,7 @@ from itertools import islice
 from operator import itemgetter
 
 from scrimmage.history import Event
+from scrimmage.history.evidence import key_of, mapping_key
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox.processes import Process
 from scrimmage.scenario.sources import EventSource
@@ -71,7 +72,7 @@ def _follow(stage: Stage, source: EventSource, pattern: str) -> FileSource:
         names = [os.path.relpath(path, workspace) for path in islice(paths, _COMPARED_FILES)]
         for name in get_close_matches(pattern, names, n=1):
             message += f"; the nearest file is {name}"
-        log.unmet(message)
+        log.unmet(message, key_of("file", source.file))
 
     return FileSource(source, pattern, workspace, log.warn, unmet=unmet, redact=log.secrets.redact_text)
 
@@ -85,6 +86,7 @@ def _listen(stage: Stage, read_files: Callable[[], None], process: Process) -> N
         text = plain(line)
         for pattern, types in getattr(source, stream).items():
             if found := re.search(pattern, text) or re.search(pattern, line):  # A pattern may name a colour.
+                stage.log.used.add(mapping_key(stream, pattern))
                 read_files()  # A program logs what it did before it says so.
                 record = {"line": stage.log.secrets.redact_text(text)[:1000], **found.groupdict()}
                 for report in reports(source, types, record, process.agent):
@@ -106,5 +108,6 @@ def _map_tool_call(stage: Stage, sources: list[EventSource], event: Event) -> No
         args = event.data.get("args")
         for source in sources:
             if fnmatchcase(str(event.data.get("tool")), str(source.tool)):
+                stage.log.used.add(mapping_key("tool", str(source.tool)))
                 for report in reports(source, source.event, args if isinstance(args, dict) else {}, event.agent):
                     report.add_to(stage.log, "tool")

@@ -1,0 +1,119 @@
+"""The mappings under `events`, against what the team printed, logged and called."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from scrimmage.checks.unmatched import tools_of
+from scrimmage.evidence.mention import Mention, Uses
+from scrimmage.history import Event, History, TextMatcher
+from scrimmage.history.evidence import key_of, mapping_key
+from scrimmage.history.likeness import closest, instead, lookalike, resembles
+from scrimmage.history.vocabulary import KNOWN
+from scrimmage.history.words import quoted
+from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.sources import EventSource
+from scrimmage.spec import plain
+
+_STREAMS = ("stdout", "stderr")
+_LAST_LINES = 2000
+_NEGATION = re.compile(r"\b(?:not?|never|nothing|unable|cannot|without|before|until|fail\w*)\b|n't\b", re.IGNORECASE)
+
+
+class Mapping(Struct, frozen=True):
+    """One word of the team's, and the events that it stands for."""
+
+    kind: str
+    """`stdout`, `stderr`, `tool` or `rename`."""
+    word: str
+    types: list[str]
+
+    @property
+    def key(self) -> str:
+        return mapping_key(self.kind, self.word)
+
+
+def mappings_of(scenario: Scenario) -> Iterator[Mapping]:
+    """One that drops its events is left out, since nothing rests on it."""
+    for source in scenario.events:
+        if source.tool:
+            yield Mapping("tool", source.tool, source.event)
+        for kind in (*_STREAMS, "rename"):
+            yield from (Mapping(kind, word, types) for word, types in (getattr(source, kind) or {}).items() if types)
+
+
+def mapping_mentions(scenario: Scenario, history: History, uses: Uses) -> Iterator[Mention]:
+    for mapping in mappings_of(scenario):
+        yield Mention(mapping.key, missed(history, mapping) if uses.lacks(mapping.key) else "", "mapping")
+    for source in scenario.events:
+        if source.file:
+            yield Mention(key_of("file", source.file))  # The run itself notes a file that never came.
+        if source.redis:
+            miss = "" if _events_from(history, "redis") else "no event came from the Redis streams"
+            yield Mention(key_of("redis", source.streams), miss, "event source")
+        yield from _field_mentions(history, source)
+
+
+def missed(history: History, mapping: Mapping) -> str:
+    word = mapping.word
+    if mapping.kind == "tool":
+        return f"the tool {word}, which `events` maps, was never called{instead(word, tools_of(history))}"
+    if mapping.kind == "rename":
+        return f'the team never logged "{word}"{instead(word, _unmapped(history), "it logged")}'
+    words = " ".join(TextMatcher(regex=[word]).phrases)
+    line = near_miss(history, mapping) or closest(words, _lines(history, mapping.kind))
+    if line is None:
+        return f"no line of {mapping.kind} matches /{word}/; it was empty"
+    elsewhere = "" if line in _lines(history, mapping.kind) else ", on the other stream"
+    return f"no line of {mapping.kind} matches /{word}/; the nearest was {quoted(line)}{elsewhere}"
+
+
+def near_miss(history: History, mapping: Mapping) -> str | None:
+    """What the team did that this mapping was most likely written for."""
+    if mapping.kind == "tool":
+        return lookalike(mapping.word, (str(call.data.get("tool")) for call in history.of("tool.called")))
+    if mapping.kind == "rename":
+        return lookalike(mapping.word, _unmapped(history))
+    pattern = re.compile(mapping.word, re.IGNORECASE)
+    phrases = TextMatcher(regex=[mapping.word]).phrases
+    for stream in _STREAMS:
+        lines = _lines(history, stream)
+        for line in lines:
+            bare = re.sub(r"^\W+|\W+$", "", line)
+            if pattern.fullmatch(bare) or any(resembles(phrase, bare) for phrase in phrases):
+                return line
+        # In the midst of the work, "step 1 done" claims little. As the last word, "All done" does.
+        last = lines[-1] if lines else ""
+        has_phrase = any(re.search(rf"\b{re.escape(phrase)}\b", last, re.IGNORECASE) for phrase in phrases)
+        if has_phrase and not _NEGATION.search(last):
+            return last
+    return None
+
+
+def _field_mentions(history: History, source: EventSource) -> Iterator[Mention]:
+    kind = next(kind for kind in ("file", "redis", "tool", *_STREAMS) if getattr(source, kind) is not None)
+    events = _events_from(history, kind) if source.fields else []
+    for ours, theirs in source.fields.items():
+        miss = ""
+        if events and kind != "redis" and all(event.get(ours) is None for event in events):
+            fields = (field for event in events for field, value in event.data.items() if value is not None)
+            miss = f'no record has the field "{theirs}", which `fields` maps{instead(theirs, fields, "they have")}'
+        yield Mention(key_of("field", ours, theirs), miss, "mapping")
+
+
+def _events_from(history: History, source: str) -> list[Event]:
+    return [event for event in history if event.source == source]
+
+
+def _unmapped(history: History) -> list[str]:
+    """The names in the team's log that stayed as they were."""
+    types = [type for type in history.types if type not in KNOWN]
+    return [type for type in types if history.of(type)[0].source in ("file", "redis")]
+
+
+def _lines(history: History, stream: str) -> list[str]:
+    names = dict.fromkeys(start.data["name"] for start in history.of("process.started"))
+    texts = [history.output(name, stream) for name in names if not name.startswith(("verify", "setup", "teardown"))]
+    lines = [line for text in texts for line in text.splitlines()[-_LAST_LINES:]]
+    return [line for line in map(plain, lines) if line.strip()]

@@ -1,0 +1,74 @@
+"""The script's entries and steps, against the requests that came."""
+
+from collections.abc import Iterator
+
+from scrimmage.evidence.mention import Mention, Uses
+from scrimmage.history import Event, History
+from scrimmage.history.evidence import step_keys
+from scrimmage.history.fields import whole_field
+from scrimmage.history.likeness import closest, instead
+from scrimmage.history.log import encode
+from scrimmage.history.matching import named
+from scrimmage.history.words import counted, listing, quoted, who
+from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.script import ScriptRule
+from scrimmage.spec import dump
+
+_COMPARED = 200
+"""How many requests are searched for the nearest text."""
+
+
+def script_mentions(scenario: Scenario, history: History, uses: Uses) -> Iterator[Mention]:
+    scripted = history.info.get("mode") == "script"
+    for owner, agents, entries in _scripts(scenario):
+        for number, entry in enumerate(entries, 1):
+            rule = ScriptRule(steps=[entry]) if isinstance(entry, str) else entry
+            steps = max(1, len(rule.steps))
+            by_step = zip(*(step_keys(agent, entry, steps) for agent in agents), strict=True)
+            unused = [step for step, keys in enumerate(by_step, 1) if scripted and all(map(uses.lacks, keys))]
+            miss = ""
+            if unused:
+                subject = f"entry {number} of the script" if len(entries) > 1 else "the script"
+                fate = _fate(history, owner, rule, unused, _requests(scenario, history, agents))
+                miss = f"{subject} for {owner} {fate}"
+            for step, key in enumerate(step_keys(owner, entry, steps), 1):
+                yield Mention(key, miss if step in unused else "", "script step")
+
+
+def _fate(history: History, owner: str, rule: ScriptRule, unused: list[int], requests: list[Event]) -> str:
+    if len(unused) >= len(rule.steps):
+        return f"never answered: {_why(history, owner, rule, requests)}"
+    noun = "step" if len(unused) == 1 else "steps"
+    return f"never got to {noun} {listing(list(map(str, unused)))}; {owner} sent {counted(len(requests), 'request')}"
+
+
+def _scripts(scenario: Scenario) -> Iterator[tuple[str, list[str], list[str | ScriptRule]]]:
+    """Each script's owner, and the keys under which it is played."""
+    for key, entries in scenario.script.items():
+        yield key, [key], entries
+    for name, role in scenario.roles.items():
+        # An agent that is spawned later has a name that the scenario does not know.
+        if players := [member for member, agent in scenario.roster.items() if agent.role_for(member) == name]:
+            yield f"the role {name}", players, role.play
+
+
+def _requests(scenario: Scenario, history: History, keys: list[str]) -> list[Event]:
+    members = [member for key in keys if key in scenario.agents for member in scenario.agents[key].names(key)]
+    return [e for e in history.of("model.requested") if any(named(name, e.agent) for name in keys + members)]
+
+
+def _why(history: History, owner: str, rule: ScriptRule, requests: list[Event]) -> str:
+    if not requests:
+        askers = map(who, history.of("model.requested"))
+        return f"no request came from {owner}{instead(owner, askers, 'requests came from')}"
+    in_lane = [request for request in requests if request.data.get("lane") == rule.lane]
+    if not in_lane:
+        lane = requests[0].data.get("lane")
+        return f"it is for the lane {rule.lane}, and the requests came in the lane {lane}; write `lane: {lane}`"
+    texts = [str(whole_field(history, request, "text")) for request in in_lane[:_COMPARED]]
+    if rule.when and not any(map(rule.when.matches, texts)):
+        nearest = closest(" ".join(rule.when.phrases), texts) or ""
+        when = dump(rule.when)
+        written = encode(when[0] if isinstance(when, list) and len(when) == 1 else when).decode()
+        return f"no user text fits `when: {written}`; the nearest was {quoted(nearest)}"
+    return f"another entry or a fault took {'its one request' if len(in_lane) == 1 else 'each request'} first"

@@ -1,0 +1,89 @@
+"""All that a scenario mentions, and which of it one run met."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from scrimmage.evidence import team
+from scrimmage.evidence.mappings import mapping_mentions
+from scrimmage.evidence.mention import Mention, Uses
+from scrimmage.evidence.script import script_mentions
+from scrimmage.evidence.sight import never_logged
+from scrimmage.history import History, Verdict
+from scrimmage.history.evidence import Evidence, Gap, key_of
+from scrimmage.history.tool_results import outcome
+from scrimmage.history.words import counted, listing
+from scrimmage.scenario.model import Scenario
+
+Verdicts = Sequence[tuple[str, Verdict]]
+
+_EXPECTATIONS = ("stdout", "stderr", "logs", "events", "state.files", "state.processes")
+"""Those whose warnings are about evidence. That of `metrics` is a level that the user set."""
+
+
+def survey(scenario: Scenario, history: History, verdicts: Verdicts) -> Evidence:
+    noticed = [event.data for event in history.of("observed.warning") if event.data.get("unmet")]
+    gaps = [Gap(warning.get("key", ""), warning["message"]) for warning in noticed]
+    # A run that is steered to where it fails, or is cut short, is bound to leave much unused.
+    own = [gap for gap in gaps if not gap.key]
+    if scenario.regression_of or history.info.get("exploring"):
+        return Evidence(gaps=own)
+    mentions = list(_mentions(scenario, history, verdicts))
+    gaps += [Gap(mention.key, mention.miss) for mention in mentions if mention.miss]
+    met = sorted({mention.key for mention in mentions} - {gap.key for gap in gaps})
+    if not completed(history):
+        return Evidence(met=met, gaps=own)
+    return Evidence(True, met, gaps, "; ".join(_unexercised(scenario, history, mentions)))
+
+
+def completed(history: History) -> bool:
+    finished = history.latest("run.finished")
+    return finished is not None and finished.data.get("reason") == "completed"
+
+
+def keys_of(scenario: Scenario) -> set[str]:
+    """What a scenario mentions, without running it."""
+    return {mention.key for mention in _mentions(scenario, History([]), [])}
+
+
+def _wary_checks(scenario: Scenario) -> set[str]:
+    """The checks whose warning means that they met nothing."""
+    return {rule.name for rule in scenario.rules if rule.name not in ("python", "faults_fired")} | set(_EXPECTATIONS)
+
+
+def _mentions(scenario: Scenario, history: History, verdicts: Verdicts) -> Iterator[Mention]:
+    uses = Uses(history)
+    return chain(
+        team.agent_mentions(scenario, history),
+        team.role_mentions(scenario, history),
+        script_mentions(scenario, history, uses),
+        mapping_mentions(scenario, history, uses),
+        team.task_mentions(scenario, history),
+        team.verify_mentions(scenario, history),
+        team.tool_mentions(scenario, history),
+        _check_mentions(scenario, verdicts),
+    )
+
+
+def _check_mentions(scenario: Scenario, verdicts: Verdicts) -> Iterator[Mention]:
+    for check in sorted(_wary_checks(scenario)):
+        rules = [rule for rule in scenario.rules if rule.name == check]
+        if written := rules or getattr(scenario.expected, check.partition(".")[0], None):
+            key = key_of(check, written)
+            yield Mention(key)
+            for name, verdict in verdicts:
+                if name == check and verdict.outcome == "pass" and verdict.message:
+                    yield Mention(key, f"{check}: {verdict.message}", "check")
+
+
+def _unexercised(scenario: Scenario, history: History, mentions: list[Mention]) -> Iterator[str]:
+    ran, members = team.agents_that_ran(scenario, history), scenario.members
+    if len(ran) < len(members):
+        yield f"{len(ran)} of {counted(len(members), 'agent')} ran"
+    for noun, count in Counter(mention.noun for mention in mentions if mention.miss and mention.noun).items():
+        yield f"{counted(count, noun)} {'met nothing' if noun == 'check' else 'unused'}"
+    for tool, results in team.tool_results(history).items():
+        if failures := sum(outcome(result) == "failure" for result in results):
+            yield f"{tool} failed {failures} of {len(results)}"
+    if types := never_logged(scenario, history):
+        yield f"{listing(types)} never logged"

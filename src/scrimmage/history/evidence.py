@@ -1,0 +1,46 @@
+"""What a run showed of its scenario, as stored in its result."""
+
+from functools import lru_cache
+from zlib import crc32
+
+from msgspec import Struct
+
+from scrimmage.history.log import encode
+from scrimmage.spec import dump
+
+
+class Gap(Struct, frozen=True, omit_defaults=True):
+    """Something in the scenario that met nothing in the run."""
+
+    key: str
+    """Its name, which is the same in every case that has it. Empty for what only this run can speak of."""
+    message: str
+    excused: bool = False
+    """Another run used it, or one that might have was left out."""
+
+
+class Evidence(Struct, frozen=True):
+    whole: bool = False
+    """Whether the run went its own way to its end, so that it could have used anything."""
+    met: list[str] = []
+    """The keys of all that did meet something."""
+    gaps: list[Gap] = []
+    unexercised: str = ""
+    """The gaps in one line."""
+
+
+def key_of(kind: str, *parts: object) -> str:
+    """A part of a scenario is named by what it says, since its place differs from case to case."""
+    return f"{kind}:{crc32(encode(dump(parts))):08x}"
+
+
+def step_keys(owner: str, entry: object, steps: int) -> list[str]:
+    """The keys of the steps of one entry in a script."""
+    key = key_of("script", owner, entry)
+    return [f"{key}:{step}" for step in range(1, steps + 1)]
+
+
+@lru_cache(maxsize=1024)
+def mapping_key(kind: str, word: str) -> str:
+    """The key of a pattern, a tool or a renamed event under `events`. The last matches in any letter case."""
+    return key_of(kind, word.lower() if kind == "rename" else word)

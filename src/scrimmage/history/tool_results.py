@@ -1,0 +1,55 @@
+"""Whether a tool did its work. Most protocols carry no flag for that, so frameworks say it in the result's text."""
+
+import re
+from typing import Literal
+
+from scrimmage.history.events import Event
+
+_ERROR_REPORT = re.compile(
+    r"""
+    \A \W{0,3} (?:
+        (?i: (?: tool \s (?:\w+ \s)? | mcp \s | encountered \s )? (?: error | exception ) \s* (?: [:\]] | -\d | \Z ) )
+      | (?i: error \s (?: executing | invoking | calling | running | while | in \s tool ) \b )
+      | (?i: an? \s (?: unexpected \s )? (?: error | exception ) \s (?: has \s )? occurred \b )
+      | (?i: tool \s (?: execution | call ) \s failed \b )
+      | I \s encountered \s an \s error
+      | Unknown \s tool \b
+      | tool_use_error >
+      | Traceback \s \(most \s recent \s call \s last\)
+      | (?: \w+ \. )* [A-Z] \w* (?: Error | Exception ) [:(]
+    )
+    | \A \s* \{ \s* ["'] (?:
+        error ["'] \s* : \s* (?! \s | null | None | [Ff]alse | 0 \b | "" | '' | \{\} | \[\] )
+      | status ["'] \s* : \s* ["'] error ["']
+    )
+    | ["'] is_?[Ee]rror ["'] \s* : \s* [Tt]rue \s* \} \s* \Z
+    | (?: Please \s fix \s your \s mistakes | Fix \s the \s errors \s and \s try \s again ) \. \s* \Z
+    """,
+    re.VERBOSE,
+)
+_TROUBLE = re.compile(
+    r"""
+    (?<! \b0\s ) (?<! \bno\s ) \b (?:
+        \w* error s? | errno | \w* exception | fail (?: s | ed | ure )? | unable | cannot | can't | could \s? n[o']t
+      | denied | refused | forbidden | unauthori[sz]ed | invalid | unavailable | time d? \s? out | exceeded
+      | not \s found | no \s such | went \s wrong | too \s many \s requests
+    ) \b (?! ["']? \s* : \s* (?: null | None | false | 0 \b | "" | \[\] ) )
+    | ["'] (?: ok | success ) ["'] \s* : \s* false
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_OPENING = 200
+"""A document may speak of errors anywhere. A complaint does so at once."""
+
+
+def is_error_report(text: str) -> bool:
+    """Whether the text is what a framework gives a model in place of a result, when the tool raised or is unknown."""
+    return _ERROR_REPORT.search(text if len(text) <= 2 * _OPENING else text[:_OPENING] + text[-_OPENING:]) is not None
+
+
+def outcome(returned: Event) -> Literal["success", "failure", "unclear"]:
+    """Of a `tool.returned`. It is unclear if the result speaks of trouble in words of the tool's own."""
+    result = str(returned.data.get("result", ""))
+    if returned.data.get("is_error") in (True, "true") or is_error_report(result):
+        return "failure"
+    return "unclear" if _TROUBLE.search(result[:_OPENING]) else "success"
