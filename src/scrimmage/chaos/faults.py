@@ -25,19 +25,22 @@ Kind = Literal[
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 ON_MESSAGES = ("drop_message", "duplicate_message")
+ON_TOOLS = ("unknown_tool", "bad_args")
+"""A model makes these mistakes only where it was offered tools."""
 ON_MACHINE = ("kill", "pause", "restart", "corrupt_file")
 """These need no request to act on, so `after` sets them off at once."""
 
 _TAKEN_BY = {
     "when": tuple(kind for kind in KINDS if kind not in ON_MESSAGES),
+    "asks": tuple(kind for kind in KINDS if kind not in ON_MESSAGES),
     "service": ("kill", "pause", "restart"),
     "status": ("http",),
     "retry_after": ("http",),
     "message": ("http",),
     "for_": ("delay", "hang", "cut_stream", "pause", "restart"),
     "clean": ("cut_stream",),
-    "tool": ("unknown_tool", "bad_args"),
-    "args": ("unknown_tool", "bad_args"),
+    "tool": ON_TOOLS,
+    "args": ON_TOOLS,
     "path": ("corrupt_file",),
     "content": ("corrupt_file",),
     "to": ON_MESSAGES,
@@ -84,6 +87,8 @@ class Fault(Spec, frozen=True):
     """For corrupt_file: what the file holds afterwards. Unless said, its first half and some stray bytes."""
     to: AgentName | None = None
     """For a message fault: only messages to this agent."""
+    asks: str | None = None
+    """How the latest user text of the request that is hit began when `explore` saw it. It shows an aim that slipped."""
 
     def problems(self, context: Context) -> Problems:
         for field, kinds in _TAKEN_BY.items():

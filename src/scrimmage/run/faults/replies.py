@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from scrimmage.chaos.faults import Fault
+from scrimmage.chaos.faults import ON_TOOLS, Fault
 from scrimmage.gateway.call import Answerer, Call, Outcome
 from scrimmage.web import Response
 from scrimmage.wire.model import Refusal, Reply, ToolCall
@@ -14,13 +14,13 @@ from scrimmage.wire.model import Refusal, Reply, ToolCall
 
 async def spoil(fault: Fault, call: Call, answer: Answerer, fired: Callable[[], None]) -> Outcome:
     """The outcome of a call under a fault. `fired` is called unless the fault finds nothing to act on."""
+    if fault.do in ON_TOOLS and not call.prompt.tools:
+        return await answer(call)
     if fault.do in ("cut_stream", "bad_args"):
         whole = await answer(call)
         if whole.fault or whole.response.status != 200:
             return whole
         outcome = _bad_args(fault, call, whole) if fault.do == "bad_args" else call.cut(whole, drop=not fault.clean)
-        if outcome is None:
-            return whole
         if fault.for_ and isinstance(body := outcome.response.body, bytes):
             outcome.response.body = _then_silence(body, fault.for_)
         fired()
@@ -63,9 +63,9 @@ async def _then_silence(body: bytes, seconds: float) -> AsyncIterator[bytes]:
     await asyncio.sleep(seconds)
 
 
-def _bad_args(fault: Fault, call: Call, whole: Outcome) -> Outcome | None:
+def _bad_args(fault: Fault, call: Call, whole: Outcome) -> Outcome:
     """The tool is the one that the model meant to call, or else the first on offer."""
     meant = whole.meaning.calls if isinstance(whole.meaning, Reply) else []
     names = [fault.tool, *(tool.name for tool in meant), *(tool.name for tool in call.prompt.tools)]
-    tool = next(filter(None, names), None)
-    return _calling(call, tool, {"unexpected_argument": True} if fault.args is None else fault.args) if tool else None
+    tool = next(filter(None, names), "")
+    return _calling(call, tool, {"unexpected_argument": True} if fault.args is None else fault.args)
