@@ -6,9 +6,10 @@ from random import Random
 from zlib import crc32
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scrimmage.chaos.coverage import Coverage
-from scrimmage.chaos.faults import ON_MESSAGES, Fault, Kind
+from scrimmage.chaos.faults import ON_MESSAGES, ON_TOOLS, Fault, Kind
 from scrimmage.chaos.order import MAX_HOLD, Search, Strategy
 from scrimmage.chaos.trail import Trail
 from scrimmage.history import History
@@ -47,6 +48,9 @@ class Campaign:
         self.stalls: dict[str, bool] = {}
         """The sites at which the team had a timer running, and whether each has been stalled."""
         self.issued = 0
+        self.max_hold = reach.max_hold
+        """For all runs but the stalls."""
+        self._spare = 0
         self._visits: Counter[Fault | None] = Counter()
         self._confirmations = 0
         self._steps = 1
@@ -69,7 +73,7 @@ class Campaign:
         """None when the runs are used up, or when the results so far leave nothing to try."""
         reach, (shard, shards) = self._reach, self._reach.shard
         number = self.issued * shards + shard - 1
-        if self.issued and number >= reach.runs:
+        if self.issued > self._spare and number >= reach.runs + self._spare * shards:
             return None
         random = Random(f"{reach.seed} {number}")
         unfinished = [fault for fault, tree in self.trees.items() if self._lucky or not tree.exhausted]
@@ -86,7 +90,7 @@ class Campaign:
         search = Search(
             strategy=_MIX[(self.issued + shard) % len(_MIX)] if self.issued else "arrival",
             seed=random.getrandbits(32),
-            max_hold=reach.max_hold,
+            max_hold=self.max_hold,
             steps=self._steps,
             known={} if self._lucky else dict(self.trees[fault].known),
             # Lingering costs a heartbeat at every step, and is worth it only where a poll leads to a request.
@@ -96,6 +100,12 @@ class Campaign:
         self._visits[fault] += 1
         self.issued += 1
         return Attempt(search, fault)
+
+    def hurry(self, attempt: Attempt, seconds: float) -> None:
+        """In place of `learn`, for a run that was spoilt by a client that gave up after so many seconds."""
+        if not attempt.search.stalls:
+            self.max_hold = min(self.max_hold, attempt.search.max_hold / 2, seconds / 2)
+            self._spare += 1
 
     def learn(self, attempt: Attempt, trail: Trail, history: History) -> None:
         if self.trees[attempt.fault].add(trail):
@@ -131,10 +141,13 @@ def _sweep(kinds: Sequence[Kind], history: History) -> list[Fault]:
     for kind in kinds:
         messages = [event for event in history.of("message.sent") if event.data.get("to")]
         events = messages if kind in ON_MESSAGES else history.of("model.requested")
-        counts = Counter(event.agent for event in events if event.agent and event.source in ("gateway", "board"))
-        for agent, count in sorted(counts.items()):
-            for call in range(1, count + 1):
-                if kind == "http":
-                    faults.append(Fault(kind, agent, call, status=429, retry_after=1))
-                faults.append(Fault(kind, agent, call, status=500 if kind == "http" else None))
+        events = [event for event in events if event.agent and event.source in ("gateway", "board")]
+        counts: Counter[str | None] = Counter()
+        for event in sorted(events, key=lambda event: event.agent or ""):
+            counts[event.agent] += 1
+            fault = Fault(kind, event.agent, counts[event.agent])
+            if kind == "http":
+                faults += [replace(fault, status=429, retry_after=1), replace(fault, status=500)]
+            elif kind not in ON_TOOLS or event.data.get("tools"):
+                faults.append(fault)
     return faults

@@ -20,8 +20,11 @@ class Wait(Struct, frozen=True):
 
 
 class Chooser(Protocol):
+    def patience(self) -> float:
+        """For how many seconds the next choice may wait for the team to go quiet."""
+
     def choose(self, timers: bool) -> Release | Wait:
-        """Called when the team is quiet and something waits. Without `timers`, nothing more can come by itself."""
+        """Called when something waits, and that wait is over. Without `timers`, nothing more can come by itself."""
 
     def hung_up(self, one: Waiting) -> None:
         """Its client left before its turn."""

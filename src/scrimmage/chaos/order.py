@@ -23,6 +23,8 @@ class Turn(Spec, frozen=True):
     """Text in the request, to tell it from others that the same agent has waiting."""
     wait: Duration = 0
     """Hold it this long first, as a slow model would."""
+    asks: str | None = None
+    """How the request's latest user text began when `explore` saw it. It keeps the turn in step as the team changes."""
 
 
 class Order(Spec, frozen=True):

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from scrimmage.chaos.faults import Fault
+from scrimmage.chaos.faults import ON_MESSAGES, Fault
 from scrimmage.chaos.order import Order, Turn
 from scrimmage.chaos.trail import Trail
-from scrimmage.chaos.wording import has, stored_texts, telling_phrase
+from scrimmage.chaos.wording import has, opening, stored_texts, telling_phrase
 from scrimmage.history import Event, History
 
 _RIVALS = 16
@@ -36,6 +36,15 @@ def faults_as_fired(faults: Sequence[Fault], history: History) -> list[Fault]:
         elif place in hits:
             fired.append(fault)
     return fired
+
+
+def worded(faults: Sequence[Fault], history: History) -> list[Fault]:
+    """Each fault that is aimed by a request's number, with the start of that request."""
+    texts = {(e.agent, e.data.get("call")): opening(e.data.get("text", "")) for e in history.of("model.requested")}
+    return [
+        fault if fault.do in ON_MESSAGES else replace(fault, asks=texts.get((fault.agent, fault.call)) or None)
+        for fault in faults
+    ]
 
 
 def _aimed(fault: Fault, hit: Event, history: History) -> Fault:

@@ -33,7 +33,7 @@ def story(history: History, trail: Trail, ending: str) -> list[str]:
         overtaken.setdefault(overtaker, []).append(_name(steps[site]) if site in steps else site)
     moments += [(steps[site].seq, f"{_name(steps[site])} overtook {_listed(them)}") for site, them in overtaken.items()]
     for step in trail.steps:
-        if step.stalled or step.held >= _SLOW_SECONDS:
+        if step.stalled or step.idle >= _SLOW_SECONDS:
             how = "took so long that the client hung up" if step.hung_up else f"took {step.held:.1f} s"
             moments.append((step.seq, f"{_name(step)} {how}"))
     lines = [line for _, line in sorted(moments)]

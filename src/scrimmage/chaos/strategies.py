@@ -25,17 +25,22 @@ class Searching:
         self._start = 0
         self._gone: set[str] = set()
 
+    def patience(self) -> float:
+        return self._line.patience(self._search.max_hold)
+
     def choose(self, timers: bool) -> Release | Wait:
         search, line = self._search, self._line
-        if overdue := line.overdue(search.max_hold):
+        overdue = line.overdue(search.max_hold)
+        # If time is up for all, none has a better claim than another.
+        if overdue and any(line.held(one) < search.max_hold for one in line.waiting):
             return self._release(overdue, forced=True)
         free = [one for one in line.waiting if not self._is_delayed(one)]
         known = search.known.get(self._start, Branches())
         if fresh := [one for one in free if one.site not in known.spent]:
             return self._release(self._pick(fresh))
         absent = known.open - {one.site for one in line.waiting}
-        if timers and (absent or not free):
-            return Wait(search.max_hold - line.held(line.waiting[0]))
+        if timers and (absent or not free) and not overdue:
+            return Wait(line.time_left(search.max_hold))
         return self._release(self._pick(free) if free else line.waiting[0])
 
     def hung_up(self, one: Waiting) -> None:

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from msgspec import Struct, convert
+from msgspec.structs import replace
 
 from scrimmage.chaos.order import Turn
+from scrimmage.chaos.wording import opening
 from scrimmage.history import History
 
 
@@ -20,10 +22,12 @@ class Step(Struct, frozen=True):
     waiting: list[str]
     """The sites that were held, in order of arrival, its own included."""
     held: float = 0
-    """Seconds for which it waited while the team was quiet."""
+    """Seconds for which it waited."""
+    idle: float = 0
+    """The part of them in which the team was quiet."""
     when: str | None = None
     stalled: float = 0
-    """Seconds for which it was held although the team had nothing else to do."""
+    """Seconds for which it was held, if that was as long as a reply may be."""
     hung_up: bool = False
     forced: bool = False
     """It had waited as long as it may, so there was no choice."""
@@ -33,11 +37,19 @@ class Step(Struct, frozen=True):
     late: bool = False
     """A thread that polls sent a request after the team had seemed quiet."""
     spins: bool = False
+    hurried: bool = False
+    """It went while the team was still at work, since a reply may wait only so long."""
 
     @property
     def passed(self) -> list[str]:
         """The sites that it overtook."""
         return [] if self.hung_up else self.waiting[: self.waiting.index(self.site)]
+
+    @property
+    def asks(self) -> str | None:
+        if self.kind == "board":
+            return None
+        return opening(self.label) or None
 
     @property
     def turn(self) -> Turn:
@@ -75,14 +87,19 @@ class Trail(Struct, frozen=True):
         return frozenset(step.site for step in self.steps if step.stalled)
 
     def turns(self) -> list[Turn]:
-        return list(self._turns(len(self.steps)))
+        return [step.turn for step in self._pinnable(len(self.steps))]
+
+    def worded_turns(self) -> list[Turn]:
+        """The turns, each with the start of its request."""
+        return [replace(step.turn, asks=step.asks) for step in self._pinnable(len(self.steps))]
 
     def telling_turns(self) -> list[Turn]:
         """The turns up to where the rest is in order of arrival, and at least through the first choice."""
         first_choice = next((step.waiting for step in self.steps if len(step.waiting) > 1), [])
         odd = {*self.delays, *self.delays.values(), *self.stalls} or set(first_choice)
-        return list(self._turns(max((place for place, s in enumerate(self.steps, 1) if s.site in odd), default=0)))
+        end = max((place for place, step in enumerate(self.steps, 1) if step.site in odd), default=0)
+        return [step.turn for step in self._pinnable(end)]
 
-    def _turns(self, end: int) -> Iterator[Turn]:
+    def _pinnable(self, end: int) -> Iterator[Step]:
         # A client that left for another reason than the wait, such as a kill, will do so again without a turn.
-        return (step.turn for step in self.steps[:end] if step.stalled or not step.hung_up)
+        return (step for step in self.steps[:end] if step.stalled or not step.hung_up)

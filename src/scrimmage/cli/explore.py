@@ -20,10 +20,11 @@ from scrimmage.report.summary import Summary, TestReport
 from scrimmage.run.job import Job
 from scrimmage.scenario.load import Test, load
 from scrimmage.spec import Invalid, seconds
-from scrimmage.suite.account import account
+from scrimmage.suite.account import account, cautions
 from scrimmage.suite.executor import Executor
 from scrimmage.suite.exploration import Exploration
 from scrimmage.suite.outcomes import report_of, skipped
+from scrimmage.suite.pool import undisturbed
 from scrimmage.suite.regression import write_regression
 from scrimmage.suite.store import Store
 
@@ -55,7 +56,7 @@ def arguments(parser: ArgumentParser) -> None:
         type=_duration,
         default=default.max_hold,
         metavar="TIME",
-        help="the longest that a reply is held once the team is quiet (default %(default)gs)",
+        help="the longest that a reply is held (default %(default)gs)",
     )
     add("--shrink", type=_budget, default=default.shrink, metavar="N", help="runs for shrinking (default %(default)s)")
     add("--save", metavar="DIR", help="where regression scenarios are written (default: with the runs)")
@@ -112,19 +113,21 @@ class _Explorer:
         try:
             exploration.run()
         except KeyboardInterrupt:
-            if any(result.status != "PASS" for result in exploration.results[-1:]):
-                self._conclude(test, exploration)
-            else:
-                self._report(skipped(test, "interrupted", exploration.results))
+            with undisturbed():
+                if exploration.decisive and exploration.decisive.status != "PASS":
+                    self._conclude(test, exploration)
+                else:
+                    self._report(skipped(test, "interrupted", exploration.results))
             raise
-        self._conclude(test, exploration)
+        with undisturbed():
+            self._conclude(test, exploration)
 
     def _conclude(self, test: Test, exploration: Exploration) -> None:
-        last, finding, file = exploration.results[-1], exploration.finding, None
-        report = report_of(test, exploration.results, last, shlex.join(["scrimmage", "replay", last.dir]))
-        if finding and not finding.reproduced:
-            report = replace(report, warnings=[*report.warnings, _NOT_REPRODUCED])
-        self._report(report)
+        last, finding, file = exploration.decisive, exploration.finding, None
+        assert last
+        results = sorted(exploration.results, key=lambda result: result is last)
+        report = report_of(test, results, last, shlex.join(["scrimmage", "replay", last.dir]))
+        self._report(replace(report, warnings=[*report.warnings, *cautions(exploration, self._reach)]))
         if finding:
             name = Path(last.dir).name.partition(".")[0]
             file = write_regression(finding, Path(self._options.save or self.store.path, f"{name}.regression"))
@@ -141,9 +144,6 @@ class _Explorer:
         elif time.monotonic() - self._logged >= _LOG_SECONDS:
             self.console.line(f"        {one_line(test.scenario.name)}: {text}")
             self._logged = time.monotonic()
-
-
-_NOT_REPRODUCED = "it did not fail again with the same order and faults, so it depends on something else as well"
 
 
 def _print(told: dict[str, Any], console: Console) -> None:

@@ -1,6 +1,7 @@
 """Tells when a team has done all that it can do without another reply."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 
@@ -28,19 +29,27 @@ class Quiet:
         self._sleepers: dict[Thread, State] = {}
         """The threads that may wake by themselves, as of the last quiet moment."""
         self._slow: dict[Thread, State] = {}
+        self._first: dict[Thread, State] = {}
+        """Each thread as it was first seen at work, since the last quiet moment."""
 
     @property
     def timers(self) -> bool:
         """Whether the quiet team may move again without a reply."""
         return bool(self._sleepers or self.spins)
 
-    async def settle(self) -> None:
-        """Returns once two looks in a row find every thread asleep, and nothing was taken in between them."""
+    async def settle(self, limit: float = math.inf) -> bool:
+        """Returns once two looks in a row find every thread asleep, and nothing was taken in between them.
+
+        False if the team is still at work after `limit` seconds.
+        """
         started = time.monotonic()
-        first = before = self._activity.look()
+        before = self._activity.look()
         while (waited := time.monotonic() - started) < self._patience * _WALL_FACTOR:
-            if busy := self._busy(before):
-                await self._outwait(busy, first.setdefault(busy, before[busy]), started)
+            busy = self._busy(before)
+            if waited >= limit:
+                return busy is None
+            if busy:
+                await self._outwait(busy, started, limit)
                 before = self._activity.look()
                 continue
             progress = self._progress()
@@ -53,20 +62,23 @@ class Quiet:
                 # A thread that polls may have woken in between; one that waits for another must not have.
                 if all(alarm or (alarm is not None and after[t] == before[t]) for t, alarm in alarms.items()):
                     self._sleepers = {thread: after[thread] for thread, alarm in alarms.items() if alarm}
-                    return
+                    self._first.clear()
+                    return True
             before = after
         self.spins = True
+        return True
 
-    async def linger(self) -> bool:
+    async def linger(self, limit: float) -> bool:
         """Gives each thread that polls one look at what the last reply changed. Whether there was one to wait for."""
         due = {thread: state for thread, state in self._sleepers.items() if self._slow.get(thread) != state}
         if not due:
             return False
-        deadline = time.monotonic() + _LINGER
+        deadline = time.monotonic() + min(_LINGER, limit)
         while due and time.monotonic() < deadline:
             await asyncio.sleep(self._activity.gap or 0.002)
             due = {thread: state for thread, state in due.items() if self._activity.state(thread) == state}
-        self._slow |= due
+        if limit >= _LINGER:
+            self._slow |= due
         return True
 
     @property
@@ -76,18 +88,21 @@ class Quiet:
     def _busy(self, look: dict[Thread, State]) -> Thread | None:
         running = [thread for thread, state in look.items() if state.running]
         self._spinners.intersection_update(running)
+        for thread in running:
+            if self._has_spun(thread, look[thread]):
+                self._spinners.add(thread)
+                self.spins = True
         return next((thread for thread in running if thread not in self._spinners), None)
 
-    async def _outwait(self, thread: Thread, first: State, started: float) -> None:
+    def _has_spun(self, thread: Thread, state: State) -> bool:
+        return state.cpu - self._first.setdefault(thread, state).cpu > self._patience
+
+    async def _outwait(self, thread: Thread, started: float, limit: float) -> None:
         """Watches only this thread while it runs, which costs the team next to nothing."""
-        while (waited := time.monotonic() - started) < self._patience * _WALL_FACTOR:
+        while (waited := time.monotonic() - started) < min(limit, self._patience * _WALL_FACTOR):
             if waited < _BRIEF and not self._activity.gap:
                 time.sleep(_BRIEF / 20)
             await asyncio.sleep(self._activity.gap or min(waited / 10, 0.005))
             state = self._activity.state(thread)
-            if state is None or not state.running:
-                return
-            if state.cpu - first.cpu > self._patience:
-                self._spinners.add(thread)
-                self.spins = True
+            if state is None or not state.running or self._has_spun(thread, state):
                 return

@@ -45,4 +45,4 @@ async def become_ready(stage: Stage, name: str, service: Service, process: Proce
     if ready.log:
         process.stdout.listeners.append(listen)
         process.stderr.listeners.append(listen)
-    await until(probe, seconds)
+    await until(stage, probe, seconds)

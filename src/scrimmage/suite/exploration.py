@@ -7,22 +7,27 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from scrimmage.chaos.campaign import Campaign, Reach
+from scrimmage.chaos.campaign import Attempt, Campaign, Reach
 from scrimmage.chaos.faults import Fault
-from scrimmage.chaos.order import Order, Search
-from scrimmage.chaos.retrace import faults_as_fired
+from scrimmage.chaos.order import MAX_HOLD, Order, Search, Turn
+from scrimmage.chaos.retrace import faults_as_fired, worded
 from scrimmage.chaos.shrinking import Cause, simpler, size
 from scrimmage.chaos.story import story
+from scrimmage.chaos.timeouts import TimeOut, excuse
 from scrimmage.chaos.trail import Trail
+from scrimmage.chaos.wording import alike, opening
 from scrimmage.history import Failure, History, Result
 from scrimmage.history.words import counted
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
 from scrimmage.suite.executor import Executor
 from scrimmage.suite.store import Store
+from scrimmage.suite.untimed import untimed
 
 SHRINK_SECONDS = 300
 """No further run is started for shrinking after this long, since a failure may cost a whole timeout each time."""
+_LEAST_HOLD = 0.02
+"""A client that times out even so is waiting for something else than Scrimmage."""
 _SYMPTOMS = ("exit_code", "stdout", "stderr")
 
 
@@ -35,6 +40,14 @@ class Trial(Struct, frozen=True):
     @property
     def faults(self) -> list[Fault]:
         return faults_as_fired(self.job.scenario.faults, self.history)
+
+    @property
+    def max_hold(self) -> float:
+        return self.job.search.max_hold if self.job.search else MAX_HOLD
+
+    @property
+    def excuse(self) -> TimeOut | None:
+        return excuse(self.history, self.result) if self.max_hold > _LEAST_HOLD else None
 
     def failure(self, like: "Trial") -> Failure | None:
         """Its failure of the check that `like` broke. A rule says more than an exit code does."""
@@ -50,38 +63,44 @@ class Finding(Struct, frozen=True):
     scenario: Scenario
     """The test with the shrunk faults and order in it."""
     seed: int
-    reproduced: bool
-    """Whether that scenario broke the same check."""
-    minimal: bool
+    reproduced: bool | None = None
+    """Whether that scenario broke the same check. None until it has been run."""
+    minimal: bool = False
     """Whether shrinking ran out of ideas, and not of its budget."""
 
 
 class Exploration:
-    """After `run`, or an interruption of it, `results` has every run. The one that decides the test is last."""
+    """`finding` and `decisive` are kept up to date, so that an interruption of `run` loses nothing."""
 
     def __init__(
         self, job: Job, reach: Reach, executor: Executor, store: Store, progress: Callable[[str], None]
     ) -> None:
         """`job` is the pattern for every run."""
-        self._job = replace(job, scenario=replace(job.scenario, order=None))
+        self._job = replace(job, scenario=replace(untimed(job.scenario), order=None))
         self._reach, self._executor, self._store, self._progress = reach, executor, store, progress
         self._lucky = any(fault.chance for fault in job.scenario.faults)
         self.campaign = Campaign(reach, self._lucky)
         self.results: list[Result] = []
-        self.searched = 0
+        self.decisive: Result | None = None
+        """The run that decides the test."""
         self.finding: Finding | None = None
+        self.searched = 0
+        self.shrunk = 0
+        self.hurried = 0
+        """Runs in which a reply could not wait for the team to go quiet."""
+        self.time_outs: list[tuple[TimeOut, Result]] = []
+        """The runs that failed only because a reply was held."""
+        self.unfired = dict(enumerate(job.scenario.faults))
+        """The scenario's own faults that no run has reached."""
 
     def run(self) -> None:
         failed = self._search()
         if failed is None:
             return
-        first = self.results.index(failed.result) + 1
-        try:
-            if failed.result.status != "ERROR":
-                failed, minimal = self._shrink(failed)
-                failed = self._confirm(failed, first, minimal)
-        finally:
-            self.results.sort(key=lambda result: result is failed.result)
+        self.decisive = failed.result
+        if failed.result.status != "ERROR":
+            self._keep(failed, like=failed)
+            self._confirm(*self._shrink(failed), like=failed)
 
     def _search(self) -> Trial | None:
         campaign, base = self.campaign, self._job
@@ -99,11 +118,25 @@ class Exploration:
             ]
             trials = self._try(jobs)
             self.searched += len(trials)
-            for attempt, trial in zip(attempts, trials, strict=True):
-                campaign.learn(attempt, trial.trail, trial.history)
-            if failed := [trial for trial in trials if trial.result.status != "PASS"]:
+            failed = [trial for attempt, trial in zip(attempts, trials, strict=True) if self._fails(attempt, trial)]
+            if failed:
                 return failed[0]
         return None
+
+    def _fails(self, attempt: Attempt, trial: Trial) -> bool:
+        """Takes in a run of the search. Whether the team is to blame for it."""
+        self.hurried += any(step.hurried for step in trial.trail.steps)
+        for event in trial.history.of("fault.injected"):
+            self.unfired.pop(event.data["fault"], None)
+        if time_out := trial.excuse:
+            self.time_outs.append((time_out, trial.result))
+            self.campaign.hurry(attempt, time_out.seconds)
+            return False
+        self.campaign.learn(attempt, trial.trail, trial.history)
+        if trial.result.status != "PASS":
+            return True
+        self.decisive = trial.result
+        return False
 
     def _shrink(self, failed: Trial) -> tuple[Trial, bool]:
         best, deadline = failed, time.monotonic() + SHRINK_SECONDS
@@ -118,31 +151,54 @@ class Exploration:
             tried.append(cause)
             self._progress(f"shrinking {counted(len(faults), 'fault')}, {counted(len(current.delays), 'reordering')}")
             spins = any(step.spins for step in best.trail.steps)
-            search = Search(max_hold=self._reach.max_hold, delays=cause.delays, stalls=cause.stalls, spins=spins)
+            search = Search(max_hold=failed.max_hold, delays=cause.delays, stalls=cause.stalls, spins=spins)
             [trial] = self._try([self._varied(f"shrink-{len(tried)}", cause.faults, search, failed.job.seed)])
-            if not trial.failure(like=failed):
+            self.shrunk += 1
+            if not trial.failure(like=failed) or trial.excuse:
                 continue
             if cause == Cause() and (own := faults_as_fired(self._job.scenario.faults, best.history)):
                 # The test may expect what only its own faults bring about, and then fails for the lack of them.
                 kept = own
             elif size(trial.faults, trial.trail) < size(faults, best.trail):
                 best = trial
+                self._keep(best, like=failed)
 
-    def _confirm(self, best: Trial, first: int, minimal: bool) -> Trial:
-        """Runs the very scenario that is offered as a regression test."""
+    def _keep(self, best: Trial, like: Trial) -> None:
+        scenario = self._regression(best, best.trail.worded_turns())
+        scenario = replace(scenario, faults=worded(scenario.faults, best.history))
+        first = self.results.index(like.result) + 1
+        self.finding = Finding(first, _story(best, best.failure(like)), scenario, best.job.seed)
+        self.decisive = best.result
+
+    def _confirm(self, best: Trial, minimal: bool, like: Trial) -> None:
+        """Runs the scenario that is offered as a regression test."""
+        assert self.finding
+        self.finding = replace(self.finding, minimal=minimal)
         self._progress("running the shrunk failure again")
-        turns = best.trail.telling_turns()
-        order = Order(turns, max(Order().max_hold, self._reach.max_hold * 1.5)) if turns else None
-        job = self._varied("shrunk", best.faults, None, best.job.seed)
-        job = replace(job, scenario=replace(job.scenario, order=order))
-        [again] = self._try([job])
-        reproduced = again.failure(like=best) is not None
-        last = again if reproduced else best
-        failure = last.failure(like=best)
-        assert failure
-        told = story(best.history, best.trail, f"{failure.check} failed: {failure.message}")
-        self.finding = Finding(first, told, job.scenario, job.seed, reproduced, minimal)
-        return last
+        scenario = self._regression(best, best.trail.worded_turns())
+        again = self._rerun(best, scenario)
+        if not _same_wording(best, again):  # Its texts are new in every run, so turns can only be counted.
+            scenario = self._regression(best, best.trail.turns())
+            self.finding = replace(self.finding, scenario=scenario)
+            again = self._rerun(best, scenario)
+        failure = again.failure(like)
+        self.finding = replace(self.finding, reproduced=failure is not None)
+        if failure:
+            self.finding = replace(self.finding, story=_story(best, failure))
+            self.decisive = again.result
+
+    def _regression(self, best: Trial, turns: list[Turn]) -> Scenario:
+        scenario = self._job.scenario
+        # Under an order, the steps' clock stops while an agent gets over a fault.
+        needs_order = best.trail.telling_turns() or (best.faults and scenario.steps)
+        order = Order(turns, round(best.max_hold * 1.5, 3)) if turns and needs_order else None
+        origin = scenario.regression_of or scenario.id
+        return replace(scenario, faults=best.faults, order=order, strict=True, regression_of=origin)
+
+    def _rerun(self, best: Trial, scenario: Scenario) -> Trial:
+        job = self._varied("shrunk", scenario.faults, None, best.job.seed)
+        [again] = self._try([replace(job, scenario=scenario)])
+        return again
 
     def _varied(self, name: str, faults: list[Fault], search: Search | None, seed: int) -> Job:
         scenario = replace(self._job.scenario, faults=faults)
@@ -164,3 +220,14 @@ class Exploration:
             history = History([]) if result.status == "ERROR" else History.load(result.dir)
             trials.append(Trial(job, result, history, Trail.of(history)))
         return trials
+
+
+def _story(trial: Trial, failure: Failure | None) -> list[str]:
+    assert failure
+    return story(trial.history, trial.trail, f"{failure.check} failed: {failure.message}")
+
+
+def _same_wording(first: Trial, second: Trial) -> bool:
+    """Whether each request of the second run is like one of the first."""
+    known, asked = ({opening(e.data.get("text", "")) for e in t.history.of("model.requested")} for t in (first, second))
+    return all(any(alike(text, new) for text in known) for new in asked - known)

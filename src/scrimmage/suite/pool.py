@@ -48,7 +48,7 @@ class Pool:
         return self
 
     def __exit__(self, *error: object) -> None:
-        with _undisturbed():
+        with undisturbed():
             for channel in self._pids:
                 channel.close()
             for channel in list(self._pids):
@@ -67,7 +67,7 @@ class Pool:
         channel = channels[ready[0][0]]
         job, result = self._busy.pop(channel), receive(channel)
         if result is None:
-            with _undisturbed():
+            with undisturbed():
                 code = self._bury(channel)
             how = f"was killed by signal {-code}" if code < 0 else f"exited with {code}"
             result = errored(job, f"Scrimmage's worker process {how} during the run")
@@ -137,7 +137,7 @@ class Pool:
 
 
 @contextmanager
-def _undisturbed() -> Iterator[None]:
+def undisturbed() -> Iterator[None]:
     """Holds Ctrl-C back until clean-up is done. If this one follows an earlier Ctrl-C, it is dropped."""
     interrupted = isinstance(sys.exception(), KeyboardInterrupt)
     before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)

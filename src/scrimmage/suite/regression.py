@@ -47,6 +47,7 @@ def _text(finding: Finding, folder: Path, suffix: str) -> str:
     if finding.seed != 1:
         notes.append(f"If the team reads SCRIMMAGE_SEED, run this with --seed {finding.seed}.")
     data = dump(scenario)
-    cause = {key: data.pop(key) for key in ("name", "scenario_dir", "faults", "order") if key in data}
+    first = ("name", "regression_of", "strict", "scenario_dir", "faults", "order")
+    cause = {key: data.pop(key) for key in first if key in data}
     heading = "".join(f"# {line}\n" for note in notes for line in textwrap.wrap(note, 118, subsequent_indent="    "))
     return f"{heading}{to_yaml(cause | data)}"

@@ -16,6 +16,7 @@ from scrimmage.report.timeline import describe
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.script import Models
+from scrimmage.suite.untimed import TIMED_CHECKS, untimed
 
 _NOT_COMPARED = ("run.", "process.", "observed.", "model.failed")
 
@@ -28,6 +29,9 @@ def replay_job(scenario: Scenario, stored: RunFolder, history: History, folder: 
     models = scenario.models
     if models.mode in ("live", "record"):  # The same replies, and at no cost.
         models = Models("replay", cassette=os.path.abspath(stored.path / "cassette.json"))
+    result = Result.load(stored)
+    if result and all(result.checks.get(check, "pass") == "pass" for check in TIMED_CHECKS):
+        scenario = untimed(scenario)  # Replies go one at a time, so the replay is slower by no fault of the team.
     spins = any(step.spins for step in Trail.of(history).steps)
     return Job(
         replace(scenario, order=order_of(history), faults=faults, models=models),

@@ -8,8 +8,9 @@ from typing import Any
 from scrimmage.chaos.faults import ON_MACHINE, ON_MESSAGES
 from scrimmage.chaos.plan import Plan, is_named
 from scrimmage.chaos.point import Courier
+from scrimmage.chaos.staleness import is_unworded_regression, slipped_faults, unworded_faults
 from scrimmage.gateway.call import Answerer, Call, Outcome
-from scrimmage.history import Event
+from scrimmage.history import Event, History
 from scrimmage.run.faults.machine import Machine
 from scrimmage.run.faults.replies import spoil, unanswered
 from scrimmage.run.prompts import call_texts
@@ -30,6 +31,20 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
         yield
     finally:
         stop()
+        if stage.ending not in ("interrupted", "error") and not stage.job.search:
+            _report_stale_aims(stage)
+
+
+def _report_stale_aims(stage: Stage) -> None:
+    scenario = stage.scenario
+    if any(fault.asks for fault in scenario.faults):
+        find = slipped_faults
+    elif is_unworded_regression(scenario.name, scenario.regression_of):
+        find = unworded_faults
+    else:
+        return
+    for message in find(scenario.faults, History.load(stage.log.folder.path)):
+        stage.log.unmet(message)
 
 
 class _Saboteur:

@@ -5,19 +5,27 @@ from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from scrimmage.chaos.choosing import Chooser, Wait
+from scrimmage.chaos.choosing import Chooser, Release, Wait
 from scrimmage.chaos.line import Line, Waiting
 from scrimmage.chaos.order import Search
 from scrimmage.chaos.pinned import Pinned
 from scrimmage.chaos.point import Point
+from scrimmage.chaos.staleness import Staleness
 from scrimmage.chaos.strategies import Searching
 from scrimmage.gateway.call import Answerer, Call, Outcome
+from scrimmage.history import Event
+from scrimmage.history.words import listing
+from scrimmage.run.clock import most_held
 from scrimmage.run.prompts import call_texts
 from scrimmage.run.quiet import Quiet
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox.activity import activity
 
 _SHORTEST_WAIT = 0.001
+_BUSY_WAIT = 0.02
+"""Before the next look at a team that is still at work."""
+_RECOVERY_SECONDS = 30
+"""For how long at most the clock waits for an agent to ask again after a fault."""
 
 
 @asynccontextmanager
@@ -27,22 +35,28 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     stage.layers.append(turnstile.count)
     stage.gates.append(turnstile.hold)
     turning = stage.start(turnstile.turn())
+    if stage.job.search or stage.scenario.regression_of:
+        stage.log.watch(turnstile.allow_recovery, needs="fault.injected")
     try:
         yield
     finally:
         turning.cancel()
         stage.gates.remove(turnstile.hold)
-        if isinstance(turnstile.chooser, Pinned) and stage.ending != "interrupted":
-            turnstile.chooser.finish()
+        if stage.ending != "interrupted":
+            turnstile.finish()
 
 
 class _Turnstile:
     def __init__(self, stage: Stage) -> None:
         scenario, order = stage.scenario, stage.scenario.order
         self._stage, self._line, self._search = stage, Line(), stage.job.search or Search()
-        self.chooser: Chooser = (
-            Pinned(order, self._line, self._diverged) if order else Searching(self._search, self._line)
-        )
+        self.chooser: Chooser = Searching(self._search, self._line)
+        if order:
+            recorded = order.whole or scenario.regression_of is not None
+            self.chooser = Pinned(order, self._line, self._diverged, recorded)
+        self._staleness = None
+        if order and not order.whole:  # A whole order, as in a replay, diverges at any difference.
+            self._staleness = Staleness(order, scenario.name, scenario.regression_of)
         self._max_hold = order.max_hold if order else self._search.max_hold
         self._quiet = Quiet(activity(stage.tree.alive), self._progress, self._max_hold * 2, self._search.spins)
         self._own_timers = bool(scenario.steps) or any(f.do in ("delay", "pause") or f.for_ for f in scenario.faults)
@@ -51,8 +65,16 @@ class _Turnstile:
         self._changed = asyncio.Event()
         self._changes = self._answering = 0
         self._idling = False
+        self._recovering: dict[str | None, float] = {}
+        """For each agent that has not asked again since a fault, when its time for that is up."""
+
+    def allow_recovery(self, event: Event) -> None:
+        if event.type == "fault.injected":
+            seconds = self._stage.scaled(min(_RECOVERY_SECONDS, self._stage.scenario.timeout))
+            self._recovering[event.agent] = event.t + seconds
 
     async def note(self, call: Call, answer: Answerer) -> Outcome:
+        self._recovering.pop(call.agent, None)
         self._texts[call.agent, call.number] = call_texts(call)
         return await answer(call)
 
@@ -67,9 +89,11 @@ class _Turnstile:
 
     async def hold(self, point: Point) -> None:
         texts = self._texts.pop((point.agent, point.call), []) if point.kind == "model" else []
-        one = Waiting(point, texts)
+        one = Waiting(point, texts, since=self._stage.log.now())
         passed = self._passes[one] = asyncio.get_running_loop().create_future()
         self._line.newcomers.append(one)
+        if self._staleness and isinstance(self.chooser, Pinned):
+            self._staleness.see(one, self.chooser.following)
         self._change()
         try:
             await _either(passed, point.hung_up() if point.hung_up else None)
@@ -79,58 +103,94 @@ class _Turnstile:
                 self.chooser.hung_up(one)
                 self._line.newcomers.remove(one)
             elif one in self._line.waiting:
+                self._tick()
                 self.chooser.hung_up(one)
                 self._record(one, released=False, notes={"hung_up": True, "stalled": self._max_hold * self._idling})
                 self._change()
 
     async def turn(self) -> None:
-        stage, line = self._stage, self._line
-        # A team that polls for ever always has something waiting, and must still run into its timeout.
-        allowance = 30 + 2 * stage.scaled(stage.scenario.timeout)
-        stage.start(self._stop_the_clock(allowance))
+        line = self._line
+        self._stage.start(self._stop_the_clock())
         while True:
             while not line:
                 await self._next_change(None)
             notes = await self._await_quiet()
             if not line:
                 continue
-            left = self._max_hold - line.held(line.waiting[0])
-            timers = self._quiet.timers or self._own_timers
-            choice = Wait(left) if self._answering and left > 0 else self.chooser.choose(timers)
+            choice = self._choose(timers="timers" in notes)
             if isinstance(choice, Wait):
-                started, self._idling = stage.log.now(), True
-                await self._next_change(max(choice.seconds, _SHORTEST_WAIT))
+                self._idling = "hurried" not in notes
+                seconds = choice.seconds if self._idling else min(choice.seconds, _BUSY_WAIT)
+                await self._next_change(max(seconds, _SHORTEST_WAIT))
+                self._tick()
                 self._idling = False
-                line.clock += stage.log.now() - started
                 continue
-            self._record(choice.one, released=True, notes=choice.notes | notes | ({"timers": True} if timers else {}))
+            self._record(choice.one, released=True, notes=choice.notes | notes)
             self._passes[choice.one].set_result(None)
             await self._let_through()
 
+    def finish(self) -> None:
+        """Says what became of a pinned order."""
+        pinned, scenario, log = self.chooser, self._stage.scenario, self._stage.log
+        if not isinstance(pinned, Pinned):
+            return
+        pinned.finish()
+        for message in self._staleness.findings() if self._staleness else ():
+            log.unmet(message)
+        if pinned.doubts and not scenario.faults:  # A team that gets over a fault asks for more than one that did not.
+            log.warn(f"the team has changed since its order was pinned: {listing(pinned.doubts)}")
+
+    def _choose(self, timers: bool) -> Release | Wait:
+        if self._spent:
+            return Release(self._line.waiting[0], {"forced": True})
+        left = self._line.time_left(self._max_hold)
+        if self._answering and left > 0:
+            return Wait(left)
+        return self.chooser.choose(timers)
+
     async def _await_quiet(self) -> dict[str, Any]:
         quiet, line, log = self._quiet, self._line, self._stage.log
-        await quiet.settle()
-        arrived, started = len(line.newcomers), log.now()
-        if self._search.linger and await quiet.linger():
-            line.clock += log.now() - started
-            await quiet.settle()
-        notes = {"late": len(line.newcomers) > arrived, "spins": quiet.spins}
+        self._tick()
+        deadline = log.now() + (0 if self._spent else self.chooser.patience())
+        settled = await quiet.settle(deadline - log.now())
+        self._tick()
+        arrived = len(line.newcomers)
+        if settled and self._search.linger and await quiet.linger(deadline - log.now()):
+            line.advance(log.now(), idle=True)
+            settled = await quiet.settle(deadline - log.now())
+            self._tick()
+        notes = {
+            "late": len(line.newcomers) > arrived,
+            "spins": quiet.spins,
+            "hurried": not settled,
+            "timers": quiet.timers or self._own_timers or not settled,
+        }
         line.admit()
         return {name: True for name, holds in notes.items() if holds}
+
+    def _tick(self) -> None:
+        self._line.advance(self._stage.log.now(), self._idling)
+
+    @property
+    def _spent(self) -> bool:
+        """Whether the run has been held for as long as it may be. From then on the team runs free."""
+        return self._stage.held >= most_held(self._stage)
 
     async def _let_through(self) -> None:
         """Returns when nothing of ours keeps the released reply from its socket."""
         await asyncio.sleep(0)
         self._stage.drain()
 
-    async def _stop_the_clock(self, allowance: float) -> None:
-        """Time in which something is held does not count against the run's timeout."""
+    async def _stop_the_clock(self) -> None:
+        """Time in which something is held, or an agent gets over a fault, counts against no time limit."""
         stage = self._stage
-        while stage.held < allowance:
+        while not self._spent:
             started = stage.log.now()
             await asyncio.sleep(0.02)
-            if self._line:
+            if self._line or started < max(self._recovering.values(), default=0):
                 stage.held += stage.log.now() - started
+        stage.log.warn(f"replies were held for {stage.held:.0f} s in all, so the rest of the run went in no set order")
+        self._change()
 
     def _record(self, one: Waiting, released: bool, notes: dict[str, Any]) -> None:
         self._stage.drain()

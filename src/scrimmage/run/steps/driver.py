@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any
 
 from scrimmage.errors import UsageError
+from scrimmage.run.clock import most_held, team_time, time_limit
 from scrimmage.run.environment import passed_secrets
 from scrimmage.run.stage import Stage
 from scrimmage.run.steps.actions import act
@@ -71,6 +72,7 @@ class Driver:
         request = None if step.repeat else dump(getattr(shown, step.action))
         stage.drain()
         started = log.add("step.started", about | self._brief("request", request), source="steps")
+        began = team_time(stage)
 
         def finish(ok: bool, reply: str) -> None:
             stage.drain()
@@ -86,7 +88,8 @@ class Driver:
                 failure.events.append(started.seq)
             raise
         patience = step.warn_after or (step.wait and step.wait.warn_after)
-        if patience and (took := log.now() - started.t) > stage.scaled(patience) and not stage.job.search:
+        took = team_time(stage) - began
+        if patience and took > stage.scaled(patience) and not stage.job.search:
             log.warn(f"{label} took {took:.1f} s, over the warning level of {stage.scaled(patience):g} s")
 
     def _public_variables(self) -> dict[str, str]:
@@ -104,13 +107,13 @@ class Driver:
         limit = stage.scaled(step.timeout or (REQUEST_SECONDS if bounded and not step.wait else 0))
         result = None
         try:
-            async with asyncio.timeout(limit or None):
+            async with time_limit(stage, limit or None):
                 if step.repeat:
                     await self._repeat(step.repeat, place)
                 elif step.wait:
                     result = await self._wait(step.wait, place)
                 else:
-                    result = await act(stage, step, self._phase, limit)
+                    result = await act(stage, step, self._phase, limit + most_held(stage))  # A socket's time is real.
         except TimeoutError:
             raise StepFailed(f"it did not finish within {limit:g} s", failure_type="timeout") from None
         except OSError as error:
@@ -121,13 +124,12 @@ class Driver:
 
     async def _wait(self, wait: Wait, place: str) -> Any:
         stage = self._stage
-        # An exploration holds replies back, so only the run's own timeout is fair there.
-        seconds = stage.scaled(max(wait.within, stage.scenario.timeout) if stage.job.search else wait.within)
+        seconds = stage.scaled(wait.within)
         if wait.event:
             return await self._backlog.take(wait.event, wait.count, seconds)
         assert wait.until
         condition = filled(wait.until, stage.env)
-        return await until(lambda: self._attempt(condition, place), seconds)
+        return await until(stage, lambda: self._attempt(condition, place), seconds)
 
     async def _repeat(self, repeat: Repeat, place: str) -> None:
         stage, began = self._stage, self._stage.log.now()

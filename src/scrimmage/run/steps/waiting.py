@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from scrimmage.history import Event, EventPattern, History
 from scrimmage.history.words import counted
+from scrimmage.run.clock import time_limit
 from scrimmage.run.stage import Stage
 from scrimmage.run.steps.failure import StepFailed
 
@@ -15,11 +16,11 @@ T = TypeVar("T")
 MAX_BACKLOG = 10_000
 
 
-async def until(attempt: Callable[[], Awaitable[T]], seconds: float) -> T:
+async def until(stage: Stage, attempt: Callable[[], Awaitable[T]], seconds: float) -> T:
     """Tries until `attempt` no longer fails. If time runs out, the last failure says what was missing."""
     last, pause = StepFailed("it never answered"), 0.01
     with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
+        async with time_limit(stage, seconds):
             while True:
                 try:
                     return await attempt()
@@ -54,7 +55,7 @@ class Backlog:
         found, looked_at = 0, 0
         self._stage.drain()
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
+            async with time_limit(self._stage, seconds):
                 while True:
                     self._arrived.clear()
                     for event in [event for seq, event in self._events.items() if seq > looked_at]:
