@@ -5,4 +5,6 @@ from scrimmage.gateway.call import Call
 
 
 def call_texts(call: Call) -> list[str]:
-    return texts_of(call.prompt.system, [(message.role, message.text) for message in call.prompt.messages])
+    """Redacted as the stored ones are, since phrases are cut from them."""
+    redact = call.secrets.redact_text
+    return texts_of(redact(call.prompt.system), [(m.role, redact(m.text)) for m in call.prompt.messages])

@@ -8,12 +8,17 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from scrimmage.gateway.providers import real_keys
 from scrimmage.history.log import encode
 from scrimmage.history.models import vendor
+from scrimmage.history.secrets import Secrets
 from scrimmage.run.environment import passed_secrets
 from scrimmage.run.job import Job
-from scrimmage.spec import dump
+from scrimmage.run.stage import Stage
+from scrimmage.scenario.model import Scenario
+from scrimmage.spec import dump, read
 
 _PRIVATE_NAME = re.compile("PASSWORD|PASSWD|SECRET", re.IGNORECASE)
 _TELLING_NAME = re.compile("PASS|PWD|SECRET|KEY|TOKEN(?!S)|CREDENTIAL|AUTH|SALT|_PIN$", re.IGNORECASE)
@@ -22,6 +27,25 @@ _MODEL_NAME = re.compile("MODEL(_NAME|_ID)?$", re.IGNORECASE)
 _MODEL = re.compile(r"[a-z\d]{1,12}([./:-][a-z\d]{1,12})*")
 _ENV_FILE = re.compile(r"\.env(\.(?!example|sample|template|dist).+)?|.+\.env")
 _FOREIGN_FOLDERS = {".git", ".scrimmage", "node_modules", "site-packages", "__pycache__"}
+
+
+def stage_for(job: Job) -> Stage:
+    """A stage whose log knows the run's secrets."""
+    keys, private = find_secrets(job), find_private(job)
+    if private:
+        job = _restored(job, keys, private)
+    stage = Stage(job, keys)
+    stage.log.secrets.add_private(private)
+    return stage
+
+
+def _restored(job: Job, keys: dict[str, str], private: list[tuple[str, str]]) -> Job:
+    """A scenario that comes from a stored run has marks where it had private values."""
+    secrets = Secrets(keys)
+    secrets.add_private(private)
+    stored = dump(job.scenario)
+    restored = secrets.restored(stored)
+    return job if restored == stored else replace(job, scenario=read(Scenario, restored))
 
 
 def find_secrets(job: Job) -> dict[str, str]:
