@@ -13,6 +13,7 @@ _VOLATILE = re.compile(
     r"|\b\d+(?:[-:]\d+){2,}(?:[T ][\d:]+)?(?:\.\d+)?"  # a date or a time
     r"|\b(?=[a-f]*\d)[0-9a-f]{8,}\b"
     r"|\d{5,}(?:\.\d+)?"
+    r"|\[redacted [\w ]+\]"
     r"|\n"
 )
 _PHRASE = re.compile(r"\S.{0,58}(?<!\s)(?!\S)|\S+")

@@ -44,7 +44,7 @@ class Transcript:
             "stream": prompt.stream,
             "lane": call.lane,
             "conversation": conversation,
-            "text": self._start(prompt.text, _START),
+            "text": self._log.secrets.cut(prompt.text, _START),
             "system": keep(prompt.system) if prompt.system else None,
             "tools": keep(prompt.tools) if prompt.tools else None,
             "messages": messages,
@@ -64,7 +64,7 @@ class Transcript:
                 "cached_tokens": usage.cached_tokens,
             },
             "latency_ms": int((log.now() - since) * 1e6) / 1000,
-            "text": self._start(reply.text, _START),
+            "text": self._log.secrets.cut(reply.text, _START),
             "reply": log.keep(reply),
         }
         if fault:
@@ -118,16 +118,9 @@ class Transcript:
             known = self._ids[id(value), after] = value, self._log.keep(value, after)  # Held, so its id is not reused.
         return known[1]
 
-    def _start(self, text: str, size: int) -> str:
-        if len(text) <= size:
-            return text
-        # A secret that the cut would halve could no longer be found and redacted.
-        whole = text[: size + 1000].encode(errors="replace")
-        return self._log.secrets.redact(whole).decode(errors="replace")[:size]
-
     def _returned(self, call: Call) -> None:
         for agent, use, result in self._calls.close(call.agent, call.prompt.messages):
-            text = self._start(result.text, _RESULT_START)
+            text = self._log.secrets.cut(result.text, _RESULT_START)
             failed = result.is_error or is_error_report(result.text)
             data = {"tool": use.name, "id": use.id, "result": text, "is_error": failed}
             self._log.add("tool.returned", data, source="gateway", agent=agent)

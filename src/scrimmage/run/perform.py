@@ -10,13 +10,14 @@ from pathlib import Path
 from scrimmage import __version__
 from scrimmage.errors import InternalError
 from scrimmage.gateway.providers import client_variables
-from scrimmage.history import FORMAT, History, Result
+from scrimmage.history import FORMAT, Result
 from scrimmage.history.log import encode
 from scrimmage.run.conclusion import conclude, errored
+from scrimmage.run.discreet import conclude_discreetly
 from scrimmage.run.environment import team_environment
 from scrimmage.run.job import Job
 from scrimmage.run.parts import parts_for
-from scrimmage.run.secrets import find_secrets
+from scrimmage.run.secrets import stage_for
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox.processes import ProcessTree
 from scrimmage.spec import dump
@@ -24,7 +25,7 @@ from scrimmage.web import Site
 
 
 def prepare(job: Job) -> Stage:
-    return Stage(job, find_secrets(job))
+    return stage_for(job)
 
 
 async def perform(stage: Stage, subreaper: bool) -> Result:
@@ -41,7 +42,7 @@ async def perform(stage: Stage, subreaper: bool) -> Result:
         error_note = {"error": stage.error} if stage.error else {}
         log.add("run.finished", {"reason": stage.ending, "used": sorted(log.used), **error_note})
         if not stage.error:
-            result = conclude(History.load(log.folder.path), stage.job.scenario, log.folder)
+            result = conclude_discreetly(log, lambda history: conclude(history, stage.job.scenario, log.folder))
             _store(stage, log.folder.result, result)
             return result
         result = errored(stage.job, log.secrets.redact_text(stage.error), stage.misused)
@@ -147,7 +148,7 @@ def _clear_scratch(stage: Stage) -> None:
 
 def _store(stage: Stage, path: Path, value: object) -> None:
     try:
-        path.write_bytes(stage.log.secrets.redact(encode(value)) + b"\n")
+        path.write_bytes(stage.log.secrets.redact_json(encode(value)) + b"\n")
     except OSError as error:
         path.unlink(missing_ok=True)
         raise InternalError(f"cannot write {path}: {error.strerror}") from None

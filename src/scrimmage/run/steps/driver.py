@@ -68,7 +68,7 @@ class Driver:
         label = f"{place} ({step.name or step.action})"
         about: dict[str, Any] = {"step": place, "do": step.action} | ({"name": step.name} if step.name else {})
         # A secret that the scenario itself puts in a request stays `${NAME}` in the log, and so is no sighting.
-        shown = step if not self._secrets else filled(written, self._public_variables())
+        shown = filled(written, self._public_variables())
         request = None if step.repeat else dump(getattr(shown, step.action))
         stage.drain()
         started = log.add("step.started", about | self._brief("request", request), source="steps")
@@ -93,13 +93,17 @@ class Driver:
             log.warn(f"{label} took {took:.1f} s, over the warning level of {stage.scaled(patience):g} s")
 
     def _public_variables(self) -> dict[str, str]:
-        return {name: text for name, text in self._stage.env.items() if not any(s in text for s in self._secrets)}
+        def is_secret(text: str) -> bool:
+            return self._stage.log.secrets.are_in(text) or any(secret in text for secret in self._secrets)
+
+        return {name: text for name, text in self._stage.env.items() if not is_secret(text)}
 
     def _brief(self, field: str, value: Any) -> dict[str, Any]:
         """A long value is stored beside the events, and its start stays in them."""
         if len(text := json_text(value)) <= SHOWN_CHARACTERS:
             return {field: value}
-        return {field: text[:SHOWN_CHARACTERS], f"{field}_content": self._stage.log.keep(value)}
+        log = self._stage.log
+        return {field: log.secrets.cut(text, SHOWN_CHARACTERS), f"{field}_content": log.keep(value)}
 
     async def _attempt(self, step: Step, place: str) -> str:
         stage = self._stage
@@ -119,7 +123,7 @@ class Driver:
         except OSError as error:
             raise StepFailed(reason(error)) from None
         reply = "" if result is None else json_text(result)
-        stage.env |= kept_from(step, reply)
+        stage.env |= kept_from(step, reply, stage.log.secrets)
         return reply
 
     async def _wait(self, wait: Wait, place: str) -> Any:

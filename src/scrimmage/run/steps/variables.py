@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 
 from scrimmage.checks.expected.output import printed_mismatch
 from scrimmage.history import TextMatcher
+from scrimmage.history.secrets import Secrets
 from scrimmage.run.steps.failure import SHOWN_CHARACTERS, StepFailed
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.stack import Step
@@ -35,10 +36,10 @@ def filled(step: Step, variables: Mapping[str, str]) -> Step:
     return replace(step, **{name: fill(item) for name, item in asdict(step).items() if item and name not in later})
 
 
-def kept_from(step: Step, reply: str) -> dict[str, str]:
+def kept_from(step: Step, reply: str, secrets: Secrets) -> dict[str, str]:
     """Checks the reply, and returns the variables that it gives."""
+    actual = secrets.cut(reply, SHOWN_CHARACTERS)
     if step.reply and (why := printed_mismatch(step.reply, reply)):
-        actual = reply[:SHOWN_CHARACTERS]
         raise StepFailed(f"the reply {why}; it was: {actual or 'empty'}", expected=dump(step.reply), actual=actual)
     kept = step.reply.groups(plain(reply)) | step.reply.groups(reply) if step.reply else {}
     if isinstance(step.as_, str):
@@ -47,7 +48,7 @@ def kept_from(step: Step, reply: str) -> dict[str, str]:
         import jsonpath
 
         if why := TextMatcher(json_path=path).mismatch(reply):
-            raise StepFailed(f"{name} cannot be kept, since the reply {why}; it was: {reply[:SHOWN_CHARACTERS]}")
+            raise StepFailed(f"{name} cannot be kept, since the reply {why}; it was: {actual}")
         document = json.loads(reply)
         kept[name] = json_text(jsonpath.findall(path, reply if isinstance(document, str) else document)[0])
     return kept

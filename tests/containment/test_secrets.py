@@ -1,0 +1,209 @@
+"""No part of a secret is stored or printed, and hiding a private value changes no verdict."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scrimmage.history.secrets import Secrets
+
+KEY = "zq-Vx7/plantedKw9-deadbeef0123456-Jy4Rn8Tm2Lp6"
+PEM = "-----BEGIN PLANTED-----\nMIIplantedQ7vXw93kLmZ\nUp5plantedHs82JdnB0aa\n-----END PLANTED-----"
+TEAM = """
+    import json, os, subprocess, sys, urllib.request
+
+    secret = os.environ.get(os.environ.get("WHICH", ""), "")
+
+    def ask(text, agent="a"):
+        body = json.dumps({"model": "gpt-4o-mini", "messages": [{"role": "user", "content": text}]}).encode()
+        url = f"{os.environ['SCRIMMAGE_URL']}/a/{agent}/v1/chat/completions"
+        return json.load(urllib.request.urlopen(url, body))["choices"][0]["message"]["content"]
+
+    def across(size):
+        return "x" * (size - 20) + secret + "y" * (size - 20)
+
+    exec(sys.argv[1])
+"""
+
+
+def pieces_in(project, outcome, secret):
+    """The stored files, and the command's own output, that hold eight characters of it in a row."""
+    texts = {"the console": outcome.stdout + outcome.stderr}
+    texts |= {str(file): file.read_text() for file in (project.path / "out").rglob("*") if file.is_file()}
+    pieces = [secret[start : start + 8] for start in range(len(secret) - 7)]
+    return [name for name, text in texts.items() if any(piece in text for piece in pieces)]
+
+
+@given(st.text("ab\n", max_size=30), st.lists(st.integers(1, 50), max_size=20))
+def test_a_stream_is_redacted_alike_however_it_is_split(noise, sizes):
+    secrets = Secrets({"MY_KEY": PEM, "OTHER_KEY": "abababab"})
+    whole = rest = (noise + PEM + noise + PEM[:50] + noise).encode()
+    written = held = b""
+    for size in [*sizes, len(whole)]:
+        clean, held = secrets.redact_chunk(held + rest[:size])
+        written, rest = written + clean, rest[size:]
+    assert written + secrets.redact(held) == secrets.redact(whole)
+
+
+@given(st.integers(0, 70))
+def test_a_cut_never_halves_a_secret(size):
+    secrets = Secrets({"MY_KEY": KEY})
+    stored = secrets.redact_text(secrets.cut(f"café {KEY} and on", size))
+    assert "café [redacted MY_KEY] and on".startswith(stored)
+
+
+def test_json_stays_json_and_a_private_value_can_be_restored():
+    secrets = Secrets()
+    secrets.add_private([("PIN", "12345678"), ("PASSWORD", 'n"ew pass')])
+    value = {"pin": 12345678, "n": 912345678, "inner": json.dumps('n"ew pass'), "text": 'a n"ew pass'}
+    stored = secrets.redacted(value)
+    assert (stored["pin"], stored["text"]) == ("[redacted PIN]", "a [redacted PASSWORD]")
+    assert secrets.restored(stored) == value | {"pin": "12345678"}
+
+
+@pytest.mark.parametrize("name", ["MY_KEY", "MY_PASSWORD"])
+def test_no_cut_leaves_a_part_of_a_secret(project, name):
+    project.write("team.py", TEAM)
+    text = """
+        run: [python3, "${SCENARIO_DIR}/team.py", "${DO}"]
+        pass_env: MY_*
+        terminals: true
+        env: {DO: pass, SAY: "python3 ${SCENARIO_DIR}/team.py"}
+        expected: {}
+        cases:
+          prompt: {script: {a: hi}, env: {DO: "[ask(across(size)) for size in (80, 200)]"}}
+          miss: {script: {b: hi}, env: {DO: "ask(across(150) + across(150))"}}
+          line: {events: [{stdout: {^x: seen}}], env: {DO: "print(across(1000))"}}
+          bad line: {events: [{file: log}], env: {DO: "print(across(60), file=open('log', 'w'))"}}
+          stdout: {env: {DO: "print(across(2000))"}, expected: {stdout: never}}
+          process:
+            services: {s: {run: [python3, -c, "print('up'); import time; time.sleep(600)", "${MY_SECRET}"], ready: up}}
+            expected: {state: {processes: [{name: absent}]}}
+          file:
+            steps:
+              - run: $SAY "print(across(2000), file=open('f', 'w'))"
+              - expect: {state: {files: [{path: f, content: never}]}}
+          reply:
+            steps: [{run: $SAY "print(across(2000))", reply: never}]
+          http:
+            script: {main: "${LONG}"}
+            env: {LONG: "PADDING${MY_SECRET}"}
+            steps:
+              - http: {post: "${OPENAI_BASE_URL}/chat/completions", json: {model: m, messages: []}, status: 500}
+    """.replace("MY_SECRET", name).replace("PADDING", "x" * 1800 + f"${{{name}}}" * 6)
+    project.write("a.yaml", text.replace("DO: pass", f"DO: pass, WHICH: {name}"))
+    outcome = project.scrimmage("run", "a.yaml", "--out", "out", "--junit", "out/junit.xml", env={name: KEY})
+    assert (outcome.code, pieces_in(project, outcome, KEY)) == (1, [])
+    for case in ("prompt", "miss", "line", "bad-line", "stdout", "file", "reply", "http"):
+        assert name in (project.path / f"out/a-{case}/history.jsonl").read_text(), case
+
+
+@pytest.mark.slow
+def test_a_leaked_process_shows_no_part_of_a_secret(project):
+    text = """
+        run: python3 -c 'import time; time.sleep(600)' $(seq -s. 45) "$MY_KEY" "$MY_KEY" "$MY_KEY" &
+        pass_env: MY_KEY
+        expected: {}
+    """
+    outcome = project.run(text, "--out", "out", env={"MY_KEY": KEY})
+    assert "[redacted MY_KEY]" in outcome.broken["no_leaks"] and not pieces_in(project, outcome, KEY)
+
+
+def test_an_exploration_and_its_regression_file_hold_no_part_of_a_secret(project):
+    project.write("team.py", TEAM)
+    project.write(
+        "race.py",
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        done = []
+        def go(text):
+            ask(text)
+            done.append(text)
+        first, second = "x" * 60 + secret + " first", "x" * 60 + " second"
+        list(ThreadPoolExecutor(2).map(go, [first, second]))
+        print(done[0][-6:])
+        """,
+    )
+    text = """
+        run: [python3, "${SCENARIO_DIR}/team.py", "exec(open('${SCENARIO_DIR}/race.py').read())"]
+        env: {WHICH: MY_PASSWORD}
+        pass_env: MY_PASSWORD
+        script: {a: hi}
+        expected: {stdout: never}
+    """
+    outcome = project.scrimmage("explore", project.write("a.yaml", text), "--out", "out", env={"MY_PASSWORD": KEY})
+    assert (outcome.code, pieces_in(project, outcome, KEY)) == (1, [])
+
+
+def test_values_of_a_copied_env_file_are_redacted_with_a_warning(project):
+    project.write("app/.env", f"export SEARCH='{KEY}'  # a comment\nnot a binding\nSIGNER=\"{PEM}\"\n")
+    project.write("app/api/.env.local", "DATABASE_URL=postgres://ann:planted-pw@db/shop")
+    project.write("app/.env.example", "SEARCH=put-your-key-here")
+    text = """
+        workspace: app
+        run: cat .env api/.env.local .env.example
+        events: [{stdout: {'(?P<said>.+)': seen}}]
+        expected: {stdout: put-your-key-here}
+    """
+    outcome = project.run(text, "--out", "out")
+    assert (outcome.code, outcome.stderr, outcome.test["checks"]["no_secrets"]) == (0, "", "pass")
+    warning = "the value of {} appeared in the stdout of main (it is redacted in the stored run)"
+    assert outcome.test["warnings"] == [warning.format(name) for name in ("SEARCH", "SIGNER", "DATABASE_URL")]
+    assert not any(pieces_in(project, outcome, secret) for secret in (KEY, PEM, "ann:planted-pw@db"))
+    assert "put-your-key-here" in outcome.history().output()
+
+
+def test_settings_in_an_env_file_stay_readable(project):
+    project.write("team.py", TEAM)
+    settings = (
+        "DEBUG=true PORT=8080 HOST=127.0.0.1 STAGE=finished LLM=gpt-4o-mini CHAT_MODEL=in-house-7b LOG=work.jsonl"
+    )
+    project.write(".env", "\n".join([*settings.split(), "DB_PASSWORD=postgres"]))
+    text = """
+        workspace: .
+        run: [python3, team.py, "print(open('.env').read(), ask('use postgres and work.jsonl'))"]
+        script: {a: hi}
+        expected: {exit_code: 0}
+    """
+    outcome = project.run(text)
+    assert (outcome.code, outcome.test["warnings"]) == (0, [])
+    assert "redacted" not in outcome.history().output()
+
+
+def test_verdicts_are_those_of_the_text_before_it_was_redacted(project):
+    project.write("team.py", TEAM)
+    text = f"""
+        run: [python3, "${{SCENARIO_DIR}}/team.py", "print('pw=' + secret + '.'); ask(secret)"]
+        env: {{WHICH: DB_PASSWORD}}
+        pass_env: DB_PASSWORD
+        script: {{a: hi}}
+        cases:
+          wanted: {{expected: {{stdout: {{contains: {KEY}, regex: '^pw=\\S+$'}}}}}}
+          forbidden: {{expected: {{stdout: {{not_contains: {KEY}}}}}}}
+          mapped:
+            events: [{{stdout: {{'pw=(?P<pw>\\S+)[.]': login}}}}]
+            expected: {{events: [{{type: login, data: {{pw: {KEY}}}}}]}}
+          kept:
+            steps:
+              - {{run: printenv DB_PASSWORD, as: PW}}
+              - run: test "$PW" = "$DB_PASSWORD"
+              - wait: {{until: {{expect: {{stdout: {{regex: '^pw=\\S+$'}}}}}}, within: 2m}}
+            expected: {{}}
+    """
+    env = {"DB_PASSWORD": KEY}
+    outcome = project.run(text, "--out", "out", env=env)
+    assert {name: [f["check"] for f in test["failures"]] for name, test in outcome.tests.items()} == {
+        "wanted": [],
+        "forbidden": ["stdout"],
+        "mapped": [],
+        "kept": [],
+    }
+    assert not pieces_in(project, outcome, KEY)
+    assert project.scrimmage("replay", outcome.dir("wanted"), env=env).code == 0
+
+
+def test_a_key_inside_a_private_value_still_fails_the_run(project):
+    project.write(".env", f"SEARCH_URL=https://search.test/?key={KEY}")
+    outcome = project.run("{workspace: ., run: cat .env, pass_env: MY_KEY, expected: {}}", env={"MY_KEY": KEY})
+    assert list(outcome.broken) == ["no_secrets"]
