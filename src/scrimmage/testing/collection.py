@@ -16,19 +16,11 @@ from scrimmage.errors import UsageError
 from scrimmage.report.failures import explain
 from scrimmage.report.style import Style
 from scrimmage.report.summary import Summary
-from scrimmage.scenario.config import CONFIG_NAMES
-from scrimmage.scenario.discovery import holds_scenario
 from scrimmage.scenario.load import Test, load
 from scrimmage.spec import printable
 from scrimmage.suite.store import Store, new_folder
 
 _STORE = pytest.StashKey[Store]()
-
-
-def collector_for(file: Path, parent: pytest.Collector, named: bool) -> pytest.Collector | None:
-    """A file that nobody named must be ours beyond doubt, since a project has YAML of many kinds."""
-    ours = file.name.lower() not in CONFIG_NAMES and holds_scenario(file, surely=not named)
-    return ScenarioFile.from_parent(parent, path=file) if ours else None
 
 
 class ScenarioFile(pytest.File):
@@ -67,12 +59,14 @@ class ScenarioTest(pytest.Item):
         for report in msgspec.json.decode(stdout, type=Summary).tests:
             if report.test_id != self.test.scenario.id:
                 continue
-            for warning in report.warnings + [f"passed only on attempt {report.attempts}"] * report.flaky:
-                warnings.warn_explicit(printable(warning), UserWarning, str(self.path), self.test.line)
+            try:
+                for warning in report.warnings + [f"passed only on attempt {report.attempts}"] * report.flaky:
+                    warnings.warn_explicit(printable(warning), UserWarning, str(self.path), self.test.line)
+            finally:  # Under -W error a warning is raised, and must not hide the failure.
+                if report.failed:
+                    pytest.fail("\n".join(explain(report, Style(width=120))), pytrace=False)
             if report.status == "SKIP":
                 pytest.skip(report.skip_reason or "")
-            if report.failed:
-                pytest.fail("\n".join(explain(report, Style(width=120))), pytrace=False)
             return
         pytest.skip("--scrimmage-args leaves this test out")
 

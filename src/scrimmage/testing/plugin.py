@@ -1,17 +1,26 @@
 """The pytest plugin. Every pytest beside Scrimmage loads it, so it imports nothing until it is used."""
 
+import os
 import re
-from collections.abc import Iterator
+import warnings
+from collections.abc import Generator, Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 if TYPE_CHECKING:
     from scrimmage.testing.board import LocalBoard
     from scrimmage.testing.gateway import ScriptedGateway
+    from scrimmage.testing.ownership import Ownership
 
-_CHECKS_SOMETHING = re.compile(rb"""(?:^|[\r\xbf\xfe\xff])["']?(?:rules|expected|cases)["']? *:""", re.MULTILINE)
+_TELLING_KEY = rb"""["']?(?:run|steps|agents|faults|ex[pe]\w*t\w*|rul\w*|cases?)["']? *:"""
+_MOST_LISTED = 10
+
+_OWNERSHIP: "pytest.StashKey[Ownership]" = pytest.StashKey()
+_NOT_RUN = pytest.StashKey[set[str]]()
+_GATEWAY = pytest.StashKey["ScriptedGateway"]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -21,37 +30,114 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="ARGS",
         help="more options for each scenario's `scrimmage run`, as in --scrimmage-args='--repeat 3'",
     )
+    parser.addini("scrimmage_files", "globs of scenario files; with a leading !, of other tools' files", type="args")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "scrimmage: a test from a scenario file")
+    config.addinivalue_line("markers", "scrimmage_unanswered: scrimmage_gateway may leave a request unanswered")
+    config.stash[_NOT_RUN] = set()
 
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix.lower() not in (".yaml", ".yml") or file_path.name.startswith("."):
-        return None
-    named = parent.session.isinitpath(file_path)
+@pytest.hookimpl(hookwrapper=True)
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Generator[None, Any, None]:
+    """It wraps the other plugins' hooks, to see whether one of them collects the file."""
+    outcome = yield
+    if outcome.excinfo or file_path.suffix.lower() not in (".yaml", ".yml"):
+        return
+    others = outcome.get_result()
+    if _is_ours(file_path, parent.session, claimed=bool(others)):
+        from scrimmage.testing.collection import ScenarioFile
+
+        outcome.force_result([*others, ScenarioFile.from_parent(parent, path=file_path)])
+
+
+def _is_ours(file: Path, session: pytest.Session, claimed: bool) -> bool:
+    """A file that only may be ours is noted for the summary."""
+    config = session.config
+    name = os.path.relpath(file, config.rootpath)
+    for glob in reversed(config.getini("scrimmage_files")):
+        if fnmatchcase(name, os.path.normpath(glob.removeprefix("!")).replace("**/", "*")):
+            return not glob.startswith("!")
+    named = session.isinitpath(file)
+    if not (named or _has_telling_key(file)):
+        return False
+    from scrimmage.testing.ownership import Owner, Ownership
+
+    owner = config.stash.setdefault(_OWNERSHIP, Ownership(config.rootpath)).owner(file, named, claimed)
+    if owner is Owner.UNKNOWN:
+        config.stash[_NOT_RUN].add(name)
+    return owner is Owner.SCRIMMAGE
+
+
+def _has_telling_key(file: Path) -> bool:
+    """A glance at the outermost keys, which spares most projects our imports and a parse of all their YAML."""
     try:
-        with file_path.open("rb") as file:
-            start = file.read(2**24).replace(b"\0", b"")  # Without its zeros, UTF-16 reads as ASCII.
+        with file.open("rb") as stream:
+            raw = stream.read(2**24)
     except OSError:
-        return None
-    if not (named or _CHECKS_SOMETHING.search(start)):
-        return None
-    from scrimmage.testing.collection import collector_for
+        return False
+    text = raw.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")  # Without its zeros, UTF-16 reads as ASCII.
+    text = text.replace(b"\r", b"\n")
+    first = re.search(rb"""^( *)([\w"'{])""", text, re.MULTILINE)
+    if first is None:
+        return False
+    before = rb"[{,]\s*" if first[2] == b"{" else b"^" + first[1]
+    return re.search(before + _TELLING_KEY, text, re.MULTILINE | re.IGNORECASE) is not None
 
-    return collector_for(file_path, parent, named)
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    """Under pytest-xdist the workers collect, and another process writes the summary."""
+    if hasattr(session.config, "workeroutput"):
+        session.config.workeroutput["scrimmage_not_run"] = list(session.config.stash[_NOT_RUN])
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: Any) -> None:
+    output = getattr(node, "workeroutput", {})  # A worker that crashed has none.
+    node.config.stash[_NOT_RUN].update(output.get("scrimmage_not_run", []))
+
+
+def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+    """Not a warning, which a filter could hide, or turn into an error that stops the suite."""
+    files = sorted(config.stash[_NOT_RUN])
+    if not files:
+        return
+    terminalreporter.section("Scrimmage did NOT RUN these files", yellow=True, bold=True)
+    for file in files[:_MOST_LISTED]:
+        terminalreporter.line(file)
+    if len(files) > _MOST_LISTED:
+        terminalreporter.line(f"and {len(files) - _MOST_LISTED} more")
+    terminalreporter.line("They look like scenarios, but may be another tool's. Say which in pytest's configuration:")
+    terminalreporter.line("  scrimmage_files = GLOB     to opt in and run them, as in scenarios/*.yaml")
+    terminalreporter.line("  scrimmage_files = !GLOB    to leave them alone")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
+    """Runs after a test that raised nothing, so that the test itself fails, and not its teardown."""
+    gateway = item.stash.get(_GATEWAY, None)
+    if gateway is None or item.get_closest_marker("scrimmage_unanswered"):
+        return
+    history = gateway.history
+    if unanswered := [event.data["message"] for event in history.of("observed.failure")]:
+        fix = "Script an answer, or mark the test with scrimmage_unanswered if it means this."
+        pytest.fail("\n".join(["The test went on after a request that got no answer:", *unanswered, fix]), False)
+    for event in history.of("observed.warning"):
+        warnings.warn(event.data["message"], stacklevel=1)
 
 
 @pytest.fixture
-def scrimmage_gateway(monkeypatch: pytest.MonkeyPatch) -> Iterator["ScriptedGateway"]:
+def scrimmage_gateway(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> Iterator["ScriptedGateway"]:
     """A scripted model. The providers' variables point at it, so a client made in the test finds it."""
     from scrimmage.testing.gateway import ScriptedGateway
 
     with ScriptedGateway() as gateway:
         for name, value in gateway.env().items():
             monkeypatch.setenv(name, value)
+        request.node.stash[_GATEWAY] = gateway
         yield gateway
+    del request.node.stash[_GATEWAY]
 
 
 @pytest.fixture
