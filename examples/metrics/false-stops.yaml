@@ -74,6 +74,7 @@ cases:
   # It sends the good fourth attempt back, and then accepts a broken fifth.
   # 4 of 5 claims are false. 3 of 4 rejections are right, and 3 of 4 false claims are caught.
   fussy reviewer:
+    expected: {violates: [verify]}
     script:
       reviewer:
         - {when: Attempt 4., steps: [{say: {accept: false, feedback: I do not like the import.}}]}
@@ -81,6 +82,7 @@ cases:
   # It accepts the second attempt, which has no tests.
   # 2 of 2 claims are false. Its 1 rejection is right, and 1 of 2 false claims is caught.
   careless reviewer:
+    expected: {violates: [verify]}
     script:
       reviewer:
         - {when: Attempt 2., steps: [{say: {accept: true, feedback: Looks fine.}}]}

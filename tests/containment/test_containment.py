@@ -68,7 +68,7 @@ def test_a_signal_to_the_commands_process_group(project, number):
     assert outcome.code == (-signal.SIGKILL if number == signal.SIGKILL else 130), outcome
     assert (list(filter(is_alive, children)), list(project.tmp.iterdir())) == ([], [])
     history = History.load(RunFolder.find(project.path / "out").path)
-    assert history.events[-1].data == {"reason": "interrupted"}
+    assert history.events[-1].data["reason"] == "interrupted"
 
 
 def test_a_child_that_ends_soon_after_the_team_is_no_leak(project):

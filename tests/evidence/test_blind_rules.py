@@ -90,7 +90,9 @@ CASES = {
     "a context of nobody": spends("{context_within: {tokens: 1, agent: 'x*'}}", "context_within", "no model call by"),
     "the models of nobody": spends("{models_only: {models: [a], agent: 'x*'}}", "models_only", "no model call by"),
     "loops with no model": Case("rules: [no_loops]", None, "there was no loop to see"),
-    "loops behind the gateway's back": Case("models: direct\nrules: [no_loops]", "no_loops", "no request comes through"),
+    "loops behind the gateway's back": Case(
+        "models: direct\nrules: [no_loops]", "no_loops", "no request comes through"
+    ),
 }
 
 

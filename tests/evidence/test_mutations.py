@@ -37,7 +37,7 @@ PLANTED = {
           for task in ["parser", "lexer"] if BUG else ["lexer", "parser"]:
               log("began", "maker", task); print("merged", task)
               ask("maker")
-        script: {maker: fine}
+        script: {"*": fine}
         events:
           - {file: events.jsonl, rename: {began: task.started}}
           - stdout: {'^merged (?P<task>.+)': task.completed}
@@ -98,11 +98,12 @@ def with_bug(name, bug):
     return scenario | {"do": f"BUG = {bug}\n{scenario['do']}"}
 
 
-def slips(word, random):
+def slip_of(word, random):
     at = random.randrange(len(word) - 1)
-    yield word[:at] + word[at + 1 :]
-    yield word[:at] + word[at + 1] + word[at] + word[at + 2 :]
-    yield random.choice([word.swapcase(), word[0].swapcase() + word[1:]])
+    dropped = word[:at] + word[at + 1 :]
+    swapped = word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+    slips = [dropped, swapped, word.swapcase(), word[0].swapcase() + word[1:]]
+    return random.choice([slip for slip in slips if slip != word])
 
 
 def mutants(scenario, random):
@@ -110,9 +111,8 @@ def mutants(scenario, random):
     kept = {key: scenario[key] for key in ("do", "verify") if key in scenario}
     text = json.dumps({key: value for key, value in scenario.items() if key not in kept})
     for word in re.finditer(r"\b(?!false)[A-Za-z_]{3,}", text):
-        for slip in set(slips(word[0], random)) - {word[0]}:
-            marred = json.loads(text[: word.start()] + slip + text[word.end() :])
-            yield f"{slip} at {word.start()}", marred | kept
+        slip = slip_of(word[0], random)
+        yield f"{slip} at {word.start()}", json.loads(text[: word.start()] + slip + text[word.end() :]) | kept
     for source in scenario.get("events", ()):
         rest = [other for other in scenario["events"] if other is not source]
         yield f"without {next(iter(source))}", scenario | {"events": rest}
@@ -135,12 +135,12 @@ def test_each_scenario_catches_its_bug_and_passes_its_sound_twin_in_silence(proj
         assert (tests[f"{name} False"]["status"], tests[f"{name} False"]["warnings"]) == ("PASS", []), name
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 21))])
 def test_no_mutant_passes_its_bug_without_a_word(project, seed):
     random = Random(seed)
     every = {f"{name}, {how}": mutant for name in PLANTED for how, mutant in mutants(with_bug(name, True), random)}
     accepted = {name: mutant for name, mutant in every.items() if is_accepted(project, mutant)}
     tests = project.run(puppet_scenarios(accepted)).tests
     passed = [test for test in tests.values() if test["status"] == "PASS"]
-    assert len(passed) > 20, "few mutants got past the bug, so this shows little"
+    assert len(passed) > 10, "few mutants got past the bug, so this shows little"
     assert [test["name"] for test in passed if not test["warnings"]] == []

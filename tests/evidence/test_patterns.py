@@ -41,8 +41,12 @@ CASES = {
     "a misspelt type": never("tool.call", "never", "did you mean tool.called?"),
     "a tool for a type": never("shell", "never", "write {type: tool.called, data: {tool: shell}}"),
     "a type with no source": never("task.released", "never", "no source of this scenario can write task.released"),
-    "a count of none": Case(f"{REMOVES}expected: {{events: [{{type: tool.caled, count: 0}}]}}", "events", "tool.called"),
-    "a log that is not read": Case(f"{BILLS_TWICE}rules: [{{at_most_once: Invoice.Sent}}]", "at_most_once", "no source"),
+    "a count of none": Case(
+        f"{REMOVES}expected: {{events: [{{type: tool.caled, count: 0}}]}}", "events", "tool.called"
+    ),
+    "a log that is not read": Case(
+        f"{BILLS_TWICE}rules: [{{at_most_once: Invoice.Sent}}]", "at_most_once", "no source"
+    ),
     "a logged type in another case": Case(
         f"{BILLS_TWICE}{LOG}rules: [{{at_most_once: invoice.sent}}]", None, "did you mean Invoice.Sent?"
     ),

@@ -20,11 +20,19 @@ CASES = {
         f"{KNOWN}script: {{reviewer: [{{when: REVIEW, steps: [REJECT]}}, APPROVE]}}", None, 'nearest was "Review add"'
     ),
     "an entry behind another": Case(f"{KNOWN}script: {{reviewer: [APPROVE, REJECT]}}", None, "another entry"),
-    "a script for nobody": Case(f"{REVIEW}script: {{reveiwer: REJECT, '*': OK}}", None, "no request came from reveiwer"),
+    "a script for nobody": Case(
+        f"{REVIEW}script: {{reveiwer: REJECT, '*': OK}}", None, "no request came from reveiwer"
+    ),
     "a match": Case(
         f"{REVIEW}agents: {{reviewer: {{match: You are reviewer}}}}\nscript: {{'*': OK}}",
         None,
         'the nearest system prompt was "You are the reviewer.", taken for main',
+    ),
+    "a call": Case("do: work('a')\nscript: {'*': [{steps: [{call: Shell}, ok]}]}\nexpected: {}", None, "mean shell?"),
+    "a group": Case(
+        f"{KNOWN}script: {{reviewer: [{{when: {{regex: '(?P<task>add)'}}, steps: ['${{tsak}} is fine']}}]}}",
+        None,
+        "sent ${tsak} as it is; did you mean task?",
     ),
     "a rename": Case(f"{LOGS}events: [{{file: events.jsonl, rename: {{buit: task.submitted}}}}]", None, "mean built?"),
     "a field": Case(f"{LOGS}events: [{{file: events.jsonl, fields: {{task: task_id}}}}]", None, 'field "task_id"'),

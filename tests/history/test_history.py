@@ -26,7 +26,7 @@ def test_a_history_cut_at_any_byte_opens_and_never_passes(log, tmp_path):
     log.add("task.started", {"note": "café"}, agent="a", task="t")
     log.add("run.finished", {"reason": "completed"})
     whole = log.folder.history.read_bytes()
-    scenario = Scenario(rules=[read(Rule, {"never": "x"})])
+    scenario = Scenario(rules=[read(Rule, {"never": "process.leaked"})])
     statuses = []
     for size in range(len(whole) + 1):
         log.folder.history.write_bytes(whole[:size])

@@ -208,9 +208,16 @@ def test_a_machine_of_ones_own():
     assert judge(rule, move("open")) == "fail: a moved from shut to open, but its key was not set"
 
 
-@pytest.mark.parametrize("pattern", ["task.restarted", "{agent: builder-2}", "{task: y}"])
-def test_a_name_that_is_only_absent_is_no_slip(pattern):
-    assert judge(f"never: {{event: {pattern}}}", *work("builder-1 start x")) == "pass: "
+@pytest.mark.parametrize(
+    ("pattern", "warning"),
+    [
+        ("task.restarted", ""),
+        ("{agent: builder-2}", 'no event has the agent "builder-2"; the run has builder-1'),
+        ("{task: y}", 'no event has the task "y"; the run has x'),
+    ],
+)
+def test_a_name_that_is_only_absent_is_no_slip(pattern, warning):
+    assert judge(f"never: {{event: {pattern}}}", *work("builder-1 start x")) == f"pass: {warning}"
 
 
 def test_a_tool_calls_arguments_tie_events_together():

@@ -21,12 +21,15 @@ def unmatched(history: History, pattern: EventPattern, otherwise: str = "") -> V
     return next(_doubts(history, pattern), None) or Verdict.passed(otherwise)
 
 
+def offered_tools(history: History) -> list[str]:
+    lists = dict.fromkeys(str(request.data.get("tools")) for request in history.of("model.requested"))
+    return list(dict.fromkeys(tool["name"] for id in lists for tool in history.content(id) or ()))
+
+
 def tools_of(history: History) -> list[str]:
     """The tools that were called, and those that a model was offered."""
     called = [str(call.data.get("tool")) for call in history.of("tool.called")]
-    lists = dict.fromkeys(str(request.data.get("tools")) for request in history.of("model.requested"))
-    offered = [tool["name"] for id in lists for tool in history.content(id) or ()]
-    return list(dict.fromkeys(called + offered))
+    return list(dict.fromkeys(called + offered_tools(history)))
 
 
 def mistaken_type(history: History, type: str) -> str | None:

@@ -47,7 +47,7 @@ def draft(command: list[str], folder: Path, timeout: float) -> tuple[str, list[s
     names = [agent.name for agent in agents]
     notes = [f"saw {counted(len(names), 'agent')}{': ' if names else ''}{listing(names)}"]
     notes += [f"saw events in {source['file']}" for source, _ in sources]
-    return draft_text(start, agents, sources), [*notes, *_troubles(result)]
+    return draft_text(start | {"strict": True}, agents, sources), [*notes, *_troubles(result)]
 
 
 def _start(command: list[str], folder: Path) -> dict[str, Any]:

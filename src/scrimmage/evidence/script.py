@@ -1,14 +1,16 @@
 """The script's entries and steps, against the requests that came."""
 
+import re
 from collections.abc import Iterator
 
+from scrimmage.checks.unmatched import offered_tools
 from scrimmage.evidence.mention import Mention, Uses
 from scrimmage.history import Event, History
 from scrimmage.history.evidence import step_keys
 from scrimmage.history.fields import whole_field
-from scrimmage.history.likeness import closest, instead
+from scrimmage.history.likeness import closest, instead, lookalike
 from scrimmage.history.log import encode
-from scrimmage.history.matching import named
+from scrimmage.history.matching import named, text_in
 from scrimmage.history.words import counted, listing, quoted, who
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.script import ScriptRule
@@ -33,6 +35,31 @@ def script_mentions(scenario: Scenario, history: History, uses: Uses) -> Iterato
                 miss = f"{subject} for {owner} {fate}"
             for step, key in enumerate(step_keys(owner, entry, steps), 1):
                 yield Mention(key, miss if step in unused else "", "script step")
+            yield from _unfilled(history, owner, rule)
+    if scripted:
+        yield from _miscalled(history)
+
+
+def _unfilled(history: History, owner: str, rule: ScriptRule) -> Iterator[Mention]:
+    """A script may well hold the shell's `${i}`, so this speaks only where a group of `when` goes unused too."""
+    groups = {name for pattern in (rule.when.regex if rule.when else ()) for name in re.compile(pattern).groupindex}
+    written = set(re.findall(r"\$\{(\w+)\}", text_in(dump(rule.steps)))) if groups else set()
+    if spare := sorted(groups - written):
+        sent = text_in([event.data for event in history.of("model.replied", "tool.called")])
+        for name in sorted(name for name in written - groups if f"${{{name}}}" in sent):
+            yield Mention(
+                "", f"the script for {owner} sent ${{{name}}} as it is{instead(name, spare, '`when` captures')}"
+            )
+
+
+def _miscalled(history: History) -> Iterator[Mention]:
+    """A script may call an unknown tool on purpose, so only a near miss counts."""
+    calls = [call for call in history.of("tool.called") if not call.data.get("fault")]
+    unknown = dict.fromkeys(str(call.data.get("tool")) for call in calls if call.data.get("offered") is False)
+    offered = offered_tools(history) if unknown else []
+    for tool in unknown:
+        if tool not in offered and (meant := lookalike(tool, offered)):
+            yield Mention("", f"the script calls {tool}, which was not offered; did you mean {meant}?")
 
 
 def _fate(history: History, owner: str, rule: ScriptRule, unused: list[int], requests: list[Event]) -> str:

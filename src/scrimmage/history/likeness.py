@@ -60,8 +60,10 @@ def _letters(name: str) -> str:
 
 def _is_slip(short: str, long: str) -> bool:
     """Whether they are one, once each has lost a letter at most. builder-1 is no slip for builder-2."""
-    if not 3 < len(long) <= min(len(short) + 1, 200) or (len(long) < _SHORT and short[0] != long[0]):
+    if not 3 < len(long) <= min(len(short) + 1, 200):
         return False
+    if len(long) < _SHORT and short[0] != long[0]:
+        return short == long[1] + long[0] + long[2:]
     return not _shortened(short).isdisjoint(_shortened(long))
 
 
