@@ -1,7 +1,7 @@
 """How many runs it takes to find each planted bug: by plain repeats, by random delays, and by `explore`.
 
-For each team in bench/races it also explores the fixed twin, which must not be flagged, and replays the shrunk failure,
-first as the machine is and then with every core kept busy.
+For each team in bench/races it also explores the fixed twin, which must not be flagged. It runs the regression test on
+both, and replays the shrunk failure, first as the machine is and then with every core kept busy.
 """
 
 import argparse
@@ -75,6 +75,19 @@ class Team:
         self.row["twin"] = "clean" if twin["status"] == "PASS" else "FLAGGED"
         self.row["twin's orders"] = f"{twin['exploration']['orders']}{' (all)' * twin['exploration']['exhausted']}"
 
+    def regression(self):
+        """Its status with the bug, and then with the fix."""
+        self.row["regression"] = "-"
+        if not self.failure:
+            return
+        planted = Path(self.failure["exploration"]["regression"])
+        scenario = yaml.safe_load(planted.read_text())
+        scenario["env"]["TWIN"] = "fixed"
+        fixed = planted.with_name("fixed.yaml")
+        fixed.write_text(yaml.safe_dump(scenario))
+        tests = [scrimmage("run", file, out=self.folder / "regressions" / file.stem) for file in (planted, fixed)]
+        self.row["regression"] = " ".join(test["status"] for test in tests)
+
     def replay(self, column):
         def same(test):
             diverged = any("diverged" in warning for warning in test["warnings"])
@@ -125,6 +138,7 @@ def main():
             list(spread(work, teams))
 
         phase("searching", Team.search)
+        phase("running the regression tests", Team.regression)
         phase("replaying", lambda team: team.replay("replays"))
         with busy_cores():
             phase("replaying with busy cores", lambda team: team.replay("when busy"))
