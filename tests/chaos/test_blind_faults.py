@@ -47,6 +47,12 @@ def test_a_fault_that_may_rightly_not_fire_gives_a_warning(ran, case, said):
     assert said in " ".join(ran.tests[case]["warnings"])
 
 
+def test_a_strict_test_fails_on_a_fault_that_had_no_tools_to_act_on(project):
+    team(project, "plain", "ask('a', 'write the report')")
+    outcome = project.run(scenario(project, {"plain": {"faults": [{"do": "unknown_tool"}]}}, strict=True))
+    assert "offers a tool" in outcome.broken["evidence"], outcome
+
+
 @pytest.mark.parametrize(
     ("case", "said"),
     [

@@ -71,7 +71,7 @@ def test_a_reply_does_not_wait_for_a_team_that_keeps_computing(teams):
 
 def test_a_client_that_times_out_on_a_held_reply_is_not_blamed(teams):
     outcome = explore(teams, "gives up", "--runs", 2)
-    assert (outcome.code, outcome.test["runs"][-1]["status"]) == (0, "PASS"), outcome
+    assert (outcome.code, outcome.test["status"]) == (0, "PASS"), outcome
     assert "a's client timed out on a reply that was held" in outcome.test["warnings"][-1]
 
 

@@ -87,6 +87,7 @@ def test_it_passes_on_a_fix_that_makes_its_order_impossible(shared, race):
 def test_it_is_stale_once_an_agent_of_its_order_is_replaced(shared, race, change, nearest):
     outcome = run(shared, race | {"order": {"turns": race["order"], "max_hold": "1s"}}, CHANGE=change)
     [message] = unmet(outcome)
+    assert outcome.broken["evidence"] == message
     assert "is stale" in message and message.endswith(f"the nearest was a reply to {nearest}")
 
 

@@ -14,6 +14,7 @@ from scrimmage.chaos.faults import KINDS, Kind
 from scrimmage.cli import options as shared
 from scrimmage.cli.output import console_for, finish, nothing_selected
 from scrimmage.errors import UsageError
+from scrimmage.evidence.ledger import Ledger
 from scrimmage.report.console import Console
 from scrimmage.report.style import one_line
 from scrimmage.report.summary import Summary, TestReport
@@ -38,6 +39,7 @@ def arguments(parser: ArgumentParser) -> None:
     shared.add_selection(parser)
     shared.add_execution(parser)
     shared.add_output(parser)
+    shared.add_strict(parser)
     default, add = Reach(), parser.add_argument_group("search").add_argument
     add("--runs", type=shared.positive, default=default.runs, metavar="N", help="at most, a test (default %(default)s)")
     add("--faults", action="store_true", help="also add a 429, a 500 or a dropped stream to a run, at each request")
@@ -101,6 +103,8 @@ class _Explorer:
         self.store, self.console = Store(options.out), console_for(options)
         self.reports: list[TestReport] = []
         self.accounts: dict[str, Any] = {}
+        self._ledgers: dict[int, Ledger] = {}
+        """One for each file of cases, by the identity of its list."""
         self._logged = time.monotonic()
 
     def explore(self, test: Test) -> None:
@@ -123,13 +127,20 @@ class _Explorer:
             self._conclude(test, exploration)
 
     def _conclude(self, test: Test, exploration: Exploration) -> None:
-        last, finding, file = exploration.decisive, exploration.finding, None
-        assert last
-        results = sorted(exploration.results, key=lambda result: result is last)
-        report = report_of(test, results, last, shlex.join(["scrimmage", "replay", last.dir]))
+        ledger = Ledger(test.cases)
+        if test.cases:
+            ledger = self._ledgers.setdefault(id(test.cases), ledger)
+        exploration.settle(ledger)
+        decisive = exploration.decisive
+        assert decisive
+        results = exploration.results
+        if decisive.status != "PASS":
+            results = sorted(results, key=lambda result: result is decisive)
+        report = report_of(test, results, decisive, shlex.join(["scrimmage", "replay", decisive.dir]))
         self._report(replace(report, warnings=[*report.warnings, *cautions(exploration, self._reach)]))
-        if finding:
-            name = Path(last.dir).name.partition(".")[0]
+        file = None
+        if finding := exploration.finding:
+            name = Path(decisive.dir).name.partition(".")[0]
             file = write_regression(finding, Path(self._options.save or self.store.path, f"{name}.regression"))
         self.accounts[test.scenario.id] = told = account(exploration, self._reach, file)
         _print(told, self.console)

@@ -26,7 +26,7 @@ def survey(scenario: Scenario, history: History, verdicts: Verdicts) -> Evidence
     gaps = [Gap(warning.get("key", ""), warning["message"]) for warning in noticed]
     # A run that is steered to where it fails, or is cut short, is bound to leave much unused.
     own = [gap for gap in gaps if not gap.key]
-    if scenario.regression_of or history.info.get("exploring"):
+    if scenario.regression_of:
         return Evidence(gaps=own)
     mentions = list(_mentions(scenario, history, verdicts))
     gaps += [Gap(mention.key, mention.miss) for mention in mentions if mention.miss]
@@ -62,6 +62,7 @@ def _mentions(scenario: Scenario, history: History, verdicts: Verdicts) -> Itera
         team.verify_mentions(scenario, history),
         team.tool_mentions(scenario, history),
         _check_mentions(scenario, verdicts),
+        _fault_mentions(scenario, verdicts),
     )
 
 
@@ -74,6 +75,17 @@ def _check_mentions(scenario: Scenario, verdicts: Verdicts) -> Iterator[Mention]
             for name, verdict in verdicts:
                 if name == check and verdict.outcome == "pass" and verdict.message:
                     yield Mention(key, f"{check}: {verdict.message}", "check")
+
+
+def _fault_mentions(scenario: Scenario, verdicts: Verdicts) -> Iterator[Mention]:
+    """A fault with a `chance` may miss by luck, which says nothing about the scenario."""
+    if not scenario.faults or any(fault.chance for fault in scenario.faults):
+        return
+    key = key_of("faults", scenario.faults)
+    yield Mention(key)
+    for name, verdict in verdicts:
+        if name == "faults_fired" and verdict.outcome == "pass" and verdict.message:
+            yield Mention(key, f"{name}: {verdict.message}", "fault")
 
 
 def _unexercised(scenario: Scenario, history: History, mentions: list[Mention]) -> Iterator[str]:

@@ -16,11 +16,14 @@ from scrimmage.chaos.story import story
 from scrimmage.chaos.timeouts import TimeOut, excuse
 from scrimmage.chaos.trail import Trail
 from scrimmage.chaos.wording import alike, opening
+from scrimmage.evidence.ledger import Ledger
 from scrimmage.history import Failure, History, Result
+from scrimmage.history.evidence import Gap
 from scrimmage.history.words import counted
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
 from scrimmage.suite.executor import Executor
+from scrimmage.suite.judging import settle_stored
 from scrimmage.suite.store import Store
 from scrimmage.suite.untimed import untimed
 
@@ -101,6 +104,24 @@ class Exploration:
         if failed.result.status != "ERROR":
             self._keep(failed, like=failed)
             self._confirm(*self._shrink(failed), like=failed)
+
+    def settle(self, ledger: Ledger) -> None:
+        """Judges what the scenario mentions and no run met. A gap that only a fault or an order opened is none."""
+        assert self.decisive
+        scenario = self._job.scenario
+        passed = [result for result in self.results if result.status == "PASS"]
+        plainest = (passed or self.results)[0]
+        usual = {gap.message for gap in plainest.evidence.gaps}
+
+        def excuses(gap: Gap) -> bool:
+            return gap.message not in usual or ledger.excuses(gap)
+
+        ledger.add(scenario, self.results)
+        settled = {result.dir: settle_stored(result, scenario, excuses) for result in self.results}
+        self.results = list(settled.values())
+        if self.decisive.status == "PASS":
+            self.decisive = plainest
+        self.decisive = settled[self.decisive.dir]
 
     def _search(self) -> Trial | None:
         campaign, base = self.campaign, self._job

@@ -1,10 +1,12 @@
 """Holds a test back until the other cases of its file have shown whether its gaps are real."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from scrimmage.evidence.ledger import Ledger, settle
 from scrimmage.history import Result, RunFolder
+from scrimmage.history.evidence import Gap
 from scrimmage.scenario.load import Test
+from scrimmage.scenario.model import Scenario
 
 
 class Judging:
@@ -23,7 +25,8 @@ class Judging:
             ledger.add(scenario, results)
             self._held[index] = results
         for held in [held for held in self._held if self._ledgers[held] is ledger and not self._waits(held)]:
-            yield held, [self._settled(held, result) for result in self._held.pop(held)]
+            own = self._tests[held].scenario
+            yield held, [settle_stored(result, own, ledger.excuses) for result in self._held.pop(held)]
 
     def _waits(self, index: int) -> bool:
         ledger = self._ledgers[index]
@@ -33,10 +36,11 @@ class Judging:
                 return True
         return False
 
-    def _settled(self, index: int, result: Result) -> Result:
-        scenario, excuses = self._tests[index].scenario, self._ledgers[index].excuses
-        settled = settle(result, scenario, excuses)
-        # The stored result is settled apart, since its secrets are redacted.
-        if settled != result and (stored := Result.load(RunFolder(result.dir))):
-            settle(stored, scenario, excuses).save()
-        return settled
+
+def settle_stored(result: Result, scenario: Scenario, excuses: Callable[[Gap], bool]) -> Result:
+    """Settles a result, and its copy in the run's folder."""
+    settled = settle(result, scenario, excuses)
+    # The stored result is settled apart, since its secrets are redacted.
+    if settled != result and (stored := Result.load(RunFolder(result.dir))):
+        settle(stored, scenario, excuses).save()
+    return settled

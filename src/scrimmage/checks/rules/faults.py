@@ -125,7 +125,7 @@ def backs_off(history: History) -> Verdict:
                 message = f"{event.agent} was told to wait {told:g} s after a {status}, and retried in {waited:.2f} s"
                 return Verdict.failed(message, refusal, event)
             timed |= bool(told)
-    if timed or history.info.get("exploring"):  # Most runs of an exploration have no fault.
+    if timed:
         return Verdict.passed()
     return Verdict.passed(_untested(history))
 

@@ -45,7 +45,7 @@ async def replayed(stage: Stage) -> AsyncIterator[Source]:
         stage.end("failed")
     source = Replayed(stage.log, cassette, _places(stage))
     yield source
-    if stage.ending != "completed":
+    if stage.ending != "completed" or stage.scenario.regression_of:  # A fix may do away with a request.
         return
     if left := source.unplayed():
         first = f"{left[0].agent}'s step {left[0].step}"
