@@ -13,12 +13,15 @@ import msgspec
 import pytest
 
 from scrimmage.errors import UsageError
+from scrimmage.evidence.ledger import CHECK
 from scrimmage.report.failures import explain
 from scrimmage.report.style import Style
-from scrimmage.report.summary import Summary
+from scrimmage.report.summary import Summary, TestReport
 from scrimmage.scenario.load import Test, load
 from scrimmage.spec import printable
 from scrimmage.suite.store import Store, new_folder
+from scrimmage.testing.plugin import NOTES
+from scrimmage.testing.siblings import Siblings
 
 _STORE = pytest.StashKey[Store]()
 
@@ -56,19 +59,33 @@ class ScenarioTest(pytest.Item):
         stdout, stderr = self._run()
         if not stdout:
             pytest.fail(printable(stderr.decode(errors="replace").strip()), pytrace=False)
-        for report in msgspec.json.decode(stdout, type=Summary).tests:
-            if report.test_id != self.test.scenario.id:
-                continue
-            try:
-                for warning in report.warnings + [f"passed only on attempt {report.attempts}"] * report.flaky:
-                    warnings.warn_explicit(printable(warning), UserWarning, str(self.path), self.test.line)
-            finally:  # Under -W error a warning is raised, and must not hide the failure.
-                if report.failed:
-                    pytest.fail("\n".join(explain(report, Style(width=120))), pytrace=False)
-            if report.status == "SKIP":
-                pytest.skip(report.skip_reason or "")
-            return
-        pytest.skip("--scrimmage-args leaves this test out")
+        reports = {report.test_id: report for report in msgspec.json.decode(stdout, type=Summary).tests}
+        report = reports.get(self.test.scenario.id)
+        if report is None:
+            pytest.skip("--scrimmage-args leaves this test out")
+        if report.status == "SKIP":
+            self._warn(report.warnings)
+            pytest.skip(report.skip_reason or "")
+        self._judge(report)
+
+    def _judge(self, report: TestReport) -> None:
+        runs = [self.config.invocation_params.dir / run.dir for run in report.runs]
+        shared = Siblings(self.test, self.config.stash[NOTES]).settled_by(runs)
+        failure = explain(report, Style(width=120)) if report.failed else []
+        if fatal := [f"  {CHECK}: {printable(unused.message)}" for unused in shared if unused.strict]:
+            failure = [*failure, f"No case of {self.path.name} used this, and `strict` is on:", *fatal]
+        remarks = report.warnings + list(dict.fromkeys(unused.message for unused in shared))
+        if report.flaky:
+            remarks.append(f"passed only on attempt {report.attempts}")
+        try:
+            self._warn(remarks)
+        finally:  # Under -W error a warning is raised, and must not hide the failure.
+            if failure:
+                pytest.fail("\n".join(failure), pytrace=False)
+
+    def _warn(self, messages: list[str]) -> None:
+        for message in messages:
+            warnings.warn_explicit(printable(message), UserWarning, str(self.path), self.test.line)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self.test.line - 1, self.test.scenario.name

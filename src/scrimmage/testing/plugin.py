@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import tempfile
 import warnings
 from collections.abc import Generator, Iterator
 from fnmatch import fnmatchcase
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 
 _TELLING_KEY = rb"""["']?(?:run|steps|agents|faults|ex[pe]\w*t\w*|rul\w*|cases?)["']? *:"""
 _MOST_LISTED = 10
+
+NOTES = pytest.StashKey[Path]()
+"""A folder that all the processes of one pytest session share. It is made on first use."""
 
 _OWNERSHIP: "pytest.StashKey[Ownership]" = pytest.StashKey()
 _NOT_RUN = pytest.StashKey[set[str]]()
@@ -37,6 +42,16 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "scrimmage: a test from a scenario file")
     config.addinivalue_line("markers", "scrimmage_unanswered: scrimmage_gateway may leave a request unanswered")
     config.stash[_NOT_RUN] = set()
+    if notes := getattr(config, "workerinput", {}).get("scrimmage_notes"):
+        config.stash[NOTES] = Path(notes)
+    else:
+        notes = config.stash[NOTES] = Path(tempfile.gettempdir(), f"scrimmage-pytest-{os.urandom(8).hex()}")
+        config.add_cleanup(lambda: shutil.rmtree(notes, ignore_errors=True))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    node.workerinput["scrimmage_notes"] = str(node.config.stash[NOTES])
 
 
 @pytest.hookimpl(hookwrapper=True)
