@@ -157,6 +157,15 @@ def test_a_review_goes_to_another_family_and_never_to_the_author(table):
     assert t.seen("review.requested")[1:] == [("claude2", "a")]
 
 
+def test_the_board_and_two_key_agree_on_what_another_family_is(table):
+    profiles = {"ann": {"family": "Claude"}, "bob": {"model": "opus"}, "cat": {"model": "gpt-5"}}
+    agents = {name: {"role": "peer", "backend": "builtin", **profile} for name, profile in profiles.items()}
+    t = table(agents, roles={"peer": {"allow": ["*_task"], "deny": ["assign_task"]}}, tasks={"a": {}})
+    t.board.dispatch.open(None)
+    t.build("ann", "a")
+    assert t.seen("review.requested") == [("cat", "a")]
+
+
 def test_the_board_takes_over_from_a_planner_that_leaves(table):
     t = table(DRIVEN, tasks=CHAIN)
     t.board.dispatch.open(None)

@@ -63,10 +63,10 @@ class Dispatch:
             self._queued_by[task] = by
             self._queue.add(task)
         elif reviewers := self.reviewers(task):
-            family = self._members[str(task.author)].family
+            author = self._members[str(task.author)]
 
             def fitness(other: Member) -> tuple[bool, int, int]:
-                independent = None not in (family, other.family) and other.family != family
+                independent = other.is_independent_of(author)
                 return not independent, len(self._tasks.held_by(other.name)), self._reviews[other.name]
 
             self.give(task, min(reviewers, key=fitness), by)

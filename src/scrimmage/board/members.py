@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from scrimmage.board.referee import Referee, Refused, no_such
 from scrimmage.checks.permissions import Permissions
-from scrimmage.history.models import vendor
+from scrimmage.history.models import shared_family, vendor
 
 MAIN = "main"
 """The user's own program or steps. It has a token and an inbox whether or not it is declared as an agent."""
@@ -39,6 +39,13 @@ class Member(Struct):
     @property
     def family(self) -> str | None:
         return self.profile.get("family") or vendor(self.profile.get("model") or self.profile.get("backend", ""))
+
+    def is_independent_of(self, other: "Member") -> bool:
+        """Whether their families are known to differ, as `two_key` asks."""
+        if self.family is None or other.family is None:
+            return False
+        both_declared = "family" in self.profile and "family" in other.profile
+        return shared_family(self.family, other.family, both_declared) is None
 
     def does(self, tool: str) -> bool:
         """Whether this is its job. An agent with no role may do anything, but nothing waits for it."""

@@ -31,6 +31,14 @@ def vendor(model: str) -> str | None:
     return min(((match.start(), maker) for match, maker in found if match), default=(0, None))[1]
 
 
+def shared_family(one: str, other: str, both_declared: bool) -> str | None:
+    """The family, if the two are one. Beside a vendor that was inferred, `family: claude` means anthropic."""
+    if not both_declared:
+        one = vendor(one) or one
+        other = vendor(other) or other
+    return one if one.casefold() == other.casefold() else None
+
+
 def tokens(usage: Mapping[str, Any]) -> int:
     """All tokens of one `usage`. Cached ones are part of the input."""
     return int(usage.get("input_tokens") or 0) + int(usage.get("output_tokens") or 0)

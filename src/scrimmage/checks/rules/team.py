@@ -8,7 +8,7 @@ from scrimmage.checks.families import Families
 from scrimmage.checks.permissions import Permissions, permissions
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
-from scrimmage.history.models import vendor
+from scrimmage.history.models import shared_family
 
 _TOOL_BEHIND = {
     "task.created": "create_task",
@@ -31,7 +31,7 @@ def two_key(history: History) -> Verdict:
             doubt = doubt or Verdict.unknown(f"who wrote or approved {approval.task} was not seen", approval)
             continue
         first, second = families.of(work), families.of(approval)
-        if shared := _shared_family(families, work, approval, first, second):
+        if shared := _in_common(families, work, approval, first, second):
             message = f"{approval.agent} approved {work.agent}'s work on {approval.task}, and both are {shared}"
             return Verdict.failed(message, work, approval)
         if strangers := [event for event, family in ((work, first), (approval, second)) if family is None]:
@@ -41,13 +41,11 @@ def two_key(history: History) -> Verdict:
     return doubt or Verdict.passed()
 
 
-def _shared_family(families: Families, one: Event, other: Event, first: str | None, second: str | None) -> str | None:
+def _in_common(families: Families, one: Event, other: Event, first: str | None, second: str | None) -> str | None:
     if first is None or second is None:
         alike = first == second and families.model(one) == families.model(other)
         return (families.model(one) if alike else None) or (one.agent if one.agent == other.agent else None)
-    if not (families.declared(one) and families.declared(other)):  # `family: claude` is anthropic.
-        first, second = vendor(first) or first, vendor(second) or second
-    return first if first == second else None
+    return shared_family(first, second, both_declared=bool(families.declared(one) and families.declared(other)))
 
 
 @rule
