@@ -42,6 +42,21 @@ def test_pass_rates_and_pass_hat_k_with_errors_apart(project):
     assert "a planted ERROR" in shown.partition("ERROR runs")[2]
 
 
+def test_one_unclear_tool_result_leaves_no_pooled_success_rate(tmp_path):
+    def store(name, result):
+        call = {"tool": "search", "id": "1"}
+        events = [("tool.called", "a", None, call), ("tool.returned", "a", None, call | {"result": result})]
+        store_run(tmp_path, name, events=events)
+
+    store("clear", "3 hits")
+    store("clear", "Error: no key")
+    store_run(tmp_path, "clear")
+    store("unclear", "the index is unavailable today")
+    report = aggregate(runs_in(tmp_path))
+    rates = [group.pooled["tool_call_success_rate"].rate for group in (*report.tests, report)]
+    assert rates == [0.5, None, None]
+
+
 def test_pass_hat_k_stops_where_a_test_has_no_more_runs(tmp_path):
     store_runs(tmp_path, "few", 0, 2)
     store_runs(tmp_path, "many", 4)

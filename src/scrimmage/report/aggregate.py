@@ -143,13 +143,18 @@ def _pooled(runs: list[Run], total: dict[str, int]) -> dict[str, Share]:
         "reviewer_rejection_rate": (total["reviewer_rejections"], total["reviewer_invocations"]),
         "reviewer_precision": (right, right + wrong),
         "reviewer_recall": (total["false_stops_detected"], int(sum(values(reviewed, "false_stop_count")))),
-        "tool_call_success_rate": (
-            total["tool_calls_success"],
-            total["tool_calls_success"] + total["tool_calls_failure"],
-        ),
+        "tool_call_success_rate": _tool_successes(runs, total),
         "recovery_rate": (total["faults_recovered"], total["faults_injected"]),
     }
     return {name: Share.among(*counts) for name, counts in cases.items()}
+
+
+def _tool_successes(runs: list[Run], total: dict[str, int]) -> tuple[int, int]:
+    """No cases at all if any result was unclear: a rate over the rest would pass for the whole."""
+    answered = [run for run in runs if run.metrics["tool_call_avg_latency_ms"] is not None]
+    if any(run.metrics["tool_call_success_rate"] is None for run in answered):
+        return 0, 0
+    return total["tool_calls_success"], total["tool_calls_success"] + total["tool_calls_failure"]
 
 
 def _add(tallies: Iterable[Mapping[str, Any]]) -> dict[str, Any]:

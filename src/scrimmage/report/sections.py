@@ -179,6 +179,8 @@ def _pooled(report: Report, runs: Sequence[Run]) -> Table:
     notes = [] if report.reviewer_f1 is None else [f"Reviewer F1: {report.reviewer_f1:.3f}."]
     if "claims" in report.metrics and report.metrics["claims"].mean and not report.pooled["false_stop_rate"].of:
         notes.append("False stops are unknown: no claim was checked by a verify command.")
+    if "tool_call_avg_latency_ms" in report.metrics and not report.pooled["tool_call_success_rate"].of:
+        notes.append("Tool success is unknown: some results speak of trouble, and are no plain error.")
     struck = [run for run in runs if run.metrics["faults_injected"]]
     if failed := sum(run.result.status != "PASS" for run in struck):
         notes.append(f"Of {counted(len(struck), 'run')} with a fault, {failed:,} did not pass.")
