@@ -99,6 +99,14 @@ def test_a_recording_replays_elsewhere_on_another_day_with_no_provider(project):
         replayed = project.run(SCENARIO + cases, "--models", "replay", env=env)
         assert len(upstream.seen) == 4
 
+    def under_strict(cases):
+        tests = project.run(f"{SCENARIO}    cases: {cases}", "--models", "replay", "--strict").tests
+        return [failure["message"] for failure in tests["fewer"]["failures"]]
+
+    fewer = "fewer: {env: {ORDER: ann}, expected: {stdout: ann}}"
+    assert "no run played all of tape.json" in under_strict(f"{{{fewer}}}")
+    assert under_strict(f"{{{fewer}, whole: {{}}}}") == []
+
     tests = replayed.tests
     assert [name for name, test in tests.items() if test["status"] != "PASS"] == ["miss", "newer", "absent"], replayed
     assert tests["another day"]["warnings"] == tests["retried"]["warnings"] == []

@@ -10,7 +10,7 @@ from scrimmage.evidence.mention import Mention, Uses
 from scrimmage.evidence.script import script_mentions
 from scrimmage.evidence.sight import never_logged
 from scrimmage.history import History, Verdict
-from scrimmage.history.evidence import Evidence, Gap, key_of
+from scrimmage.history.evidence import Evidence, Gap, cassette_key, key_of
 from scrimmage.history.tool_results import outcome
 from scrimmage.history.words import counted, listing
 from scrimmage.scenario.model import Scenario
@@ -61,9 +61,17 @@ def _mentions(scenario: Scenario, history: History, verdicts: Verdicts) -> Itera
         team.task_mentions(scenario, history),
         team.verify_mentions(scenario, history),
         team.tool_mentions(scenario, history),
+        _cassette_mentions(scenario, uses),
         _check_mentions(scenario, verdicts),
         _fault_mentions(scenario, verdicts),
     )
+
+
+def _cassette_mentions(scenario: Scenario, uses: Uses) -> Iterator[Mention]:
+    """The run itself reports what it left unplayed."""
+    key = cassette_key(scenario.models.cassette or scenario.id)
+    if not uses.lacks(key):
+        yield Mention(key)
 
 
 def _check_mentions(scenario: Scenario, verdicts: Verdicts) -> Iterator[Mention]:

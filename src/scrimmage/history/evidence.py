@@ -40,6 +40,11 @@ def step_keys(owner: str, entry: object, steps: int) -> list[str]:
     return [f"{key}:{step}" for step in range(1, steps + 1)]
 
 
+def cassette_key(name: str) -> str:
+    """A cassette is used when one run has played all of it."""
+    return key_of("cassette", name)
+
+
 @lru_cache(maxsize=1024)
 def mapping_key(kind: str, word: str) -> str:
     """The key of a pattern, a tool or a renamed event under `events`. The last matches in any letter case."""

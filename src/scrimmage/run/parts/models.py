@@ -6,7 +6,8 @@ from pathlib import Path
 
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.gateway.call import Source
-from scrimmage.gateway.cassette import Cassette, Places
+from scrimmage.gateway.cassette import Cassette, Places, Question
+from scrimmage.history.evidence import cassette_key
 from scrimmage.run.stage import Stage
 
 
@@ -47,11 +48,25 @@ async def replayed(stage: Stage) -> AsyncIterator[Source]:
     yield source
     if stage.ending != "completed" or stage.scenario.regression_of:  # A fix may do away with a request.
         return
-    if left := source.unplayed():
-        first = f"{left[0].agent}'s step {left[0].step}"
-        stage.log.unmet(f"the team never asked for {len(left)} of the cassette's replies, such as {first}")
-    if embeddings := source.unplayed_embeddings():
-        stage.log.unmet(f"the team never asked for {embeddings} of the cassette's embeddings")
+    _report_unplayed(stage, source.unplayed(), source.unplayed_embeddings())
+
+
+def _report_unplayed(stage: Stage, replies: list[Question], embeddings: int) -> None:
+    left = []
+    if replies:
+        left.append(f"{len(replies)} of the cassette's replies, such as {replies[0].agent}'s step {replies[0].step}")
+    if embeddings:
+        left.append(f"{embeddings} of the cassette's embeddings")
+    message = f"the team never asked for {', nor for '.join(left)}"
+    shared = stage.scenario.models.cassette
+    key = cassette_key(shared or stage.scenario.id)
+    if not left:
+        stage.log.used.add(key)
+    elif shared:  # Another case may play it all. That this one did not is still worth a word.
+        stage.log.warn(message)
+        stage.log.unmet(f"no run played all of {shared}", key)
+    else:
+        stage.log.unmet(message, key)
 
 
 def _path(stage: Stage) -> Path:
