@@ -207,3 +207,28 @@ def test_a_key_inside_a_private_value_still_fails_the_run(project):
     project.write(".env", f"SEARCH_URL=https://search.test/?key={KEY}")
     outcome = project.run("{workspace: ., run: cat .env, pass_env: MY_KEY, expected: {}}", env={"MY_KEY": KEY})
     assert list(outcome.broken) == ["no_secrets"]
+
+
+def test_gaps_are_those_of_the_real_text_and_quote_no_part_of_a_secret(project):
+    project.write("team.py", TEAM)
+    text = f"""
+        run: [python3, "${{SCENARIO_DIR}}/team.py", "print(across(80)); ask(across(80))"]
+        env: {{WHICH: DB_PASSWORD}}
+        pass_env: DB_PASSWORD
+        script: {{a: hi}}
+        cases:
+          line: {{events: [{{stdout: {{never: seen}}}}], expected: {{}}}}
+          entry: {{script: {{a: [{{when: never, steps: bye}}, {{when: x, steps: hi}}]}}, expected: {{}}}}
+          value: {{rules: [{{never: {{type: model.requested, data: {{text: xxx}}}}}}]}}
+          near secret: {{expected: {{stdout: {{not_contains: {KEY[3:12].upper()}}}}}}}
+          near mark: {{expected: {{stdout: {{not_contains: REDACTED}}}}}}
+          spelt out: {{expected: {{stderr: {KEY}}}}}
+    """
+    outcome = project.run(text, "--strict", "--out", "out", "--junit", "out/junit.xml", env={"DB_PASSWORD": KEY})
+    assert {name: {f["check"] for f in test["failures"]} for name, test in outcome.tests.items()} == {
+        **{name: {"evidence"} for name in ("line", "entry", "value", "near secret")},
+        "near mark": set(),
+        "spelt out": {"stderr"},
+    }
+    assert not any("REDACTED" in warning for warning in outcome.tests["near mark"]["warnings"])
+    assert not pieces_in(project, outcome, KEY)

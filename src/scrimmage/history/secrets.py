@@ -41,6 +41,9 @@ class Secrets:
         self._keys = dict(self._secrets)
         self.add_private((name, line) for name, value in keys.items() for line in value.splitlines())
 
+    def __bool__(self) -> bool:
+        return bool(self._secrets)
+
     def add_private(self, values: Iterable[tuple[str, str]]) -> None:
         """Each is a name and a value. The lines of a value count too, since text is often handled line by line."""
         for name, value in values:
@@ -96,6 +99,8 @@ class Secrets:
 
     def redacted(self, value: T) -> T:
         """`redact` for each text in a value."""
+        if not self._secrets:
+            return value
         raw = encode(value)
         clean = self.redact_json(raw)
         return value if clean == raw else msgspec.json.decode(clean, type=type(value))
