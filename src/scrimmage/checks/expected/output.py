@@ -1,12 +1,17 @@
 """How a process ended, and what it printed."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 from scrimmage.history import History, TextMatcher, Verdict
+from scrimmage.history.likeness import lookalike_in
 from scrimmage.history.tracebacks import tracebacks_in
+from scrimmage.history.words import quoted
 from scrimmage.spec import dump, plain
 
 SHOWN_CHARACTERS = 2000
+_SEARCHED_FOR_SLIPS = 200_000
+_ANCHOR_OR_GROUP = re.compile(r"[$^]|\\[AZbB]|\(\?[P=!<]")
 
 
 def judge_exit_code(history: History, wanted: int) -> Verdict:
@@ -41,6 +46,10 @@ def judge_output(history: History, process: str, streams: Sequence[str], matcher
 
 def judge_text(subject: str, text: str, matcher: TextMatcher, whole: bool) -> Verdict:
     """Of a text that is not `whole`, only what was found in it is certain."""
+    if matcher == TextMatcher():
+        return Verdict.unknown(f"{subject} has a matcher with no condition; write one, such as contains or empty")
+    if matcher == TextMatcher(contains=[""]):  # Every text contains "", so nobody can have meant that.
+        matcher = TextMatcher(empty=True)
     why = printed_mismatch(matcher, text)
     if not whole:
         found_forbidden = printed_mismatch(TextMatcher(not_contains=matcher.not_contains), text)
@@ -48,8 +57,26 @@ def judge_text(subject: str, text: str, matcher: TextMatcher, whole: bool) -> Ve
             return Verdict.unknown(f"{subject} is too long to keep, and its start does not settle the matter")
         why = found_forbidden
     if why is None:
-        return Verdict.passed()
+        return Verdict.passed(next(_doubts(subject, text, matcher), ""))
     return Verdict.failed(f"{subject} {why}").detailed(expected=dump(matcher), actual=text[-SHOWN_CHARACTERS:])
+
+
+def _doubts(subject: str, text: str, matcher: TextMatcher) -> Iterator[str]:
+    """Signs that the text matched only because the matcher is mistaken."""
+    for pattern in matcher.regex:
+        if re.match(pattern, "") and not _ANCHOR_OR_GROUP.search(pattern):
+            yield f"/{pattern}/ matches any text, even an empty one"
+    for forbidden in matcher.not_contains:
+        found = _near_miss(plain(text), forbidden)
+        if found and not any(found in phrase for phrase in matcher.phrases):
+            yield f"{subject} does not contain {quoted(forbidden)}, but it does contain {quoted(found)}"
+
+
+def _near_miss(text: str, phrase: str) -> str | None:
+    # Inside a word, as Error is in ValueError, a short phrase turns up by chance.
+    if len(phrase) > 3 and (found := re.search(re.escape(phrase), text, re.IGNORECASE)):
+        return found[0]
+    return lookalike_in(text[-_SEARCHED_FOR_SLIPS:], phrase)
 
 
 def printed_mismatch(matcher: TextMatcher, text: str) -> str | None:

@@ -79,14 +79,19 @@ async def _expect(stage: Stage, expected: Expected, workspace: str | None) -> No
     events = [Event(0, 0, type, data=data) for type, data in seen]
     secrets = stage.log.secrets
 
-    def first_failure(history: History, events: list[Event]) -> Verdict | None:
-        verdicts = judge_with(history, expected, events, stage.job.time_scale)
-        return next((verdict for _, verdict in verdicts if verdict.outcome != "pass"), None)
-
-    if first_failure(RestoredHistory(history, secrets) if stage.log.hid_private else history, events):
-        # Judged again for the words, since a check cuts the text that it quotes.
-        verdict = first_failure(history, list(map(secrets.redacted, events))) or Verdict.failed(UNTOLD)
+    # The outcome is that of the real text. The words are those of the redacted one, since a check cuts what it quotes.
+    real = RestoredHistory(history, secrets) if stage.log.hid_private else history
+    verdicts = list(judge_with(real, expected, events, stage.job.time_scale))
+    holds = all(verdict.outcome == "pass" for _, verdict in verdicts)
+    if secrets:
+        verdicts = list(judge_with(history, expected, list(map(secrets.redacted, events)), stage.job.time_scale))
+    if not holds:
+        verdict = next((verdict for _, verdict in verdicts if verdict.outcome != "pass"), Verdict.failed(UNTOLD))
         raise StepFailed(verdict.message, *filter(None, verdict.events), **verdict.details)
+    for check, verdict in verdicts:
+        # Events are left out: what a pattern has not met so far may be yet to come.
+        if check in ("stdout", "stderr", "logs", "state.files") and verdict.outcome == "pass" and verdict.message:
+            stage.log.unmet(f"{check}: {verdict.message}")
     for observation in seen:
         record(stage.log, observation, source="steps")
 

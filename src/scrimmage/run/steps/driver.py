@@ -123,7 +123,7 @@ class Driver:
         except OSError as error:
             raise StepFailed(reason(error)) from None
         reply = "" if result is None else json_text(result)
-        stage.env |= kept_from(step, reply, stage.log.secrets)
+        stage.env |= kept_from(step, reply, stage.log)
         return reply
 
     async def _wait(self, wait: Wait, place: str) -> Any:

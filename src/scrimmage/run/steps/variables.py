@@ -7,9 +7,8 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from scrimmage.checks.expected.output import printed_mismatch
-from scrimmage.history import TextMatcher
-from scrimmage.history.secrets import Secrets
+from scrimmage.checks.expected.output import judge_text
+from scrimmage.history import Log, TextMatcher
 from scrimmage.run.steps.failure import SHOWN_CHARACTERS, StepFailed
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.stack import Step
@@ -36,11 +35,16 @@ def filled(step: Step, variables: Mapping[str, str]) -> Step:
     return replace(step, **{name: fill(item) for name, item in asdict(step).items() if item and name not in later})
 
 
-def kept_from(step: Step, reply: str, secrets: Secrets) -> dict[str, str]:
+def kept_from(step: Step, reply: str, log: Log) -> dict[str, str]:
     """Checks the reply, and returns the variables that it gives."""
-    actual = secrets.cut(reply, SHOWN_CHARACTERS)
-    if step.reply and (why := printed_mismatch(step.reply, reply)):
-        raise StepFailed(f"the reply {why}; it was: {actual or 'empty'}", expected=dump(step.reply), actual=actual)
+    actual = log.secrets.cut(reply, SHOWN_CHARACTERS)
+    if step.reply:
+        verdict = judge_text("the reply", reply, step.reply, whole=True)
+        if verdict.outcome != "pass":
+            message = f"{verdict.message}; it was: {actual or 'empty'}"
+            raise StepFailed(message, expected=dump(step.reply), actual=actual)
+        if verdict.message and not log.secrets.are_in(reply):  # A near miss may be a part of a secret.
+            log.unmet(verdict.message)
     kept = step.reply.groups(plain(reply)) | step.reply.groups(reply) if step.reply else {}
     if isinstance(step.as_, str):
         return kept | {step.as_: reply.rstrip("\r\n")}
