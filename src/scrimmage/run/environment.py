@@ -26,6 +26,8 @@ def team_environment(job: Job, scratch: Scratch, url: str, providers: dict[str, 
         "SCRIMMAGE_REPEAT": str(job.repeat),
         "SCRIMMAGE_ATTEMPT": str(job.attempt),
     }
+    if any(os.path.exists(folder / ".git") for folder in scratch.root.parents):
+        env["GIT_CEILING_DIRECTORIES"] = str(scratch.root.parent)  # Or git would climb out to that repository.
     for name, value in job.scenario.env.items():
         env[name] = expand(value, env)  # In turn, so that `PATH: bin:${PATH}` extends the PATH that was there.
     resolve(job.scenario.env, env)

@@ -57,7 +57,8 @@ async def perform(stage: Stage, subreaper: bool) -> Result:
 async def _play(stage: Stage, subreaper: bool) -> None:
     job, scenario, scratch = stage.job, stage.scenario, stage.scratch
     template = Path(job.carry) if job.carry else scenario.folder / scenario.workspace if scenario.workspace else None
-    scratch.create(template, without=Path(job.out or job.folder).absolute())
+    with stage.off_the_clock():
+        scratch.create(template, Path(job.out or job.folder), scenario.respect_gitignore and not job.carry)
     stage.tree = ProcessTree(stage.log, marker=None if subreaper else str(scratch.home))
     stage.site = Site(stage.crash)
     providers = {} if scenario.models.mode == "direct" else client_variables(stage.site.url)

@@ -30,7 +30,7 @@ class Places:
             return self._stage.scratch.workspace
         if name not in self._stage.scenario.workspaces:
             raise OSError(f'no workspace is called "{name}"')
-        return self._stage.scratch.root / "workspaces" / variable_for(name).lower()
+        return self._stage.scratch.workspaces / variable_for(name).lower()
 
     def path(self, text: str, workspace: str | None = None) -> Path:
         """A path that a scenario gives for something that the team writes. Raises OSError if it is out of bounds."""

@@ -2,7 +2,8 @@
 
 import asyncio
 import shlex
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -45,6 +46,8 @@ class Stage:
         """They run side by side once every part is attached. The run is complete when all have returned."""
         self.closers: list[Callable[[], Awaitable[None]]] = []
         """Awaited in turn once the drivers have returned, for parts that can only then tell that they are done."""
+        self.before_teardown: list[Callable[[], Awaitable[None]]] = []
+        """Awaited once the team has stopped, while the services are still up."""
         self.held = 0.0
         """Seconds for which Scrimmage held the team back on purpose. They do not count against the timeout."""
         self.drains: list[Callable[[], None]] = []
@@ -70,6 +73,13 @@ class Stage:
     def scaled(self, seconds: float) -> float:
         return seconds * self.job.time_scale
 
+    @contextmanager
+    def off_the_clock(self) -> Iterator[None]:
+        """For Scrimmage's own work before the team starts, which does not count against the timeout."""
+        started = self.log.now()
+        yield
+        self.held += self.log.now() - started
+
     def export(self, variables: Mapping[str, str]) -> None:
         """Adds to the team's environment, and fills them in where the scenario's `env` mentions them."""
         self.env |= variables
@@ -89,11 +99,13 @@ class Stage:
         cwd: Path | None = None,
         env: Mapping[str, str] = {},
         stdin: bool = False,
+        shown: str | None = None,
     ) -> Process:
         """Starts a command in the workspace, with `env` on top of the team's. Raises OSError if it cannot start."""
         variables, cwd = self.env | dict(env), cwd or self.scratch.workspace
         arguments = ["/bin/sh", "-c", command] if isinstance(command, str) else expand(command, variables)
-        shown = command if isinstance(command, str) else shlex.join(command)  # Unexpanded: a value may be secret.
+        if shown is None:
+            shown = command if isinstance(command, str) else shlex.join(command)  # Unexpanded: a value may be secret.
         arguments = self.wrap(arguments, variables, cwd)
         return self.tree.spawn(arguments, name=name, cwd=cwd, env=variables, agent=agent, stdin=stdin, shown=shown)
 

@@ -2,10 +2,13 @@
 
 import os
 import shutil
-import stat
 from pathlib import Path
 
 from scrimmage.errors import InternalError
+from scrimmage.sandbox.gitignore import Ignored
+from scrimmage.sandbox.listing import Listing, list_folder, write_out
+from scrimmage.sandbox.relocation import Relocation, redirect_links
+from scrimmage.sandbox.repositories import Repositories
 
 PREFIX = "scrimmage-run-"
 
@@ -20,13 +23,16 @@ class Scratch:
     def __init__(self) -> None:
         self.root = Path(f"{temporary_root()}/{PREFIX}{os.getpid()}-{os.urandom(4).hex()}")
         self.workspace, self.home, self.tmp = self.root / "workspace", self.root / "home", self.root / "tmp"
+        self.workspaces = self.root / "workspaces"
+        self.verify = self.root / "verify"
+        """Holds the copy in which a claim is checked, which is laid out like `root`."""
 
-    def create(self, template: Path | None, without: Path | None = None) -> None:
+    def create(self, template: Path | None, without: Path | None = None, respect_gitignore: bool = False) -> None:
         try:
             for folder in (self.root, self.home, self.tmp):
                 os.mkdir(folder, 0o700)
             if template:
-                copy_folder(template, self.workspace, without)
+                copy_folder(template, self.workspace, without, respect_gitignore)
             else:
                 os.mkdir(self.workspace)
         except OSError as error:
@@ -42,27 +48,21 @@ class Scratch:
         return True
 
 
-def copy_folder(source: Path, target: Path, without: Path | None = None) -> None:
-    """Copies files, folders and links, but not stored runs (`without`, .scrimmage). The copy is writable.
+def copy_folder(source: Path, target: Path, without: Path | None = None, respect_gitignore: bool = False) -> None:
+    """Makes a copy to work in, without the stored runs in `without`."""
+    source = source.resolve()
+    stored = without and os.path.realpath(without)
+    ignored = Ignored(source) if respect_gitignore else ()
+    listing = list_folder(source, lambda entry: entry.path == stored or entry in ignored)
+    detach(listing, source, target)
+    write_out(listing, target)
 
-    What vanishes meanwhile is left out, since a team may still be at work in the source.
-    """
-    os.mkdir(target)
-    with os.scandir(source) as entries:
-        for entry in entries:
-            copy = target / entry.name
-            try:
-                if entry.is_symlink():
-                    os.symlink(os.readlink(entry), copy)
-                elif entry.is_dir():
-                    if entry.name != ".scrimmage" and Path(entry) != without:
-                        copy_folder(Path(entry), copy, without)
-                elif entry.is_file():
-                    shutil.copy2(entry, copy)
-                    if not (mode := entry.stat().st_mode) & stat.S_IWUSR:
-                        os.chmod(copy, mode | stat.S_IWUSR)
-            except FileNotFoundError:
-                continue
+
+def detach(listing: Listing, source: str | Path, target: str | Path) -> None:
+    """Changes the listing so that neither git nor a link leads from the copy back to the original."""
+    relocation = Relocation(source, target)
+    Repositories(listing, relocation).detach()
+    redirect_links(listing, relocation)
 
 
 def remove_folder(folder: Path) -> bool:

@@ -46,6 +46,8 @@ class Scenario(Spec, frozen=True):
     """A folder that is copied afresh for each run, as its working directory."""
     workspaces: dict[str, InputPath | None] = {}
     """Further workspaces by name, each with the folder that it is copied from."""
+    respect_gitignore: bool = False
+    """Leave what git ignores, such as node_modules, out of the workspaces' copies."""
     run: Command | None = None
     """The team: a shell string, or a list of arguments."""
     env: dict[VariableName, str] = {}

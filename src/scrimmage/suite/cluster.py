@@ -24,7 +24,7 @@ from scrimmage.history.log import encode
 from scrimmage.run.conclusion import errored
 from scrimmage.run.job import Job
 from scrimmage.run.worker import receive, send
-from scrimmage.suite.parcel import inputs_of, pack_inputs, portable, unpack
+from scrimmage.suite.parcel import Inputs, inputs_of, pack_inputs, portable, unpack
 
 _PATIENCE_SECONDS = 60
 _POLL_SECONDS = 0.1
@@ -40,7 +40,7 @@ class Cluster:
         self._queue: deque[Job] = deque()
         self._going: dict[Any, tuple[Job, list[str]]] = {}
         self._done: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._inputs: dict[tuple[str, ...], tuple[Any, list[str]]] = {}
+        self._inputs: dict[Inputs, tuple[Any, list[str]]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -84,12 +84,12 @@ class Cluster:
     def _dispatch(self) -> None:
         while self._queue and len(self._going) < self.slots:
             job = self._queue.popleft()
-            if (paths := inputs_of(job)) not in self._inputs:
-                archive, withheld = pack_inputs(paths, job.out or job.folder)
+            if (inputs := inputs_of(job)) not in self._inputs:
+                archive, withheld = pack_inputs(inputs, job.out or job.folder)
                 with warnings.catch_warnings(action="ignore"):
                     # A task can be computed again when its worker is lost, and scattered data cannot.
-                    self._inputs[paths] = self._client.submit(bytes, archive, pure=False), withheld
-            files, withheld = self._inputs[paths]
+                    self._inputs[inputs] = self._client.submit(bytes, archive, pure=False), withheld
+            files, withheld = self._inputs[inputs]
             future = self._client.submit(carry_out, __version__, pickle.dumps(portable(job)), files, pure=False)
             self._going[future] = job, withheld
             future.add_done_callback(self._done.put)

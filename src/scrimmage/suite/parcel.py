@@ -4,20 +4,31 @@ import io
 import os
 import re
 import tarfile
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from scrimmage.errors import UsageError
 from scrimmage.history.log import encode
 from scrimmage.history.secrets import MIN_LENGTH
 from scrimmage.run.job import Job
+from scrimmage.sandbox.gitignore import Ignored
+from scrimmage.sandbox.listing import File, Folder, Item, Link, Listing, item_at, list_folder
+from scrimmage.sandbox.scratch import detach
 from scrimmage.spec import dump
 
 MAX_BYTES = 256 * 2**20
 _STAY_HOME = {".scrimmage", "__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache"}
 _UPWARD_PATH = re.compile(r"(?:\.\./)+[\w.@+/-]+")
+
+
+class Inputs(Struct, frozen=True):
+    paths: tuple[str, ...]
+    """The scenario's folder, its workspaces, and whatever else it names with `../`."""
+    workspaces: tuple[str, ...]
+    without_ignored: tuple[str, ...]
+    """The workspaces that travel without what git ignores."""
 
 
 def portable(job: Job) -> Job:
@@ -28,37 +39,40 @@ def portable(job: Job) -> Job:
         return path and os.path.relpath(scenario.folder / path, scenario.folder)
 
     named = {name: relative(path) for name, path in scenario.workspaces.items()}
-    return replace(job, scenario=replace(scenario, workspace=relative(scenario.workspace), workspaces=named))
+    moved = replace(scenario, workspace=relative(scenario.workspace), workspaces=named)
+    return replace(job, scenario=replace(moved, respect_gitignore=False))  # What git ignores is not sent.
 
 
-def inputs_of(job: Job) -> tuple[str, ...]:
-    """The scenario's folder, its workspaces, and whatever else it names with `../`."""
+def inputs_of(job: Job) -> Inputs:
     scenario = job.scenario
-    named = [".", scenario.workspace, *scenario.workspaces.values(), job.carry]
-    named += _UPWARD_PATH.findall(encode(dump(scenario)).decode())
-    paths = (os.path.normpath(scenario.folder / path) for path in named if path)
-    return tuple(dict.fromkeys(path for path in paths if os.path.exists(path)))
+
+    def found(*named: str | None) -> tuple[str, ...]:
+        paths = (os.path.normpath(scenario.folder / path) for path in named if path)
+        return tuple(dict.fromkeys(path for path in paths if os.path.exists(path)))
+
+    templates = found(scenario.workspace, *scenario.workspaces.values())
+    workspaces = templates + found(job.carry)
+    paths = found(".", *workspaces, *_UPWARD_PATH.findall(encode(dump(scenario)).decode()))
+    return Inputs(paths, workspaces, templates if scenario.respect_gitignore else ())
 
 
-def pack_inputs(paths: Sequence[str], out: str) -> tuple[bytes, list[str]]:
+def pack_inputs(inputs: Inputs, out: str) -> tuple[bytes, list[str]]:
     """An archive in which each file has its absolute path, and the files that stay here because they hold a key."""
     secret = (value for name, value in os.environ.items() if name.upper().endswith(("KEY", "TOKEN", "SECRET")))
     keys = [os.fsencode(value) for value in secret if len(value) >= MIN_LENGTH]
-    # The repository that a scenario lies in stays here. A workspace's own is part of the workspace.
-    skipped = {os.path.abspath(out), os.path.join(paths[0], ".git")}
-    entries = {name: file for path in paths for name, file in _entries(path, skipped)}
+    items: Listing = {}
+    for path in sorted(inputs.paths):  # A folder before the workspaces in it.
+        items |= _items(path, inputs, os.path.abspath(out))
     buffer, withheld, size = io.BytesIO(), [], 0
     with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=1) as archive:
-        for name, file in entries.items():
-            if file.is_file() and not file.is_symlink():
-                if (size := size + file.stat().st_size) > MAX_BYTES:
-                    message = f"a scenario's files may be {MAX_BYTES >> 20} MiB in all, and {name} passes that"
-                    raise UsageError(f"{message}; put the scenario in a folder of its own")
-                content = file.read_bytes() if keys else b""
-                if file.name == ".env" or any(key in content for key in keys):
-                    withheld.append(os.path.relpath(name))
-                    continue
-            archive.add(file, name, recursive=False)
+        for name, item in items.items():
+            if isinstance(item, File) and (size := size + item.status.st_size) > MAX_BYTES:
+                message = f"a scenario's files may be {MAX_BYTES >> 20} MiB in all, and {name} passes that"
+                raise UsageError(f"{message}; put the scenario in a folder of its own")
+            if _holds_a_key(item, keys):
+                withheld.append(os.path.relpath(name))
+            else:
+                _add(archive, name, item)
     return buffer.getvalue(), withheld
 
 
@@ -76,13 +90,47 @@ def unpack(archive: bytes, folder: str | Path) -> None:
         files.extractall(folder, filter="tar")
 
 
-def _entries(root: str, skipped: set[str]) -> Iterator[tuple[str, Path]]:
-    """Each name with its file. A link stays a link, unless it is itself what the scenario names."""
-    yield root, Path(os.path.realpath(root))
-    for place, children, files in os.walk(root):
-        children[:] = [name for name in children if not _stays(Path(place, name), skipped)]
-        yield from ((os.path.join(place, name), Path(place, name)) for name in sorted(children + files))
+def _items(root: str, inputs: Inputs, out: str) -> Listing:
+    """By absolute path. A link stays a link, unless it is itself what the scenario names."""
+    top = item_at(os.path.realpath(root))
+    if not isinstance(top, Folder):
+        return {root: top}
+    ignored = Ignored(root) if root in inputs.without_ignored else ()
+    # The repository that a scenario lies in stays here. A workspace's own is part of the workspace.
+    repository = os.path.join(inputs.paths[0], ".git")
+
+    def stays(entry: os.DirEntry[str]) -> bool:
+        if not entry.is_dir():
+            return entry in ignored or (entry.path == repository and root not in inputs.workspaces)
+        if entry.path in inputs.workspaces:  # It is listed on its own.
+            return not entry.is_symlink()
+        if entry.name in _STAY_HOME or entry.path in (out, repository):
+            return True
+        return os.path.exists(f"{entry.path}/pyvenv.cfg") or entry in ignored
+
+    listing = list_folder(root, stays, unreadable=lambda error: None)
+    if root in inputs.workspaces:
+        detach(listing, root, ".")  # Where it will be unpacked is not known here.
+    return {root: top} | {os.path.join(root, name): item for name, item in listing.items()}
 
 
-def _stays(folder: Path, skipped: set[str]) -> bool:
-    return folder.name in _STAY_HOME or str(folder) in skipped or os.path.exists(folder / "pyvenv.cfg")
+def _holds_a_key(item: Item, keys: list[bytes]) -> bool:
+    if isinstance(item, bytes):
+        return any(key in item for key in keys)
+    if not isinstance(item, File):
+        return False
+    file = Path(item.path)
+    return file.name == ".env" or (bool(keys) and _holds_a_key(file.read_bytes(), keys))
+
+
+def _add(archive: tarfile.TarFile, name: str, item: Item) -> None:
+    member = tarfile.TarInfo(name.lstrip("/"))
+    if isinstance(item, Link):
+        member.type = tarfile.SYMTYPE
+        member.linkname = item.target
+        archive.addfile(member)
+    elif isinstance(item, bytes):
+        member.size = len(item)
+        archive.addfile(member, io.BytesIO(item))
+    else:
+        archive.add(item.path, name, recursive=False)

@@ -1,0 +1,98 @@
+"""What a folder holds, as a plan for a copy that can be changed before any file is read."""
+
+import os
+import shutil
+import stat
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+
+class Folder(Struct, frozen=True):
+    path: str
+    mode: int
+
+
+class File(Struct, frozen=True):
+    path: str
+    status: os.stat_result
+
+
+class Link(Struct, frozen=True):
+    path: str
+    target: str
+
+
+class Socket(Struct, frozen=True):
+    """A Unix socket, a named pipe or a device: a way to something else, which no copy can hold."""
+
+    path: str
+
+
+Item = Folder | File | Link | Socket | bytes
+"""Each `path` is where the original is. Bytes are the content of a file that is written anew."""
+Listing = dict[str, Item]
+"""By the path within the copy. A folder comes before what it holds."""
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def list_folder(
+    source: str | Path,
+    leave_out: Callable[[os.DirEntry[str]], bool] = lambda entry: False,
+    unreadable: Callable[[OSError], None] = _raise,
+) -> Listing:
+    """Level by level, without stored runs. What vanishes meanwhile is left out, since a team may be at work."""
+    listing: Listing = {}
+    folders = [("", os.fspath(source))]
+    for prefix, folder in folders:
+        try:
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    if leave_out(entry) or (entry.name == ".scrimmage" and entry.is_dir(follow_symlinks=False)):
+                        continue
+                    try:
+                        item = listing[prefix + entry.name] = item_at(entry.path)
+                    except FileNotFoundError:
+                        continue
+                    if isinstance(item, Folder):
+                        folders.append((f"{prefix}{entry.name}/", entry.path))
+        except OSError as error:
+            if not prefix:
+                raise
+            if not isinstance(error, FileNotFoundError):
+                unreadable(error)
+    return listing
+
+
+def item_at(path: str) -> Item:
+    status = os.lstat(path)
+    if stat.S_ISREG(status.st_mode):
+        return File(path, status)
+    if stat.S_ISDIR(status.st_mode):
+        return Folder(path, stat.S_IMODE(status.st_mode))
+    if stat.S_ISLNK(status.st_mode):
+        return Link(path, os.readlink(path))
+    return Socket(path)
+
+
+def write_out(listing: Listing, target: Path) -> None:
+    """Makes the copy, which is writable and has no sockets."""
+    os.mkdir(target)
+    for name, item in listing.items():
+        copy = f"{target}/{name}"
+        if isinstance(item, File):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(item.path, copy)
+                os.chmod(copy, stat.S_IMODE(item.status.st_mode) | stat.S_IWUSR)
+                os.utime(copy, ns=(item.status.st_atime_ns, item.status.st_mtime_ns))
+        elif isinstance(item, Folder):
+            os.mkdir(copy, item.mode | stat.S_IRWXU)
+        elif isinstance(item, Link):
+            os.symlink(item.target, copy)
+        elif isinstance(item, bytes):
+            Path(copy).write_bytes(item)
