@@ -16,12 +16,14 @@ from scrimmage.scenario.stack import variable_for
 @asynccontextmanager
 async def attach(stage: Stage) -> AsyncIterator[None]:
     scenario = stage.scenario
+    stored_runs = Path(stage.job.out or stage.job.folder)
     for name, template in scenario.workspaces.items():
         folder = Places.of(stage).workspace(name)
         try:
             folder.parent.mkdir(exist_ok=True)
             if template:
-                copy_folder(scenario.folder / template, folder, Path(stage.job.out or stage.job.folder).absolute())
+                with stage.off_the_clock():
+                    copy_folder(scenario.folder / template, folder, stored_runs, scenario.respect_gitignore)
             else:
                 folder.mkdir()
         except OSError as error:
@@ -34,7 +36,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     finally:
         if stage.job.keep and scenario.workspaces:
             try:
-                copy_folder(stage.scratch.root / "workspaces", stage.log.folder.path / "workspaces")
+                copy_folder(stage.scratch.workspaces, stage.log.folder.path / "workspaces")
             except OSError as error:
                 stage.log.warn(f"the workspaces could not be kept whole: {reason(error)}")
 
@@ -42,11 +44,11 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
 def _offer_tools(stage: Stage) -> None:
     from scrimmage.board import Board, Refused, Tool
 
-    def use(method: str, agent: str, name: str, workspace: str | None) -> Any:
+    async def use(method: str, agent: str, name: str, workspace: str | None) -> Any:
         from scrimmage.run.snapshots import Snapshots
 
         try:
-            return getattr(Snapshots.of(stage), method)(name, workspace, agent)
+            return await getattr(Snapshots.of(stage), method)(name, workspace, agent)
         except OSError as error:
             raise Refused(reason(error), "invalid") from None
 

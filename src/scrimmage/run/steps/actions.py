@@ -32,7 +32,7 @@ async def act(stage: Stage, step: Step, phase: str, timeout: float) -> Any:
     if step.expect:
         return await _expect(stage, step.expect, step.workspace)
     if step.action in ("snapshot", "drift", "restore"):
-        return _use_snapshot(stage, step)
+        return await _use_snapshot(stage, step)
     if step.stdin is not None:
         await feed(stage, step.stdin)
     elif step.write:
@@ -96,16 +96,16 @@ async def _expect(stage: Stage, expected: Expected, workspace: str | None) -> No
         record(stage.log, observation, source="steps")
 
 
-def _use_snapshot(stage: Stage, step: Step) -> Any:
+async def _use_snapshot(stage: Stage, step: Step) -> Any:
     from scrimmage.run.snapshots import Snapshots
 
     snapshots = Snapshots.of(stage)
     if step.snapshot is not None:
-        return snapshots.take(step.snapshot, step.workspace)
+        return await snapshots.take(step.snapshot, step.workspace)
     if step.restore is not None:
-        return snapshots.restore(step.restore, step.workspace)
+        return await snapshots.restore(step.restore, step.workspace)
     assert step.drift
-    actual = snapshots.drift(step.drift.snapshot, step.workspace)
+    actual = await snapshots.drift(step.drift.snapshot, step.workspace)
     wanted = {change: sorted(getattr(step.drift, change)) for change in actual}
     if differences := [change for change in actual if actual[change] != wanted[change]]:
         told = (
