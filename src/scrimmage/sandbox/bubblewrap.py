@@ -6,7 +6,7 @@ program joins them by nsenter, and a second bubblewrap takes away its privileges
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from shutil import which
@@ -83,13 +83,15 @@ def holder(scratch: Path, tmp: Path, shown: Iterable[Path], unseen: Iterable[Pat
     ]
 
 
-def entry(first_pid: int, cwd: Path, unseen: Sequence[Path], network: bool) -> list[str]:
-    """What goes before a program's own arguments."""
+def entry(first_pid: int, cwd: Path, unseen: Sequence[Path], copies: Mapping[Path, Path], network: bool) -> list[str]:
+    """What goes before a program's own arguments. In place of each folder in `copies` it sees the copy."""
     command = [_program("nsenter", "util-linux"), f"--target={first_pid}", "--preserve-credentials"]
     command += ["--user", "--mount", "--pid", "--ipc", *([] if network else ["--net"]), "--"]
     # A user namespace of its own also keeps it out of /proc/PID/root of the programs in other workspaces.
     command += [_program("bwrap", "bubblewrap"), "--unshare-user", "--uid", str(os.getuid()), "--gid", str(os.getgid())]
     command += ["--cap-drop", "ALL", "--dev-bind", "/", "/"]
+    for folder, copy in copies.items():
+        command += ["--bind", str(copy), str(folder)]
     for folder in unseen:
         command += ["--tmpfs", str(folder), "--remount-ro", str(folder)]
     return [*command, "--chdir", str(cwd), "--"]

@@ -5,7 +5,7 @@ import signal
 import socket
 import subprocess
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import psutil
@@ -51,8 +51,10 @@ class Sandbox:
         if self._holder:
             self._holder.wait()
 
-    def command(self, arguments: Sequence[str], cwd: Path, unseen: Sequence[Path]) -> list[str]:
-        return [*bubblewrap.entry(self.keepers[-1].pid, cwd, unseen, self._network), *arguments]
+    def command(
+        self, arguments: Sequence[str], cwd: Path, unseen: Sequence[Path], copies: Mapping[Path, Path] = {}
+    ) -> list[str]:
+        return [*bubblewrap.entry(self.keepers[-1].pid, cwd, unseen, copies, self._network), *arguments]
 
     def reach(self, path: Path) -> Path:
         """A path of the inside as it is out here. Scrimmage must not follow a team's link out for it."""

@@ -29,7 +29,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
         cleanup.callback(stage.tree.fixtures.clear)
         cleanup.push_async_callback(stage.tree.end_all)  # Closing the sandbox would kill them without warning.
         stage.provide(places)
-        stage.wrap = lambda arguments, env, cwd: sandbox.command(arguments, cwd, _unseen_from(cwd, stage, places))
+        stage.wrap = lambda arguments, env, cwd: sandbox.command(arguments, cwd, *_view_from(cwd, stage, places))
         if not network:
             listener = sandbox.new_socket(socket.AF_INET)
             listener.bind(("127.0.0.1", stage.site.port))
@@ -38,10 +38,20 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
         yield
 
 
-def _unseen_from(cwd: Path, stage: Stage, places: Places) -> list[Path]:
-    """The snapshots, and every workspace but a process's own. One that starts in none belongs to the main one."""
+def _view_from(cwd: Path, stage: Stage, places: Places) -> tuple[list[Path], dict[Path, Path]]:
+    """The folders that a process does not see, and those in whose place it sees a copy.
+
+    It sees no workspace but its own. One that starts in none belongs to the main one.
+    """
+    scratch = stage.scratch
     workspaces = [places.workspace(name) for name in (None, *stage.scenario.workspaces)]
     own = next((folder for folder in workspaces if cwd.is_relative_to(folder)), workspaces[0])
-    snapshots = stage.scratch.root / "snapshots"
-    snapshots.mkdir(exist_ok=True)
-    return [snapshots, *(folder for folder in workspaces if folder != own)]
+    others = [folder for folder in workspaces if folder != own]
+    snapshots = scratch.root / "snapshots"
+    for folder in (snapshots, scratch.verify):
+        folder.mkdir(exist_ok=True)
+    if not cwd.is_relative_to(scratch.verify):
+        return [snapshots, scratch.verify, *others], {}
+    copy = cwd.parent
+    others += [copy / folder.relative_to(scratch.root) for folder in others]
+    return [snapshots, *others], {folder: copy / folder.name for folder in (own, scratch.home, scratch.tmp)}

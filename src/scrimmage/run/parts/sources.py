@@ -47,7 +47,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
             read_files()
             took = min(time.thread_time() - started, _LONGEST_POLL)
 
-    stage.drains.append(read_files)
+    stage.drains.insert(0, read_files)  # Ahead of `verify`, which captures the claims that a drain has read.
     stage.tree.before_exit.append(read_files)
     stage.tree.on_spawn.append(partial(_listen, stage, read_files))
     if tools := [source for source in sources if source.tool]:

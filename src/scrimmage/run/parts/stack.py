@@ -29,6 +29,9 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
                         await services.start(name)
             yield
         finally:
+            stage.drain()
+            for finish in stage.before_teardown:
+                await finish()
             if scenario.teardown:
                 teardown = stage.start(driver.tear_down(scenario.teardown))
                 await stage.unless_aborted(asyncio.wait([teardown]))

@@ -1,0 +1,112 @@
+"""Captures folders as they are at one moment, at a cost that depends on what has changed since the last time."""
+
+import os
+import shutil
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from msgspec import Struct
+
+from scrimmage.sandbox.listing import File, Listing, Socket, list_folder, write_out
+from scrimmage.sandbox.scratch import detach
+
+FILES_AT_ONCE = 500
+BYTES_AT_ONCE = 32 * 2**20
+"""How much of what has changed is saved before `take` returns."""
+_CLOCK_TICK_NS = 50_000_000
+"""Two writes this close together may leave a file with the same time."""
+
+
+class Capture(Struct):
+    listing: Listing
+    unsaved: list[str]
+    missed: set[str]
+    """The paths that could not be read, or that changed before they were saved."""
+
+
+class Captures:
+    """Keeps each version of a file once, in `store`."""
+
+    def __init__(self, root: Path, folders: Collection[Path], store: Path, target: Path) -> None:
+        """`folders` lie directly in `root`. A capture is written out at `target`."""
+        self._root, self._store, self._target = root, store, target
+        self._wanted = tuple(str(folder) for folder in folders)
+        self._saved: dict[tuple[int, ...], str] = {}
+        self._stored: set[str] = set()
+        self._numbers = count()
+        store.mkdir(parents=True)
+
+    def take(self) -> Capture:
+        """Lists every file, and saves the changed ones that are nearest the top. Raises OSError."""
+        capture = Capture({}, [], set())
+        others = {str(path) for path in self._root.iterdir()}.difference(self._wanted)
+        capture.listing = listing = list_folder(
+            self._root, lambda entry: entry.path in others, lambda error: capture.missed.add(error.filename)
+        )
+        detach(listing, self._root, self._target)
+        files, size = FILES_AT_ONCE, BYTES_AT_ONCE
+        for name, item in list(listing.items()):
+            if not isinstance(item, File):
+                continue
+            if saved := self._saved.get(_version(item.status)):
+                listing[name] = File(saved, item.status)
+            elif files > 0 and item.status.st_size <= size:
+                files -= 1
+                size -= item.status.st_size
+                self._save(capture, name)
+            else:
+                capture.unsaved.append(name)
+        return capture
+
+    def complete(self, capture: Capture) -> None:
+        """Saves the rest. This is the slow part, and may run in a thread while the team goes on."""
+        for name in capture.unsaved:
+            file = capture.listing[name]
+            assert isinstance(file, File)
+            if saved := self._saved.get(_version(file.status)):
+                capture.listing[name] = File(saved, file.status)
+            elif not self._save(capture, name):
+                capture.missed.add(file.path)
+
+    def write(self, capture: Capture) -> None:
+        """Makes the copy. Its sockets and pipes are the live ones, so that a service can still be reached."""
+        write_out(capture.listing, self._target)
+        for name, item in capture.listing.items():
+            if isinstance(item, Socket):
+                with suppress(OSError):
+                    os.link(item.path, self._target / name)
+
+    def keep_only(self, capture: Capture) -> None:
+        """Frees the space of older versions. No other capture may be in use."""
+        needed = {item.path for item in capture.listing.values() if isinstance(item, File)}
+        for path in self._stored - needed:
+            Path(path).unlink(missing_ok=True)
+        self._stored &= needed
+        self._saved = {version: path for version, path in self._saved.items() if path in needed}
+
+    def _save(self, capture: Capture, name: str) -> bool:
+        """Whether the file was still as it was listed."""
+        file = capture.listing[name]
+        assert isinstance(file, File)
+        copy = f"{self._store}/{next(self._numbers)}"
+        settled = time.time_ns() - file.status.st_ctime_ns > _CLOCK_TICK_NS
+        self._stored.add(copy)
+        capture.listing[name] = File(copy, file.status)
+        try:
+            shutil.copyfile(file.path, copy)
+            unchanged = _version(os.lstat(file.path)) == _version(file.status)
+        except FileNotFoundError:
+            return False
+        except OSError:
+            capture.missed.add(file.path)
+            return False
+        if unchanged and settled:
+            self._saved[_version(file.status)] = copy
+        return unchanged
+
+
+def _version(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
