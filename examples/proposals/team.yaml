@@ -29,6 +29,7 @@ cases:
             - Done.
   contract:
     description: The builder calls a tool that it was never offered, which Scrimmage flags for it.
+    expected: {events: [{type: tool.returned, data: {tool: ReadPDF, is_error: true}}]}
     tasks: {contract: {description: Find the end date in contract.pdf.}}
     script:
       builder:

@@ -56,7 +56,7 @@ def test_case(outcome, name):
 )
 def test_a_success_rate_is_claimed_only_where_it_is_known(outcome, name, rate):
     metrics = json.loads((outcome.dir(name) / "result.json").read_text())["metrics"]
-    assert metrics["resource_overhead"]["tool_call_success_rate"] == rate
+    assert metrics["tool_call_success_rate"] == rate
 
 
 @pytest.mark.parametrize(

@@ -116,3 +116,17 @@ script: {{reviewer: [{{when: "2", steps: [REJECT]}}, APPROVE]}}
 """
     assert project.run(puppet_scenarios({"varies": scenario})).code == 1
     assert project.run(puppet_scenarios({"varies": scenario}), "--repeat", 2).code == 0
+
+
+def test_what_a_folders_files_share_is_judged_when_they_all_ran(project):
+    agents = {name: {"match": f"You are the {name}"} for name in ("builder", "reviewer", "tester")}
+    project.write("scrimmage.yaml", json.dumps({"defaults": {"agents": agents, "script": {"*": "ok"}}}))
+    for name in ("builder", "reviewer"):
+        project.write(f"{name}.yaml", puppet_scenarios({name: f"do: ask('{name}')\nexpected: {{}}"}))
+    assert project.scrimmage("run", "builder.yaml", "--strict").code == 0
+    assert project.scrimmage("run", ".", "--strict", "-k", "builder").code == 0
+    whole = project.scrimmage("run", ".", "--strict", "--json")
+    [gate] = whole.json["gates"]
+    assert (whole.code, gate["outcome"]) == (1, "fail")
+    assert "the agent tester never asked a model" in gate["message"]
+    assert project.scrimmage("run", ".").code == 0

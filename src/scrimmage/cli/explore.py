@@ -14,7 +14,7 @@ from scrimmage.chaos.faults import KINDS, Kind
 from scrimmage.cli import options as shared
 from scrimmage.cli.output import console_for, finish, nothing_selected
 from scrimmage.errors import UsageError
-from scrimmage.evidence.ledger import Ledger
+from scrimmage.evidence.ledger import Ledgers
 from scrimmage.report.console import Console
 from scrimmage.report.style import one_line
 from scrimmage.report.summary import Summary, TestReport
@@ -103,8 +103,7 @@ class _Explorer:
         self.store, self.console = Store(options.out), console_for(options)
         self.reports: list[TestReport] = []
         self.accounts: dict[str, Any] = {}
-        self._ledgers: dict[int, Ledger] = {}
-        """One for each file of cases, by the identity of its list."""
+        self._ledgers = Ledgers()
         self._logged = time.monotonic()
 
     def explore(self, test: Test) -> None:
@@ -127,10 +126,7 @@ class _Explorer:
             self._conclude(test, exploration)
 
     def _conclude(self, test: Test, exploration: Exploration) -> None:
-        ledger = Ledger(test.cases)
-        if test.cases:
-            ledger = self._ledgers.setdefault(id(test.cases), ledger)
-        exploration.settle(ledger)
+        exploration.settle(self._ledgers.of(test))
         decisive = exploration.decisive
         assert decisive
         results = exploration.results

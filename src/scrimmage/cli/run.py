@@ -15,6 +15,7 @@ from scrimmage.suite.gates import apply_gates, with_gates
 from scrimmage.suite.journal import latest_suite
 from scrimmage.suite.runner import Settings, run_suite
 from scrimmage.suite.store import Store
+from scrimmage.suite.unused_defaults import unused_defaults
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -52,7 +53,7 @@ def main(options: Namespace) -> int:
     executor, console = shared.executor_for(options), console_for(options)
     store = Store(options.out or (latest_suite() if options.resume else None))
     summary = run_suite(tests, executor, store, console, settings)
-    summary = with_gates(summary, blind)
+    summary = with_gates(summary, [*blind, *unused_defaults(found, summary, strict)])
     if gates:
         summary = replace(summary, quality_gates=dump(gates), strict=strict)
     if options.shard:

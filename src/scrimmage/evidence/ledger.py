@@ -1,6 +1,6 @@
 """From the gaps of single runs to a test's warnings. Repeats and a file's cases vouch for each other."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from scrimmage.evidence.survey import keys_of
 from scrimmage.history import Failure, Result
 from scrimmage.history.evidence import Gap
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.tests import Test
 
 CHECK = "evidence"
 
@@ -16,8 +17,9 @@ CHECK = "evidence"
 class Ledger:
     """What the cases of one file have met so far. A file with no cases is its own only case."""
 
-    def __init__(self, cases: Sequence[Scenario]) -> None:
-        self._cases = cases
+    def __init__(self, test: Test) -> None:
+        self._cases = test.cases
+        self._defaults = test.defaults
         self._met: set[str] = set()
         self._ran: set[str] = set()
 
@@ -29,18 +31,33 @@ class Ledger:
 
     def awaited(self, gap: Gap) -> set[str]:
         """The cases that have not run, and might yet meet it."""
-        if not gap.key or gap.key in self._met:
+        if not gap.key or gap.key in self._met or gap.key in self._inherited:
             return set()
         # A tool is in no scenario's text, and any case may get it to work.
         sharers = [name for name, keys in self._keys.items() if gap.key in keys] or self._keys
         return set(sharers) - self._ran
 
     def excuses(self, gap: Gap) -> bool:
-        return gap.key in self._met or bool(self.awaited(gap))
+        return gap.key in self._met or gap.key in self._inherited or bool(self.awaited(gap))
+
+    @cached_property
+    def _inherited(self) -> set[str]:
+        """Other files may use these, so they are left to a gate of the whole suite."""
+        return keys_of(self._defaults) if self._defaults else set()
 
     @cached_property
     def _keys(self) -> dict[str, set[str]]:
         return {case.name: keys_of(case) for case in self._cases}
+
+
+class Ledgers:
+    """One for each file of cases."""
+
+    def __init__(self) -> None:
+        self._by_cases: dict[int, Ledger] = {}
+
+    def of(self, test: Test) -> Ledger:
+        return self._by_cases.setdefault(id(test.cases), Ledger(test)) if len(test.cases) > 1 else Ledger(test)
 
 
 def excused_in(stored: Result | None) -> Callable[[Gap], bool]:

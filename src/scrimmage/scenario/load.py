@@ -111,7 +111,20 @@ def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Pro
             mark = getattr(case, "mark", None) or document.mark
             scenario = replace(scenario, name=name, id=id, scenario_dir=str(folder))
             cases.append(scenario)
-            yield Draft(Test(scenario, file, mark.line + 1 if mark else 1, warnings, cases=cases), merged, foreign)
+            inherited = _inherited(scenario, merged, defaults) if defaults else None
+            test = Test(scenario, file, mark.line + 1 if mark else 1, warnings, cases=cases, defaults=inherited)
+            yield Draft(test, merged, foreign)
+
+
+def _inherited(scenario: Scenario, merged: Map, defaults: Map) -> Scenario:
+    """A merge keeps each node that it does not change."""
+    parts = {}
+    for key in ("agents", "roles", "script"):
+        ours, theirs = merged.get(key), defaults.get(key)
+        if isinstance(ours, Map) and isinstance(theirs, Map):
+            parts[key] = {name: part for name, part in getattr(scenario, key).items() if ours[name] is theirs.get(name)}
+    events = scenario.events if merged.get("events") is defaults.get("events") else []
+    return replace(Scenario(events=events), **parts)
 
 
 def slug(name: str) -> str:

@@ -24,6 +24,8 @@ class Test(Struct, frozen=True):
     """Whether its id was changed, since a test in another file has the same name."""
     cases: list[Scenario] = []
     """All the cases that it was written among, itself included. They share this one list."""
+    defaults: Scenario | None = None
+    """The agents, roles, scripts and events that it has from scrimmage.yaml, and so shares with other files."""
 
 
 class Draft(Struct):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from scrimmage.evidence.ledger import Ledger, settle
+from scrimmage.evidence.ledger import Ledgers, settle
 from scrimmage.history import Result, RunFolder
 from scrimmage.history.evidence import Gap
 from scrimmage.scenario.load import Test
@@ -12,8 +12,7 @@ from scrimmage.scenario.model import Scenario
 class Judging:
     def __init__(self, tests: Sequence[Test]) -> None:
         self._tests = tests
-        shared = {id(test.cases): Ledger(test.cases) for test in tests}
-        self._ledgers = [shared[id(test.cases)] if test.cases else Ledger([]) for test in tests]
+        self._ledgers = list(map(Ledgers().of, tests))
         self._due = {(ledger, test.scenario.name) for ledger, test in zip(self._ledgers, tests, strict=True)}
         self._held: dict[int, list[Result]] = {}
 

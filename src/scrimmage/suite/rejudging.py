@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from scrimmage.errors import UsageError
-from scrimmage.evidence.ledger import Ledger, excused_in, settle
+from scrimmage.evidence.ledger import Ledger, Ledgers, excused_in, settle
 from scrimmage.history import Event, History, Result, RunFolder
 from scrimmage.history.evidence import Gap
 from scrimmage.history.history import uncollected
@@ -18,12 +18,11 @@ from scrimmage.suite.outcomes import report_of
 
 
 def rejudge(folders: Sequence[RunFolder], given: list[Test] | None, strict: bool) -> Iterator[TestReport]:
-    ledgers: dict[int, Ledger] = {}
+    ledgers = Ledgers()
     judged = []
     for folder in folders:
         test, result = _conclude(folder, given, strict)
-        shared = len(test.cases) > 1
-        ledger = ledgers.setdefault(id(test.cases), Ledger(test.cases)) if shared else Ledger([])
+        ledger = ledgers.of(test)
         ledger.add(test.scenario, [result])
         judged.append((folder, test, result, ledger))
     for folder, test, result, ledger in judged:

@@ -39,7 +39,7 @@ class Siblings:
 
     def _unused(self, results: Mapping[str, list[Result]]) -> Iterator[Unused]:
         cases = self._test.cases
-        ledger = Ledger(cases)
+        ledger = Ledger(self._test)
         for case in cases:
             ledger.add(case, results[case.name])
         for case in cases:
