@@ -142,7 +142,7 @@ def test_values_of_a_copied_env_file_are_redacted_with_a_warning(project):
     project.write("app/.env.example", "SEARCH=put-your-key-here")
     text = """
         workspace: app
-        run: cat .env api/.env.local .env.example
+        run: cat .env api/.env.local .env.example; echo; tr :@ '  ' < api/.env.local
         events: [{stdout: {'(?P<said>.+)': seen}}]
         expected: {stdout: put-your-key-here}
     """

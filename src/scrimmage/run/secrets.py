@@ -25,6 +25,7 @@ _TELLING_NAME = re.compile("PASS|PWD|SECRET|KEY|TOKEN(?!S)|CREDENTIAL|AUTH|SALT|
 _WORD_OR_NUMBER = re.compile(r"[A-Za-z]{,12}|[\d.]{,15}")
 _MODEL_NAME = re.compile("MODEL(_NAME|_ID)?$", re.IGNORECASE)
 _MODEL = re.compile(r"[a-z\d]{1,12}([./:-][a-z\d]{1,12})*")
+_URL_PASSWORD = re.compile(r"://[^/:@]*:([^/@]+)@")
 _ENV_FILE = re.compile(r"\.env(\.(?!example|sample|template|dist).+)?|.+\.env")
 _FOREIGN_FOLDERS = {".git", ".scrimmage", "node_modules", "site-packages", "__pycache__"}
 
@@ -60,6 +61,8 @@ def find_private(job: Job) -> list[tuple[str, str]]:
     found += [pair for file in _env_files(job) for pair in _read_env(file)]
     if not found:
         return []
+    # A client takes a URL apart, and may show its password alone.
+    found += [(name, password) for name, value in found for password in _URL_PASSWORD.findall(value)]
     scenario = dump(job.scenario)
     # What a test only looks for in the team's text is no setting of the test.
     settings = encode({key: value for key, value in scenario.items() if key not in ("expected", "rules")})
