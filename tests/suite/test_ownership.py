@@ -35,6 +35,7 @@ LOOK_ALIKES = {
     "stack machine": "name: add\nsteps: [{push: 1}, {op: add}]\nexpected: 3",
     "custom tags": "steps: [!Push {value: 1}]\nexpected: !Number 1",
     "crew": "agents: {a: {role: r, goal: g, backstory: b}}\ntasks: {t: {expected_output: x, agent: a}}",
+    "linter": "run: lint\nrules: [no_tabs, no_logs, line_length]",
     "firewall": "services: [ssh]\nrules: [{allow: 22}]",
 }
 UNDECIDABLE = {
@@ -164,6 +165,15 @@ def test_a_suite_passes_among_other_files_and_says_which_it_did_not_run(project,
     assert not (project.path / "ran").exists()
     notice = done.stdout.partition(NOTICE)[2]
     assert "data/cli.yaml" in notice and "scrimmage_files" in notice and "compose" not in notice
+
+
+def test_another_tools_file_does_not_hide_a_dependency(project):
+    project.write("first.yaml", CERTAIN)
+    project.write("second.yaml", f"{CERTAIN}\ndependencies: [first]")
+    project.write("data/add.yaml", LOOK_ALIKES["stack machine"])
+    project.write("data/tags.yaml", LOOK_ALIKES["custom tags"])
+    done = run_pytest(project)
+    assert "2 passed" in done.stdout, done.stdout
 
 
 def test_the_configuration_settles_whose_a_file_is(project):

@@ -140,8 +140,9 @@ def _is_our_rules(rules: Node) -> bool:
             names.append(rule)
     known = Rule.choices()
     ours = [name for name in (_meant(name, known) for name in names) if name in known]
-    # Another tool may well have a rule called `never` or `python`.
-    return any("_" in name for name in ours) or 0 < len(ours) == len(names)
+    if any("_" in name for name in ours):
+        return len(ours) * 2 >= len(names)
+    return 0 < len(ours) == len(names)  # Another tool may well have a rule called `never` or `python`.
 
 
 def _is_ours_alone(key: str, value: Node) -> bool:

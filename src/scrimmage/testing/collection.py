@@ -17,8 +17,9 @@ from scrimmage.evidence.ledger import CHECK
 from scrimmage.report.failures import explain
 from scrimmage.report.style import Style
 from scrimmage.report.summary import Summary, TestReport
+from scrimmage.scenario.discovery import scenario_files
 from scrimmage.scenario.load import Test, load
-from scrimmage.spec import printable
+from scrimmage.spec import SpecError, printable
 from scrimmage.suite.store import Store, new_folder
 from scrimmage.testing.plugin import NOTES
 from scrimmage.testing.siblings import Siblings
@@ -28,28 +29,38 @@ _STORE = pytest.StashKey[Store]()
 
 class ScenarioFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
-        source = self.path
+        sources = [self.path]
         try:
-            tests = load([source])
+            tests = load(sources)
         except UsageError as error:
-            source = self.path.parent  # It may only depend on a test in a file beside it.
             try:
-                tests = [test for test in load([source]) if test.file == self.path]
+                sources = _with_neighbours(self.path)  # It may only depend on a test in a file beside it.
+                tests = [test for test in load(sources) if test.file == self.path]
             except UsageError:
-                tests = []
-            if not tests:
                 raise self.CollectError(str(error)) from None
         for test in tests:
             name = test.scenario.name.partition(" :: ")[2] or test.scenario.name
-            yield ScenarioTest.from_parent(self, name=name.replace("::", ":"), test=test, source=source)
+            yield ScenarioTest.from_parent(self, name=name.replace("::", ":"), test=test, sources=sources)
+
+
+def _with_neighbours(file: Path) -> list[Path]:
+    """The file, and the sound scenario files of its folder. One with mistakes may be another tool's."""
+    neighbours = [neighbour for neighbour, _ in scenario_files([file.parent], [])]
+    try:
+        load(neighbours)
+    except SpecError as error:
+        mistaken = {problem.mark.file for problem in error.problems if problem.mark}
+        neighbours = [neighbour for neighbour in neighbours if str(neighbour) not in mistaken]
+    return [*neighbours, file]
 
 
 class ScenarioTest(pytest.Item):
     """It runs the `scrimmage` command, since pytest may have threads, and a process with threads must not fork."""
 
-    def __init__(self, *, test: Test, source: Path, **keywords: Any) -> None:
+    def __init__(self, *, test: Test, sources: list[Path], **keywords: Any) -> None:
         super().__init__(**keywords)
-        self.test, self.source = test, source
+        self.test = test
+        self.sources = sources
         self.add_marker("scrimmage")
         self.extra_keyword_matches.update([test.scenario.name, *test.scenario.tags])
         if reason := test.scenario.skip and test.scenario.skip.why():
@@ -97,10 +108,10 @@ class ScenarioTest(pytest.Item):
             config.stash[_STORE] = Store(new_folder(here))
         out = os.path.relpath(config.stash[_STORE].folder(id), here)
         command = [sys.executable, "-P", "-m", "scrimmage", "run", f"--id={id}", "--json", "--out", out]
-        command += [*shlex.split(config.getoption("scrimmage_args")), "--", os.path.relpath(self.source, here)]
-        env = {
-            name: value for name, value in os.environ.items() if name != "GITHUB_ACTIONS"
-        }  # pytest does the telling.
+        command += [*shlex.split(config.getoption("scrimmage_args")), "--"]
+        command += [os.path.relpath(source, here) for source in self.sources]
+        env = dict(os.environ)
+        env.pop("GITHUB_ACTIONS", None)  # pytest does the telling.
         pipe = subprocess.PIPE
         with subprocess.Popen(
             command, cwd=here, env=env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe
