@@ -20,9 +20,9 @@ test-lowest: .venv/.tools
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(INSTALL_LOWEST) -e .
 	cd $(LOWEST) && bin/scrimmage demo >demo.log || { cat demo.log; exit 1; }
-	$(LOWEST)/bin/pytest tests/board/test_mcp.py tests/gateway/test_live.py tests/history/test_history.py \
-		tests/spec/test_reading.py tests/stack/test_expected.py tests/suite/test_kit.py \
-		tests/test_metrics.py tests/test_traces.py
+	$(LOWEST)/bin/pytest tests/board/test_mcp.py tests/containment/test_secrets.py tests/gateway/test_live.py \
+		tests/history/test_history.py tests/spec/test_reading.py tests/stack/test_expected.py \
+		tests/suite/test_kit.py tests/suite/test_ownership.py tests/test_metrics.py tests/test_traces.py
 
 test-lowest-extras: test-lowest
 	$(INSTALL_LOWEST) -e '.[dask,plots,redis,similar]'

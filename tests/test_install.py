@@ -7,6 +7,7 @@ import tomllib
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.version import Version
 
 from tests.support import ROOT, need
 from tests.support.mcp_team import work_over_mcp
@@ -45,6 +46,15 @@ def test_a_plain_install_has_lower_bounds_and_no_caps():
 def test_every_extra_has_lower_bounds():
     others = [each for extra in PROJECT["optional-dependencies"].values() for each in extra if "scrimmage" not in each]
     assert [each for each in others if ">=" not in bounds(each)] == []
+
+
+@pytest.mark.slow
+def test_no_test_tool_lifts_a_dependency_above_its_lower_bound():
+    options = ["--python", sys.executable, "--no-header", "--no-annotate", "--resolution", "lowest-direct"]
+    pins = uv("pip", "compile", *options, "--group", "lowest", "pyproject.toml", cwd=ROOT).splitlines()
+    lowest = dict(pin.split("==") for pin in pins)
+    bounded = dict(each.split(">=") for each in PROJECT["dependencies"])
+    assert [name for name, bound in bounded.items() if Version(lowest[name]) != Version(bound)] == []
 
 
 @pytest.mark.slow
