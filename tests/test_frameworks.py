@@ -39,7 +39,7 @@ def test_a_recipe_passes_and_so_does_the_draft_of_its_program(project, name):
         programs = python_with(name, *(project.path / "requirements.txt").read_text().split())
         command, path = ["python", "team.py"], os.pathsep.join([str(programs), PATH])
     options = {"env": {"PATH": path}, "network": False}
-    recipe = project.run(project.path / "team.yaml", **options)
+    recipe = project.run(project.path / "team.yaml", "--strict", **options)
     assert (recipe.code, len(recipe.tests)) == (0, 2), recipe
 
     drafted = project.scrimmage("init", "--file", "draft.yaml", "--", *command, **options)

@@ -34,7 +34,7 @@ def holds(metrics, **wanted):
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("example"))
-    outcome = project.run(EXAMPLES / "metrics")
+    outcome = project.run(EXAMPLES / "metrics", "--strict")
     assert outcome.code == 0, outcome
     yield project, outcome
     project.close()

@@ -139,7 +139,7 @@ def test_a_program_that_gives_no_sign_of_life_is_ended_at_the_start_up_timeout(p
 
 
 def test_the_users_own_program_can_start_them(project):
-    done = project.run(EXAMPLES / "coding-agents/own-program.yaml", *SLOWLY, **pinned("claude", "codex"))
+    done = project.run(EXAMPLES / "coding-agents/own-program.yaml", "--strict", *SLOWLY, **pinned("claude", "codex"))
     assert done.code == 0, done
     assert [event.agent for event in done.history().of("tool.called")] == ["author", "checker"]
 
@@ -249,7 +249,9 @@ def test_a_model_that_opencode_does_not_know_is_named(project):
 
 @pytest.mark.slow
 def test_nine_at_once_leave_no_process_behind(project):
-    done = project.run(EXAMPLES / "coding-agents/nine-agents.yaml", *SLOWLY, **pinned("claude", "codex", "gemini"))
+    done = project.run(
+        EXAMPLES / "coding-agents/nine-agents.yaml", "--strict", *SLOWLY, **pinned("claude", "codex", "gemini")
+    )
     assert done.code == 0, done
     assert len(done.history("three phases").of("turn.started")) == 21
     lives = done.history("all at once").of("process.started", "process.exited")
@@ -261,7 +263,7 @@ def test_nine_at_once_leave_no_process_behind(project):
 @pytest.mark.slow
 def test_two_real_faults_of_opencode_are_caught_and_the_builtin_agent_has_neither(project):
     example = EXAMPLES / "coding-agents/opencode-faults.yaml"
-    done = project.run(example, *SLOWLY, **pinned("opencode"))
+    done = project.run(example, "--strict", *SLOWLY, **pinned("opencode"))
     assert done.code == 0, done
     sound = project.run(example.read_text().replace("backend: opencode", "backend: builtin"))
     assert [test["status"] for test in sound.tests.values()] == ["FAIL", "FAIL"]

@@ -120,7 +120,7 @@ def shared(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def ladder(shared):
-    return shared.run(EXAMPLES / "roster")
+    return shared.run(EXAMPLES / "roster", "--strict")
 
 
 @pytest.fixture(scope="module")

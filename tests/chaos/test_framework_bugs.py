@@ -22,4 +22,4 @@ from tests.support.installed import python_with
 def test_only_the_buggy_release_fails(project, file, release, broken):
     folder = python_with(release.replace("==", "-"), release, "openai")
     env = {"PATH": os.pathsep.join([str(folder), PATH])}
-    assert list(project.run(EXAMPLES / "framework-bugs" / file, env=env, network=False).broken) == broken
+    assert list(project.run(EXAMPLES / "framework-bugs" / file, "--strict", env=env, network=False).broken) == broken

@@ -102,7 +102,7 @@ def test_the_example_goes_from_agent_processes_to_an_implemented_proposal(projec
     def proposals(*arguments):
         return project.scrimmage("proposals", *arguments)
 
-    outcome = project.run(EXAMPLES / "proposals", "--out", "runs")
+    outcome = project.run(EXAMPLES / "proposals", "--strict", "--out", "runs")
     assert outcome.code == 0, outcome
     assert len(proposals("flags", "runs", "--type", "new_tool", "--json").json["flags"]) == 3
     assert proposals("analyze", "runs", "--no-link").stdout.startswith("4 flags, 4 new, 0 skipped: 2 proposals opened")

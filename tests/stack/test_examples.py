@@ -7,7 +7,7 @@ from tests.support.table import PATIENT
 
 
 def run_all(project, path):
-    outcome = project.run(EXAMPLES / path, env=PATIENT)
+    outcome = project.run(EXAMPLES / path, "--strict", env=PATIENT)
     assert {test["name"]: test["failures"] for test in outcome.json["tests"] if test["status"] != "PASS"} == {}
     assert outcome.code == 0, outcome
     return outcome
