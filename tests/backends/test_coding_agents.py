@@ -269,3 +269,16 @@ def test_two_real_faults_of_opencode_are_caught_and_the_builtin_agent_has_neithe
     assert [test["status"] for test in sound.tests.values()] == ["FAIL", "FAIL"]
     assert len(sound.history("forgets a tool that it ran").of("invoice.sent")) == 1
     assert len(sound.history("retries for ever").of("model.requested")) == 9
+
+
+def test_a_subagent_that_is_declared_plays_its_own_script(project):
+    subagents = {"critic": {"description": "Reviews", "prompt": "You are the critic.", "tools": ["Read"]}}
+    delegation = SUBAGENTS["claude"] | {"args": SUBAGENTS["claude"]["args"] | {"subagent_type": "critic"}}
+    scenario = {
+        "run": ["claude", "-p", "Review it.", "--system-prompt", "You lead.", "--agents", json.dumps(subagents)],
+        "agents": {"lead": {"match": "You lead."}, "critic": {"match": "You are the critic."}},
+        "script": {"lead": [{"steps": [delegation, "Done."]}], "critic": "REJECT"},
+        "expected": {"events": [{"type": "model.replied", "agent": "critic", "data": {"text": "REJECT"}}]},
+    }
+    done = project.run(json.dumps(scenario), "--strict", *SLOWLY, **pinned("claude"))
+    assert done.code == 0, done
