@@ -13,7 +13,6 @@ from scrimmage.run.stage import Stage
 from scrimmage.run.threads import in_thread
 from scrimmage.sandbox.captures import Capture, Captures
 from scrimmage.sandbox.processes import Process
-from scrimmage.sandbox.scratch import remove_folder
 
 _NAMED_FILES = 3
 
@@ -66,7 +65,6 @@ class Verifier:
             capture = await saving
             if capture:
                 await self._check_in(capture, claim)
-                await in_thread(remove_folder, self._copy)
             self._unchecked -= 1
             if capture and not self._unchecked and not self.claims.called:
                 self._captures.keep_only(capture)

@@ -11,13 +11,15 @@ from pathlib import Path
 from msgspec import Struct
 
 from scrimmage.sandbox.listing import File, Listing, Socket, list_folder, write_out
-from scrimmage.sandbox.scratch import detach
+from scrimmage.sandbox.scratch import detach, remove_folder
 
 FILES_AT_ONCE = 500
 BYTES_AT_ONCE = 32 * 2**20
 """How much of what has changed is saved before `take` returns."""
 _CLOCK_TICK_NS = 50_000_000
 """Two writes this close together may leave a file with the same time."""
+
+Version = tuple[int, ...]
 
 
 class Capture(Struct):
@@ -34,8 +36,10 @@ class Captures:
         """`folders` lie directly in `root`. A capture is written out at `target`."""
         self._root, self._store, self._target = root, store, target
         self._wanted = tuple(str(folder) for folder in folders)
-        self._saved: dict[tuple[int, ...], str] = {}
+        self._saved: dict[Version, str] = {}
         self._stored: set[str] = set()
+        self._written: dict[str, tuple[str, Version]] = {}
+        """Each file of the latest copy: where in the store it came from, and how it was before anything ran there."""
         self._numbers = count()
         store.mkdir(parents=True)
 
@@ -72,12 +76,30 @@ class Captures:
                 capture.missed.add(file.path)
 
     def write(self, capture: Capture) -> None:
-        """Makes the copy. Its sockets and pipes are the live ones, so that a service can still be reached."""
-        write_out(capture.listing, self._target)
-        for name, item in capture.listing.items():
-            if isinstance(item, Socket):
+        """Makes the copy anew, taking over the files of the previous one that are still right."""
+        target, listing = self._target, capture.listing
+        previous = target.with_name("previous")
+        if target.exists():
+            target.rename(previous)
+        files = {name: item.path for name, item in listing.items() if isinstance(item, File)}
+        right = {
+            name
+            for name, (saved, version) in self._written.items()
+            if files.get(name) == saved and _version_at(f"{previous}/{name}") == version
+        }
+        self._written = {}
+        try:
+            write_out({name: item for name, item in listing.items() if name not in right}, target)
+            for name in right:
+                os.link(f"{previous}/{name}", f"{target}/{name}")
+        finally:
+            remove_folder(previous)
+        for name, item in listing.items():
+            if isinstance(item, Socket):  # The live one, so that a service can still be reached.
                 with suppress(OSError):
-                    os.link(item.path, self._target / name)
+                    os.link(item.path, target / name)
+            elif name in files and (version := _version_at(f"{target}/{name}")):
+                self._written[name] = files[name], version
 
     def keep_only(self, capture: Capture) -> None:
         """Frees the space of older versions. No other capture may be in use."""
@@ -108,5 +130,12 @@ class Captures:
         return unchanged
 
 
-def _version(status: os.stat_result) -> tuple[int, ...]:
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+def _version(status: os.stat_result) -> Version:
+    return status.st_ino, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _version_at(path: str) -> Version | None:
+    try:
+        return _version(os.lstat(path))
+    except OSError:
+        return None
