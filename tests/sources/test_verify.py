@@ -57,6 +57,7 @@ SCRIPTS = {
     "first line fails": ("cat missing\ntrue", "failed"),
     "after a comment and a block": ("# check\n\nif true; then\n  true\nfi\n! true\necho ok\n", "failed"),
     "continued": ("test -d . \\\n  -a -f missing\ncat <<END\nfalse\nEND\n", "failed"),
+    "in a folder": ("cd . && cat missing\necho ok", "failed"),
     "with its own exit": ("false\nexit 0", "failed"),
     "bad syntax": ("true\nfi\ntrue", "failed"),
     "reads the code": ("(exit 3)\ntest $? = 3", "passed"),
@@ -145,6 +146,33 @@ def test_verify_ends_before_the_teardown(project):
     assert [event.type for event in history.of("verify.passed", "step.started")] == ["verify.passed", "step.started"]
 
 
+ASKER = """
+    import json, os, urllib.request
+
+    print("DONE")
+    body = json.dumps({"model": "m", "messages": [{"role": "user", "content": "go"}]}).encode()
+    while not os.path.exists(os.environ["SCENARIO_DIR"] + "/checked"):
+        urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body).read()
+"""
+
+
+@pytest.mark.slow
+def test_the_gateway_answers_while_a_large_workspace_is_copied(project):
+    for number in range(10_000):
+        project.write(f"large/{number // 10}/{number}", "")
+    project.write("team.py", ASKER)
+    scenario = {
+        "workspace": "large",
+        "run": 'python -S "$SCENARIO_DIR/team.py"',
+        "script": {"*": "ok"},
+        "max_requests": 1_000_000,
+        "verify": 'touch "$SCENARIO_DIR/checked"',
+    }
+    history = project.run(json.dumps(CLAIMING | scenario)).history()
+    verify = history.of("process.started")[-1]
+    assert len([reply for reply in history.of("model.replied") if reply.seq < verify.seq]) > 5
+
+
 class Captured:
     def __init__(self, root):
         self.live, self.copy, self.store = root / "live", root / "copy/live", root / "store"
@@ -175,6 +203,20 @@ def test_a_capture_saves_only_what_has_changed(tmp_path):
     folders.captures.keep_only(capture)
     assert len(os.listdir(folders.store)) == 3
     assert folders.contents(capture) == {"top": "old", "deep/a": "new", "deep/b": "old"}
+
+
+def test_a_copy_takes_over_the_files_that_nothing_has_touched(tmp_path):
+    folders = Captured(tmp_path)
+    capture = folders.captures.take()
+    before = folders.contents(capture)
+    with open(folders.copy / "deep/a") as untouched:
+        (folders.copy / "top").write_text("bad")
+        (folders.copy / "deep/b").unlink()
+        (folders.copy / "left behind").touch()
+        assert folders.contents(capture) == before
+        assert os.path.samestat(os.fstat(untouched.fileno()), os.stat(folders.copy / "deep/a"))
+    (folders.live / "deep/a").write_text("new")
+    assert folders.contents(folders.captures.take()) == before | {"deep/a": "new"}
 
 
 def test_of_many_new_files_the_deep_ones_are_saved_later_and_a_change_meanwhile_is_noted(tmp_path, monkeypatch):

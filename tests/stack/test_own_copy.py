@@ -78,10 +78,14 @@ def state_of(folder):
     return {path: (path.lstat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in paths}
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_git_works_in_the_copy_and_leaves_the_original_alone(project, layout):
+@pytest.mark.parametrize(
+    ("layout", "isolation"), [*((layout, "process") for layout in LAYOUTS), ("worktree with a submodule", "sandbox")]
+)
+def test_git_works_in_the_copy_and_leaves_the_original_alone(project, layout, isolation):
+    if isolation == "sandbox":
+        need("bwrap")
     yours = make(project, LAYOUTS[layout])
-    scenario = project.write("yours/s.yaml", SCENARIO)
+    scenario = project.write("yours/s.yaml", f"{SCENARIO}    isolation: {isolation}\n")
     before = state_of(yours)
     outcome = project.run(scenario)
     assert outcome.code == 0, outcome

@@ -13,6 +13,7 @@ from pathlib import Path
 from msgspec import Struct
 
 _TAKES_CHARGE = re.compile(r"^\s*set\s+\+(e|o\s+errexit)", re.MULTILINE)
+_PREAMBLE = re.compile(r"\A((cd|\.|source|export)\s[^&]*&&\s*)+")
 _OFTEN_HARMLESS = re.compile(
     r"""
     (rm|rmdir|mkdir|kill|pkill|killall|wait)\s     # tidying up
@@ -31,7 +32,7 @@ class FailedLine(Struct, frozen=True):
     @property
     def may_be_meant(self) -> bool:
         """Whether sound scripts let a line like this one fail."""
-        return bool(_OFTEN_HARMLESS.match(self.command))
+        return bool(_OFTEN_HARMLESS.match(_PREAMBLE.sub("", self.command)))
 
     def __str__(self) -> str:
         return f"line {self.number} exited with {self.exit_code}: {self.command.splitlines()[0]}"
