@@ -37,6 +37,12 @@ CASES = {
         "no_loops",
         "chair picked coder",
     ),
+    "one speaker, by a chair whose prompt holds the chat": Case(
+        rounds("ask(ask('host. ' + 'coder: same code. ' * n + 'Pick one'), 'write it')")
+        + "agents: {coder: {match: You are the coder}}\nscript: {main: coder, coder: same code}\nrules: [no_loops]",
+        "no_loops",
+        "main picked coder",
+    ),
     "one speaker for six tasks": Case(rounds("ask(ask('chair', f'Who does {n}?'), f'task {n}')") + CHAIRED % "coder"),
     "a tool that works": Case(f"do: work('a', tools=['search'])\n{SEARCH}"),
     "a tool that raised": Case(

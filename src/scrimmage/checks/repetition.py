@@ -5,6 +5,9 @@ import re
 from scrimmage.history import Event, History
 from scrimmage.history.fields import whole_field
 
+AT_ONCE = 8
+"""How many of the latest conversations a new one is compared with."""
+
 _INCIDENTAL = re.compile(
     r"\b(?:attempt|retry|try)\W{1,3}\d+|\d\d:\d\d:\d\d(?:\.\d+)?|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
     re.IGNORECASE,

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from scrimmage.checks.registry import rule
-from scrimmage.checks.repetition import opening_text, restates
+from scrimmage.checks.repetition import AT_ONCE, opening_text, restates
 from scrimmage.checks.speakers import idle_picks
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.handoffs import handoff_target
@@ -16,8 +16,6 @@ from scrimmage.history.words import who
 from scrimmage.spec import Count
 
 _canonical = msgspec.json.Encoder(order="sorted").encode
-_AT_ONCE = 8
-"""How many of an agent's latest conversations a new one is compared with."""
 
 
 class _Streak(Struct):
@@ -66,7 +64,7 @@ def _repeated_call(history: History, events: list[Event], limit: int) -> Verdict
 
 def _carried_on(history: History, own: dict[str | None, _Streak], new: str | None, call: bytes) -> _Streak | None:
     """Some frameworks drop a failed call and add its error to the user's text, so each try looks like a new start."""
-    for old in islice(reversed(own), _AT_ONCE):
+    for old in islice(reversed(own), AT_ONCE):
         if own[old].call == call:
             later, earlier = opening_text(history, new), opening_text(history, old)
             if later and earlier and restates(later, earlier):
