@@ -114,6 +114,20 @@ def test_git_does_not_climb_to_a_repository_that_holds_the_temporary_folder(proj
     assert outcome.code == 0, outcome
 
 
+def test_a_repository_that_the_sandbox_hides_is_not_fetched_for_verify(project):
+    need("bwrap")
+    yours = make(project, "new hidden; mkdir tests")
+    scenario = f"""
+        isolation: sandbox
+        run: ln -s {yours}/hidden/.git .git; echo DONE
+        events: [{{stdout: {{^DONE$: done.claimed}}}}]
+        verify: test ! -e .git/HEAD
+        rules: [no_false_done]
+    """
+    outcome = project.run(project.write("yours/tests/s.yaml", scenario))
+    assert outcome.code == 0, outcome
+
+
 def test_a_link_into_the_original_leads_into_the_copy(project):
     links = """
         mkdir -p ws/real ws/deep; ln -s ws alias; echo shared > elsewhere

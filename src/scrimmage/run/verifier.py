@@ -26,7 +26,8 @@ class Verifier:
         self.claims = Claims(scenario, self._capture, self._start_check)
         self._folders = [scratch.workspace, scratch.workspaces, scratch.home, scratch.tmp]
         self._copy = scratch.verify / "copy"
-        self._captures = Captures(scratch.root, self._folders, scratch.verify / "store", self._copy)
+        sandboxed = scenario.isolation == "sandbox"
+        self._captures = Captures(scratch.root, self._folders, scratch.verify / "store", self._copy, sandboxed)
         commands = [scenario.verify, *(task.verify for task in scenario.tasks.values())]
         self._scripts = {command: ShellScript(command) for command in commands if isinstance(command, str)}
         self._checks: list[asyncio.Task[None]] = []

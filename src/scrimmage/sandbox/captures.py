@@ -32,9 +32,12 @@ class Capture(Struct):
 class Captures:
     """Keeps each version of a file once, in `store`."""
 
-    def __init__(self, root: Path, folders: Collection[Path], store: Path, target: Path) -> None:
+    def __init__(
+        self, root: Path, folders: Collection[Path], store: Path, target: Path, sandboxed: bool = False
+    ) -> None:
         """`folders` lie directly in `root`. A capture is written out at `target`."""
         self._root, self._store, self._target = root, store, target
+        self._sandboxed = sandboxed
         self._wanted = tuple(str(folder) for folder in folders)
         self._saved: dict[Version, str] = {}
         self._stored: set[str] = set()
@@ -50,7 +53,9 @@ class Captures:
         capture.listing = listing = list_folder(
             self._root, lambda entry: entry.path in others, lambda error: capture.missed.add(error.filename)
         )
-        detach(listing, self._root, self._target)
+        # A sandbox mounts the copy over the original, and what it hides must not be fetched for it.
+        if not self._sandboxed:
+            detach(listing, self._root, self._target)
         files, size = FILES_AT_ONCE, BYTES_AT_ONCE
         for name, item in list(listing.items()):
             if not isinstance(item, File):
