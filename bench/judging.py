@@ -21,7 +21,8 @@ RULES = [
 
 def write(folder, events):
     log = Log(RunFolder(folder))
-    log.folder.scenario.write_text(json.dumps({"name": "long", "id": "long", "steps": ["true"], "rules": RULES}))
+    scenario = {"name": "long", "id": "long", "steps": ["true"], "events": [{"file": "log"}], "rules": RULES}
+    log.folder.scenario.write_text(json.dumps(scenario))
     log.add("run.started", {"format": FORMAT})
 
     def ask(agent, model, call):
