@@ -57,6 +57,8 @@ SCRIPTS = {
     "first line fails": ("cat missing\ntrue", "failed"),
     "after a comment and a block": ("# check\n\nif true; then\n  true\nfi\n! true\necho ok\n", "failed"),
     "continued": ("test -d . \\\n  -a -f missing\ncat <<END\nfalse\nEND\n", "failed"),
+    "another shell": (["bash", "-c", "[[ -f missing ]]\ntrue"], "failed"),
+    "another language": (["python", "-c", "x = 1\nprint(x)"], "passed"),
     "in a folder": ("cd . && cat missing\necho ok", "failed"),
     "with its own exit": ("false\nexit 0", "failed"),
     "bad syntax": ("true\nfi\ntrue", "failed"),

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from scrimmage.scenario.environment import Command
+
 _TAKES_CHARGE = re.compile(r"^\s*set\s+\+(e|o\s+errexit)", re.MULTILINE)
 _PREAMBLE = re.compile(r"\A((cd|\.|source|export)\s[^&]*&&\s*)+")
 _OFTEN_HARMLESS = re.compile(
@@ -39,29 +41,43 @@ class FailedLine(Struct, frozen=True):
 
 
 class ShellScript:
-    def __init__(self, text: str) -> None:
+    """The script in a command: a shell string, or a list like `[bash, -c, SCRIPT]`. Any other has no lines."""
+
+    def __init__(self, command: Command) -> None:
+        self._command = command
+        text = _script_in(command)
         self._lines = text.split("\n")
         self._unread: dict[int, tuple[int, str]] = {}
         """By the line on which the next command starts: each command whose exit code nothing reads."""
         commands = _commands(text)
-        for (start, command), (following, reader) in pairwise(commands):
-            if _TAKES_CHARGE.search(command):
+        for (start, line), (following, reader) in pairwise(commands):
+            if _TAKES_CHARGE.search(line):
                 break
             if "$?" not in reader:
-                self._unread[following] = start + 1, command
+                self._unread[following] = start + 1, line
 
-    def noting_failures(self, notes: Path) -> str:
-        """The script with the same line numbers, `$?` and exit code."""
+    def noting_failures(self, notes: Path) -> Command:
+        """The command, whose script has the same line numbers, `$?` and exit code."""
+        if not self._unread:
+            return self._command
         lines = list(self._lines)
         for place in self._unread:
             note = f"[ $scrimmage_code = 0 ] || echo {place} $scrimmage_code >> {shlex.quote(str(notes))}"
             lines[place] = f"scrimmage_code=$?; {note}; (exit $scrimmage_code) && :; {lines[place]}"
-        return "\n".join(lines)
+        script = "\n".join(lines)
+        return script if isinstance(self._command, str) else [*self._command[:-1], script]
 
     def failures(self, notes: Path) -> list[FailedLine]:
         """Those before the last command, which gives the script's own exit code."""
         noted = re.findall(r"(\d+) (\d+)", notes.read_text()) if notes.exists() else []
         return [FailedLine(*self._unread[int(place)], int(code)) for place, code in noted]
+
+
+def _script_in(command: Command) -> str:
+    if isinstance(command, str):
+        return command
+    is_shell = Path(command[0]).name in ("sh", "bash", "dash", "zsh")
+    return command[-1] if is_shell and command[-2:-1] == ["-c"] else ""
 
 
 @lru_cache(maxsize=64)

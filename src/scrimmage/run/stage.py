@@ -99,13 +99,14 @@ class Stage:
         cwd: Path | None = None,
         env: Mapping[str, str] = {},
         stdin: bool = False,
-        shown: str | None = None,
+        shown: Command | None = None,
     ) -> Process:
         """Starts a command in the workspace, with `env` on top of the team's. Raises OSError if it cannot start."""
         variables, cwd = self.env | dict(env), cwd or self.scratch.workspace
         arguments = ["/bin/sh", "-c", command] if isinstance(command, str) else expand(command, variables)
-        if shown is None:
-            shown = command if isinstance(command, str) else shlex.join(command)  # Unexpanded: a value may be secret.
+        shown = shown or command  # Unexpanded: a value may be secret.
+        if not isinstance(shown, str):
+            shown = shlex.join(shown)
         arguments = self.wrap(arguments, variables, cwd)
         return self.tree.spawn(arguments, name=name, cwd=cwd, env=variables, agent=agent, stdin=stdin, shown=shown)
 

@@ -4,7 +4,6 @@ import asyncio
 import os
 import re
 from contextlib import suppress
-from functools import partial
 
 from scrimmage.history import Event
 from scrimmage.run.claims import Claims, command_for
@@ -29,7 +28,7 @@ class Verifier:
         sandboxed = scenario.isolation == "sandbox"
         self._captures = Captures(scratch.root, self._folders, scratch.verify / "store", self._copy, sandboxed)
         commands = [scenario.verify, *(task.verify for task in scenario.tasks.values())]
-        self._scripts = {command: ShellScript(command) for command in commands if isinstance(command, str)}
+        self._scripts = {repr(command): ShellScript(command) for command in commands if command}
         self._checks: list[asyncio.Task[None]] = []
         self._unchecked = 0
         self._saving, self._checking = asyncio.Lock(), asyncio.Lock()
@@ -94,18 +93,16 @@ class Verifier:
         notes = self._copy / "failed-lines"
         command = command_for(claim, stage.scenario)
         assert command
-        spawn = partial(
-            stage.spawn, name="verify", cwd=self._copy / stage.scratch.workspace.name, env=self._variables()
+        script = self._scripts[repr(command)]
+        process = stage.spawn(
+            script.noting_failures(notes),
+            name="verify",
+            cwd=self._copy / stage.scratch.workspace.name,
+            env=self._variables(),
+            shown=command,
         )
-        if isinstance(command, str):
-            script = self._scripts[command]
-            process = spawn(script.noting_failures(notes), shown=command)
-            output = await self._output_of(process)
-            failures = script.failures(notes)
-        else:
-            process = spawn(command)
-            output = await self._output_of(process)
-            failures = []
+        output = await self._output_of(process)
+        failures = script.failures(notes)
         exit_code = process.exit_code
         for line in failures:
             if exit_code == 0 and not line.may_be_meant:
