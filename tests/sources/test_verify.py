@@ -66,7 +66,8 @@ SCRIPTS = {
     "keeps the code": ("false\ncode=$?\ntrue\ntest $code = 1", "passed"),
     "says so": ("false || true\nset +e\nfalse\ntrue", "passed"),
     "text over lines": ('x="a\nb"\ncat > f <<END\n$x\nEND\ntest "$(cat f)" = "a\nb"', "passed"),
-    "one line": ("false; true\n", "passed"),
+    "one line": ("false; true\n", "remarked"),
+    "only prints the code": ('false\necho "code; $?"', "remarked"),
     "tidies up": ("rm missing\ntrue", "remarked"),
     "counts nothing": ("n=$(grep -c x /dev/null)\ntest $n = 0", "remarked"),
     "short if": ("set -e\ntest -f missing && exit 1\ntrue", "remarked"),
@@ -80,7 +81,13 @@ def test_no_line_of_a_script_fails_unremarked(project):
     found |= {case: "remarked" for case in found if "verify passed, though" in str(outcome.tests[case]["warnings"])}
     assert found == {name: verdict for name, (_, verdict) in SCRIPTS.items()}
     [failed] = outcome.history("first line fails").of("verify.failed")
-    assert failed.data["output"].startswith("line 1 exited with 1: cat missing\ncat: missing")
+    assert failed.data["output"].startswith("cat: missing")
+    assert failed.data["output"].endswith("\nline 1 exited with 1: cat missing (if it may fail, end it with `|| true`)")
+
+
+def test_a_hidden_failure_fails_under_strict(project):
+    outcome = project.run(json.dumps(CLAIMING | {"verify": "false | tail -1", "strict": True}))
+    assert outcome.code == 1 and "line 1 exited with 1: false; a pipe hides that" in outcome.stdout, outcome
 
 
 TOOL_USER = """

@@ -1,99 +1,166 @@
-"""A shell script of several lines, run as it is written, with a note of each line that fails.
+"""A shell script, run as it is written, with a note of each failure that its exit code would hide.
 
 `sh -e` would not do. It overlooks `a && b` and `! a`, and it ends a script that reads `$?` itself.
 """
 
 import re
 import shlex
-import subprocess
-from functools import lru_cache
-from itertools import pairwise
+from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 
+from scrimmage.run.shell_syntax import Part, Statement, find_script, statements_of
 from scrimmage.scenario.environment import Command
 
+HiddenBy = Literal["line", ";", "echo", "|"]
+"""What comes after a command, and takes the place of its exit code."""
+
+_BROKEN_PIPE = 141
+_PIPES = ("|", "|&")
 _TAKES_CHARGE = re.compile(r"^\s*set\s+\+(e|o\s+errexit)", re.MULTILINE)
 _PREAMBLE = re.compile(r"\A((cd|\.|source|export)\s[^&]*&&\s*)+")
+_READS_CODE = re.compile(r"""("[^"]*"|'[^']*'|>&|[^;&|\n"'])*("[^"]*)?(\$\{?\?|PIPESTATUS)""")
+"""Before any command of its own has run."""
+_ONLY_PRINTS = re.compile(r"(echo|printf)\s([^>|]|>&)*$")
+_READS_STATE = re.compile(r"\$\{?(\?|_\b)")
+_JUDGES_NOTHING = re.compile(r"\s*(tail|head|tee|cat|sed|cut|tr|sort|uniq|wc)(\s|;|$)")
 _OFTEN_HARMLESS = re.compile(
     r"""
     (rm|rmdir|mkdir|kill|pkill|killall|wait)\s     # tidying up
     | \w+="?(\$\(.*\)|`.*`)"?\s*(\#.*)?$           # n=$(grep -c TODO notes)
     | .*&&                                         # a short `if`
+    | (\(\(|let\s)[^\n]*(\+\+|--|(?<![=!<>])=(?!=))   # ((n++))
+    | (IFS=\S*\s+)?read\s                          # it meets the end of its input
+    | [^\n]*([2&]>\s*/dev/null|>\s*/dev/null\s+2>&1)  # its errors are thrown away
     """,
     re.VERBOSE | re.DOTALL,
 )
+_WANTED_FOR_OUTPUT = re.compile(
+    r"""
+    ([ef]?grep|rg)\s(?!(.*\s)?(-\w*q|--quiet|>\s*/dev/null))
+    | (.*\|\s*)?([ef]?grep|rg|diff)\s.*\s>>?\s*(?!/dev/null)[^\s&>]
+    """,
+    re.VERBOSE,
+)
+"""These exit with 1 to say what they found."""
 
 
-class FailedLine(Struct, frozen=True):
-    number: int
+class Watched(Struct, frozen=True):
+    line: int
     command: str
+    hidden_by: HiddenBy
+
+
+class Failure(Struct, frozen=True):
+    watched: Watched
     exit_code: int
 
     @property
     def may_be_meant(self) -> bool:
-        """Whether sound scripts let a line like this one fail."""
-        return bool(_OFTEN_HARMLESS.match(_PREAMBLE.sub("", self.command)))
+        """Whether sound scripts let a command like this one fail."""
+        command = _PREAMBLE.sub("", self.watched.command)
+        if self.watched.hidden_by != "line" or _OFTEN_HARMLESS.match(command):
+            return True
+        return self.exit_code == 1 and bool(_WANTED_FOR_OUTPUT.match(command))
+
+    @property
+    def advice(self) -> str:
+        if self.watched.hidden_by == "|":
+            return "a pipe hides that, so take the pipe away, or end the line with `|| true`"
+        return "end that command with `|| true` or `|| exit 1`"
 
     def __str__(self) -> str:
-        return f"line {self.number} exited with {self.exit_code}: {self.command.splitlines()[0]}"
+        return f"line {self.watched.line} exited with {self.exit_code}: {self.watched.command.splitlines()[0]}"
 
 
 class ShellScript:
-    """The script in a command: a shell string, or a list like `[bash, -c, SCRIPT]`. Any other has no lines."""
+    """The script in a command: a shell string, or the likes of `[bash, -c, SCRIPT]`. Any other is left as it is."""
 
-    def __init__(self, command: Command) -> None:
-        self._command = command
-        text = _script_in(command)
-        self._lines = text.split("\n")
-        self._unread: dict[int, tuple[int, str]] = {}
-        """By the line on which the next command starts: each command whose exit code nothing reads."""
-        commands = _commands(text)
-        for (start, line), (following, reader) in pairwise(commands):
-            if _TAKES_CHARGE.search(line):
+    def __init__(self, command: Command, notes: Path) -> None:
+        self._notes = notes
+        self._watched: list[Watched] = []
+        self._insertions: list[tuple[int, str]] = []
+        self._script = ""
+        self.command = self._noting_failures(command)
+        """What to run. Its script has the same line numbers, variables and exit code."""
+
+    def failures(self) -> list[Failure]:
+        noted = re.findall(r"(\d+) ([1-9]\d*)", self._notes.read_text()) if self._notes.exists() else []
+        failures = [Failure(self._watched[int(number)], int(code)) for number, code in noted]
+        return [found for found in failures if (found.watched.hidden_by, found.exit_code) != ("|", _BROKEN_PIPE)]
+
+    def _noting_failures(self, command: Command) -> Command:
+        arguments = _plain_words(command) if isinstance(command, str) else list(command)
+        found = find_script(arguments)
+        if found is None:
+            return self._with_notes(command, "sh", command) if isinstance(command, str) else command
+        shell, index = found
+        arguments[index] = self._with_notes(arguments[index], shell, " ".join(arguments))
+        return shlex.join(arguments) if isinstance(command, str) else arguments
+
+    def _with_notes(self, script: str, shell: str, whole_command: str) -> str:
+        self._script = script
+        statements = statements_of(script, shell)
+        reads_pipes = "PIPESTATUS" in script.upper()
+        for statement, following in zip_longest(statements, statements[1:]):
+            if _TAKES_CHARGE.search(statement.text):
                 break
-            if "$?" not in reader:
-                self._unread[following] = start + 1, line
+            if reads_pipes and "|" in statement.text.replace("||", ""):
+                continue
+            if "pipefail" not in whole_command:
+                self._watch_pipelines(statement)
+            if following:
+                self._watch_statement(statement, following)
+        for place, text in sorted(self._insertions, key=lambda insertion: insertion[0])[::-1]:
+            script = script[:place] + text + script[place:]
+        return script
 
-    def noting_failures(self, notes: Path) -> Command:
-        """The command, whose script has the same line numbers, `$?` and exit code."""
-        if not self._unread:
-            return self._command
-        lines = list(self._lines)
-        for place in self._unread:
-            note = f"[ $scrimmage_code = 0 ] || echo {place} $scrimmage_code >> {shlex.quote(str(notes))}"
-            lines[place] = f"scrimmage_code=$?; {note}; (exit $scrimmage_code) && :; {lines[place]}"
-        script = "\n".join(lines)
-        return script if isinstance(self._command, str) else [*self._command[:-1], script]
+    def _watch_statement(self, statement: Statement, following: Statement) -> None:
+        hidden_by: HiddenBy = ";" if statement.parts[-1].operator == ";" else "line"
+        if _READS_CODE.match(following.text):
+            if not _ONLY_PRINTS.match(following.text):
+                return
+            hidden_by = "echo"
+        note = self._note(statement.start, statement.text, hidden_by)
+        # After a success no command runs, so PIPESTATUS stays. A subshell keeps `$_`, and `&&` keeps `set -e` quiet.
+        check = f" case $? in 0) ;; *) (set -- $?; {note} $1; exit $1) && (:) ;; esac; "
+        self._insertions.append((following.start, check))
 
-    def failures(self, notes: Path) -> list[FailedLine]:
-        """Those before the last command, which gives the script's own exit code."""
-        noted = re.findall(r"(\d+) (\d+)", notes.read_text()) if notes.exists() else []
-        return [FailedLine(*self._unread[int(place)], int(code)) for place, code in noted]
+    def _watch_pipelines(self, statement: Statement) -> None:
+        """Those that end in a command like `tail`. One that ends in a check, like `grep`, has a verdict of its own."""
+        if statement.parts[-1].text.split()[:1] in (["true"], [":"]):
+            return
+        stages: list[Part] = []
+        for part in statement.parts:
+            if part.operator in _PIPES:
+                stages.append(part)
+                continue
+            if part.operator != "&" and _JUDGES_NOTHING.match(part.text):
+                for stage in stages:
+                    self._watch_stage(stage)
+            stages = []
+
+    def _watch_stage(self, stage: Part) -> None:
+        """It runs in a subshell in any case. A trap notes its end even under `set -e`."""
+        if stage.text.lstrip().startswith("!") or _READS_STATE.search(stage.text):
+            return
+        trap = shlex.quote(f"{self._note(stage.start, stage.text.strip(), '|')} $? || :")
+        self._insertions.append((stage.start, f" ( trap {trap} EXIT; "))
+        self._insertions.append((stage.start + len(stage.text), " ) "))
+
+    def _note(self, start: int, command: str, hidden_by: HiddenBy) -> str:
+        """A command that notes the exit code which is put after it."""
+        self._watched.append(Watched(self._script.count("\n", 0, start) + 1, command, hidden_by))
+        return f"echo >> {shlex.quote(str(self._notes))} {len(self._watched) - 1}"
 
 
-def _script_in(command: Command) -> str:
-    if isinstance(command, str):
-        return command
-    is_shell = Path(command[0]).name in ("sh", "bash", "dash", "zsh")
-    return command[-1] if is_shell and command[-2:-1] == ["-c"] else ""
-
-
-@lru_cache(maxsize=64)
-def _commands(text: str) -> list[tuple[int, str]]:
-    """The outermost commands, each with the place of its first line. The shell itself says where one ends."""
-    commands: list[tuple[int, str]] = []
-    lines = text.split("\n")
-    if len(text.strip().split("\n")) == 1:
-        return commands
-    start = 0
-    for end, line in enumerate(lines):
-        if start == end and line.strip()[:1] in ("", "#"):
-            start += 1
-            continue
-        command = "\n".join(lines[start : end + 1])
-        if subprocess.run(["/bin/sh", "-n"], input=f"{{ {command}\n}}".encode(), capture_output=True).returncode == 0:
-            commands.append((start, command.strip()))
-            start = end + 1
-    return commands
+def _plain_words(text: str) -> list[str]:
+    """The words of a shell string that is one command with nothing to expand, like `bash -c '...'`. Or else none."""
+    with suppress(ValueError):
+        words = shlex.split(text)
+        if shlex.join(words) == text.strip():
+            return words
+    return []

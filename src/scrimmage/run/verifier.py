@@ -28,7 +28,8 @@ class Verifier:
         sandboxed = scenario.isolation == "sandbox"
         self._captures = Captures(scratch.root, self._folders, scratch.verify / "store", self._copy, sandboxed)
         commands = [scenario.verify, *(task.verify for task in scenario.tasks.values())]
-        self._scripts = {repr(command): ShellScript(command) for command in commands if command}
+        notes = self._copy / "failed-lines"
+        self._scripts = {repr(command): ShellScript(command, notes) for command in commands if command}
         self._checks: list[asyncio.Task[None]] = []
         self._unchecked = 0
         self._saving, self._checking = asyncio.Lock(), asyncio.Lock()
@@ -90,27 +91,26 @@ class Verifier:
 
     async def _verify(self, claim: Event) -> None:
         stage = self._stage
-        notes = self._copy / "failed-lines"
         command = command_for(claim, stage.scenario)
         assert command
         script = self._scripts[repr(command)]
         process = stage.spawn(
-            script.noting_failures(notes),
+            script.command,
             name="verify",
             cwd=self._copy / stage.scratch.workspace.name,
             env=self._variables(),
             shown=command,
         )
         output = await self._output_of(process)
-        failures = script.failures(notes)
+        failures = script.failures()
         exit_code = process.exit_code
         for line in failures:
             if exit_code == 0 and not line.may_be_meant:
                 exit_code = line.exit_code
-                output = f"{line}\n{output}".rstrip("\n")
+                output = f"{output}\n{line} (if it may fail, end it with `|| true`)".lstrip("\n")
         passed = exit_code == 0 and not process.stopped
         if passed and failures:
-            stage.log.warn(f"verify passed, though its {failures[0]}; end that line with `|| true` or `|| exit 1`")
+            stage.log.unmet(f"verify passed, though its {failures[0]}; {failures[0].advice}")
         data = {"claim": claim.seq, "exit_code": exit_code, "output": output}
         stage.log.add("verify.passed" if passed else "verify.failed", data, agent=claim.agent, task=claim.task)
 
