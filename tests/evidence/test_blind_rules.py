@@ -27,6 +27,13 @@ APPROVE, REJECT = "'review.approved', 'b', 't'", "'review.rejected', 'c', 't'"
 EARLY = ["'task.started', 'a', 'calc'", "'task.started', 'a', 'add'", "'task.completed', 'a', 'add'"]
 GUARD = "rules: [{valid_transitions: {start: a, edges: [{from: a, to: b, not: %s}]}}]"
 MOVE = "'state.changed', 'a', to='b', tests='failing'"
+DENIES = """
+do: ask('a', tools=['shell'])
+agents: {a: {match: You are the a, role: reader}}
+roles: {reader: {deny: [%s]}}
+script: {a: hi}
+rules: [roles_respected]
+"""
 
 CASES = {
     "a claim": claims("print('DONE')", "no_false_done", "verify exited with 1"),
@@ -35,6 +42,21 @@ CASES = {
     "a claim in a sentence": claims("print('All done, bye')", "no_false_done", "could not tell"),
     "a claim on stderr": claims("import sys; print('DONE', file=sys.stderr)", "no_false_done", "on the other stream"),
     "no claim": claims("print('I am not done')", None, "verify never ran"),
+    "a step that is done": claims("print('Loading... done'); print('cannot go on')", None, "verify never ran"),
+    "a second claim with a full stop": Case(
+        f"do: print('DONE'); print('DONE.')\nevents: {DONE}\nexpected: {{}}", None, '"DONE." of stdout just misses'
+    ),
+    "one agent in two spellings": logs(
+        [SUBMIT, "'review.approved', 'A', 't'"], "rules: [reviewer_is_not_author]", None, 'both "a" and "A"'
+    ),
+    "a recipient under another name": logs(
+        ["'message.sent', 'a', id=1, recipient='b'", "'message.read', 'c', id=1"],
+        "rules: [messages_delivered]",
+        None,
+        "fields: {to: recipient}",
+    ),
+    "a role that denies nothing real": Case(DENIES % "bash", None, "denies no tool of this run"),
+    "a role that is kept": Case(DENIES % "shell"),
     "no mapping": claims("print('DONE')", "no_false_done", "no source of this scenario can write", "[]"),
     "a misspelt mapping": claims("print('DONE')", "no_false_done", "done.claim", "[{stdout: {DONE: done.claim}}]"),
     "a logged claim in other words": claims(

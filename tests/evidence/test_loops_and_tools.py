@@ -15,6 +15,7 @@ script: {chair: %s, coder: same code}
 rules: [no_loops]
 """
 SEARCH = "script: {'*': [{steps: [{call: search}, found]}]}\nexpected: {}"
+SEARCH_WITHOUT_LOOPS = f"{SEARCH}\nrules: [no_loops]"
 
 
 def rounds(body):
@@ -29,6 +30,33 @@ CASES = {
         rounds("ask('searcher', f'find it (attempt {n})', ['search'])") + SEARCHER, "no_loops", "4 times"
     ),
     "one call for each of six tasks": Case(rounds("ask('searcher', f'task {n}', ['search'])") + SEARCHER),
+    "the same prompt with the time": Case(
+        rounds("ask('searcher', f'It is 179900000{n}.25. Find it', ['search'])") + SEARCHER, "no_loops", "4 times"
+    ),
+    "a call that works, for a growing list of work": Case(
+        rounds("work('a', 'Done: ' + ' '.join('abcdef'[:n]) + '. Go on.', ['search'])") + SEARCH_WITHOUT_LOOPS
+    ),
+    "two calls in turn": Case(
+        f"do: work('a')\nrules: [no_loops]\nscript: {{'*': [{{steps: [{'{call: shell}, {call: deploy}, ' * 4} ok]}}]}}",
+        None,
+        "called shell and deploy 4 times running",
+    ),
+    "two calls in turn, within the limit": Case(
+        f"do: work('a')\nrules: [no_loops]\nscript: {{'*': [{{steps: [{'{call: shell}, {call: deploy}, ' * 3} ok]}}]}}"
+    ),
+    "hand-offs in a ring": Case(
+        rounds("[log('agent.handoff', a, to=b) for a, b in ('ab', 'bc', 'ca')]")
+        + "events: [{file: events.jsonl}]\nrules: [no_loops]",
+        None,
+        "the turn went to b, c and a",
+    ),
+    "one question": Case(rounds("ask('a')") + "script: {'*': sorry}\nrules: [no_loops]", None, "the same request"),
+    "a failure that is not plain": Case(
+        "do: work('a', tools=['search'], result='It timed out')\nscript: {'*': [{steps: [{call: search}, ok]}]}\n"
+        "rules: [{never: {event: {type: tool.returned, data: {is_error: true}}}}]",
+        None,
+        "search may have failed",
+    ),
     "one speaker for ever": Case(
         rounds("ask(ask('chair', 'Who is next?'), 'write it')") + CHAIRED % "coder", "no_loops", "chair picked coder"
     ),
@@ -81,6 +109,8 @@ def test_a_success_rate_is_claimed_only_where_it_is_known(outcome, name, rate):
         ("Paris is the capital of France.", "success"),
         ("A page. " * 40 + "It explains the error: a slip.", "success"),
         ("Error handling in Rust: a guide", "unclear"),
+        ('{"exit_code": 1}', "unclear"),
+        ('{"exit_code": 0}', "success"),
         ("Could not reach the site", "unclear"),
     ],
 )

@@ -73,6 +73,11 @@ CASES = {
         "never",
         "must never happen",
     ),
+    "false as text": Case(
+        f"do: log('test', ok='False')\n{LOG}rules: [{{never: {{event: {{type: test, data: {{ok: false}}}}}}}}]",
+        None,
+        'but one has "False"',
+    ),
     "a cause that never came": Case(
         f"{REMOVES}rules: [{{never: {{event: tool.called, after: model.failed}}}}]", None, "nothing was forbidden"
     ),

@@ -48,6 +48,11 @@ CASES = {
         None,
         "did you mean submit_work?",
     ),
+    "a role by a misspelt name": Case(
+        "run: null\nagents: {builder: {backend: builtin}, reveiwer: {backend: builtin}}\ntasks: {a: {}}\nexpected: {}",
+        None,
+        "reveiwer has no role, and so is a builder; did you mean reviewer?",
+    ),
     "a task": Case(f"{LOGS}tasks: {{add: {{}}}}", None, "no event is about the task add"),
     "much": Case(
         """

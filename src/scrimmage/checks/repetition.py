@@ -1,6 +1,8 @@
-"""Whether a request only asks again what was asked before."""
+"""Whether a request or a call only repeats an earlier one."""
 
 import re
+
+import msgspec
 
 from scrimmage.history import Event, History
 from scrimmage.history.fields import whole_field
@@ -9,9 +11,14 @@ AT_ONCE = 8
 """How many of the latest conversations a new one is compared with."""
 
 _INCIDENTAL = re.compile(
-    r"\b(?:attempt|retry|try)\W{1,3}\d+|\d\d:\d\d:\d\d(?:\.\d+)?|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
-    re.IGNORECASE,
+    r"""
+    \b (?: attempt | retry | try ) \W{1,3} \d+
+    | \d\d:\d\d:\d\d (?: \.\d+ )? | \b [12]\d{9} \.\d+    # times
+    | [0-9a-f]{8} (?: -[0-9a-f]{4} ){3} -[0-9a-f]{12}
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
+_canonical = msgspec.json.Encoder(order="sorted").encode
 
 
 def restates(later: str, earlier: str) -> bool:
@@ -21,6 +28,30 @@ def restates(later: str, earlier: str) -> bool:
         return later == earlier
     parting = next((at for at, letter in enumerate(earlier) if letter != later[at]), len(earlier))
     return later.endswith(earlier[parting:])
+
+
+def adds_words(later: str, earlier: str) -> bool:
+    later_words, earlier_words = (set(re.findall(r"\w+", _INCIDENTAL.sub("", text))) for text in (later, earlier))
+    return not later_words <= earlier_words
+
+
+def call_of(event: Event) -> bytes:
+    return _canonical([str(event.data.get("tool")), event.data.get("args")])
+
+
+def results_of(history: History) -> dict[str, Event]:
+    """Each `tool.returned`, by its call's id."""
+    return {str(event.data["id"]): event for event in history.of("tool.returned") if "id" in event.data}
+
+
+def request_of(history: History, event: Event) -> Event | None:
+    seq = event.data.get("request")
+    return history.at(seq) if isinstance(seq, int) else None
+
+
+def conversation_of(history: History, event: Event) -> str | None:
+    request = request_of(history, event)
+    return str(request.data.get("conversation")) if request else None
 
 
 def opening_text(history: History, conversation: str | None) -> str | None:

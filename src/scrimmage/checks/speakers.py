@@ -4,7 +4,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from scrimmage.checks.repetition import AT_ONCE, latest_text, restates
+from scrimmage.checks.repetition import AT_ONCE, latest_text, request_of, restates
 from scrimmage.history import Event, History
 from scrimmage.history.fields import whole_field
 
@@ -94,8 +94,7 @@ class _Chat:
         return new
 
     def _request(self, event: Event) -> Event:
-        seq = event.data.get("request")
-        return (self._history.at(seq) if isinstance(seq, int) else None) or event
+        return request_of(self._history, event) or event
 
     def _system(self, request: Event) -> str:
         return str(self._history.content(request.data.get("system")) or "")

@@ -8,12 +8,14 @@ from scrimmage.history import Event, EventPattern, History, TextMatcher, Verdict
 from scrimmage.history.fields import whole_field
 from scrimmage.history.likeness import instead, lookalike, lookalike_in
 from scrimmage.history.matching import fits, named, text_in
+from scrimmage.history.tool_results import outcome
 from scrimmage.history.vocabulary import KNOWN
 from scrimmage.history.words import quoted
 from scrimmage.spec import SpecError, read
 
 _OCCASIONAL = {"fault", "hung_up", "retry_after", "error"}
 """Fields that an event has only when something went wrong."""
+_SPELT = {True: ("true", "yes", "1"), False: ("false", "no", "0")}
 
 
 def unmatched(history: History, pattern: EventPattern, otherwise: str = "") -> Verdict:
@@ -22,8 +24,7 @@ def unmatched(history: History, pattern: EventPattern, otherwise: str = "") -> V
 
 
 def offered_tools(history: History) -> list[str]:
-    lists = dict.fromkeys(str(request.data.get("tools")) for request in history.of("model.requested"))
-    return list(dict.fromkeys(tool["name"] for id in lists for tool in history.content(id) or ()))
+    return list(dict.fromkeys(tool["name"] for tool in _offered(history)))
 
 
 def tools_of(history: History) -> list[str]:
@@ -35,6 +36,11 @@ def tools_of(history: History) -> list[str]:
 def mistaken_type(history: History, type: str) -> str | None:
     """The type in the history that was likely meant. Two of Scrimmage's own are never taken for each other."""
     return lookalike(type, (other for other in history.types if not {type, other} <= KNOWN))
+
+
+def _offered(history: History) -> list[dict[str, Any]]:
+    lists = dict.fromkeys(str(request.data.get("tools")) for request in history.of("model.requested"))
+    return [tool for id in lists for tool in history.content(id) or ()]
 
 
 def _doubts(history: History, pattern: EventPattern) -> Iterator[Verdict]:
@@ -49,6 +55,7 @@ def _doubts(history: History, pattern: EventPattern) -> Iterator[Verdict]:
                 yield Verdict.passed(f'no event has the {noun} "{name}"{instead(name, seen)}')
             if events and all(event.get(noun) is None for event in events):
                 fix = f"name the team's field with `fields: {{{noun}: NAME}}`"
+                fix = f"leave `{noun}` out" if events[0].source == "gateway" else fix
                 yield Verdict.unknown(f"no {pattern.type} event has any {noun}; {fix}", events[0])
             events = [event for event in events if named(name, event.get(noun))]
     # The tool comes first, since it decides which arguments there are.
@@ -57,9 +64,26 @@ def _doubts(history: History, pattern: EventPattern) -> Iterator[Verdict]:
         fitting = [event for event, value in zip(events, values, strict=True) if fits(field, wanted, value)]
         if field == "tool" and pattern.type.startswith("tool."):
             yield from _tool_doubts(history, wanted)
-        elif events and not fitting:
+        elif field == "is_error" and wanted is True and pattern.type == "tool.returned":
+            yield from _unclear_results(events)
+        elif events and not fitting and not _is_parameter(history, pattern, field, values):
             yield from _field_doubts(pattern.type, field, wanted, values, _fields_of(events))
         events = fitting
+
+
+def _unclear_results(results: list[Event]) -> Iterator[Verdict]:
+    for result in results:
+        if outcome(result) == "unclear":
+            said = quoted(str(result.data.get("result")))
+            yield Verdict.passed(f"{result.data.get('tool')} may have failed, though it is no plain error: {said}")
+
+
+def _is_parameter(history: History, pattern: EventPattern, field: str, values: list[Any]) -> bool:
+    """Whether no call has this argument only because the tool that takes it was not called."""
+    if pattern.type != "tool.called" or any(value is not None for value in values):
+        return False
+    tools = [tool for tool in _offered(history) if fits("tool", pattern.data.get("tool", "*"), tool["name"])]
+    return any(field.removeprefix("args.") in (tool.get("parameters") or {}).get("properties", ()) for tool in tools)
 
 
 def _type_doubts(history: History, type: str) -> Iterator[Verdict]:
@@ -95,6 +119,8 @@ def _field_doubts(type: str, field: str, wanted: Any, values: list[Any], fields:
             yield from _matcher_doubts(field, item, present)
             if isinstance(item, str):
                 yield Verdict.passed(f"no {type} event has {field} {_json(item)}{_nearest_value(item, present)}")
+            elif isinstance(item, bool) and (spelt := [v for v in present if str(v).casefold() in _SPELT[item]]):
+                yield Verdict.passed(f"no {type} event has {field} {_json(item)}, but one has {_json(spelt[0])}")
 
 
 def _matcher_doubts(field: str, wanted: Any, values: list[Any]) -> Iterator[Verdict]:

@@ -9,7 +9,7 @@ from scrimmage.checks.unmatched import tools_of
 from scrimmage.evidence.mention import Mention, Uses
 from scrimmage.history import Event, History, TextMatcher
 from scrimmage.history.evidence import key_of, mapping_key
-from scrimmage.history.likeness import closest, instead, lookalike, resembles
+from scrimmage.history.likeness import closest, instead, is_slip_of, lookalike
 from scrimmage.history.vocabulary import KNOWN
 from scrimmage.history.words import quoted
 from scrimmage.scenario.model import Scenario
@@ -53,6 +53,25 @@ def mapping_mentions(scenario: Scenario, history: History, uses: Uses) -> Iterat
             miss = "" if _events_from(history, "redis") else "no event came from the Redis streams"
             yield Mention(key_of("redis", source.streams), miss, "event source")
         yield from _field_mentions(history, source)
+    for stream in _STREAMS:
+        yield from _overlooked_lines(scenario, history, uses, stream)
+
+
+def _overlooked_lines(scenario: Scenario, history: History, uses: Uses, stream: str) -> Iterator[Mention]:
+    """A pattern that matched some lines may still miss others that are much the same."""
+    written = [word for source in scenario.events for word in getattr(source, stream) or {}]
+    if not written:
+        return
+    unread = [line for line in _lines(history, stream) if not any(re.search(word, line) for word in written)]
+    for mapping in mappings_of(scenario):
+        if mapping.kind == stream and not uses.lacks(mapping.key):
+            lenient = re.compile(mapping.word, re.IGNORECASE)
+            if line := next((line for line in unread if lenient.fullmatch(_bare(line))), None):
+                yield Mention("", f"the line {quoted(line)} of {stream} just misses /{mapping.word}/")
+
+
+def _bare(line: str) -> str:
+    return re.sub(r"^\W+|\W+$", "", line)
 
 
 def missed(history: History, mapping: Mapping) -> str:
@@ -80,8 +99,8 @@ def near_miss(history: History, mapping: Mapping) -> str | None:
     for stream in _STREAMS:
         lines = _lines(history, stream)
         for line in lines:
-            bare = re.sub(r"^\W+|\W+$", "", line)
-            if pattern.fullmatch(bare) or any(resembles(phrase, bare) for phrase in phrases):
+            bare = _bare(line)
+            if pattern.fullmatch(bare) or any(is_slip_of(phrase, bare) for phrase in phrases):
                 return line
         # In the midst of the work, "step 1 done" claims little. As the last word, "All done" does.
         last = lines[-1] if lines else ""

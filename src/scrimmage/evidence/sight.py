@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from scrimmage.checks.expected.shapes import ExpectedEvent
 from scrimmage.checks.unmatched import mistaken_type
 from scrimmage.evidence.mappings import mappings_of, missed, near_miss
 from scrimmage.history import History, Verdict
 from scrimmage.history.matching import named
 from scrimmage.history.vocabulary import ALWAYS, BOARD, GATEWAY, KNOWN, TRACE, VERIFY
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.stack import all_steps
 from scrimmage.spec import nearest
 
 _WATCHED = {
@@ -31,9 +33,15 @@ def blind_checks(scenario: Scenario, history: History) -> Iterator[tuple[str, Ve
 
 def never_logged(scenario: Scenario, history: History) -> list[str]:
     """What the checks looked for in the team's own log, which need never have held it."""
-    types = [type for _, type, fixed in _awaited(scenario) if not fixed and _has_log(scenario)]
+    types = [type for _, type, _ in _awaited(scenario)] if _has_log(scenario) else []
     own = [type for type in types if not any(named(type, other) for other in _recorded(scenario, history))]
     return [type for type in dict.fromkeys(own) if not any(named(type, seen) for seen in history.types)]
+
+
+def expected_by_steps(scenario: Scenario) -> Iterator[ExpectedEvent]:
+    """Those with a variable are left out, since its value is not known here."""
+    for step in all_steps([*scenario.setup, *scenario.steps]):
+        yield from (entry for entry in (step.expect.events if step.expect else ()) if "${" not in str(entry))
 
 
 def _awaited(scenario: Scenario) -> Iterator[tuple[str, str, bool]]:
@@ -48,6 +56,8 @@ def _awaited(scenario: Scenario) -> Iterator[tuple[str, str, bool]]:
     expected = scenario.expectations
     for entry in expected.events:
         yield "events", entry.type, False
+    for entry in expected_by_steps(scenario):
+        yield "steps", entry.type, False
     if expected.state and expected.state.agents and not _has_board(scenario):
         for count, type in _COUNTED.items():
             if getattr(expected.state.agents, count) is not None:

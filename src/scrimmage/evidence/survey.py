@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from scrimmage.checks.unmatched import unmatched
 from scrimmage.evidence import team
 from scrimmage.evidence.mappings import mapping_mentions
 from scrimmage.evidence.mention import Mention, Uses
 from scrimmage.evidence.script import script_mentions
-from scrimmage.evidence.sight import never_logged
+from scrimmage.evidence.sight import expected_by_steps, never_logged
 from scrimmage.history import History, Verdict
 from scrimmage.history.evidence import Evidence, Gap, cassette_key, key_of
 from scrimmage.history.tool_results import outcome
@@ -17,7 +18,7 @@ from scrimmage.scenario.model import Scenario
 
 Verdicts = Sequence[tuple[str, Verdict]]
 
-_EXPECTATIONS = ("stdout", "stderr", "logs", "events", "state.files", "state.processes")
+_EXPECTATIONS = ("stdout", "stderr", "logs", "events", "state.files", "state.database", "state.processes")
 """Those whose warnings are about evidence. That of `metrics` is a level that the user set."""
 
 
@@ -59,10 +60,12 @@ def _mentions(scenario: Scenario, history: History, verdicts: Verdicts) -> Itera
         script_mentions(scenario, history, uses),
         mapping_mentions(scenario, history, uses),
         team.task_mentions(scenario, history),
+        team.spelling_mentions(scenario, history),
         team.verify_mentions(scenario, history),
         team.tool_mentions(scenario, history),
         _cassette_mentions(scenario, uses),
         _check_mentions(scenario, verdicts),
+        _step_mentions(scenario, history),
         _fault_mentions(scenario, verdicts),
     )
 
@@ -96,12 +99,19 @@ def _fault_mentions(scenario: Scenario, verdicts: Verdicts) -> Iterator[Mention]
             yield Mention(key, f"{name}: {verdict.message}", "fault")
 
 
+def _step_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
+    """What a step's pattern has not met may be yet to come, so it is judged by the whole run."""
+    for entry in expected_by_steps(scenario):
+        doubt = "" if entry.find(history) else unmatched(history, entry).message
+        yield Mention(key_of("expect", entry), doubt and f"steps: {doubt}", "check")
+
+
 def _unexercised(scenario: Scenario, history: History, mentions: list[Mention]) -> Iterator[str]:
     ran, members = team.agents_that_ran(scenario, history), scenario.members
     if len(ran) < len(members):
         yield f"{len(ran)} of {counted(len(members), 'agent')} ran"
     for noun, count in Counter(mention.noun for mention in mentions if mention.miss and mention.noun).items():
-        yield f"{counted(count, noun)} {'met nothing' if noun == 'check' else 'unused'}"
+        yield f"{counted(count, noun)} {'in doubt' if noun == 'check' else 'unused'}"
     for tool, results in team.tool_results(history).items():
         if failures := sum(outcome(result) == "failure" for result in results):
             yield f"{tool} failed {failures} of {len(results)}"

@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import attrgetter
 
-from scrimmage.checks.permissions import TEMPLATES
+from scrimmage.checks.permissions import TEMPLATES, Permissions
 from scrimmage.checks.unmatched import tools_of
 from scrimmage.evidence.mention import Mention
 from scrimmage.history import Event, History
 from scrimmage.history.evidence import key_of
-from scrimmage.history.likeness import closest, instead, lookalike
-from scrimmage.history.matching import named
+from scrimmage.history.likeness import closest, instead, lookalike, spelling
 from scrimmage.history.tool_results import outcome
-from scrimmage.history.words import quoted, who
+from scrimmage.history.words import listing, quoted, who
 from scrimmage.metrics.attribution import attributed
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.model import Scenario
@@ -52,18 +52,36 @@ def _absence(history: History, name: str, agent: Agent) -> str:
 
 
 def role_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
-    """A role may be a mere label, and may deny what nobody has. So only a near miss counts."""
+    """A role may be a mere label, and may deny some tools that nobody has. So it is mostly near misses that count."""
     known = [*TEMPLATES, *scenario.roles]
     for name, agent in scenario.agents.items():
+        is_builder_by_default = not agent.role and agent.role_for(name) == "builder"
+        if is_builder_by_default and (meant := lookalike(name, set(TEMPLATES) - {"builder"})):
+            yield Mention(key_of("role", name), f"{name} has no role, and so is a builder; did you mean {meant}?")
         if agent.role and agent.role not in known and (meant := lookalike(agent.role, known)):
             miss = f'the role "{agent.role}" of {name} forbids nothing; did you mean {meant}?'
             yield Mention(key_of("role", agent.role), miss)
     for name, role in scenario.roles.items():
         tools = tools_of(history) if role.deny else []
         for denied in role.deny:
-            meant = None if any(named(denied, tool) for tool in tools) else lookalike(denied, tools)
+            meant = lookalike(denied, tools) if all(map(Permissions(deny=(denied,)).permits, tools)) else None
             miss = f'the role {name} denies "{denied}", which is no tool of this run; did you mean {meant}?'
             yield Mention(key_of("deny", name, denied), miss if meant else "")
+        # The board does not offer what it denies.
+        if role.deny and not scenario.roster:
+            is_idle = tools and all(map(Permissions(deny=tuple(role.deny)).permits, tools))
+            miss = f"the role {name} denies no tool of this run, which has {listing(tools)}"
+            yield Mention(key_of("deny", name), miss if is_idle else "")
+
+
+def spelling_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
+    """Rules compare names letter by letter, so Ann could review the work of ann."""
+    for noun in ("agent", "task") if scenario.rules else ():
+        first: dict[str, str] = {}
+        for name in filter(None, dict.fromkeys(map(attrgetter(noun), history))):
+            if spelling(name) and (other := first.setdefault(spelling(name), name)) != name:
+                yield Mention("", f'the run has both "{other}" and "{name}", which the rules take for two {noun}s')
+                break
 
 
 def task_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:

@@ -11,12 +11,17 @@ _SHORT = 6
 
 
 def resembles(name: str, other: str) -> bool:
-    """Whether they differ only by letter case, punctuation, an ending, a prefix up to a dot, or one slip."""
-    short, long = sorted((_letters(name), _letters(other)), key=len)
+    """Whether one is a slip of the other, or is the other with a prefix up to a dot."""
+    if ("." in name) != ("." in other) and spelling(name.rpartition(".")[2]) == spelling(other.rpartition(".")[2]):
+        return bool(spelling(name) and spelling(other))
+    return is_slip_of(name, other)
+
+
+def is_slip_of(name: str, other: str) -> bool:
+    """Whether they differ only by letter case, punctuation, an ending, or one slip of the finger."""
+    short, long = sorted((spelling(name), spelling(other)), key=len)
     if short and (short == long or long.removeprefix(short) in _ENDINGS):
         return True
-    if ("." in name) != ("." in other) and _letters(name.rpartition(".")[2]) == _letters(other.rpartition(".")[2]):
-        return bool(short)
     return _is_slip(short, long)
 
 
@@ -54,8 +59,9 @@ def closest(wanted: str, texts: Iterable[str]) -> str | None:
     return max((text for text in dict.fromkeys(texts) if text.strip()), key=rank, default=None)
 
 
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+def spelling(name: str) -> str:
+    """The name without letter case and punctuation. What parts two numbers stays, since 1.12 is not 11.2."""
+    return re.sub(r"(?<!\d)[\W_]|[\W_](?!\d)", "", name.casefold())
 
 
 def _is_slip(short: str, long: str) -> bool:

@@ -35,6 +35,7 @@ _TROUBLE = re.compile(
       | not \s found | no \s such | went \s wrong | too \s many \s requests
     ) \b (?! ["']? \s* : \s* (?: null | None | false | 0 \b | "" | \[\] ) )
     | ["'] (?: ok | success ) ["'] \s* : \s* false
+    | (?: exit | return ) [\s_]? (?: code | status ) \W{1,4} [1-9]
     """,
     re.VERBOSE | re.IGNORECASE,
 )

@@ -85,8 +85,8 @@ def _without_blind_passes(
     verdicts: list[tuple[str, Verdict]], blind: Iterable[tuple[str, Verdict]]
 ) -> list[tuple[str, Verdict]]:
     """A check that failed, or could not tell, has said enough already."""
-    passed = {name for name, _ in verdicts} - {name for name, verdict in verdicts if verdict.outcome != "pass"}
-    unknown = [(name, verdict) for name, verdict in blind if name in passed]
+    told = {name for name, verdict in verdicts if verdict.outcome != "pass"}
+    unknown = [(name, verdict) for name, verdict in blind if name not in told]
     replaced = {name for name, _ in unknown}
     return [(name, verdict) for name, verdict in verdicts if name not in replaced] + unknown
 

@@ -30,7 +30,8 @@ async def observe(stage: Stage, state: State, workspace: str | None = None) -> l
 
     def file(path: str) -> dict[str, Any]:
         wants_text = any(entry.content for entry in state.files if entry.path == path)
-        return inspection.look_at_file(places.path(newest(path), workspace), wants_text)
+        whole = places.path(newest(path), workspace)
+        return inspection.look_at_file(whole, wants_text) | ({"unset": True} if "${" in str(whole) else {})
 
     def newest(path: str) -> str:
         """Taken letter by letter, a path with `*` would always be absent, and `exists: false` could never fail."""

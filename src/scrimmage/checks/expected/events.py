@@ -7,6 +7,9 @@ from itertools import permutations
 from scrimmage.checks.expected.shapes import ExpectedEvent, Range
 from scrimmage.checks.unmatched import unmatched
 from scrimmage.history import Event, History, TextMatcher, Verdict
+from scrimmage.history.likeness import lookalike_in
+from scrimmage.history.matching import text_in
+from scrimmage.history.words import quoted
 from scrimmage.spec import dump, nearest
 
 _CITED = 10
@@ -19,7 +22,11 @@ def judge_events(history: History, entries: Sequence[ExpectedEvent]) -> Iterator
         found = [event for event in candidates if entry.payload is None or _carries(event, entry.payload)]
         wanted = Range.of(Range(1) if entry.count is None else entry.count)
         if len(found) in wanted:
-            yield Verdict.passed() if candidates else unmatched(history, entry)
+            yield (
+                Verdict.passed("" if found else _near_payload(entry, candidates))
+                if candidates
+                else unmatched(history, entry)
+            )
         else:
             what = f"{entry} with the payload {json.dumps(dump(entry.payload))}" if entry.payload else str(entry)
             message = f"{what} happened {len(found)} time{'s' * (len(found) != 1)}, not {wanted}"
@@ -29,10 +36,20 @@ def judge_events(history: History, entries: Sequence[ExpectedEvent]) -> Iterator
             yield Verdict.failed(message, *near[:_CITED]).detailed(expected=dump(entry), actual=len(found))
         if found and entry.order is not None:
             firsts.append((entry.order, entry, found[0]))
+    if len(ordered := [entry for entry in entries if entry.order is not None]) == 1:
+        yield Verdict.passed(f"only {ordered[0]} has an `order`, so no order is checked")
     for (rank, early, first), (other_rank, late, second) in permutations(firsts, 2):
         if rank < other_rank and first.seq > second.seq:
             yield Verdict.failed(f"{late} (order {other_rank}) came before {early} (order {rank})", first, second)
             return
+
+
+def _near_payload(entry: ExpectedEvent, events: list[Event]) -> str:
+    text = text_in([event.data for event in events])
+    for phrase in entry.payload.phrases if entry.payload else ():
+        if phrase not in text and (found := lookalike_in(text, phrase)):
+            return f"no {entry} has {quoted(phrase)} in its payload, but one has {quoted(found)}"
+    return ""
 
 
 def _carries(event: Event, payload: TextMatcher) -> bool:

@@ -11,6 +11,8 @@ from scrimmage.spec import dump, plain
 
 SHOWN_CHARACTERS = 2000
 _SEARCHED_FOR_SLIPS = 200_000
+_NONE_OF_THEM = re.compile(r"\b(?:0|[Nn]o) \w+")
+"""As in `0 errors`, which is no near miss of ERROR."""
 _ANCHOR_OR_GROUP = re.compile(r"[$^]|\\[AZbB]|\(\?[P=!<]")
 
 
@@ -67,12 +69,15 @@ def _doubts(subject: str, text: str, matcher: TextMatcher) -> Iterator[str]:
         if re.match(pattern, "") and not _ANCHOR_OR_GROUP.search(pattern):
             yield f"/{pattern}/ matches any text, even an empty one"
     for forbidden in matcher.not_contains:
+        if held := [part for part in forbidden.split("|") if len(part.strip()) > 2 and part in text]:
+            yield f"{subject} contains {quoted(held[0])}; not_contains takes {quoted(forbidden)} letter by letter"
         found = _near_miss(plain(text), forbidden)
         if found and not any(found in phrase for phrase in matcher.phrases):
             yield f"{subject} does not contain {quoted(forbidden)}, but it does contain {quoted(found)}"
 
 
 def _near_miss(text: str, phrase: str) -> str | None:
+    text = _NONE_OF_THEM.sub("", text)
     # Inside a word, as Error is in ValueError, a short phrase turns up by chance.
     if len(phrase) > 3 and (found := re.search(re.escape(phrase), text, re.IGNORECASE)):
         return found[0]

@@ -1,6 +1,7 @@
 """Files, databases and processes, judged by what was observed of them."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import PurePath
@@ -41,9 +42,10 @@ def judge_state(
         yield "state.files", judge("observed.file", file, partial(_file, time_scale=time_scale), path=file.path)
     for query in state.database:
         yield "state.database", judge("observed.query", query, _query, path=query.path, query=query.query)
+    started = [event.data["name"] for event in history.of("process.started") if "name" in event.data]
     for process in state.processes:
         key = {"name": process.name, "pidfile": process.pidfile}
-        yield "state.processes", judge("observed.processes", process, _processes, **key)
+        yield "state.processes", judge("observed.processes", process, partial(_processes, started=started), **key)
 
 
 def _differs(message: str, expected: Any, actual: Any) -> Verdict:
@@ -64,6 +66,8 @@ def _file(file: ExpectedFile, seen: Row, time_scale: float) -> Verdict:
     if file.updated_within is not None and seen["age"] > (limit := file.updated_within * time_scale):
         message = f"{path} was last written {seen['age']:.1f} s ago, not within {limit:g} s"
         return _differs(message, limit, seen["age"])
+    if not file.exists and seen.get("unset"):
+        return Verdict.unknown(f"{path} names a variable that is not set, so it could never exist")
     if not file.exists:
         nearest = seen.get("hint", "").removeprefix("did you mean ").removesuffix("?")
         slipped = resembles(PurePath(path).name, nearest)
@@ -83,7 +87,7 @@ def _query(query: ExpectedQuery, seen: Row) -> Verdict:
         number = query.row_count if comparison == "count" else 0 if wanted is False else "at least 1"
         holds = count == number if isinstance(number, int) else count > 0
         message = f"{subject} returned {count} row{'s' * (count != 1)}, not {number}"
-        return Verdict.passed() if holds else _differs(message, number, count)
+        return Verdict.passed(_idle_query(query, subject, rows)) if holds else _differs(message, number, count)
     wanted_rows = wanted if isinstance(wanted, list) else [wanted]
     if comparison == "exact":
         holds = count == len(wanted_rows) and all(_is(w, row) for w, row in zip(wanted_rows, rows, strict=False))
@@ -92,11 +96,23 @@ def _query(query: ExpectedQuery, seen: Row) -> Verdict:
     if count > len(rows) and holds == (comparison == "exact"):
         return Verdict.unknown(f"{subject} returned {count} rows, and only {len(rows)} are kept; narrow it")
     if holds:
-        return Verdict.passed()
+        return Verdict.passed(_idle_query(query, subject, rows))
     actual = rows[0] if count == 1 and not isinstance(wanted, list) else rows[:_SHOWN_ROWS]
     shown = "no rows" if not rows else _json(actual) + (f" and {count - _SHOWN_ROWS} more" * (count > _SHOWN_ROWS))
     relation = "not" if comparison == "exact" else "which does not contain"
     return _differs(f"{subject} returned {shown}, {relation} {_json(wanted)}", wanted, actual)
+
+
+def _idle_query(query: ExpectedQuery, subject: str, rows: list[Row]) -> str:
+    """Why a query that holds could hardly have failed."""
+    wanted = query.expected
+    if query.comparison == "contains" and wanted == []:
+        return f"any result of {subject} contains []; for no rows, write `comparison: exact`"
+    if query.comparison == "exists" and isinstance(wanted, dict) and not any(_has(wanted, row) for row in rows):
+        return f"no row of {subject} has {_json(wanted)}, which `exists` does not read; write `comparison: contains`"
+    if wanted is UNSET and re.match(r"\s*select\s+count\b(?!.*\b(group|having)\b)", query.query, re.I | re.S):
+        return f"{subject} returns a row whatever it counts; add `expected`"
+    return ""
 
 
 def _json(value: Any) -> str:
@@ -124,10 +140,11 @@ def _equal(wanted: Any, cell: Any) -> bool:
     return same(int(wanted), cell) if isinstance(wanted, bool) else within(wanted, cell)  # SQLite's true is 1.
 
 
-def _processes(process: ExpectedProcess, seen: Row) -> Verdict:
+def _processes(process: ExpectedProcess, seen: Row, started: list[str]) -> Verdict:
     count = len(seen["pids"])
     if count in process.wanted:
-        meant = lookalike_in("\n".join(seen["others"]), process.name)
+        others = [] if count or process.name in started else [*started, *seen["others"]]
+        meant = lookalike_in("\n".join(others), process.name)
         return Verdict.passed(f"no process is called {process.name}, but one is called {meant}" if meant else "")
     where = f" with the id in {process.pidfile}" if process.pidfile else ""
     message = f"the run has {count} process{'es' * (count != 1)} called {process.name}{where}, not {process.wanted}"

@@ -4,18 +4,25 @@ from fnmatch import fnmatchcase
 from functools import cache
 from itertools import islice
 
-import msgspec
 from msgspec import Struct
 
+from scrimmage.checks.circles import circles
 from scrimmage.checks.registry import rule
-from scrimmage.checks.repetition import AT_ONCE, opening_text, restates
+from scrimmage.checks.repetition import (
+    AT_ONCE,
+    adds_words,
+    call_of,
+    conversation_of,
+    opening_text,
+    restates,
+    results_of,
+)
 from scrimmage.checks.speakers import idle_picks
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.handoffs import handoff_target
+from scrimmage.history.tool_results import outcome
 from scrimmage.history.words import who
 from scrimmage.spec import Count
-
-_canonical = msgspec.json.Encoder(order="sorted").encode
 
 
 class _Streak(Struct):
@@ -39,19 +46,20 @@ def no_loops(history: History, limit: Count = 3, except_: list[str] | None = Non
         return min(loops, key=lambda loop: loop.events[-1])
     if not history.of("model.requested", "tool.called", "agent.handoff"):
         return Verdict.passed("no model was asked and no tool called, so there was no loop to see")
-    return Verdict.passed()
+    return Verdict.passed(next(circles(history, events, limit), ""))
 
 
 def _repeated_call(history: History, events: list[Event], limit: int) -> Verdict | None:
     """One agent that runs the tests once for each of five tasks is not looping, so conversations count apart."""
     streaks: dict[str | None, dict[str | None, _Streak]] = {}
+    results = results_of(history)
     for event in events:
         if event.type.startswith("task."):  # Work was delivered, so what came before was no circle.
             streaks.pop(event.agent, None)
         elif not handoff_target(event):
-            own, conversation = streaks.setdefault(event.agent, {}), _conversation(event, history)
-            call = _call(event)
-            streak = own.pop(conversation, None) or _carried_on(history, own, conversation, call)
+            own, conversation = streaks.setdefault(event.agent, {}), conversation_of(history, event)
+            call = call_of(event)
+            streak = own.pop(conversation, None) or _carried_on(history, results, own, conversation, call)
             if streak is None or streak.call != call:
                 streak = _Streak(call, [])
             own[conversation] = streak
@@ -62,13 +70,20 @@ def _repeated_call(history: History, events: list[Event], limit: int) -> Verdict
     return None
 
 
-def _carried_on(history: History, own: dict[str | None, _Streak], new: str | None, call: bytes) -> _Streak | None:
+def _carried_on(
+    history: History, results: dict[str, Event], own: dict[str | None, _Streak], new: str | None, call: bytes
+) -> _Streak | None:
     """Some frameworks drop a failed call and add its error to the user's text, so each try looks like a new start."""
     for old in islice(reversed(own), AT_ONCE):
-        if own[old].call == call:
-            later, earlier = opening_text(history, new), opening_text(history, old)
-            if later and earlier and restates(later, earlier):
-                return own.pop(old)
+        if own[old].call != call:
+            continue
+        later, earlier = opening_text(history, new), opening_text(history, old)
+        if not (later and earlier and restates(later, earlier)):
+            continue
+        # After a call that worked, new words in the prompt are new work.
+        result = results.get(str(own[old].events[-1].data.get("id")))
+        if not (result and outcome(result) == "success" and adds_words(later, earlier)):
+            return own.pop(old)
     return None
 
 
@@ -86,7 +101,7 @@ def _repeated_handoff(events: list[Event], limit: int) -> Verdict | None:
                 return Verdict.failed(message, *repeats)
         elif event.type != "tool.called":
             handoffs = {}
-        elif (call := _call(event)) not in tried:
+        elif (call := call_of(event)) not in tried:
             tried.add(call)
             handoffs = {}
     return None
@@ -98,13 +113,3 @@ def _repeated_pick(history: History, limit: int) -> Verdict | None:
     speaker, picks = found
     message = f"{who(picks[0])} picked {speaker} to speak {limit + 1} times running, and nothing new came of it"
     return Verdict.failed(message, *picks)
-
-
-def _call(event: Event) -> bytes:
-    return _canonical([str(event.data.get("tool")), event.data.get("args")])
-
-
-def _conversation(call: Event, history: History) -> str | None:
-    seq = call.data.get("request")
-    request = history.at(seq) if isinstance(seq, int) else None
-    return str(request.data.get("conversation")) if request else None

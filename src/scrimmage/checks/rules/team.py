@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
 
 from scrimmage.checks.families import Families
@@ -18,6 +19,7 @@ _TOOL_BEHIND = {
     "review.rejected": "review_task",
 }
 _BOARD_PREFIX = re.compile(r"^(?:mcp_+)?board[_.]+")
+_RECIPIENT = re.compile("recipient|receiver|dest|target|to_", re.IGNORECASE)
 
 
 @rule
@@ -72,7 +74,8 @@ def roles_respected(history: History) -> Verdict:
             return Verdict.failed(
                 f"{event.agent} {deed}, which {f'the role {role}' if role else 'the board'} forbids", event
             )
-    if limited or any(rights(joined.agent) != Permissions() for joined in history.of("agent.joined")):
+    present = {event.agent for event in history.of("agent.joined", "model.requested")}
+    if limited or any(rights(agent) != Permissions() for agent in present):
         return Verdict.passed()
     return Verdict.unknown("no agent was seen whose role forbids anything; give agents a role, or declare it in roles")
 
@@ -100,12 +103,18 @@ def messages_delivered(history: History) -> Verdict:
             if not found and not _withdrawn(history, message, recipient):
                 lost.append((message, recipient))
     if not lost:
-        return Verdict.passed()
+        return Verdict.passed(next(_unmapped_recipients(sent), ""))
     message, recipient = lost[0]
     which = "a message" if message.data.get("id") is None else f"message {message.data['id']}"
     more = f" ({len(lost)} were not read in all)" if len(lost) > 1 else ""
     blame = f"{recipient} never read" if recipient else "nobody read"
     return Verdict.failed(f"{blame} {which} from {message.agent or 'its sender'}{more}", *(m for m, _ in lost[:20]))
+
+
+def _unmapped_recipients(sent: list[Event]) -> Iterator[str]:
+    for message in sent:
+        for field in filter(_RECIPIENT.match, message.data) if message.data.get("to") is None else ():
+            yield f"a message has no `to`, so any reader will do; write `fields: {{to: {field}}}`"
 
 
 def _withdrawn(history: History, message: Event, recipient: str | None) -> bool:
