@@ -1,6 +1,7 @@
 """No part of a secret is stored or printed, and hiding a private value changes no verdict."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -232,3 +233,50 @@ def test_gaps_are_those_of_the_real_text_and_quote_no_part_of_a_secret(project):
     }
     assert not any("REDACTED" in warning for warning in outcome.tests["near mark"]["warnings"])
     assert not pieces_in(project, outcome, KEY)
+
+
+@pytest.mark.parametrize("name", [pytest.param("MY_KEY", marks=pytest.mark.slow), "MY_PASSWORD"])
+def test_a_named_group_stores_no_part_of_a_secret_and_still_captures_it(project, name):
+    project.write("team.py", TEAM)
+    text = r"""
+        run: [python3, "${SCENARIO_DIR}/team.py", "${DO}"]
+        pass_env: MY_*
+        env: {DO: pass, WHICH: MY_SECRET}
+        expected: {exit_code: 0}
+        cases:
+          mapping:
+            env: {DO: "print('é', secret)"}
+            events: [{stdout: {'(?P<task>é .{12})(?P<rest>.*)': seen}}]
+            expected: {events: [seen]}
+          when:
+            env: {DO: "said = ask('é ' + secret); print(said); assert said == secret[3:19]"}
+            script: {a: [{when: {regex: 'é ...(?P<part>.{16})'}, steps: ['${part}']}]}
+          reply:
+            steps:
+              - {run: echo $MY_SECRET, reply: {regex: '(?P<PART>.{14})$'}}
+              - {run: 'echo "${PART}"'}
+    """.replace("MY_SECRET", name)
+    outcome = project.run(text, "--out", "out", env={name: KEY})
+    broken = {failure["check"] for test in outcome.json["tests"] for failure in test["failures"]}
+    assert (broken - {"no_secrets"}, pieces_in(project, outcome, KEY)) == (set(), [])
+
+
+def test_what_a_client_makes_of_a_private_value_is_redacted_and_its_settings_are_not(project):
+    project.write(
+        ".env",
+        """
+        DATABASE_URL=postgres://app:zqA%40planted7@db.local/x?sslmode=verify-full
+        SPACED_SECRET=zqB planted/value
+        UNI_SECRET=zqC-pässwörd
+        CREDS={"type": "service_account", "user": {"password": "zqDplanted"}, "ids": ["zqE7planted81x"]}
+        HOOK=https://hooks.local/x?api-version=2024-02-15-preview&token=zqF%2Bplanted&sig=zqG7planted81x
+        BROKEN={"token":
+        """,
+    )
+    hidden = "zqA@planted7 zqB+planted%2Fvalue zqB%20planted/value zqDplanted zqE7planted81x zqF+planted zqG7planted81x"
+    shown = "verify-full service_account 2024-02-15-preview"
+    project.write("said", f"{hidden} {'zqC-pässwörd'.encode()!r} zqH-planted {shown}")
+    text = "run: cat $SCENARIO_DIR/said\npass_env: MY_KEY\nexpected: {exit_code: 0}"
+    outcome = project.run(text, "--out", "out", env={"MY_KEY": '{"secret": "zqH-planted"}'})
+    stored = "".join(file.read_text() for file in (project.path / "out").rglob("*") if file.is_file())
+    assert (outcome.code, re.findall(r"zq[A-H]\S*", stored), shown in stored) == (0, [], True)

@@ -16,6 +16,7 @@ from msgspec import Struct
 from scrimmage.gateway.call import Unanswerable
 from scrimmage.gateway.steps import Filler, Line
 from scrimmage.history import TextMatcher
+from scrimmage.history.secrets import Secrets
 from scrimmage.scenario.environment import references
 from scrimmage.scenario.script import ScriptRule, ScriptStep
 from scrimmage.wire.model import Message, Prompt
@@ -33,7 +34,7 @@ _DISTINCTIVE = 24
 class Cue:
     """One rule of one agent's script."""
 
-    def __init__(self, agent: str, place: int, written: ScriptRule | str, filler: Filler) -> None:
+    def __init__(self, agent: str, place: int, written: ScriptRule | str, filler: Filler, secrets: Secrets) -> None:
         self.rule = rule = ScriptRule(steps=[written]) if isinstance(written, str) else written
         self.last = rule.when == TextMatcher(["*"])
         self.when = None if self.last else rule.when
@@ -43,6 +44,7 @@ class Cue:
         self.steps = [ScriptStep(say=step) if isinstance(step, str) else step for step in rule.steps]
         self.steps = self.steps or [ScriptStep(file=rule.file)]
         self._filler = filler
+        self._secrets = secrets
         self._mentioned = references(repr(self.steps))
         self._wordings: Callable[[int, Groups], dict[object, Line]] = lru_cache(_REMEMBERED_LINES)(lambda *_: {})
 
@@ -68,7 +70,7 @@ class Cue:
             return ()
         if self.when.mismatch(text):
             return None
-        return tuple(self.when.groups(text).items()) if self.when.regex else ()
+        return tuple(self.when.groups(text, self._secrets).items()) if self.when.regex else ()
 
     def call_id(self, step: int, number: int, place: int) -> str:
         """It names the rule and the step, so a reply that keeps its ids is recognised whatever else was changed."""

@@ -11,6 +11,7 @@ from scrimmage.gateway.dialects import translate
 from scrimmage.gateway.lanes import stock_step
 from scrimmage.gateway.steps import Filler, Line
 from scrimmage.history.evidence import step_keys
+from scrimmage.history.secrets import Secrets
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.script import Lane, Script, ScriptRule, ScriptStep
 from scrimmage.spec import SpecError, read
@@ -44,7 +45,7 @@ class Scripted(Source):
             self._leads.add(call.agent)
         cues = self._cues.get((call.agent, call.lane))
         if cues is None:
-            cues = self._cues[call.agent, call.lane] = self._cues_of(call.agent, call.lane)
+            cues = self._cues[call.agent, call.lane] = self._cues_of(call.agent, call.lane, call.secrets)
         live = [cue for cue in cues if cue.rule.times is None or not self._is_retired(cue.rule)]
         stepped = [cue for cue in live if not cue.always]
         if len(live) < len(cues):
@@ -69,13 +70,13 @@ class Scripted(Source):
 
         raise Unanswerable(explain(call, cues, live, standing, list(self._script)))
 
-    def _cues_of(self, agent: str, lane: Lane) -> list[Cue]:
+    def _cues_of(self, agent: str, lane: Lane, secrets: Secrets) -> list[Cue]:
         keys = [key for key in self._script if key in (agent, self._groups.get(agent)) or fnmatchcase(agent, key)]
         cues: list[Cue] = []
         own: list[Cue] = []
         for key in sorted(keys, key=lambda key: key == "*"):
             entries = enumerate(self._script[key], len(cues))
-            written = [self._cue(agent, key, place, entry) for place, entry in entries]
+            written = [self._cue(agent, key, place, entry, secrets) for place, entry in entries]
             cues += sorted(written, key=lambda cue: cue.last)
             if key != "*":
                 own = list(cues)
@@ -85,8 +86,8 @@ class Scripted(Source):
             return [cue for cue in cues if cue in in_lane or (cue in own and cue.rule.lane == "main")]
         return in_lane
 
-    def _cue(self, agent: str, key: str, place: int, entry: ScriptRule | str) -> Cue:
-        cue = Cue(agent, place, entry, self._filler)
+    def _cue(self, agent: str, key: str, place: int, entry: ScriptRule | str, secrets: Secrets) -> Cue:
+        cue = Cue(agent, place, entry, self._filler, secrets)
         self._step_keys[cue] = step_keys(key, entry, len(cue.steps))
         return cue
 

@@ -12,6 +12,7 @@ from msgspec import UNSET
 from scrimmage.history.events import Event
 from scrimmage.history.fields import field_of, whole_field
 from scrimmage.history.history import History
+from scrimmage.history.secrets import Secrets
 from scrimmage.spec import Context, Invalid, Parse, Problems, Regex, Spec, SpecError, read
 
 _NAMES = {"tool", "model", "action", "agent", "task", "name", "role", "from", "to", "by"}
@@ -79,10 +80,10 @@ class TextMatcher(Spec, frozen=True):
         spelt = [" ".join(branch.split()) for branch in branches]
         return [phrase for phrase in [*self.contains, self.exact, *spelt] if phrase]
 
-    def groups(self, text: str) -> dict[str, str]:
+    def groups(self, text: str, secrets: Secrets) -> dict[str, str]:
         """What the named groups of `regex` capture."""
         found = (re.search(pattern, text, re.MULTILINE) for pattern in self.regex)
-        return {name: value for match in found if match for name, value in match.groupdict("").items()}
+        return {name: value or "" for match in found if match for name, value in secrets.groups(match).items()}
 
     def _json_mismatch(self, path: str, text: str) -> str | None:
         import jsonpath

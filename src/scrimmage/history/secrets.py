@@ -6,10 +6,10 @@ warns, and must change no verdict, so each has a mark of its own from which the 
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
 from typing import TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 import msgspec
 
@@ -82,6 +82,15 @@ class Secrets:
         end = self._past_secret(raw, len(text[:size].encode(errors="replace")))
         return raw[:end].decode(errors="replace")
 
+    def groups(self, found: re.Match[str]) -> dict[str, str | None]:
+        """What the named groups captured. A part of a secret among it is a private value from now on."""
+        groups = found.groupdict()
+        if self._secrets and groups:
+            parts = [part for group in groups for part in self._parts_within(found.string, *found.span(group))]
+            if parts:
+                self.add_private(parts)
+        return groups
+
     def are_in(self, text: str) -> bool:
         return bool(self._pattern.search(text.encode(errors="replace")))
 
@@ -117,6 +126,17 @@ class Secrets:
         self._secrets[spelling] = Secret(name, mark, is_key=False)
         self._restorable[mark] = spelling
 
+    def _parts_within(self, text: str, start: int, end: int) -> Iterator[tuple[str, str]]:
+        """The name and the piece of each secret that `text[start:end]` cuts through."""
+        before = text[:start][-self._longest :].encode(errors="replace")
+        inside = text[start:end].encode(errors="replace")
+        after = text[end : end + self._longest].encode(errors="replace")
+        for found in self._pattern.finditer(before + inside + after):
+            first, last = (max(0, place - len(before)) for place in found.span())
+            piece = inside[first:last]
+            if len(piece) >= MIN_LENGTH and piece not in self._secrets:
+                yield self._secrets[found[0]].name, piece.decode(errors="replace")
+
     def _past_secret(self, raw: bytes, place: int) -> int:
         """The place, or the end of the secret that lies across it."""
         for found in self._pattern.finditer(raw):
@@ -136,10 +156,11 @@ def _mark(name: str, number: int) -> bytes:
 
 
 def _spellings(value: str) -> list[bytes]:
-    """The value as it is, in a URL, in Python's quotes and in JSON; and each of these in JSON once more."""
+    """The value as it is, in a URL, as Python's text or bytes and in JSON; and each of these in JSON once more."""
     if len(value) < MIN_LENGTH:
         return []
-    forms = [value, quote(value, safe="", errors="surrogateescape"), repr(value)[1:-1]]
+    raw = value.encode(errors="surrogateescape")
+    forms = [value, quote(raw, safe=""), quote(raw), quote_plus(raw), repr(value)[1:-1], repr(raw)[2:-1]]
     forms += [json.dumps(value, ensure_ascii=ascii)[1:-1] for ascii in (True, False)]
     forms += [json.dumps(form, ensure_ascii=False)[1:-1] for form in forms]
     return [form.encode(errors="surrogateescape") for form in dict.fromkeys(forms)]

@@ -1,12 +1,15 @@
 """Finds the values that a run must keep secret."""
 
 import io
+import json
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, unquote_plus
 
 from msgspec.structs import replace
 
@@ -26,6 +29,8 @@ _WORD_OR_NUMBER = re.compile(r"[A-Za-z]{,12}|[\d.]{,15}")
 _MODEL_NAME = re.compile("MODEL(_NAME|_ID)?$", re.IGNORECASE)
 _MODEL = re.compile(r"[a-z\d]{1,12}([./:-][a-z\d]{1,12})*")
 _URL_PASSWORD = re.compile(r"://[^/:@]*:([^/@]+)@")
+_URL_PARAMETER = re.compile(r"[?&#]([^=?&#]+)=([^&#]+)")
+_RANDOM = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{12}")
 _ENV_FILE = re.compile(r"\.env(\.(?!example|sample|template|dist).+)?|.+\.env")
 _FOREIGN_FOLDERS = {".git", ".scrimmage", "node_modules", "site-packages", "__pycache__"}
 
@@ -59,14 +64,45 @@ def find_private(job: Job) -> list[tuple[str, str]]:
     passed = [name for glob in job.scenario.pass_env for name in sorted(os.environ) if fnmatchcase(name, glob)]
     found = [(name, os.environ[name]) for name in passed if _PRIVATE_NAME.search(name)]
     found += [pair for file in _env_files(job) for pair in _read_env(file)]
-    if not found:
+    parts = [(name, *part) for name, value in [*found, *find_secrets(job).items()] for part in _parts(name, value)]
+    if not found and not parts:
         return []
-    # A client takes a URL apart, and may show its password alone.
-    found += [(name, password) for name, value in found for password in _URL_PASSWORD.findall(value)]
     scenario = dump(job.scenario)
     # What a test only looks for in the team's text is no setting of the test.
     settings = encode({key: value for key, value in scenario.items() if key not in ("expected", "rules")})
-    return [(name, value) for name, value in found if not _is_setting(name, value, settings)]
+    private = [(name, value) for name, value in found if not _is_setting(name, value, settings)]
+    return private + [(name, value) for name, field, value in parts if not _is_setting(field, value, settings)]
+
+
+def _parts(name: str, value: str) -> Iterator[tuple[str, str]]:
+    """What a client may take out of a URL or of JSON and show alone, each with the name that it has in there."""
+    for password in _URL_PASSWORD.findall(value):
+        yield name, password
+        yield name, unquote(password)
+    for field, text in _fields(name, value):
+        if _TELLING_NAME.search(field) or _RANDOM.search(text):
+            yield field, text
+        yield from _parts(field, text)
+
+
+def _fields(name: str, value: str) -> Iterator[tuple[str, str]]:
+    if value.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            yield from _texts(name, json.loads(value, strict=False, parse_int=str))
+    elif "://" in value:
+        for field, text in _URL_PARAMETER.findall(value):
+            yield from ((field, form) for form in dict.fromkeys([text, unquote_plus(text)]))
+
+
+def _texts(name: str, data: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(data, str):
+        yield name, data.encode(errors="replace").decode()  # JSON can spell half a surrogate pair.
+    elif isinstance(data, dict):
+        for field, item in data.items():
+            yield from _texts(field, item)
+    elif isinstance(data, list):
+        for item in data:
+            yield from _texts(name, item)
 
 
 def _is_setting(name: str, value: str, scenario: bytes) -> bool:

@@ -88,7 +88,7 @@ def _listen(stage: Stage, read_files: Callable[[], None], process: Process) -> N
             if found := re.search(pattern, text) or re.search(pattern, line):  # A pattern may name a colour.
                 stage.log.used.add(mapping_key(stream, pattern))
                 read_files()  # A program logs what it did before it says so.
-                record = {"line": stage.log.secrets.redact_text(text)[:1000], **found.groupdict()}
+                record = {"line": stage.log.secrets.redact_text(text)[:1000], **stage.log.secrets.groups(found)}
                 for report in reports(source, types, record, process.agent):
                     if by_team or not _tells_of_work(report.type):
                         report.add_to(stage.log, stream)
