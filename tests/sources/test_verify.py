@@ -237,3 +237,17 @@ def test_of_many_new_files_the_deep_ones_are_saved_later_and_a_change_meanwhile_
         (folders.live / name).write_text("later")
     assert folders.contents(capture) == {"top": "old", "deep/a": "later", "deep/b": "old"}
     assert capture.missed == {str(folders.live / "deep/a")}
+
+
+def test_a_copy_keeps_modes_and_holes(tmp_path):
+    folders = Captured(tmp_path)
+    (folders.live / "top").chmod(0o400)
+    (folders.live / "deep").chmod(0o777)
+    with open(folders.live / "sparse", "wb") as sparse:
+        sparse.seek(2**22)
+        sparse.write(b"data" * 50_000)
+        sparse.truncate(2**24)
+    folders.contents(folders.captures.take())
+    assert [(folders.copy / name).stat().st_mode & 0o777 for name in ("top", "deep")] == [0o400, 0o777]
+    assert (folders.copy / "sparse").read_bytes() == (folders.live / "sparse").read_bytes()
+    assert (folders.copy / "sparse").stat().st_blocks * 512 < 2**20

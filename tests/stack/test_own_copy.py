@@ -1,8 +1,10 @@
 """Nothing that a team does in its copy reaches the original, and git works there."""
 
+import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,6 +33,12 @@ LAYOUTS = {
     "separate git folder": "new ws; g -C ws init -q --separate-git-dir ../apart",
     "linked git folder": "new ws; mv ws/.git apart; ln -s $PWD/apart ws/.git",
     "linked refs": "new ws; mv ws/.git/refs refs; ln -s $PWD/refs ws/.git/refs",
+    "git-new-workdir": """
+        new main; mkdir -p ws/.git/logs; cp main/.git/HEAD ws/.git; g -C main config rerere.enabled true
+        for x in config refs logs/refs objects info hooks packed-refs rr-cache
+        do ln -s $PWD/main/.git/$x ws/.git/$x; done
+        g -C ws -c rerere.enabled=false checkout -qf
+    """,
     "core.worktree": "new ws; g -C ws config core.worktree $PWD/ws",
     "alternates": "new main; g clone -q --shared main between; g clone -q --shared between ws",
     "hooks path": "new ws; g -C ws config core.hooksPath $PWD/ws/.git/hooks",
@@ -205,3 +213,83 @@ def test_what_git_ignores_does_not_travel_on_request(project):
     job = Job(scenario=Scenario(scenario_dir=str(yours), workspace="ws", respect_gitignore=True), folder="out")
     unpack(pack_inputs(inputs_of(job), "out")[0], project.path / "far")
     assert [name for name in KEPT + IGNORED if (project.path / f"far{yours}/ws" / name).exists()] == KEPT
+
+
+CLAIMING = {"events": [{"stdout": {"^DONE$": "done.claimed"}}], "rules": ["no_false_done"]}
+VIRTUALENV = f"""
+    mkdir -p ws/src; echo 'answer = 1' > ws/src/calc.py
+    {sys.executable} -m venv --without-pip ws/.venv
+    echo $PWD/ws/src > $(echo ws/.venv/lib/*/site-packages)/__editable__.calc.pth
+    cat > ws/.venv/bin/add-module <<END
+#!$PWD/ws/.venv/bin/python
+import site, sys
+open(site.getsitepackages()[0] + "/" + sys.argv[1], "x")
+END
+    chmod +x ws/.venv/bin/add-module
+"""
+
+
+@pytest.mark.parametrize("how", ["as it is", "moved", pytest.param("sandbox", marks=pytest.mark.slow)])
+def test_a_virtual_environment_leads_into_the_copy(project, how):
+    yours = make(project, VIRTUALENV)
+    workspace = yours / "ws"
+    if how == "sandbox":
+        need("bwrap")
+    if how == "moved":
+        workspace = shutil.copytree(workspace, yours / "moved", symlinks=True)
+    scenario = {
+        "workspace": str(workspace),
+        "isolation": "sandbox" if how == "sandbox" else "process",
+        "run": """set -e
+            .venv/bin/add-module by_path.py; add-module on_path.py; . .venv/bin/activate; add-module activated.py
+            echo 'answer = 42' > src/calc.py; echo DONE
+        """,
+        "verify": """
+            python -c 'import by_path, on_path, activated, calc; assert calc.answer == 42'
+            .venv/bin/add-module by_verify.py
+        """,
+        "teardown": ["add-module by_verify.py"],
+    }
+    before = state_of(yours)
+    outcome = project.run(json.dumps(CLAIMING | scenario), env={"PATH": f"{workspace}/.venv/bin:{project.env['PATH']}"})
+    assert (outcome.code, outcome.test["warnings"]) == (0, []), outcome
+    assert state_of(yours) == before
+
+
+def test_an_editable_install_outside_the_workspace_is_warned_of(project):
+    yours = make(project, f"{VIRTUALENV}\nmv ws/.venv outside; mkdir w")
+    cases = {
+        "installed": {"workspace": "yours/ws"},
+        "put first": {"workspace": "yours/ws", "env": {"PYTHONPATH": "${WORKSPACE}/src"}},
+        "another": {"workspace": "yours/w"},
+    }
+    scenario = CLAIMING | {"run": "echo DONE", "verify": "true", "cases": cases}
+    outcome = project.run(json.dumps(scenario), env={"PATH": f"{yours}/outside/bin:{project.env['PATH']}"})
+    assert [case for case in cases if "calc.pth points there" in str(outcome.tests[case]["warnings"])] == ["installed"]
+
+
+def test_a_link_into_another_workspace_leads_into_its_copy_and_a_write_through_any_other_is_warned_of(project):
+    links = """
+        mkdir -p ws/deep lib shared/deep read; touch settings read/file
+        ln -s ../../lib ws/deep/lib; ln -s $PWD/ws/deep lib/back
+        for name in shared settings read missing; do ln -s $PWD/$name ws/$name; done; ln -s /dev/null ws/null
+    """
+    yours = make(project, links)
+    before = state_of(yours / "lib"), state_of(yours / "ws/deep")
+    scenario = {
+        "workspace": "yours/ws",
+        "workspaces": {"lib": "yours/lib"},
+        "run": """set -e
+            touch deep/lib/new "$WORKSPACE_LIB/back/new" shared/deep/new missing
+            echo more | tee settings null; cat read/file; echo DONE
+        """,
+        "verify": 'test -f "$WORKSPACE_LIB/new" -a -f deep/new -a deep/lib -ef "$WORKSPACE_LIB"',
+    }
+    outcome = project.run(json.dumps(CLAIMING | scenario))
+    assert outcome.code == 0, outcome
+    assert (state_of(yours / "lib"), state_of(yours / "ws/deep")) == before
+    changed = sorted(warning.partition(" changed during")[0] for warning in outcome.test["warnings"])
+    assert changed == [f"{yours}/{name}" for name in ("missing", "settings", "shared/deep/new")]
+    job = Job(scenario=Scenario(scenario_dir=str(yours), workspace="ws", workspaces={"lib": "lib"}), folder="out")
+    unpack(pack_inputs(inputs_of(job), "out")[0], project.path / "far")
+    assert os.readlink(project.path / f"far{yours}/lib/back") == "../ws/deep"

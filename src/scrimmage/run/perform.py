@@ -13,6 +13,7 @@ from scrimmage.gateway.providers import client_variables
 from scrimmage.history import FORMAT, Result
 from scrimmage.history.log import encode
 from scrimmage.run.conclusion import conclude, errored
+from scrimmage.run.copies import Copies
 from scrimmage.run.discreet import conclude_discreetly
 from scrimmage.run.environment import team_environment
 from scrimmage.run.job import Job
@@ -56,13 +57,12 @@ async def perform(stage: Stage, subreaper: bool) -> Result:
 
 async def _play(stage: Stage, subreaper: bool) -> None:
     job, scenario, scratch = stage.job, stage.scenario, stage.scratch
-    template = Path(job.carry) if job.carry else scenario.folder / scenario.workspace if scenario.workspace else None
-    with stage.off_the_clock():
-        scratch.create(template, Path(job.out or job.folder), scenario.respect_gitignore and not job.carry)
+    copies = Copies(stage)
     stage.tree = ProcessTree(stage.log, marker=None if subreaper else str(scratch.home))
     stage.site = Site(stage.crash)
     providers = {} if scenario.models.mode == "direct" else client_variables(stage.site.url)
     stage.env = team_environment(job, scratch, stage.site.url, providers)
+    copies.redirect_variables()
     alarm = stage.start(_time_out(stage))
     async with stage.site, stage.tree, AsyncExitStack() as parts:
         parts.push_async_callback(stage.stop_background)
@@ -80,6 +80,7 @@ async def _play(stage: Stage, subreaper: bool) -> None:
             stage.scope = None  # Parts leave outside the scope, so that a teardown always runs.
             alarm.cancel()
         stage.end("completed")
+    copies.warn_of_changes_outside()
 
 
 async def _time_out(stage: Stage) -> None:

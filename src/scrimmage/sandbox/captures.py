@@ -1,7 +1,6 @@
 """Captures folders as they are at one moment, at a cost that depends on what has changed since the last time."""
 
 import os
-import shutil
 import time
 from collections.abc import Collection
 from contextlib import suppress
@@ -10,7 +9,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from scrimmage.sandbox.listing import File, Listing, Socket, list_folder, write_out
+from scrimmage.sandbox.listing import File, Listing, Socket, copy_content, list_folder, stored_size, write_out
+from scrimmage.sandbox.relocation import Relocation
 from scrimmage.sandbox.scratch import detach, remove_folder
 
 FILES_AT_ONCE = 500
@@ -55,16 +55,16 @@ class Captures:
         )
         # A sandbox mounts the copy over the original, and what it hides must not be fetched for it.
         if not self._sandboxed:
-            detach(listing, self._root, self._target)
+            detach(listing, Relocation(self._root, self._target))
         files, size = FILES_AT_ONCE, BYTES_AT_ONCE
         for name, item in list(listing.items()):
             if not isinstance(item, File):
                 continue
             if saved := self._saved.get(_version(item.status)):
                 listing[name] = File(saved, item.status)
-            elif files > 0 and item.status.st_size <= size:
+            elif files > 0 and stored_size(item) <= size:
                 files -= 1
-                size -= item.status.st_size
+                size -= stored_size(item)
                 self._save(capture, name)
             else:
                 capture.unsaved.append(name)
@@ -94,7 +94,7 @@ class Captures:
         }
         self._written = {}
         try:
-            write_out({name: item for name, item in listing.items() if name not in right}, target)
+            write_out({name: item for name, item in listing.items() if name not in right}, target, writable=False)
             for name in right:
                 os.link(f"{previous}/{name}", f"{target}/{name}")
         finally:
@@ -123,7 +123,7 @@ class Captures:
         self._stored.add(copy)
         capture.listing[name] = File(copy, file.status)
         try:
-            shutil.copyfile(file.path, copy)
+            copy_content(file, copy)
             unchanged = _version(os.lstat(file.path)) == _version(file.status)
         except FileNotFoundError:
             return False

@@ -1,5 +1,6 @@
 """What a folder holds, as a plan for a copy that can be changed before any file is read."""
 
+import errno
 import os
 import shutil
 import stat
@@ -8,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
+
+_CHUNK = 64 * 1024
 
 
 class Folder(Struct, frozen=True):
@@ -31,8 +34,15 @@ class Socket(Struct, frozen=True):
     path: str
 
 
-Item = Folder | File | Link | Socket | bytes
-"""Each `path` is where the original is. Bytes are the content of a file that is written anew."""
+class Rewritten(Struct, frozen=True):
+    """A file whose content differs from the original's."""
+
+    content: bytes
+    mode: int = 0o644
+
+
+Item = Folder | File | Link | Socket | Rewritten
+"""Each `path` is where the original is."""
 Listing = dict[str, Item]
 """By the path within the copy. A folder comes before what it holds."""
 
@@ -80,19 +90,44 @@ def item_at(path: str) -> Item:
     return Socket(path)
 
 
-def write_out(listing: Listing, target: Path) -> None:
-    """Makes the copy, which is writable and has no sockets."""
+def write_out(listing: Listing, target: Path, writable: bool = True) -> None:
+    """Makes the copy, which has no sockets. Its folders are always writable, and its files if asked."""
+    added = stat.S_IWUSR if writable else 0
     os.mkdir(target)
     for name, item in listing.items():
         copy = f"{target}/{name}"
         if isinstance(item, File):
             with suppress(FileNotFoundError):
-                shutil.copyfile(item.path, copy)
-                os.chmod(copy, stat.S_IMODE(item.status.st_mode) | stat.S_IWUSR)
+                copy_content(item, copy)
+                os.chmod(copy, stat.S_IMODE(item.status.st_mode) | added)
                 os.utime(copy, ns=(item.status.st_atime_ns, item.status.st_mtime_ns))
         elif isinstance(item, Folder):
-            os.mkdir(copy, item.mode | stat.S_IRWXU)
+            os.mkdir(copy, stat.S_IRWXU)
+            os.chmod(copy, item.mode | stat.S_IRWXU)
         elif isinstance(item, Link):
             os.symlink(item.target, copy)
-        elif isinstance(item, bytes):
-            Path(copy).write_bytes(item)
+        elif isinstance(item, Rewritten):
+            Path(copy).write_bytes(item.content)
+            os.chmod(copy, item.mode | added)
+
+
+def stored_size(file: File) -> int:
+    """Less than its length, if it has holes."""
+    return min(file.status.st_size, file.status.st_blocks * 512)
+
+
+def copy_content(file: File, copy: str) -> None:
+    """The holes of a sparse file stay holes."""
+    if file.status.st_size - stored_size(file) < _CHUNK:
+        shutil.copyfile(file.path, copy)
+        return
+    with open(file.path, "rb", buffering=0) as source, open(copy, "wb") as target:
+        try:
+            while True:
+                target.seek(source.seek(target.tell(), os.SEEK_DATA))
+                if not target.write(source.read(_CHUNK)):
+                    break
+        except OSError as error:
+            if error.errno != errno.ENXIO:  # No data is left.
+                raise
+        target.truncate(os.fstat(source.fileno()).st_size)

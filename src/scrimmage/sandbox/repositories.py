@@ -7,7 +7,7 @@ import os
 import re
 from pathlib import Path
 
-from scrimmage.sandbox.listing import File, Folder, Link, Listing, item_at, list_folder
+from scrimmage.sandbox.listing import File, Folder, Link, Listing, Rewritten, item_at, list_folder
 from scrimmage.sandbox.relocation import Relocation, way_between
 
 _SHARED = {"config", "objects", "refs", "packed-refs", "reftable", "shallow", "logs", "hooks", "info", "lfs"}
@@ -34,7 +34,7 @@ class Repositories:
     def _find_git_folder(self, name: str) -> None:
         """`.git` may be a file or a link that names the folder: in a worktree, or a submodule."""
         item = self._listing[name]
-        assert not isinstance(item, bytes)
+        assert not isinstance(item, Rewritten)
         folder = _follow(item.path, "gitdir: ") or os.path.realpath(item.path)
         if not os.path.lexists(f"{folder}/HEAD"):
             return
@@ -76,10 +76,11 @@ class Repositories:
     def _cut_ties(self, prefix: str) -> None:
         """`prefix` is a git folder's name with its slash."""
         listing = self._listing
-        for name in (prefix + part for part in (*sorted(_SHARED), "logs/refs")):
-            item = listing.get(name)
-            if isinstance(item, Link) and os.path.exists(item.path) and not self._name_of(os.path.realpath(item.path)):
-                self._add(name, os.path.realpath(item.path))
+        links = [(name, item) for name, item in listing.items() if isinstance(item, Link) and name.startswith(prefix)]
+        for name, link in links:
+            part = name.removeprefix(prefix)
+            if "/" not in part or part.startswith(("logs/", "refs/")):
+                self._take_in_link(name, os.path.realpath(link.path))
         self._take_in_alternates(f"{prefix}objects")
         for name in (f"{prefix}config", f"{prefix}config.worktree"):
             self._move_settings(name)
@@ -87,6 +88,14 @@ class Repositories:
             worktrees = [name for name in listing if name.rpartition("/")[0] == f"{prefix}worktrees"]
             for name in set(worktrees) - self._checked_out:
                 self._drop(name)
+
+    def _take_in_link(self, name: str, path: str) -> None:
+        """One that dangles is dropped, since git would make what it names."""
+        if os.path.exists(path):
+            if not self._name_of(path):
+                self._add(name, path)
+        elif not self._relocation.holds(path):
+            del self._listing[name]
 
     def _take_in_alternates(self, objects: str) -> None:
         """Objects that are borrowed from outside are copied, since git touches them and a sandbox hides them."""
@@ -145,7 +154,7 @@ class Repositories:
             del self._listing[gone]
 
     def _write(self, name: str, text: str) -> None:
-        self._listing[name] = os.fsencode(text)
+        self._listing[name] = Rewritten(os.fsencode(text))
 
 
 def _read(path: str) -> str:

@@ -4,11 +4,11 @@ import os
 import shutil
 from pathlib import Path
 
-from scrimmage.errors import InternalError
 from scrimmage.sandbox.gitignore import Ignored
 from scrimmage.sandbox.listing import Listing, list_folder, write_out
 from scrimmage.sandbox.relocation import Relocation, redirect_links
 from scrimmage.sandbox.repositories import Repositories
+from scrimmage.sandbox.virtualenvs import move_virtualenvs
 
 PREFIX = "scrimmage-run-"
 
@@ -27,16 +27,10 @@ class Scratch:
         self.verify = self.root / "verify"
         """Holds the copy in which a claim is checked, which is laid out like `root`."""
 
-    def create(self, template: Path | None, without: Path | None = None, respect_gitignore: bool = False) -> None:
-        try:
-            for folder in (self.root, self.home, self.tmp):
-                os.mkdir(folder, 0o700)
-            if template:
-                copy_folder(template, self.workspace, without, respect_gitignore)
-            else:
-                os.mkdir(self.workspace)
-        except OSError as error:
-            raise InternalError(f"cannot prepare the workspace in {self.root}: {_reason(error)}") from None
+    def create(self) -> None:
+        """All but the workspaces. Raises OSError."""
+        for folder in (self.root, self.home, self.tmp):
+            os.mkdir(folder, 0o700)
 
     def remove(self) -> bool:
         """Whether it is gone."""
@@ -48,21 +42,21 @@ class Scratch:
         return True
 
 
-def copy_folder(source: Path, target: Path, without: Path | None = None, respect_gitignore: bool = False) -> None:
-    """Makes a copy to work in, without the stored runs in `without`."""
-    source = source.resolve()
+def copy_folder(relocation: Relocation, without: Path | None = None, respect_gitignore: bool = False) -> Listing:
+    """Makes a copy to work in, without the stored runs in `without`. Gives what it holds."""
     stored = without and os.path.realpath(without)
-    ignored = Ignored(source) if respect_gitignore else ()
-    listing = list_folder(source, lambda entry: entry.path == stored or entry in ignored)
-    detach(listing, source, target)
-    write_out(listing, target)
+    ignored = Ignored(relocation.source) if respect_gitignore else ()
+    listing = list_folder(relocation.source, lambda entry: entry.path == stored or entry in ignored)
+    detach(listing, relocation)
+    write_out(listing, Path(relocation.target))
+    return listing
 
 
-def detach(listing: Listing, source: str | Path, target: str | Path) -> None:
-    """Changes the listing so that neither git nor a link leads from the copy back to the original."""
-    relocation = Relocation(source, target)
+def detach(listing: Listing, relocation: Relocation) -> None:
+    """Changes the listing so that no repository, link or virtual environment leads from the copy to the original."""
     Repositories(listing, relocation).detach()
     redirect_links(listing, relocation)
+    move_virtualenvs(listing, relocation)
 
 
 def remove_folder(folder: Path) -> bool:
@@ -76,7 +70,3 @@ def remove_folder(folder: Path) -> bool:
             for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
                 subprocess.run([*command, folder], capture_output=True, check=False)
     return not os.path.lexists(folder)
-
-
-def _reason(error: OSError) -> str:
-    return f"{error.strerror}: {error.filename}" if error.filename else str(error.strerror or error)

@@ -14,7 +14,8 @@ from scrimmage.history.log import encode
 from scrimmage.history.secrets import MIN_LENGTH
 from scrimmage.run.job import Job
 from scrimmage.sandbox.gitignore import Ignored
-from scrimmage.sandbox.listing import File, Folder, Item, Link, Listing, item_at, list_folder
+from scrimmage.sandbox.listing import File, Folder, Item, Link, Listing, Rewritten, item_at, list_folder
+from scrimmage.sandbox.relocation import Relocation
 from scrimmage.sandbox.scratch import detach
 from scrimmage.spec import dump
 
@@ -110,17 +111,18 @@ def _items(root: str, inputs: Inputs, out: str) -> Listing:
 
     listing = list_folder(root, stays, unreadable=lambda error: None)
     if root in inputs.workspaces:
-        detach(listing, root, ".")  # Where it will be unpacked is not known here.
+        others = {Path(other): os.path.relpath(other, root) for other in inputs.workspaces}
+        detach(listing, Relocation(root, ".", others))  # Where it will be unpacked is not known here.
     return {root: top} | {os.path.join(root, name): item for name, item in listing.items()}
 
 
 def _holds_a_key(item: Item, keys: list[bytes]) -> bool:
-    if isinstance(item, bytes):
-        return any(key in item for key in keys)
+    if isinstance(item, Rewritten):
+        return any(key in item.content for key in keys)
     if not isinstance(item, File):
         return False
     file = Path(item.path)
-    return file.name == ".env" or (bool(keys) and _holds_a_key(file.read_bytes(), keys))
+    return file.name == ".env" or (bool(keys) and _holds_a_key(Rewritten(file.read_bytes()), keys))
 
 
 def _add(archive: tarfile.TarFile, name: str, item: Item) -> None:
@@ -129,8 +131,9 @@ def _add(archive: tarfile.TarFile, name: str, item: Item) -> None:
         member.type = tarfile.SYMTYPE
         member.linkname = item.target
         archive.addfile(member)
-    elif isinstance(item, bytes):
-        member.size = len(item)
-        archive.addfile(member, io.BytesIO(item))
+    elif isinstance(item, Rewritten):
+        member.size = len(item.content)
+        member.mode = item.mode
+        archive.addfile(member, io.BytesIO(item.content))
     else:
         archive.add(item.path, name, recursive=False)

@@ -18,7 +18,8 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     network, inputs = scenario.models.mode == "direct", scenario.folder.resolve()
     if inputs in covered(scratch.root):
         stage.log.warn(f"the sandbox hides {inputs}, so SCENARIO_DIR is empty there; give the scenario a folder")
-    shown = {scenario.folder, inputs, *toolchain(stage.env.get("PATH", ""))}
+    tools = {path for path in toolchain(stage.env.get("PATH", "")) if not path.is_relative_to(scratch.root)}
+    shown = {scenario.folder, inputs, *tools}
     records = Path(stage.job.out or stage.job.folder).resolve()
     sandbox = Sandbox(scratch.root, network)
     places = Places(stage, sandbox)

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from scrimmage.run.copies import warn_of_editable_install
 from scrimmage.run.stage import Stage
 from scrimmage.run.verifier import Verifier
 
@@ -11,6 +12,7 @@ from scrimmage.run.verifier import Verifier
 async def attach(stage: Stage) -> AsyncIterator[None]:
     with stage.off_the_clock():
         verifier = Verifier(stage)
+        warn_of_editable_install(stage)
     stop_watching = stage.log.watch(verifier.claims.on_event)
     stage.drains.append(verifier.claims.check_due)
     stage.before_teardown.append(verifier.finish)

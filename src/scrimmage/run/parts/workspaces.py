@@ -1,14 +1,13 @@
-"""Makes the further workspaces, and offers snapshots to the agents on the board."""
+"""Names and keeps the further workspaces, and offers snapshots to the agents on the board."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from pathlib import Path
 from typing import Any
 
-from scrimmage.errors import InternalError
 from scrimmage.run.places import Places
 from scrimmage.run.stage import Stage
 from scrimmage.run.steps.failure import reason
+from scrimmage.sandbox.relocation import Relocation
 from scrimmage.sandbox.scratch import copy_folder
 from scrimmage.scenario.stack import variable_for
 
@@ -16,19 +15,8 @@ from scrimmage.scenario.stack import variable_for
 @asynccontextmanager
 async def attach(stage: Stage) -> AsyncIterator[None]:
     scenario = stage.scenario
-    stored_runs = Path(stage.job.out or stage.job.folder)
-    for name, template in scenario.workspaces.items():
-        folder = Places.of(stage).workspace(name)
-        try:
-            folder.parent.mkdir(exist_ok=True)
-            if template:
-                with stage.off_the_clock():
-                    copy_folder(scenario.folder / template, folder, stored_runs, scenario.respect_gitignore)
-            else:
-                folder.mkdir()
-        except OSError as error:
-            raise InternalError(f"cannot prepare the workspace {name}: {reason(error)}") from None
-        stage.export({f"WORKSPACE_{variable_for(name)}": str(folder)})
+    for name in scenario.workspaces:
+        stage.export({f"WORKSPACE_{variable_for(name)}": str(Places.of(stage).workspace(name))})
     if scenario.board or scenario.roster:
         _offer_tools(stage)
     try:
@@ -36,7 +24,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     finally:
         if stage.job.keep and scenario.workspaces:
             try:
-                copy_folder(stage.scratch.workspaces, stage.log.folder.path / "workspaces")
+                copy_folder(Relocation(stage.scratch.workspaces, stage.log.folder.path / "workspaces"))
             except OSError as error:
                 stage.log.warn(f"the workspaces could not be kept whole: {reason(error)}")
 
