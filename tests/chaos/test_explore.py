@@ -186,6 +186,18 @@ def test_a_stall_lets_the_teams_own_timer_fire(project):
     assert "the lease ran out" in outcome.history().output(stream="stderr")
 
 
+@pytest.mark.parametrize(("sound", "blamed"), [("False", False), ("plain", True)])
+def test_the_story_names_an_overlap_only_if_the_failure_needs_it(project, sound, blamed):
+    # A true race could fail in the plain run too, by chance.
+    overlapping = f"""
+        in_threads(lambda: ask("a", "1"), lambda: ask("b", "1"))
+        plain = os.path.exists(os.environ["SCENARIO_DIR"] + "/out/t-t.plain")
+        check({sound}, "broken")
+    """
+    story = told(explore(project, {"t": overlapping}, "--shrink", 0, "--out", "out"))["story"]
+    assert ("at the same time" in story[0], "no reordering" in story[0]) == (blamed, not blamed)
+
+
 def test_board_calls_are_reordered_too(project):
     claims = """
         host, _, path = os.environ["SCRIMMAGE_BOARD"].removeprefix("http://").partition("/")

@@ -26,6 +26,26 @@ RACE = """
     in_threads(lambda: add("a", 0), other)
     check(state["count"] == 2 or change in ("renamed", "reworded"), "an update was lost")
 """
+BRIEFED = """
+    RULES = "You work on the billing code. Follow the house style, keep changes small, and never touch production data."
+    def brief(agent, task):
+        ask(agent, f"{RULES} Your task: {task}. Answer in a few plain words, and say what you have changed.")
+    change = os.environ.get("CHANGE")
+    done = []
+    def schema():
+        brief("a", "create all tables" if change == "moved" else "prepare the schema"), done.append("a")
+    def insert():
+        brief("b", "do the insert"), done.append("b")
+    if change == "moved":
+        brief("a", "prepare the schema")
+    elif change:
+        brief("b", change), brief("a", "say hello")
+    if FIXED:
+        schema(), insert(), brief("a", "tidy up")
+    else:
+        in_threads(schema, insert)
+    check(done == ["a", "b"] or change == "moved", "insert before schema")
+"""
 FRAGILE = """
     if os.environ.get("CHANGE"):
         ask("a", "read the house rules")
@@ -63,6 +83,33 @@ def race(shared):
 @pytest.fixture(scope="module")
 def fragile(shared):
     return found(shared, "fragile", FRAGILE, "--fault-kind", "malformed")
+
+
+@pytest.fixture(scope="module")
+def briefed(shared):
+    return found(shared, "briefed", BRIEFED)
+
+
+def test_a_request_is_named_by_what_tells_it_from_the_others(shared, briefed):
+    assert [turn["asks"] for turn in briefed["order"]] == ["do the insert.", "prepare the schema."]
+    assert "insert before schema" in run(shared, briefed, CHANGE="say hello").broken["exit_code"]
+
+
+def test_it_is_stale_once_a_turn_went_to_a_look_alike(shared, briefed):
+    [message] = unmet(run(shared, briefed, CHANGE="do the inserts"))
+    assert "an earlier request like it took that turn" in message
+
+
+def test_an_order_that_pins_no_turn_is_stale_unless_the_team_only_keeps_its_own_order(shared, briefed):
+    hasty = briefed | {"order": {"turns": briefed["order"], "max_hold": "200ms"}}
+    assert "its order pinned no turn" in run(shared, hasty, CHANGE="moved").broken["evidence"]
+    fixed = run(shared, hasty, TWIN="fixed")
+    assert (fixed.code, fixed.history().of("observed.divergence")[0].data["turn"]) == (0, 1), fixed
+
+
+def test_it_warns_of_a_pinned_request_that_comes_again_after_the_last_turn(shared, briefed):
+    outcome = run(shared, briefed | {"order": briefed["order"][:1]}, CHANGE="do the insert")
+    assert "b also asked" in " ".join(outcome.test["warnings"]), outcome
 
 
 def test_it_is_strict_and_names_its_origin(race):

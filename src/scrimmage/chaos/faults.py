@@ -88,7 +88,7 @@ class Fault(Spec, frozen=True):
     to: AgentName | None = None
     """For a message fault: only messages to this agent."""
     asks: str | None = None
-    """How the latest user text of the request that is hit began when `explore` saw it. It shows an aim that slipped."""
+    """What told the request that is hit from the others when `explore` saw it. It shows an aim that slipped."""
 
     def problems(self, context: Context) -> Problems:
         for field, kinds in _TAKEN_BY.items():

@@ -1,12 +1,14 @@
 """The replies and board calls that are being held."""
 
 from collections import Counter
+from functools import cached_property
 from typing import Any
 
 from msgspec import Struct, field
 
+from scrimmage.chaos.asks import Sentences, sentences
 from scrimmage.chaos.point import Point
-from scrimmage.chaos.wording import fingerprint, opening, telling_phrase
+from scrimmage.chaos.wording import fingerprint, telling_phrase
 
 _MOST_OVERTAKES = 40
 _MOST_REPEATS = 3
@@ -16,7 +18,7 @@ _GRACE = 0.05
 """Lets a quick team take in one overdue reply before the next."""
 
 
-class Waiting(Struct, eq=False):
+class Waiting(Struct, eq=False, dict=True):
     point: Point
     texts: list[str]
     """From `texts_of`; empty for a board call."""
@@ -32,12 +34,11 @@ class Waiting(Struct, eq=False):
     """Equal for points that only repeat each other, as polling does."""
     overtaken: Counter[str] = field(default_factory=Counter)
     """By gist."""
-    asks: str = ""
-    """The `opening` of a model request."""
 
-    def __post_init__(self) -> None:
-        if self.point.kind == "model":
-            self.asks = opening(self.point.label)
+    @cached_property
+    def said(self) -> Sentences:
+        """Of the latest user text."""
+        return sentences(self.texts[0]) if self.texts else ()
 
 
 class Line:

@@ -24,7 +24,7 @@ class Turn(Spec, frozen=True):
     wait: Duration = 0
     """Hold it this long first, as a slow model would."""
     asks: str | None = None
-    """How the request's latest user text began when `explore` saw it. It keeps the turn in step as the team changes."""
+    """What told the request from the others when `explore` saw it. It keeps the turn in step as the team changes."""
 
 
 class Order(Spec, frozen=True):

@@ -4,11 +4,12 @@ import math
 from collections import Counter, deque
 from collections.abc import Callable
 
+from scrimmage.chaos.asks import alike, likeness, outline, says
 from scrimmage.chaos.choosing import Release, Wait
 from scrimmage.chaos.line import Line, Waiting
 from scrimmage.chaos.order import Order, Turn
 from scrimmage.chaos.plan import is_named
-from scrimmage.chaos.wording import alike, has, likeness
+from scrimmage.chaos.wording import has
 
 _MOST_UNNAMED = 500
 """Releases between two turns, so that an agent that polls cannot keep the others held for ever."""
@@ -34,6 +35,12 @@ class Pinned:
         """By agent, the requests that an order with `asks` has no turn for."""
         self.doubts: list[str] = []
         """Changes in the team after which the turns may be out of step with it."""
+        self._guessed: list[Turn] = []
+        """The turns that went to a request which was only like theirs."""
+        self.mistaken: list[Turn] = []
+        """Those of them whose own request came later."""
+        self.met = 0
+        """How many turns went to a request."""
 
     @property
     def following(self) -> bool:
@@ -52,6 +59,8 @@ class Pinned:
         if not self._turns:
             if self._order.whole and self._is_named(line.waiting[0]):
                 self._diverge(f"the order had ended, but {_describe(line.waiting[0])} came")
+            if self._following and self._has_pinned_words(line.waiting[0]):
+                self._add(line.waiting[0])
             return Release(line.waiting[0])
         # It goes before any other, so that it becomes part of its agent's last turn, and the others keep their places.
         if added := next(filter(self._is_added, line.waiting), None):
@@ -62,8 +71,11 @@ class Pinned:
         fitting = sorted((one for one in line.waiting if self._is_for(turn, one)), key=lambda one: len(one.texts))
         if fitting and line.held(fitting[0]) >= turn.wait:
             self._turns.popleft()
-            if turn.asks == fitting[0].asks:
+            self.met += 1
+            if turn.asks and says(turn.asks, fitting[0].said):
                 self._last[turn.agent] = turn.asks
+            else:
+                self._guessed.append(turn)
             self._since, self._unnamed = line.idle, 0
             return Release(fitting[0], {"stalled": turn.wait} if turn.wait else {})
         unnamed = [one for one in line.waiting if not self._is_named(one)]
@@ -90,14 +102,17 @@ class Pinned:
     def _is_for(self, turn: Turn, one: Waiting) -> bool:
         if not fits(turn, one):
             return False
-        if turn.asks is None or turn.asks == one.asks:
+        if turn.asks is None or says(turn.asks, one.said):
             return True
-        if (turn.agent, one.asks) in self._worded:  # Another turn's very words are no variation of this one's.
+        if self._has_pinned_words(one):  # Another turn's very words are no variation of this one's.
             return False
         last = self._last.get(turn.agent)
-        if last and likeness(last, one.asks) >= likeness(turn.asks, one.asks):  # As "step 4" is, after "step 3".
+        if last and likeness(last, one.said) >= likeness(turn.asks, one.said):  # As "step 4" is, after "step 3".
             return False
-        return alike(turn.asks, one.asks)
+        return alike(turn.asks, one.said)
+
+    def _has_pinned_words(self, one: Waiting) -> bool:
+        return any(says(asks, one.said) for agent, asks in self._worded if agent == one.point.agent)
 
     def _is_added(self, one: Waiting) -> bool:
         agent = one.point.agent
@@ -106,23 +121,24 @@ class Pinned:
         if not any(agent == named for named, _ in self._worded):
             return False
         turns = [turn for turn in self._turns if turn.agent == agent and not turn.board]
-        possible = [*turns[:1], *(turn for turn in turns if turn.when or turn.asks == one.asks)]
+        possible = [*turns[:1], *(turn for turn in turns if turn.when or says(turn.asks, one.said))]
         return not any(self._is_for(turn, one) for turn in possible)
 
     def _add(self, one: Waiting) -> None:
         agent = one.point.agent
         self._added[agent] += 1
+        self.mistaken += [turn for turn in self._guessed if fits(turn, one) and says(turn.asks, one.said)]
         # If it reads like a pinned request, then one of the turns may have gone to the wrong one.
-        mistakable = any(alike(asks, one.asks) for named, asks in self._worded if named == agent)
+        mistakable = any(alike(asks, one.said) for named, asks in self._worded if named == agent)
         if mistakable or self._added[agent] == _MOST_ADDED:
-            self.doubts.append(f'{agent} also asked "{one.asks}"')
+            self.doubts.append(f'{agent} also asked "{outline(one.said)}"')
 
     def _was_left_out(self, turn: Turn) -> bool:
         """Whether its agent has gone on to the request of a later turn."""
         own = [one for one in self._line.waiting if fits(turn, one)]
         if not turn.asks or turn.when or any(self._is_for(turn, one) for one in own):
             return False
-        return any(later.asks == one.asks and fits(later, one) for one in own for later in self._turns)
+        return any(says(later.asks, one.said) and fits(later, one) for one in own for later in self._turns)
 
     def _is_named(self, one: Waiting) -> bool:
         board = one.point.kind == "board"

@@ -5,10 +5,11 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from scrimmage.chaos.asks import Request
 from scrimmage.chaos.faults import ON_MESSAGES, Fault
 from scrimmage.chaos.order import Order, Turn
 from scrimmage.chaos.trail import Trail
-from scrimmage.chaos.wording import has, opening, stored_texts, telling_phrase
+from scrimmage.chaos.wording import has, stored_texts, telling_phrase
 from scrimmage.history import Event, History
 
 _RIVALS = 16
@@ -38,11 +39,10 @@ def faults_as_fired(faults: Sequence[Fault], history: History) -> list[Fault]:
     return fired
 
 
-def worded(faults: Sequence[Fault], history: History) -> list[Fault]:
-    """Each fault that is aimed by a request's number, with the start of that request."""
-    texts = {(e.agent, e.data.get("call")): opening(e.data.get("text", "")) for e in history.of("model.requested")}
+def worded(faults: Sequence[Fault], names: dict[Request, str]) -> list[Fault]:
+    """Each fault that is aimed by a request's number, with what that request asks."""
     return [
-        fault if fault.do in ON_MESSAGES else replace(fault, asks=texts.get((fault.agent, fault.call)) or None)
+        fault if fault.do in ON_MESSAGES else replace(fault, asks=names.get((fault.agent, fault.call or 0)))
         for fault in faults
     ]
 

@@ -1,10 +1,13 @@
 """A failing run in a few sentences."""
 
+from scrimmage.chaos.asks import Request, names
 from scrimmage.chaos.trail import Step, Trail
 from scrimmage.history import Event, History
 
 _MOST_LINES = 12
+_LONGEST_TOPIC = 120
 _SLOW_SECONDS = 0.5
+_TOO_SLOW = "if the team need not bear that, lower --max-hold"
 
 _FAULTS = {
     "http": "{request} was refused with a {status}",
@@ -24,35 +27,41 @@ _FAULTS = {
 }
 
 
-def story(history: History, trail: Trail, ending: str) -> list[str]:
-    """What was done to the team, in order, and then how it ended."""
-    steps = {step.site: step for step in trail.steps}
+def story(history: History, trail: Trail, ending: str, overlap: bool = False) -> list[str]:
+    """What was done to the team, in order, and then how it ended. With `overlap`, merely holding replies mattered."""
+    asks = names(history)
+    named = {step.site: _name(step, asks) for step in trail.steps}
+    seqs = {step.site: step.seq for step in trail.steps}
     moments = [(event.seq, _fault(event)) for event in history.of("fault.injected")]
     overtaken: dict[str, list[str]] = {}
     for site, overtaker in trail.delays.items():
-        overtaken.setdefault(overtaker, []).append(_name(steps[site]) if site in steps else site)
-    moments += [(steps[site].seq, f"{_name(steps[site])} overtook {_listed(them)}") for site, them in overtaken.items()]
-    for step in trail.steps:
-        if step.stalled or step.idle >= _SLOW_SECONDS:
-            how = "took so long that the client hung up" if step.hung_up else f"took {step.held:.1f} s"
-            moments.append((step.seq, f"{_name(step)} {how}"))
+        overtaken.setdefault(overtaker, []).append(named.get(site, site))
+    moments += [(seqs[site], f"{named[site]} overtook {_listed(them)}") for site, them in overtaken.items()]
+    for step in filter(_was_slow, trail.steps):
+        until = ", until its client hung up" if step.hung_up else ""
+        moments.append((step.seq, f"{named[step.site]} was held for {step.held:.1f} s{until} ({_TOO_SLOW})"))
     lines = [line for _, line in sorted(moments)]
     if not lines:
-        together = next((step.waiting for step in trail.steps if len(step.waiting) > 1), None)
-        names = [_name(steps[site]) for site in together or () if site in steps]
-        if len(names) < 2:
+        together = [named[site] for site in trail.first_choice if site in named]
+        if len(together) < 2 or not overlap:
             return [f"with no fault and no reordering, {ending}"]
-        lines = [f"{_listed(names)} were awaited at the same time, and came in order"]
+        lines = [f"{_listed(together)} were awaited at the same time, and came in order"]
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES - 1 :] = [f"{len(lines) - _MOST_LINES + 1} more things happened"]
     return [lines[0], *(f"then {line}" for line in [*lines[1:], ending])]
 
 
-def _name(step: Step) -> str:
+def _was_slow(step: Step) -> bool:
+    if step.hurried or step.hung_up:
+        return bool(step.stalled) or step.held >= _SLOW_SECONDS
+    return bool(step.stalled) or step.idle >= _SLOW_SECONDS
+
+
+def _name(step: Step, asks: dict[Request, str]) -> str:
     if step.kind == "board":
         return f"{step.agent}'s {step.label}"
-    topic = " ".join((step.when or step.label).split())
-    about = f' (to "{topic if len(topic) <= 40 else topic[:39] + "…"}")' if topic else ""
+    topic = " ".join((step.when or step.asks(asks) or "").split())
+    about = f' (to "{topic:.{_LONGEST_TOPIC}}")' if topic else ""
     return f"{step.agent}'s reply{'' if '/' in step.site.removeprefix(step.agent) else f' {step.call}'}{about}"
 
 

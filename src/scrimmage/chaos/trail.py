@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from msgspec import Struct, convert
 from msgspec.structs import replace
 
+from scrimmage.chaos.asks import Request
 from scrimmage.chaos.order import Turn
-from scrimmage.chaos.wording import opening
 from scrimmage.history import History
 
 
@@ -45,11 +45,8 @@ class Step(Struct, frozen=True):
         """The sites that it overtook."""
         return [] if self.hung_up else self.waiting[: self.waiting.index(self.site)]
 
-    @property
-    def asks(self) -> str | None:
-        if self.kind == "board":
-            return None
-        return opening(self.label) or None
+    def asks(self, names: dict[Request, str]) -> str | None:
+        return None if self.kind == "board" else names.get((self.agent, self.call))
 
     @property
     def turn(self) -> Turn:
@@ -86,17 +83,21 @@ class Trail(Struct, frozen=True):
     def stalls(self) -> frozenset[str]:
         return frozenset(step.site for step in self.steps if step.stalled)
 
+    @property
+    def first_choice(self) -> list[str]:
+        """The first sites that were held at the same time."""
+        return next((step.waiting for step in self.steps if len(step.waiting) > 1), [])
+
     def turns(self) -> list[Turn]:
         return [step.turn for step in self._pinnable(len(self.steps))]
 
-    def worded_turns(self) -> list[Turn]:
-        """The turns, each with the start of its request."""
-        return [replace(step.turn, asks=step.asks) for step in self._pinnable(len(self.steps))]
+    def worded_turns(self, names: dict[Request, str]) -> list[Turn]:
+        """The turns, each with what its request asks."""
+        return [replace(step.turn, asks=step.asks(names)) for step in self._pinnable(len(self.steps))]
 
     def telling_turns(self) -> list[Turn]:
         """The turns up to where the rest is in order of arrival, and at least through the first choice."""
-        first_choice = next((step.waiting for step in self.steps if len(step.waiting) > 1), [])
-        odd = {*self.delays, *self.delays.values(), *self.stalls} or set(first_choice)
+        odd = {*self.delays, *self.delays.values(), *self.stalls} or set(self.first_choice)
         end = max((place for place, step in enumerate(self.steps, 1) if step.site in odd), default=0)
         return [step.turn for step in self._pinnable(end)]
 

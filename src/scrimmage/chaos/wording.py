@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from zlib import crc32
 
 from scrimmage.history import Event, History
@@ -18,8 +17,6 @@ _VOLATILE = re.compile(
 )
 _PHRASE = re.compile(r"\S.{0,58}(?<!\s)(?!\S)|\S+")
 _MOST_PHRASES = 2000
-_OPENING = 80
-_ALIKE = 0.8
 
 
 def texts_of(system: str, messages: Sequence[tuple[str, str]]) -> list[str]:
@@ -40,22 +37,13 @@ def has(texts: Sequence[str], phrase: str | None) -> bool:
 
 
 def fingerprint(*texts: str) -> str:
-    steady = _VOLATILE.sub("", "\0".join(texts))
-    return f"{crc32(steady.encode(errors='replace')):08x}"
+    kept = _VOLATILE.sub("", "\0".join(texts))
+    return f"{crc32(kept.encode(errors='replace')):08x}"
 
 
-def opening(text: str) -> str:
-    """The start of a request's latest user text, without what differs from run to run."""
-    return " ".join(_VOLATILE.sub(" ", text[:_OPENING]).split())
-
-
-def alike(recorded: str | None, asked: str) -> bool:
-    """Whether two openings differ in no more than a value or a word. Anything is like None."""
-    return recorded is None or recorded == asked or likeness(recorded, asked) >= _ALIKE
-
-
-def likeness(recorded: str, asked: str) -> float:
-    return SequenceMatcher(None, recorded, asked).ratio()
+def steady(text: str) -> str:
+    """Without what differs from run to run."""
+    return " ".join(_VOLATILE.sub(" ", text).split())
 
 
 def telling_phrase(texts: Sequence[str], rivals: Sequence[Sequence[str]]) -> str | None:

@@ -7,15 +7,15 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
+from scrimmage.chaos.asks import Request, alike, names, stored_sentences
 from scrimmage.chaos.campaign import Attempt, Campaign, Reach
 from scrimmage.chaos.faults import Fault
-from scrimmage.chaos.order import MAX_HOLD, Order, Search, Turn
+from scrimmage.chaos.order import MAX_HOLD, Order, Search
 from scrimmage.chaos.retrace import faults_as_fired, worded
 from scrimmage.chaos.shrinking import Cause, simpler, size
 from scrimmage.chaos.story import story
 from scrimmage.chaos.timeouts import TimeOut, excuse
 from scrimmage.chaos.trail import Trail
-from scrimmage.chaos.wording import alike, opening
 from scrimmage.evidence.ledger import Ledger
 from scrimmage.history import Failure, History, Result
 from scrimmage.history.evidence import Gap
@@ -185,8 +185,7 @@ class Exploration:
                 self._keep(best, like=failed)
 
     def _keep(self, best: Trial, like: Trial) -> None:
-        scenario = self._regression(best, best.trail.worded_turns())
-        scenario = replace(scenario, faults=worded(scenario.faults, best.history))
+        scenario = self._regression(best, names(best.history))
         first = self.results.index(like.result) + 1
         self.finding = Finding(first, _story(best, best.failure(like)), scenario, best.job.seed)
         self.decisive = best.result
@@ -196,29 +195,37 @@ class Exploration:
         assert self.finding
         self.finding = replace(self.finding, minimal=minimal)
         self._progress("running the shrunk failure again")
-        scenario = self._regression(best, best.trail.worded_turns())
-        again = self._rerun(best, scenario)
-        if not _same_wording(best, again):  # Its texts are new in every run, so turns can only be counted.
-            scenario = self._regression(best, best.trail.turns())
-            self.finding = replace(self.finding, scenario=scenario)
-            again = self._rerun(best, scenario)
+        again = self._rerun(best, self.finding.scenario)
+        asked = stored_sentences(again.history).values()
+        if not all(any(alike(asks, said) for said in asked) for asks in names(best.history).values()):
+            # Some of its text is new in every run, and cannot name a request.
+            lasting = {sentence for said in asked for sentence in said}
+            self.finding = replace(self.finding, scenario=self._regression(best, names(best.history, lasting)))
+            again = self._rerun(best, self.finding.scenario)
         failure = again.failure(like)
         self.finding = replace(self.finding, reproduced=failure is not None)
         if failure:
-            self.finding = replace(self.finding, story=_story(best, failure))
             self.decisive = again.result
+            self.finding = replace(self.finding, story=_story(best, failure, self._needs_overlap(best)))
 
-    def _regression(self, best: Trial, turns: list[Turn]) -> Scenario:
-        scenario = self._job.scenario
+    def _needs_overlap(self, best: Trial) -> bool:
+        """Whether a failure in order of arrival goes away when no reply is held at all."""
+        if best.faults or best.trail.delays or best.trail.stalls or not best.trail.first_choice:
+            return False
+        [plain] = self._try([self._varied("plain", [], None, best.job.seed)])
+        return plain.failure(like=best) is None
+
+    def _regression(self, best: Trial, asks: dict[Request, str]) -> Scenario:
+        scenario, turns = self._job.scenario, best.trail.worded_turns(asks)
         # Under an order, the steps' clock stops while an agent gets over a fault.
         needs_order = best.trail.telling_turns() or (best.faults and scenario.steps)
         order = Order(turns, round(best.max_hold * 1.5, 3)) if turns and needs_order else None
         origin = scenario.regression_of or scenario.id
-        return replace(scenario, faults=best.faults, order=order, strict=True, regression_of=origin)
+        return replace(scenario, faults=worded(best.faults, asks), order=order, strict=True, regression_of=origin)
 
     def _rerun(self, best: Trial, scenario: Scenario) -> Trial:
-        job = self._varied("shrunk", scenario.faults, None, best.job.seed)
-        [again] = self._try([replace(job, scenario=scenario)])
+        job = self._varied("shrunk", best.faults, None, best.job.seed)
+        [again] = self._try([replace(job, scenario=replace(scenario, faults=best.faults))])
         return again
 
     def _varied(self, name: str, faults: list[Fault], search: Search | None, seed: int) -> Job:
@@ -243,12 +250,6 @@ class Exploration:
         return trials
 
 
-def _story(trial: Trial, failure: Failure | None) -> list[str]:
+def _story(trial: Trial, failure: Failure | None, overlap: bool = False) -> list[str]:
     assert failure
-    return story(trial.history, trial.trail, f"{failure.check} failed: {failure.message}")
-
-
-def _same_wording(first: Trial, second: Trial) -> bool:
-    """Whether each request of the second run is like one of the first."""
-    known, asked = ({opening(e.data.get("text", "")) for e in t.history.of("model.requested")} for t in (first, second))
-    return all(any(alike(text, new) for text in known) for new in asked - known)
+    return story(trial.history, trial.trail, f"{failure.check} failed: {failure.message}", overlap)

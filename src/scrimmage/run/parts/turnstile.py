@@ -51,12 +51,12 @@ class _Turnstile:
         scenario, order = stage.scenario, stage.scenario.order
         self._stage, self._line, self._search = stage, Line(), stage.job.search or Search()
         self.chooser: Chooser = Searching(self._search, self._line)
+        self._staleness = None
         if order:
             recorded = order.whole or scenario.regression_of is not None
-            self.chooser = Pinned(order, self._line, self._diverged, recorded)
-        self._staleness = None
-        if order and not order.whole:  # A whole order, as in a replay, diverges at any difference.
-            self._staleness = Staleness(order, scenario.name, scenario.regression_of)
+            self.chooser = pinned = Pinned(order, self._line, self._diverged, recorded)
+            if not order.whole:  # A whole order, as in a replay, diverges at any difference.
+                self._staleness = Staleness(order, pinned, self._line, scenario.name, scenario.regression_of)
         self._max_hold = order.max_hold if order else self._search.max_hold
         self._quiet = Quiet(activity(stage.tree.alive), self._progress, self._max_hold * 2, self._search.spins)
         self._own_timers = bool(scenario.steps) or any(f.do in ("delay", "pause") or f.for_ for f in scenario.faults)
@@ -92,8 +92,8 @@ class _Turnstile:
         one = Waiting(point, texts, since=self._stage.log.now())
         passed = self._passes[one] = asyncio.get_running_loop().create_future()
         self._line.newcomers.append(one)
-        if self._staleness and isinstance(self.chooser, Pinned):
-            self._staleness.see(one, self.chooser.following)
+        if self._staleness:
+            self._staleness.see(one)
         self._change()
         try:
             await _either(passed, point.hung_up() if point.hung_up else None)
