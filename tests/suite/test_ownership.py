@@ -19,6 +19,8 @@ OTHER_TOOLS = {
     "buildkite": "agents: {queue: default}\nenv: {A: b}\nsteps: [{command: make, label: build}]",
     "gitlab": "services: [redis]\nworkflow: {rules: [{when: never}]}\ntest: {script: [make]}",
     "compose": "name: shop\nservices: {db: {image: redis}}\nmodels: {llm: {model: small}}",
+    "action": "name: a\ninputs: {b: {}}\nruns: {using: composite, steps: [{run: echo $SCRIMMAGE_SOAK}]}",
+    "compose for us": "services: {team: {image: team, command: serve $SCRIMMAGE_URL}}",
     "tavern": "test_name: get\nstages: [{request: {url: x}, response: {json: {id: !anyint ''}}}]\n---\ntest_name: b",
     "ansible": "- hosts: all\n  roles: [web]\n  tasks: [{name: up, shell: make, vars: {key: !vault abc}}]",
     "taskfile": "version: '3'\nrun: once\nenv: {A: b}\ntasks: {build: {cmds: [make]}}",
@@ -47,6 +49,14 @@ UNDECIDABLE = {
     "runs nothing": "name: x\nrules: [no_false_done]",
     "agent settings": "agents: {a: {role: r, model: m}}\ntasks: {t: {description: d}}",
     "tri-agent": "id: T\ninput: {type: command, command: 'true'}\nexpected: {exit_code: 0}",
+}
+MISPLACED = {
+    "under a key": "scenario:\n  run: python team.py\n  rules: [no_loops]",
+    "in a list": "- run: python $SCENARIO_DIR/team.py\n  verify: make",
+    "in a named list": "version: 1\ntests: [{run: echo, script: {main: hi}, expected: {exit_code: 0}}]",
+    "by name": "tests: {smoke: {command: echo, rules: [no_leeks]}}",
+    "among other keys": "run: python $SCENARIO_DIR/team.py\ntitle: a\nasserts: [b]",
+    "broken": "scenario:\n  run: echo\n  rules: [no_leaks",
 }
 OURS = {
     "rule": CERTAIN,
@@ -95,6 +105,17 @@ def test_a_file_that_only_names_a_rule_is_passed_over_with_a_word(project, capsy
     project.write("team.yaml", "command: echo\nrules: [no_leaks]")
     assert load([project.path]) == []
     assert "team.yaml is passed over" in capsys.readouterr().err
+
+
+def test_a_misplaced_scenario_is_named_by_both_commands_and_stops_neither(project, capsys):
+    for name, text in MISPLACED.items():
+        project.write(f"{name}.yaml", text)
+    project.write("team.yaml", CERTAIN)
+    assert len(load([project.path])) == 1
+    done = run_pytest(project, "--collect-only")
+    assert done.returncode == 0
+    for told in (capsys.readouterr().err, done.stdout.partition(NOTICE)[2]):
+        assert [name for name in MISPLACED if f"{name}.yaml" not in told] == []
 
 
 def test_a_file_that_another_plugin_collects_is_that_plugins(project):

@@ -82,7 +82,7 @@ def _in_folder(folder: Path, problems: list[Problem]) -> list[tuple[Path, list[N
     foreign = {workspace for _, workspace in uses} - shared
     for file in doubtful:
         if foreign.isdisjoint(_absolute(file).parents):
-            notice = f"{file} is passed over, since little of it reads as a scenario; if it is one, name it"
+            notice = f"{file} is passed over, since it does not read as a scenario; if it is one, name it to see why"
             print(printable(f"warning: {notice}"), file=sys.stderr)
     return [entry for entry in found if foreign.isdisjoint(_absolute(entry[0]).parents)]
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from enum import IntEnum
+from itertools import islice
 
 from scrimmage.chaos.faults import Fault
 from scrimmage.checks.expected import Expected
@@ -18,7 +19,7 @@ from scrimmage.spec import Map, Node, Seq, Spec, is_null, to_node
 class Fit(IntEnum):
     NONE = 0
     FAINT = 1
-    """It names one of our rules, and little else in it reads as a scenario."""
+    """Somewhere it says what only a scenario would, but as a whole it does not read as one."""
     PARTIAL = 2
     """It has a scenario's keys, but lacks a part or holds other values, or it is a tri-agent case."""
     PLAIN = 3
@@ -38,12 +39,41 @@ _EVERYONES = {"name", "id", "description", "tags", "env", "timeout"}
 _LISTS_OF: dict[str, type[Spec]] = {"steps": Step, "faults": Fault, "events": EventSource}
 _MAPS_OF: dict[str, type[Spec]] = {"services": Service, "agents": Agent, "tasks": Task}
 _OUR_VARIABLE = re.compile(r"\$\{?(SCENARIO_DIR\b|SCRIMMAGE_)")
+_DEEPEST = 3
+_MOST_PARTS = 200
+"""How far a misplaced scenario is looked for. To weigh each row of a large table would be slow."""
 
 Entry = tuple[str, Node]
 
 
 def fit_of(document: Node) -> Fit:
     """A misspelt key counts as the key that was meant, or a mistaken scenario would silently never run."""
+    fit = _fit_as_written(document)
+    parts = islice(_maps_in(document, _DEEPEST), _MOST_PARTS)
+    if fit is Fit.NONE and any(map(_is_misplaced, parts)):
+        return Fit.FAINT
+    return fit
+
+
+def _maps_in(node: Node, depth: int) -> Iterator[Map]:
+    """Steps are left out: those of a CI job have `run` too, and may well use our variables."""
+    if isinstance(node, Map):
+        yield node
+        node = Seq(value for key, value in node.items() if key != "steps")
+    if isinstance(node, Seq) and depth:
+        for child in node:
+            yield from _maps_in(child, depth - 1)
+
+
+def _is_misplaced(part: Map) -> bool:
+    if _OUR_VARIABLE.search(" ".join(_texts(part.get("run", Seq())))):
+        return True
+    if _ACTIONS.isdisjoint(part) and "rules" not in part:
+        return False
+    return _is_our_rules(part.get("rules", Seq())) or _fit_as_written(part) is Fit.CERTAIN
+
+
+def _fit_as_written(document: Node) -> Fit:
     entries = list(_entries(document))
     keys = {key for key, _ in entries}
     names_a_rule = any(key == "rules" and _is_our_rules(value) for key, value in entries)
@@ -73,6 +103,9 @@ def rough_fit(text: str) -> Fit:
     names_a_rule = any(name in text for name in Rule.choices() if "_" in name)
     if fit is Fit.PLAIN and (names_a_rule or _OUR_VARIABLE.search(text) or {"agents", "script"} <= keys):
         return Fit.CERTAIN
+    anywhere = {key for _, key in found}
+    if fit is Fit.NONE and ((names_a_rule and "rules" in anywhere) or "$SCENARIO_DIR" in text):
+        return Fit.FAINT
     return fit
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from scrimmage.testing.ownership import Ownership
 
 _TELLING_KEY = rb"""["']?(?:run|steps|agents|faults|ex[pe]\w*t\w*|rul\w*|cases?)["']? *:"""
+_TELLING_ANYWHERE = rb"""\$\{?(?:SCENARIO_DIR|SCRIMMAGE_)|\b(?:rules|faults|violates|agents|script)["']? *:"""
 _MOST_LISTED = 10
 
 NOTES = pytest.StashKey[Path]()
@@ -86,7 +87,7 @@ def _is_ours(file: Path, session: pytest.Session, claimed: bool) -> bool:
 
 
 def _has_telling_key(file: Path) -> bool:
-    """A glance at the outermost keys, which spares most projects our imports and a parse of all their YAML."""
+    """A glance at the text, which spares most projects our imports and a parse of all their YAML."""
     try:
         with file.open("rb") as stream:
             raw = stream.read(2**24)
@@ -94,6 +95,8 @@ def _has_telling_key(file: Path) -> bool:
         return False
     text = raw.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")  # Without its zeros, UTF-16 reads as ASCII.
     text = text.replace(b"\r", b"\n")
+    if re.search(_TELLING_ANYWHERE, text):
+        return True
     first = re.search(rb"""^( *)([\w"'{])""", text, re.MULTILINE)
     if first is None:
         return False
