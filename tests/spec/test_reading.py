@@ -70,6 +70,21 @@ def test_a_misspelt_rule_gets_place_line_caret_and_fix():
     )
 
 
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ("match: a\nexact: b", "it belongs under match, as in match: {contains: ..., exact: ...}"),
+        ("match: {empty: no}\nregex: b", "it belongs under match, as in match: {regex: ...}"),
+        ("json_path: b", "it belongs under match"),
+        ("flags: {text: a}", "remove it, and move its keys one level up"),
+        ("flags: no", "did you mean flag?"),
+        ("flag: no\nflags: no", "choose from text, texts, number, wait, colour, pattern, match, rules, as"),
+    ],
+)
+def test_an_unknown_key_is_shown_its_place_and_never_a_key_beside_it(text, fix):
+    assert error(text).endswith(f"^ {fix}")
+
+
 def test_all_mistakes_come_at_once_in_the_order_of_the_file():
     text = "txet: a\nnumber: 0\nwait: soon\npattern: '('\ncolour: gren\nflag: [x]\nrules: [{max_rework: many}, budget]"
     assert [line for line in error(text).splitlines() if line.startswith("team.yaml")] == [

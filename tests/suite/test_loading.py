@@ -203,3 +203,9 @@ def test_a_config_in_a_shared_folder_above_is_not_obeyed(write):
     assert load([file])[0].scenario.setup
     Path("shared").chmod(0o1777)
     assert not load([file])[0].scenario.setup
+
+
+def test_a_cases_misspelt_key_may_mean_one_that_its_file_has_too(project):
+    file = project.write("a.yaml", "run: echo\nrules: [no_leaks]\ncases: {a: {rulez: [no_loops]}}")
+    with pytest.raises(SpecError, match="did you mean rules"):
+        load([file])

@@ -3,7 +3,7 @@
 import math
 import re
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import yaml
 
@@ -27,6 +27,8 @@ class Scalar(str):
 
     mark: Mark | None = None
     plain = False
+    beside: frozenset[str] = frozenset()
+    """For a key: those of the map that it was written in, before any merge."""
 
     @property
     def value(self) -> str | int | float | bool | None:
@@ -190,4 +192,7 @@ class _Builder:
                 self.problems.append(Problem(key.mark, f'the key "{key}" appears twice', "remove one, or merge them"))
             else:
                 own[key] = value
+        written = frozenset(map(str, own))
+        for name in own:
+            cast(Scalar, name).beside = written
         return Map({**inherited, **own}) if inherited else own

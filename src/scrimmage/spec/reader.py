@@ -86,7 +86,7 @@ class Reader:
         given, before, values = _map(node), len(self.problems), {}
         for key, value in given.items():
             if key not in keys:
-                self._blame(_key(key, node), Invalid(f'unknown key "{key}"', nearest(key, keys)))
+                self._blame(_key(key, node), Invalid(f'unknown key "{key}"', _fix_for(key, given, shape)))
             elif not is_null(value) or keys[key].required or keys[key].type is Any:
                 values[keys[key].name] = self.read(keys[key].type, value)
         if given.keys() <= keys.keys():  # Else the missing key is most likely the misspelt one.
@@ -99,6 +99,41 @@ class Reader:
         for invalid in spec.problems(self.context):
             self._blame(node, invalid)
         return spec
+
+
+def _fix_for(unknown: str, given: Map, shape: type[Spec]) -> str:
+    """It never offers a key that is written beside the unknown one."""
+    from difflib import get_close_matches
+
+    keys = keys_of(shape)
+    written = getattr(unknown, "beside", None) or given.keys()
+    parents = {key: inner for key in keys for inner in _specs_in(keys[key].type) if unknown in keys_of(inner)}
+    for key, inner in parents.items():
+        if key in written:
+            return _how_to_nest(unknown, key, inner, given.get(key))
+    guess = next((key for key in get_close_matches(unknown.lower(), keys, n=1) if key not in written), None)
+    value = given[unknown]
+    wraps = isinstance(value, Map) and value and value.keys() <= keys.keys()
+    if wraps and not (guess and _fit(keys[guess].type, value)):
+        return "remove it, and move its keys one level up"
+    if guess:
+        return f"did you mean {guess}?"
+    if parents:
+        return f"it belongs under {' or '.join(parents)}"
+    absent = [key for key in keys if key not in written]
+    return f"choose from {', '.join(absent)}" if absent else "remove it"
+
+
+def _specs_in(shape: Any) -> list[type[Spec]]:
+    options = get_args(shape) if get_origin(shape) in (Union, UnionType) else [shape]
+    return [option for option in options if isinstance(option, type) and issubclass(option, Spec)]
+
+
+def _how_to_nest(unknown: str, parent: str, inner: type[Spec], value: Node | None) -> str:
+    first = ""
+    if inner.shorthand and inner.shorthand != unknown and not isinstance(value, Map):
+        first = f"{inner.shorthand}: ..., "
+    return f"it belongs under {parent}, as in {parent}: {{{first}{unknown}: ...}}"
 
 
 def _is_bare(shape: type[Spec], node: Node) -> bool:
