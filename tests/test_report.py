@@ -16,7 +16,7 @@ from tests.support.runs import rounds, spending, store_run, store_runs
 
 
 def runs_in(*folders):
-    return load_runs(map(str, folders))
+    return load_runs(list(map(str, folders)))
 
 
 def test_pass_rates_and_pass_hat_k_with_errors_apart(project):

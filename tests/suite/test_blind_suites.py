@@ -98,6 +98,22 @@ def test_shards_of_different_selections_are_no_whole(project):
     assert shards_gate(project) == "these shards were not split alike: more than one has t-ok"
 
 
+def test_shards_merge_across_checkouts_even_if_one_ran_nothing_and_warn_of_another_version(project):
+    text = "workspace: .\nrun: echo $SCENARIO_DIR\nexpected: {exit_code: 0}"
+    checkouts = {"here": (1, text), "there": (2, f"# Elsewhere.\n{text}"), "later": (2, f"{text}\ntimeout: 9m")}
+    for place, (index, version) in checkouts.items():
+        file = project.write(f"{place}/t.yaml", version)
+        assert project.scrimmage("run", file, "--shard", f"{index}/2", "--out", f"out/{place}").code == 0
+    alike = project.scrimmage("report", "out/here", "out/there", "--json")
+    assert (alike.code, alike.json["gates"]) == (0, [])
+    unlike = project.scrimmage("report", "out/here", "out/later", "--json")
+    assert (unlike.code, gates_of(unlike)["shards"]) == (
+        0,
+        ("warn", "out/here and out/later had different versions of t"),
+    )
+    assert project.scrimmage("report", "out/there").code == 2
+
+
 def test_shards_with_different_gates_are_no_whole(project):
     text = suite("a: {}", "b: {}")
     project.run(text, "--shard", "1/2", "--out", "shards/1")

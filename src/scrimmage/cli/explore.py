@@ -27,6 +27,7 @@ from scrimmage.suite.exploration import Exploration
 from scrimmage.suite.outcomes import report_of, skipped
 from scrimmage.suite.pool import undisturbed
 from scrimmage.suite.regression import write_regression
+from scrimmage.suite.shards import versions_of
 from scrimmage.suite.store import Store
 
 _USUAL_FAULTS: tuple[Kind, ...] = ("http", "cut_stream")
@@ -91,6 +92,7 @@ def main(options: Namespace) -> int:
         interrupted=interrupted,
         complete=not interrupted,
         shard=options.shard or UNSET,
+        versions=versions_of(found, tests) if options.shard else UNSET,
         exploration=explorer.accounts,
     )
     return finish(summary, options, explorer.console)

@@ -38,8 +38,9 @@ def main(options: Namespace) -> int:
     selection = [test.scenario.id for test in tests]
     strict = all(test.scenario.strict for test in tests)
     if options.shard:
-        from scrimmage.suite.shards import shard_of
+        from scrimmage.suite.shards import shard_of, versions_of
 
+        versions = versions_of(found, tests)
         tests = shard_of(tests, *options.shard)
     settings = Settings(
         seed=options.seed,
@@ -57,7 +58,7 @@ def main(options: Namespace) -> int:
     if gates:
         summary = replace(summary, quality_gates=dump(gates), strict=strict)
     if options.shard:
-        summary = replace(summary, shard=options.shard, selection=selection)
+        summary = replace(summary, shard=options.shard, selection=selection, versions=versions)
     code = finish(apply_gates(summary), options, console)
     if summary.interrupted:
         print(printable(f"interrupted; to finish, add: --resume --out {store.path}"), file=sys.stderr)

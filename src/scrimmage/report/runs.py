@@ -1,7 +1,7 @@
 """Stored runs, as the statistics read them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from scrimmage.errors import UsageError
 from scrimmage.history import Failure, History, Result, RunFolder, check_format
+from scrimmage.history.words import listing
 from scrimmage.metrics import METRICS_FORMAT, Metrics, measure
 from scrimmage.metrics.schema import inconsistencies
-from scrimmage.report.summary import Summary
+from scrimmage.report.summary import SUMMARY_FILE, Summary
 
 
 class Run(Struct, frozen=True):
@@ -26,14 +27,17 @@ class Run(Struct, frozen=True):
         return RunFolder(self.result.dir)
 
 
-def load_runs(paths: Iterable[str]) -> list[Run]:
-    """Every run in or under these paths, once."""
+def load_runs(paths: Sequence[str]) -> list[Run]:
+    """Every run in or under these paths, once. A suite among them may have had none, as a shard can."""
     folders: dict[str, RunFolder] = {}
     for path in paths:
-        found = RunFolder.under(Path(path).parent if os.path.isfile(path) and _is_ours(path) else path)
-        if not found:
+        top = Path(path).parent if os.path.isfile(path) and _is_ours(path) else Path(path)
+        found = RunFolder.under(top)
+        if not found and not any(top.rglob(SUMMARY_FILE)):
             raise UsageError(f"{path} holds no run: there is no history.jsonl in or under it")
         folders |= {os.path.realpath(folder.path): folder for folder in found}
+    if not folders:
+        raise UsageError(f"there is no run in {listing(paths)}: no test was started")
     explored = {run for suite in set(map(os.path.dirname, folders)) for run in _explored_in(suite)}
     return [replace(load_run(folder), explored=path in explored) for path, folder in folders.items()]
 

@@ -99,6 +99,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     shard: tuple[int, int] | UnsetType = UNSET
     selection: list[str] | UnsetType = UNSET
     """The ids of the tests that all the shards together are to run."""
+    versions: dict[str, str] | UnsetType = UNSET
+    """In a shard: a digest of each selected test's scenario, by id."""
     strict: bool | UnsetType = UNSET
     """Whether a gate fails when `skip` hides its tests."""
     quality_gates: dict[str, Any] | UnsetType = UNSET

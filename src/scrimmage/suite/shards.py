@@ -4,14 +4,18 @@ import heapq
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from hashlib import sha256
+from itertools import pairwise
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from scrimmage.history.log import encode
 from scrimmage.history.words import counted, listing
 from scrimmage.report.summary import SUMMARY_FILE, GateReport, Summary
 from scrimmage.scenario.load import Test
-from scrimmage.suite.gates import apply_gates
+from scrimmage.spec import dump
+from scrimmage.suite.gates import apply_gates, with_gates
 
 
 def shard_of(tests: Sequence[Test], index: int, total: int) -> list[Test]:
@@ -43,6 +47,13 @@ def _groups(tests: Sequence[Test]) -> Iterable[set[str]]:
         yield group
 
 
+def versions_of(found: Sequence[Test], selected: Sequence[Test]) -> dict[str, str]:
+    """A digest of each selected scenario as it was found: before options changed it, and wherever it is checked out."""
+    ids = {test.scenario.id for test in selected}
+    scenarios = (replace(test.scenario, scenario_dir="") for test in found if test.scenario.id in ids)
+    return {scenario.id: sha256(encode(dump(scenario))).hexdigest()[:12] for scenario in scenarios}
+
+
 def merge_suites(paths: Iterable[str | Path]) -> Summary | None:
     """One summary of every suite in or under the folders, with the gates applied once. None if there is no suite.
 
@@ -61,6 +72,8 @@ def merge_suites(paths: Iterable[str | Path]) -> Summary | None:
         problem = _split_problem(shards) or _selection_problem(shards) or _ungated_failure(whole)
         if problem:
             whole = replace(whole, passed=False, gates=[GateReport("shards", "fail", problem), *whole.gates])
+        elif drift := _version_problem(shards):
+            whole = with_gates(whole, [GateReport("shards", "warn", drift)])
         wholes.append(whole)
     return wholes[0] if len(wholes) == 1 else _joined(wholes)
 
@@ -104,6 +117,15 @@ def _selection_problem(parts: list[Summary]) -> str | None:
         return f"these shards were not split alike: more than one has {listing(doubled)}"
     if left_out := sorted(_selection(first) - set(seen)):
         return f"these shards were not split alike: none has {listing(left_out)}"
+    return None
+
+
+def _version_problem(parts: list[Summary]) -> str | None:
+    """A summary need not tell its versions."""
+    told = [(part.dir, part.versions) for part in parts if isinstance(part.versions, dict)]
+    for (one, ours), (other, theirs) in pairwise(told):
+        if changed := [id for id, version in ours.items() if theirs.get(id) != version]:
+            return f"{one} and {other} had different versions of {listing(changed)}"
     return None
 
 
