@@ -186,6 +186,18 @@ def test_a_stall_lets_the_teams_own_timer_fire(project):
     assert "the lease ran out" in outcome.history().output(stream="stderr")
 
 
+@pytest.mark.slow
+def test_the_story_of_a_stall_says_for_how_long_and_names_the_flag(project):
+    lease = """
+        answered = threading.Event()
+        threading.Thread(target=lambda: (ask("a", "1"), answered.set())).start()
+        check(answered.wait(4), "the lease ran out")
+    """
+    first = told(explore(project, {"lease": lease}, "--max-hold", "6s", "--shrink", 0))["story"][0]
+    assert first.startswith('a\'s reply 1 (to "1") was held for ')
+    assert "--max-hold" in first
+
+
 @pytest.mark.parametrize(("sound", "blamed"), [("False", False), ("plain", True)])
 def test_the_story_names_an_overlap_only_if_the_failure_needs_it(project, sound, blamed):
     # A true race could fail in the plain run too, by chance.

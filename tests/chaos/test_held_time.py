@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from scrimmage.chaos.timeouts import excuse
+from scrimmage.chaos.timeouts import suspect
 from scrimmage.history import FORMAT, History, Log, Result, RunFolder
 from tests.support import wait_until
 from tests.support.lingering import hear_ctrl_c
@@ -27,7 +27,40 @@ TEAMS = {
                 pass
         in_processes(lambda: work("a", "b"), lambda: work("b", "a"))
     """,
-    "gives up": IMPATIENT + "\n    impatient('a', 'edit', 1)",
+    "gives up": IMPATIENT + "\n    sys.excepthook = lambda *_: None\n    impatient('a', 'edit', 1)",
+    "gives up quietly": IMPATIENT
+    + """
+    def work(agent):
+        try:
+            impatient(agent, "edit", 1), write(agent)
+        except OSError:
+            pass
+    in_threads(lambda: work("a"), lambda: work("b"))
+    check(os.path.exists("a") and os.path.exists("b"), "unfinished")
+    """,
+    # The crash hangs up on a's reply, and would not have come if that had been held for less.
+    "crashes": """
+        import time
+        threading.Thread(target=lambda: (ask("a", "draft"), write("draft")), daemon=True).start()
+        ask("b", "review")
+        until = time.monotonic() + 0.2
+        while time.monotonic() < until:
+            pass
+        check(os.path.exists("draft"), "timed out: there is no draft")
+    """,
+    # Here the request that is hung up on comes after the last reply.
+    "crashes later": """
+        import time
+        ended = []
+        in_threads(*(lambda a=a: (ask(a, "work"), ended.append(a)) for a in "ab"))
+        summary = threading.Thread(target=lambda: ask("c", "sum up"), daemon=True)
+        summary.start()
+        until = time.monotonic() + 0.2
+        while time.monotonic() < until:
+            pass
+        check(ended[0] == "a", "timed out: there is no draft")
+        summary.join()
+    """,
     "charges twice": IMPATIENT
     + """
     log("card.charged")
@@ -73,6 +106,22 @@ def test_a_client_that_times_out_on_a_held_reply_is_not_blamed(teams):
     outcome = explore(teams, "gives up", "--runs", 2)
     assert (outcome.code, outcome.test["status"]) == (0, "PASS"), outcome
     assert "a's client timed out on a reply that was held" in outcome.test["warnings"][-1]
+    assert len(outcome.test["runs"]) <= 2
+
+
+@pytest.mark.slow
+def test_a_time_out_is_known_without_a_word_from_the_team_and_adds_no_runs(teams):
+    outcome = explore(teams, "gives up quietly", "--runs", 4)
+    assert (outcome.code, outcome.test["status"]) == (0, "PASS"), outcome
+    assert "client timed out" in outcome.test["warnings"][-1]
+    assert len(outcome.test["runs"]) == outcome.json["exploration"]["t-gives-up-quietly"]["runs"] <= 4
+
+
+@pytest.mark.parametrize("name", ["crashes", pytest.param("crashes later", marks=pytest.mark.slow)])
+def test_a_crash_that_hangs_up_on_a_held_reply_is_no_time_out(teams, name):
+    outcome = explore(teams, name, "--max-hold", "1m", "--shrink", 0)
+    assert "there is no draft" in outcome.broken["exit_code"], outcome
+    assert "client timed out" not in " ".join(outcome.test["warnings"])
 
 
 def test_a_time_out_does_not_excuse_what_must_never_happen(teams):
@@ -82,27 +131,22 @@ def test_a_time_out_does_not_excuse_what_must_never_happen(teams):
 
 
 @pytest.mark.parametrize(
-    ("stderr", "retried", "excused"),
-    [
-        ("openai.APITimeoutError: Request timed out.", False, True),
-        ("httpx.ReadTimeout", False, True),
-        ("httpx.ReadTimeout", True, False),
-        ('    ask("a", timeout=5)\nKeyError: draft', False, False),
-    ],
+    ("seconds", "also", "suspected"), [(1, "", True), (0.01, "", False), (1, "retried", False), (1, "leaked", False)]
 )
-def test_only_a_time_out_that_the_team_names_and_does_not_get_over_is_an_excuse(tmp_path, stderr, retried, excused):
+def test_only_a_client_that_waits_and_leaves_for_good_may_have_timed_out(tmp_path, seconds, also, suspected):
     folder = RunFolder(tmp_path)
     log = Log(folder)
     log.add("run.started", {"format": FORMAT}, t=0)
-    log.add("process.started", {"name": "main"}, t=0)
-    first = log.add("model.requested", {"messages": "m"}, agent="a", t=0)
-    log.add("model.failed", {"request": first.seq, "hung_up": True}, agent="a", t=1)
-    if retried:
+    first = log.add("model.requested", {"messages": "m", "call": 1}, agent="a", t=0)
+    if also == "leaked":
+        log.add("process.leaked", {"pid": 1, "command": "worker"}, t=seconds)
+    log.add("model.failed", {"request": first.seq, "hung_up": True}, agent="a", t=seconds)
+    if also == "retried":
         second = log.add("model.requested", {"messages": "m"}, agent="a", t=1)
         log.add("model.replied", {"request": second.seq}, agent="a", t=1)
     log.close()
-    folder.log("main", "stderr").write_text(stderr)
-    assert bool(excuse(History.load(tmp_path), Result(test_id="t", name="t", status="FAIL"))) == excused
+    result = Result(test_id="t", name="t", status="FAIL")
+    assert bool(suspect(History.load(tmp_path), result)) == suspected
 
 
 def test_a_wait_that_cannot_be_met_ends_and_names_its_step(project):

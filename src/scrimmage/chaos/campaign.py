@@ -50,7 +50,6 @@ class Campaign:
         self.issued = 0
         self.max_hold = reach.max_hold
         """For all runs but the stalls."""
-        self._spare = 0
         self._visits: Counter[Fault | None] = Counter()
         self._confirmations = 0
         self._steps = 1
@@ -73,7 +72,7 @@ class Campaign:
         """None when the runs are used up, or when the results so far leave nothing to try."""
         reach, (shard, shards) = self._reach, self._reach.shard
         number = self.issued * shards + shard - 1
-        if self.issued > self._spare and number >= reach.runs + self._spare * shards:
+        if self.issued and number >= reach.runs:
             return None
         random = Random(f"{reach.seed} {number}")
         unfinished = [fault for fault, tree in self.trees.items() if self._lucky or not tree.exhausted]
@@ -101,11 +100,11 @@ class Campaign:
         self.issued += 1
         return Attempt(search, fault)
 
-    def hurry(self, attempt: Attempt, seconds: float) -> None:
-        """In place of `learn`, for a run that was spoilt by a client that gave up after so many seconds."""
+    def hurry(self, attempt: Attempt, max_hold: float, runs: int) -> None:
+        """A client timed out, and it took so many more runs to show that it bears `max_hold`."""
+        self.issued += runs
         if not attempt.search.stalls:
-            self.max_hold = min(self.max_hold, attempt.search.max_hold / 2, seconds / 2)
-            self._spare += 1
+            self.max_hold = min(self.max_hold, max_hold)
 
     def learn(self, attempt: Attempt, trail: Trail, history: History) -> None:
         if self.trees[attempt.fault].add(trail):

@@ -47,6 +47,14 @@ class Branches(Struct, frozen=True):
     """Every order that goes on with one of these has been tried."""
 
 
+class Freeze(Struct, frozen=True):
+    """Nothing goes while this model request waits, until it has waited so long."""
+
+    agent: str
+    call: int
+    seconds: float
+
+
 class Search(Struct, frozen=True):
     """How one run of an exploration chooses among held replies. A site names the same reply in every run."""
 
@@ -61,6 +69,7 @@ class Search(Struct, frozen=True):
     """For a site, the other site that must go before it."""
     stalls: frozenset[str] = frozenset()
     """Sites that are held for all of `max_hold`, so that the team's own timers fire."""
+    freeze: Freeze | None = None
     linger: bool = True
     """Give each thread that polls one more look before a release."""
     spins: bool = False

@@ -30,6 +30,8 @@ class Searching:
 
     def choose(self, timers: bool) -> Release | Wait:
         search, line = self._search, self._line
+        if (frozen := self._frozen_for()) > 0:
+            return Wait(frozen)
         overdue = line.overdue(search.max_hold)
         # If time is up for all, none has a better claim than another.
         if overdue and any(line.held(one) < search.max_hold for one in line.waiting):
@@ -45,6 +47,13 @@ class Searching:
 
     def hung_up(self, one: Waiting) -> None:
         self._gone.add(one.site)
+
+    def _frozen_for(self) -> float:
+        freeze = self._search.freeze
+        for one in self._line.waiting:
+            if freeze and (one.point.kind, one.point.agent, one.point.call) == ("model", freeze.agent, freeze.call):
+                return freeze.seconds - self._line.held(one)
+        return 0
 
     def _is_delayed(self, one: Waiting) -> bool:
         until = self._search.delays.get(one.site)

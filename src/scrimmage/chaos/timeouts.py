@@ -1,13 +1,10 @@
-"""Tells a failure that is only a client's time-out on a held reply."""
-
-import re
+"""Finds the client that may have timed out on a held reply. Only further runs can tell whether it did."""
 
 from msgspec import Struct
 
+from scrimmage.chaos.order import Freeze
 from scrimmage.history import Event, History, Result
 
-_TIMED_OUT = re.compile(r"timed[ _-]?out|time-?out(?![=),])", re.IGNORECASE)
-"""Leaves out the argument `timeout` in a traceback's lines of code."""
 _SHORTEST = 0.05
 """A client that leaves sooner than this was not kept waiting."""
 _NEVER_RIGHT = {
@@ -22,35 +19,47 @@ _NEVER_RIGHT = {
 """A time-out may leave work undone, but it is no excuse for breaking one of these."""
 
 
-class TimeOut(Struct, frozen=True):
-    agent: str | None
+class HangUp(Struct, frozen=True):
+    agent: str
+    call: int
     seconds: float
+    """For which the client had waited."""
+
+    @property
+    def freeze(self) -> Freeze:
+        """Long enough to see whether it leaves again."""
+        return Freeze(self.agent, self.call, self.seconds * 1.5 + 0.5)
 
 
-def excuse(history: History, result: Result) -> TimeOut | None:
-    """The time-out that explains a failure: a client gave up on a held reply for good, and the team said so."""
+def suspect(history: History, result: Result) -> HangUp | None:
+    """The hang-up that may explain a failure: a client waited for a held reply, left, and never got it."""
     if result.status == "PASS" or any(result.checks.get(check) == "fail" for check in _NEVER_RIGHT):
         return None
     faulted = {event.data.get("request") for event in history.of("fault.injected")}
     answered = {_asked(history, reply): reply.seq for reply in history.of("model.replied")}
-    time_outs = []
+    leaked = [event.seq for event in history.of("process.leaked")]
+    hang_ups = []
     for failure in history.of("model.failed"):
+        if leaked and leaked[0] < failure.seq:  # From here on it is Scrimmage that ends the clients.
+            break
         request = history.at(failure.data.get("request") or 0)
         retried = answered.get(_asked(history, failure), 0) > failure.seq
         if request and failure.data.get("hung_up") and request.seq not in faulted and not retried:
-            time_outs.append(TimeOut(request.agent, failure.t - request.t))
+            hang_ups.append(HangUp(request.agent or "main", request.data["call"], failure.t - request.t))
     # A team that crashes hangs up on all its replies, so the longest wait is the one that ran out.
-    longest = max(time_outs, key=lambda time_out: time_out.seconds, default=None)
-    if longest and longest.seconds >= _SHORTEST and _says_so(history):
-        return longest
-    return None
+    longest = max(hang_ups, key=lambda hang_up: hang_up.seconds, default=None)
+    return longest if longest and longest.seconds >= _SHORTEST else None
+
+
+def is_refuted(hang_up: HangUp, frozen: History) -> bool:
+    """Whether the client was far more patient in a run that released nothing while it waited."""
+    for answer in frozen.of("model.replied", "model.failed"):
+        request = frozen.at(answer.data.get("request") or 0)
+        if request and (request.agent, request.data["call"]) == (hang_up.agent, hang_up.call):
+            return not answer.data.get("hung_up") or answer.t - request.t > hang_up.seconds * 2
+    return False
 
 
 def _asked(history: History, answer: Event) -> tuple[str | None, str | None]:
     request = history.at(answer.data.get("request") or 0)
     return answer.agent, request.data.get("messages") if request else None
-
-
-def _says_so(history: History) -> bool:
-    names = {event.data["name"] for event in history.of("process.started") if "name" in event.data}
-    return any(_TIMED_OUT.search(history.output(name, stream)) for name in names for stream in ("stdout", "stderr"))

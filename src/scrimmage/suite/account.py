@@ -31,11 +31,11 @@ def account(exploration: Exploration, reach: Reach, regression: Path | None) -> 
 def cautions(exploration: Exploration, reach: Reach) -> Iterator[str]:
     """Warnings about the exploration as a whole, which no single run can give."""
     if exploration.time_outs:
-        time_out, result = exploration.time_outs[0]
+        hang_up, result = exploration.time_outs[0]
         yield (
-            f"{time_out.agent}'s client timed out on a reply that was held for {time_out.seconds:.2g} s, so "
-            f"{counted(len(exploration.time_outs), 'failed run')} did not count, such as {result.dir}; "
-            "to test time-outs, use --fault-kind hang"
+            f"{hang_up.agent}'s client timed out on a reply that was held for {hang_up.seconds:.2g} s, so "
+            f"{counted(len(exploration.time_outs), 'failed run')} had to be repeated with a lower --max-hold, "
+            f"such as {result.dir}; to test time-outs, use --fault-kind hang"
         )
     if finding := exploration.finding:
         if finding.reproduced is None:

@@ -14,7 +14,7 @@ from scrimmage.chaos.order import MAX_HOLD, Order, Search
 from scrimmage.chaos.retrace import faults_as_fired, worded
 from scrimmage.chaos.shrinking import Cause, simpler, size
 from scrimmage.chaos.story import story
-from scrimmage.chaos.timeouts import TimeOut, excuse
+from scrimmage.chaos.timeouts import HangUp, is_refuted, suspect
 from scrimmage.chaos.trail import Trail
 from scrimmage.evidence.ledger import Ledger
 from scrimmage.history import Failure, History, Result
@@ -49,8 +49,12 @@ class Trial(Struct, frozen=True):
         return self.job.search.max_hold if self.job.search else MAX_HOLD
 
     @property
-    def excuse(self) -> TimeOut | None:
-        return excuse(self.history, self.result) if self.max_hold > _LEAST_HOLD else None
+    def spins(self) -> bool:
+        return any(step.spins for step in self.trail.steps)
+
+    @property
+    def complaints(self) -> list[str]:
+        return [failure.message for failure in self.result.failures]
 
     def failure(self, like: "Trial") -> Failure | None:
         """Its failure of the check that `like` broke. A rule says more than an exit code does."""
@@ -91,8 +95,9 @@ class Exploration:
         self.shrunk = 0
         self.hurried = 0
         """Runs in which a reply could not wait for the team to go quiet."""
-        self.time_outs: list[tuple[TimeOut, Result]] = []
+        self.time_outs: list[tuple[HangUp, Result]] = []
         """The runs that failed only because a reply was held."""
+        self._checks = 0
         self.unfired = dict(enumerate(job.scenario.faults))
         """The scenario's own faults that no run has reached."""
 
@@ -139,25 +144,56 @@ class Exploration:
             ]
             trials = self._try(jobs)
             self.searched += len(trials)
-            failed = [trial for attempt, trial in zip(attempts, trials, strict=True) if self._fails(attempt, trial)]
-            if failed:
-                return failed[0]
+            for attempt, trial in zip(attempts, trials, strict=True):
+                if failed := self._take_in(attempt, trial):
+                    return failed
         return None
 
-    def _fails(self, attempt: Attempt, trial: Trial) -> bool:
-        """Takes in a run of the search. Whether the team is to blame for it."""
+    def _take_in(self, attempt: Attempt, trial: Trial) -> Trial | None:
+        """Learns from a run of the search. Returns its failure, if the team is to blame for one."""
+        checks = self._checks
+        hang_up, unhurried = self._without_time_outs(trial)
+        if hang_up:
+            self.time_outs.append((hang_up, trial.result))
+            self.campaign.hurry(attempt, unhurried.max_hold, self._checks - checks)
+            self.results[self.results.index(trial.result)] = unhurried.result
+            trial = unhurried
         self.hurried += any(step.hurried for step in trial.trail.steps)
         for event in trial.history.of("fault.injected"):
             self.unfired.pop(event.data["fault"], None)
-        if time_out := trial.excuse:
-            self.time_outs.append((time_out, trial.result))
-            self.campaign.hurry(attempt, time_out.seconds)
-            return False
         self.campaign.learn(attempt, trial.trail, trial.history)
         if trial.result.status != "PASS":
-            return True
+            return trial
         self.decisive = trial.result
-        return False
+        return None
+
+    def _without_time_outs(self, trial: Trial) -> tuple[HangUp | None, Trial]:
+        """The time-out that caused the run's failure, if one did, and the same run with holds too short for that."""
+        first, again = None, trial
+        while hang_up := self._time_out(again):
+            first = first or hang_up
+            max_hold = min(hang_up.seconds, again.max_hold) / 2
+            again = self._check(trial, Search(max_hold=max_hold, delays=trial.trail.delays))
+            if again.complaints == trial.complaints and not suspect(again.history, again.result):
+                return None, trial
+        return first, again
+
+    def _time_out(self, trial: Trial) -> HangUp | None:
+        """A crash hangs up on held replies too. But a time-out needs no other reply and no order to set it off."""
+        hang_up = suspect(trial.history, trial.result)
+        if hang_up is None or trial.max_hold < _LEAST_HOLD:
+            return None
+        frozen = self._check(trial, Search(max_hold=trial.max_hold, freeze=hang_up.freeze))
+        return None if is_refuted(hang_up, frozen.history) else hang_up
+
+    def _check(self, trial: Trial, search: Search) -> Trial:
+        """An experiment with the trial's faults and seed. It is none of the test's runs."""
+        self._checks += 1
+        self._progress("checking whether a client timed out")
+        search = replace(search, spins=trial.spins)
+        [again] = self._try([self._varied(f"check-{self._checks}", trial.job.scenario.faults, search, trial.job.seed)])
+        self.results.pop()
+        return again
 
     def _shrink(self, failed: Trial) -> tuple[Trial, bool]:
         best, deadline = failed, time.monotonic() + SHRINK_SECONDS
@@ -171,11 +207,10 @@ class Exploration:
                 return best, cause is None
             tried.append(cause)
             self._progress(f"shrinking {counted(len(faults), 'fault')}, {counted(len(current.delays), 'reordering')}")
-            spins = any(step.spins for step in best.trail.steps)
-            search = Search(max_hold=failed.max_hold, delays=cause.delays, stalls=cause.stalls, spins=spins)
+            search = Search(max_hold=failed.max_hold, delays=cause.delays, stalls=cause.stalls, spins=best.spins)
             [trial] = self._try([self._varied(f"shrink-{len(tried)}", cause.faults, search, failed.job.seed)])
             self.shrunk += 1
-            if not trial.failure(like=failed) or trial.excuse:
+            if not trial.failure(like=failed) or self._without_time_outs(trial)[0]:
                 continue
             if cause == Cause() and (own := faults_as_fired(self._job.scenario.faults, best.history)):
                 # The test may expect what only its own faults bring about, and then fails for the lack of them.
