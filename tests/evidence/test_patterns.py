@@ -59,6 +59,9 @@ CASES = {
         "never",
         "`rename` turns it into task.released",
     ),
+    "the team's word, which is dropped": Case(
+        "do: log('noise')\nevents: [{file: events.jsonl, rename: {noise: []}}]\nrules: [{never: noise}]"
+    ),
     "an agent that the log does not give": Case(
         f"do: log('paid', who='clerk')\n{LOG}rules: [{{never: {{event: {{type: paid, agent: clerk}}}}}}]",
         None,

@@ -9,7 +9,6 @@ script:
   writer:
     - steps:
         - {call: save_draft, args: {text: Version 2 is out.}}
-        - I have saved it.
   editor: APPROVE
 
 events:

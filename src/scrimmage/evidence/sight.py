@@ -71,8 +71,8 @@ def _unwritable(scenario: Scenario, history: History, type: str) -> str | None:
         return None
     logs = [source for source in scenario.events if source.file or source.redis]
     renamed = [types for source in logs for word, types in source.rename.items() if word.lower() == type.lower()]
-    if logs and len(renamed) >= len(logs):
-        return f"no event can be {type}, since `rename` turns it into {' and '.join(renamed[0]) or 'nothing'}"
+    if any(renamed) and len(renamed) >= len(logs):  # To drop an event by its name is no mistake.
+        return f"no event can be {type}, since `rename` turns it into {' and '.join(max(renamed))}"
     if logs and type not in VERIFY:
         return None
     return f"no source of this scenario can write {type}; {_fix(history, type, writable)}"
