@@ -26,6 +26,11 @@ def test_a_name_fits_no_other_request_of_its_agent(template):
         assert any(task in asks for task in TASKS)
 
 
+def test_a_request_with_no_sentence_of_its_own_is_named_by_two():
+    requests = [("a", sentences(f"{phase}: step {step}")) for phase in ("Design", "Code") for step in (1, 2, 3)]
+    assert tell_apart(requests)[requests[0]] == "Design: … step 1"
+
+
 def test_a_word_more_in_a_long_sentence_leaves_it_alike():
     text = "Read all the tickets that came in since the last release and sort them by how urgent they seem"
     [asks] = tell_apart([("a", sentences(text))]).values()

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher, get_close_matches
 
@@ -40,15 +40,29 @@ def names(history: History, among: Collection[str] | None = None) -> dict[Reques
 
 
 def tell_apart(requests: Collection[tuple[str | None, Sentences]]) -> dict[tuple[str | None, Sentences], str]:
-    """Names each by its rarest sentences: among its own agent's requests first, and then among all."""
-    by_agent = Counter((agent, one) for agent, said in requests for one in set(said))
+    """Names each by the first and the last of its rarest sentences: among its agent's requests, then among all."""
     by_all = Counter(one for _, said in requests for one in set(said))
-    told = {}
-    for agent, said in requests:
-        counts = {one: (by_agent[agent, one], by_all[one]) for one in said}
-        fewest = min(counts.values(), default=None)
-        told[agent, said] = outline([one for one, count in counts.items() if count == fewest])
-    return told
+    holders: dict[tuple[str | None, str], set[int]] = defaultdict(set)
+    for place, (agent, said) in enumerate(requests):
+        for one in said:
+            holders[agent, one].add(place)
+    return {(agent, said): _name({one: holders[agent, one] for one in said}, by_all) for agent, said in requests}
+
+
+def _name(holders: dict[str, set[int]], by_all: Counter[str]) -> str:
+    """`holders` has each sentence of a request, with those of the agent's requests that have it."""
+    if not holders:
+        return ""
+    counts = {one: (len(them), by_all[one]) for one, them in holders.items()}
+    fewest = min(counts.values())
+    rarest = [one for one, count in counts.items() if count == fewest]
+    chosen = {rarest[0], rarest[-1]}
+    # "Design: step 1" stands between "Design: step 2" and "Code: step 1", and needs both of its halves.
+    rivals = holders[rarest[0]] & holders[rarest[-1]]
+    narrowest = min(holders, key=lambda one: len(holders[one] & rivals))
+    if not rivals <= holders[narrowest]:
+        chosen.add(narrowest)
+    return _GAP.join(one for one in holders if one in chosen)
 
 
 def outline(said: Sequence[str]) -> str:
