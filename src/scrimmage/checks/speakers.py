@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from functools import lru_cache
 
 from scrimmage.checks.repetition import AT_ONCE, latest_text, request_of, restates
 from scrimmage.history import Event, History
@@ -52,7 +53,7 @@ class _Chat:
         text = str(reply.data.get("text") or "")
         if "{" in text and (field := _NAMED_NEXT.search(whole_field(self._history, reply, "text"))):
             return field[1]
-        if following is None:
+        if following is None or not text:
             return None
         if following.agent and following.agent != "main":
             return following.agent if following.agent != reply.agent and _has_name(text, following.agent) else None
@@ -109,6 +110,7 @@ def _with_next_request(history: History) -> Iterator[tuple[Event, Event | None]]
         yield event, following
 
 
+@lru_cache(maxsize=256)
 def _has_name(text: str, name: str) -> bool:
     spelt = r"[\W_]?".join(map(re.escape, re.split(r"[-_ ]", name)))
     return re.search(rf"\b{spelt}(?:_?agent)?\b", text, re.IGNORECASE) is not None
