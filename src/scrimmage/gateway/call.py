@@ -4,7 +4,7 @@ import math
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from scrimmage.history.log import encode
 from scrimmage.history.secrets import Secrets
@@ -38,6 +38,8 @@ class Call(Struct):
     prompt: Prompt
     request: Request
     protocol: Protocol
+    secrets: Secrets
+    """For whatever quotes a part of the request."""
     lane: Lane = "main"
     client: str | None = None
     """The coding agent that sent it, if one did."""
@@ -45,8 +47,6 @@ class Call(Struct):
     """A fault or a pinned order may act on the answer, so none of it may be sent early."""
     settled: Callable[[bool], None] | None = None
     """Set by whatever answers. It is told whether the client got that answer, whole and unchanged."""
-    secrets: Secrets = field(default_factory=Secrets)
-    """For whatever quotes a part of the request."""
     script_step: str | None = None
     """The key of the script's step that answers it, if one does."""
 

@@ -91,8 +91,7 @@ class Gateway:
 
     def _open(self, agent: str, prompt: Prompt, request: Request, protocol: Protocol) -> Call:
         number = self._counts[agent] = self._counts.get(agent, 0) + 1
-        call = Call(agent, number, 0, prompt, request, protocol, held=self._held or bool(self._layers))
-        call.secrets = self._secrets
+        call = Call(agent, number, 0, prompt, request, protocol, self._secrets, held=self._held or bool(self._layers))
         if client := client_of(request.headers.get("user-agent", "")):
             call.client, call.lane = client, lane_of(prompt, request.headers, agent in self._tool_users)
             if prompt.tools:
