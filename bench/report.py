@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from scrimmage.history import FORMAT, Failure, History, Log, Result, RunFolder
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.metrics import measure
 
 REASONS = [

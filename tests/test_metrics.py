@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from scrimmage.history import Event, History, Result
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.history.models import cost
 from scrimmage.history.tasks import STATE_AFTER
 from scrimmage.metrics import Metrics, measure

@@ -25,7 +25,7 @@ from opentelemetry.trace import StatusCode
 
 from scrimmage.errors import UsageError
 from scrimmage.history import FORMAT, History, Log, Result, RunFolder
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.metrics import measure
 from scrimmage.metrics.attribution import attributed
 from scrimmage.scenario.model import Scenario

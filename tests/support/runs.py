@@ -3,7 +3,7 @@
 import os
 
 from scrimmage.history import FORMAT, Failure, History, Log, Result, RunFolder
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.metrics import measure
 
 

@@ -2,7 +2,7 @@
 
 from scrimmage.history import FORMAT, Failure, Log, Result, RunFolder
 from scrimmage.history.casts import cast_file, frame, header
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.proposals.query import run_id
 from scrimmage.proposals.raising import Flagger
 from scrimmage.wire.model import Message, Reply

@@ -11,7 +11,7 @@ from msgspec import Struct
 from scrimmage import __version__
 from scrimmage.board.board import Board
 from scrimmage.board.referee import Refused
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.web import Request, Response
 
 Json = dict[str, Any]

@@ -3,12 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from random import Random
 
 from scrimmage.chaos.faults import ON_MACHINE, ON_MESSAGES, Fault
 from scrimmage.chaos.wording import has
 from scrimmage.history import Event
+from scrimmage.history.matching import named
 
 
 class Plan:
@@ -72,4 +72,4 @@ class Plan:
 
 
 def is_named(name: str, pattern: str | None) -> bool:
-    return pattern is None or name == pattern or fnmatchcase(name, pattern)
+    return pattern is None or named(pattern, name)

@@ -11,6 +11,7 @@ from scrimmage.chaos.order import Order, Turn
 from scrimmage.chaos.trail import Trail
 from scrimmage.chaos.wording import has, stored_texts, telling_phrase
 from scrimmage.history import Event, History
+from scrimmage.history.fields import request_of
 
 _RIVALS = 16
 """A free run does not show which requests could have been out together, so an agent's next so many count."""
@@ -49,7 +50,7 @@ def worded(faults: Sequence[Fault], names: dict[Request, str]) -> list[Fault]:
 
 def _aimed(fault: Fault, hit: Event, history: History) -> Fault:
     certain = replace(fault, agent=hit.agent, call=hit.data["call"], when=None, after=None, chance=None, times=None)
-    request = history.at(hit.data.get("request", 0))
+    request = request_of(history, hit)
     if request and _may_race_itself(hit.agent, history) and (phrase := _own_phrase(request, history)):
         return replace(certain, call=None, when=phrase, times=1)
     return certain
@@ -75,7 +76,7 @@ def _free_turns(history: History) -> Iterator[Turn]:
         request
         for answer in history.of("model.replied", "model.failed")
         if not answer.data.get("hung_up") and answer.data.get("fault") != "kill"
-        if (request := history.at(answer.data.get("request") or 0))
+        if (request := request_of(history, answer))
     ]
     upcoming: dict[str | None, list[list[str]]] = {}
     for request in reversed(requests):

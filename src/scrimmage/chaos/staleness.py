@@ -14,6 +14,7 @@ from scrimmage.chaos.order import Order, Turn
 from scrimmage.chaos.pinned import Pinned, describe_turn, fits
 from scrimmage.chaos.plan import is_named
 from scrimmage.history import History
+from scrimmage.history.fields import request_of
 
 _MOST_REMEMBERED = 1000
 _MOST_SHOWN = 3
@@ -43,7 +44,7 @@ def unworded_faults(faults: Sequence[Fault], history: History) -> Iterator[str]:
     """A number alone hits some request whatever has become of the team."""
     for hit in history.of("fault.injected")[:1]:
         fault = faults[hit.data["fault"]]
-        request = history.at(hit.data.get("request", 0))
+        request = request_of(history, hit)
         if fault.call and request:
             found = names(history).get((request.agent, request.data["call"]), "")
             yield f'{_MAY_BE_STALE}: it does not say which request the fault {fault} is meant for, and it hit "{found}"'

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from scrimmage.chaos.order import Freeze
 from scrimmage.history import Event, History, Result
+from scrimmage.history.fields import request_of
 
 _SHORTEST = 0.05
 """A client that leaves sooner than this was not kept waiting."""
@@ -42,7 +43,7 @@ def suspect(history: History, result: Result) -> HangUp | None:
     for failure in history.of("model.failed"):
         if leaked and leaked[0] < failure.seq:  # From here on it is Scrimmage that ends the clients.
             break
-        request = history.at(failure.data.get("request") or 0)
+        request = request_of(history, failure)
         retried = answered.get(_asked(history, failure), 0) > failure.seq
         if request and failure.data.get("hung_up") and request.seq not in faulted and not retried:
             hang_ups.append(HangUp(request.agent or "main", request.data["call"], failure.t - request.t))
@@ -54,12 +55,12 @@ def suspect(history: History, result: Result) -> HangUp | None:
 def is_refuted(hang_up: HangUp, frozen: History) -> bool:
     """Whether the client was far more patient in a run that released nothing while it waited."""
     for answer in frozen.of("model.replied", "model.failed"):
-        request = frozen.at(answer.data.get("request") or 0)
+        request = request_of(frozen, answer)
         if request and (request.agent, request.data["call"]) == (hang_up.agent, hang_up.call):
             return not answer.data.get("hung_up") or answer.t - request.t > hang_up.seconds * 2
     return False
 
 
 def _asked(history: History, answer: Event) -> tuple[str | None, str | None]:
-    request = history.at(answer.data.get("request") or 0)
+    request = request_of(history, answer)
     return answer.agent, request.data.get("messages") if request else None

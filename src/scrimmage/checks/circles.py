@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
-from scrimmage.checks.repetition import call_of, conversation_of, request_of, results_of
+from scrimmage.checks.repetition import call_of, conversation_of, results_of
 from scrimmage.history import Event, History
+from scrimmage.history.fields import request_of
 from scrimmage.history.handoffs import handoff_target
 from scrimmage.history.words import listing, who
 

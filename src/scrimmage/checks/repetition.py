@@ -5,7 +5,7 @@ import re
 import msgspec
 
 from scrimmage.history import Event, History
-from scrimmage.history.fields import whole_field
+from scrimmage.history.fields import request_of, whole_field
 
 AT_ONCE = 8
 """How many of the latest conversations a new one is compared with."""
@@ -42,11 +42,6 @@ def call_of(event: Event) -> bytes:
 def results_of(history: History) -> dict[str, Event]:
     """Each `tool.returned`, by its call's id."""
     return {str(event.data["id"]): event for event in history.of("tool.returned") if "id" in event.data}
-
-
-def request_of(history: History, event: Event) -> Event | None:
-    seq = event.data.get("request")
-    return history.at(seq) if isinstance(seq, int) else None
 
 
 def conversation_of(history: History, event: Event) -> str | None:

@@ -5,9 +5,9 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import lru_cache
 
-from scrimmage.checks.repetition import AT_ONCE, latest_text, request_of, restates
+from scrimmage.checks.repetition import AT_ONCE, latest_text, restates
 from scrimmage.history import Event, History
-from scrimmage.history.fields import whole_field
+from scrimmage.history.fields import request_of, whole_field
 
 _NAMED_NEXT = re.compile(
     r"""(?:"next(?:_?speaker|_?agent)?"|"speaker")\s*:\s*(?:\{.*?"answer"\s*:\s*)?"([^"]+)\"""",

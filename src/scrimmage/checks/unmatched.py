@@ -1,16 +1,15 @@
 """Why a pattern matched no event: because the team behaved, or because the pattern is mistaken."""
 
-import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from scrimmage.history import Event, EventPattern, History, TextMatcher, Verdict
 from scrimmage.history.fields import whole_field
-from scrimmage.history.likeness import instead, lookalike, lookalike_in
+from scrimmage.history.likeness import instead, lookalike, near_phrases
 from scrimmage.history.matching import fits, named, text_in
 from scrimmage.history.tool_results import outcome
 from scrimmage.history.vocabulary import KNOWN
-from scrimmage.history.words import quoted
+from scrimmage.history.words import as_json, quoted
 from scrimmage.spec import SpecError, read
 
 _OCCASIONAL = {"fault", "hung_up", "retry_after", "error"}
@@ -99,7 +98,7 @@ def _tool_doubts(history: History, wanted: Any) -> Iterator[Verdict]:
     for item in _items(wanted):
         if not any(fits("tool", item, tool) for tool in tools):
             yield from _matcher_doubts("tool", item, tools)
-            yield Verdict.passed(f"no tool {_json(item)} was offered or called{instead(text_in(item), tools)}")
+            yield Verdict.passed(f"no tool {as_json(item)} was offered or called{instead(text_in(item), tools)}")
 
 
 def _field_doubts(type: str, field: str, wanted: Any, values: list[Any], fields: Iterable[str]) -> Iterator[Verdict]:
@@ -118,9 +117,9 @@ def _field_doubts(type: str, field: str, wanted: Any, values: list[Any], fields:
         for item in _items(wanted):
             yield from _matcher_doubts(field, item, present)
             if isinstance(item, str):
-                yield Verdict.passed(f"no {type} event has {field} {_json(item)}{_nearest_value(item, present)}")
+                yield Verdict.passed(f"no {type} event has {field} {as_json(item)}{_nearest_value(item, present)}")
             elif isinstance(item, bool) and (spelt := [v for v in present if str(v).casefold() in _SPELT[item]]):
-                yield Verdict.passed(f"no {type} event has {field} {_json(item)}, but one has {_json(spelt[0])}")
+                yield Verdict.passed(f"no {type} event has {field} {as_json(item)}, but one has {as_json(spelt[0])}")
 
 
 def _matcher_doubts(field: str, wanted: Any, values: list[Any]) -> Iterator[Verdict]:
@@ -132,18 +131,16 @@ def _matcher_doubts(field: str, wanted: Any, values: list[Any]) -> Iterator[Verd
     except SpecError as error:
         # A model may write arguments that are not JSON, so there a map may well have been meant as one.
         if field != "args" and not any(isinstance(value, dict) for value in values):
-            yield Verdict.unknown(f"{field} holds no map, and {_json(wanted)} is no text matcher: {error}")
+            yield Verdict.unknown(f"{field} holds no map, and {as_json(wanted)} is no text matcher: {error}")
         return
-    text = text_in(values)
-    for phrase in matcher.phrases:
-        if phrase not in text and (found := lookalike_in(text, phrase)):
-            yield Verdict.passed(f"no {field} matches {_json(wanted)}, but one has {quoted(found)}")
+    for _, found in near_phrases(text_in(values), matcher.phrases):
+        yield Verdict.passed(f"no {field} matches {as_json(wanted)}, but one has {quoted(found)}")
     if not any(isinstance(value, str | dict | list) for value in values):
-        yield Verdict.unknown(f"{field} holds no text, so {_json(wanted)} cannot match it; write the value itself")
+        yield Verdict.unknown(f"{field} holds no text, so {as_json(wanted)} cannot match it; write the value itself")
 
 
 def _nearest_value(wanted: str, values: list[Any]) -> str:
-    texts = list(dict.fromkeys(value if isinstance(value, str) else _json(value) for value in values))
+    texts = list(dict.fromkeys(value if isinstance(value, str) else as_json(value) for value in values))
     if holder := next((text for text in texts if wanted in text or named(wanted, text)), None):
         return f", but one has {quoted(holder)}; to match a part, write {{contains: ...}} or {{regex: ...}}"
     return instead(wanted, map(quoted, texts), "they have")
@@ -158,7 +155,3 @@ def _fields_of(events: list[Event]) -> Iterator[str]:
 
 def _items(wanted: Any) -> list[Any]:
     return wanted if isinstance(wanted, list) else [wanted]
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)

@@ -7,7 +7,7 @@ from pathlib import Path
 from scrimmage.cli import PASSED
 from scrimmage.cli.places import place
 from scrimmage.history import History, RunFolder
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.judge.labels import stored_claim_labels
 from scrimmage.metrics import measure
 from scrimmage.metrics.attribution import attributed

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from scrimmage.checks.expected import Expected
 from scrimmage.cli import PASSED
 from scrimmage.history import History, Log, RunFolder
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.history.words import counted
 from scrimmage.report.style import one_line
 from scrimmage.run.conclusion import conclude

@@ -12,7 +12,7 @@ from typing import Any
 from scrimmage.cli import PASSED
 from scrimmage.errors import UsageError
 from scrimmage.history import RunFolder
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.history.words import counted
 from scrimmage.proposals.assembly import STATUSES, Proposal
 from scrimmage.proposals.flags import KINDS, SEVERITIES, name_of

@@ -11,7 +11,7 @@ import msgspec
 from scrimmage.cli import FAILED, PASSED
 from scrimmage.cli.places import made, place
 from scrimmage.errors import UsageError
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.report import sections
 from scrimmage.report.aggregate import Report, aggregate, decided
 from scrimmage.report.baseline import compare

@@ -16,7 +16,8 @@ from scrimmage.cli.output import print_json
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.gateway.providers import client_variables
 from scrimmage.run.job import Job
-from scrimmage.run.perform import perform, prepare
+from scrimmage.run.perform import perform
+from scrimmage.run.secrets import stage_for
 from scrimmage.scenario.agents import Agent, Board
 from scrimmage.scenario.load import load
 from scrimmage.scenario.model import Scenario
@@ -73,7 +74,7 @@ def _by_hand(scenario: Scenario) -> Scenario:
 
 
 async def _serve(job: Job, as_json: bool) -> None:
-    stage, stop = prepare(job), asyncio.Event()
+    stage, stop = stage_for(job), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
 

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from scrimmage.checks.unmatched import offered_tools
 from scrimmage.evidence.mention import Mention, Uses
 from scrimmage.history import Event, History
+from scrimmage.history.encoding import encode
 from scrimmage.history.evidence import step_keys
 from scrimmage.history.fields import whole_field
 from scrimmage.history.likeness import closest, instead, lookalike
-from scrimmage.history.log import encode
 from scrimmage.history.matching import named, text_in
 from scrimmage.history.words import counted, listing, quoted, who
+from scrimmage.scenario.environment import references
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.script import ScriptRule
 from scrimmage.spec import dump
@@ -43,7 +44,7 @@ def script_mentions(scenario: Scenario, history: History, uses: Uses) -> Iterato
 def _unfilled(history: History, owner: str, rule: ScriptRule) -> Iterator[Mention]:
     """A script may well hold the shell's `${i}`, so this speaks only where a group of `when` goes unused too."""
     groups = {name for pattern in (rule.when.regex if rule.when else ()) for name in re.compile(pattern).groupindex}
-    written = set(re.findall(r"\$\{(\w+)\}", text_in(dump(rule.steps)))) if groups else set()
+    written = references(text_in(dump(rule.steps))) if groups else set()
     if spare := sorted(groups - written):
         sent = text_in([event.data for event in history.of("model.replied", "tool.called")])
         for name in sorted(name for name in written - groups if f"${{{name}}}" in sent):

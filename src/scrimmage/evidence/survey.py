@@ -81,22 +81,21 @@ def _check_mentions(scenario: Scenario, verdicts: Verdicts) -> Iterator[Mention]
     for check in sorted(_wary_checks(scenario)):
         rules = [rule for rule in scenario.rules if rule.name == check]
         if written := rules or getattr(scenario.expected, check.partition(".")[0], None):
-            key = key_of(check, written)
-            yield Mention(key)
-            for name, verdict in verdicts:
-                if name == check and verdict.outcome == "pass" and verdict.message:
-                    yield Mention(key, f"{check}: {verdict.message}", "check")
+            yield from _remarks(check, key_of(check, written), "check", verdicts)
 
 
 def _fault_mentions(scenario: Scenario, verdicts: Verdicts) -> Iterator[Mention]:
     """A fault with a `chance` may miss by luck, which says nothing about the scenario."""
-    if not scenario.faults or any(fault.chance for fault in scenario.faults):
-        return
-    key = key_of("faults", scenario.faults)
+    if scenario.faults and not any(fault.chance for fault in scenario.faults):
+        yield from _remarks("faults_fired", key_of("faults", scenario.faults), "fault", verdicts)
+
+
+def _remarks(check: str, key: str, noun: str, verdicts: Verdicts) -> Iterator[Mention]:
+    """A check is met unless it passed with a warning."""
     yield Mention(key)
     for name, verdict in verdicts:
-        if name == "faults_fired" and verdict.outcome == "pass" and verdict.message:
-            yield Mention(key, f"{name}: {verdict.message}", "fault")
+        if name == check and verdict.outcome == "pass" and verdict.message:
+            yield Mention(key, f"{check}: {verdict.message}", noun)
 
 
 def _step_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.history.secrets import Secrets
 from scrimmage.scenario.script import Lane
 from scrimmage.web import Request, Response

@@ -13,7 +13,7 @@ from msgspec import Struct
 from scrimmage.errors import UsageError
 from scrimmage.gateway.call import Call
 from scrimmage.history import check_format
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.history.secrets import Secrets
 from scrimmage.spec import decode_text
 from scrimmage.wire.model import Message, Refusal, Reply

@@ -12,7 +12,7 @@ from scrimmage.gateway.purse import Purse
 from scrimmage.gateway.recorder import Recorder
 from scrimmage.gateway.upstream import Unreachable, Upstreams, gathered
 from scrimmage.history import Log
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.web import Request, Response
 from scrimmage.wire.model import Refusal, Reply, Usage
 from scrimmage.wire.protocols import understand, without_ending

@@ -4,7 +4,7 @@ from difflib import SequenceMatcher
 
 from scrimmage.gateway.call import Call
 from scrimmage.gateway.cues import Cue, Standing
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.spec import dump
 
 _SHOWN = 300

@@ -3,7 +3,7 @@
 from scrimmage.gateway.call import Call
 from scrimmage.gateway.cassette import Cassette, Embedding, Exchange, Places, Wire, question_of, rewritten
 from scrimmage.gateway.extras import is_embedding
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.history.secrets import Secrets
 from scrimmage.web import Request, Response
 from scrimmage.wire.model import Refusal, Reply

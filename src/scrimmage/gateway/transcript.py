@@ -9,7 +9,7 @@ from scrimmage.gateway.call import Call, Outcome
 from scrimmage.gateway.dialects import is_offered
 from scrimmage.gateway.results import OpenCalls
 from scrimmage.history import Event, Log
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.history.tool_results import is_error_report
 from scrimmage.wire.model import Refusal, Reply
 

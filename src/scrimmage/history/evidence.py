@@ -5,7 +5,7 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.spec import dump
 
 

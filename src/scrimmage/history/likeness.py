@@ -1,7 +1,7 @@
 """Whether one name is likely a slip for another."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from scrimmage.history.words import listing
 
@@ -39,6 +39,13 @@ def lookalike_in(text: str, phrase: str) -> str | None:
         if found.split() != wanted and (short == long or (_is_slip(short, long) and not long.startswith(short))):
             return found
     return None
+
+
+def near_phrases(text: str, phrases: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each phrase that the text lacks and nearly has, with the words that it has instead."""
+    for phrase in phrases:
+        if phrase not in text and (found := lookalike_in(text, phrase)):
+            yield phrase, found
 
 
 def instead(name: str, seen: Iterable[str], lead: str = "the run has") -> str:

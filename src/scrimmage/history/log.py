@@ -13,8 +13,6 @@ from scrimmage.history.events import Event
 from scrimmage.history.folder import RunFolder
 from scrimmage.history.secrets import Secret, Secrets
 
-__all__ = ["AppendFile", "Log", "Watcher", "encode"]
-
 Watcher = Callable[[Event], None]
 
 _REMEMBERED = 100_000

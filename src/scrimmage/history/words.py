@@ -1,5 +1,6 @@
 """Small pieces of the sentences that verdicts are made of."""
 
+import json
 from collections.abc import Sequence
 
 from scrimmage.history.events import Event
@@ -27,3 +28,7 @@ def quoted(text: str) -> str:
     """Text from a history, on one line and of a length to be read."""
     line = " ".join(text.split())
     return f'"{line[:_QUOTED]}…"' if len(line) > _QUOTED else f'"{line}"'
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -13,7 +13,7 @@ import httpx
 import msgspec
 
 from scrimmage.errors import UsageError
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.metrics.values import number
 
 T = TypeVar("T")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from scrimmage.history import Event, History
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.metrics.claims import Claim, Review
 from scrimmage.metrics.values import text
 from scrimmage.scenario.model import Scenario

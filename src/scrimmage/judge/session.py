@@ -7,7 +7,7 @@ from functools import partial
 from msgspec import Struct
 
 from scrimmage.history import History, RunFolder
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.judge import evidence
 from scrimmage.judge.client import Client, Unavailable
 from scrimmage.judge.labels import UNAVAILABLE, Label, Labels, labels_file

@@ -12,7 +12,7 @@ import msgspec
 from scrimmage import __version__
 from scrimmage.errors import InternalError
 from scrimmage.history import FORMAT, Log, Result, RunFolder
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.proposals.flags import Flag, now, write_time
 from scrimmage.proposals.raising import Flagger
 

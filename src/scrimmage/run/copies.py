@@ -7,6 +7,7 @@ from pathlib import Path
 from scrimmage.errors import InternalError
 from scrimmage.run.places import Places
 from scrimmage.run.stage import Stage
+from scrimmage.run.steps.failure import reason
 from scrimmage.sandbox.listing import Link
 from scrimmage.sandbox.outward_links import OutwardLinks
 from scrimmage.sandbox.relocation import Relocation
@@ -46,8 +47,7 @@ class Copies:
             for name in (None, *stage.scenario.workspaces):
                 self._make(Places(stage).workspace(name))
         except OSError as error:
-            reason = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error
-            raise InternalError(f"cannot prepare the workspace in {stage.scratch.root}: {reason}") from None
+            raise InternalError(f"cannot prepare the workspace in {stage.scratch.root}: {reason(error)}") from None
 
     def _make(self, copy: Path) -> None:
         stage = self._stage

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from scrimmage.checks.expected.shapes import ExpectedProcess, ExpectedQuery, State
 from scrimmage.history import Event, Log
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.run.places import Places
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox import inspection

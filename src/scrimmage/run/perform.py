@@ -11,22 +11,16 @@ from scrimmage import __version__
 from scrimmage.errors import InternalError
 from scrimmage.gateway.providers import client_variables
 from scrimmage.history import FORMAT, Result
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.run.conclusion import conclude, errored
 from scrimmage.run.copies import Copies
 from scrimmage.run.discreet import conclude_discreetly
 from scrimmage.run.environment import team_environment
-from scrimmage.run.job import Job
 from scrimmage.run.parts import parts_for
-from scrimmage.run.secrets import stage_for
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox.processes import ProcessTree
 from scrimmage.spec import dump
 from scrimmage.web import Site
-
-
-def prepare(job: Job) -> Stage:
-    return stage_for(job)
 
 
 async def perform(stage: Stage, subreaper: bool) -> Result:

@@ -14,7 +14,7 @@ from urllib.parse import unquote, unquote_plus
 from msgspec.structs import replace
 
 from scrimmage.gateway.providers import real_keys
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.history.models import vendor
 from scrimmage.history.secrets import Secrets
 from scrimmage.run.environment import passed_secrets

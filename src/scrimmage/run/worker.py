@@ -13,7 +13,8 @@ import uvloop
 from scrimmage.history import Result
 from scrimmage.run.conclusion import errored
 from scrimmage.run.job import Job
-from scrimmage.run.perform import perform, prepare
+from scrimmage.run.perform import perform
+from scrimmage.run.secrets import stage_for
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox.descendants import become_subreaper
 
@@ -67,7 +68,7 @@ def work(channel: socket.socket) -> None:
     async def carry_out(job: Job) -> Result:
         nonlocal stage
         try:
-            stage = current = prepare(job)
+            stage = current = stage_for(job)
             loop.set_exception_handler(lambda _, context: _escaped(current, context))
             loop.add_reader(channel.fileno(), interrupt)
             return await perform(current, subreaper)

@@ -20,7 +20,7 @@ from msgspec.structs import replace
 from scrimmage import __version__
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.history import Result, RunFolder
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.run.conclusion import errored
 from scrimmage.run.job import Job
 from scrimmage.run.worker import receive, send

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scrimmage.errors import UsageError
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.history.secrets import MIN_LENGTH
 from scrimmage.run.job import Job
 from scrimmage.sandbox.gitignore import Ignored

@@ -14,7 +14,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from scrimmage.history import Result
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.run.job import Job
 from scrimmage.run.worker import receive, send
 from scrimmage.sandbox.scratch import Scratch, remove_folder

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.history.words import counted, listing
 from scrimmage.report.summary import SUMMARY_FILE, GateReport, Summary
 from scrimmage.scenario.load import Test

@@ -7,7 +7,7 @@ from itertools import permutations
 from scrimmage.checks.expected.shapes import ExpectedEvent, Range
 from scrimmage.checks.unmatched import unmatched
 from scrimmage.history import Event, History, TextMatcher, Verdict
-from scrimmage.history.likeness import lookalike_in
+from scrimmage.history.likeness import near_phrases
 from scrimmage.history.matching import text_in
 from scrimmage.history.words import quoted
 from scrimmage.spec import dump, nearest
@@ -21,19 +21,17 @@ def judge_events(history: History, entries: Sequence[ExpectedEvent]) -> Iterator
         candidates = entry.find(history)
         found = [event for event in candidates if entry.payload is None or _carries(event, entry.payload)]
         wanted = Range.of(Range(1) if entry.count is None else entry.count)
-        if len(found) in wanted:
-            yield (
-                Verdict.passed("" if found else _near_payload(entry, candidates))
-                if candidates
-                else unmatched(history, entry)
-            )
-        else:
+        if len(found) not in wanted:
             what = f"{entry} with the payload {json.dumps(dump(entry.payload))}" if entry.payload else str(entry)
             message = f"{what} happened {len(found)} time{'s' * (len(found) != 1)}, not {wanted}"
             near = found or candidates or history.of(entry.type)
             if not near and (hint := nearest(entry.type, history.types)).endswith("?"):
                 message += f"; {hint}"
             yield Verdict.failed(message, *near[:_CITED]).detailed(expected=dump(entry), actual=len(found))
+        elif not candidates:
+            yield unmatched(history, entry)
+        else:
+            yield Verdict.passed("" if found else _near_payload(entry, candidates))
         if found and entry.order is not None:
             firsts.append((entry.order, entry, found[0]))
     if len(ordered := [entry for entry in entries if entry.order is not None]) == 1:
@@ -45,10 +43,9 @@ def judge_events(history: History, entries: Sequence[ExpectedEvent]) -> Iterator
 
 
 def _near_payload(entry: ExpectedEvent, events: list[Event]) -> str:
-    text = text_in([event.data for event in events])
-    for phrase in entry.payload.phrases if entry.payload else ():
-        if phrase not in text and (found := lookalike_in(text, phrase)):
-            return f"no {entry} has {quoted(phrase)} in its payload, but one has {quoted(found)}"
+    phrases = entry.payload.phrases if entry.payload else []
+    for phrase, found in near_phrases(text_in([event.data for event in events]), phrases):
+        return f"no {entry} has {quoted(phrase)} in its payload, but one has {quoted(found)}"
     return ""
 
 

@@ -1,6 +1,5 @@
 """Files, databases and processes, judged by what was observed of them."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -15,6 +14,7 @@ from scrimmage.checks.expected.shapes import ExpectedFile, ExpectedProcess, Expe
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.likeness import lookalike_in, resembles
 from scrimmage.history.matching import same, within
+from scrimmage.history.words import as_json
 from scrimmage.spec import dump
 
 Row = dict[str, Any]
@@ -98,9 +98,9 @@ def _query(query: ExpectedQuery, seen: Row) -> Verdict:
     if holds:
         return Verdict.passed(_idle_query(query, subject, rows))
     actual = rows[0] if count == 1 and not isinstance(wanted, list) else rows[:_SHOWN_ROWS]
-    shown = "no rows" if not rows else _json(actual) + (f" and {count - _SHOWN_ROWS} more" * (count > _SHOWN_ROWS))
+    shown = "no rows" if not rows else as_json(actual) + (f" and {count - _SHOWN_ROWS} more" * (count > _SHOWN_ROWS))
     relation = "not" if comparison == "exact" else "which does not contain"
-    return _differs(f"{subject} returned {shown}, {relation} {_json(wanted)}", wanted, actual)
+    return _differs(f"{subject} returned {shown}, {relation} {as_json(wanted)}", wanted, actual)
 
 
 def _idle_query(query: ExpectedQuery, subject: str, rows: list[Row]) -> str:
@@ -109,14 +109,10 @@ def _idle_query(query: ExpectedQuery, subject: str, rows: list[Row]) -> str:
     if query.comparison == "contains" and wanted == []:
         return f"any result of {subject} contains []; for no rows, write `comparison: exact`"
     if query.comparison == "exists" and isinstance(wanted, dict) and not any(_has(wanted, row) for row in rows):
-        return f"no row of {subject} has {_json(wanted)}, which `exists` does not read; write `comparison: contains`"
+        return f"no row of {subject} has {as_json(wanted)}, which `exists` does not read; write `comparison: contains`"
     if wanted is UNSET and re.match(r"\s*select\s+count\b(?!.*\b(group|having)\b)", query.query, re.I | re.S):
         return f"{subject} returns a row whatever it counts; add `expected`"
     return ""
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _is(wanted: Any, row: Row) -> bool:

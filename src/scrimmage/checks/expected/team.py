@@ -9,6 +9,7 @@ from typing import get_args
 from scrimmage.checks.expected.shapes import AgentState, ExpectedAgents, Range, Verification
 from scrimmage.checks.families import Families
 from scrimmage.history import Event, History, Verdict
+from scrimmage.history.matching import named
 
 _WORK = ("task.started", "task.submitted", "task.released", "task.completed", "task.failed")
 _LIFE = ("agent.joined", "agent.left", "process.exited", "state.changed")
@@ -32,7 +33,7 @@ def judge_agents(history: History, expected: ExpectedAgents) -> Iterator[Verdict
             message = f"the number of {noun} is {len(names)}{listed}, not {Range.of(wanted)}"
             yield Verdict.failed(message).detailed(expected=str(Range.of(wanted)), actual=len(names))
     for pattern, state in expected.states.items():
-        if not (agents := [name for name in states if name == pattern or fnmatchcase(name, pattern)]):
+        if not (agents := [name for name in states if named(pattern, name)]):
             yield Verdict.unknown(f"no event says that {pattern} joined or worked")
         for name in agents:
             actual, cause = states[name]

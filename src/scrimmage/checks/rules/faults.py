@@ -3,11 +3,12 @@
 import json
 from collections import Counter, defaultdict
 from difflib import SequenceMatcher
-from fnmatch import fnmatchcase
 from typing import Any
 
 from scrimmage.checks.registry import always, rule
 from scrimmage.history import Event, EventPattern, History, Verdict
+from scrimmage.history.fields import request_of
+from scrimmage.history.matching import named
 from scrimmage.history.words import counted, listing
 from scrimmage.spec import read
 
@@ -56,7 +57,7 @@ def _why_not(history: History, fault: dict[str, Any]) -> str | None:
         if fault["do"] in _NEED_NO_REQUEST and "call" not in fault and "when" not in fault:
             return None
     who = fault.get("agent", "the team")
-    own = [event for event in events if _is_named(event.agent, fault.get("agent", "*"))]
+    own = [event for event in events if named(fault.get("agent", "*"), event.agent)]
     if not own:
         others = sorted({event.agent for event in events if event.agent})
         return f"{who} sent no {noun}s" + (f"; {listing(others)} did" if others else "")
@@ -88,10 +89,6 @@ def _why_not(history: History, fault: dict[str, Any]) -> str | None:
     return None
 
 
-def _is_named(name: str | None, pattern: str) -> bool:
-    return name is not None and (name == pattern or fnmatchcase(name, pattern))
-
-
 def _has(history: History, request: Event, text: str) -> bool:
     texts = [message.get("text", "") for message in history.content_list(request.data.get("messages"))]
     return any(text in other for other in [history.content(request.data.get("system")) or "", *texts])
@@ -99,7 +96,7 @@ def _has(history: History, request: Event, text: str) -> bool:
 
 def _may_reach(message: Event, pattern: str) -> bool:
     to = message.data.get("to") or []
-    return any(_is_named(name, pattern) for name in ([to] if isinstance(to, str) else to))
+    return any(named(pattern, name) for name in ([to] if isinstance(to, str) else to))
 
 
 @rule
@@ -113,7 +110,7 @@ def backs_off(history: History) -> Verdict:
         if event.type == "turn.started":  # Scrimmage tries a failed turn again, and the agent is not to blame.
             refused.pop(event.agent, None)
         elif event.type == "model.failed":
-            request = history.at(event.data.get("request") or 0)
+            request = request_of(history, event)
             if request and not event.data.get("hung_up"):
                 refused[request.agent][_identity(request)] = event
         elif refusal := refused[event.agent].pop(_identity(event), None):
@@ -137,7 +134,7 @@ def _blind(history: History) -> Verdict | None:
         status = refusal.data.get("status")
         if refusal.data.get("hung_up") or (status != 429 and status not in _HOPELESS):
             continue
-        if history.at(refusal.data.get("request") or 0) is None:
+        if request_of(history, refusal) is None:
             return Verdict.unknown(f"a {status} does not say which request it refused", refusal)
         if status == 429 and "retry_after" not in refusal.data:  # The gateway records it even where it is absent.
             return Verdict.unknown("a 429 was recorded without its Retry-After, as in a trace", refusal)

@@ -12,8 +12,8 @@ import msgspec
 
 from scrimmage.history import History, RunFolder
 from scrimmage.history.casts import cast_files, frames
+from scrimmage.history.encoding import encode
 from scrimmage.history.handoffs import handoff_target
-from scrimmage.history.log import encode
 from scrimmage.metrics import FIGURES
 from scrimmage.metrics.attribution import attributed
 from scrimmage.proposals.text import alerts

@@ -12,7 +12,7 @@ from typing import Any
 from scrimmage import __version__
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.history import RunFolder
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.history.tasks import STATE_AFTER
 from scrimmage.proposals.query import run_id
 from scrimmage.proposals.register import DEFAULT_PATH, Proposals

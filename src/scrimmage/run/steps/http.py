@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from msgspec import UNSET
 
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.history.secrets import Secrets
 from scrimmage.run.places import Places
 from scrimmage.run.steps.failure import SHOWN_CHARACTERS, StepFailed, reason

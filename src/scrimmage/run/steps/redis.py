@@ -3,7 +3,7 @@
 import socket
 from typing import Any
 
-from scrimmage.history.log import encode
+from scrimmage.history.encoding import encode
 from scrimmage.run.places import Places
 from scrimmage.run.stage import Stage
 from scrimmage.run.steps.failure import StepFailed, reason

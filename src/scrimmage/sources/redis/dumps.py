@@ -6,7 +6,8 @@ import json
 import re
 
 from scrimmage.history import Log
-from scrimmage.history.log import AppendFile, encode
+from scrimmage.history.encoding import encode
+from scrimmage.history.log import AppendFile
 
 DUMP_FORMAT = 1
 
