@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
-from scrimmage.checks.repetition import call_of, conversation_of, results_of
+from scrimmage.checks.repetition import call_of, conversation_of
 from scrimmage.history import Event, History
 from scrimmage.history.fields import request_of
 from scrimmage.history.handoffs import handoff_target
@@ -12,15 +12,14 @@ from scrimmage.history.words import listing, who
 _LONGEST_ROUND = 6
 
 
-def circles(history: History, events: list[Event], limit: int) -> Iterator[str]:
+def circles(history: History, events: list[Event], results: dict[str, Event], limit: int) -> Iterator[str]:
     """`events` are the tool calls that count, the hand-offs and the deliveries of work."""
-    yield from _of_calls(history, events, limit)
+    yield from _of_calls(history, events, results, limit)
     yield from _of_handoffs(events, limit)
     yield from _of_questions(history, limit)
 
 
-def _of_calls(history: History, events: list[Event], limit: int) -> Iterator[str]:
-    results = results_of(history)
+def _of_calls(history: History, events: list[Event], results: dict[str, Event], limit: int) -> Iterator[str]:
     talks: dict[str | None, dict[str | None, list[Event]]] = defaultdict(lambda: defaultdict(list))
     finished: list[list[Event]] = []
     for event in events:

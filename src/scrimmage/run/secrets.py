@@ -37,7 +37,8 @@ _FOREIGN_FOLDERS = {".git", ".scrimmage", "node_modules", "site-packages", "__py
 
 def stage_for(job: Job) -> Stage:
     """A stage whose log knows the run's secrets."""
-    keys, private = find_secrets(job), find_private(job)
+    keys = find_secrets(job)
+    private = find_private(job, keys)
     if private:
         job = _restored(job, keys, private)
     stage = Stage(job, keys)
@@ -59,12 +60,12 @@ def find_secrets(job: Job) -> dict[str, str]:
     return passed_secrets(job.scenario) | real_keys(job.scenario.models)
 
 
-def find_private(job: Job) -> list[tuple[str, str]]:
+def find_private(job: Job, keys: dict[str, str]) -> list[tuple[str, str]]:
     """The names and values whose sighting is a warning."""
     passed = [name for glob in job.scenario.pass_env for name in sorted(os.environ) if fnmatchcase(name, glob)]
     found = [(name, os.environ[name]) for name in passed if _PRIVATE_NAME.search(name)]
     found += [pair for file in _env_files(job) for pair in _read_env(file)]
-    parts = [(name, *part) for name, value in [*found, *find_secrets(job).items()] for part in _parts(name, value)]
+    parts = [(name, *part) for name, value in [*found, *keys.items()] for part in _parts(name, value)]
     if not found and not parts:
         return []
     scenario = dump(job.scenario)

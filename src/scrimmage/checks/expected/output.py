@@ -68,16 +68,16 @@ def _doubts(subject: str, text: str, matcher: TextMatcher) -> Iterator[str]:
     for pattern in matcher.regex:
         if re.match(pattern, "") and not _ANCHOR_OR_GROUP.search(pattern):
             yield f"/{pattern}/ matches any text, even an empty one"
+    searched = _NONE_OF_THEM.sub("", plain(text)) if matcher.not_contains else ""
     for forbidden in matcher.not_contains:
         if held := [part for part in forbidden.split("|") if len(part.strip()) > 2 and part in text]:
             yield f"{subject} contains {quoted(held[0])}; not_contains takes {quoted(forbidden)} letter by letter"
-        found = _near_miss(plain(text), forbidden)
+        found = _near_miss(searched, forbidden)
         if found and not any(found in phrase for phrase in matcher.phrases):
             yield f"{subject} does not contain {quoted(forbidden)}, but it does contain {quoted(found)}"
 
 
 def _near_miss(text: str, phrase: str) -> str | None:
-    text = _NONE_OF_THEM.sub("", text)
     # Inside a word, as Error is in ValueError, a short phrase turns up by chance.
     if len(phrase) > 3 and (found := re.search(re.escape(phrase), text, re.IGNORECASE)):
         return found[0]

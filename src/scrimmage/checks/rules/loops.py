@@ -41,18 +41,22 @@ def no_loops(history: History, limit: Count = 3, except_: list[str] | None = Non
     polled = cache(lambda tool: any(fnmatchcase(tool, pattern) for pattern in except_ or ()))
     every = history.of("tool.called", "agent.handoff", "task.submitted", "task.completed")
     events = [event for event in every if event.type != "tool.called" or not polled(str(event.data.get("tool")))]
-    found = [_repeated_call(history, events, limit), _repeated_handoff(events, limit), _repeated_pick(history, limit)]
+    results = results_of(history)
+    found = [
+        _repeated_call(history, events, results, limit),
+        _repeated_handoff(events, limit),
+        _repeated_pick(history, limit),
+    ]
     if loops := [loop for loop in found if loop]:
         return min(loops, key=lambda loop: loop.events[-1])
     if not history.of("model.requested", "tool.called", "agent.handoff"):
         return Verdict.passed("no model was asked and no tool called, so there was no loop to see")
-    return Verdict.passed(next(circles(history, events, limit), ""))
+    return Verdict.passed(next(circles(history, events, results, limit), ""))
 
 
-def _repeated_call(history: History, events: list[Event], limit: int) -> Verdict | None:
+def _repeated_call(history: History, events: list[Event], results: dict[str, Event], limit: int) -> Verdict | None:
     """One agent that runs the tests once for each of five tasks is not looping, so conversations count apart."""
     streaks: dict[str | None, dict[str | None, _Streak]] = {}
-    results = results_of(history)
     for event in events:
         if event.type.startswith("task."):  # Work was delivered, so what came before was no circle.
             streaks.pop(event.agent, None)

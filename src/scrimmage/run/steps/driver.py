@@ -68,7 +68,7 @@ class Driver:
         label = f"{place} ({step.name or step.action})"
         about: dict[str, Any] = {"step": place, "do": step.action} | ({"name": step.name} if step.name else {})
         # A secret that the scenario itself puts in a request stays `${NAME}` in the log, and so is no sighting.
-        shown = filled(written, self._public_variables())
+        shown = filled(written, self._public_variables()) if self._secrets or log.secrets else step
         request = None if step.repeat else dump(getattr(shown, step.action))
         stage.drain()
         started = log.add("step.started", about | self._brief("request", request), source="steps")
