@@ -20,14 +20,14 @@ test-lowest: .venv/.tools
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(INSTALL_LOWEST) -e .
 	cd $(LOWEST) && bin/scrimmage demo >demo.log || { cat demo.log; exit 1; }
-	$(LOWEST)/bin/pytest tests/board/test_mcp.py tests/containment/test_secrets.py tests/gateway/test_live.py \
-		tests/history/test_history.py tests/spec/test_reading.py tests/stack/test_expected.py \
-		tests/suite/test_kit.py tests/suite/test_ownership.py tests/test_metrics.py tests/test_traces.py
+	$(LOWEST)/bin/pytest tests/roster/board/test_mcp.py tests/run/test_secrets.py tests/models/test_live.py \
+		tests/history/test_history.py tests/spec/test_reading.py tests/checks/test_expected.py \
+		tests/testing/test_kit.py tests/testing/test_ownership.py tests/metrics/test_metrics.py tests/traces/test_traces.py
 
 test-lowest-extras: test-lowest
 	$(INSTALL_LOWEST) -e '.[dask,plots,redis,similar]'
-	$(LOWEST)/bin/pytest -m 'slow or not slow' tests/proposals/test_analysis.py tests/stack/test_examples.py \
-		tests/suite/test_cluster.py tests/test_report.py
+	$(LOWEST)/bin/pytest -m 'slow or not slow' tests/proposals/test_analysis.py tests/test_examples.py \
+		tests/suite/test_cluster.py tests/report/test_report.py
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

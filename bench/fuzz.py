@@ -26,9 +26,9 @@ with atheris.instrument_imports(include=["scrimmage"]):
             importlib.import_module(module.name)
 
 from scrimmage.errors import UsageError
-from scrimmage.gateway.server import Gateway
 from scrimmage.history import History, Log, RunFolder
 from scrimmage.metrics import measure
+from scrimmage.models.gateway import Gateway
 from scrimmage.scenario.load import load
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.script import Script

@@ -17,6 +17,14 @@ def project(tmp_path):
     project.close()
 
 
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    """One project for the runs that a module's tests share."""
+    project = Project(tmp_path_factory.mktemp("shared"))
+    yield project
+    project.close()
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     """CI installs everything, so a skip there means that a test has silently stopped running."""

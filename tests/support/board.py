@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 import httpx
 import pytest
 
-from scrimmage.board import Board, Refused
-from scrimmage.board.http import serve
 from scrimmage.history import History, Log, RunFolder
+from scrimmage.roster.board import Board, Refused
+from scrimmage.roster.board.http import serve
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump, read
 from scrimmage.web import Site

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from scrimmage.gateway.server import Gateway
 from scrimmage.history import FORMAT, History, Log, RunFolder
+from scrimmage.models.gateway import Gateway
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.script import Script
 from scrimmage.spec import Context, parse_text, read

@@ -15,8 +15,8 @@ from msgspec import Struct, to_builtins
 
 from scrimmage import __version__
 from scrimmage.agent.shell import wait_or_kill
-from scrimmage.backends import CODING_AGENTS, backend_class
 from scrimmage.cli import PASSED
+from scrimmage.roster.backends import CODING_AGENTS, backend_class
 from scrimmage.spec import printable
 
 FORMAT = 1

@@ -9,24 +9,24 @@ from typing import Any
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from scrimmage.chaos.campaign import Reach
-from scrimmage.chaos.faults import KINDS, Kind
 from scrimmage.cli import options as shared
 from scrimmage.cli.output import console_for, finish, nothing_selected
 from scrimmage.errors import UsageError
 from scrimmage.evidence.ledger import Ledgers
+from scrimmage.exchange.faults.fault import KINDS, Kind
 from scrimmage.report.console import Console
 from scrimmage.report.style import one_line
 from scrimmage.report.summary import Summary, TestReport
 from scrimmage.run.job import Job
 from scrimmage.scenario.load import Test, load
+from scrimmage.search.account import account, cautions
+from scrimmage.search.campaign import Reach
+from scrimmage.search.exploration import Exploration
+from scrimmage.search.regression import write_regression
 from scrimmage.spec import Invalid, seconds
-from scrimmage.suite.account import account, cautions
 from scrimmage.suite.executor import Executor
-from scrimmage.suite.exploration import Exploration
 from scrimmage.suite.outcomes import report_of, skipped
 from scrimmage.suite.pool import undisturbed
-from scrimmage.suite.regression import write_regression
 from scrimmage.suite.shards import versions_of
 from scrimmage.suite.store import Store
 

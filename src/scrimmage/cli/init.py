@@ -33,7 +33,7 @@ def main(options: Namespace) -> int:
         raise UsageError(f"--timeout: {invalid.message}; {invalid.fix}") from None
     file.parent.mkdir(parents=True, exist_ok=True)
     if options.command:
-        from scrimmage.draft.trial import draft
+        from scrimmage.search.draft.trial import draft
 
         text, notes = draft(options.command, file.parent, timeout)
     else:

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from scrimmage.cli import PASSED
 from scrimmage.errors import UsageError
-from scrimmage.history import RunFolder, casts
+from scrimmage.history import RunFolder
 from scrimmage.spec import nearest, printable
+from scrimmage.terminals import casts
 
 LONGEST_PAUSE_SECONDS = 2.0
 _COLOUR = re.compile(r"(\x1b\[[0-9;]*m)")

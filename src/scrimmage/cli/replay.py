@@ -13,8 +13,8 @@ from scrimmage.evidence.ledger import CHECK, excused_in, settle
 from scrimmage.history import History, Result, RunFolder
 from scrimmage.report.summary import Summary
 from scrimmage.scenario.load import Test, load_stored
+from scrimmage.search.replay import differences, replay_job
 from scrimmage.suite.outcomes import report_of
-from scrimmage.suite.replay import differences, replay_job
 from scrimmage.suite.store import Store
 
 

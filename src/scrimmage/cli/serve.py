@@ -14,7 +14,7 @@ from scrimmage.cli import PASSED
 from scrimmage.cli.options import MODES
 from scrimmage.cli.output import print_json
 from scrimmage.errors import InternalError, UsageError
-from scrimmage.gateway.providers import client_variables
+from scrimmage.models.providers import client_variables
 from scrimmage.run.job import Job
 from scrimmage.run.perform import perform
 from scrimmage.run.secrets import stage_for

@@ -7,12 +7,12 @@ from pathlib import Path
 from scrimmage.errors import InternalError
 from scrimmage.run.places import Places
 from scrimmage.run.stage import Stage
-from scrimmage.run.steps.failure import reason
 from scrimmage.sandbox.listing import Link
 from scrimmage.sandbox.outward_links import OutwardLinks
 from scrimmage.sandbox.relocation import Relocation
 from scrimmage.sandbox.scratch import copy_folder, temporary_root
 from scrimmage.sandbox.virtualenvs import editable_install_of
+from scrimmage.stack.steps.failure import reason
 
 
 class Copies:
@@ -25,7 +25,7 @@ class Copies:
         self._sandboxed = stage.scenario.isolation == "sandbox"
         self._links: dict[str, str] = {}
         """Each link that leads out of the run's folders, by the real path that it leads to."""
-        with stage.off_the_clock():
+        with stage.clock.stopped():
             self._make_all()
             unwatched = {os.path.realpath(self._stored_runs), temporary_root(), str(stage.scratch.root)}
             self._outward = OutwardLinks(self._links, unwatched)

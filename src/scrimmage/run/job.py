@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from scrimmage.chaos.order import Search
+from scrimmage.exchange.scheduler.order import Search
 from scrimmage.scenario.model import Scenario
 
 

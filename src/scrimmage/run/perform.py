@@ -9,9 +9,9 @@ from pathlib import Path
 
 from scrimmage import __version__
 from scrimmage.errors import InternalError
-from scrimmage.gateway.providers import client_variables
 from scrimmage.history import FORMAT, Result
 from scrimmage.history.encoding import encode
+from scrimmage.models.providers import client_variables
 from scrimmage.run.conclusion import conclude, errored
 from scrimmage.run.copies import Copies
 from scrimmage.run.discreet import conclude_discreetly
@@ -31,20 +31,20 @@ async def perform(stage: Stage, subreaper: bool) -> Result:
         try:
             await _play(stage, subreaper)
         except Exception as error:
-            stage.crash(error)
+            stage.supervisor.crash(error)
         finally:
             _clear_scratch(stage)
-        error_note = {"error": stage.error} if stage.error else {}
-        log.add("run.finished", {"reason": stage.ending, "used": sorted(log.used), **error_note})
-        if not stage.error:
+        error_note = {"error": stage.supervisor.error} if stage.supervisor.error else {}
+        log.add("run.finished", {"reason": stage.supervisor.ending, "used": sorted(log.used), **error_note})
+        if not stage.supervisor.error:
             result = conclude_discreetly(log, lambda history: conclude(history, stage.job.scenario, log.folder))
             _store(stage, log.folder.result, result)
             return result
-        result = errored(stage.job, log.secrets.redact_text(stage.error), stage.misused)
+        result = errored(stage.job, log.secrets.redact_text(stage.supervisor.error), stage.supervisor.misused)
         _store(stage, log.folder.result, result)
         return result
     except InternalError as error:
-        return errored(stage.job, stage.error or str(error))
+        return errored(stage.job, stage.supervisor.error or str(error))
     finally:
         log.close()
 
@@ -53,41 +53,36 @@ async def _play(stage: Stage, subreaper: bool) -> None:
     job, scenario, scratch = stage.job, stage.scenario, stage.scratch
     copies = Copies(stage)
     stage.tree = ProcessTree(stage.log, marker=None if subreaper else str(scratch.home))
-    stage.site = Site(stage.crash)
+    stage.site = Site(stage.supervisor.crash)
     providers = {} if scenario.models.mode == "direct" else client_variables(stage.site.url)
     stage.env = team_environment(job, scratch, stage.site.url, providers)
     copies.redirect_variables()
-    alarm = stage.start(_time_out(stage))
+    alarm = stage.supervisor.start(_time_out(stage))
     async with stage.site, stage.tree, AsyncExitStack() as parts:
-        parts.push_async_callback(stage.stop_background)
+        parts.push_async_callback(stage.supervisor.stop_background)
         try:
-            async with asyncio.timeout(None) as stage.scope:
+            async with stage.supervisor.until_ended():  # Parts leave outside it, so that a teardown always runs.
                 for attach in parts_for(job):
-                    if stage.ending is None:
+                    if stage.supervisor.ending is None:
                         await parts.enter_async_context(attach(stage))
-                if stage.ending is None:
+                if stage.supervisor.ending is None:
                     await _drive(stage)
-        except TimeoutError:
-            if stage.ending is None:  # Not the scope's doing, so a part let one of its own escape.
-                raise
         finally:
-            stage.scope = None  # Parts leave outside the scope, so that a teardown always runs.
             alarm.cancel()
-        stage.end("completed")
+        stage.supervisor.end("completed")
     copies.warn_of_changes_outside()
 
 
 async def _time_out(stage: Stage) -> None:
-    while (left := stage.scaled(stage.scenario.timeout) + stage.held - stage.log.now()) > 0:
-        await asyncio.sleep(left)
-    stage.end("timeout")
+    await stage.clock.sleep_until(stage.clock.scaled(stage.scenario.timeout))
+    stage.supervisor.end("timeout")
 
 
 async def _drive(stage: Stage) -> None:
     async def call(index: int) -> None:
         await stage.drivers[index]()
 
-    tasks = [stage.start(call(index)) for index in range(len(stage.drivers))]
+    tasks = [stage.supervisor.start(call(index)) for index in range(len(stage.drivers))]
     try:
         if tasks:
             await asyncio.wait(tasks)
@@ -115,7 +110,7 @@ def _open_record(stage: Stage) -> None:
         "repeat": job.repeat,
         "attempt": job.attempt,
         "started_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
-        "timeout": stage.scaled(scenario.timeout),
+        "timeout": stage.clock.scaled(scenario.timeout),
         "time_scale": job.time_scale,
         "exploring": job.search is not None,
         "scripted": bool(scenario.script),

@@ -1,7 +1,7 @@
 """A request as the text by which faults and turns know it."""
 
-from scrimmage.chaos.wording import texts_of
-from scrimmage.gateway.call import Call
+from scrimmage.exchange.wording import texts_of
+from scrimmage.models.call import Call
 
 
 def call_texts(call: Call) -> list[str]:

@@ -13,10 +13,10 @@ from urllib.parse import unquote, unquote_plus
 
 from msgspec.structs import replace
 
-from scrimmage.gateway.providers import real_keys
 from scrimmage.history.encoding import encode
 from scrimmage.history.models import vendor
 from scrimmage.history.secrets import Secrets
+from scrimmage.models.providers import real_keys
 from scrimmage.run.environment import passed_secrets
 from scrimmage.run.job import Job
 from scrimmage.run.stage import Stage

@@ -1,27 +1,24 @@
 """What the parts of one run share."""
 
-import asyncio
 import shlex
-from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from scrimmage.chaos.point import Gate, Point
-from scrimmage.errors import InternalError, UsageError
+from scrimmage.exchange.point import Gate, Point
 from scrimmage.history import Log, RunFolder
 from scrimmage.run.job import Job
+from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.processes import Process, ProcessTree
 from scrimmage.sandbox.scratch import Scratch
+from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.scenario.environment import Command, expand, resolve
 from scrimmage.web import Site
 
 if TYPE_CHECKING:
-    from scrimmage.gateway.call import Layer
+    from scrimmage.models.call import Layer
 
 T = TypeVar("T")
-
-Ending = Literal["completed", "failed", "timeout", "interrupted", "error"]
 
 
 class Stage:
@@ -34,13 +31,11 @@ class Stage:
 
     def __init__(self, job: Job, secrets: Mapping[str, str]) -> None:
         self.job, self.scenario = job, job.scenario
-        self.log = Log(RunFolder(job.folder), secrets, self.crash)
+        self.supervisor = Supervisor()
+        self.log = Log(RunFolder(job.folder), secrets, self.supervisor.crash)
+        most_held = 30 + 2 * job.scenario.timeout * job.time_scale if job.search or job.scenario.order else 0
+        self.clock = Clock(self.log.now, job.time_scale, most_held)
         self.scratch = Scratch()
-        self.ending: Ending | None = None
-        self.error = ""
-        self.misused = False
-        """Whether the error is the user's to mend, as a missing program is."""
-        self._aborted = asyncio.Event()
 
         self.drivers: list[Callable[[], Awaitable[None]]] = []
         """They run side by side once every part is attached. The run is complete when all have returned."""
@@ -48,8 +43,6 @@ class Stage:
         """Awaited in turn once the drivers have returned, for parts that can only then tell that they are done."""
         self.before_teardown: list[Callable[[], Awaitable[None]]] = []
         """Awaited once the team has stopped, while the services are still up."""
-        self.held = 0.0
-        """Seconds for which Scrimmage held the team back on purpose. They do not count against the timeout."""
         self.drains: list[Callable[[], None]] = []
         """Each logs what its source has received so far."""
         self.gates: list[Gate] = []
@@ -59,9 +52,6 @@ class Stage:
         self.wrap: Callable[[list[str], dict[str, str], Path], list[str]] = lambda arguments, env, cwd: arguments
         """Turns a command into the one that runs it in isolation."""
         self._provided: dict[type, Any] = {}
-        self._tasks: set[asyncio.Task[Any]] = set()
-        self.scope: asyncio.Timeout | None = None
-        """Expiring it cuts the run short."""
 
     def provide(self, thing: object) -> None:
         """Offers an object to the other parts, under its class."""
@@ -69,16 +59,6 @@ class Stage:
 
     def find(self, kind: type[T]) -> T | None:
         return self._provided.get(kind)
-
-    def scaled(self, seconds: float) -> float:
-        return seconds * self.job.time_scale
-
-    @contextmanager
-    def off_the_clock(self) -> Iterator[None]:
-        """For Scrimmage's own work before the team starts, which does not count against the timeout."""
-        started = self.log.now()
-        yield
-        self.held += self.log.now() - started
 
     def export(self, variables: Mapping[str, str]) -> None:
         """Adds to the team's environment, and fills them in where the scenario's `env` mentions them."""
@@ -121,50 +101,3 @@ class Stage:
         for gate in self.gates:
             await gate(point)
         self.drain()
-
-    def start(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
-        """Runs work in the background until the run ends. If it raises, the run ends in error."""
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._finished)
-        return task
-
-    async def unless_aborted(self, work: Coroutine[Any, Any, object]) -> None:
-        """For slow work that a part does as it leaves: an interruption cuts it short, and the run is not judged."""
-        task, abort = self.start(work), self.start(self._aborted.wait())
-        await asyncio.wait([task, abort], return_when=asyncio.FIRST_COMPLETED)
-        if not task.done() and self.ending != "error":
-            self.ending = "interrupted"
-        task.cancel()
-        abort.cancel()
-
-    async def stop_background(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        if self._tasks:
-            await asyncio.wait(self._tasks)
-
-    def end(self, ending: Ending) -> None:
-        """Ends the run now. The first ending counts. `failed` follows a `log.fail` that says why."""
-        if ending in ("interrupted", "error"):
-            self._aborted.set()
-        if self.ending is None:
-            self.ending = ending
-            if self.scope:
-                self.scope.reschedule(0)
-
-    def crash(self, error: BaseException) -> None:
-        """Ends the run because Scrimmage itself failed."""
-        if not self.error:
-            from traceback import format_exception
-
-            known = isinstance(error, InternalError | UsageError)
-            self.misused = isinstance(error, UsageError)
-            self.error = str(error) if known else "".join(format_exception(error)).strip()
-        self.end("error")
-        self.ending = "error"
-
-    def _finished(self, task: "asyncio.Task[Any]") -> None:
-        self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            self.crash(error)

@@ -60,7 +60,7 @@ def work(channel: socket.socket) -> None:
         stopping = True
         loop.remove_reader(channel.fileno())
         if stage:
-            stage.end("interrupted")
+            stage.supervisor.end("interrupted")
 
     def on_signal(number: int, frame: object) -> None:
         channel.shutdown(socket.SHUT_RD)
@@ -92,4 +92,4 @@ def work(channel: socket.socket) -> None:
 def _escaped(stage: Stage, context: dict[str, Any]) -> None:
     """An error in a callback would otherwise be printed and forgotten, and the run could pass."""
     if error := context.get("exception"):
-        stage.crash(error)
+        stage.supervisor.crash(error)

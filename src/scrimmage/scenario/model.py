@@ -5,10 +5,10 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from scrimmage.chaos.faults import Fault
-from scrimmage.chaos.order import Order
 from scrimmage.checks.expected import Expected
 from scrimmage.checks.registry import Rule
+from scrimmage.exchange.faults.fault import Fault
+from scrimmage.exchange.scheduler.order import Order
 from scrimmage.scenario.agents import Agent, Board, Role, team_problems
 from scrimmage.scenario.environment import Command, VariableName
 from scrimmage.scenario.policy import Retry, Skip

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from enum import IntEnum
 from itertools import islice
 
-from scrimmage.chaos.faults import Fault
 from scrimmage.checks.expected import Expected
 from scrimmage.checks.registry import Rule
+from scrimmage.exchange.faults.fault import Fault
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.sources import EventSource

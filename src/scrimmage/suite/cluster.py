@@ -154,5 +154,5 @@ def carry_out(version: str, job: bytes, files: bytes) -> tuple[bytes, bytes]:
 def _start_porter() -> tuple[socket.socket, "subprocess.Popen[bytes]"]:
     ours, theirs = socket.socketpair()
     with theirs:
-        command = [sys.executable, "-P", "-m", "scrimmage.suite.porter"]
+        command = [sys.executable, "-P", "-m", "scrimmage.suite.cluster_worker"]
         return ours, subprocess.Popen(command, stdin=theirs.fileno(), start_new_session=True)

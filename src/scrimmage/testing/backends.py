@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from scrimmage.backends.interface import Backend, TurnFailed
+from scrimmage.roster.backends.interface import Backend, TurnFailed
 
 
 class NoopBackend(Backend):

@@ -5,11 +5,11 @@ from collections.abc import Coroutine
 from contextlib import AsyncExitStack
 from typing import Any
 
-from scrimmage.backends.interface import Backend
-from scrimmage.board.board import Board
-from scrimmage.board.http import serve
-from scrimmage.board.referee import Refused
-from scrimmage.run.controller import Controller
+from scrimmage.roster.backends.interface import Backend
+from scrimmage.roster.board.board import Board
+from scrimmage.roster.board.http import serve
+from scrimmage.roster.board.referee import Refused
+from scrimmage.roster.controller import Controller
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.agents import Board as Settings
 from scrimmage.spec import read

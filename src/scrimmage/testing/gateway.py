@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from scrimmage.gateway.providers import client_variables
-from scrimmage.gateway.server import Gateway
+from scrimmage.models.gateway import Gateway
+from scrimmage.models.providers import client_variables
 from scrimmage.scenario.script import Script
 from scrimmage.spec import Context, read
 from scrimmage.testing.served import Served

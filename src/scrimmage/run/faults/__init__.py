@@ -1,1 +1,1 @@
-"""How each kind of fault is carried out. `scrimmage.chaos.plan` decides when."""
+"""How each kind of fault is carried out. `scrimmage.exchange.faults.plan` decides when."""

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import psutil
 
-from scrimmage.chaos.faults import Fault
-from scrimmage.chaos.plan import is_named
+from scrimmage.exchange.faults.fault import Fault
+from scrimmage.exchange.faults.plan import is_named
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox.descendants import is_alive, send
 from scrimmage.sandbox.inspection import is_launcher, is_shell_string, words_of
@@ -17,7 +17,7 @@ from scrimmage.sandbox.processes import Process
 from scrimmage.sandbox.sockets import owner
 
 if TYPE_CHECKING:
-    from scrimmage.run.services import Services
+    from scrimmage.stack.services import Services
 
 _STRAY_BYTES = b"\x00\xff\xfe"
 
@@ -58,7 +58,7 @@ class Machine:
         fired({"pid": root.pid if root else victims[0].pid, "agents": sorted(agents), "service": fault.service})
         send(victims, signal.SIGSTOP)  # Also before a kill, so that none of them sees another die.
         if fault.do == "pause":
-            stage.start(_resume(victims, 1 if fault.for_ is None else fault.for_))
+            stage.supervisor.start(_resume(victims, 1 if fault.for_ is None else fault.for_))
             return True
         if root and victims:
             root.stopped = True
@@ -68,7 +68,7 @@ class Machine:
             stage.tree.excuse(victim.pid)
         send(victims, signal.SIGKILL)
         if services and fault.service and fault.do == "restart":
-            stage.start(services.restart(fault.service, down=fault.for_ or 0))
+            stage.supervisor.start(services.restart(fault.service, down=fault.for_ or 0))
         return True
 
     def _started(self, agent: str) -> Process | None:
@@ -84,7 +84,7 @@ class Machine:
     def _services(self) -> "Services | None":
         if not self._stage.scenario.services:
             return None
-        from scrimmage.run.services import Services
+        from scrimmage.stack.services import Services
 
         return self._stage.find(Services)
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from scrimmage.chaos.faults import ON_TOOLS, Fault
-from scrimmage.gateway.call import Answerer, Call, Outcome
+from scrimmage.exchange.faults.fault import ON_TOOLS, Fault
+from scrimmage.models.call import Answerer, Call, Outcome
 from scrimmage.web import Response
 from scrimmage.wire.model import Refusal, Reply, ToolCall
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from scrimmage.board import Board, Refused, Tool
-from scrimmage.board.http import serve
-from scrimmage.board.members import MAIN, Member
-from scrimmage.board.plays import play
-from scrimmage.chaos.point import Courier
-from scrimmage.gateway.call import Plays
+from scrimmage.exchange.point import Courier
+from scrimmage.models.call import Plays
 from scrimmage.proposals.raising import DESCRIPTION, PARAMETERS, TOOL
+from scrimmage.roster.board import Board, Refused, Tool
+from scrimmage.roster.board.http import serve
+from scrimmage.roster.board.members import MAIN, Member
+from scrimmage.roster.board.plays import play
 from scrimmage.run.parts.flags import Flags
 from scrimmage.run.stage import Stage
 from scrimmage.scenario.agents import token_variable

@@ -14,7 +14,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
         main = stage.spawn(stage.scenario.run, name="main", stdin=bool(stage.scenario.steps))
     except OSError as error:
         stage.log.fail("setup", f"cannot start {error.filename}: {error.strerror}", failure_type="setup")
-        stage.end("failed")
+        stage.supervisor.end("failed")
         yield
         return
 

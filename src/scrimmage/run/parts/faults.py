@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
 
-from scrimmage.chaos.faults import ON_MACHINE, ON_MESSAGES
-from scrimmage.chaos.plan import Plan, is_named
-from scrimmage.chaos.point import Courier
-from scrimmage.chaos.staleness import is_unworded_regression, slipped_faults, unworded_faults
-from scrimmage.gateway.call import Answerer, Call, Outcome
+from scrimmage.exchange.faults.fault import ON_MACHINE, ON_MESSAGES
+from scrimmage.exchange.faults.plan import Plan, is_named
+from scrimmage.exchange.point import Courier
+from scrimmage.exchange.scheduler.staleness import is_unworded_regression, slipped_faults, unworded_faults
 from scrimmage.history import Event, History
+from scrimmage.models.call import Answerer, Call, Outcome
 from scrimmage.run.faults.machine import Machine
 from scrimmage.run.faults.replies import spoil, unanswered
 from scrimmage.run.prompts import call_texts
@@ -31,7 +31,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
         yield
     finally:
         stop()
-        if stage.ending not in ("interrupted", "error") and not stage.job.search:
+        if stage.supervisor.ending not in ("interrupted", "error") and not stage.job.search:
             _report_stale_aims(stage)
 
 
@@ -57,7 +57,7 @@ class _Saboteur:
         """Faults that were set off before the process of their agent was known, with that agent."""
 
     def on_event(self, event: Event) -> None:
-        for place in self._plan.at_event(event) if self._stage.ending is None else ():
+        for place in self._plan.at_event(event) if self._stage.supervisor.ending is None else ():
             fault = self._faults[place]
             if fault.service or fault.path:
                 self._strike(place, None, {})

@@ -8,7 +8,7 @@ from scrimmage.run.stage import Stage
 from scrimmage.web import Handler, Request, Response
 
 if TYPE_CHECKING:
-    from scrimmage.gateway.call import Source
+    from scrimmage.models.call import Source
 
 
 @asynccontextmanager
@@ -33,8 +33,8 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
 
 
 def _gateway(stage: Stage, source: "Source | None") -> Handler:
-    from scrimmage.gateway.call import Plays
-    from scrimmage.gateway.server import Gateway
+    from scrimmage.models.call import Plays
+    from scrimmage.models.gateway import Gateway
 
     scenario, plays = stage.scenario, stage.find(Plays)
     return Gateway(
@@ -50,5 +50,5 @@ def _gateway(stage: Stage, source: "Source | None") -> Handler:
         held=bool(scenario.order or stage.job.search),
         drain=stage.drain,
         release=stage.release,
-        give_up=lambda: stage.end("failed"),
+        give_up=lambda: stage.supervisor.end("failed"),
     ).handle

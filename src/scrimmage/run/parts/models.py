@@ -5,17 +5,17 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from scrimmage.errors import InternalError, UsageError
-from scrimmage.gateway.call import Source
-from scrimmage.gateway.cassette import Cassette, Places, Question
 from scrimmage.history.evidence import cassette_key
+from scrimmage.models.call import Source
+from scrimmage.models.cassette import Cassette, Places, Question
 from scrimmage.run.stage import Stage
 
 
 @asynccontextmanager
 async def live(stage: Stage) -> AsyncIterator[Source]:
-    from scrimmage.gateway.live import Live
-    from scrimmage.gateway.recorder import Recorder
-    from scrimmage.gateway.upstream import Upstreams
+    from scrimmage.models.live import Live
+    from scrimmage.models.recorder import Recorder
+    from scrimmage.models.upstream import Upstreams
 
     scenario, log = stage.scenario, stage.log
     upstreams, recorder = Upstreams(scenario.models), Recorder(_places(stage), log.secrets)
@@ -27,26 +27,26 @@ async def live(stage: Stage) -> AsyncIterator[Source]:
         own_copy = log.folder.path / "cassette.json"
         _save(stage, cassette, own_copy)  # What was paid for is kept, however the run ended.
         if scenario.models.mode == "record":
-            if stage.ending == "completed" and any(exchange.reply for exchange in cassette.exchanges):
+            if stage.supervisor.ending == "completed" and any(exchange.reply for exchange in cassette.exchanges):
                 _save(stage, cassette, _path(stage))
             else:
-                why = "no model replied" if stage.ending == "completed" else "the run did not complete"
+                why = "no model replied" if stage.supervisor.ending == "completed" else "the run did not complete"
                 log.warn(f"{_path(stage)} was not written, since {why}; what there is, is in {own_copy}")
 
 
 @asynccontextmanager
 async def replayed(stage: Stage) -> AsyncIterator[Source]:
-    from scrimmage.gateway.replayed import Replayed
+    from scrimmage.models.replayed import Replayed
 
     try:
         cassette = stage.log.secrets.restored(Cassette.load(_path(stage)))
     except UsageError as error:
         cassette = Cassette()
         stage.log.fail("cassette", str(error))
-        stage.end("failed")
+        stage.supervisor.end("failed")
     source = Replayed(stage.log, cassette, _places(stage))
     yield source
-    if stage.ending != "completed" or stage.scenario.regression_of:  # A fix may do away with a request.
+    if stage.supervisor.ending != "completed" or stage.scenario.regression_of:  # A fix may do away with a request.
         return
     _report_unplayed(stage, source.unplayed(), source.unplayed_embeddings())
 
@@ -83,4 +83,4 @@ def _save(stage: Stage, cassette: Cassette, path: Path) -> None:
     try:
         cassette.save(path, stage.log.secrets)
     except OSError as error:
-        stage.crash(InternalError(f"cannot write the cassette {path}: {error.strerror}"))
+        stage.supervisor.crash(InternalError(f"cannot write the cassette {path}: {error.strerror}"))

@@ -3,15 +3,15 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from scrimmage.run.observation import observe, record
 from scrimmage.run.stage import Stage
+from scrimmage.stack.observation import observe, record
 
 
 @asynccontextmanager
 async def attach(stage: Stage) -> AsyncIterator[None]:
     yield
     state = stage.scenario.expectations.state
-    if state is None or stage.ending in ("interrupted", "error"):
+    if state is None or stage.supervisor.ending in ("interrupted", "error"):
         return
     stage.drain()
     stage.log.add("observed.state")

@@ -9,14 +9,14 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from scrimmage.backends import Backend, Seat, backend_for
-from scrimmage.board import Board
-from scrimmage.board.board import TICK_SECONDS
-from scrimmage.board.briefing import briefing
-from scrimmage.board.http import PATH
-from scrimmage.board.members import MAIN, Member
 from scrimmage.history import Event
-from scrimmage.run.controller import START_SECONDS, Controller
+from scrimmage.roster.backends import Backend, Seat, backend_for
+from scrimmage.roster.board import Board
+from scrimmage.roster.board.board import TICK_SECONDS
+from scrimmage.roster.board.briefing import briefing
+from scrimmage.roster.board.http import PATH
+from scrimmage.roster.board.members import MAIN, Member
+from scrimmage.roster.controller import START_SECONDS, Controller
 from scrimmage.run.stage import Stage
 from scrimmage.scenario.agents import token_variable
 from scrimmage.scenario.model import Scenario
@@ -30,8 +30,10 @@ STAND_IN_TOKENS = 8000
 async def attach(stage: Stage) -> AsyncIterator[None]:
     board = stage.find(Board)
     assert board
-    abort = partial(stage.end, "failed")
-    controller = Controller(board, stage.log, partial(_backend, stage, board), abort, stage.start, stage.job.time_scale)
+    abort = partial(stage.supervisor.end, "failed")
+    controller = Controller(
+        board, stage.log, partial(_backend, stage, board), abort, stage.supervisor.start, stage.job.time_scale
+    )
 
     async def finish() -> None:
         await controller.idle()
@@ -47,7 +49,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     stop_watching = stage.log.watch(_rework_limit(stage, board))
     try:
         await controller.start()
-        if stage.ending is None:
+        if stage.supervisor.ending is None:
             board.dispatch.open(stage.expand(stage.scenario.goal))
             if board.settings.kickoff:
                 board.apply(MAIN, "send_message", {"text": stage.expand(board.settings.kickoff)})
@@ -80,7 +82,7 @@ def _backend(stage: Stage, board: Board, member: Member) -> Backend:
         home=stage.scratch.home / name,
         inputs=scenario.folder,
         env=stage.env | others | {"SCRIMMAGE_TOKEN": member.token},
-        startup_seconds=stage.scaled(START_SECONDS),
+        startup_seconds=stage.clock.scaled(START_SECONDS),
         sandboxed=scenario.isolation == "sandbox",
         log=stage.log,
         spawn=stage.spawn,
@@ -104,6 +106,6 @@ def _rework_limit(stage: Stage, board: Board) -> Callable[[Event], None]:
             if not limits:  # Else the rule itself says so.
                 message = f"rework loop: {event.task} was reworked more than {limit} times"
                 stage.log.fail("max_rework", f"{message}; the rule max_rework sets another limit", event)
-            stage.end("failed")
+            stage.supervisor.end("failed")
 
     return watch

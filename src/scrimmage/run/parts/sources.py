@@ -52,7 +52,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     stage.tree.on_spawn.append(partial(_listen, stage, read_files))
     if tools := [source for source in sources if source.tool]:
         log.watch(partial(_map_tool_call, stage, tools))
-    poller = stage.start(poll())
+    poller = stage.supervisor.start(poll())
     try:
         yield
     finally:

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 
-from scrimmage.run.services import Services
 from scrimmage.run.stage import Stage
-from scrimmage.run.steps.driver import Driver
 from scrimmage.sandbox.ports import claim_port
 from scrimmage.scenario.stack import variable_for
+from scrimmage.stack.services import Services
+from scrimmage.stack.steps.driver import Driver
 
 INTERRUPTED_SECONDS = 10.0
 """What a teardown, and then each service, still gets once the user has asked to stop."""
@@ -25,7 +25,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
         try:
             if await driver.drive("setup", scenario.setup):
                 for name in scenario.services:
-                    if stage.ending is None:
+                    if stage.supervisor.ending is None:
                         await services.start(name)
             yield
         finally:
@@ -33,9 +33,9 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
             for finish in stage.before_teardown:
                 await finish()
             if scenario.teardown:
-                teardown = stage.start(driver.tear_down(scenario.teardown))
-                await stage.unless_aborted(asyncio.wait([teardown]))
+                teardown = stage.supervisor.start(driver.tear_down(scenario.teardown))
+                await stage.supervisor.unless_aborted(asyncio.wait([teardown]))
                 if not (await asyncio.wait([teardown], timeout=INTERRUPTED_SECONDS))[0]:
                     teardown.cancel()
                     stage.log.warn("the teardown was cut short by an interruption")
-            await services.stop_all(INTERRUPTED_SECONDS if stage.ending == "interrupted" else float("inf"))
+            await services.stop_all(INTERRUPTED_SECONDS if stage.supervisor.ending == "interrupted" else float("inf"))

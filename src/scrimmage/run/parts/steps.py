@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from scrimmage.run.stage import Stage
-from scrimmage.run.steps.commands import main_process
-from scrimmage.run.steps.driver import Driver
+from scrimmage.stack.steps.commands import main_process
+from scrimmage.stack.steps.driver import Driver
 
 
 @asynccontextmanager

@@ -7,12 +7,12 @@ from contextlib import asynccontextmanager
 from scrimmage.history import Event
 from scrimmage.run.places import Places
 from scrimmage.run.stage import Stage
-from scrimmage.run.steps.failure import reason
 from scrimmage.scenario.sources import EventSource
 from scrimmage.sources.redis.connection import Address, Connection, RedisError
 from scrimmage.sources.redis.dumps import Dumps
 from scrimmage.sources.redis.entries import Entries
 from scrimmage.sources.redis.follower import Follower
+from scrimmage.stack.steps.failure import reason
 
 POLL_SECONDS = 0.01
 ANSWER_SECONDS = 20.0
@@ -35,7 +35,7 @@ class _Source:
             address = Address.parse(stage.expand(str(self._source.redis)))
 
             def line() -> Connection:
-                opened = Places.of(stage).connect(address.host, address.port, stage.scaled(ANSWER_SECONDS))
+                opened = Places.of(stage).connect(address.host, address.port, stage.clock.scaled(ANSWER_SECONDS))
                 return Connection(opened, address)
 
             self._follower = self._follower or Follower(line, address.database, self._source.streams, self._entries)
@@ -84,7 +84,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
         stage.drains.append(source.drain)
         stage.tree.before_exit.append(source.drain)
     stop_watching = stage.log.watch(on_event)
-    polls = [stage.start(source.poll()) for source in sources]
+    polls = [stage.supervisor.start(source.poll()) for source in sources]
     try:
         yield
     finally:
@@ -92,6 +92,6 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
         for poll, source in zip(polls, sources, strict=True):
             poll.cancel()
             source.close()
-            if not source.reached and stage.ending == "completed":
+            if not source.reached and stage.supervisor.ending == "completed":
                 stage.log.fail("streams", f"Redis could never be followed: {reason(source.refusal)}")
         dumps.close()

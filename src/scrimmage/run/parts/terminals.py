@@ -4,14 +4,14 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from scrimmage.backends import CODING_AGENTS, backend_class
-from scrimmage.backends.process import parse_line
-from scrimmage.history import Event, casts
+from scrimmage.history import Event
 from scrimmage.history.log import AppendFile
-from scrimmage.run import screens
-from scrimmage.run.panes import Panes, TmuxFailed
+from scrimmage.roster.backends import CODING_AGENTS, backend_class
+from scrimmage.roster.backends.process import parse_line
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox.processes import Process
+from scrimmage.terminals import casts, screens
+from scrimmage.terminals.panes import Panes, TmuxFailed
 
 
 class Terminals:
@@ -82,7 +82,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
                 await terminals.panes.open()
             except TmuxFailed as error:
                 stage.log.fail("setup", f"--tmux cannot show the agents: {error}", failure_type="setup")
-                stage.end("failed")
+                stage.supervisor.end("failed")
         yield
     finally:
         if terminals.panes:

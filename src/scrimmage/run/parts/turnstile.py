@@ -5,19 +5,18 @@ from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from scrimmage.chaos.choosing import Chooser, Release, Wait
-from scrimmage.chaos.line import Line, Waiting
-from scrimmage.chaos.order import Search
-from scrimmage.chaos.pinned import Pinned
-from scrimmage.chaos.point import Point
-from scrimmage.chaos.staleness import Staleness
-from scrimmage.chaos.strategies import Searching
-from scrimmage.gateway.call import Answerer, Call, Outcome
+from scrimmage.exchange.point import Point
+from scrimmage.exchange.scheduler.choosing import Chooser, Release, Wait
+from scrimmage.exchange.scheduler.order import Search
+from scrimmage.exchange.scheduler.pinned import Pinned
+from scrimmage.exchange.scheduler.queue import Line, Waiting
+from scrimmage.exchange.scheduler.quiet import Quiet
+from scrimmage.exchange.scheduler.staleness import Staleness
+from scrimmage.exchange.scheduler.strategies import Searching
 from scrimmage.history import Event
 from scrimmage.history.words import listing
-from scrimmage.run.clock import most_held
+from scrimmage.models.call import Answerer, Call, Outcome
 from scrimmage.run.prompts import call_texts
-from scrimmage.run.quiet import Quiet
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox.activity import activity
 
@@ -34,7 +33,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     stage.layers.insert(0, turnstile.note)
     stage.layers.append(turnstile.count)
     stage.gates.append(turnstile.hold)
-    turning = stage.start(turnstile.turn())
+    turning = stage.supervisor.start(turnstile.turn())
     if stage.job.search or stage.scenario.regression_of:
         stage.log.watch(turnstile.allow_recovery, needs="fault.injected")
     try:
@@ -42,7 +41,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     finally:
         turning.cancel()
         stage.gates.remove(turnstile.hold)
-        if stage.ending != "interrupted":
+        if stage.supervisor.ending != "interrupted":
             turnstile.finish()
 
 
@@ -70,7 +69,7 @@ class _Turnstile:
 
     def allow_recovery(self, event: Event) -> None:
         if event.type == "fault.injected":
-            seconds = self._stage.scaled(min(_RECOVERY_SECONDS, self._stage.scenario.timeout))
+            seconds = self._stage.clock.scaled(min(_RECOVERY_SECONDS, self._stage.scenario.timeout))
             self._recovering[event.agent] = event.t + seconds
 
     async def note(self, call: Call, answer: Answerer) -> Outcome:
@@ -110,7 +109,7 @@ class _Turnstile:
 
     async def turn(self) -> None:
         line = self._line
-        self._stage.start(self._stop_the_clock())
+        self._stage.supervisor.start(self._stop_the_clock())
         while True:
             while not line:
                 await self._next_change(None)
@@ -174,7 +173,7 @@ class _Turnstile:
     @property
     def _spent(self) -> bool:
         """Whether the run has been held for as long as it may be. From then on the team runs free."""
-        return self._stage.held >= most_held(self._stage)
+        return self._stage.clock.held >= self._stage.clock.most_held
 
     async def _let_through(self) -> None:
         """Returns when nothing of ours keeps the released reply from its socket."""
@@ -188,8 +187,10 @@ class _Turnstile:
             started = stage.log.now()
             await asyncio.sleep(0.02)
             if self._line or started < max(self._recovering.values(), default=0):
-                stage.held += stage.log.now() - started
-        stage.log.warn(f"replies were held for {stage.held:.0f} s in all, so the rest of the run went in no set order")
+                stage.clock.held += stage.log.now() - started
+        stage.log.warn(
+            f"replies were held for {stage.clock.held:.0f} s in all, so the rest of the run went in no set order"
+        )
         self._change()
 
     def _record(self, one: Waiting, released: bool, notes: dict[str, Any]) -> None:

@@ -17,7 +17,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
             await asyncio.sleep(meter.pause)
             meter.sample()
 
-    sampling = stage.start(sample())
+    sampling = stage.supervisor.start(sample())
     try:
         yield
     finally:

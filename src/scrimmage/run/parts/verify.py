@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager
 
 from scrimmage.run.copies import warn_of_editable_install
 from scrimmage.run.stage import Stage
-from scrimmage.run.verifier import Verifier
+from scrimmage.verify.verifier import Verifier
 
 
 @asynccontextmanager
 async def attach(stage: Stage) -> AsyncIterator[None]:
-    with stage.off_the_clock():
+    with stage.clock.stopped():
         verifier = Verifier(stage)
         warn_of_editable_install(stage)
     stop_watching = stage.log.watch(verifier.claims.on_event)

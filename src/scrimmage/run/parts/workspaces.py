@@ -6,10 +6,10 @@ from typing import Any
 
 from scrimmage.run.places import Places
 from scrimmage.run.stage import Stage
-from scrimmage.run.steps.failure import reason
 from scrimmage.sandbox.relocation import Relocation
 from scrimmage.sandbox.scratch import copy_folder
 from scrimmage.scenario.stack import variable_for
+from scrimmage.stack.steps.failure import reason
 
 
 @asynccontextmanager
@@ -30,10 +30,10 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
 
 
 def _offer_tools(stage: Stage) -> None:
-    from scrimmage.board import Board, Refused, Tool
+    from scrimmage.roster.board import Board, Refused, Tool
 
     async def use(method: str, agent: str, name: str, workspace: str | None) -> Any:
-        from scrimmage.run.snapshots import Snapshots
+        from scrimmage.stack.snapshots import Snapshots
 
         try:
             return await getattr(Snapshots.of(stage), method)(name, workspace, agent)

@@ -1,1 +1,0 @@
-"""Pure decisions: which fault fires, and which held reply goes next."""

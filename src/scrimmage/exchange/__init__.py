@@ -1,0 +1,1 @@
+"""The one way through which everything passes that crosses a team's boundary."""

@@ -1,0 +1,1 @@
+"""Holds exchanges, and chooses the order in which they go on."""

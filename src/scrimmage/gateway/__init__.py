@@ -1,1 +1,0 @@
-"""Stands between a team and its models."""

@@ -1,0 +1,1 @@
+"""Who answers a team's model requests."""

@@ -1,0 +1,97 @@
+"""Answers from real models, and records what they said."""
+
+import re
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from scrimmage.checks.rules.spending import Budget
+from scrimmage.history import Log
+from scrimmage.history.encoding import encode
+from scrimmage.models.budget import Purse
+from scrimmage.models.call import Call, Outcome, Source, Unanswerable
+from scrimmage.models.recorder import Recorder
+from scrimmage.models.upstream import Unreachable, Upstreams, gathered
+from scrimmage.web import Request, Response
+from scrimmage.wire.model import Refusal, Reply, Usage
+from scrimmage.wire.protocols import understand, without_ending
+
+_REPORTS_USAGE = re.compile(rb'"(?:input_tokens|prompt_tokens|promptTokenCount)"')
+
+
+class Live(Source):
+    def __init__(self, log: Log, upstreams: Upstreams, budgets: Sequence[Budget], recorder: Recorder) -> None:
+        self._log, self._upstreams, self._purse, self._recorder = log, upstreams, Purse(budgets), recorder
+        self._warned: set[str] = set()
+
+    async def answer(self, call: Call) -> Outcome:
+        estimate = Usage(len(encode([call.prompt.system, call.prompt.tools, call.prompt.messages])) // 4)
+        self._purse.reserve(call, estimate)
+        try:
+            response = await self._upstreams.send(call.protocol.PROVIDER, call.request)
+        except Unreachable as error:
+            self._purse.settle(call, estimate, Usage())
+            self._warn(str(error))
+            return call.refuse(Refusal(502, f"Scrimmage {error}"))
+        if call.held or not response.is_event_stream:
+            await gathered(response)
+            assert isinstance(response.body, bytes)
+            return Outcome(response, self._meaning(call, response, estimate))
+        return self._streamed(call, response, estimate)
+
+    async def beside(self, provider: str, request: Request) -> Response:
+        try:
+            response = await gathered(await self._upstreams.send(provider, request))
+        except Unreachable as error:
+            raise Unanswerable(str(error), "setup") from None
+        self._recorder.add_beside(request, response)
+        return response
+
+    def _streamed(self, call: Call, response: Response, estimate: Usage) -> Outcome:
+        """Events go on as they come. Only those that end the stream wait, until the reply is in the history."""
+        sent: list[bytes] = []
+        ending: list[bytes] = []
+
+        async def ahead(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+            async for chunk in chunks:
+                if not ending:
+                    sent.append(without_ending(call.protocol, chunk))
+                    yield sent[-1]
+                    chunk = chunk[len(sent[-1]) :]
+                if chunk:
+                    ending.append(chunk)
+
+        def rest() -> Outcome:
+            meaning = self._meaning(call, replace(response, body=b"".join(sent + ending)), estimate)
+            return Outcome(replace(response, body=b"".join(ending)), meaning)
+
+        assert not isinstance(response.body, bytes)
+        return Outcome(replace(response, body=ahead(response.body)), None, rest=rest)
+
+    def _meaning(self, call: Call, response: Response, estimate: Usage) -> Reply | Refusal | None:
+        assert isinstance(response.body, bytes)
+        meaning = understand(call.protocol, response.status, response.body)
+        if isinstance(meaning, Reply):
+            if meaning.usage == Usage() and not _REPORTS_USAGE.search(response.body):  # A budget must not go blind.
+                self._warn(f"{call.prompt.model} reported no usage, so its tokens are estimated")
+                meaning = replace(meaning, usage=Usage(estimate.input_tokens, len(encode(meaning)) // 4))
+            self._purse.settle(call, estimate, meaning.usage)
+        elif meaning:
+            self._purse.settle(call, estimate, Usage())
+            meaning = replace(meaning, retry_after=_retry_after(response))
+        self._recorder.add(call, response, meaning)
+        return meaning
+
+    def _warn(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self._log.warn(message)
+
+
+def _retry_after(response: Response) -> float | None:
+    for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if 0 <= (seconds := float(response.headers[header]) * unit) < 10**9:
+                return seconds
+    return None

@@ -1,0 +1,1 @@
+"""Replies from the scenario's script."""

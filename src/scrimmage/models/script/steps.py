@@ -1,0 +1,70 @@
+"""A script's step, with its templates and files filled in."""
+
+from collections import ChainMap
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from scrimmage.models.call import Unanswerable
+from scrimmage.scenario.environment import expand
+from scrimmage.scenario.script import ScriptStep, Tokens, ToolUse
+from scrimmage.spec import decode_text
+from scrimmage.wire.reading import arguments
+from scrimmage.wire.writing import json_text
+
+MAX_FILE_BYTES = 16 * 2**20
+
+
+class Line(Struct, frozen=True):
+    """What the model says in one step."""
+
+    text: str
+    calls: list[tuple[str, Any]]
+    """Each tool's name and arguments."""
+    thinking: str
+    usage: Tokens
+    size: int
+    data: Any = None
+    """The map that `text` spells, if it does."""
+
+
+class Filler:
+    def __init__(self, folder: Path, variables: Mapping[str, str]) -> None:
+        self._folder, self._variables = folder, variables
+
+    def values(self, names: Iterable[str]) -> tuple[str | None, ...]:
+        """What these variables hold now. The scenario's steps change some, such as `ITEM`, as the run goes on."""
+        return tuple(map(self._variables.get, names))
+
+    def line(self, step: ScriptStep, groups: dict[str, str] | None) -> Line:
+        """With no `groups`, as for what a play returns, `${name}` is only text."""
+        variables = {} if groups is None else ChainMap(groups, dict(self._variables))
+        said = self._fill({"$file": step.file} if step.file else step.say, variables)
+        text = "" if said is None else json_text(said)
+        uses = [ToolUse(step.call, step.args)] if step.call else step.calls
+        calls = [(expand(use.call, variables), arguments(self._fill(use.args, variables))) for use in uses]
+        thinking = expand(step.thinking, variables)
+        size = len(text) + len(thinking) + sum(len(name) + len(json_text(args)) for name, args in calls)
+        return Line(text, calls, thinking, step.usage or Tokens(), size, said if isinstance(said, dict) else None)
+
+    def _fill(self, value: Any, variables: Mapping[str, str]) -> Any:
+        if isinstance(value, dict):
+            if value.keys() == {"$file"}:
+                return self._read(str(value["$file"]), variables)
+            return {expand(key, variables): self._fill(item, variables) for key, item in value.items()}
+        return [self._fill(item, variables) for item in value] if isinstance(value, list) else expand(value, variables)
+
+    def _read(self, template: str, variables: Mapping[str, str]) -> str:
+        name = expand(template, variables)
+        try:
+            path = (self._folder / name).resolve()
+            # The team chooses what a regex group captures, and must not choose which of your files it is sent.
+            if name != template and not path.is_relative_to(self._folder.resolve()):
+                raise Unanswerable(f"$file {template} became {name}, which is outside the scenario's folder")
+            if path.stat().st_size > MAX_FILE_BYTES or not path.is_file():
+                raise Unanswerable(f"$file {name} is not a file of at most {MAX_FILE_BYTES >> 20} MiB")
+            return decode_text(path.read_bytes())
+        except (OSError, ValueError, RuntimeError) as error:
+            raise Unanswerable(f"cannot read $file {name}: {getattr(error, 'strerror', None) or error}") from None

@@ -1,0 +1,103 @@
+"""Passes a request to the real provider, and its response back, untouched."""
+
+import re
+from collections.abc import AsyncIterator
+from functools import cache
+
+import httpx
+
+from scrimmage.history.secrets import MIN_LENGTH
+from scrimmage.models.call import Unanswerable
+from scrimmage.models.providers import DUMMY_KEY, PROVIDERS, key_variable, real_keys, real_url
+from scrimmage.scenario.script import Models
+from scrimmage.web import Request, Response
+from scrimmage.web.connection import MAX_BODY_BYTES
+from scrimmage.wire.protocols import whole_events
+
+_PER_HOP = {"connection", "content-length", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"}
+_NOT_SENT = _PER_HOP | {"host", "expect", "accept-encoding", "api-key", *(p.key_header for p in PROVIDERS.values())}
+_NOT_RETURNED = _PER_HOP | {"content-encoding", "set-cookie", "alt-svc"}
+
+
+class Unreachable(Exception):
+    """No response came from the provider."""
+
+
+class Upstreams:
+    def __init__(self, models: Models) -> None:
+        self._models, self._keys = models, real_keys(models)
+        # The run's own timeout bounds a slow model.
+        limits = httpx.Limits(max_connections=None)
+        self._client = httpx.AsyncClient(timeout=httpx.Timeout(None, connect=30), limits=limits)
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def send(self, provider: str, request: Request) -> Response:
+        """The response's body is an iterator, which sets `drop` if the provider's connection breaks."""
+        base, variable = real_url(self._models, provider), key_variable(self._models, provider)
+        key = self._keys.get(variable, "")
+        if not key and (base == PROVIDERS[provider].url or getattr(self._models, provider).key):
+            raise Unanswerable(f"live models need a key for {provider}: set {variable}", "setup")
+        if not (key.isascii() and key.isprintable()):
+            raise Unanswerable(f"{variable} holds characters that no key has", "setup")
+        if self._client.is_closed:
+            raise Unreachable("has ended the run")
+        headers = {name: value for name, value in request.headers.items() if name not in _NOT_SENT}
+        if key:
+            headers[PROVIDERS[provider].key_header] = f"Bearer {key}" if provider == "openai" else key
+        # OpenAI's base URL includes the version, and clients disagree on whether Anthropic's does.
+        path = request.path if provider == "google" else request.path.removeprefix("/v1")
+        base += "/v1" if provider == "anthropic" and not base.endswith("/v1") else ""
+        query = "&".join(pair for pair in request.query.split("&") if not pair.startswith("key="))
+        try:
+            outgoing = self._client.build_request(
+                request.method,
+                f"{base}/{path.lstrip('/')}{'?' if query else ''}{query}",
+                headers=[(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers.items()],
+                content=request.body,
+            )
+            incoming = await self._client.send(outgoing, stream=True)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            where = re.sub(r"//[^/]*@", "//", base)
+            raise Unreachable(f"cannot reach {where}: {str(error) or type(error).__name__}") from None
+        returned = {name: value for name, value in incoming.headers.items() if name not in _NOT_RETURNED}
+        response = Response(incoming.status_code, b"", {name: _hidden(value, key) for name, value in returned.items()})
+        response.body = _read(incoming, response, request, key)
+        return response
+
+
+def _hidden(text: str, key: str) -> str:
+    return _spellings(key).sub(DUMMY_KEY, text) if len(key) >= MIN_LENGTH else text
+
+
+@cache
+def _spellings(key: str) -> re.Pattern[str]:
+    """Some servers' JSON escapes punctuation, such as the slash or the equals sign of a key in base64."""
+    return re.compile("".join(c if c.isalnum() else rf"(?:\\?{re.escape(c)}|\\u(?i:{ord(c):04x}))" for c in key))
+
+
+async def _read(incoming: httpx.Response, response: Response, request: Request, key: str) -> AsyncIterator[bytes]:
+    """Whole events as they come, so that a key which a server echoes is never split and missed."""
+    pending, size = b"", 0
+    try:
+        async for chunk in incoming.aiter_bytes():
+            size += len(chunk)
+            if size > MAX_BODY_BYTES or request.closed.is_set():  # Closing is how a provider is told to stop.
+                response.drop = True
+                break
+            pending += chunk
+            if response.is_event_stream and (ready := whole_events(pending)):
+                pending = pending[len(ready) :]
+                yield _hidden(ready.decode("latin-1"), key).encode("latin-1")
+    except httpx.HTTPError:
+        response.drop = True
+    finally:
+        await incoming.aclose()
+    yield _hidden(pending.decode("latin-1"), key).encode("latin-1")
+
+
+async def gathered(response: Response) -> Response:
+    if not isinstance(response.body, bytes):
+        response.body = b"".join([chunk async for chunk in response.body])
+    return response

@@ -1,0 +1,160 @@
+"""A coding agent's CLI: started for each turn, resumed by its session's id, and judged by what it prints."""
+
+import asyncio
+import os
+import re
+import shlex
+import shutil
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from scrimmage.roster.backends.interface import Seat, TurnFailed
+from scrimmage.roster.backends.process import Contact, ProcessBackend, feed, parse_line
+from scrimmage.roster.backends.settings import Settings, merged
+from scrimmage.sandbox.processes import Process
+from scrimmage.scenario.environment import expand
+from scrimmage.spec import decode_text
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+class Note(NamedTuple):
+    """What a line of a CLI's output means."""
+
+    kind: Literal["session", "said", "called", "warning", "failed", "finished"]
+    text: str = ""
+    args: Any = None
+
+
+class Headless(ProcessBackend):
+    takes = ("args", "settings", "plugins", "mcp_servers")
+
+    program: ClassVar[str]
+    package: ClassVar[str]
+    """Its name on npm."""
+    tested: ClassVar[str]
+    """The version that the test suite runs."""
+    quiet: ClassVar[dict[str, str]] = {}
+    """The variables that turn off its telemetry and updates, where its files do not."""
+
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self.env: dict[str, str] = {}
+        self._session: str | None = None
+        self._warned: set[str] = set()
+
+    @abstractmethod
+    def configure(self) -> None:
+        """Writes its files into HOME."""
+
+    @abstractmethod
+    def arguments(self, session: str | None, extra: list[str]) -> list[str]:
+        """For one turn, with the prompt on stdin. `extra` are the user's."""
+
+    @staticmethod
+    @abstractmethod
+    def read(event: dict[str, Any]) -> Iterator[Note]: ...
+
+    def cause(self, line: str) -> str | None:
+        """Why it is failing, if this line of its stderr says so better than its last lines would."""
+        if self.seat.agent.args and line.startswith(("Usage:", "Options:")):
+            return f"it does not take the args {shlex.join(self.seat.agent.args)}"
+        return None
+
+    async def start(self) -> None:
+        self.move_in()
+        self.env = self.variables(self.quiet)
+        run = self.seat.agent.run or [self.program]
+        program, *rest = expand([run] if isinstance(run, str) else run, self.env)
+        found = shutil.which(self.seat.inputs / program if os.sep in program else program, path=self.env.get("PATH"))
+        if not found:
+            where = "an executable file" if os.sep in program else "on PATH"
+            raise self.cannot_start(f"{program} is not {where}; npm install {self.package}@{self.tested} provides it")
+        self._command = [os.path.abspath(found), *rest]
+        self.configure()
+
+    async def turn(self, prompt: str) -> str:
+        self.check_alive()
+        turn, causes = _Turn(self.read), list[str]()
+        process = self.spawn([*self._command, *self.arguments(self._session, self.seat.agent.args)], self.env)
+        process.stdout.listeners.append(turn.hear)
+        process.stderr.listeners.append(lambda line: causes.extend(filter(None, [self.cause(line)])))
+        with Contact(self.seat) as contact:
+            await self._run(process, prompt, lambda: contact.asked if self.seat.model_url else bool(turn.session))
+        for warning in turn.warnings:
+            if warning not in self._warned:
+                self._warned.add(warning)
+                self.seat.log.warn(f"{self.seat.name}: {warning}")
+        self.check_alive()
+        succeeded = turn.finished and not turn.error and process.exit_code == 0
+        if succeeded or turn.worked:  # Before that, a session may have an id and yet not be stored.
+            self._session, self.answered = turn.session or self._session, True
+        if succeeded:
+            return turn.said
+        cause = causes[0] if causes else turn.error or _COLOUR.sub("", process.stderr.tail).strip()
+        reason = f"{self.program} exited with code {process.exit_code}: {cause or 'it did not finish its turn'}"
+        if not self.answered and (contact.hopeless or not contact.asked):
+            raise self.cannot_start(reason)
+        raise TurnFailed(f"{self.seat.name}: {reason}")
+
+    async def _run(self, process: Process, prompt: str, started: Callable[[], bool]) -> None:
+        async def converse() -> None:
+            await feed(process, prompt, last=True)
+            await process.wait()
+
+        conversation = asyncio.create_task(converse())
+        try:
+            await asyncio.wait([conversation], timeout=self.seat.startup_seconds)
+            if not (conversation.done() or self.answered or started()):
+                await self.stop()
+                waited = f"{self.program} asked no model anything within {self.seat.startup_seconds:g} s"
+                raise self.cannot_start(f"{waited}\n{process.stderr.tail}".strip())
+            await conversation
+        finally:
+            conversation.cancel()
+
+    def settings(self, ours: Settings, path: str = "", parse: Callable[[str], Any] = str) -> Settings:
+        """The user's own file at `path`, if `home` brought it, then ours, then the scenario's."""
+        own = {}
+        if path and (file := self.seat.home / path).is_file():
+            try:
+                own = dict(parse(decode_text(file.read_bytes())))
+            except (ValueError, TypeError) as error:
+                raise self.cannot_start(f"~/{path} cannot be read: {error}") from None
+        return merged(own, ours, expand(self.seat.agent.settings, self.env))
+
+    @property
+    def server_seconds(self) -> float:
+        """For an MCP server to start: short of the agent's own limit, so that the error names the server."""
+        return self.seat.startup_seconds * 0.75
+
+    def plugins(self) -> list[Path]:
+        return [(self.seat.inputs / plugin).resolve() for plugin in self.seat.agent.plugins]
+
+
+class _Turn:
+    """What the CLI has said of one turn. These programs can fail and still exit 0."""
+
+    def __init__(self, read: Callable[[dict[str, Any]], Iterator[Note]]) -> None:
+        self._read = read
+        self.session = self.said = self.error = ""
+        self.warnings: list[str] = []
+        self.worked = self.finished = False
+
+    def hear(self, line: str) -> None:
+        for note in self._read(parse_line(line) or {}):
+            match note.kind:
+                case "session":
+                    self.session = note.text
+                case "said":
+                    self.said, self.worked = self.said + note.text, True
+                case "called":
+                    self.said, self.worked = "", True
+                case "warning":
+                    self.warnings.append(note.text)
+                case "failed":
+                    self.error = self.error or note.text or "it reported an error"
+                case "finished":
+                    self.finished = True

@@ -1,0 +1,135 @@
+"""The board's parts, and the one door through which every call passes."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from inspect import isawaitable
+from typing import Any
+
+from scrimmage.exchange.point import Gate, Point
+from scrimmage.history import Log
+from scrimmage.roster.board.dispatch import Dispatch
+from scrimmage.roster.board.documents import Documents
+from scrimmage.roster.board.mail import Mail
+from scrimmage.roster.board.members import MAIN, Members
+from scrimmage.roster.board.referee import Referee, Refused, no_such
+from scrimmage.roster.board.registry import Registry
+from scrimmage.roster.board.tasks import Tasks
+from scrimmage.roster.board.tool import Tool
+from scrimmage.roster.board.votes import Votes
+from scrimmage.roster.board.work import Work
+from scrimmage.scenario.agents import Agent, Role
+from scrimmage.scenario.agents import Board as Settings
+from scrimmage.scenario.tasks import Task
+from scrimmage.web import Request
+
+TICK_SECONDS = 0.1
+
+
+class Board:
+    """A state machine whose only output is events. No tool of its own awaits anything, so each call is atomic."""
+
+    def __init__(
+        self,
+        log: Log,
+        agents: Mapping[str, Agent] = {},
+        tasks: Mapping[str, Task] = {},
+        roles: Mapping[str, Role] = {},
+        settings: Settings | None = None,
+        *,
+        seed: int = 1,
+        release: Gate | None = None,
+        now: Callable[[], float] | None = None,
+    ) -> None:
+        """`tasks` are taken to be in the log already. `release` may hold a call before it is applied."""
+        self.settings = settings = settings or Settings()
+        self._release, self._calls = release, Counter[str]()
+        self.referee = referee = Referee(log.add, settings.enforce)
+        self.members = members = Members(referee)
+        self.mail = mail = Mail(referee, members)
+        self.tasks = Tasks(referee, tasks)
+        self.dispatch = Dispatch(referee, members, self.tasks, mail, settings)
+        self.work = work = Work(referee, members, self.tasks, self.dispatch, settings)
+        self.registry = registry = Registry(referee, members, roles, now or log.now)
+        self._votes = votes = Votes(referee, members, mail, now or log.now, seed)
+        documents = Documents(referee)
+        for name, agent in agents.items():
+            registry.enrol(name, agent)
+        if MAIN not in members:
+            registry.enrol(MAIN, Agent()).state = "outside"
+        self.tools: dict[str, Tool] = {}
+        offered: list[Callable[..., Any]] = [
+            *(work.create_task, work.list_tasks, work.assign_task, work.claim_task, work.submit_task),
+            *(work.release_task, work.request_review, work.review_task, work.claim_done),
+            *(mail.send_message, mail.read_channel, mail.read_inbox, mail.ack_inbox),
+            *(documents.list_documents, documents.read_document, documents.write_document),
+            *(votes.open_vote, votes.cast_vote, votes.read_vote),
+            *(registry.list_agents, registry.heartbeat, registry.spawn_agent, registry.remove_agent),
+            *(registry.protect_agent, registry.leave_team),
+        ]
+        for function in offered:
+            self.add_tool(Tool.of(function))
+
+    def add_tool(self, tool: Tool) -> None:
+        """Offers a tool on both faces, to every role that permits its name."""
+        self.tools[tool.name] = tool
+
+    def token(self, agent: str) -> str:
+        return self.members[agent].token
+
+    def apply(self, agent: str, tool: str, args: Mapping[str, Any] = {}) -> Any:
+        """Makes a call at once. Raises `Refused`, which is recorded."""
+        with self.acting(agent, tool):
+            if tool not in self.tools:
+                raise no_such("tool", tool, self.tools)
+            return self.tools[tool].run(agent, dict(args))
+
+    async def call(self, agent: str, tool: str, args: Mapping[str, Any] = {}, request: Request | None = None) -> Any:
+        """Makes a call once it is released."""
+        await self.released(agent, tool, request)
+        result = self.apply(agent, tool, args)
+        if not isawaitable(result):
+            return result
+        try:
+            return await result
+        except Refused as refusal:
+            self.referee.report("action.refused", agent, tool, refusal)
+            raise
+
+    async def released(self, agent: str, tool: str, request: Request | None) -> None:
+        if self._release and tool != "heartbeat":
+            self._calls[agent] += 1
+            port, hung_up = (request.port, request.hung_up) if request else (None, None)
+            await self._release(Point(agent, "board", self._calls[agent], tool, port, hung_up))
+
+    @contextmanager
+    def acting(self, agent: str, tool: str) -> Iterator[None]:
+        """Checks the agent's right to the tool, records a refusal, and hands out the work that the call frees."""
+        member = self.members[agent]
+        self.referee.call = agent, tool
+        try:
+            if member.state == "removed" or (member.state == "gone" and member.driven):
+                raise Refused(f"{agent} is no longer on the team")
+            self.members.join(member)
+            if member.heartbeat is not None:
+                self.registry.heartbeat(agent)
+            if tool in self.tools and not member.permissions.permits(tool):
+                self.referee.forbid(f"the role {member.profile['role']} may not call {tool}", kind="role")
+            yield
+        except Refused as refusal:
+            self.referee.report("action.refused", agent, tool, refusal)
+            raise
+        finally:
+            self.dispatch.settle()
+
+    def tick(self) -> None:
+        """Applies what the passing of time has changed."""
+        self.registry.drop_silent(self.settings.stale_after)
+        self._votes.close_due()
+        self.dispatch.settle()
+
+    async def keep_time(self) -> None:
+        while True:
+            await asyncio.sleep(TICK_SECONDS)
+            self.tick()

@@ -1,0 +1,33 @@
+"""Texts that the team shares."""
+
+from typing import Any
+
+from scrimmage.roster.board.referee import Referee, no_such
+
+
+class Documents:
+    def __init__(self, referee: Referee) -> None:
+        self._referee = referee
+        self._documents: dict[str, tuple[int, str]] = {}
+
+    def list_documents(self, agent: str) -> dict[str, Any]:
+        """The names of the shared documents."""
+        return {"documents": list(self._documents)}
+
+    def read_document(self, agent: str, name: str) -> dict[str, Any]:
+        """A shared document's text and version."""
+        if name not in self._documents:
+            raise no_such("document", name, self._documents)
+        version, text = self._documents[name]
+        return {"name": name, "version": version, "text": text}
+
+    def write_document(
+        self, agent: str, name: str, text: str, append: bool = False, version: int | None = None
+    ) -> dict[str, Any]:
+        """Replace or append to a shared document. With `version`, only if nobody has written since you read it."""
+        current, before = self._documents.get(name, (0, ""))
+        if version not in (None, current):
+            self._referee.forbid(f"{name} is at version {current}, not {version}; read it again")
+        self._documents[name] = current + 1, before + text if append else text
+        self._referee.record("document.written", agent, name=name, version=current + 1, text=text, append=append)
+        return {"name": name, "version": current + 1}

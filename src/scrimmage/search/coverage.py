@@ -1,0 +1,41 @@
+"""The tree of orders: which have been tried, and where untried ones branch off."""
+
+from scrimmage.exchange.scheduler.order import Branches
+from scrimmage.exchange.scheduler.strategies import extend
+from scrimmage.search.trail import Trail
+
+
+class Coverage:
+    """A node is the hash of an order's start. A team need not be deterministic: a node gathers every run's choices."""
+
+    def __init__(self) -> None:
+        self.orders: set[int] = set()
+        self.known: dict[int, Branches] = {}
+        self._spent: set[int] = set()
+        self._unreachable: set[int] = set()
+
+    @property
+    def exhausted(self) -> bool:
+        return 0 in self._spent
+
+    def add(self, trail: Trail) -> bool:
+        """Whether the order is new."""
+        path, node = [], 0
+        for step in trail.released:
+            path.append((node, step))
+            self._unreachable.update(extend(node, site) for site in step.missed)
+            node = extend(node, step.site)
+        new = node not in self.orders
+        self.orders.add(node)
+        if node not in self.known:
+            self._spent.add(node)
+        for node, step in reversed(path):
+            before = self.known.get(node, Branches())
+            sites = before.open | before.spent | {step.site, *([] if step.forced else step.waiting)}
+            spent = frozenset(site for site in sites if self._is_spent(extend(node, site)))
+            self.known[node] = Branches(sites - spent, spent)
+            (self._spent.discard if sites - spent else self._spent.add)(node)
+        return new
+
+    def _is_spent(self, node: int) -> bool:
+        return node in self._spent or node in self._unreachable

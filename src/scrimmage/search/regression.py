@@ -1,0 +1,53 @@
+"""Writes what an exploration found as a scenario to commit."""
+
+import os
+import textwrap
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from scrimmage.report.style import one_line
+from scrimmage.search.exploration import Finding
+from scrimmage.spec import dump, to_yaml
+
+
+def write_regression(finding: Finding, stem: Path) -> Path:
+    """Writes STEM.yaml, or STEM-2.yaml and so on: a regression test from an earlier day is never overwritten."""
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    number = 1
+    while True:
+        suffix = f"-{number}" if number > 1 else ""
+        file = stem.with_name(f"{stem.name}{suffix}.yaml")
+        try:
+            with file.open("x", encoding="utf-8", errors="replace") as opened:
+                opened.write(_text(finding, file.parent, suffix))
+            return file
+        except FileExistsError:
+            number += 1
+
+
+def _text(finding: Finding, folder: Path, suffix: str) -> str:
+    scenario, models = finding.scenario, finding.scenario.models
+    if models.mode == "replay" and not models.cassette:  # The default goes by the test's id, which changes.
+        models = replace(models, cassette=f"cassettes/{scenario.id}.json")
+    scenario = replace(
+        scenario,
+        name=f"{scenario.name} :: regression{suffix}",
+        id="",
+        scenario_dir=os.path.relpath(os.path.realpath(scenario.folder), os.path.realpath(folder)),
+        models=models,
+        dependencies=[],
+        retry=None,
+        repeat=1,
+    )
+    notes = ["Found by scrimmage explore. This test fails until the bug is fixed:"]
+    notes += [f"  {one_line(line, 300)}" for line in finding.story]
+    if scenario.scenario_dir != ".":
+        notes.append("scenario_dir leads from this file to the test's inputs. Adjust it if you move the file.")
+    if finding.seed != 1:
+        notes.append(f"If the team reads SCRIMMAGE_SEED, run this with --seed {finding.seed}.")
+    data = dump(scenario)
+    first = ("name", "regression_of", "strict", "scenario_dir", "faults", "order")
+    cause = {key: data.pop(key) for key in first if key in data}
+    heading = "".join(f"# {line}\n" for note in notes for line in textwrap.wrap(note, 118, subsequent_indent="    "))
+    return f"{heading}{to_yaml(cause | data)}"

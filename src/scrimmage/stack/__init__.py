@@ -1,0 +1,1 @@
+"""Services, the steps that drive them, and snapshots of their workspaces."""

@@ -1,0 +1,1 @@
+"""What each agent's terminal shows: recorded, or live in tmux."""

@@ -1,0 +1,1 @@
+"""Ground truth: checks each claim on a copy of the team's folders."""
