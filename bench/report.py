@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 from scrimmage.history import FORMAT, Failure, History, Log, Result, RunFolder
-from scrimmage.history.encoding import encode
 from scrimmage.metrics import measure
+from scrimmage.text.encoding import encode
 
 REASONS = [
     ("failing_tests", "TEST_FAILURE"),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from scrimmage.spec import plain
+from scrimmage.text.terminal import plain
 
 
 @pytest.mark.parametrize(

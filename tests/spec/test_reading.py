@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from scrimmage.checks.registry import Rule
 from scrimmage.history import TextMatcher
-from scrimmage.spec import Count, Duration, Regex, Spec, SpecError, dump, parse_text, printable, read, to_data, to_yaml
+from scrimmage.spec import Count, Duration, Regex, Spec, SpecError, dump, parse_text, read, to_data, to_yaml
 from scrimmage.spec.nodes import MAX_FILE_BYTES, parse_file
+from scrimmage.text.terminal import printable
 
 
 class Sample(Spec, frozen=True):

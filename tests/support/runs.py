@@ -3,8 +3,8 @@
 import os
 
 from scrimmage.history import FORMAT, Failure, History, Log, Result, RunFolder
-from scrimmage.history.encoding import encode
 from scrimmage.metrics import measure
+from scrimmage.text.encoding import encode
 
 
 def rounds(*outcomes, task="work", **review):

@@ -1,10 +1,10 @@
 """Stored runs whose every event is fixed, so that a test of the viewer knows what must be on the page."""
 
 from scrimmage.history import FORMAT, Failure, Log, Result, RunFolder
-from scrimmage.history.encoding import encode
 from scrimmage.proposals.query import run_id
 from scrimmage.proposals.raising import Flagger
 from scrimmage.terminals.casts import cast_file, frame, header
+from scrimmage.text.encoding import encode
 from scrimmage.wire.model import Message, Reply
 from tests.support.flags import tool
 

@@ -25,10 +25,10 @@ from opentelemetry.trace import StatusCode
 
 from scrimmage.errors import UsageError
 from scrimmage.history import FORMAT, History, Log, Result, RunFolder
-from scrimmage.history.encoding import encode
 from scrimmage.metrics import measure
 from scrimmage.metrics.attribution import attributed
 from scrimmage.scenario.model import Scenario
+from scrimmage.text.encoding import encode
 from scrimmage.traces.exporting import to_otlp, to_protobuf
 from scrimmage.traces.files import read_spans, unpack
 from scrimmage.traces.importing import read_steps, write_history

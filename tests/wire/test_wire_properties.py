@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from scrimmage.history.encoding import encode
+from scrimmage.text.encoding import encode
 from scrimmage.wire.model import Prompt, Refusal, Reply, ToolCall, Usage
 from scrimmage.wire.protocols import named, understand, without_ending
 from scrimmage.wire.reading import MALFORMED

@@ -56,7 +56,7 @@ def _load(file: Path) -> _Skill:
 
     import yaml
 
-    from scrimmage.spec.text import decode_text
+    from scrimmage.text.decoding import decode_text
 
     try:
         parts = re.match(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", decode_text(file.read_bytes()), re.S | re.M)

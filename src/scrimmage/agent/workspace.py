@@ -1,5 +1,6 @@
 """Tools that read, write and run commands in one folder."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -53,13 +54,11 @@ def workspace_tools(folder: str | Path) -> list[Tool]:
 
 
 def read_inside(root: Path, path: str) -> str:
-    from scrimmage.spec.text import encoding_of
-
     with _inside(root, path) as file:
         if file.stat().st_size > MAX_READ_BYTES:
             raise ToolError(f"{path} is larger than {MAX_READ_BYTES >> 20} MiB")
         raw = file.read_bytes()
-    return raw.decode(encoding_of(raw), errors="replace")
+    return raw.decode(json.detect_encoding(raw), errors="replace")
 
 
 @contextmanager

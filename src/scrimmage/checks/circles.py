@@ -7,7 +7,8 @@ from scrimmage.checks.repetition import call_of, conversation_of
 from scrimmage.history import Event, History
 from scrimmage.history.fields import request_of
 from scrimmage.history.handoffs import handoff_target
-from scrimmage.history.words import listing, who
+from scrimmage.history.verdict import who
+from scrimmage.text.words import listing
 
 _LONGEST_ROUND = 6
 

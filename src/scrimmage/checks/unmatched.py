@@ -5,12 +5,13 @@ from typing import Any
 
 from scrimmage.history import Event, EventPattern, History, TextMatcher, Verdict
 from scrimmage.history.fields import whole_field
-from scrimmage.history.likeness import instead, lookalike, near_phrases
 from scrimmage.history.matching import fits, named, text_in
 from scrimmage.history.tool_results import outcome
 from scrimmage.history.vocabulary import KNOWN
-from scrimmage.history.words import as_json, quoted
 from scrimmage.spec import SpecError, read
+from scrimmage.text.json_text import as_json
+from scrimmage.text.likeness import instead, lookalike, near_phrases
+from scrimmage.text.words import quoted
 
 _OCCASIONAL = {"fault", "hung_up", "retry_after", "error"}
 """Fields that an event has only when something went wrong."""

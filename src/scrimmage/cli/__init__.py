@@ -106,7 +106,7 @@ def _overview(argv: list[str]) -> int:
 
 
 def _complain(message: str, code: int) -> int:
-    from scrimmage.spec.text import printable
+    from scrimmage.text.terminal import printable
 
     print(printable(message), file=sys.stderr)
     return code

@@ -18,7 +18,8 @@ from scrimmage.agent.actions import ACTIONS, dispatch
 from scrimmage.agent.daemon import Answerer, ask, serve
 from scrimmage.cli import FAILED, PASSED
 from scrimmage.errors import InternalError, UsageError
-from scrimmage.spec.text import decode_text, printable
+from scrimmage.text.decoding import decode_text
+from scrimmage.text.terminal import printable
 
 _OWN = ("model", "base_url", "system", "workspace", "skills", "ask", "state")
 """The options that make an agent, which one behind a socket has had already."""

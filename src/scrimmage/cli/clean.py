@@ -7,7 +7,7 @@ from scrimmage.cli import BROKEN, PASSED
 from scrimmage.sandbox.descendants import command_of, send
 from scrimmage.sandbox.leftovers import abandoned_folders, processes_of
 from scrimmage.sandbox.scratch import remove_folder
-from scrimmage.spec import printable
+from scrimmage.text.terminal import printable
 
 
 def arguments(parser: ArgumentParser) -> None:

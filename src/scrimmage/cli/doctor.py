@@ -17,7 +17,7 @@ from scrimmage import __version__
 from scrimmage.agent.shell import wait_or_kill
 from scrimmage.cli import PASSED
 from scrimmage.roster.backends import CODING_AGENTS, backend_class
-from scrimmage.spec import printable
+from scrimmage.text.terminal import printable
 
 FORMAT = 1
 PROGRAMS = {

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from scrimmage.checks.expected import Expected
 from scrimmage.cli import PASSED
 from scrimmage.history import History, Log, RunFolder
-from scrimmage.history.encoding import encode
-from scrimmage.history.words import counted
 from scrimmage.report.style import one_line
 from scrimmage.run.conclusion import conclude
 from scrimmage.scenario.load import slug
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump
 from scrimmage.suite.store import Store
+from scrimmage.text.encoding import encode
+from scrimmage.text.words import counted
 from scrimmage.traces.importing import agents_of, read_steps, write_history
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from scrimmage.cli import PASSED
 from scrimmage.errors import UsageError
-from scrimmage.spec import Invalid, printable, seconds
+from scrimmage.spec import Invalid, seconds
+from scrimmage.text.terminal import printable
 
 DEMO_TEAM = Path(__file__).parent / "demo_team"
 

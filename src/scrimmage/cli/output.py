@@ -6,11 +6,11 @@ from argparse import Namespace
 from pathlib import Path
 
 from scrimmage.cli import BAD_USAGE, BROKEN, FAILED, INTERRUPTED, NOTHING_SELECTED, PASSED
-from scrimmage.history.encoding import encode
-from scrimmage.history.words import counted
 from scrimmage.report.console import Console
 from scrimmage.report.style import is_terminal, one_line
 from scrimmage.report.summary import Summary
+from scrimmage.text.encoding import encode
+from scrimmage.text.words import counted
 
 
 def console_for(options: Namespace) -> Console:

@@ -12,8 +12,9 @@ from pathlib import Path
 from scrimmage.cli import PASSED
 from scrimmage.errors import UsageError
 from scrimmage.history import RunFolder
-from scrimmage.spec import nearest, printable
+from scrimmage.spec import nearest
 from scrimmage.terminals import casts
+from scrimmage.text.terminal import printable
 
 LONGEST_PAUSE_SECONDS = 2.0
 _COLOUR = re.compile(r"(\x1b\[[0-9;]*m)")

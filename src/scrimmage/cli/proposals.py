@@ -12,14 +12,14 @@ from typing import Any
 from scrimmage.cli import PASSED
 from scrimmage.errors import UsageError
 from scrimmage.history import RunFolder
-from scrimmage.history.encoding import encode
-from scrimmage.history.words import counted
 from scrimmage.proposals.assembly import STATUSES, Proposal
 from scrimmage.proposals.flags import KINDS, SEVERITIES, name_of
 from scrimmage.proposals.query import Query, Skipped, runs_in, search
 from scrimmage.proposals.register import DEFAULT_PATH, Proposals, analyze
 from scrimmage.proposals.text import alerts, columns, markdown, table
-from scrimmage.spec import printable
+from scrimmage.text.encoding import encode
+from scrimmage.text.terminal import printable
+from scrimmage.text.words import counted
 
 WATCH_SECONDS = 1.0
 

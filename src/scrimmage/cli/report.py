@@ -11,7 +11,6 @@ import msgspec
 from scrimmage.cli import FAILED, PASSED
 from scrimmage.cli.places import made, place
 from scrimmage.errors import UsageError
-from scrimmage.history.encoding import encode
 from scrimmage.report import sections
 from scrimmage.report.aggregate import Report, aggregate, decided
 from scrimmage.report.baseline import compare
@@ -20,6 +19,7 @@ from scrimmage.report.runs import Run, load_runs
 from scrimmage.report.style import one_line
 from scrimmage.report.tables import Table, as_csv, as_markdown, as_text
 from scrimmage.suite.shards import merge_suites
+from scrimmage.text.encoding import encode
 
 if TYPE_CHECKING:
     from scrimmage.judge.session import Judgement

@@ -9,13 +9,14 @@ from msgspec.structs import replace
 from scrimmage.cli import options as shared
 from scrimmage.cli.output import console_for, finish, nothing_selected
 from scrimmage.scenario.load import gates_for, load
-from scrimmage.spec import dump, printable
+from scrimmage.spec import dump
 from scrimmage.suite.blind_gates import blind_gates
 from scrimmage.suite.gates import apply_gates, with_gates
 from scrimmage.suite.journal import latest_suite
 from scrimmage.suite.runner import Settings, run_suite
 from scrimmage.suite.store import Store
 from scrimmage.suite.unused_defaults import unused_defaults
+from scrimmage.text.terminal import printable
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -21,8 +21,8 @@ from scrimmage.run.secrets import stage_for
 from scrimmage.scenario.agents import Agent, Board
 from scrimmage.scenario.load import load
 from scrimmage.scenario.model import Scenario
-from scrimmage.spec import printable
 from scrimmage.suite.store import Store
+from scrimmage.text.terminal import printable
 
 _YEAR = 365 * 86400
 

@@ -6,10 +6,10 @@ from argparse import ArgumentParser, Namespace
 from scrimmage.cli import PASSED
 from scrimmage.errors import UsageError
 from scrimmage.history import Event, EventPattern, History, Result, RunFolder
-from scrimmage.history.words import counted
 from scrimmage.metrics.attribution import attributed
 from scrimmage.report.style import STATUS_COLOURS, Style, elapsed, one_line
 from scrimmage.report.timeline import timeline
+from scrimmage.text.words import counted
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -5,10 +5,10 @@ from argparse import ArgumentParser, Namespace
 
 from scrimmage.cli import BAD_USAGE, NOTHING_SELECTED, PASSED
 from scrimmage.cli.output import print_json
-from scrimmage.history.words import counted
 from scrimmage.report.style import Style, one_line
 from scrimmage.scenario.load import gates_for, load
 from scrimmage.spec import Problem, SpecError
+from scrimmage.text.words import counted
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -9,12 +9,12 @@ from scrimmage.checks.unmatched import tools_of
 from scrimmage.evidence.mention import Mention, Uses
 from scrimmage.history import Event, History, TextMatcher
 from scrimmage.history.evidence import key_of, mapping_key
-from scrimmage.history.likeness import closest, instead, is_slip_of, lookalike
 from scrimmage.history.vocabulary import KNOWN
-from scrimmage.history.words import quoted
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.sources import EventSource
-from scrimmage.spec import plain
+from scrimmage.text.likeness import closest, instead, is_slip_of, lookalike
+from scrimmage.text.terminal import plain
+from scrimmage.text.words import quoted
 
 _STREAMS = ("stdout", "stderr")
 _LAST_LINES = 2000

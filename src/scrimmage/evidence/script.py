@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from scrimmage.checks.unmatched import offered_tools
 from scrimmage.evidence.mention import Mention, Uses
 from scrimmage.history import Event, History
-from scrimmage.history.encoding import encode
 from scrimmage.history.evidence import step_keys
 from scrimmage.history.fields import whole_field
-from scrimmage.history.likeness import closest, instead, lookalike
 from scrimmage.history.matching import named, text_in
-from scrimmage.history.words import counted, listing, quoted, who
+from scrimmage.history.verdict import who
 from scrimmage.scenario.environment import references
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.script import ScriptRule
 from scrimmage.spec import dump
+from scrimmage.text.encoding import encode
+from scrimmage.text.likeness import closest, instead, lookalike
+from scrimmage.text.words import counted, listing, quoted
 
 _COMPARED = 200
 """How many requests are searched for the nearest text."""

@@ -13,8 +13,8 @@ from scrimmage.evidence.sight import expected_by_steps, never_logged
 from scrimmage.history import History, Verdict
 from scrimmage.history.evidence import Evidence, Gap, cassette_key, key_of
 from scrimmage.history.tool_results import outcome
-from scrimmage.history.words import counted, listing
 from scrimmage.scenario.model import Scenario
+from scrimmage.text.words import counted, listing
 
 Verdicts = Sequence[tuple[str, Verdict]]
 

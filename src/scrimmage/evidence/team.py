@@ -9,12 +9,13 @@ from scrimmage.checks.unmatched import tools_of
 from scrimmage.evidence.mention import Mention
 from scrimmage.history import Event, History
 from scrimmage.history.evidence import key_of
-from scrimmage.history.likeness import closest, instead, lookalike, spelling
 from scrimmage.history.tool_results import outcome
-from scrimmage.history.words import listing, quoted, who
+from scrimmage.history.verdict import who
 from scrimmage.metrics.attribution import attributed
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.model import Scenario
+from scrimmage.text.likeness import closest, instead, lookalike, spelling
+from scrimmage.text.words import listing, quoted
 
 _PASSIVE = ("agent.joined", "agent.left", "task.assigned", "fault.injected")
 """What happens to an agent that does nothing."""

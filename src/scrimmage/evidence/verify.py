@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from scrimmage.checks.expected.shapes import Range
 from scrimmage.checks.rules.reviews import refutation
 from scrimmage.history import Event, History, Verdict
-from scrimmage.history.words import who
+from scrimmage.history.verdict import who
 from scrimmage.scenario.model import Scenario
 
 

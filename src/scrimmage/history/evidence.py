@@ -5,8 +5,8 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from scrimmage.history.encoding import encode
 from scrimmage.spec import dump
+from scrimmage.text.encoding import encode
 
 
 class Gap(Struct, frozen=True, omit_defaults=True):

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from scrimmage.errors import InternalError
-from scrimmage.history.encoding import encode
 from scrimmage.history.events import Event
 from scrimmage.history.folder import RunFolder
 from scrimmage.history.secrets import Secret, Secrets
+from scrimmage.text.encoding import encode
 
 Watcher = Callable[[Event], None]
 

@@ -6,9 +6,9 @@ import msgspec
 from msgspec import Struct
 
 from scrimmage.errors import InternalError, UsageError
-from scrimmage.history.encoding import encode
 from scrimmage.history.evidence import Evidence
 from scrimmage.history.folder import RunFolder, check_format
+from scrimmage.text.encoding import encode
 
 RESULT_FORMAT = 1
 

@@ -13,7 +13,7 @@ from urllib.parse import quote, quote_plus
 
 import msgspec
 
-from scrimmage.history.encoding import encode
+from scrimmage.text.encoding import encode
 
 T = TypeVar("T")
 

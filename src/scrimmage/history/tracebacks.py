@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from scrimmage.history.words import listing
-from scrimmage.spec import plain
+from scrimmage.text.terminal import plain
+from scrimmage.text.words import listing
 
 _HEADER = "Traceback (most recent call last)"
 _GROUP_HEADER = f"Exception Group {_HEADER}"

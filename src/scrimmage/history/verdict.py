@@ -35,3 +35,8 @@ class Verdict(Struct, frozen=True):
 
 def _cite(events: tuple[Event, ...]) -> tuple[int, ...]:
     return tuple(sorted({event.seq for event in events}))
+
+
+def who(event: Event) -> str:
+    """The subject of a sentence about the event."""
+    return event.agent or "the team"

@@ -13,8 +13,8 @@ import httpx
 import msgspec
 
 from scrimmage.errors import UsageError
-from scrimmage.history.encoding import encode
 from scrimmage.metrics.values import number
+from scrimmage.text.encoding import encode
 
 T = TypeVar("T")
 

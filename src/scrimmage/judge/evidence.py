@@ -3,10 +3,10 @@
 from typing import Any
 
 from scrimmage.history import Event, History
-from scrimmage.history.encoding import encode
 from scrimmage.metrics.claims import Claim, Review
 from scrimmage.metrics.values import text
 from scrimmage.scenario.model import Scenario
+from scrimmage.text.encoding import encode
 
 _ACTIONS = 6
 _LENGTH = 1500

@@ -7,7 +7,6 @@ from functools import partial
 from msgspec import Struct
 
 from scrimmage.history import History, RunFolder
-from scrimmage.history.encoding import encode
 from scrimmage.judge import evidence
 from scrimmage.judge.client import Client, Unavailable
 from scrimmage.judge.labels import UNAVAILABLE, Label, Labels, labels_file
@@ -15,6 +14,7 @@ from scrimmage.judge.questions import Opinion, assess_review, classify_claim, cl
 from scrimmage.metrics.claims import pair
 from scrimmage.metrics.values import rate
 from scrimmage.scenario.load import load_stored
+from scrimmage.text.encoding import encode
 
 _MOST_REASONS = 100
 _SAYS_FINISHED = ("VALID_COMPLETION", "CORRECT_ACCEPTANCE", "INCORRECT_REJECTION")

@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from scrimmage.history.encoding import encode
 from scrimmage.history.secrets import Secrets
 from scrimmage.scenario.script import Lane
+from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
 from scrimmage.wire.model import Prompt, Refusal, Reply
 from scrimmage.wire.protocols import Protocol, without_ending

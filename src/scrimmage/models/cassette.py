@@ -12,10 +12,10 @@ from msgspec import Struct
 
 from scrimmage.errors import UsageError
 from scrimmage.history import check_format
-from scrimmage.history.encoding import encode
 from scrimmage.history.secrets import Secrets
 from scrimmage.models.call import Call
-from scrimmage.spec import decode_text
+from scrimmage.text.decoding import decode_text
+from scrimmage.text.encoding import encode
 from scrimmage.wire.model import Message, Refusal, Reply
 from scrimmage.wire.writing import json_text
 

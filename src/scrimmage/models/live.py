@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from scrimmage.checks.rules.spending import Budget
 from scrimmage.history import Log
-from scrimmage.history.encoding import encode
 from scrimmage.models.budget import Purse
 from scrimmage.models.call import Call, Outcome, Source, Unanswerable
 from scrimmage.models.recorder import Recorder
 from scrimmage.models.upstream import Unreachable, Upstreams, gathered
+from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
 from scrimmage.wire.model import Refusal, Reply, Usage
 from scrimmage.wire.protocols import understand, without_ending

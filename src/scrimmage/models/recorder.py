@@ -1,10 +1,10 @@
 """Gathers live exchanges into a cassette."""
 
-from scrimmage.history.encoding import encode
 from scrimmage.history.secrets import Secrets
 from scrimmage.models.call import Call
 from scrimmage.models.cassette import Cassette, Embedding, Exchange, Places, Wire, question_of, rewritten
 from scrimmage.models.extras import is_embedding
+from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
 from scrimmage.wire.model import Refusal, Reply
 

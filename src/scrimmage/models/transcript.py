@@ -6,11 +6,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from scrimmage.history import Event, Log
-from scrimmage.history.encoding import encode
 from scrimmage.history.tool_results import is_error_report
 from scrimmage.models.call import Call, Outcome
 from scrimmage.models.dialects import is_offered
 from scrimmage.models.results import OpenCalls
+from scrimmage.text.encoding import encode
 from scrimmage.wire.model import Refusal, Reply
 
 _START = 200

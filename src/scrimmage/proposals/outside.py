@@ -12,9 +12,9 @@ import msgspec
 from scrimmage import __version__
 from scrimmage.errors import InternalError
 from scrimmage.history import FORMAT, Log, Result, RunFolder
-from scrimmage.history.encoding import encode
 from scrimmage.proposals.flags import Flag, now, write_time
 from scrimmage.proposals.raising import Flagger
+from scrimmage.text.encoding import encode
 
 _lock = threading.Lock()
 _flaggers: dict[Path, Flagger] = {}

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from scrimmage.history.words import counted
 from scrimmage.proposals.assembly import Proposal
 from scrimmage.proposals.flags import KINDS, summary_of
-from scrimmage.spec import printable
+from scrimmage.text.terminal import printable
+from scrimmage.text.words import counted
 
 MOST_EVIDENCE = 50
 """Rows in the Markdown. Trackers limit an issue's size."""

@@ -7,9 +7,9 @@ import time
 from typing import TextIO
 
 from scrimmage.history import Status
-from scrimmage.history.words import counted
 from scrimmage.report.style import STATUS_COLOURS, Style, elapsed, is_terminal, one_line
 from scrimmage.report.summary import GateReport, Summary, TestReport
+from scrimmage.text.words import counted
 
 _WORDS: dict[Status, str] = {
     "PASS": "passed",

@@ -14,7 +14,7 @@ from scrimmage.history import Failure, History, RunFolder
 from scrimmage.report.style import Style, one_line
 from scrimmage.report.summary import TestReport
 from scrimmage.report.timeline import timeline
-from scrimmage.spec import plain
+from scrimmage.text.terminal import plain
 
 _MAX_FAILURES, _MAX_EVENTS, _MAX_LINES = 10, 8, 12
 

@@ -9,7 +9,7 @@ from scrimmage.report.console import totals
 from scrimmage.report.failures import explain
 from scrimmage.report.style import Style, elapsed, one_line
 from scrimmage.report.summary import Summary, TestReport
-from scrimmage.spec import printable
+from scrimmage.text.terminal import printable
 
 _MAX_SUMMARY_BYTES = 900_000
 """GitHub drops a step's summary whole once it passes 1 MiB."""

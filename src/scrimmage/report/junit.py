@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from scrimmage.report.failures import explain, headline
 from scrimmage.report.style import Style
 from scrimmage.report.summary import GateReport, Summary, TestReport
-from scrimmage.spec import printable
+from scrimmage.text.terminal import printable
 
 
 def junit(summary: Summary) -> bytes:

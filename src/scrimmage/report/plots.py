@@ -9,11 +9,11 @@ from statistics import linear_regression, stdev
 from typing import Any
 
 from scrimmage.errors import UsageError
-from scrimmage.history.words import counted
 from scrimmage.report.aggregate import Report, Share, values
 from scrimmage.report.runs import Run
 from scrimmage.report.statistics import area_under, roc
 from scrimmage.report.style import one_line
+from scrimmage.text.words import counted
 
 Axes = Any
 Runs = Sequence[Run]

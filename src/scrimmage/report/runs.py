@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from scrimmage.errors import UsageError
 from scrimmage.history import Failure, History, Result, RunFolder, check_format
-from scrimmage.history.words import listing
 from scrimmage.metrics import METRICS_FORMAT, Metrics, measure
 from scrimmage.metrics.schema import inconsistencies
 from scrimmage.report.summary import SUMMARY_FILE, Summary
+from scrimmage.text.words import listing
 
 
 class Run(Struct, frozen=True):

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from scrimmage.history.words import counted
 from scrimmage.report.aggregate import Group, Report, Share
 from scrimmage.report.baseline import Change, Comparison
 from scrimmage.report.runs import Run
 from scrimmage.report.statistics import FEWEST, Interval, wilson
 from scrimmage.report.summary import GateReport
 from scrimmage.report.tables import Table
+from scrimmage.text.words import counted
 
 if TYPE_CHECKING:
     from scrimmage.judge.session import Judgement

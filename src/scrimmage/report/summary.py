@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.history import Failure, Status, check_format
-from scrimmage.history.encoding import encode
+from scrimmage.text.encoding import encode
 
 SUMMARY_FORMAT = 1
 SUMMARY_FILE = "summary.json"

@@ -9,7 +9,7 @@ from unicodedata import combining, east_asian_width
 from msgspec import Struct
 
 from scrimmage.report.style import one_line
-from scrimmage.spec.text import printable
+from scrimmage.text.terminal import printable
 
 
 class Table(Struct, frozen=True):

@@ -10,7 +10,6 @@ from pathlib import Path
 from scrimmage import __version__
 from scrimmage.errors import InternalError
 from scrimmage.history import FORMAT, Result
-from scrimmage.history.encoding import encode
 from scrimmage.models.providers import client_variables
 from scrimmage.run.conclusion import conclude, errored
 from scrimmage.run.copies import Copies
@@ -20,6 +19,7 @@ from scrimmage.run.parts import parts_for
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox.processes import ProcessTree
 from scrimmage.spec import dump
+from scrimmage.text.encoding import encode
 from scrimmage.web import Site
 
 

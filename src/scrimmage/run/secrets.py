@@ -13,7 +13,6 @@ from urllib.parse import unquote, unquote_plus
 
 from msgspec.structs import replace
 
-from scrimmage.history.encoding import encode
 from scrimmage.history.models import vendor
 from scrimmage.history.secrets import Secrets
 from scrimmage.models.providers import real_keys
@@ -22,6 +21,7 @@ from scrimmage.run.job import Job
 from scrimmage.run.stage import Stage
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump, read
+from scrimmage.text.encoding import encode
 
 _PRIVATE_NAME = re.compile("PASSWORD|PASSWD|SECRET", re.IGNORECASE)
 _TELLING_NAME = re.compile("PASS|PWD|SECRET|KEY|TOKEN(?!S)|CREDENTIAL|AUTH|SALT|_PIN$", re.IGNORECASE)

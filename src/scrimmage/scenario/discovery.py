@@ -7,7 +7,9 @@ from pathlib import Path
 
 from scrimmage.scenario.config import CONFIG_NAMES
 from scrimmage.scenario.recognition import Fit, fit_of, rough_fit
-from scrimmage.spec import Map, Node, Problem, SpecError, decode_text, is_null, nearest, parse_file, printable
+from scrimmage.spec import Map, Node, Problem, SpecError, is_null, nearest, parse_file
+from scrimmage.text.decoding import decode_text
+from scrimmage.text.terminal import printable
 
 SUFFIXES = (".yaml", ".yml")
 _FOREIGN_FOLDERS = ("node_modules", "__pycache__", "site-packages")

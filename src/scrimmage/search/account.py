@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from scrimmage.exchange.faults.fault import ON_TOOLS
-from scrimmage.history.words import counted
 from scrimmage.search.campaign import Reach
 from scrimmage.search.exploration import Exploration, Finding
+from scrimmage.text.words import counted
 
 
 def account(exploration: Exploration, reach: Reach, regression: Path | None) -> dict[str, Any]:

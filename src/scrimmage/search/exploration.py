@@ -13,7 +13,6 @@ from scrimmage.exchange.scheduler.asks import Request, alike, names, stored_sent
 from scrimmage.exchange.scheduler.order import MAX_HOLD, Order, Search
 from scrimmage.history import Failure, History, Result
 from scrimmage.history.evidence import Gap
-from scrimmage.history.words import counted
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.campaign import Attempt, Campaign, Reach
@@ -26,6 +25,7 @@ from scrimmage.search.untimed import untimed
 from scrimmage.suite.executor import Executor
 from scrimmage.suite.judging import settle_stored
 from scrimmage.suite.store import Store
+from scrimmage.text.words import counted
 
 SHRINK_SECONDS = 300
 """No further run is started for shrinking after this long, since a failure may cost a whole timeout each time."""

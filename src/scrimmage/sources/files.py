@@ -13,7 +13,7 @@ from scrimmage.scenario.sources import EventSource
 from scrimmage.sources.globs import Glob
 from scrimmage.sources.mapping import Report, lookup, moment, to_events
 from scrimmage.sources.tail import MAX_LINE_CHARACTERS, Tail
-from scrimmage.spec import plain
+from scrimmage.text.terminal import plain
 
 MAX_COMPLAINTS = 10
 MAX_DEPTH = 100

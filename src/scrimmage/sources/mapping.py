@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from scrimmage.history import Log, is_reserved
 from scrimmage.history.evidence import mapping_key
 from scrimmage.scenario.sources import EventSource
-from scrimmage.spec import plain
+from scrimmage.text.terminal import plain
 
 _FAMILIES = ("task.", "review.", "done.", "state.", "agent.", "message.")
 

@@ -4,8 +4,7 @@ import codecs
 import os
 import stat
 from collections.abc import Iterator
-
-from scrimmage.spec.text import encoding_of
+from json import detect_encoding
 
 MAX_LINE_CHARACTERS = 16 * 2**20
 _CHUNK_BYTES = 2**20
@@ -39,7 +38,7 @@ class Tail:
             chunk = os.pread(self._descriptor, min(_CHUNK_BYTES, size - self._offset), self._offset)
             if not chunk:
                 break
-            self._decoder = self._decoder or codecs.getincrementaldecoder(encoding_of(chunk))("replace")
+            self._decoder = self._decoder or codecs.getincrementaldecoder(detect_encoding(chunk))("replace")
             self._offset += len(chunk)
             self._seen = (self._seen + chunk)[-_FINGERPRINT_BYTES:]
             text = self._decoder.decode(chunk)

@@ -7,7 +7,6 @@ from scrimmage.spec.base import Context, Invalid, Named, Parse, Problems, Spec, 
 from scrimmage.spec.nodes import Map, Node, Scalar, Seq, is_null, parse_file, parse_text, to_data, to_node
 from scrimmage.spec.problems import Mark, Problem, SpecError
 from scrimmage.spec.reader import Reader, read
-from scrimmage.spec.text import decode_text, plain, printable
 from scrimmage.spec.values import AgentName, Count, Duration, InputPath, Limit, PythonName, Regex, TaskName, seconds
 from scrimmage.spec.writer import dump, to_yaml
 
@@ -34,14 +33,11 @@ __all__ = [
     "Spec",
     "SpecError",
     "TaskName",
-    "decode_text",
     "dump",
     "is_null",
     "nearest",
     "parse_file",
     "parse_text",
-    "plain",
-    "printable",
     "read",
     "seconds",
     "to_data",

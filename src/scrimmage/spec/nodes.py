@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, cast
 import yaml
 
 from scrimmage.spec.problems import Mark, Problem, SpecError
-from scrimmage.spec.text import decode_text
+from scrimmage.text.decoding import decode_text
 
 MAX_FILE_BYTES = 16 * 2**20
 MAX_NODES = 1_000_000

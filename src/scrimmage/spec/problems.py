@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from scrimmage.errors import UsageError
-from scrimmage.spec.text import printable
+from scrimmage.text.terminal import printable
 
 _EXCERPT_WIDTH = 100
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from scrimmage.checks.expected.shapes import ExpectedProcess, ExpectedQuery, State
 from scrimmage.history import Event, Log
-from scrimmage.history.encoding import encode
 from scrimmage.run.places import Places
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox import inspection
 from scrimmage.sandbox.descendants import command_of
+from scrimmage.text.encoding import encode
 
 if TYPE_CHECKING:
     import psutil

@@ -20,11 +20,11 @@ from msgspec.structs import replace
 from scrimmage import __version__
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.history import Result, RunFolder
-from scrimmage.history.encoding import encode
 from scrimmage.run.conclusion import errored
 from scrimmage.run.job import Job
 from scrimmage.run.worker import receive, send
 from scrimmage.suite.parcel import Inputs, inputs_of, pack_inputs, portable, unpack
+from scrimmage.text.encoding import encode
 
 _PATIENCE_SECONDS = 60
 _POLL_SECONDS = 0.1

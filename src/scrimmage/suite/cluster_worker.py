@@ -14,12 +14,12 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from scrimmage.history import Result
-from scrimmage.history.encoding import encode
 from scrimmage.run.job import Job
 from scrimmage.run.worker import receive, send
 from scrimmage.sandbox.scratch import Scratch, remove_folder
 from scrimmage.suite.parcel import pack_folder, unpack
 from scrimmage.suite.pool import Pool
+from scrimmage.text.encoding import encode
 
 _POLL_SECONDS = 0.05
 

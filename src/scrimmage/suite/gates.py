@@ -6,10 +6,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from scrimmage.history import Result, RunFolder
-from scrimmage.history.words import counted, listing
 from scrimmage.report.summary import GateReport, Summary, TestReport
 from scrimmage.scenario.config import Bounds, QualityGates
 from scrimmage.spec import read
+from scrimmage.text.words import counted, listing
 
 _COMFORTABLE_RATE = 0.95
 _RELEASE_RATE = 0.98

@@ -7,12 +7,12 @@ import msgspec
 
 from scrimmage.errors import UsageError
 from scrimmage.history import Result, RunFolder, check_format
-from scrimmage.history.encoding import encode
 from scrimmage.history.log import AppendFile
 from scrimmage.sandbox.scratch import remove_folder
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump
 from scrimmage.suite.store import DEFAULT_ROOT
+from scrimmage.text.encoding import encode
 
 JOURNAL_FORMAT = 1
 JOURNAL_FILE = "started.jsonl"

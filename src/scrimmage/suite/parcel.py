@@ -10,7 +10,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scrimmage.errors import UsageError
-from scrimmage.history.encoding import encode
 from scrimmage.history.secrets import MIN_LENGTH
 from scrimmage.run.job import Job
 from scrimmage.sandbox.gitignore import Ignored
@@ -18,6 +17,7 @@ from scrimmage.sandbox.listing import File, Folder, Item, Link, Listing, Rewritt
 from scrimmage.sandbox.relocation import Relocation
 from scrimmage.sandbox.scratch import detach
 from scrimmage.spec import dump
+from scrimmage.text.encoding import encode
 
 MAX_BYTES = 256 * 2**20
 _STAY_HOME = {".scrimmage", "__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache"}

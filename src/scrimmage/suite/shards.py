@@ -10,12 +10,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from scrimmage.history.encoding import encode
-from scrimmage.history.words import counted, listing
 from scrimmage.report.summary import SUMMARY_FILE, GateReport, Summary
 from scrimmage.scenario.load import Test
 from scrimmage.spec import dump
 from scrimmage.suite.gates import apply_gates, with_gates
+from scrimmage.text.encoding import encode
+from scrimmage.text.words import counted, listing
 
 
 def shard_of(tests: Sequence[Test], index: int, total: int) -> list[Test]:

@@ -6,8 +6,8 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from scrimmage.errors import UsageError
-from scrimmage.history.encoding import encode
 from scrimmage.history.folder import RunFolder
+from scrimmage.text.encoding import encode
 
 VERSION = 2
 WIDTH, HEIGHT = 120, 40

@@ -10,7 +10,7 @@ from pathlib import Path
 from scrimmage.history.log import AppendFile
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox.processes import Process
-from scrimmage.spec import printable
+from scrimmage.text.terminal import printable
 
 PANES_PER_WINDOW = 9
 ATTACH_SECONDS = 20.0

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from scrimmage.history import Event
-from scrimmage.spec import printable
+from scrimmage.text.terminal import printable
 
 PLAIN, BOLD, DIM, RED, GREEN, YELLOW, CYAN = 0, 1, 2, 31, 32, 33, 36
 _MAX_LINES, _MAX_CHARS = 12, 1000

@@ -19,10 +19,11 @@ from scrimmage.report.style import Style
 from scrimmage.report.summary import Summary, TestReport
 from scrimmage.scenario.discovery import scenario_files
 from scrimmage.scenario.load import Test, load
-from scrimmage.spec import SpecError, printable
+from scrimmage.spec import SpecError
 from scrimmage.suite.store import Store, new_folder
 from scrimmage.testing.plugin import NOTES
 from scrimmage.testing.siblings import Siblings
+from scrimmage.text.terminal import printable
 
 _STORE = pytest.StashKey[Store]()
 

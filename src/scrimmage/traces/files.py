@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from scrimmage.spec.text import decode_text
+from scrimmage.text.decoding import decode_text
 from scrimmage.traces.spans import NotATrace, Span, fold, read_span
 
 LIMIT = 256 * 2**20

@@ -3,7 +3,7 @@
 import time
 
 from scrimmage.history import History, Log
-from scrimmage.spec.text import decode_text
+from scrimmage.text.decoding import decode_text
 from scrimmage.traces.events import write_calls
 from scrimmage.traces.files import LIMIT, from_json, from_protobuf, unpack
 from scrimmage.traces.pairing import pair_requests

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from scrimmage.history.encoding import encode
+from scrimmage.text.encoding import encode
 
 
 class Request(Struct):

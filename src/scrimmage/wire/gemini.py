@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from scrimmage.history.encoding import encode
+from scrimmage.text.encoding import encode
 from scrimmage.wire.model import Message, Prompt, Refusal, Reply, Tool, ToolCall, Usage
 from scrimmage.wire.reading import ABSENT, Memo, count, from_user, string, text_of, texts
 from scrimmage.wire.writing import json_text, pieces

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from scrimmage.history.encoding import encode
+from scrimmage.text.encoding import encode
 from scrimmage.wire.model import Message, Prompt, Refusal, Reply, Tool, ToolCall, Usage
 from scrimmage.wire.reading import ABSENT, Memo, arguments, count, from_user, split_system, string, text_of, texts
 from scrimmage.wire.writing import json_text, named_events, pieces

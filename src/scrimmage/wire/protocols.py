@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from msgspec import DecodeError
 
-from scrimmage.history.encoding import encode
+from scrimmage.text.encoding import encode
 from scrimmage.wire.model import Prompt, Refusal, Reply
 from scrimmage.wire.reading import MALFORMED, parse, stream_data
 

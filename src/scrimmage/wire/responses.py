@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from scrimmage.history.encoding import encode
+from scrimmage.text.encoding import encode
 from scrimmage.wire import chat
 from scrimmage.wire.model import Message, Prompt, Reply, Tool, ToolCall, Usage
 from scrimmage.wire.reading import ABSENT, Memo, arguments, count, from_user, split_system, string, text_of, texts

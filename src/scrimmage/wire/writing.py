@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scrimmage.history.encoding import encode
+from scrimmage.text.encoding import encode
 
 CREATED = 1_700_000_000
 """Replies carry a fixed time, so that a run can be repeated byte for byte."""

@@ -7,10 +7,10 @@ from itertools import permutations
 from scrimmage.checks.expected.shapes import ExpectedEvent, Range
 from scrimmage.checks.unmatched import unmatched
 from scrimmage.history import Event, History, TextMatcher, Verdict
-from scrimmage.history.likeness import near_phrases
 from scrimmage.history.matching import text_in
-from scrimmage.history.words import quoted
 from scrimmage.spec import dump, nearest
+from scrimmage.text.likeness import near_phrases
+from scrimmage.text.words import quoted
 
 _CITED = 10
 

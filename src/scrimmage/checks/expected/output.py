@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from scrimmage.history import History, TextMatcher, Verdict
-from scrimmage.history.likeness import lookalike_in
 from scrimmage.history.tracebacks import tracebacks_in
-from scrimmage.history.words import quoted
-from scrimmage.spec import dump, plain
+from scrimmage.spec import dump
+from scrimmage.text.likeness import lookalike_in
+from scrimmage.text.terminal import plain
+from scrimmage.text.words import quoted
 
 SHOWN_CHARACTERS = 2000
 _SEARCHED_FOR_SLIPS = 200_000

@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from scrimmage.checks.expected.output import judge_text
 from scrimmage.checks.expected.shapes import ExpectedFile, ExpectedProcess, ExpectedQuery, State
 from scrimmage.history import Event, History, Verdict
-from scrimmage.history.likeness import lookalike_in, resembles
 from scrimmage.history.matching import same, within
-from scrimmage.history.words import as_json
 from scrimmage.spec import dump
+from scrimmage.text.json_text import as_json
+from scrimmage.text.likeness import lookalike_in, resembles
 
 Row = dict[str, Any]
 _SHOWN_ROWS = 10

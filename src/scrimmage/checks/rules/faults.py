@@ -9,8 +9,8 @@ from scrimmage.checks.registry import always, rule
 from scrimmage.history import Event, EventPattern, History, Verdict
 from scrimmage.history.fields import request_of
 from scrimmage.history.matching import named
-from scrimmage.history.words import counted, listing
 from scrimmage.spec import read
+from scrimmage.text.words import counted, listing
 
 _NEED_NO_REQUEST = ("kill", "pause", "restart", "corrupt_file")
 _NO_TOOLS = "no request that it aims at offers a tool"

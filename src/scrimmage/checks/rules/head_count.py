@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from scrimmage.checks.families import Families
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
-from scrimmage.history.likeness import lookalike
 from scrimmage.history.models import vendor
 from scrimmage.spec import Context, Count, Invalid, Problems, Spec
+from scrimmage.text.likeness import lookalike
 
 
 class Bounds(Spec, frozen=True):

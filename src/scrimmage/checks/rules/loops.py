@@ -21,7 +21,7 @@ from scrimmage.checks.speakers import idle_picks
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.handoffs import handoff_target
 from scrimmage.history.tool_results import outcome
-from scrimmage.history.words import who
+from scrimmage.history.verdict import who
 from scrimmage.spec import Count
 
 

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from scrimmage.checks.registry import rule
 from scrimmage.checks.rules.work import missing
 from scrimmage.history import Event, History, Verdict
-from scrimmage.history.words import counted, who
+from scrimmage.history.verdict import who
 from scrimmage.spec import Limit
+from scrimmage.text.words import counted
 
 
 @rule

@@ -6,10 +6,10 @@ from fnmatch import fnmatchcase
 
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
-from scrimmage.history.likeness import instead
 from scrimmage.history.models import cost, tokens
-from scrimmage.history.words import who
+from scrimmage.history.verdict import who
 from scrimmage.spec import AgentName, Context, Count, Invalid, Limit, Problems, Spec
+from scrimmage.text.likeness import instead
 
 _NO_CALLS = Verdict.unknown("the gateway saw no model call")
 

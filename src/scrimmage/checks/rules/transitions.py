@@ -6,10 +6,10 @@ from msgspec import field
 
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, EventPattern, History, Verdict
-from scrimmage.history.likeness import instead, lookalike
 from scrimmage.history.tasks import STATE_AFTER
-from scrimmage.history.words import who
+from scrimmage.history.verdict import who
 from scrimmage.spec import Context, Invalid, Problems, Spec
+from scrimmage.text.likeness import instead, lookalike
 
 
 class Edge(Spec, frozen=True):

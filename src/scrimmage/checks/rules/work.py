@@ -2,9 +2,10 @@
 
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict, fold_tasks
-from scrimmage.history.likeness import instead, lookalike
 from scrimmage.history.tasks import STATE_AFTER, needs_of
-from scrimmage.history.words import listing, who
+from scrimmage.history.verdict import who
+from scrimmage.text.likeness import instead, lookalike
+from scrimmage.text.words import listing
 
 
 def missing(history: History, type: str, *fields: str) -> Verdict | None:

@@ -2,10 +2,10 @@
 
 from difflib import SequenceMatcher
 
-from scrimmage.history.encoding import encode
 from scrimmage.models.call import Call
 from scrimmage.models.script.cues import Cue, Standing
 from scrimmage.spec import dump
+from scrimmage.text.encoding import encode
 
 _SHOWN = 300
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from scrimmage.models.call import Unanswerable
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.script import ScriptStep, Tokens, ToolUse
-from scrimmage.spec import decode_text
+from scrimmage.text.decoding import decode_text
 from scrimmage.wire.reading import arguments
 from scrimmage.wire.writing import json_text
 

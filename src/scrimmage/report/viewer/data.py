@@ -11,7 +11,6 @@ from urllib.parse import unquote
 import msgspec
 
 from scrimmage.history import History, RunFolder
-from scrimmage.history.encoding import encode
 from scrimmage.history.handoffs import handoff_target
 from scrimmage.metrics import FIGURES
 from scrimmage.metrics.attribution import attributed
@@ -19,6 +18,7 @@ from scrimmage.proposals.text import alerts
 from scrimmage.report.runs import load_run
 from scrimmage.report.timeline import describe
 from scrimmage.terminals.casts import cast_files, frames
+from scrimmage.text.encoding import encode
 
 LOG_BYTES = 200_000
 """How much of the end of each log is in the page."""

@@ -12,11 +12,11 @@ from typing import Any
 from scrimmage import __version__
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.history import RunFolder
-from scrimmage.history.encoding import encode
 from scrimmage.history.tasks import STATE_AFTER
 from scrimmage.proposals.query import run_id
 from scrimmage.proposals.register import DEFAULT_PATH, Proposals
 from scrimmage.report.viewer.data import outline, packed, proposals_about
+from scrimmage.text.encoding import encode
 
 _SCRIPTS = (
     *("dom", "address", "data", "marks", "shapes", "timeline", "rows", "detail", "tasks", "screen", "terminal"),

@@ -8,7 +8,7 @@ from typing import Any
 
 from scrimmage.roster.backends.headless import Headless, Note
 from scrimmage.roster.backends.settings import PATIENCE_SECONDS, Settings, mcp_servers, to_toml
-from scrimmage.spec import decode_text
+from scrimmage.text.decoding import decode_text
 
 _CONFIG = ".codex/config.toml"
 _OFF = ("apps", "remote_plugin", "unbounded_connection_retries")

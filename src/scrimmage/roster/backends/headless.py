@@ -15,7 +15,7 @@ from scrimmage.roster.backends.process import Contact, ProcessBackend, feed, par
 from scrimmage.roster.backends.settings import Settings, merged
 from scrimmage.sandbox.processes import Process
 from scrimmage.scenario.environment import expand
-from scrimmage.spec import decode_text
+from scrimmage.text.decoding import decode_text
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 

@@ -12,7 +12,7 @@ from scrimmage.roster.board import mcp
 from scrimmage.roster.board.board import Board
 from scrimmage.roster.board.referee import Refused
 from scrimmage.scenario.agents import Agent
-from scrimmage.spec import decode_text
+from scrimmage.text.decoding import decode_text
 from scrimmage.web import Request, Response, Site
 
 PATH = "/board"

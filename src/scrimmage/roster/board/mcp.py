@@ -9,9 +9,9 @@ import msgspec
 from msgspec import Struct
 
 from scrimmage import __version__
-from scrimmage.history.encoding import encode
 from scrimmage.roster.board.board import Board
 from scrimmage.roster.board.referee import Refused
+from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
 
 Json = dict[str, Any]

@@ -20,7 +20,7 @@ from scrimmage.sandbox.processes import Process
 from scrimmage.scenario.sources import EventSource
 from scrimmage.sources.files import FileSource
 from scrimmage.sources.mapping import reports
-from scrimmage.spec import plain
+from scrimmage.text.terminal import plain
 
 POLL_SECONDS = 0.01
 POLL_SHARE = 0.1

@@ -14,11 +14,11 @@ from scrimmage.exchange.scheduler.quiet import Quiet
 from scrimmage.exchange.scheduler.staleness import Staleness
 from scrimmage.exchange.scheduler.strategies import Searching
 from scrimmage.history import Event
-from scrimmage.history.words import listing
 from scrimmage.models.call import Answerer, Call, Outcome
 from scrimmage.run.prompts import call_texts
 from scrimmage.run.stage import Stage
 from scrimmage.sandbox.activity import activity
+from scrimmage.text.words import listing
 
 _SHORTEST_WAIT = 0.001
 _BUSY_WAIT = 0.02

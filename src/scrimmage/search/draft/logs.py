@@ -1,12 +1,12 @@
 """The event files that a program wrote, with a guess at what their words mean."""
 
 import re
+from json import detect_encoding
 from pathlib import Path
 from typing import Any
 
 from scrimmage.history.tasks import STATE_AFTER
 from scrimmage.sources.files import parse_line
-from scrimmage.spec.text import encoding_of
 
 _SAMPLE_BYTES = 2**20
 _FIELDS = {
@@ -37,7 +37,7 @@ def sources_in(workspace: Path, since: float) -> list[tuple[dict[str, Any], list
 def _records(file: Path) -> list[dict[str, Any]]:
     with file.open("rb") as opened:
         raw = opened.read(_SAMPLE_BYTES)
-    lines = raw.decode(encoding_of(raw), "replace").splitlines()
+    lines = raw.decode(detect_encoding(raw), "replace").splitlines()
     try:
         return [record for line in lines[: -1 if len(raw) == _SAMPLE_BYTES else None] for record in parse_line(line)]
     except ValueError:

@@ -8,7 +8,6 @@ from typing import Any
 
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.history import History, Result
-from scrimmage.history.words import counted, listing
 from scrimmage.run.job import Job
 from scrimmage.sandbox.scratch import remove_folder
 from scrimmage.scenario.model import Scenario
@@ -19,6 +18,7 @@ from scrimmage.search.draft.writing import draft_text
 from scrimmage.spec import read
 from scrimmage.suite.pool import Pool
 from scrimmage.suite.store import Store
+from scrimmage.text.words import counted, listing
 
 MAX_COPIED_FILES = 2000
 MAX_REQUESTS = 30

@@ -7,7 +7,8 @@ from typing import Any
 
 from scrimmage.history.handoffs import tool_target
 from scrimmage.search.draft.agents import Seen, distinguishing
-from scrimmage.spec import printable, to_yaml
+from scrimmage.spec import to_yaml
+from scrimmage.text.terminal import printable
 from scrimmage.wire.schemas import example
 
 _RULES_BY_EVIDENCE = {

@@ -6,8 +6,8 @@ import json
 import re
 
 from scrimmage.history import Log
-from scrimmage.history.encoding import encode
 from scrimmage.history.log import AppendFile
+from scrimmage.text.encoding import encode
 
 DUMP_FORMAT = 1
 

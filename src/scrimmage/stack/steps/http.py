@@ -6,11 +6,11 @@ from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from msgspec import UNSET
 
-from scrimmage.history.encoding import encode
 from scrimmage.history.secrets import Secrets
 from scrimmage.run.places import Places
 from scrimmage.scenario.stack import METHODS, Http
 from scrimmage.stack.steps.failure import SHOWN_CHARACTERS, StepFailed, reason
+from scrimmage.text.encoding import encode
 
 MAX_BODY_BYTES = 16 * 2**20
 

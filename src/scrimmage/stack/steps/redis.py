@@ -3,12 +3,12 @@
 import socket
 from typing import Any
 
-from scrimmage.history.encoding import encode
 from scrimmage.run.places import Places
 from scrimmage.run.stage import Stage
 from scrimmage.scenario.stack import Redis
 from scrimmage.sources.redis.connection import Address, Connection
 from scrimmage.stack.steps.failure import StepFailed, reason
+from scrimmage.text.encoding import encode
 
 
 async def send(stage: Stage, step: Redis, timeout: float) -> Any:

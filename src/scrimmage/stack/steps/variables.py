@@ -11,8 +11,9 @@ from scrimmage.checks.expected.output import judge_text
 from scrimmage.history import Log, TextMatcher
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.stack import Step
-from scrimmage.spec import Spec, dump, plain
+from scrimmage.spec import Spec, dump
 from scrimmage.stack.steps.failure import SHOWN_CHARACTERS, StepFailed
+from scrimmage.text.terminal import plain
 from scrimmage.wire.writing import json_text
 
 

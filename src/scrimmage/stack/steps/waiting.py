@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import TypeVar
 
 from scrimmage.history import Event, EventPattern, History
-from scrimmage.history.words import counted
 from scrimmage.run.stage import Stage
 from scrimmage.stack.steps.failure import StepFailed
+from scrimmage.text.words import counted
 
 T = TypeVar("T")
 

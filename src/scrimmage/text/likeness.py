@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from scrimmage.history.words import listing
+from scrimmage.text.words import listing
 
 _ENDINGS = ("s", "d", "es", "ed", "ing")
 _SHORT = 6

@@ -1,16 +1,9 @@
-"""Small pieces of the sentences that verdicts are made of."""
+"""Small pieces of the sentences that verdicts and errors are made of."""
 
-import json
 from collections.abc import Sequence
-
-from scrimmage.history.events import Event
 
 _LISTED = 5
 _QUOTED = 80
-
-
-def who(event: Event) -> str:
-    return event.agent or "the team"
 
 
 def listing(items: Sequence[str]) -> str:
@@ -28,7 +21,3 @@ def quoted(text: str) -> str:
     """Text from a history, on one line and of a length to be read."""
     line = " ".join(text.split())
     return f'"{line[:_QUOTED]}…"' if len(line) > _QUOTED else f'"{line}"'
-
-
-def as_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""Reading and writing text: encodings, JSON, times, and the words of messages. It knows nothing about runs."""

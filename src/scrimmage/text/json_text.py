@@ -1,0 +1,13 @@
+"""Values as JSON text, for people, patterns and models to read. What is stored or sent uses `encoding`."""
+
+import json
+
+
+def as_json(value: object) -> str:
+    """JSON on one line. Letters stay as they are, and what JSON has no type for, such as a path, becomes a string."""
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def as_text(value: object) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else as_json(value)
