@@ -2,22 +2,47 @@
 
 import re
 
+from msgspec import Struct
+
 from scrimmage.history.events import Event
+from scrimmage.history.history import History, view
+from scrimmage.history.payloads.models import ToolCalled
+from scrimmage.history.payloads.team import AgentHandoff
 
 _TOOL = re.compile(r"(?:transfer|handoff|hand_off|delegate)_?(?:back_|work_)?_?to_?(.+)", re.IGNORECASE)
 _TARGET_ARGUMENTS = ("agent_name", "coworker", "to_agent", "agent", "to")
 
 
+class Handoff(Struct, frozen=True, gc=False):
+    event: Event
+    """A `tool.called` or an `agent.handoff`."""
+    target: str
+    """Whom control goes to, as the team spells it."""
+
+
+@view
+def handoffs(history: History) -> list[Handoff]:
+    found = [Handoff(event, handoff.to) for event, handoff in AgentHandoff.each(history)]
+    for event, call in ToolCalled.each(history):
+        if target := tool_target(call.tool, call.args):
+            found.append(Handoff(event, target))
+    return sorted(found, key=lambda handoff: handoff.event.seq)
+
+
 def handoff_target(event: Event) -> str | None:
-    """Whom control goes to, as the team spells it; None if the event is no hand-off."""
-    if event.type == "agent.handoff":
-        return str(event.data.get("to", "another agent"))
-    return tool_target(str(event.data.get("tool")), event.data.get("args")) if event.type == "tool.called" else None
+    """Whom control goes to; None if the event is no hand-off."""
+    if event.type == AgentHandoff.TYPE:
+        return AgentHandoff.of(event).to
+    if event.type == ToolCalled.TYPE:
+        call = ToolCalled.of(event)
+        return tool_target(call.tool, call.args)
+    return None
 
 
 def tool_target(tool: str, args: object) -> str | None:
     """Whom a call of this tool hands control to, if it is that kind of tool."""
-    if not (named := _TOOL.fullmatch(tool)):
+    named = _TOOL.fullmatch(tool)
+    if named is None:
         return None
     if named[1].lower() in ("agent", "coworker") and isinstance(args, dict):
         return next((str(args[key]) for key in _TARGET_ARGUMENTS if key in args), named[1])

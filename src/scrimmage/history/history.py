@@ -3,13 +3,13 @@
 import gc
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, wraps
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 import msgspec
 
@@ -18,6 +18,7 @@ from scrimmage.history.events import FORMAT, Event
 from scrimmage.history.folder import RunFolder, check_format
 
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 _seq = attrgetter("seq")
 _NEWLINE = ord("\n")
@@ -40,6 +41,7 @@ class History:
             self._by_type[event.type].append(event)
         self._merged: dict[frozenset[str], list[Event]] = {}
         self._indexes: dict[tuple[str, bool, bool], dict[tuple[str | None, str | None], list[Event]]] = {}
+        self._views: dict[tuple[object, ...], Any] = {}
 
     @classmethod
     def load(cls, path: str | Path) -> "History":
@@ -118,6 +120,20 @@ class History:
         if self._folder is None or not self._folder.content.exists():
             return {}
         return {entry.id: entry for entry in _read(self._folder.content, msgspec.json.Decoder(_Content))}
+
+
+def view(function: Callable[[History, *Arguments], T]) -> Callable[[History, *Arguments], T]:
+    """Makes a function of a history keep its result with that history, so that all who ask share the work."""
+
+    @wraps(function)
+    def cached(history: History, *arguments: *Arguments) -> T:
+        key = (function, *arguments)
+        if key not in history._views:
+            history._views[key] = function(history, *arguments)
+        found: T = history._views[key]
+        return found
+
+    return cached
 
 
 _events = msgspec.json.Decoder(Event)

@@ -10,6 +10,8 @@ from typing import Any
 from scrimmage.errors import InternalError
 from scrimmage.history.events import Event
 from scrimmage.history.folder import RunFolder
+from scrimmage.history.payload import Payload
+from scrimmage.history.payloads.run import ObservedFailure, ObservedSecret, ObservedWarning
 from scrimmage.history.secrets import Secret, Secrets
 from scrimmage.text.encoding import encode
 
@@ -74,6 +76,18 @@ class Log:
         """Seconds since the run started."""
         return time.monotonic() - self._started
 
+    def write(
+        self,
+        payload: Payload,
+        *,
+        source: str = "run",
+        agent: str | None = None,
+        task: str | None = None,
+        t: float | None = None,
+    ) -> Event:
+        """Writes one of Scrimmage's own events. `t` is for events that happened elsewhere, as in an import."""
+        return self.add(payload.TYPE, payload.to_data(), source=source, agent=agent, task=task, t=t)
+
     def add(
         self,
         type: str,
@@ -84,7 +98,7 @@ class Log:
         task: str | None = None,
         t: float | None = None,
     ) -> Event:
-        """Writes an event and tells the watchers. `t` is for events that happened elsewhere, as in an import."""
+        """Writes an event of any type with any fields, as a team reports them, and tells the watchers."""
         self.seq += 1
         micros = round((self.now() if t is None else t) * 1e6)
         event = Event(self.seq, micros / 1e6, type, source, agent, task, data or {})
@@ -97,20 +111,18 @@ class Log:
 
     def fail(self, check: str, message: str, *events: Event, agent: str | None = None, **details: Any) -> Event:
         """Records that a check failed while the run went on. `details` are further fields of `Failure`."""
-        cited = [event.seq for event in events]
-        return self.add(
-            "observed.failure", {"check": check, "message": message, "events": cited, **details}, agent=agent
-        )
+        cited = details.pop("events", [event.seq for event in events])
+        return self.write(ObservedFailure(check, message, cited, **details), agent=agent)
 
     def warn(self, message: str) -> Event:
-        return self.add("observed.warning", {"message": message})
+        return self.write(ObservedWarning(message))
 
     def unmet(self, message: str, key: str = "") -> Event:
         """Warns that something which the scenario mentions met nothing. Under `strict` that fails `evidence`.
 
         With its `key`, another case of the same file may vouch for it.
         """
-        return self.add("observed.warning", {"message": message, "unmet": True} | ({"key": key} if key else {}))
+        return self.write(ObservedWarning(message, unmet=True, key=key))
 
     def watch(self, watcher: Watcher, needs: str | None = None) -> Callable[[], None]:
         """Tells `watcher` of every later event, in order. Returns the function that ends this.
@@ -152,7 +164,7 @@ class Log:
         self._sighted |= dict.fromkeys(new, True)
         for name, is_key in new:
             if is_key:
-                self.add("observed.secret", {"name": name, "where": where}, agent=agent)
+                self.write(ObservedSecret(name, where), agent=agent)
             else:
                 self.warn(f"the value of {name} appeared in {where} (it is redacted in the stored run)")
 

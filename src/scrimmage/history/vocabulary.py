@@ -1,28 +1,30 @@
-"""The types of event that Scrimmage knows, by who writes them. docs/events.md describes them."""
+"""The types of event that Scrimmage knows, by who writes them. Importing this defines every payload."""
 
+from types import ModuleType
+
+from scrimmage.history.payload import Payload
+from scrimmage.history.payloads import board, exchange, flags, models, run, stack, state, team, traces, work
 from scrimmage.history.tasks import STATE_AFTER
 
-ALWAYS = {
-    *("run.started", "run.finished", "process.started", "process.exited", "process.leaked", "fault.injected"),
-    *("service.ready", "service.stopping", "step.started", "step.finished", "flag.raised", "action.refused"),
-    *("workspace.snapshot", "workspace.drift", "workspace.restored"),
-    *("observed.failure", "observed.warning", "observed.secret", "observed.truncated", "observed.state"),
-    *("observed.file", "observed.query", "observed.processes", "observed.usage", "observed.span"),
-    *("observed.turn", "observed.divergence"),
-}
+
+def _payloads_in(*areas: ModuleType) -> dict[str, type[Payload]]:
+    classes = [value for area in areas for value in vars(area).values() if isinstance(value, type)]
+    return {kind.TYPE: kind for kind in classes if issubclass(kind, Payload) and hasattr(kind, "TYPE")}
+
+
+PAYLOADS = _payloads_in(run, exchange, stack, state, traces, flags, models, work, team, board)
+
+ALWAYS = {*_payloads_in(run, exchange, stack, state, traces, flags), team.ActionRefused.TYPE}
 """Scrimmage's own doings and sightings, which it records whenever they happen."""
 
-GATEWAY = {"model.requested", "model.replied", "model.failed", "tool.called", "tool.returned"}
-VERIFY = {"verify.passed", "verify.failed"}
+GATEWAY = set(_payloads_in(models))
+VERIFY = {work.VerifyPassed.TYPE, work.VerifyFailed.TYPE}
 
-TRACE = {*STATE_AFTER, "done.claimed", "state.changed", "message.sent", "message.read", "action.refused"}
+_WORK = {*STATE_AFTER, work.DoneClaimed.TYPE}
+
+TRACE = {*_WORK, work.StateChanged.TYPE, team.MessageSent.TYPE, team.MessageRead.TYPE, team.ActionRefused.TYPE}
 """A span's event with one of these names is that event."""
 
-BOARD = {
-    *STATE_AFTER,
-    *("done.claimed", "review.requested", "message.sent", "message.read", "action.forbidden", "document.written"),
-    *("agent.joined", "agent.left", "agent.protected", "vote.opened", "vote.cast", "vote.closed"),
-    *("turn.started", "turn.failed", "context.externalized", "context.compressed"),
-}
+BOARD = {*_WORK, *_payloads_in(board, team)} - {team.AgentHandoff.TYPE, team.ActionRefused.TYPE}
 
-KNOWN = ALWAYS | GATEWAY | VERIFY | TRACE | BOARD | {"task.failed", "agent.handoff"}
+KNOWN = {*PAYLOADS, "task.failed"}

@@ -2,7 +2,8 @@
 
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict, fold_tasks
-from scrimmage.history.tasks import STATE_AFTER, needs_of
+from scrimmage.history.payloads.work import TaskCreated
+from scrimmage.history.tasks import STATE_AFTER
 from scrimmage.history.verdict import who
 from scrimmage.text.likeness import instead, lookalike
 from scrimmage.text.words import listing
@@ -28,7 +29,7 @@ def dependencies_respected(history: History) -> Verdict:
     completed: set[str | None] = set()
     for event in history.of("task.created", "task.started", "task.completed"):
         if event.type == "task.created":
-            needs.setdefault(event.task, []).extend(needs_of(event))
+            needs.setdefault(event.task, []).extend(TaskCreated.of(event).needs or ())
         elif event.type == "task.completed":
             completed.add(event.task)
         elif waiting := [need for need in needs.get(event.task, ()) if need not in completed]:

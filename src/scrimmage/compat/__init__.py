@@ -1,0 +1,1 @@
+"""Other projects' formats and terms. The core reaches them only at the points that pyproject.toml lists."""

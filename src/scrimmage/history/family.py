@@ -1,0 +1,28 @@
+"""Which family an agent's model belongs to. The board and the rules both go by this."""
+
+from msgspec import Struct
+
+from scrimmage.history.models import vendor
+
+
+class Family(Struct, frozen=True):
+    name: str
+    """In lower case."""
+    declared: bool
+    """Whether the scenario or the agent says so, as against its being inferred from a name."""
+
+    def shared_with(self, other: "Family") -> str | None:
+        """The family, if the two are one. Beside a vendor that was inferred, `family: claude` means anthropic."""
+        if self.declared and other.declared:
+            return self.name if self.name == other.name else None
+        mine = vendor(self.name) or self.name
+        theirs = vendor(other.name) or other.name
+        return mine if mine == theirs else None
+
+
+def family_of(declared: str | None, model: str | None, backend: str | None) -> Family | None:
+    """The declared one, or else the vendor of the model or, where no model is known, of the backend."""
+    if declared:
+        return Family(declared.casefold(), declared=True)
+    inferred = vendor(model or backend or "")
+    return Family(inferred, declared=False) if inferred else None

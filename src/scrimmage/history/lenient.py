@@ -1,0 +1,135 @@
+"""Reads JSON objects into structs, however little they look like them.
+
+A value of the wrong kind is converted where its meaning is plain: 7 to "7", "7" to 7, "true" to true, and one name to
+a list of one. Any other, and a value that is missing, gives way to the field's default, or to its kind's empty value.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from math import isfinite
+from types import NoneType, UnionType
+from typing import Any, TypeVar, get_args, get_origin
+
+from msgspec import NODEFAULT, Struct, UnsetType, ValidationError, convert
+from msgspec.structs import FieldInfo, fields
+
+S = TypeVar("S", bound=Struct)
+
+
+def convert_all(kind: type[S], objects: Sequence[dict[str, Any]]) -> list[S]:
+    if not objects:
+        return []
+    try:
+        return convert(objects, list[kind])  # type: ignore[valid-type]
+    except ValidationError:
+        # Field by field, since a team that spells a field its own way does so throughout, and the others need no work.
+        columns = [field.read(objects) for field in _fields_of(kind)]
+        return list(map(kind, *columns))
+
+
+def number(value: Any) -> float | None:
+    """A finite number, also from text, which is all that a log line holds."""
+    if value is None or isinstance(value, bool):
+        return None
+    try:
+        found = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return found if isfinite(found) else None
+
+
+def names(value: Any) -> list[str]:
+    """A field that holds one name or a list of them."""
+    if isinstance(value, list):
+        return [str(name) for name in value]
+    return [] if value in (None, "") else [str(value)]
+
+
+class _Field:
+    def __init__(self, info: FieldInfo) -> None:
+        self._key = info.encode_name
+        self._kinds = get_args(info.type) if isinstance(info.type, UnionType) else (info.type,)
+        self._default = _default_of(info, self._kinds)
+        self._plain = {kind for kind in self._kinds if kind in (str, int, float, bool, NoneType, UnsetType)}
+        """The kinds of value that are taken as they are."""
+        self._converters = [_converter(kind) for kind in self._kinds if kind not in (NoneType, UnsetType)]
+
+    def read(self, objects: Sequence[dict[str, Any]]) -> list[Any]:
+        key = self._key
+        default = self._default
+        values = [data.get(key, default) for data in objects]
+        if Any in self._kinds or set(map(type, values)) <= self._plain:
+            return values
+        return [value if type(value) in self._plain else self._mend(value) for value in values]
+
+    def _mend(self, value: Any) -> Any:
+        if value is None or value is self._default:
+            return self._default
+        for converter in self._converters:
+            converted = converter(value)
+            if converted is not None:
+                return converted
+        return self._default
+
+
+@cache
+def _fields_of(kind: type[Struct]) -> list[_Field]:
+    return [_Field(info) for info in fields(kind)]
+
+
+def _default_of(info: FieldInfo, kinds: tuple[Any, ...]) -> Any:
+    if info.default is not NODEFAULT:
+        return info.default
+    if NoneType in kinds or Any in kinds:
+        return None
+    kind = get_origin(kinds[0]) or kinds[0]
+    if issubclass(kind, Struct):
+        return _struct(kind, {})
+    return kind()
+
+
+def _converter(kind: Any) -> Callable[[Any], Any]:
+    """A converter returns None for a value that it can make nothing of."""
+    if get_origin(kind) is dict:
+        return _object
+    if get_origin(kind) is list:
+        [item] = get_args(kind)
+        return names if item is str else partial(_list, _converter(item))
+    if kind is not Any and issubclass(kind, Struct):
+        return partial(_struct, kind)
+    return _SCALARS[kind]
+
+
+def _object(value: Any) -> dict[str, Any] | None:
+    return value if isinstance(value, dict) else None
+
+
+def _list(converter: Callable[[Any], Any], value: Any) -> list[Any] | None:
+    if not isinstance(value, list):
+        return None
+    return [item for item in map(converter, value) if item is not None]
+
+
+def _struct(kind: type[S], value: Any) -> S | None:
+    if not isinstance(value, dict):
+        return None
+    return kind(*[field.read([value])[0] for field in _fields_of(kind)])
+
+
+def _whole_number(value: Any) -> int | None:
+    found = number(value)
+    return None if found is None else int(found)
+
+
+def _truth(value: Any) -> bool | None:
+    return _TRUTHS.get(value) if isinstance(value, str | int | float) else None
+
+
+_TRUTHS: dict[object, bool] = {True: True, "true": True, False: False, "false": False}
+_SCALARS: dict[Any, Callable[[Any], Any]] = {
+    str: str,
+    int: _whole_number,
+    float: number,
+    bool: _truth,
+    Any: lambda value: value,
+}

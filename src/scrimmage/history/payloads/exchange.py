@@ -1,0 +1,57 @@
+"""What Scrimmage did to the traffic at the team's boundary: faults, and the order of replies."""
+
+from scrimmage.history.payload import Payload
+
+
+class FaultInjected(Payload, frozen=True):
+    TYPE = "fault.injected"
+
+    do: str
+    fault: int | None
+    """Its place in the scenario's `faults`, from 0."""
+    agents: list[str]
+    call: int | None = None
+    request: int | None = None
+    status: int | None = None
+    to: list[str] | None = None
+    pid: int | None = None
+    service: str | None = None
+    path: str | None = None
+
+
+class ObservedTurn(Payload, frozen=True):
+    """A reply that was held has been released, or its client has hung up."""
+
+    TYPE = "observed.turn"
+
+    kind: str
+    call: int
+    label: str
+    site: str
+    waiting: list[str]
+    """The sites that were held, in order of arrival, its own included."""
+    held: float
+    """Seconds for which it waited."""
+    idle: float
+    """The part of them in which the team was quiet."""
+    when: str | None = None
+    hung_up: bool = False
+    stalled: float | None = None
+    """Seconds for which it was held, if that was as long as a reply may be."""
+    forced: bool = False
+    """It had waited as long as it may, so there was no choice."""
+    missed: list[str] = []
+    """Sites that were here at this point of another run, and did not come now."""
+    late: bool = False
+    """A thread that polls sent a request after the team had seemed quiet."""
+    spins: bool = False
+    hurried: bool = False
+    """It went while the team was still at work, since a reply may wait only so long."""
+    timers: bool = False
+
+
+class ObservedDivergence(Payload, frozen=True):
+    TYPE = "observed.divergence"
+
+    turn: int
+    message: str
