@@ -7,13 +7,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from scrimmage.compat.quadracode import to_quadracode
 from scrimmage.history import Event, History, Result
 from scrimmage.history.models import cost
 from scrimmage.history.tasks import STATE_AFTER
 from scrimmage.metrics import Metrics, measure
 from scrimmage.metrics.prices import look_up
 from scrimmage.metrics.schema import inconsistencies, schema
-from scrimmage.report.quadracode import to_quadracode
 from scrimmage.text.encoding import encode
 from tests.support import EXAMPLES, ROOT, Project, corpus, history_of
 from tests.support.runs import rounds

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from scrimmage.cli import PASSED
 from scrimmage.cli.places import place
+from scrimmage.compat.quadracode import to_quadracode
 from scrimmage.history import History, RunFolder
 from scrimmage.judge.labels import stored_claim_labels
 from scrimmage.metrics import measure
 from scrimmage.metrics.attribution import attributed
-from scrimmage.report.quadracode import to_quadracode
 from scrimmage.report.runs import load_run
 from scrimmage.text.encoding import encode
 from scrimmage.traces.exporting import to_otlp, to_protobuf
