@@ -3,7 +3,7 @@
 The wanted type directs the reading of each YAML scalar. That is why `no` and `1.10` stay text where text is meant.
 """
 
-from scrimmage.spec.base import Context, Invalid, Named, Parse, Problems, Spec, nearest
+from scrimmage.spec.base import Context, Invalid, Named, Parse, Problems, Spec, Tagged, nearest
 from scrimmage.spec.nodes import Map, Node, Scalar, Seq, is_null, parse_file, parse_text, to_data, to_node
 from scrimmage.spec.problems import Mark, Problem, SpecError
 from scrimmage.spec.reader import Reader, read
@@ -32,6 +32,7 @@ __all__ = [
     "Seq",
     "Spec",
     "SpecError",
+    "Tagged",
     "TaskName",
     "dump",
     "is_null",

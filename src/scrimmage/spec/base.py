@@ -1,6 +1,6 @@
 """How a part of a user's file declares its shape."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeAlias
@@ -70,9 +70,28 @@ class Named(Spec, frozen=True):
         raise NotImplementedError
 
 
+class Tagged(Spec, frozen=True):
+    """A spec in which the value of one key chooses a subclass, which may have further keys."""
+
+    tag: ClassVar[str]
+
+    @classmethod
+    def variants(cls) -> Mapping[str, type[Spec]]:
+        raise NotImplementedError
+
+
+def variants_of(shape: type[Spec]) -> Mapping[str, type[Spec]]:
+    """Empty unless a tag has yet to choose among them."""
+    if issubclass(shape, Tagged) and Tagged in shape.__bases__:
+        return shape.variants()
+    return {}
+
+
 @cache
 def keys_of(shape: type[Spec]) -> dict[str, FieldInfo]:
-    return {field.encode_name: field for field in fields(shape)}
+    """With those of all its variants."""
+    shapes = [shape, *variants_of(shape).values()]
+    return {field.encode_name: field for one in shapes for field in fields(one)}
 
 
 def nearest(name: str, known: Collection[str]) -> str:

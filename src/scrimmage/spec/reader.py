@@ -4,7 +4,7 @@ import math
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
-from scrimmage.spec.base import Context, Invalid, Named, Spec, keys_of, nearest
+from scrimmage.spec.base import Context, Invalid, Named, Spec, Tagged, keys_of, nearest, variants_of
 from scrimmage.spec.nodes import Map, Node, Scalar, Seq, is_null, to_data, to_node
 from scrimmage.spec.problems import Problem, SpecError
 
@@ -95,10 +95,22 @@ class Reader:
                     self._blame(node, Invalid(f'the key "{key}" is missing', f"add {key}"))
         if len(self.problems) > before:
             return None
-        spec = shape(**values)
+        if issubclass(shape, Tagged) and variants_of(shape):
+            spec = self._variant(shape, values, node)
+        else:
+            spec = shape(**values)
         for invalid in spec.problems(self.context):
             self._blame(node, invalid)
         return spec
+
+    def _variant(self, shape: type[Tagged], values: dict[str, Any], node: Node) -> Spec:
+        name = values[shape.tag]
+        variant = shape.variants()[name]
+        for key, field in keys_of(shape).items():
+            if key not in keys_of(variant) and values.pop(field.name, None) is not None:
+                takers = [other for other, taker in shape.variants().items() if key in keys_of(taker)]
+                self._blame(node, Invalid(f"{key} means nothing to {name}", f"it goes with {', '.join(takers)}", [key]))
+        return variant(**values)
 
 
 def _fix_for(unknown: str, given: Map, shape: type[Spec]) -> str:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from scrimmage.spec.base import Named, Spec, keys_of
+from scrimmage.spec.base import Named, Spec, keys_of, variants_of
 
 Schema = dict[str, Any]
 
@@ -67,10 +67,17 @@ class _Writer:
         properties: dict[str, Schema] = {}
         for key, field in keys_of(shape).items():
             properties[key] = {"anyOf": [self.of(field.type), _NULL]}
-            if description := _field_docs(shape).get(field.name):
+            if description := _description(shape, field.name):
                 properties[key]["description"] = description
         described = {"description": inspect.cleandoc(shape.__doc__)} if shape.__doc__ else {}
         return {**described, "type": "object", "properties": properties, "additionalProperties": False}
+
+
+def _description(shape: type[Spec], field: str) -> str:
+    """What each variant that has the field says of it."""
+    classes = [base for one in [shape, *variants_of(shape).values()] for base in one.__mro__ if issubclass(base, Spec)]
+    said = [_field_docs(one).get(field) for one in classes]
+    return " ".join(dict.fromkeys(filter(None, said)))
 
 
 @cache
