@@ -125,12 +125,12 @@ def test_odd_text_arrives_as_sent_and_is_no_formula_in_the_table(outcome):
     ("line", "changes"),
     [
         (
-            b'+1.0 [0 [::1]:5] "xadd" "s" "MAXLEN" "~" "9" "LIMIT" "2" "7" "a" ""',
+            b'1.0 [0 [::1]:5] "xadd" "s" "MAXLEN" "~" "9" "LIMIT" "2" "7" "a" ""',
             [Change("add", "s", [(7, 0)], {"a": ""})],
         ),
-        (b'+1.0 [1 lua] "XADD" "s" "*" "a" "b"', []),
-        (b'+1.0 [0 lua] "XADD" "s" "*" "odd"', []),
-        (b'+1.0 [0 lua] "XREAD" "BLOCK" "0" "STREAMS" "s" "$"', [Change("read up to", "s")]),
+        (b'1.0 [1 lua] "XADD" "s" "*" "a" "b"', []),
+        (b'1.0 [0 lua] "XADD" "s" "*" "odd"', []),
+        (b'1.0 [0 lua] "XREAD" "BLOCK" "0" "STREAMS" "s" "$"', [Change("read up to", "s")]),
     ],
 )
 def test_monitor_lines(line, changes):

@@ -7,11 +7,14 @@ from http.client import HTTPResponse
 from typing import Any
 
 import msgspec
-from msgspec import Struct
 
-from scrimmage.agent.link import BROKEN, Link
+from scrimmage.agent.json_api import JsonApi
 from scrimmage.agent.records import AgentError, Function, Message, Request, Usage
 from scrimmage.agent.tools import Tool
+from scrimmage.http_client.direct import FAILURES
+from scrimmage.http_client.retry import is_transient, pause_after, retry_after
+from scrimmage.wire.chat_assembly import Assembly
+from scrimmage.wire.reading import MALFORMED
 
 SILENCE_SECONDS = 600.0
 FIRST_PAUSE_SECONDS = 0.25
@@ -20,141 +23,131 @@ LONGEST_PAUSE_SECONDS = 120.0
 Answer = tuple[Message, Usage]
 
 
-class _Function(Struct):
-    name: str | None = None
-    arguments: str | None = None
+class _Transient(Exception):
+    """This attempt failed, and another may succeed."""
 
-
-class _Call(Struct):
-    index: int | None = None
-    id: str | None = None
-    function: _Function = msgspec.field(default_factory=_Function)
-
-
-class _Part(Struct):
-    content: str | None = None
-    refusal: str | None = None
-    tool_calls: list[_Call] | None = None
-
-
-class _Choice(Struct):
-    message: _Part | None = None
-    delta: _Part | None = None
-    finish_reason: str | None = None
-
-
-class _Tokens(Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-
-
-class _Chunk(Struct):
-    """A piece of a streamed reply. A whole reply reads as its only piece."""
-
-    choices: list[_Choice] | None = None
-    usage: _Tokens | None = None
-    error: Any = None
+    def __init__(self, message: str, status: int | None = None, retry_after: float | None = None) -> None:
+        self.error = AgentError(message, status)
+        self.retry_after = retry_after
 
 
 class Model:
     def __init__(self, name: str, url: str, key: str | None, retries: int) -> None:
-        self._name, self._retries = name, retries
-        self._link = Link(url, key, SILENCE_SECONDS)
+        self._name = name
+        self._retries = retries
+        self._api = JsonApi(url, key, SILENCE_SECONDS)
         self._not_before = 0.0
+        """It outlasts a call of `ask`, so that the next turn waits too."""
 
     def ask(self, messages: list[Message], tools: Iterable[Tool], stream: bool) -> Generator[str, None, Answer]:
         """Yields the text as it comes."""
-        body: dict[str, Any] = {"model": self._name, "messages": msgspec.to_builtins(messages)}
-        if offered := [{"type": "function", "function": _offer(tool)} for tool in tools]:
-            body["tools"] = offered
-        if stream:
-            body |= {"stream": True, "stream_options": {"include_usage": True}}
+        body = _request_body(self._name, messages, tools, stream)
         for attempt in range(self._retries + 1):
-            if (wait := self._not_before - time.monotonic()) > LONGEST_PAUSE_SECONDS:
-                raise AgentError(f"the model takes no request for another {wait:.0f} s", 429)
-            time.sleep(max(wait, 0))
-            said: list[str] = []
-            pause = FIRST_PAUSE_SECONDS * 2 ** min(attempt, 5)
+            self._wait()
+            reply = Assembly()
             try:
-                with self._link.request("/chat/completions", body) as response:
-                    if response.status == 200:
-                        return (yield from _assemble(_chunks(response), said))
-                    text = response.read().decode(errors="replace")
-                    failure = AgentError(f"the model answered {response.status}: {_reason(text)}", response.status)
-                    if not _may_pass(response.status, text):
-                        raise failure
-                    pause = max(pause, _retry_after(response))
-            except BROKEN as error:
-                failure = AgentError(f"no whole reply came from {self._link.host}: {error or type(error).__name__}")
-            except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                failure = AgentError(f"the model's reply is malformed: {error}")
-            self._not_before = time.monotonic() + pause  # It outlasts this call, so the next `send` waits too.
-            if said:  # The caller has seen this text, and would see it twice.
+                yield from self._attempt(body, reply)
+                return _answer(reply)
+            except _Transient as failure:
+                error = failure.error
+                self._not_before = time.monotonic() + pause_after(attempt, FIRST_PAUSE_SECONDS, failure.retry_after)
+            if reply.text:  # The caller has seen this text, and would see it twice.
                 break
-        raise failure
+        raise error
+
+    def _wait(self) -> None:
+        seconds = self._not_before - time.monotonic()
+        if seconds > LONGEST_PAUSE_SECONDS:
+            raise AgentError(f"the model takes no request for another {seconds:.0f} s", 429)
+        if seconds > 0:
+            time.sleep(seconds)
+
+    def _attempt(self, body: dict[str, Any], reply: Assembly) -> Iterator[str]:
+        try:
+            with self._api.request("/chat/completions", body) as response:
+                if response.status != 200:
+                    raise _refusal(response)
+                yield from _read(response, reply)
+        except FAILURES as error:
+            reason = str(error) or type(error).__name__
+            raise _Transient(f"no whole reply came from {self._api.host}: {reason}") from None
+
+
+def _request_body(model: str, messages: list[Message], tools: Iterable[Tool], stream: bool) -> dict[str, Any]:
+    body: dict[str, Any] = {"model": model, "messages": msgspec.to_builtins(messages)}
+    if offered := [_offer(tool) for tool in tools]:
+        body["tools"] = offered
+    if stream:
+        body["stream"] = True
+        body["stream_options"] = {"include_usage": True}
+    return body
 
 
 def _offer(tool: Tool) -> dict[str, Any]:
-    return {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    return {"type": "function", "function": function}
 
 
-def _chunks(response: HTTPResponse) -> Iterator[_Chunk]:
-    if "event-stream" not in response.getheader("content-type", ""):
-        whole = msgspec.json.decode(response.read(), type=_Chunk)
-        if not whole.error and not (whole.choices and whole.choices[0].message):
-            raise msgspec.DecodeError("it holds no message")
-        yield whole
-        return
-    finished = False
+def _refusal(response: HTTPResponse) -> Exception:
+    body = response.read().decode(errors="replace")
+    message = f"the model answered {response.status}: {_reason(body)}"
+    if is_transient(response.status, body):
+        return _Transient(message, response.status, retry_after(response.getheader))
+    return AgentError(message, response.status)
+
+
+def _read(response: HTTPResponse, reply: Assembly) -> Iterator[str]:
+    """Adds the response to `reply`, and yields its text as it comes."""
+    try:
+        if "event-stream" in response.getheader("content-type", ""):
+            chunks = _streamed_chunks(response, reply)
+        else:
+            chunks = _only_chunk(response)
+        for chunk in chunks:
+            if text := reply.add(chunk):
+                yield text
+    except FAILURES:  # Some are a ValueError too.
+        raise
+    except MALFORMED as error:
+        raise _Transient(f"the model's reply is malformed: {error}") from None
+
+
+def _only_chunk(response: HTTPResponse) -> Iterator[dict[str, Any]]:
+    chunk = _parse_chunk(response.read())
+    choices = chunk.get("choices")
+    if not choices or choices[0].get("message") is None:
+        raise ValueError("it holds no message")
+    yield chunk
+
+
+def _streamed_chunks(response: HTTPResponse, reply: Assembly) -> Iterator[dict[str, Any]]:
+    done = False
     for line in response:
         if not line.startswith(b"data:"):
             continue
-        if line[5:].strip() == b"[DONE]":
-            finished = True
+        data = line.removeprefix(b"data:").strip()
+        if data == b"[DONE]":
+            done = True
         else:
-            chunk = msgspec.json.decode(line[5:], type=_Chunk)
-            finished = finished or any(choice.finish_reason for choice in chunk.choices or [])
-            yield chunk
-    if not finished:
+            yield _parse_chunk(data)
+    if not (done or reply.finished):
         raise ConnectionError("the stream ended before its last event")
 
 
-def _assemble(chunks: Iterator[_Chunk], said: list[str]) -> Generator[str, None, Answer]:
-    calls: dict[int, list[str]] = {}
-    usage = Usage()
-    for chunk in chunks:
-        if chunk.error:
-            raise ConnectionError(_reason(msgspec.json.encode({"error": chunk.error}).decode()))
-        if chunk.usage:
-            usage = Usage(chunk.usage.prompt_tokens or 0, chunk.usage.completion_tokens or 0)
-        for choice in (chunk.choices or [])[:1]:
-            part = choice.message or choice.delta or _Part()
-            if text := part.content or part.refusal:
-                said.append(text)
-                yield text
-            for piece in part.tool_calls or []:
-                place = len(calls) - (not piece.function.name) if piece.index is None else piece.index
-                id, name, args = calls.get(place, ["", "", ""])
-                calls[place] = [piece.id or id, piece.function.name or name, args + (piece.function.arguments or "")]
-    requests = [Request(id or f"call_{at}", Function(name, args), "function") for at, (id, name, args) in calls.items()]
-    return Message("assistant", "".join(said) or (None if requests else ""), requests), usage
+def _parse_chunk(data: bytes) -> dict[str, Any]:
+    chunk = msgspec.json.decode(data, type=dict[str, Any])
+    if error := chunk.get("error"):  # It may come in a response that began with 200.
+        raise ConnectionError(_reason(msgspec.json.encode({"error": error}).decode()))
+    return chunk
 
 
-def _may_pass(status: int, body: str) -> bool:
-    return (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in body
-
-
-def _retry_after(response: HTTPResponse) -> float:
-    from email.utils import parsedate_to_datetime
-
-    told = response.getheader("retry-after", "")
-    with suppress(ValueError):
-        return float(response.getheader("retry-after-ms", "")) / 1000
-    with suppress(ValueError):
-        return float(told)
-    with suppress(ValueError):
-        return parsedate_to_datetime(told).timestamp() - time.time()
-    return 0.0
+def _answer(reply: Assembly) -> Answer:
+    requests = [
+        Request(call.id or f"call_{place}", Function(call.name, call.arguments), "function")
+        for place, call in enumerate(reply.calls)
+    ]
+    content = None if requests and not reply.text else reply.text
+    return Message("assistant", content, requests), Usage(reply.usage.input_tokens, reply.usage.output_tokens)
 
 
 def _reason(body: str) -> str:

@@ -13,7 +13,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from scrimmage.agent import Agent, AgentError, Budget, Tool, ToolError, skill_tools, workspace_tools
-from scrimmage.agent.link import BROKEN, Link
+from scrimmage.agent.json_api import JsonApi
+from scrimmage.http_client.direct import FAILURES
 
 _Positive = Annotated[int, Meta(gt=0)]
 
@@ -38,13 +39,13 @@ class Assignment(Struct):
 
 
 def board_tools(url: str, token: str) -> list[Tool]:
-    link = Link(url, token, timeout=None)  # A fault may hold a call for as long as it likes.
+    board = JsonApi(url, token, timeout=None)  # A fault may hold a call for as long as it likes.
 
     def call(path: str, body: Any = None) -> str:
         try:
-            with link.request(path, body) as response:
+            with board.request(path, body) as response:
                 text = response.read().decode(errors="replace")
-        except BROKEN as error:
+        except FAILURES as error:
             raise ToolError(f"the board did not answer: {error}") from None
         if response.status >= 400:
             raise ToolError(text)

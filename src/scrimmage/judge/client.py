@@ -9,18 +9,22 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar
 
-import httpx
 import msgspec
 
 from scrimmage.errors import UsageError
-from scrimmage.metrics.values import number
+from scrimmage.http_client import proxied
+from scrimmage.http_client.retry import is_transient, pause_after, retry_after
 from scrimmage.text.encoding import encode
 
 T = TypeVar("T")
 
 ATTEMPTS = 4
-_LONGEST_WAIT = 60
-_TIMEOUT = httpx.Timeout(600, connect=10)  # A local model on a CPU is slow.
+_FIRST_PAUSE_SECONDS = 1
+_LONGEST_PAUSE_SECONDS = 60
+_UNSUITABLE = (400, 422)
+"""The statuses that blame the request's settings."""
+_TURNED_AWAY = (401, 403, 404, 429)
+"""The statuses that every later question would get too, where they are not transient."""
 _PLAINER = (("temperature", "max_tokens"), ("response_format",))
 """What is left out, in turn, for an endpoint that refuses the request: some models take no temperature or schema."""
 
@@ -35,8 +39,13 @@ class Client:
     ) -> None:
         self.model = model
         self._url = f"{url.rstrip('/').removesuffix('/chat/completions')}/chat/completions"
-        self._key, self._cache, self._sleep = key, cache, sleep
-        self._http = httpx.Client(headers={"authorization": f"Bearer {key}"} if key else {}, timeout=_TIMEOUT)
+        self._key = key
+        self._cache = cache
+        self._sleep = sleep
+        self._http = proxied.blocking_client()
+        self._headers = {"content-type": "application/json"}
+        if key:
+            self._headers["authorization"] = f"Bearer {key}"
         self._omitted = 0
         self._down: str | None = None
 
@@ -44,9 +53,14 @@ class Client:
     def configured(cls, model: str, url: str | None) -> "Client":
         """OPENAI_API_KEY goes only where OpenAI's own client would send it."""
         env = os.environ
-        key = (env.get("SCRIMMAGE_JUDGE_KEY") or ("" if url else env.get("OPENAI_API_KEY", ""))).strip()
-        url = url or env.get("OPENAI_BASE_URL") or ("https://api.openai.com/v1" if key else None)
-        if url is None:
+        key = env.get("SCRIMMAGE_JUDGE_KEY", "")
+        if not url:
+            key = key or env.get("OPENAI_API_KEY", "")
+            url = env.get("OPENAI_BASE_URL")
+        key = key.strip()
+        if key and not url:
+            url = "https://api.openai.com/v1"
+        if not url:
             raise UsageError("--judge needs an endpoint: give --judge-url, or set OPENAI_API_KEY")
         if not url.lower().startswith(("http://", "https://")):
             raise UsageError(f"the judge's URL must start with http:// or https://, and is {url}")
@@ -94,7 +108,7 @@ class Client:
         for omitted in range(self._omitted, len(_PLAINER) + 1):
             left_out = {key for keys in _PLAINER[:omitted] for key in keys}
             response = self._post({key: value for key, value in request.items() if key not in left_out})
-            if response.status_code not in (400, 422):
+            if response.status_code not in _UNSUITABLE:
                 break
         if not response.is_success:
             raise Unavailable(self._refusal(response))
@@ -104,27 +118,26 @@ class Client:
         except (ValueError, LookupError, TypeError):
             raise Unavailable("the endpoint's answer is not a chat completion") from None
 
-    def _post(self, request: dict[str, Any]) -> httpx.Response:
+    def _post(self, request: dict[str, Any]) -> proxied.Response:
         """Gives up on the endpoint for good if it stays down or turns us away, so that no later question waits."""
         for attempt in range(ATTEMPTS):
-            wait: float | None = None
             try:
-                response = self._http.post(
-                    self._url, content=encode(request), headers={"content-type": "application/json"}
-                )
-            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                response = self._http.post(self._url, content=encode(request), headers=self._headers)
+            except proxied.FAILURES as error:
                 problem = f"the endpoint cannot be reached: {error}"
+                asked = None
             else:
-                problem, wait = self._refusal(response), number(response.headers.get("retry-after"))
-                if response.status_code in (401, 403, 404):
-                    break
-                if response.status_code not in (408, 429) and not response.is_server_error:
+                problem = self._refusal(response)
+                asked = retry_after(response.headers.get)
+                if not is_transient(response.status_code, response.text):
+                    if response.status_code in _TURNED_AWAY:
+                        break
                     return response
             if attempt + 1 < ATTEMPTS:
-                self._sleep(2**attempt if wait is None else min(max(wait, 0), _LONGEST_WAIT))
+                self._sleep(min(pause_after(attempt, _FIRST_PAUSE_SECONDS, asked), _LONGEST_PAUSE_SECONDS))
         self._down = problem
         raise Unavailable(problem)
 
-    def _refusal(self, response: httpx.Response) -> str:
+    def _refusal(self, response: proxied.Response) -> str:
         said = response.text.replace(self._key, "[redacted]") if self._key else response.text
         return f"the endpoint answered {response.status_code}: {said[:200]}"

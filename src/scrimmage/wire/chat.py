@@ -7,8 +7,9 @@ from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
 from scrimmage.text.encoding import encode
+from scrimmage.wire.chat_assembly import Assembly
 from scrimmage.wire.model import Message, Prompt, Refusal, Reply, Tool, ToolCall, Usage
-from scrimmage.wire.reading import ABSENT, Memo, arguments, count, from_user, split_system, string, text_of, texts
+from scrimmage.wire.reading import ABSENT, Memo, arguments, from_user, split_system, string, text_of, texts
 from scrimmage.wire.writing import CREATED, json_text, pieces
 
 NAME = "chat"
@@ -139,23 +140,9 @@ def _written_usage(usage: Usage) -> dict[str, Any]:
 
 def read_reply(chunks: list[Any]) -> Reply:
     """From a stream's events, or from a whole reply as the only one."""
-    text = thinking = ""
-    usage: dict[str, Any] = {}
-    calls: dict[Any, list[str]] = {}
+    if not any("choices" in chunk for chunk in chunks):
+        raise ValueError("it holds no choices")
+    assembly = Assembly()
     for chunk in chunks:
-        usage = chunk.get("usage") or usage
-        for choice in chunk["choices"] or ():
-            if choice.get("index"):
-                continue
-            delta = choice.get("message") or choice.get("delta") or {}
-            text += text_of(delta.get("content") or delta.get("refusal"))
-            thinking += string(delta.get("reasoning_content") or delta.get("reasoning"))
-            for place, call in enumerate(delta.get("tool_calls") or ()):
-                function = call.get("function") or call.get("custom") or {}
-                parts = calls.setdefault(call.get("index", call.get("id") or place), ["", "", ""])
-                parts[0] = parts[0] or string(call.get("id"))
-                parts[1] = parts[1] or string(function.get("name"))
-                parts[2] += json_text(function.get("arguments") or function.get("input") or "")
-    cached = count((usage.get("prompt_tokens_details") or {}).get("cached_tokens"))
-    used = Usage(count(usage.get("prompt_tokens")), count(usage.get("completion_tokens")), cached)
-    return Reply(text, [ToolCall(id, name, arguments(args)) for id, name, args in calls.values()], thinking, used)
+        assembly.add(chunk)
+    return assembly.reply()

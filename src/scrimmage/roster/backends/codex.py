@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from scrimmage.roster.backends.headless import Headless, Note
-from scrimmage.roster.backends.settings import PATIENCE_SECONDS, Settings, mcp_servers, to_toml
+from scrimmage.roster.backends.settings import PATIENCE_SECONDS, Settings, mcp_servers
 from scrimmage.text.decoding import decode_text
 
 _CONFIG = ".codex/config.toml"
@@ -38,7 +40,12 @@ class Codex(Headless):
         if seat.model_url:
             gateway = {"name": "scrimmage", "base_url": f"{seat.model_url}/v1", "env_key": "OPENAI_API_KEY"}
             ours |= {"model_provider": "scrimmage", "model_providers": {"scrimmage": gateway}}
-        self.write(_CONFIG, to_toml(self.settings(ours, _CONFIG, tomllib.loads)))
+        settings = self.settings(ours, _CONFIG, tomllib.loads)
+        try:
+            config = tomli_w.dumps(settings)
+        except TypeError as error:  # Such as a null in a list.
+            raise self.cannot_start(f"its settings cannot be written as TOML: {error}") from None
+        self.write(_CONFIG, config)
 
     def arguments(self, session: str | None, extra: list[str]) -> list[str]:
         resume = ["resume", session] if session else []

@@ -1,6 +1,5 @@
 """How Scrimmage's settings for a program and the user's become one file."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -39,17 +38,3 @@ def merged(*layers: Settings) -> Settings:
             else:
                 result[key] = value
     return result
-
-
-def to_toml(settings: Settings) -> str:
-    """With inline tables only, which is all that a program needs to read it."""
-    return "".join(f"{_inline(key)} = {_inline(value)}\n" for key, value in settings.items())
-
-
-def _inline(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_inline(str(key))} = {_inline(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_inline, value)) + "]"
-    # TOML has no surrogate pairs, and wants DEL escaped. Otherwise its scalars are JSON's.
-    return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", "\\u007f")

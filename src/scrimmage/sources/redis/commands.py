@@ -8,7 +8,7 @@ from msgspec import Struct
 
 Id = tuple[int, int]
 
-_HEAD = re.compile(rb'\+[\d.]+ \[(\d+) .*?\] (?=")')
+_HEAD = re.compile(rb'[\d.]+ \[(\d+) .*?\] (?=")')
 _WORD = re.compile(rb'"([^"\\]*+(?:\\.[^"\\]*+)*+)"')
 _OPTIONS = {"nomkstream": 1, "keepref": 1, "delref": 1, "acked": 1, "limit": 2, "maxlen": 2, "minid": 2}
 

@@ -1,12 +1,16 @@
-"""As much of the Redis protocol as a source and a step need.
+"""A redis-py connection on a socket that it is given, so that it also reaches a server inside a sandbox.
 
-It works on a socket that it is given, which a client library cannot, so it also reaches a server inside a sandbox.
+redis-py is slow to import, so only a run that uses Redis loads this module.
 """
 
 import socket
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, cast
 from urllib.parse import unquote, urlsplit
+
+import redis
+from redis.connection import DefaultParser
 
 
 class RedisError(OSError):
@@ -16,7 +20,8 @@ class RedisError(OSError):
 class Address(NamedTuple):
     host: str
     port: int
-    login: list[str]
+    username: str | None
+    password: str | None
     database: str
     tls: bool
 
@@ -29,90 +34,91 @@ class Address(NamedTuple):
         database = parts.path.strip("/") or "0"
         if parts.scheme not in ("redis", "rediss") or not parts.hostname or not database.isdigit():
             raise ValueError("a Redis URL is redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE]")
-        login = [unquote(part) for part in (parts.username, parts.password) if part]
-        return cls(parts.hostname, parts.port or 6379, login, str(int(database)), parts.scheme == "rediss")
+        username = unquote(parts.username or "") or None
+        password = unquote(parts.password or "") or None
+        if password is None:  # A lone word before the @ is the password, as for redis-cli.
+            password = username
+            username = None
+        return cls(parts.hostname, parts.port or 6379, username, password, str(int(database)), parts.scheme == "rediss")
+
+
+class _Parser(DefaultParser):  # type: ignore[misc, valid-type]
+    EXCEPTION_CLASSES: dict[str, Any] = {}
+    """With none, every refusal is a ResponseError in the server's own words, its code included."""
+
+
+class _OnSocket(redis.Connection):
+    def __init__(self, connected: socket.socket, address: Address) -> None:
+        self._given = connected
+        super().__init__(  # type: ignore[no-untyped-call]
+            host=address.host,
+            port=address.port,
+            username=address.username,
+            password=address.password,
+            db=int(address.database),
+            socket_timeout=connected.gettimeout(),
+            decode_responses=True,
+            encoding_errors="surrogateescape",
+            parser_class=_Parser,
+            protocol=2,
+        )
+
+    def _connect(self) -> socket.socket:
+        """Always the same one. A socket of redis-py's own would be outside the sandbox."""
+        return self._given
 
 
 class Connection:
-    """Blocking. Text is UTF-8, and other bytes survive a round trip as surrogates."""
+    """Blocking. Text is UTF-8, and other bytes survive a round trip as surrogates. Whatever fails raises OSError."""
 
-    def __init__(self, line: socket.socket, address: Address) -> None:
+    def __init__(self, connected: socket.socket, address: Address) -> None:
         if address.tls:
             import ssl
 
-            line = ssl.create_default_context().wrap_socket(line, server_hostname=address.host)
-        self._line, self._received = line, bytearray()
-        if address.login:
-            self.call("AUTH", *address.login)
-        if address.database != "0":
-            self.call("SELECT", address.database)
+            connected = ssl.create_default_context().wrap_socket(connected, server_hostname=address.host)
+        self._redis = cast(Any, _OnSocket(connected, address))  # redis-py leaves most of it untyped.
+        with _as_os_errors():
+            self._redis.connect()
 
     def call(self, *command: str) -> Any:
         [reply] = self.pipeline([command])
         return reply
 
     def send(self, commands: Sequence[Sequence[str]]) -> None:
-        raw = bytearray()
-        for command in commands:
-            raw += b"*%d\r\n" % len(command)
-            for word in (word.encode(errors="surrogateescape") for word in command):
-                raw += b"$%d\r\n%s\r\n" % (len(word), word)
-        self._line.sendall(raw)
+        with _as_os_errors():
+            self._redis.send_packed_command(self._redis.pack_commands(commands))
 
     def pipeline(self, commands: Sequence[Sequence[str]]) -> list[Any]:
-        """Raises the first refusal. One inside the reply of an EXEC is left there as a `RedisError`."""
+        """Raises the first refusal, and is of no use after it. One inside the reply of an EXEC is left there."""
         self.send(commands)
-        replies = [self._reply() for _ in commands]
-        for reply in replies:
-            if isinstance(reply, RedisError):
-                raise reply
-        return replies
+        with _as_os_errors():
+            return [self._redis.read_response() for _ in commands]
 
     def next_line(self) -> bytes:
-        searched = 0
-        while (end := self._received.find(b"\r\n", searched)) < 0:
-            searched = max(len(self._received) - 1, 0)
-            self._receive()
-        return self._cut(end)
+        """A reply of one line, such as MONITOR sends, as it came."""
+        with _as_os_errors():
+            line: bytes = self._redis.read_response(disable_decoding=True)
+        return line
 
     def has_more(self, patience: float = 0) -> bool:
         """Whether something has arrived that is not read yet."""
-        if not self._received:
-            timeout = self._line.gettimeout()
-            self._line.settimeout(patience)
-            try:
-                self._receive()
-            except OSError as error:
-                if not isinstance(error, BlockingIOError | TimeoutError) and type(error).__name__ != "SSLWantReadError":
-                    raise
-            finally:
-                self._line.settimeout(timeout)
-        return bool(self._received)
+        with _as_os_errors():
+            return bool(self._redis.can_read(patience))
 
     def close(self) -> None:
-        self._line.close()
+        self._redis.disconnect()
 
-    def _receive(self) -> None:
-        if not (chunk := self._line.recv(2**16)):
-            raise ConnectionError("the server closed the connection")
-        self._received += chunk
 
-    def _cut(self, size: int) -> bytes:
-        while len(self._received) < size + 2:
-            self._receive()
-        raw = bytes(self._received[:size])
-        del self._received[: size + 2]
-        return raw
-
-    def _reply(self) -> Any:
-        line = self.next_line().decode(errors="replace")
-        kind, rest = line[:1], line[1:]
-        if kind in ("+", "-"):
-            return rest if kind == "+" else RedisError(rest)
-        if kind not in (":", "$", "*") or not rest.removeprefix("-").isdecimal():
-            raise ConnectionError(f"this is not a Redis server: it said {line[:60]!r}")
-        if kind == ":" or rest == "-1":
-            return int(rest) if kind == ":" else None
-        if kind == "$":
-            return self._cut(int(rest)).decode(errors="surrogateescape")
-        return [self._reply() for _ in range(int(rest))]
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    """Callers treat a failing server as they treat a failing socket."""
+    try:
+        yield
+    except redis.ResponseError as error:
+        raise RedisError(str(error)) from None
+    except redis.TimeoutError:
+        raise TimeoutError("timed out") from None
+    except redis.InvalidResponse as error:
+        raise ConnectionError(f"this is not a Redis server: {str(error)[:80]}") from None
+    except redis.RedisError as error:
+        raise ConnectionError(str(error)) from None

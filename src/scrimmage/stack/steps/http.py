@@ -1,12 +1,15 @@
 """One HTTP request, on the run's own network."""
 
-import http.client
 import socket
+from base64 import b64encode
+from contextlib import closing
+from http.client import HTTPResponse
 from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from msgspec import UNSET
 
 from scrimmage.history.secrets import Secrets
+from scrimmage.http_client.direct import FAILURES, Client, Origin
 from scrimmage.run.places import Places
 from scrimmage.scenario.stack import METHODS, Http
 from scrimmage.stack.steps.failure import SHOWN_CHARACTERS, StepFailed, reason
@@ -17,14 +20,17 @@ MAX_BODY_BYTES = 16 * 2**20
 
 async def send(places: Places, request: Http, timeout: float, secrets: Secrets) -> str:
     """The body of the answer. No redirect is followed and no proxy is used."""
-    method, url = next((method.upper(), url) for method in METHODS if (url := getattr(request, method)))
+    field = next(method for method in METHODS if getattr(request, method))
+    method = field.upper()
+    url = getattr(request, field)
     try:
         status, body = await _exchange(places, request, method, url, timeout)
     except TimeoutError:
         raise
-    except (OSError, ValueError, http.client.HTTPException) as error:
+    except (*FAILURES, ValueError) as error:
         raise StepFailed(f"{method} {url} failed: {reason(error)}") from None
-    if status in request.status if request.status else status < 400:
+    is_wanted = status in request.status if request.status else status < 400
+    if is_wanted:
         return body
     wanted = f", not {' or '.join(map(str, request.status))}" if request.status else ""
     shown = secrets.cut(body, SHOWN_CHARACTERS).strip() or "no body"
@@ -33,41 +39,55 @@ async def send(places: Places, request: Http, timeout: float, secrets: Secrets) 
 
 
 async def _exchange(places: Places, request: Http, method: str, url: str, timeout: float) -> tuple[int, str]:
-    parts = urlsplit(url)
-    if "${" in parts.netloc:
+    if "${" in urlsplit(url).netloc:
         raise ValueError("it names a variable that is not set")
-    if parts.scheme not in ("http", "https") or not (host := parts.hostname):
+    origin = Origin.of(url)
+    if origin is None:
         raise ValueError("this is not an HTTP URL")
-    port = parts.port or (443 if parts.scheme == "https" else 80)
-    query = "&".join(filter(None, [parts.query, urlencode(request.query)]))
-    target = quote((parts.path or "/") + "?" * bool(query) + query, safe="%/?:@!$&'()*+,;=")
-    body = encode(request.json) if request.json is not UNSET else request.body and request.body.encode()
-    headers = {"content-type": "application/json"} if request.json is not UNSET else {}
-    if parts.username:
-        from base64 import b64encode
 
+    def dialogue(connected: socket.socket) -> tuple[int, str]:
+        with (
+            closing(Client.over(connected, origin)) as client,
+            client.request(method, _target(request, url), _body(request), _headers(request, url)) as response,
+        ):
+            return response.status, _text_of(response)
+
+    return await places.talk(origin.host, origin.port, timeout, dialogue)
+
+
+def _target(request: Http, url: str) -> str:
+    parts = urlsplit(url)
+    target = parts.path or "/"
+    query = "&".join(filter(None, [parts.query, urlencode(request.query)]))
+    if query:
+        target += f"?{query}"
+    return quote(target, safe="%/?:@!$&'()*+,;=")
+
+
+def _body(request: Http) -> bytes | None:
+    if request.json is not UNSET:
+        return encode(request.json)
+    return request.body.encode() if request.body else None
+
+
+def _headers(request: Http, url: str) -> dict[str, str]:
+    headers = {}
+    if request.json is not UNSET:
+        headers["content-type"] = "application/json"
+    parts = urlsplit(url)
+    if parts.username:
         login = unquote(f"{parts.username}:{parts.password or ''}")
         headers["authorization"] = f"Basic {b64encode(login.encode()).decode()}"
-    headers |= {name.lower(): value for name, value in request.headers.items()}
+    return headers | {name.lower(): value for name, value in request.headers.items()}
 
-    def dialogue(line: socket.socket) -> tuple[int, str]:
-        client = http.client.HTTPConnection(host, port)
-        if parts.scheme == "https":
-            import ssl
 
-            line = ssl.create_default_context().wrap_socket(line, server_hostname=host)
-        with line:
-            client.sock = line
-            client.request(method, target, body or None, {name: value.encode() for name, value in headers.items()})
-            with client.getresponse() as response:
-                raw = response.read(MAX_BODY_BYTES + 1)
-                if len(raw) > MAX_BODY_BYTES:
-                    raise ValueError(f"the answer is larger than {MAX_BODY_BYTES >> 20} MiB")
-                if response.length:
-                    raise ValueError("the answer was cut short")
-                try:
-                    return response.status, raw.decode(response.headers.get_content_charset("utf-8-sig"), "replace")
-                except LookupError:
-                    return response.status, raw.decode(errors="replace")
-
-    return await places.talk(host, port, timeout, dialogue)
+def _text_of(response: HTTPResponse) -> str:
+    raw = response.read(MAX_BODY_BYTES + 1)
+    if len(raw) > MAX_BODY_BYTES:
+        raise ValueError(f"the answer is larger than {MAX_BODY_BYTES >> 20} MiB")
+    if response.length:
+        raise ValueError("the answer was cut short")
+    try:
+        return raw.decode(response.headers.get_content_charset("utf-8-sig"), "replace")
+    except LookupError:  # The server names a charset that Python does not know.
+        return raw.decode(errors="replace")
