@@ -1,14 +1,11 @@
 """Real processes with planted bugs: each breaks exactly the rules that it should, and the sound team breaks none."""
 
-from pathlib import Path
-
 import pytest
 import yaml
 
-import scrimmage.cli
+from scrimmage.search.draft.sample import SAMPLE
 from tests.support import Project
 
-DEMO = Path(scrimmage.cli.__file__).parent / "demo_team"
 TEAM = 'python3 "$SCENARIO_DIR/team.py"'
 WRITE = {"call": "write_file", "args": {"path": "calc.py", "content": ""}}
 KEY = "sk-planted-0123456789"
@@ -82,13 +79,13 @@ OWN_RULES = """
 @pytest.fixture(scope="module")
 def outcome(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("bugs"))
-    scenario = yaml.safe_load((DEMO / "team.yaml").read_text())
+    scenario = yaml.safe_load((SAMPLE / "team.yaml").read_text())
     scenario["rules"] += RULES
     scenario["cases"] = {
         name: case | ({"events": scenario["events"] + case["events"]} if "events" in case else {})
         for name, (case, _) in BUGS.items()
     }
-    project.write("team.py", (DEMO / "team.py").read_text())
+    project.write("team.py", (SAMPLE / "team.py").read_text())
     project.write("rules.py", OWN_RULES)
     yield project.run(yaml.safe_dump(scenario), "-j", 2, env={"MY_API_KEY": KEY})
     project.close()

@@ -242,7 +242,7 @@ def test_fail_fast_a_scaled_timeout_and_a_folder_that_is_used_twice(project):
 
 
 def test_gates_decide_the_exit_code_and_are_applied_once_over_shards(project, monkeypatch):
-    from scrimmage.suite.shards import merge_suites
+    from scrimmage.suite.merging import merge_suites
 
     project.write("scrimmage.yaml", "quality_gates: {metrics: {model_calls: {max: 0}}}")
     text = "run: 'true'\nexpected: {}\ncases: {bad: {run: 'false'}, " + ", ".join(f"c{n}: {{}}" for n in range(9)) + "}"

@@ -17,7 +17,7 @@ from scrimmage.suite.gates import judge_gates
 from scrimmage.suite.retries import wait_before_retry
 from scrimmage.suite.schedule import Attempt, Schedule
 from scrimmage.suite.selection import Selection, select
-from scrimmage.suite.shards import shard_of
+from scrimmage.suite.sharding import shard_of
 
 
 def made(id, **keys):
@@ -65,20 +65,20 @@ def test_retry_conditions(conditions, result, retried):
 
 
 def test_a_retry_waits_its_scaled_backoff_while_other_tests_go_on():
-    schedule = Schedule([made("a", retry={"backoff": 5}), made("b")], lambda *_: None, time_scale=2)
+    schedule = Schedule([made("a", retry={"backoff": 5}), made("b")], time_scale=2)
     schedule.begin()
     assert schedule.record(schedule.take(0), ended(TIMEOUT), now=100)
     assert [schedule.take(now) for now in (100, 109, 110)] == [Attempt(1), None, Attempt(0, 1, 2)]
 
 
 def test_a_long_chain_is_skipped_after_its_first_failure():
-    reasons = {}
     tests = [made("0"), *(made(str(n), dependencies=[str(n - 1)]) for n in range(1, 1100))]
-    schedule = Schedule(tests, lambda index, results, reason: reasons.update({index: reason}))
+    schedule = Schedule(tests)
     schedule.begin()
     first = schedule.take(0)
     assert schedule.take(0) is None
     schedule.record(first, ended(Failure("stdout", "")), 0)
+    reasons = {test.test: test.skip_reason for test in schedule.ended}
     assert (reasons[1], reasons[1099]) == ("it depends on 0, which failed", "it depends on 1098, which was skipped")
 
 

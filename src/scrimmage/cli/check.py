@@ -1,17 +1,12 @@
 """`scrimmage check`."""
 
 import sys
-import time
 from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
-from pathlib import Path
 
 from scrimmage.cli import FAILED, PASSED
 from scrimmage.cli.options import add_strict, output_file
 from scrimmage.cli.output import console_for, finish
-from scrimmage.history import RunFolder
-from scrimmage.report.summary import Summary
-from scrimmage.scenario.load import load
 from scrimmage.suite.rejudging import rejudge
 
 
@@ -24,16 +19,10 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    began, console = time.monotonic(), console_for(options)
-    folders = ([] if Path(options.run).is_file() else RunFolder.under(options.run)) or [RunFolder.find(options.run)]
-    # Nothing is run here, so a file of rules alone will do.
-    given = load([options.scenario], defaults={"steps": "true"}) if options.scenario else None
     with redirect_stdout(sys.stderr):  # A user's rule may print.
-        reports = list(rejudge(folders, given, options.strict))
-    for report in reports:
+        summary = rejudge(options.run, options.scenario, options.strict)
+    console = console_for(options)
+    for report in summary.tests:
         console.test(report)
-    passed = not any(report.failed for report in reports)
-    finish(
-        Summary(passed=passed, tests=reports, duration_ms=round((time.monotonic() - began) * 1000)), options, console
-    )
-    return PASSED if passed else FAILED  # A run that was cut off earlier is no failure of Scrimmage's now.
+    finish(summary, options, console)
+    return PASSED if summary.passed else FAILED  # A run that was cut off earlier is no failure of Scrimmage's now.

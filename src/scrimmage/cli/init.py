@@ -6,10 +6,9 @@ from pathlib import Path
 
 from scrimmage.cli import PASSED
 from scrimmage.errors import UsageError
+from scrimmage.search.draft.sample import program_of, write_sample
 from scrimmage.spec import Invalid, seconds
 from scrimmage.text.terminal import printable
-
-DEMO_TEAM = Path(__file__).parent / "demo_team"
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -23,23 +22,24 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(options: Namespace) -> int:
     file: Path = options.file
-    program = file.with_name("team.py")
-    for path in [file] if options.command else [file, program]:
-        if path.exists():
-            other = "another name" if path is file else "a path in another folder"
-            raise UsageError(f"{path} already exists; give --file {other}, or draft from it: scrimmage init -- COMMAND")
+    _refuse_existing(file, "another name")
+    if not options.command:
+        _refuse_existing(program_of(file), "a path in another folder")
     try:
         timeout = seconds(options.timeout)
     except Invalid as invalid:
         raise UsageError(f"--timeout: {invalid.message}; {invalid.fix}") from None
-    file.parent.mkdir(parents=True, exist_ok=True)
     if options.command:
-        from scrimmage.search.draft.trial import draft
+        from scrimmage.search.draft.trial import write_draft
 
-        text, notes = draft(options.command, file.parent, timeout)
+        notes = write_draft(options.command, file, timeout)
     else:
-        program.write_bytes((DEMO_TEAM / "team.py").read_bytes())
-        text, notes = (DEMO_TEAM / "team.yaml").read_text(), [f"wrote {program}, a small sample team"]
-    file.write_text(text, encoding="utf-8")
+        write_sample(file)
+        notes = [f"wrote {program_of(file)}, a small sample team"]
     print(printable("\n".join([*notes, f"wrote {file}", f"next: scrimmage run {shlex.quote(str(file))}"])))
     return PASSED
+
+
+def _refuse_existing(path: Path, other: str) -> None:
+    if path.exists():
+        raise UsageError(f"{path} already exists; give --file {other}, or draft from it: scrimmage init -- COMMAND")

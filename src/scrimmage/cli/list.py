@@ -4,11 +4,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from scrimmage.cli import PASSED
-from scrimmage.cli.options import add_selection, selected
+from scrimmage.cli.options import add_selection, suite_for
 from scrimmage.cli.output import nothing_selected, print_json
 from scrimmage.report.style import Style, one_line
-from scrimmage.scenario.load import Test, load
-from scrimmage.suite.shards import shard_of
+from scrimmage.scenario.load import Test
+from scrimmage.suite.outcomes import skip_reason
+from scrimmage.suite.suite import Overrides
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -17,11 +18,10 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    found = load(options.paths)
-    if not (tests := selected(found, options)):
-        return nothing_selected(len(found), options)
-    if options.shard:
-        tests = shard_of(tests, *options.shard)
+    suite = suite_for(options, Overrides())
+    if not suite.selected:
+        return nothing_selected(len(suite.found), options)
+    tests = suite.own_tests()
     if options.json:
         print_json({"format": 1, "tests": [_entry(test) for test in tests]})
         return PASSED
@@ -34,7 +34,7 @@ def main(options: Namespace) -> int:
 
 def _notes(test: Test) -> str:
     scenario = test.scenario
-    skip = scenario.skip and scenario.skip.why()
+    skip = skip_reason(scenario)
     notes = [
         scenario.id,
         f"{test.file}:{test.line}",
@@ -55,7 +55,7 @@ def _entry(test: Test) -> dict[str, object]:
             for key in ("name", "description", "category", "priority", "tags", "dependencies")
         },
         "mode": scenario.models.mode,
-        "skip_reason": scenario.skip and scenario.skip.why(),
+        "skip_reason": skip_reason(scenario),
         "file": str(test.file),
         "line": test.line,
         "warnings": test.warnings,

@@ -3,14 +3,12 @@
 import os
 import shlex
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
-
-from msgspec.structs import replace
 
 from scrimmage.errors import UsageError
 from scrimmage.scenario.load import Test
-from scrimmage.suite.selection import Selection, select
+from scrimmage.suite.selection import Selection
+from scrimmage.suite.suite import Overrides, Suite, load_suite
 
 if TYPE_CHECKING:
     from scrimmage.suite.executor import Executor
@@ -69,28 +67,21 @@ def add_output(parser: ArgumentParser) -> None:
     )
 
 
-def selected(tests: Sequence[Test], options: Namespace) -> list[Test]:
-    """The tests that the options choose, with --models, --repeat and --strict put in. --shard is left to the caller."""
-    tests = select(
-        tests, Selection(options.keywords, options.ids, options.tags, options.categories, options.priorities)
-    )
-    if mode := getattr(options, "models", None):
-        tests = [_changed(test, models=replace(test.scenario.models, mode=mode)) for test in tests]
-    if repeat := getattr(options, "repeat", None):
-        tests = [_changed(test, repeat=repeat) for test in tests]
-    if getattr(options, "strict", False):
-        tests = [_changed(test, strict=True) for test in tests]
-    return list(tests)
+def suite_for(options: Namespace, overrides: Overrides) -> Suite:
+    """What the options of `add_selection` name."""
+    selection = Selection(options.keywords, options.ids, options.tags, options.categories, options.priorities)
+    return load_suite(options.paths, selection, overrides, options.shard)
 
 
 def executor_for(options: Namespace) -> "Executor":
-    if address := getattr(options, "on", None):
+    """What the options of `add_execution` name."""
+    if options.on:
         from scrimmage.suite.cluster import Cluster
 
-        return Cluster(address, options.jobs)
+        return Cluster(options.on, options.jobs)
     from scrimmage.suite.pool import Pool
 
-    return Pool(getattr(options, "jobs", None) or 1, adopt=True)
+    return Pool(options.jobs or 1, adopt=True)
 
 
 def time_scale(options: Namespace) -> float:
@@ -100,17 +91,20 @@ def time_scale(options: Namespace) -> float:
         raise UsageError(f"SCRIMMAGE_TIME_SCALE: {error}") from None
 
 
-def rerun_command(test: Test, options: Namespace, command: str = "run") -> str:
-    """The shortest command that runs this one test as it was run now."""
-    words = ["scrimmage", command]
+def rerun_command(test: Test, options: Namespace) -> str:
+    """The shortest `scrimmage run` that runs this one test as it was run now."""
+    words = ["scrimmage", "run"]
     if test.scenario.dependencies or test.renamed:  # It makes sense only beside the other files.
         words += [*options.paths, "--id", test.scenario.id]
+    elif test.alone:
+        words.append(str(test.file))
     else:
-        words += [str(test.file), *([] if test.alone else ["--id", test.scenario.id])]
-    for name in ("models", "repeat", "seed", "time_scale"):
-        if (value := getattr(options, name, None)) is not None and (name, value) != ("seed", 1):
+        words += [str(test.file), "--id", test.scenario.id]
+    for name, default in {"models": None, "repeat": None, "seed": 1, "time_scale": None}.items():
+        value = getattr(options, name)
+        if value != default:
             words += [f"--{name.replace('_', '-')}", str(value)]
-    if getattr(options, "strict", False):
+    if options.strict:
         words.append("--strict")
     return shlex.join(words)
 
@@ -132,7 +126,9 @@ def output_file(text: str) -> str:
 def _jobs(text: str) -> int:
     if text != "auto":
         return positive(text)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def _scale(text: str) -> float:
@@ -149,7 +145,3 @@ def _shard(text: str) -> tuple[int, int]:
     if not (index.isdecimal() and total.isdecimal() and 1 <= int(index) <= int(total)):
         raise ArgumentTypeError(f'expected I/N with I from 1 to N, such as 2/4, found "{text}"')
     return int(index), int(total)
-
-
-def _changed(test: Test, **keys: object) -> Test:
-    return replace(test, scenario=replace(test.scenario, **keys))

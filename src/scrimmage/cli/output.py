@@ -15,7 +15,9 @@ from scrimmage.text.words import counted
 
 def console_for(options: Namespace) -> Console:
     """With --json, stdout is promised to the summary, and only a person at a terminal still sees progress."""
-    return Console((sys.stderr if is_terminal(sys.stderr) else None) if options.json else sys.stdout)
+    if not options.json:
+        return Console(sys.stdout)
+    return Console(sys.stderr if is_terminal(sys.stderr) else None)
 
 
 def finish(summary: Summary, options: Namespace, console: Console) -> int:
@@ -23,11 +25,11 @@ def finish(summary: Summary, options: Namespace, console: Console) -> int:
     try:
         if summary.dir:
             summary.save()
-        if junit_file := getattr(options, "junit", None):
+        if options.junit:
             from scrimmage.report.junit import junit
 
-            Path(junit_file).parent.mkdir(parents=True, exist_ok=True)
-            Path(junit_file).write_bytes(junit(summary))
+            Path(options.junit).parent.mkdir(parents=True, exist_ok=True)
+            Path(options.junit).write_bytes(junit(summary))
     finally:
         console.summary(summary)
         if options.json:
@@ -36,16 +38,22 @@ def finish(summary: Summary, options: Namespace, console: Console) -> int:
         from scrimmage.report.github import publish
 
         publish(summary, sys.stderr if options.json else sys.stdout)
+    return _exit_code(summary, explain=options.json)
+
+
+def _exit_code(summary: Summary, explain: bool) -> int:
+    """With `explain`, a failure that is not the team's is also named on stderr."""
     if summary.interrupted:
         return INTERRUPTED
     if summary.passed:
         return PASSED
     misused = [test for test in summary.tests if test.failure_type == "usage"]
-    if errors := misused or [test for test in summary.tests if test.status == "ERROR"]:
-        if options.json:
-            print(one_line(f"{errors[0].name}: {errors[0].failures[0].message}"), file=sys.stderr)
-        return BAD_USAGE if misused else BROKEN
-    return FAILED
+    errors = misused or [test for test in summary.tests if test.status == "ERROR"]
+    if not errors:
+        return FAILED
+    if explain:
+        print(one_line(f"{errors[0].name}: {errors[0].failures[0].message}"), file=sys.stderr)
+    return BAD_USAGE if misused else BROKEN
 
 
 def nothing_selected(found: int, options: Namespace) -> int:

@@ -2,27 +2,14 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import msgspec
 
 from scrimmage.cli import FAILED, PASSED
-from scrimmage.cli.places import made, place
 from scrimmage.errors import UsageError
-from scrimmage.report import sections
-from scrimmage.report.aggregate import Report, aggregate, decided
-from scrimmage.report.baseline import compare
-from scrimmage.report.junit import junit
-from scrimmage.report.runs import Run, load_runs
 from scrimmage.report.style import one_line
-from scrimmage.report.tables import Table, as_csv, as_markdown, as_text
-from scrimmage.suite.shards import merge_suites
+from scrimmage.report.tables import as_text
+from scrimmage.suite.reporting import Contents, Files, report_on
 from scrimmage.text.encoding import encode
-
-if TYPE_CHECKING:
-    from scrimmage.judge.session import Judgement
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -45,57 +32,29 @@ def arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     if options.judge_url and not options.judge:
         raise UsageError("--judge-url needs --judge MODEL")
-    runs, suite = load_runs(options.dirs), merge_suites(options.dirs)
-    if options.junit:
-        if suite is None:
-            raise UsageError("--junit needs a summary.json: name the folder that `run` was given as --out")
-        place(options.junit).write_bytes(junit(suite))
-    report = aggregate(runs, options.seed)
-    tables = list(sections.sections(report, decided(runs)))
-    data: dict[str, Any] = {"format": report.format} | msgspec.structs.asdict(report)
-    if options.baseline:
-        data["baseline"] = compare(runs, load_runs(options.baseline))
-        tables.append(sections.comparison(data["baseline"]))
-    if options.judge:
-        data["judge"] = _judge(options, decided(runs))
-        tables += sections.opinions(data["judge"])
-    gates = data["gates"] = suite.gates if suite else []
-    tables += [sections.gates(gates)] if gates else []
-    _write_files(options, runs, report, tables)
-    print(encode(data).decode() if options.json else as_text(tables).rstrip())
-    return FAILED if any(gate.outcome == "fail" for gate in gates) else PASSED
-
-
-def _judge(options: Namespace, runs: list[Run]) -> "Judgement":
-    from scrimmage.judge.client import Client
-    from scrimmage.judge.session import judge_runs
-
-    with closing(Client.configured(options.judge, options.judge_url)) as client:
-        judged = judge_runs(client, [run.folder for run in runs])
-    for warning in judged.warnings:
-        _say(f"warning: the judge: {warning}")
-    return judged
-
-
-def _write_files(options: Namespace, runs: list[Run], report: Report, tables: list[Table]) -> None:
-    if options.csv:
-        place(options.csv).write_bytes(as_csv(sections.csv_rows(report)).encode())
-    if options.markdown:
-        place(options.markdown).write_bytes(as_markdown("Scrimmage report", tables).encode())
-    if options.plots:
-        from scrimmage.report.plots import write_plots
-
-        write_plots(report, decided(runs), made(options.plots))
-    if options.html or options.open:
+    contents = Contents(options.seed, options.baseline or [], options.judge, options.judge_url)
+    page = _page(options)
+    files = Files(options.junit, options.csv, options.markdown, options.plots, page, options.proposals)
+    document = report_on(options.dirs, contents, files, warn=_say)
+    if page and options.open:
         import webbrowser
 
-        from scrimmage.report.viewer import write_page
-
-        first = Path(options.dirs[0])
-        page = place(options.html or (first if first.is_dir() else first.parent) / "report.html")
-        write_page([run.folder for run in runs], page, options.proposals)
-        if options.open and not webbrowser.open(page.absolute().as_uri()):
+        if not webbrowser.open(page.absolute().as_uri()):
             _say(f"no browser could be started; open {page} yourself")
+    if options.json:
+        print(encode(document.figures).decode())
+    else:
+        print(as_text(document.tables).rstrip())
+    return PASSED if document.passed else FAILED
+
+
+def _page(options: Namespace) -> Path | None:
+    named: Path | None = options.html
+    if named or not options.open:
+        return named
+    first = Path(options.dirs[0])
+    folder = first if first.is_dir() else first.parent
+    return folder / "report.html"
 
 
 def _say(message: str) -> None:

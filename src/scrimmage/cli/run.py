@@ -4,18 +4,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-from msgspec.structs import replace
-
 from scrimmage.cli import options as shared
 from scrimmage.cli.output import console_for, finish, nothing_selected
-from scrimmage.scenario.load import gates_for, load
-from scrimmage.spec import dump
-from scrimmage.suite.blind_gates import blind_gates
-from scrimmage.suite.gates import apply_gates, with_gates
+from scrimmage.suite.harness import Harness, Settings
 from scrimmage.suite.journal import latest_suite
-from scrimmage.suite.runner import Settings, run_suite
+from scrimmage.suite.runner import run_suite
 from scrimmage.suite.store import Store
-from scrimmage.suite.unused_defaults import unused_defaults
+from scrimmage.suite.suite import Overrides
 from scrimmage.text.terminal import printable
 
 
@@ -31,18 +26,18 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    found = load(options.paths)
-    gates = gates_for(found)
-    if not (tests := shared.selected(found, options)):
-        return nothing_selected(len(found), options)
-    blind = list(blind_gates(found))
-    selection = [test.scenario.id for test in tests]
-    strict = all(test.scenario.strict for test in tests)
-    if options.shard:
-        from scrimmage.suite.shards import shard_of, versions_of
+    suite = shared.suite_for(options, Overrides(options.models, options.repeat, options.strict))
+    if not suite.selected:
+        return nothing_selected(len(suite.found), options)
+    harness = _harness(options)
+    summary = run_suite(suite, harness)
+    code = finish(summary, options, harness.console)
+    if summary.interrupted:
+        print(printable(f"interrupted; to finish, add: --resume --out {summary.dir}"), file=sys.stderr)
+    return code
 
-        versions = versions_of(found, tests)
-        tests = shard_of(tests, *options.shard)
+
+def _harness(options: Namespace) -> Harness:
     settings = Settings(
         seed=options.seed,
         keep=options.keep,
@@ -52,15 +47,7 @@ def main(options: Namespace) -> int:
         resume=options.resume,
         rerun=partial(shared.rerun_command, options=options),
     )
-    executor, console = shared.executor_for(options), console_for(options)
-    store = Store(options.out or (latest_suite() if options.resume else None))
-    summary = run_suite(tests, executor, store, console, settings)
-    summary = with_gates(summary, [*blind, *unused_defaults(found, summary, strict)])
-    if gates:
-        summary = replace(summary, quality_gates=dump(gates), strict=strict)
-    if options.shard:
-        summary = replace(summary, shard=options.shard, selection=selection, versions=versions)
-    code = finish(apply_gates(summary), options, console)
-    if summary.interrupted:
-        print(printable(f"interrupted; to finish, add: --resume --out {store.path}"), file=sys.stderr)
-    return code
+    out = options.out
+    if options.resume and not out:
+        out = latest_suite()
+    return Harness(shared.executor_for(options), Store(out), console_for(options), settings)

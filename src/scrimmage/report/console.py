@@ -46,6 +46,10 @@ class Console:
         self._write(f"{text}\n")
         self._drawn = None
 
+    def detail(self, text: str) -> None:
+        """A line that belongs to the test above it."""
+        self.line(f"        {text}")
+
     def status(self, text: str) -> None:
         """Shows what is going on, on a terminal only, until the next line replaces it."""
         now = time.monotonic()

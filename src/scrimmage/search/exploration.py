@@ -12,7 +12,6 @@ from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.asks import Request, alike, names, stored_sentences
 from scrimmage.exchange.scheduler.order import MAX_HOLD, Order, Search
 from scrimmage.history import Failure, History, Result
-from scrimmage.history.evidence import Gap
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.campaign import Attempt, Campaign, Reach
@@ -23,7 +22,7 @@ from scrimmage.search.timeouts import HangUp, is_refuted, suspect
 from scrimmage.search.trail import Trail
 from scrimmage.search.untimed import untimed
 from scrimmage.suite.executor import Executor
-from scrimmage.suite.judging import settle_stored
+from scrimmage.suite.settlement import Settlement
 from scrimmage.suite.store import Store
 from scrimmage.text.words import counted
 
@@ -118,11 +117,8 @@ class Exploration:
         plainest = (passed or self.results)[0]
         usual = {gap.message for gap in plainest.evidence.gaps}
 
-        def excuses(gap: Gap) -> bool:
-            return gap.message not in usual or ledger.excuses(gap)
-
-        ledger.add(scenario, self.results)
-        settled = {result.dir: settle_stored(result, scenario, excuses) for result in self.results}
+        settlement = Settlement(ledger, scenario, self.results, excused=lambda gap: gap.message not in usual)
+        settled = {result.dir: result for result in settlement.settle_and_save()}
         self.results = list(settled.values())
         if self.decisive.status == "PASS":
             self.decisive = plainest

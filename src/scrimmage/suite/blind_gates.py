@@ -6,12 +6,12 @@ from pathlib import Path
 
 from scrimmage.report.summary import GateReport
 from scrimmage.scenario.config import QualityGates, find_config, read_config
-from scrimmage.scenario.discovery import scenario_files
 from scrimmage.scenario.load import Test
 from scrimmage.spec import Map, Node, Scalar, SpecError, nearest
+from scrimmage.suite.other_files import OtherFiles
 
 
-def blind_gates(tests: Sequence[Test]) -> Iterator[GateReport]:
+def blind_gates(tests: Sequence[Test], others: OtherFiles) -> Iterator[GateReport]:
     """`tests` are all that were found, before any selection."""
     folders = {os.path.abspath(test.file.parent) for test in tests}
     applied = find_config(Path(os.path.commonpath(list(folders))))
@@ -21,17 +21,17 @@ def blind_gates(tests: Sequence[Test]) -> Iterator[GateReport]:
             yield GateReport("quality_gates", "warn", message)
     gates = read_config(applied).quality_gates
     if applied and gates:
-        yield from _without_tests(gates, tests, applied.parent)
+        yield from _without_tests(gates, tests, applied.parent, others)
 
 
-def _without_tests(gates: QualityGates, tests: Sequence[Test], root: Path) -> Iterator[GateReport]:
+def _without_tests(gates: QualityGates, tests: Sequence[Test], root: Path, others: OtherFiles) -> Iterator[GateReport]:
     categories = [category for entry in gates.coverage_categories for category in entry]
     priorities: list[str] = list(gates.priorities)
     kinds = [("coverage_categories", "category", categories), ("priorities", "priority", priorities)]
     for gate, key, names in kinds:
         known = {(getattr(test.scenario, key) or "").casefold() for test in tests}
         if any(name.casefold() not in known for name in names):
-            known |= _written_elsewhere(key, root, tests)
+            known |= _written_in(others.under(root), key)
         for name in names:
             if name.casefold() not in known:
                 hint = nearest(name, sorted(filter(None, known)))
@@ -39,16 +39,13 @@ def _without_tests(gates: QualityGates, tests: Sequence[Test], root: Path) -> It
                 yield GateReport(f"{gate}.{name}", "fail", message)
 
 
-def _written_elsewhere(key: str, root: Path, tests: Sequence[Test]) -> set[str]:
-    """The key's values in the project's other scenarios. They are only parsed: loading runs their Python rules."""
-    loaded = {os.path.realpath(test.file) for test in tests}
+def _written_in(files: dict[Path, list[Node]], key: str) -> set[str]:
     values: set[str] = set()
-    for file, documents in scenario_files([root], []):
-        if os.path.realpath(file) not in loaded:
-            for document in [*documents, _defaults(file)]:
-                values.update(_values(key, document))
-            if key == "priority":
-                values.add("medium")  # A scenario has it without saying so.
+    for file, documents in files.items():
+        for document in [*documents, _defaults(file)]:
+            values.update(_values(key, document))
+        if key == "priority":
+            values.add("medium")  # A scenario has it without saying so.
     return values
 
 

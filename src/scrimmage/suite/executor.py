@@ -20,3 +20,12 @@ class Executor(Protocol):
 
     def collect(self, timeout: float | None = None) -> tuple[Job, Result] | None:
         """The next run to end. None if `timeout` passes first, or if no run is going."""
+
+
+def run_alone(executor: Executor, job: Job) -> Result:
+    """Enters the executor, carries out this one run, and leaves it."""
+    with executor:
+        executor.submit(job)
+        done = executor.collect()
+    assert done
+    return done[1]

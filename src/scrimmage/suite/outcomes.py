@@ -10,6 +10,7 @@ from scrimmage.history import Result
 from scrimmage.report.logs import located, logged_tracebacks
 from scrimmage.report.summary import RunReport, TestReport
 from scrimmage.scenario.load import Test
+from scrimmage.scenario.model import Scenario
 
 
 def report_of(test: Test, results: Sequence[Result], decisive: Result | None = None, rerun: str = "") -> TestReport:
@@ -31,7 +32,7 @@ def report_of(test: Test, results: Sequence[Result], decisive: Result | None = N
         unexercised=decisive.evidence.unexercised,
         checks=decisive.checks,
         failures=[located(failure, decisive.dir, tracebacks) for failure in decisive.failures],
-        runs=[RunReport(r.dir, r.status, r.seed, r.repeat, r.attempt, r.duration_ms) for r in results],
+        runs=_runs(results),
         dir=decisive.dir,
     )
     if not report.failures:
@@ -48,10 +49,18 @@ def report_of(test: Test, results: Sequence[Result], decisive: Result | None = N
     )
 
 
+def skip_reason(scenario: Scenario) -> str | None:
+    """Why its own `skip` keeps the test from running here and now, if it does."""
+    return scenario.skip.why() if scenario.skip else None
+
+
 def skipped(test: Test, reason: str, results: Sequence[Result] = ()) -> TestReport:
     """`results` are those of a test that was stopped between its runs."""
-    runs = [RunReport(r.dir, r.status, r.seed, r.repeat, r.attempt, r.duration_ms) for r in results]
-    return replace(_described(test), skip_reason=reason, runs=runs)
+    return replace(_described(test), skip_reason=reason, runs=_runs(results))
+
+
+def _runs(results: Sequence[Result]) -> list[RunReport]:
+    return [RunReport(run.dir, run.status, run.seed, run.repeat, run.attempt, run.duration_ms) for run in results]
 
 
 def _described(test: Test) -> TestReport:

@@ -1,37 +1,47 @@
 """Judges stored runs again, by their own scenarios or by the checks of another."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterator
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from scrimmage.errors import UsageError
-from scrimmage.evidence.ledger import Ledger, Ledgers, excused_in, settle
+from scrimmage.evidence.ledger import Ledgers, excused_in
 from scrimmage.history import Event, History, Result, RunFolder
 from scrimmage.history.evidence import Gap
 from scrimmage.history.history import uncollected
-from scrimmage.report.summary import TestReport
+from scrimmage.report.summary import Summary
 from scrimmage.run.conclusion import conclude
 from scrimmage.scenario.environment import Command
-from scrimmage.scenario.load import Test, load_stored
+from scrimmage.scenario.load import Test, load, load_stored
 from scrimmage.scenario.model import Scenario
 from scrimmage.suite.outcomes import report_of
+from scrimmage.suite.settlement import Settlement
 
 
-def rejudge(folders: Sequence[RunFolder], given: list[Test] | None, strict: bool) -> Iterator[TestReport]:
+def rejudge(path: str, scenario_file: str | None, strict: bool) -> Summary:
+    """`path` is a run, or a folder of runs. Nothing stored is changed."""
+    began = time.monotonic()
+    folders = _runs_at(path)
+    given = None
+    if scenario_file:
+        given = load([scenario_file], defaults={"steps": "true"})  # Nothing is run, so a file of rules will do.
     ledgers = Ledgers()
     judged = []
     for folder in folders:
         test, result = _conclude(folder, given, strict)
-        ledger = ledgers.of(test)
-        ledger.add(test.scenario, [result])
-        judged.append((folder, test, result, ledger))
-    for folder, test, result, ledger in judged:
-        yield report_of(test, [_settled(result, test.scenario, ledger, Result.load(folder))])
+        excused = excused_in(Result.load(folder))
+        judged.append((test, Settlement(ledgers.of(test), test.scenario, [result], excused)))
+    reports = [report_of(test, settlement.settle()) for test, settlement in judged]
+    passed = not any(report.failed for report in reports)
+    return Summary(passed=passed, tests=reports, duration_ms=round((time.monotonic() - began) * 1000))
 
 
-def _settled(result: Result, scenario: Scenario, ledger: Ledger, stored: Result | None) -> Result:
-    then = excused_in(stored)
-    return settle(result, scenario, lambda gap: then(gap) or ledger.excuses(gap))
+def _runs_at(path: str) -> list[RunFolder]:
+    if Path(path).is_file():
+        return [RunFolder.find(path)]
+    return RunFolder.under(path) or [RunFolder.find(path)]
 
 
 @uncollected()
@@ -55,11 +65,14 @@ def _conclude(folder: RunFolder, given: list[Test] | None, strict: bool) -> tupl
 
 
 def _test_for(history: History, folder: RunFolder, tests: list[Test]) -> Test:
-    name, id = history.info.get("name"), history.info.get("test_id")
-    same = [test for test in tests if test.scenario.name == name] or [test for test in tests if test.scenario.id == id]
-    if not (same or len(tests) == 1):
+    name = history.info.get("name")
+    by_name = [test for test in tests if test.scenario.name == name]
+    by_id = [test for test in tests if test.scenario.id == history.info.get("test_id")]
+    if same := by_name or by_id:
+        return same[0]
+    if len(tests) != 1:
         raise UsageError(f'{folder.path} is a run of "{name}", and none of the {len(tests)} tests given has that name')
-    return (same or tests)[0]
+    return tests[0]
 
 
 def _with_checks_of(given: Scenario, stored: Scenario, history: History) -> Scenario:

@@ -1,162 +1,198 @@
 """Runs tests on an executor until each is decided."""
 
+import math
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from scrimmage.evidence.ledger import CHECK
 from scrimmage.history import Result
-from scrimmage.report.console import Console
 from scrimmage.report.style import elapsed
 from scrimmage.report.summary import Summary, TestReport
-from scrimmage.run.job import Job
 from scrimmage.sandbox.scratch import remove_folder
-from scrimmage.scenario.load import Test
-from scrimmage.suite.executor import Executor
+from scrimmage.scenario.load import Test, gates_for
+from scrimmage.scenario.model import Scenario
+from scrimmage.spec import dump
+from scrimmage.suite.blind_gates import blind_gates
+from scrimmage.suite.gates import apply_gates, with_gates
+from scrimmage.suite.harness import Harness
 from scrimmage.suite.journal import Journal
-from scrimmage.suite.judging import Judging
+from scrimmage.suite.other_files import OtherFiles
 from scrimmage.suite.outcomes import report_of, skipped
-from scrimmage.suite.schedule import Attempt, Schedule
-from scrimmage.suite.store import Store
+from scrimmage.suite.schedule import Attempt, Ended, Schedule
+from scrimmage.suite.suite import Suite
+from scrimmage.suite.unsettled import Unsettled
+from scrimmage.suite.unused_defaults import unused_defaults
 
 _TICK_SECONDS = 0.1
 
 
-class Settings(Struct, frozen=True):
-    seed: int = 1
-    """Of the first repeat. Each further one counts up from it."""
-    keep: bool = False
-    tmux: bool = False
-    time_scale: float = 1.0
-    fail_fast: bool = False
-    resume: bool = False
-    rerun: Callable[[Test], str] = lambda test: ""
-    """The command that runs a test again."""
+def run_suite(suite: Suite, harness: Harness) -> Summary:
+    """Runs the suite, or its shard, and applies the project's gates."""
+    gates = gates_for(suite.found)
+    others = OtherFiles(suite.found)
+    blind = list(blind_gates(suite.found, others))
+    summary = run_tests(suite.own_tests(), harness)
+    summary = with_gates(summary, [*blind, *unused_defaults(suite, summary, others)])
+    if gates:
+        summary = replace(summary, quality_gates=dump(gates), strict=suite.strict)
+    if suite.shard:
+        selection = [test.scenario.id for test in suite.selected]
+        summary = replace(summary, shard=suite.shard, selection=selection, versions=suite.versions())
+    return apply_gates(summary)
 
 
-def run_suite(tests: Sequence[Test], executor: Executor, store: Store, console: Console, settings: Settings) -> Summary:
-    """Enters and leaves the executor. After Ctrl-C the summary says `interrupted`. No gate is applied here."""
-    with closing(Journal(store.path, settings.resume)) as journal:
-        return _Runner(tests, executor, store, console, settings, journal).run()
+def run_tests(tests: Sequence[Test], harness: Harness) -> Summary:
+    with closing(Journal(harness.store.path, harness.settings.resume)) as journal:
+        return _Runner(tests, harness, journal).run()
 
 
 class _Runner:
-    def __init__(
-        self,
-        tests: Sequence[Test],
-        executor: Executor,
-        store: Store,
-        console: Console,
-        settings: Settings,
-        journal: Journal,
-    ) -> None:
-        self.tests, self.executor, self.store, self.console = tests, executor, store, console
-        self.settings, self.journal = settings, journal
-        self.schedule = Schedule(tests, self.decided, settings.time_scale)
-        self.judging = Judging(tests)
+    def __init__(self, tests: Sequence[Test], harness: Harness, journal: Journal) -> None:
+        self.tests = tests
+        self.harness = harness
+        self.settings = harness.settings
+        self.journal = journal
+        self.schedule = Schedule(tests, self.settings.time_scale)
+        self.unsettled = Unsettled(tests)
         self.reports: dict[int, TestReport] = {}
         self.blockers: dict[str, str] = {}
         """For a test's id, the failed test that blocks its dependants."""
         self.going: dict[str, Attempt] = {}
         self.carried: dict[Attempt, str] = {}
         """The workspace that an attempt inherits."""
-        self.began = time.monotonic()
         self.quiet = False
 
     def run(self) -> Summary:
-        interrupted = False
-        try:
-            with self.executor:
-                self.schedule.begin()
-                while self.step():
-                    pass
-        except KeyboardInterrupt:
-            interrupted = True
+        with self.harness.running():
+            self.schedule.begin()
+            self.report_ended()
+            while self.step():
+                pass
         self.quiet = True  # A line for each test that never ran would bury the failure.
-        abandoned = self.schedule.abandon("interrupted" if interrupted else "--fail-fast stopped the suite")
+        reason = "interrupted" if self.harness.interrupted else "--fail-fast stopped the suite"
+        abandoned = self.schedule.abandon(reason)
+        self.report_ended()
         reports = [self.reports[index] for index in sorted(self.reports)]
-        return Summary(
-            passed=not (interrupted or any(report.failed for report in reports)),
-            tests=reports,
-            dir=self.store.path,
-            duration_ms=round((time.monotonic() - self.began) * 1000),
-            interrupted=interrupted,
-            complete=not (abandoned or interrupted),
-        )
+        return self.harness.summary(reports, complete=not abandoned)
 
     def step(self) -> bool:
         """Starts what may start, and waits for one run. Whether there is more to do."""
-        # A few runs wait in the executor, so that no worker idles while a result is handled.
-        room = self.executor.slots * (1 if self.settings.fail_fast else 2)
-        while len(self.going) < room and not self.stopping and (due := self.schedule.take(time.monotonic())):
+        while self.may_start:
+            due = self.schedule.take(time.monotonic())
+            if due is None:
+                break
             self.start(due)
-        retry = None if self.stopping or len(self.going) >= room else self.schedule.next_retry
-        if not self.going and retry is None:
+        next_retry = self.schedule.next_retry if self.may_start else None
+        if self.going or next_retry is not None:
+            self.wait(next_retry)
+            return True
+        awaited = self.unsettled.first_awaited()
+        if awaited is None or not self.may_start:
             return False
-        wait = None if retry is None else max(0, retry - time.monotonic())
-        if self.console.live:
-            self.console.status(self.progress())
-            wait = min(wait or _TICK_SECONDS, _TICK_SECONDS)
-        if not self.going:
-            time.sleep(wait or 0)
-        elif done := self.executor.collect(wait):
-            self.ended(self.going.pop(done[0].folder), done[1], time.monotonic())
+        # A verdict waits for a case that itself depends on that verdict. One of the two must go first.
+        self.schedule.start_early(awaited)
         return True
 
     @property
-    def stopping(self) -> bool:
-        return self.settings.fail_fast and self.schedule.any_failed
+    def may_start(self) -> bool:
+        slots = self.harness.executor.slots
+        if self.settings.fail_fast:
+            return len(self.going) < slots and not self.schedule.failed
+        # A few runs wait in the executor, so that no worker idles while a result is handled.
+        return len(self.going) < 2 * slots
+
+    def wait(self, next_retry: float | None) -> None:
+        """Until a run ends, a retry is due, or the line of progress needs drawing again."""
+        limits = []
+        if next_retry is not None:
+            limits.append(max(0, next_retry - time.monotonic()))
+        if self.harness.console.live:
+            self.harness.console.status(self.progress())
+            limits.append(_TICK_SECONDS)
+        if not self.going:
+            time.sleep(min(limits))
+        elif done := self.harness.executor.collect(min(limits, default=None)):
+            job, result = done
+            self.record(self.going.pop(job.folder), result, time.monotonic())
 
     def start(self, run: Attempt) -> None:
-        scenario, settings = self.tests[run.test].scenario, self.settings
-        seed = settings.seed + run.repeat - 1
+        scenario = self.tests[run.test].scenario
+        seed = self.settings.seed + run.repeat - 1
         if result := self.journal.finished(scenario, seed, run.repeat, run.attempt):
-            self.ended(run, result, -float("inf"))  # Its back-off is long over.
+            self.record(run, result, -math.inf)  # Its back-off is long over.
             return
-        parts = [f"repeat-{run.repeat}"] * (scenario.repeat > 1) + [f"attempt-{run.attempt}"] * (run.attempt > 1)
-        job = Job(
-            scenario,
-            self.store.folder(scenario.id, *parts),
+        name = [scenario.id]
+        if scenario.repeat > 1:
+            name.append(f"repeat-{run.repeat}")
+        if run.attempt > 1:
+            name.append(f"attempt-{run.attempt}")
+        job = replace(
+            self.harness.job(scenario, self.harness.store.folder(*name)),
             seed=seed,
             repeat=run.repeat,
             attempt=run.attempt,
-            keep=settings.keep or bool(scenario.retry and not scenario.retry.reset_state),
-            out=self.store.path,
-            time_scale=settings.time_scale,
-            tmux=settings.tmux,
+            keep=self.settings.keep or _carries_workspace(scenario),
             carry=self.carried.get(run),
         )
         self.journal.started(job.folder)
         self.going[job.folder] = run
-        self.executor.submit(job)
+        self.harness.executor.submit(job)
 
-    def ended(self, run: Attempt, result: Result, now: float) -> None:
+    def record(self, run: Attempt, result: Result, now: float) -> None:
         again = self.schedule.record(run, result, now)
-        retry = self.tests[run.test].scenario.retry
-        if retry and not retry.reset_state:
-            workspace = os.path.abspath(os.path.join(result.dir, "workspace"))
-            spent = [self.carried.pop(run, None), None if again else workspace]
-            if again and os.path.isdir(workspace):
-                self.carried[run._replace(attempt=run.attempt + 1)] = workspace
-            for folder in [] if self.settings.keep else filter(None, spent):
+        self.report_ended()
+        if _carries_workspace(self.tests[run.test].scenario):
+            self.pass_on_workspace(run, result, again)
+
+    def pass_on_workspace(self, run: Attempt, result: Result, again: bool) -> None:
+        workspace = os.path.abspath(os.path.join(result.dir, "workspace"))
+        spent = []
+        if run in self.carried:
+            spent.append(self.carried.pop(run))
+        if not again:
+            spent.append(workspace)
+        elif os.path.isdir(workspace):
+            self.carried[run.retry] = workspace
+        if not self.settings.keep:
+            for folder in spent:
                 remove_folder(Path(folder))
 
-    def decided(self, index: int, results: list[Result], skip_reason: str | None) -> None:
-        if skip_reason:
-            test = self.tests[index]
-            self.tell(index, replace(skipped(test, skip_reason, results), blocked_by=self.blocker(test)))
-        for place, settled in self.judging.add(index, None if skip_reason else results):
-            test = self.tests[place]
-            report = report_of(test, settled)
-            if report.failed:
-                report = replace(report, rerun=self.rerun(test, report) or UNSET)
-                self.schedule.fail(place)
-            self.tell(place, report)
+    def report_ended(self) -> None:
+        """A verdict may end further tests, by skipping the dependants of one that failed."""
+        while self.schedule.ended:
+            ended = self.schedule.ended.popleft()
+            self.take_in(ended)
+            for index, settlement in self.unsettled.take_ready(ended.test).items():
+                self.decide(index, settlement.settle_and_save())
+
+    def take_in(self, ended: Ended) -> None:
+        test = self.tests[ended.test]
+        if ended.skip_reason:
+            self.unsettled.skip(ended.test)
+            report = skipped(test, ended.skip_reason, ended.results)
+            self.report(ended.test, replace(report, blocked_by=self.blocker(test)))
+            return
+        settlement = self.unsettled.add(ended.test, ended.results)
+        if ended.test in self.schedule.failed:
+            self.blockers[test.scenario.id] = test.scenario.id
+        elif not settlement.can_fail:
+            self.schedule.confirm(ended.test)
+
+    def decide(self, index: int, results: list[Result]) -> None:
+        test = self.tests[index]
+        report = report_of(test, results)
+        if report.failed:
+            report = replace(report, rerun=self.rerun(test, report) or UNSET)
+            self.schedule.fail(index)
+        else:
+            self.schedule.confirm(index)
+        self.report(index, report)
 
     def rerun(self, test: Test, report: TestReport) -> str:
         """What a file's cases share is judged only when they all run, so that failure needs the whole file."""
@@ -164,19 +200,25 @@ class _Runner:
             test = replace(test, alone=True)
         return self.settings.rerun(test)
 
-    def tell(self, index: int, report: TestReport) -> None:
+    def report(self, index: int, report: TestReport) -> None:
         self.reports[index] = report
         if report.failed or report.blocked_by:
             self.blockers[report.test_id] = report.blocked_by or report.test_id
         if not self.quiet or report.failed:
-            self.console.test(report)
+            self.harness.console.test(report)
 
     def blocker(self, test: Test) -> str | UnsetType:
         """The failed test that this one depends on, directly or not."""
         return next((self.blockers[id] for id in test.scenario.dependencies if id in self.blockers), UNSET)
 
     def progress(self) -> str:
-        running = list(self.going.values())[: self.executor.slots]
+        running = list(self.going.values())[: self.harness.executor.slots]
         names = ", ".join(dict.fromkeys(self.tests[run.test].scenario.name for run in running))
-        clock = elapsed(max(1000, (time.monotonic() - self.began) * 1000))
-        return f"[{len(self.reports)}/{len(self.tests)}] {clock} {f'running {names}' if names else 'waiting to retry'}"
+        doing = f"running {names}" if names else "waiting to retry"
+        clock = elapsed(max(1000, self.harness.elapsed_ms))
+        return f"[{len(self.reports)}/{len(self.tests)}] {clock} {doing}"
+
+
+def _carries_workspace(scenario: Scenario) -> bool:
+    """Whether a retry starts from the files that the attempt before it left."""
+    return scenario.retry is not None and not scenario.retry.reset_state

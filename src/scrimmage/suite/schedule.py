@@ -1,12 +1,13 @@
-"""Which run comes next, and when a test is decided. It starts nothing and reads no clock."""
+"""Which run comes next, and when a test has ended. It starts nothing and reads no clock."""
 
 import heapq
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from scrimmage.history import Result
 from scrimmage.scenario.load import Test
+from scrimmage.suite.outcomes import skip_reason
 from scrimmage.suite.retries import wait_before_retry
 
 
@@ -17,43 +18,49 @@ class Attempt(NamedTuple):
     repeat: int = 1
     attempt: int = 1
 
+    @property
+    def retry(self) -> "Attempt":
+        return self._replace(attempt=self.attempt + 1)
+
+
+class Ended(NamedTuple):
+    """A test that gets no further run."""
+
+    test: int
+    results: list[Result]
+    skip_reason: str | None
+
 
 class Schedule:
-    """`decided` is told of each test once: with its results, and the reason if it was skipped."""
+    """A test is named by its index. One whose runs all passed may still fail, so its dependants wait for `confirm`."""
 
-    def __init__(
-        self,
-        tests: Sequence[Test],
-        decided: Callable[[int, list[Result], str | None], None],
-        time_scale: float = 1.0,
-    ) -> None:
+    def __init__(self, tests: Sequence[Test], time_scale: float = 1.0) -> None:
         self._scenarios = [test.scenario for test in tests]
-        self._decided, self._time_scale = decided, time_scale
-        self._results: dict[int, list[Result]] = {index: [] for index in range(len(tests))}
-        """Of the tests that are not decided yet."""
+        self._time_scale = time_scale
+        self._open: dict[int, list[Result]] = {index: [] for index in range(len(tests))}
+        """The results so far of the tests that have not ended."""
         self._repeats_left = [scenario.repeat for scenario in self._scenarios]
-        self._failed: set[int] = set()
         self._needs = [set(scenario.dependencies) for scenario in self._scenarios]
+        self._index_of = {scenario.id: index for index, scenario in enumerate(self._scenarios)}
         self._dependants: dict[str, list[int]] = defaultdict(list)
         self._ready: list[Attempt] = []
         self._delayed: list[tuple[float, Attempt]] = []
+        self.failed: set[int] = set()
+        self.ended: deque[Ended] = deque()
+        """Each test is put here once, for the caller to take."""
 
     def begin(self) -> None:
-        ids = {scenario.id for scenario in self._scenarios}
         for index, needs in enumerate(self._needs):
             for id in needs:
                 self._dependants[id].append(index)
         for index, scenario in enumerate(self._scenarios):
-            if reason := scenario.skip and scenario.skip.why():
-                self._decide(index, reason)
-            elif missing := self._needs[index] - ids:
-                self._decide(index, f"it depends on {min(missing)}, which is not in this suite")
+            missing = self._needs[index] - self._index_of.keys()
+            if reason := skip_reason(scenario):
+                self._skip([index], reason)
+            elif missing:
+                self._skip([index], f"it depends on {min(missing)}, which is not in this suite")
             elif not scenario.dependencies:
                 heapq.heappush(self._ready, Attempt(index))
-
-    @property
-    def any_failed(self) -> bool:
-        return bool(self._failed)
 
     @property
     def next_retry(self) -> float | None:
@@ -62,7 +69,8 @@ class Schedule:
 
     def take(self, now: float) -> Attempt | None:
         while self._delayed and self._delayed[0][0] <= now:
-            heapq.heappush(self._ready, heapq.heappop(self._delayed)[1])
+            _, retry = heapq.heappop(self._delayed)
+            heapq.heappush(self._ready, retry)
         if not self._ready:
             return None
         due = heapq.heappop(self._ready)
@@ -72,39 +80,59 @@ class Schedule:
 
     def record(self, run: Attempt, result: Result, now: float) -> bool:
         """Whether the run will be tried again."""
-        self._results[run.test].append(result)
-        if (wait := wait_before_retry(self._scenarios[run.test], result)) is not None:
-            heapq.heappush(self._delayed, (now + wait * self._time_scale, run._replace(attempt=run.attempt + 1)))
+        self._open[run.test].append(result)
+        wait = wait_before_retry(self._scenarios[run.test], result)
+        if wait is not None:
+            heapq.heappush(self._delayed, (now + wait * self._time_scale, run.retry))
             return True
         if result.status != "PASS":
-            self._failed.add(run.test)
+            self.failed.add(run.test)
         self._repeats_left[run.test] -= 1
         if not self._repeats_left[run.test]:
-            self._decide(run.test, None)
+            self._end(run.test, None)
+            if run.test in self.failed:
+                self.fail(run.test)
         return False
 
+    def confirm(self, index: int) -> None:
+        """Lets the dependants of a test that has passed start."""
+        id = self._scenarios[index].id
+        for dependant in self._dependants[id]:
+            needs = self._needs[dependant]
+            if id in needs and dependant in self._open:
+                needs.remove(id)
+                if not needs:
+                    heapq.heappush(self._ready, Attempt(dependant))
+
     def fail(self, index: int) -> None:
-        """Counts a test as failed, though each of its runs passed."""
-        self._failed.add(index)
+        """Counts a test that has ended as failed, and skips its dependants."""
+        self.failed.add(index)
+        id = self._scenarios[index].id
+        self._skip(self._dependants[id], f"it depends on {id}, which failed")
+
+    def start_early(self, index: int) -> None:
+        """Starts this test, or else the first that it waits for, though what that one needs is not confirmed."""
+        while unrun := self._open.keys() & {self._index_of[id] for id in self._needs[index]}:
+            index = min(unrun)
+        self._needs[index].clear()
+        heapq.heappush(self._ready, Attempt(index))
 
     def abandon(self, reason: str) -> bool:
-        """Decides every open test: one failed repeat is enough to fail, and the others are skipped. Whether any was."""
-        open_tests, self._results = self._results, {}
-        for index, results in open_tests.items():
-            self._decided(index, results, None if index in self._failed else reason)
+        """Ends every open test: one failed repeat is enough to fail, and the others are skipped. Whether any was."""
+        open_tests = list(self._open)
+        for index in open_tests:
+            self._end(index, None if index in self.failed else reason)
         return bool(open_tests)
 
-    def _decide(self, first: int, first_reason: str | None) -> None:
-        pending = [(first, first_reason)]
-        for index, reason in pending:  # It grows on the way, since a chain of dependants may be long.
-            if index not in self._results:
-                continue
-            self._decided(index, self._results.pop(index), reason)
-            id = self._scenarios[index].id
-            for dependant in self._dependants[id]:
-                if reason or index in self._failed:
-                    pending.append((dependant, f"it depends on {id}, which {'was skipped' if reason else 'failed'}"))
-                else:
-                    self._needs[dependant].discard(id)
-                    if not self._needs[dependant] and dependant in self._results:
-                        heapq.heappush(self._ready, Attempt(dependant))
+    def _skip(self, tests: Sequence[int], reason: str) -> None:
+        """With all that depend on them. A chain of those may be too long for recursion."""
+        pending = deque((index, reason) for index in tests)
+        while pending:
+            index, reason = pending.popleft()
+            if index in self._open:
+                self._end(index, reason)
+                id = self._scenarios[index].id
+                pending += [(other, f"it depends on {id}, which was skipped") for other in self._dependants[id]]
+
+    def _end(self, index: int, reason: str | None) -> None:
+        self.ended.append(Ended(index, self._open.pop(index), reason))

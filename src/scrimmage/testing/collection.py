@@ -20,8 +20,8 @@ from scrimmage.report.summary import Summary, TestReport
 from scrimmage.scenario.discovery import scenario_files
 from scrimmage.scenario.load import Test, load
 from scrimmage.spec import SpecError
+from scrimmage.suite.outcomes import skip_reason
 from scrimmage.suite.store import Store, new_folder
-from scrimmage.testing.plugin import NOTES
 from scrimmage.testing.siblings import Siblings
 from scrimmage.text.terminal import printable
 
@@ -29,6 +29,11 @@ _STORE = pytest.StashKey[Store]()
 
 
 class ScenarioFile(pytest.File):
+    def __init__(self, *, notes: Path, **keywords: Any) -> None:
+        """`notes` is the folder through which its cases learn of each other's runs."""
+        super().__init__(**keywords)
+        self._notes = notes
+
     def collect(self) -> Iterator[pytest.Item]:
         sources = [self.path]
         try:
@@ -41,7 +46,8 @@ class ScenarioFile(pytest.File):
                 raise self.CollectError(str(error)) from None
         for test in tests:
             name = test.scenario.name.partition(" :: ")[2] or test.scenario.name
-            yield ScenarioTest.from_parent(self, name=name.replace("::", ":"), test=test, sources=sources)
+            name = name.replace("::", ":")
+            yield ScenarioTest.from_parent(self, name=name, test=test, sources=sources, notes=self._notes)
 
 
 def _with_neighbours(file: Path) -> list[Path]:
@@ -58,13 +64,14 @@ def _with_neighbours(file: Path) -> list[Path]:
 class ScenarioTest(pytest.Item):
     """It runs the `scrimmage` command, since pytest may have threads, and a process with threads must not fork."""
 
-    def __init__(self, *, test: Test, sources: list[Path], **keywords: Any) -> None:
+    def __init__(self, *, test: Test, sources: list[Path], notes: Path, **keywords: Any) -> None:
         super().__init__(**keywords)
         self.test = test
         self.sources = sources
+        self._siblings = Siblings(test, notes)
         self.add_marker("scrimmage")
         self.extra_keyword_matches.update([test.scenario.name, *test.scenario.tags])
-        if reason := test.scenario.skip and test.scenario.skip.why():
+        if reason := skip_reason(test.scenario):
             self.add_marker(pytest.mark.skip(reason=reason))
 
     def runtest(self) -> None:
@@ -82,7 +89,7 @@ class ScenarioTest(pytest.Item):
 
     def _judge(self, report: TestReport) -> None:
         runs = [self.config.invocation_params.dir / run.dir for run in report.runs]
-        shared = Siblings(self.test, self.config.stash[NOTES]).settled_by(runs)
+        shared = self._siblings.settled_by(runs)
         failure = explain(report, Style(width=120)) if report.failed else []
         if fatal := [f"  {CHECK}: {printable(unused.message)}" for unused in shared if unused.strict]:
             failure = [*failure, f"No case of {self.path.name} used this, and `strict` is on:", *fatal]
@@ -103,7 +110,8 @@ class ScenarioTest(pytest.Item):
         return self.path, self.test.line - 1, self.test.scenario.name
 
     def _run(self) -> tuple[bytes, bytes]:
-        config, id = self.config, self.test.scenario.id
+        config = self.config
+        id = self.test.scenario.id
         here = config.invocation_params.dir
         if _STORE not in config.stash:
             config.stash[_STORE] = Store(new_folder(here))

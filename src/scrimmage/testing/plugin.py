@@ -21,7 +21,7 @@ _TELLING_KEY = rb"""["']?(?:run|steps|agents|faults|ex[pe]\w*t\w*|rul\w*|cases?)
 _TELLING_ANYWHERE = rb"""\$\{?(?:SCENARIO_DIR|SCRIMMAGE_)|\b(?:rules|faults|violates|agents|script)["']? *:"""
 _MOST_LISTED = 10
 
-NOTES = pytest.StashKey[Path]()
+_NOTES = pytest.StashKey[Path]()
 """A folder that all the processes of one pytest session share. It is made on first use."""
 
 _OWNERSHIP: "pytest.StashKey[Ownership]" = pytest.StashKey()
@@ -44,15 +44,15 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "scrimmage_unanswered: scrimmage_gateway may leave a request unanswered")
     config.stash[_NOT_RUN] = set()
     if notes := getattr(config, "workerinput", {}).get("scrimmage_notes"):
-        config.stash[NOTES] = Path(notes)
+        config.stash[_NOTES] = Path(notes)
     else:
-        notes = config.stash[NOTES] = Path(tempfile.gettempdir(), f"scrimmage-pytest-{os.urandom(8).hex()}")
+        notes = config.stash[_NOTES] = Path(tempfile.gettempdir(), f"scrimmage-pytest-{os.urandom(8).hex()}")
         config.add_cleanup(lambda: shutil.rmtree(notes, ignore_errors=True))
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node: Any) -> None:
-    node.workerinput["scrimmage_notes"] = str(node.config.stash[NOTES])
+    node.workerinput["scrimmage_notes"] = str(node.config.stash[_NOTES])
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -65,7 +65,8 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Generator[
     if _is_ours(file_path, parent.session, claimed=bool(others)):
         from scrimmage.testing.collection import ScenarioFile
 
-        outcome.force_result([*others, ScenarioFile.from_parent(parent, path=file_path)])
+        ours = ScenarioFile.from_parent(parent, path=file_path, notes=parent.config.stash[_NOTES])
+        outcome.force_result([*others, ours])
 
 
 def _is_ours(file: Path, session: pytest.Session, claimed: bool) -> bool:

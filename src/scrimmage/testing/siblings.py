@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from scrimmage.evidence.ledger import CHECK, Ledger, settle
+from scrimmage.evidence.ledger import CHECK, Ledger
 from scrimmage.history import Result, RunFolder
 from scrimmage.scenario.load import Test
+from scrimmage.suite.settlement import Settlement
 
 
 class Unused(NamedTuple):
@@ -38,17 +39,15 @@ class Siblings:
         return [unused for unused in dict.fromkeys(self._unused(everyone)) if unused not in earlier]
 
     def _unused(self, results: Mapping[str, list[Result]]) -> Iterator[Unused]:
-        cases = self._test.cases
         ledger = Ledger(self._test)
-        for case in cases:
-            ledger.add(case, results[case.name])
-        for case in cases:
+        settlements = [(case, Settlement(ledger, case, results[case.name])) for case in self._test.cases]
+        for case, settlement in settlements:
             if CHECK in case.expectations.violates:
                 continue
-            for result in results[case.name]:
-                for warning in settle(result, case, ledger.excuses).warnings:
-                    if warning not in result.warnings:
-                        yield Unused(warning, strict=CHECK in result.checks)
+            for alone, together in zip(results[case.name], settlement.settle(), strict=True):
+                for warning in together.warnings:
+                    if warning not in alone.warnings:
+                        yield Unused(warning, strict=CHECK in alone.checks)
 
     def _note(self, name: str) -> Path:
         return self._notes / sha256(ascii((self._test.file.absolute(), name)).encode()).hexdigest()

@@ -76,7 +76,7 @@ def site(tmp_path_factory):
         odd=odd(runs).id,
     )
     long(project.path / "long")
-    demo = ROOT / "src/scrimmage/cli/demo_team/team.yaml"
+    demo = ROOT / "src/scrimmage/search/draft/sample_team/team.yaml"
     for command in (
         ("run", demo, "-k", "reviews itself", "--out", "real"),
         ("proposals", "analyze", "runs", "--no-link"),

@@ -16,6 +16,7 @@ from scrimmage.search.draft.agents import agents_in
 from scrimmage.search.draft.logs import sources_in
 from scrimmage.search.draft.writing import draft_text
 from scrimmage.spec import read
+from scrimmage.suite.executor import run_alone
 from scrimmage.suite.pool import Pool
 from scrimmage.suite.store import Store
 from scrimmage.text.words import counted, listing
@@ -24,30 +25,42 @@ MAX_COPIED_FILES = 2000
 MAX_REQUESTS = 30
 
 
-def draft(command: list[str], folder: Path, timeout: float) -> tuple[str, list[str]]:
-    """The text of a scenario for a file in `folder`, and what the user should know about the run behind it."""
-    start = _start(command, folder)
-    trial = {"script": {"*": {"python": f"{probe.__file__}:answer"}}, "max_requests": MAX_REQUESTS, "expected": {}}
-    scenario = read(
-        Scenario, start | trial | {"id": "init", "scenario_dir": str(folder.absolute()), "timeout": timeout}
-    )
-    store, began = Store(None), time.time() - 0.1  # File times come from a coarser clock.
-    with Pool(1, adopt=True) as pool:
-        pool.submit(Job(scenario, str(store.folder("init")), keep=True, out=str(store.path)))
-        done = pool.collect()
-    assert done
-    result = done[1]
-    if result.status == "ERROR":
-        raise InternalError(result.failures[0].message)
-    history, workspace = History.load(result.dir), Path(result.dir, "workspace")
-    agents, sources = agents_in(history), sources_in(workspace, began)
+def write_draft(command: list[str], file: Path, timeout: float) -> list[str]:
+    """Returns what the user should know about the run behind the scenario."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    start = _start(command, file.parent)
+    began = time.time() - 0.1  # File times come from a coarser clock.
+    result = _run(start, file.parent, timeout)
+    history = History.load(result.dir)
+    workspace = Path(result.dir, "workspace")
+    agents = agents_in(history)
+    sources = sources_in(workspace, began)
     remove_folder(workspace)
     if history.latest("process.started") is None:
         raise UsageError(result.failures[0].message)
-    names = [agent.name for agent in agents]
-    notes = [f"saw {counted(len(names), 'agent')}{': ' if names else ''}{listing(names)}"]
-    notes += [f"saw events in {source['file']}" for source, _ in sources]
-    return draft_text(start | {"strict": True}, agents, sources), [*notes, *_troubles(result)]
+    file.write_text(draft_text(start | {"strict": True}, agents, sources), encoding="utf-8")
+
+    seen = f"saw {counted(len(agents), 'agent')}"
+    if agents:
+        seen += f": {listing([agent.name for agent in agents])}"
+    return [seen, *(f"saw events in {source['file']}" for source, _ in sources), *_troubles(result)]
+
+
+def _run(start: dict[str, Any], folder: Path, timeout: float) -> Result:
+    trial = {
+        "id": "init",
+        "scenario_dir": str(folder.absolute()),
+        "script": {"*": {"python": f"{probe.__file__}:answer"}},
+        "max_requests": MAX_REQUESTS,
+        "timeout": timeout,
+        "expected": {},
+    }
+    scenario = read(Scenario, start | trial)
+    store = Store(None)
+    result = run_alone(Pool(1, adopt=True), Job(scenario, store.folder("init"), keep=True, out=store.path))
+    if result.status == "ERROR":
+        raise InternalError(result.failures[0].message)
+    return result
 
 
 def _start(command: list[str], folder: Path) -> dict[str, Any]:

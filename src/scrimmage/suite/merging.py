@@ -1,57 +1,16 @@
-"""Splits a suite over machines, and puts their summaries together again."""
+"""Puts the summaries of suites, and of their shards, together."""
 
-import heapq
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from hashlib import sha256
+from collections import Counter
+from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from scrimmage.report.summary import SUMMARY_FILE, GateReport, Summary
-from scrimmage.scenario.load import Test
-from scrimmage.spec import dump
 from scrimmage.suite.gates import apply_gates, with_gates
-from scrimmage.text.encoding import encode
 from scrimmage.text.words import counted, listing
-
-
-def shard_of(tests: Sequence[Test], index: int, total: int) -> list[Test]:
-    """Shard `index`, from 1. It depends on the ids alone, so every machine splits alike."""
-    loads = [(0, shard) for shard in range(1, min(total, len(tests)) + 1)]
-    repeats = {test.scenario.id: test.scenario.repeat for test in tests}
-    weighed = [(sum(repeats.get(id, 0) for id in group), sorted(group)) for group in _groups(tests)]
-    mine: set[str] = set()
-    for weight, group in sorted(weighed, key=lambda pair: (-pair[0], pair[1])):
-        load, shard = loads[0]
-        heapq.heapreplace(loads, (load + weight, shard))
-        if shard == index:
-            mine.update(group)
-    return [test for test in tests if test.scenario.id in mine]
-
-
-def _groups(tests: Sequence[Test]) -> Iterable[set[str]]:
-    """The ids of tests that dependencies tie together."""
-    ties: dict[str, set[str]] = defaultdict(set)
-    for test in tests:
-        ties[test.scenario.id].update(test.scenario.dependencies)
-        for id in test.scenario.dependencies:
-            ties[id].add(test.scenario.id)
-    while ties:
-        group, pending = set[str](), [next(iter(ties))]
-        while pending:
-            group.add(id := pending.pop())
-            pending += ties.pop(id, ())
-        yield group
-
-
-def versions_of(found: Sequence[Test], selected: Sequence[Test]) -> dict[str, str]:
-    """A digest of each selected scenario as it was found: before options changed it, and wherever it is checked out."""
-    ids = {test.scenario.id for test in selected}
-    scenarios = (replace(test.scenario, scenario_dir="") for test in found if test.scenario.id in ids)
-    return {scenario.id: sha256(encode(dump(scenario))).hexdigest()[:12] for scenario in scenarios}
 
 
 def merge_suites(paths: Iterable[str | Path]) -> Summary | None:
@@ -66,16 +25,20 @@ def merge_suites(paths: Iterable[str | Path]) -> Summary | None:
     shards = [part for part in parts if part.shard]
     wholes = [part for part in parts if not part.shard]
     if shards:
-        first = shards[0]
-        whole = replace(_joined(shards), gates=first.gates, quality_gates=first.quality_gates, strict=first.strict)
-        whole = apply_gates(whole)
-        problem = _split_problem(shards) or _selection_problem(shards) or _ungated_failure(whole)
-        if problem:
-            whole = replace(whole, passed=False, gates=[GateReport("shards", "fail", problem), *whole.gates])
-        elif drift := _version_problem(shards):
-            whole = with_gates(whole, [GateReport("shards", "warn", drift)])
-        wholes.append(whole)
+        wholes.append(_whole_of(shards))
     return wholes[0] if len(wholes) == 1 else _joined(wholes)
+
+
+def _whole_of(shards: list[Summary]) -> Summary:
+    first = shards[0]
+    whole = replace(_joined(shards), gates=first.gates, quality_gates=first.quality_gates, strict=first.strict)
+    whole = apply_gates(whole)
+    problem = _split_problem(shards) or _selection_problem(shards) or _ungated_failure(whole)
+    if problem:
+        return replace(whole, passed=False, gates=[GateReport("shards", "fail", problem), *whole.gates])
+    if drift := _version_problem(shards):
+        return with_gates(whole, [GateReport("shards", "warn", drift)])
+    return whole
 
 
 def _joined(parts: list[Summary]) -> Summary:
@@ -95,8 +58,11 @@ def _split_problem(parts: list[Summary]) -> str | None:
     if len(totals) > 1:
         return f"these shards come from different splits: into {' and into '.join(map(str, totals))}"
     for index in range(1, totals[0] + 1):
-        if (times := seen[index, totals[0]]) != 1:
-            return f"shard {index}/{totals[0]} is {f'there {times} times' if times else 'missing'}"
+        times = seen[index, totals[0]]
+        if times == 0:
+            return f"shard {index}/{totals[0]} is missing"
+        if times > 1:
+            return f"shard {index}/{totals[0]} is there {times} times"
     return None
 
 

@@ -1,0 +1,52 @@
+"""Stores trace files as a run."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from scrimmage.checks.expected import Expected
+from scrimmage.history import History, Log, RunFolder
+from scrimmage.run.conclusion import conclude
+from scrimmage.scenario.load import slug
+from scrimmage.scenario.model import Scenario
+from scrimmage.spec import dump
+from scrimmage.suite.store import Store
+from scrimmage.text.encoding import encode
+from scrimmage.traces.importing import agents_of, read_steps, write_history
+
+
+class Imported(Struct, frozen=True, kw_only=True):
+    format: int = 1
+    dir: str
+    spans: int
+    agents: list[str]
+    model_calls: int
+    tool_calls_total: int
+    total_tokens: int
+
+
+def import_run(files: list[Path], out: str | None, name: str | None) -> Imported:
+    steps = read_steps(files)
+    name = name or files[0].name.partition(".")[0] or "trace"
+    id = slug(name) or "trace"
+    folder = RunFolder(Store(out, shared=True).folder(id))
+    os.makedirs(folder.path)
+    # A scenario must run something. Nothing ever runs this one, since `replay` refuses an imported run.
+    scenario = Scenario(name=name, id=id, description="Imported from a trace.", run=":", expected=Expected())
+    folder.scenario.write_bytes(encode(dump(scenario)) + b"\n")
+    with closing(Log(folder)) as log:
+        write_history(log, steps, scenario)
+    result = conclude(History.load(folder.path), replace(scenario, run=None), folder)
+    folder.result.write_bytes(encode(result) + b"\n")
+    metrics = result.metrics or {}
+    return Imported(
+        dir=result.dir,
+        spans=len(steps),
+        agents=agents_of(steps),
+        model_calls=metrics["model_calls"],
+        tool_calls_total=metrics["tool_calls_total"],
+        total_tokens=metrics["total_tokens"],
+    )
