@@ -23,7 +23,8 @@ from scrimmage.agent.records import (
     ToolCall,
     Usage,
 )
-from scrimmage.agent.tools import Tool, ToolError, as_text, check_args, parse_args
+from scrimmage.agent.tools import Tool, ToolError, check_args, parse_args
+from scrimmage.text.json_text import as_text
 
 _WAITING = "This call has not run: it waits for a person's approval."
 _UNFINISHED = "Error: this call did not finish."

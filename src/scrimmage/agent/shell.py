@@ -9,8 +9,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
-from scrimmage.agent.tools import ToolError
-from scrimmage.agent.workspace import MAX_READ_BYTES
+from scrimmage.agent.tools import MAX_READ_BYTES, ToolError
 
 _READ_ONLY = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev"]
 
@@ -20,10 +19,10 @@ def run_command(command: str, root: Path, timeout: float) -> str:
     # Output goes to a file, since a pipe would stay open for as long as anything runs in the background.
     with TemporaryDirectory(ignore_cleanup_errors=True) as tmp, TemporaryFile() as output:
         env = {name: value for name, value in os.environ.items() if name != "OPENAI_API_KEY"} | {"TMPDIR": tmp}
-        walls = [*_READ_ONLY, "--bind", tmp, tmp, "--bind", str(root), str(root)] if _can_confine() else []
+        confinement = [*_READ_ONLY, "--bind", tmp, tmp, "--bind", str(root), str(root)] if _can_confine() else []
         try:
             process = subprocess.Popen(
-                [*walls, "/bin/sh", "-c", command],
+                [*confinement, "/bin/sh", "-c", command],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -34,7 +33,8 @@ def run_command(command: str, root: Path, timeout: float) -> str:
         except (OSError, ValueError) as error:
             raise ToolError(f"the command cannot be started: {error}") from None
         try:
-            problem = f"exit code {code}" if (code := wait_or_kill(process, timeout)) else ""
+            code = wait_or_kill(process, timeout)
+            problem = f"exit code {code}" if code else ""
         except subprocess.TimeoutExpired:
             problem = f"killed after {timeout} s"
         output.seek(0)

@@ -8,6 +8,9 @@ from msgspec import Struct, field
 
 from scrimmage.agent.records import Args
 
+MAX_READ_BYTES = 16 * 2**20
+"""The most that a tool reads of a file or of a command's output."""
+
 _TYPES: dict[str, type | tuple[type, ...]] = {
     "string": str,
     "integer": int,
@@ -50,14 +53,13 @@ def parse_args(text: str) -> Args:
 
 
 def check_args(tool: Tool, args: Args) -> None:
-    """Checks the top level only, which is what a tool's own code takes for granted."""
+    """Checks the top level only, which is what a tool's own code takes for granted.
+
+    Not with jsonschema, whose import would double what each agent of a roster costs.
+    """
     if missing := [name for name in tool.parameters.get("required", []) if name not in args]:
         raise ToolError(f"{tool.name} needs {', '.join(missing)}")
     for name, shape in tool.parameters.get("properties", {}).items():
         kind = str(shape.get("type")) if isinstance(shape, dict) else ""
         if name in args and not isinstance(args[name], _TYPES.get(kind, object)):
             raise ToolError(f"{name} must be of type {kind}")
-
-
-def as_text(result: Any) -> str:
-    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)

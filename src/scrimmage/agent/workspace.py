@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from scrimmage.agent.records import Args
-from scrimmage.agent.tools import Tool, ToolError, schema
-
-MAX_READ_BYTES = 16 * 2**20
+from scrimmage.agent.tools import MAX_READ_BYTES, Tool, ToolError, schema
 
 
 def workspace_tools(folder: str | Path) -> list[Tool]:

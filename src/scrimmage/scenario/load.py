@@ -84,7 +84,7 @@ def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Pro
         return
     warnings: list[str] = []
     if foreign := isinstance(document.get("input"), Map):
-        from scrimmage.scenario.triagent import translate
+        from scrimmage.compat.triagent import translate
 
         try:
             base, warnings = translate(document, defaults, file.parent)

@@ -14,9 +14,11 @@ from scrimmage.scenario.environment import Command, VariableName
 from scrimmage.scenario.policy import Retry, Skip
 from scrimmage.scenario.script import Models, Script
 from scrimmage.scenario.sources import EventSource
-from scrimmage.scenario.stack import Service, Step, stack_problems
+from scrimmage.scenario.stack import Service, Step, all_steps, variable_for
 from scrimmage.scenario.tasks import Task, find_cycle
 from scrimmage.spec import AgentName, Context, Count, Duration, InputPath, Invalid, Problems, Spec
+
+_OWN_LOGS = {"main", "verify", "setup", "steps", "teardown"}
 
 
 class Scenario(Spec, frozen=True):
@@ -93,9 +95,49 @@ class Scenario(Spec, frozen=True):
         if self.timeout <= 0:
             yield Invalid("a timeout of 0 leaves no time to run", "give it some", ["timeout"])
         yield from team_problems(self.agents, self.roles, self.board)
-        yield from stack_problems(self, context)
+        yield from self._name_problems()
+        yield from self._source_problems(context)
+        yield from self._step_problems()
+        yield from self._expected_problems()
         if cycle := find_cycle(self.tasks):
             yield Invalid(f"tasks need each other: {' → '.join(cycle)}", "remove one need", ["tasks", cycle[0]])
+
+    def _name_problems(self) -> Problems:
+        for key in ("services", "workspaces"):
+            variables = set()
+            for name in getattr(self, key):
+                if not name or variable_for(name) in variables:
+                    yield Invalid(f'"{name}" has no variable of its own', "rename it", [key, name])
+                variables.add(variable_for(name))
+        for name in self.services.keys() & _OWN_LOGS:
+            yield Invalid(f'"{name}" names a log of the run itself', "rename the service", ["services", name])
+
+    def _source_problems(self, context: Context) -> Problems:
+        for name, template in self.workspaces.items():
+            if template and context.folder and not (context.folder / template).is_dir():
+                yield Invalid(f"{template} is not a folder", "name the folder that holds it", ["workspaces", name])
+        for index, source in enumerate(self.events):
+            if source.redis is not None and not source.redis.lower().startswith(("redis://", "rediss://", "${")):
+                yield Invalid("this is not a Redis URL", "write redis://HOST:PORT", ["events", index, "redis"])
+
+    def _step_problems(self) -> Problems:
+        for phase in ("setup", "steps", "teardown"):
+            for index, outer in enumerate(getattr(self, phase)):
+                actions = {step.action for step in all_steps([outer])}
+                if "stdin" in actions and not (self.run and phase == "steps"):
+                    yield Invalid(
+                        "no program is there to read this", "stdin is for `run`, from `steps`", [phase, index]
+                    )
+                if "board" in actions and not (self.board or self.roster):
+                    yield Invalid("this run has no board", "add board: {}", [phase, index])
+
+    def _expected_problems(self) -> Problems:
+        if self.run or not self.expected:
+            return
+        for key in ("exit_code", "stdout", "stderr"):
+            if getattr(self.expected, key) is not None:
+                fix = "a step has exit_code and reply, and a service has logs"
+                yield Invalid(f"{key} is about `run`, and there is none", fix, ["expected", key])
 
     @property
     def folder(self) -> Path:

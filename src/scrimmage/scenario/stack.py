@@ -3,7 +3,7 @@
 import re
 import signal
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from msgspec import UNSET
 
@@ -13,9 +13,6 @@ from scrimmage.history.matching import JsonPath
 from scrimmage.scenario.environment import Command, VariableName
 from scrimmage.spec import Context, Count, Duration, Invalid, Parse, Problems, Spec
 from scrimmage.spec.values import declared
-
-if TYPE_CHECKING:
-    from scrimmage.scenario.model import Scenario
 
 METHODS = ("get", "post", "put", "patch", "delete", "head")
 ACTIONS = (
@@ -113,7 +110,8 @@ class Http(Spec, frozen=True):
         if self.json is not UNSET and self.body is not None:
             yield Invalid("this request has both json and body", "keep one of them", ["body"])
         for method in METHODS:
-            if (url := getattr(self, method)) is not None and not url.lower().startswith(("http://", "https://", "${")):
+            url = getattr(self, method)
+            if url is not None and not url.lower().startswith(("http://", "https://", "${")):
                 yield Invalid(f'"{url}" is not a URL', "start it with http://", [method])
 
 
@@ -277,32 +275,3 @@ def all_steps(steps: Sequence[Step]) -> Iterator[Step]:
             yield from all_steps(step.repeat.steps)
         if step.wait and step.wait.until:
             yield from all_steps([step.wait.until])
-
-
-def stack_problems(scenario: "Scenario", context: Context) -> Problems:
-    """What is wrong between services, workspaces, steps and the rest of a scenario."""
-    for key in ("services", "workspaces"):
-        spellings: dict[str, str] = {}
-        for name in getattr(scenario, key):
-            if not name or spellings.setdefault(variable_for(name), name) != name:
-                yield Invalid(f'"{name}" has no variable of its own', "rename it", [key, name])
-    for name, template in scenario.workspaces.items():
-        if template and context.folder and not (context.folder / template).is_dir():
-            yield Invalid(f"{template} is not a folder", "name the folder that holds it", ["workspaces", name])
-    for index, source in enumerate(scenario.events):
-        if source.redis is not None and not source.redis.lower().startswith(("redis://", "rediss://", "${")):
-            yield Invalid("this is not a Redis URL", "write redis://HOST:PORT", ["events", index, "redis"])
-    for name in scenario.services.keys() & {"main", "verify", "setup", "steps", "teardown"}:
-        yield Invalid(f'"{name}" names a log of the run itself', "rename the service", ["services", name])
-    for phase in ("setup", "steps", "teardown"):
-        for index, outer in enumerate(getattr(scenario, phase)):
-            at, actions = [phase, index], {step.action for step in all_steps([outer])}
-            if "stdin" in actions and not (scenario.run and phase == "steps"):
-                yield Invalid("no program is there to read this", "stdin is for `run`, from `steps`", at)
-            if "board" in actions and not (scenario.board or scenario.roster):
-                yield Invalid("this run has no board", "add board: {}", at)
-    if (expected := scenario.expected) and not scenario.run:
-        for key in ("exit_code", "stdout", "stderr"):
-            if getattr(expected, key) is not None:
-                fix = "a step has exit_code and reply, and a service has logs"
-                yield Invalid(f"{key} is about `run`, and there is none", fix, ["expected", key])

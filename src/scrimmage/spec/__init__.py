@@ -4,7 +4,7 @@ The wanted type directs the reading of each YAML scalar. That is why `no` and `1
 """
 
 from scrimmage.spec.base import Context, Invalid, Named, Parse, Problems, Spec, Tagged, nearest
-from scrimmage.spec.nodes import Map, Node, Scalar, Seq, is_null, parse_file, parse_text, to_data, to_node
+from scrimmage.spec.nodes import Map, Node, Scalar, Seq, is_null, items_of, parse_file, parse_text, to_data, to_node
 from scrimmage.spec.problems import Mark, Problem, SpecError
 from scrimmage.spec.reader import Reader, read
 from scrimmage.spec.values import AgentName, Count, Duration, InputPath, Limit, PythonName, Regex, TaskName, seconds
@@ -36,6 +36,7 @@ __all__ = [
     "TaskName",
     "dump",
     "is_null",
+    "items_of",
     "nearest",
     "parse_file",
     "parse_text",

@@ -94,10 +94,16 @@ def keys_of(shape: type[Spec]) -> dict[str, FieldInfo]:
     return {field.encode_name: field for one in shapes for field in fields(one)}
 
 
-def nearest(name: str, known: Collection[str]) -> str:
-    """The fix for a name that is not among `known`."""
+def closest_name(name: str, known: Collection[str]) -> str | None:
+    """The one of `known` that was most likely meant; None if none is close."""
     from difflib import get_close_matches
 
-    if close := get_close_matches(name.lower(), known, n=1):
-        return f"did you mean {close[0]}?"
+    return next(iter(get_close_matches(name.lower(), known, n=1)), None)
+
+
+def nearest(name: str, known: Collection[str]) -> str:
+    """The fix for a name that is not among `known`."""
+    meant = closest_name(name, known)
+    if meant is not None:
+        return f"did you mean {meant}?"
     return f"choose from {', '.join(known)}" if known else "none is declared"

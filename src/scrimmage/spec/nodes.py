@@ -3,7 +3,7 @@
 import math
 import re
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import yaml
 
@@ -33,9 +33,11 @@ class Scalar(str):
     @property
     def value(self) -> str | int | float | bool | None:
         """What the scalar means where no type is asked for. Only JSON's spellings are special: `no` is text."""
-        if self.plain and self in _WORDS:
+        if not self.plain:
+            return str(self)
+        if self in _WORDS:
             return _WORDS[self]
-        number = _NUMBER.fullmatch(self) if self.plain else None
+        number = _NUMBER.fullmatch(self)
         if number and math.isfinite(float(self)):
             return float(self) if number["float"] else int(self)
         return str(self)
@@ -58,10 +60,19 @@ def is_null(node: Node) -> bool:
     return isinstance(node, Scalar) and node.value is None
 
 
+def items_of(node: Node | None) -> list[Node]:
+    """Wherever a list is wanted, one bare item will do, and null is none."""
+    if node is None or is_null(node):
+        return []
+    return node if isinstance(node, Seq) else [node]
+
+
 def to_data(node: Node) -> Any:
     if isinstance(node, Map):
         return {str(key): to_data(value) for key, value in node.items()}
-    return [to_data(item) for item in node] if isinstance(node, Seq) else node.value
+    if isinstance(node, Seq):
+        return [to_data(item) for item in node]
+    return node.value
 
 
 def to_node(data: Any, mark: Mark | None = None) -> Node:
@@ -93,7 +104,8 @@ def parse_file(path: Path, problems: list[Problem] | None = None) -> list[Node]:
     try:
         text = decode_text(raw)
     except UnicodeDecodeError as error:
-        mark = _mark_at(str(path), raw.decode(errors="replace"), len(raw[: error.start].decode(errors="replace")))
+        readable = raw[: error.start].decode(errors="replace")
+        mark = _mark_at(str(path), raw.decode(errors="replace"), len(readable))
         raise SpecError([Problem(mark, "the file is not UTF-8 or UTF-16", "save it as UTF-8")]) from None
     return parse_text(text, str(path), problems)
 
@@ -108,7 +120,8 @@ def parse_text(text: str, file: str, problems: list[Problem] | None = None) -> l
         fix = "indent with spaces, and put quotes round text that has any of : # * { ["
         raise SpecError([Problem(builder.mark(error.problem_mark), message, fix)]) from None
     except yaml.reader.ReaderError as error:
-        mark = _mark_at(file, text, max(0, text.find(chr(max(0, error.character)))))
+        character = chr(max(0, error.character))
+        mark = _mark_at(file, text, max(0, text.find(character)))
         raise SpecError([Problem(mark, "a control character cannot stand in YAML", "remove it")]) from None
     if problems is not None:
         problems.extend(builder.problems)
@@ -118,16 +131,25 @@ def parse_text(text: str, file: str, problems: list[Problem] | None = None) -> l
 
 
 def _mark_at(file: str, text: str, index: int) -> Mark:
-    return Mark(file, text, text.count("\n", 0, index), index - text.rfind("\n", 0, index) - 1)
+    line_start = text.rfind("\n", 0, index) + 1
+    return Mark(file, text, line=text.count("\n", 0, index), column=index - line_start)
+
+
+class _Anchored(NamedTuple):
+    node: Node
+    size: int
+    """How many values it holds, with its aliases expanded."""
+    height: int
 
 
 class _Builder:
     """Builds nodes from the parser's events, so that size and depth are refused before memory is spent."""
 
     def __init__(self, text: str, file: str) -> None:
-        self.text, self.file = text, file
+        self.text = text
+        self.file = file
         self.events = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-        self.anchors: dict[str, tuple[Node, int, int]] = {}
+        self.anchors: dict[str, _Anchored] = {}
         self.size = 0
         self.deepest = 0
         self.problems: list[Problem] = []
@@ -147,7 +169,9 @@ class _Builder:
             node, size, height = self.anchors[event.anchor]
             self.grow(size, depth + height, mark)
             return node
-        size_before, deepest_before, self.deepest = self.size, self.deepest, depth
+        size_before = self.size
+        deepest_before = self.deepest
+        self.deepest = depth
         self.grow(1, depth, mark)
         if isinstance(event, yaml.ScalarEvent):
             node = Scalar(event.value)
@@ -158,7 +182,7 @@ class _Builder:
             node = self.mapping(self.children(depth))
         node.mark = mark
         if event.anchor:
-            self.anchors[event.anchor] = node, self.size - size_before, self.deepest - depth
+            self.anchors[event.anchor] = _Anchored(node, size=self.size - size_before, height=self.deepest - depth)
         self.deepest = max(self.deepest, deepest_before)
         return node
 
@@ -173,17 +197,21 @@ class _Builder:
 
     def children(self, depth: int) -> list[Node]:
         children = []
-        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+        for event in self.events:
+            if isinstance(event, yaml.CollectionEndEvent):
+                break
             children.append(self.node(event, depth + 1))
         return children
 
     def mapping(self, children: list[Node]) -> Map:
-        own, inherited = Map(), Map()
+        own = Map()
+        inherited = Map()
         for key, value in zip(children[::2], children[1::2], strict=True):
             if not isinstance(key, Scalar):
                 self.problems.append(Problem(key.mark, "a key must be text", "put quotes round it"))
             elif key == "<<" and key.plain:
-                for parent in reversed(value) if isinstance(value, Seq) else [value]:
+                parents = value if isinstance(value, Seq) else [value]
+                for parent in reversed(parents):  # The first wins.
                     if isinstance(parent, Map):
                         inherited.update(parent)
                     else:

@@ -4,10 +4,11 @@ import ast
 import inspect
 from functools import cache
 from itertools import pairwise
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from types import NoneType
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from scrimmage.spec.base import Named, Spec, keys_of, variants_of
+from scrimmage.spec.fit import is_union
 
 Schema = dict[str, Any]
 
@@ -34,8 +35,9 @@ class _Writer:
         self._names: dict[type, str] = {}
 
     def of(self, shape: Any) -> Schema:
-        origin, arguments = get_origin(shape), get_args(shape)
-        if origin in (Union, UnionType):
+        origin = get_origin(shape)
+        arguments = get_args(shape)
+        if is_union(shape):
             return {"anyOf": [self.of(option) for option in arguments]}
         if origin is Annotated:
             return dict(arguments[1].schema)
@@ -48,8 +50,10 @@ class _Writer:
         if shape in _SCALARS:
             return _SCALARS[shape]
         if shape not in self._names:
-            taken = shape.__name__ in self._names.values()
-            name = self._names[shape] = f"{shape.__name__}{len(self._names) if taken else ''}"
+            name = shape.__name__
+            if name in self._names.values():
+                name += str(len(self._names))
+            self._names[shape] = name  # First, since a shape may hold itself.
             self._definitions[name] = self.named(shape) if issubclass(shape, Named) else self.spec(shape)
         return {"$ref": f"#/$defs/{self._names[shape]}"}
 
@@ -60,7 +64,9 @@ class _Writer:
 
     def spec(self, shape: type[Spec]) -> Schema:
         whole = self.fields(shape)
-        return {"anyOf": [whole, self.of(keys_of(shape)[shape.shorthand].type)]} if shape.shorthand else whole
+        if not shape.shorthand:
+            return whole
+        return {"anyOf": [whole, self.of(keys_of(shape)[shape.shorthand].type)]}
 
     def fields(self, shape: type[Spec]) -> Schema:
         # Nothing is required and null is allowed, since a case holds only what it changes or removes.

@@ -5,7 +5,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import Annotated, Any
 
-from scrimmage.spec.base import Context, Invalid, Parse, nearest
+from scrimmage.spec.base import Context, Invalid, Parse, closest_name, nearest
 
 _TEXT: dict[str, Any] = {"type": "string"}
 _UNITS = {"ms": 0.001, "s": 1, "sec": 1, "": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
@@ -40,11 +40,17 @@ def _regex(text: str, context: Context) -> str:
 
 
 def _input_path(text: str, context: Context) -> str:
-    if context.folder and not os.path.exists(path := context.folder / text):
-        siblings = sorted(os.listdir(path.parent)) if os.path.isdir(path.parent) else []
-        hint = nearest(path.name, siblings)
-        raise Invalid(f"{path} does not exist", hint if hint.endswith("?") else "paths start at the scenario's folder")
-    return text
+    if not context.folder:
+        return text
+    path = context.folder / text
+    if os.path.exists(path):
+        return text
+    fix = "paths start at the scenario's folder"
+    if os.path.isdir(path.parent):
+        meant = closest_name(path.name, sorted(os.listdir(path.parent)))
+        if meant is not None:
+            fix = f"did you mean {meant}?"
+    raise Invalid(f"{path} does not exist", fix)
 
 
 def _python_name(text: str, context: Context) -> str:

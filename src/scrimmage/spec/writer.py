@@ -15,27 +15,42 @@ def dump(value: Any) -> Any:
         settings = dump(value.settings)
         return value.name if settings == {} else {value.name: settings}
     if isinstance(value, Spec):
-        data = {}
-        for key, field in keys_of(type(value)).items():
-            default = field.default if field.default_factory is NODEFAULT else field.default_factory()
-            if (item := getattr(value, field.name)) != default:
-                data[key] = dump(item)
-        if len(data) == 1 and isinstance(bare := data.get(str(value.shorthand)), str | int | float | list):
-            return bare
-        return data
+        return _dump_spec(value)
     if isinstance(value, dict):
         return {key: dump(item) for key, item in value.items()}
-    return [dump(item) for item in value] if isinstance(value, list | tuple) else value
+    if isinstance(value, list | tuple):
+        return [dump(item) for item in value]
+    return value
+
+
+def _dump_spec(spec: Spec) -> Any:
+    data = {}
+    for key, field in keys_of(type(spec)).items():
+        default = field.default if field.default_factory is NODEFAULT else field.default_factory()
+        value = getattr(spec, field.name)
+        if value != default:
+            data[key] = dump(value)
+    if spec.shorthand and list(data) == [spec.shorthand]:
+        bare = data[spec.shorthand]
+        if isinstance(bare, str | int | float | list):
+            return bare
+    return data
+
+
+def _style_for(text: str) -> str | None:
+    """YAML's sign for how the text is quoted; None where it needs no quotes to be read as this text."""
+    if not text.replace("\n", "").isprintable():  # YAML would fold some of these, unless they are escaped.
+        return '"'
+    if "\n" in text:
+        return "|"
+    unquoted = Scalar(text)
+    unquoted.plain = True
+    return None if unquoted.value == text else "'"
 
 
 class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        spelt = Scalar(text)
-        spelt.plain = True
-        style = "|" if "\n" in text else None if spelt.value == text else "'"
-        if not text.replace("\n", "").isprintable():  # YAML would fold some of these, unless they are escaped.
-            style = '"'
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+        return self.represent_scalar("tag:yaml.org,2002:str", text, _style_for(text))
 
     def serialize(self, node: yaml.Node) -> None:
         if isinstance(node, yaml.CollectionNode):

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 
-from scrimmage.spec import Map, Node, Scalar, Seq, is_null, to_data, to_node
+from scrimmage.spec import Map, Node, Scalar, Seq, items_of, to_data, to_node
 
 
 def translate_expected(expected: Map) -> Map:
     """What is malformed is left as it is, for the scenario's reader to point at."""
     expected = _with_matchers(expected, "stdout", "stderr")
     expected["events"] = _each(lambda event: _with_matchers(event, "payload"), expected.get("events"))
-    if isinstance(state := expected.get("state"), Map):
+    state = expected.get("state")
+    if isinstance(state, Map):
         expected["state"] = state = _copy(state)
         state["files"] = _each(_file, state.get("files"), state.pop("directories", None))
         # A process is found by its pidfile where there is one, and by its name otherwise.
@@ -29,7 +30,8 @@ def _file(file: Map) -> Map:
 def _with_matchers(holder: Map, *keys: str) -> Map:
     holder = _copy(holder)
     for key in keys:
-        if isinstance(matcher := holder.get(key), Map):
+        matcher = holder.get(key)
+        if isinstance(matcher, Map):
             holder[key] = _matcher(matcher)
     return holder
 
@@ -40,7 +42,7 @@ def _matcher(matcher: Map) -> Map:
     given = matcher.get("regex", Seq())
     patterns: list[Node] = list(given) if isinstance(given, Seq) else [given]
     if flags := str(matcher.get("flags", "")).replace("g", ""):
-        patterns = [to_node(f"(?{flags}){p}", p.mark) if isinstance(p, Scalar) else p for p in patterns]
+        patterns = [_with_flags(pattern, flags) for pattern in patterns]
     if "min_length" in matcher or "max_length" in matcher:
         length = f"{matcher.get('min_length', 0)},{matcher.get('max_length', '')}"
         patterns.append(to_node(rf"\A(?s:.){{{length}}}\n?\Z", matcher.mark))
@@ -49,9 +51,14 @@ def _matcher(matcher: Map) -> Map:
     return translated
 
 
+def _with_flags(pattern: Node, flags: str) -> Node:
+    if isinstance(pattern, Scalar):
+        return to_node(f"(?{flags}){pattern}", pattern.mark)
+    return pattern
+
+
 def _each(translate: Callable[[Map], Map], *lists: Node | None) -> Seq:
-    given = [node for node in lists if node is not None and not is_null(node)]
-    items = [item for node in given for item in (node if isinstance(node, Seq) else [node])]
+    items = [item for node in lists for item in items_of(node)]
     return Seq(translate(item) if isinstance(item, Map) else item for item in items)
 
 

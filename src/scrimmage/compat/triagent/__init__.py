@@ -1,5 +1,5 @@
 """Tri-agent case files, translated into scenarios. docs/tri-agent.md says what becomes of each key."""
 
-from scrimmage.scenario.triagent.translation import translate
+from scrimmage.compat.triagent.translation import translate
 
 __all__ = ["translate"]

@@ -1,6 +1,5 @@
 """From a tri-agent case to a scenario's keys, with a warning for all that cannot be honoured."""
 
-import json
 import os
 import re
 import shlex
@@ -9,11 +8,12 @@ from typing import Any
 
 from msgspec import UNSET
 
+from scrimmage.compat.triagent.expected import translate_expected
+from scrimmage.compat.triagent.shapes import Api, Case, Command, File
 from scrimmage.scenario.cases import merge
 from scrimmage.scenario.stack import variable_for
-from scrimmage.scenario.triagent.expected import translate_expected
-from scrimmage.scenario.triagent.shapes import Api, Case, File
 from scrimmage.spec import Map, Node, read, to_data, to_node
+from scrimmage.text.json_text import as_json
 
 DATABASE = "${HOME}/.claude/state/tri-agent.db"
 _TIMED_OUT = 124
@@ -36,25 +36,31 @@ def translate(document: Map, defaults: Map | None, folder: Path) -> tuple[Map, l
 
 class _Translation:
     def __init__(self, case: Case, scenario: Map, folder: Path) -> None:
-        self.case, self.folder = case, folder
+        self.case = case
+        self.folder = folder
         self.scenario: dict[str, Any] = dict(scenario)
-        self.services = services if isinstance(services := scenario.get("services"), Map) else Map()
-        given = scenario.get("expected")
-        self.expected = translate_expected(given) if isinstance(given, Map) else Map()
-        if isinstance(given, Map):
+        services = scenario.get("services")
+        self.services = services if isinstance(services, Map) else Map()
+        self.expected = Map()
+        expected = scenario.get("expected")
+        if isinstance(expected, Map):
+            self.expected = translate_expected(expected)
             self.scenario["expected"] = self.expected
         self.warnings: list[str] = []
         self.obstacles: list[str] = []
         """Each keeps the test from being set up."""
 
     def keys(self) -> dict[str, Any]:
-        scenario, case = self.scenario, self.case
+        scenario = self.scenario
         self.add("setup", self.setup())
         self.add("steps", self.service_steps() + self.input())
         self.add("teardown", self.teardown())
-        env = case.setup.environment | (case.input.command.env if case.input.command else {})
+        env = dict(self.case.setup.environment)
+        if self.case.input.command:
+            env |= self.case.input.command.env
         scenario["env"] = merge(scenario.get("env"), to_node(env))
-        if isinstance(skip := scenario.get("skip"), Map):
+        skip = scenario.get("skip")
+        if isinstance(skip, Map):
             scenario["skip"] = to_node({"enabled": False, **skip}, skip.mark)
         self.agents()
         if self.obstacles:
@@ -67,12 +73,15 @@ class _Translation:
     def add(self, key: str, items: list[Any]) -> None:
         """Puts them after those that the defaults give."""
         given = self.scenario.get(key, [])
-        self.scenario[key] = [*(given if isinstance(given, list) else [given]), *items]
+        if not isinstance(given, list):
+            given = [given]
+        self.scenario[key] = [*given, *items]
 
     def setup(self) -> list[Any]:
         setup = self.case.setup
         steps = [self.copy(name, f"fixtures/{name.removeprefix('fixtures/')}") for name in setup.fixtures]
-        steps += [self.copy(setup.state.database, DATABASE)] if setup.state.database else []
+        if setup.state.database:
+            steps.append(self.copy(setup.state.database, DATABASE))
         steps += map(self.write, setup.state.files)
         if setup.mocks:
             self.warnings.append("setup.mocks is not applied: give the models' replies in a script")
@@ -116,7 +125,8 @@ class _Translation:
         """Declared services start by themselves."""
         steps = []
         for service in self.case.setup.services:
-            if (declared := self.services.get(service.name)) is None:
+            declared = self.services.get(service.name)
+            if declared is None:
                 if service.action != "stop":
                     self.obstacles.append(f"no command starts {service.name}: add it to services in scrimmage.yaml")
             elif service.action != "start":
@@ -126,22 +136,19 @@ class _Translation:
         return steps
 
     def input(self) -> list[Any]:
-        given, scenario = self.case.input, self.scenario
-        scenario["timeout"] = limit = self.case.timeout.execution
+        given = self.case.input
+        scenario = self.scenario
+        limit = self.case.timeout.execution
+        scenario["timeout"] = limit
         steps: list[Any] = []
         if command := given.command:
-            scenario["timeout"] = limit = min(limit, command.timeout or limit)
-            words = [command.name, *command.args]
-            if "exit_code" in self.expected and to_data(self.expected["exit_code"]) == _TIMED_OUT:
-                words, scenario["timeout"] = ["timeout", f"{limit:g}", *words], limit + self.case.timeout.setup
-            # A script stays a shell string, into which no variable is ever spliced.
-            is_script = os.path.basename(command.name) in ("sh", "bash", "zsh") and "-c" in command.args
-            is_line = len(words) == 1 and " " in command.name
-            scenario["run"] = f"exec {shlex.join(words)}" if is_script else command.name if is_line else words
-            steps += [] if command.stdin is None else [{"stdin": command.stdin.removesuffix("\n")}]
+            limit = min(limit, command.timeout or limit)
+            self.run(command, limit)
+            if command.stdin is not None:
+                steps.append({"stdin": command.stdin.removesuffix("\n")})
         if given.type in ("task", "event"):
             if "run" in scenario:
-                steps.append({"stdin": json.dumps(getattr(given, given.type), ensure_ascii=False)})
+                steps.append({"stdin": as_json(getattr(given, given.type))})
             else:
                 self.obstacles.append(f"no program takes the {given.type}: add input.command, or run in scrimmage.yaml")
         elif given.type == "api" and given.api:
@@ -150,10 +157,29 @@ class _Translation:
             steps.append(self.request(given.api, limit))
         elif given.type == "file" and given.file:
             # A program must find the file when it starts; a service must see it arrive.
-            self.add("setup", [self.write(given.file)]) if "run" in scenario else steps.append(self.write(given.file))
+            if "run" in scenario:
+                self.add("setup", [self.write(given.file)])
+            else:
+                steps.append(self.write(given.file))
         if "run" not in scenario:
             self.without_program()
         return steps
+
+    def run(self, command: Command, limit: float) -> None:
+        """Sets the scenario's `run` and `timeout`."""
+        words = [command.name, *command.args]
+        self.scenario["timeout"] = limit
+        if "exit_code" in self.expected and to_data(self.expected["exit_code"]) == _TIMED_OUT:
+            # The case expects the exit code of timeout(1), so that must end the command before the run ends.
+            words = ["timeout", f"{limit:g}", *words]
+            self.scenario["timeout"] = limit + self.case.timeout.setup
+        if os.path.basename(command.name) in ("sh", "bash", "zsh") and "-c" in command.args:
+            # A script stays a shell string, into which no variable is ever spliced.
+            self.scenario["run"] = f"exec {shlex.join(words)}"
+        elif len(words) == 1 and " " in command.name:
+            self.scenario["run"] = command.name
+        else:
+            self.scenario["run"] = words
 
     def request(self, api: Api, timeout: float) -> Any:
         url = api.endpoint
@@ -161,9 +187,14 @@ class _Translation:
             names = [service.name for service in self.case.setup.services] or list(self.services)
             if not names:
                 self.obstacles.append(f"no service answers {url}: add one to services in scrimmage.yaml")
-            url = f"http://127.0.0.1:${{{variable_for(next(iter(names), 'daemon'))}_PORT}}/{url.lstrip('/')}"
-        body = {} if api.body is UNSET else {"body" if isinstance(api.body, str) else "json": api.body}
-        step = {"http": {api.method: url, "headers": api.headers, "query": api.query, **body}, "timeout": timeout}
+            service = variable_for(next(iter(names), "daemon"))
+            url = f"http://127.0.0.1:${{{service}_PORT}}/{url.lstrip('/')}"
+        http: dict[str, Any] = {api.method: url, "headers": api.headers, "query": api.query}
+        if isinstance(api.body, str):
+            http["body"] = api.body
+        elif api.body is not UNSET:
+            http["json"] = api.body
+        step = {"http": http, "timeout": timeout}
         if "run" not in self.scenario and "stdout" in self.expected:
             step["reply"] = self.expected.pop("stdout")
         return step
@@ -177,11 +208,13 @@ class _Translation:
 
     def agents(self) -> None:
         """Agents and events are known only from a log. Unless another is named, that is events.jsonl."""
-        agents, state = self.case.input.agents, self.expected.get("state")
+        agents = self.case.input.agents
         if agents:
             exact = {family: {"min": count, "max": count} for family, count in agents.distribution.items()}
             families = {family: {"min": 1} for family in agents.required} | exact
             self.add("rules", [{"concurrent_agents": {"min": agents.concurrent, "families": families}}])
-        wanted = agents or self.expected.get("events") or "verification" in self.expected
-        if (wanted or (isinstance(state, Map) and "agents" in state)) and "events" not in self.scenario:
+        state = self.expected.get("state")
+        expects_agents = isinstance(state, Map) and "agents" in state
+        needs_log = agents or expects_agents or self.expected.get("events") or "verification" in self.expected
+        if needs_log and "events" not in self.scenario:
             self.scenario["events"] = {"file": "events.jsonl"}
