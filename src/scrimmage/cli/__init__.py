@@ -14,7 +14,12 @@ from importlib import import_module
 from scrimmage import __version__
 from scrimmage.errors import InternalError, UsageError
 
-PASSED, FAILED, BAD_USAGE, BROKEN, NOTHING_SELECTED, INTERRUPTED = 0, 1, 2, 3, 4, 130
+PASSED = 0
+FAILED = 1
+BAD_USAGE = 2
+BROKEN = 3
+NOTHING_SELECTED = 4
+INTERRUPTED = 130
 
 COMMANDS = {
     "demo": "watch a sound team pass and a buggy one get caught",
@@ -75,7 +80,8 @@ def _dispatch(argv: list[str]) -> int:
     if not argv or argv[0] not in COMMANDS:
         return _overview(argv)
     name, *rest = argv
-    command = import_module(f"{__name__}.{'import_' if name == 'import' else name}")
+    module = "import_" if name == "import" else name
+    command = import_module(f"{__name__}.{module}")
     parser = argparse.ArgumentParser(f"scrimmage {name}", description=COMMANDS[name], allow_abbrev=False)
     command.arguments(parser)
     options, unread = parser.parse_known_args(rest)

@@ -2,6 +2,7 @@
 
 import signal
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from scrimmage.cli import BROKEN, PASSED
 from scrimmage.sandbox.descendants import command_of, send
@@ -15,21 +16,24 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    folders, code = abandoned_folders(), PASSED
-    for folder in folders:
-        processes = processes_of(folder)
-        for process in processes:
-            command = command_of(process)[:200]
-            print(printable(f"{'would end' if options.dry_run else 'ending'} {process.pid}: {command}"))
-        if options.dry_run:
-            print(f"would remove {folder}")
-            continue
-        send(processes, signal.SIGKILL)
-        if remove_folder(folder):
-            print(f"removed {folder}")
-        else:
-            print(f"could not remove {folder}")
-            code = BROKEN
+    folders = abandoned_folders()
     if not folders:
         print("nothing was left behind")
-    return code
+    cleaned = [_clean(folder, options.dry_run) for folder in folders]
+    return PASSED if all(cleaned) else BROKEN
+
+
+def _clean(folder: Path, dry_run: bool) -> bool:
+    processes = processes_of(folder)
+    verb = "would end" if dry_run else "ending"
+    for process in processes:
+        print(printable(f"{verb} {process.pid}: {command_of(process)[:200]}"))
+    if dry_run:
+        print(f"would remove {folder}")
+        return True
+    send(processes, signal.SIGKILL)
+    if not remove_folder(folder):
+        print(f"could not remove {folder}")
+        return False
+    print(f"removed {folder}")
+    return True

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from scrimmage.cli import PASSED
-from scrimmage.report.style import one_line
 from scrimmage.suite.importing import import_run
 from scrimmage.text.encoding import encode
+from scrimmage.text.terminal import one_line
 from scrimmage.text.words import counted
 
 

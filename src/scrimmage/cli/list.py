@@ -6,10 +6,11 @@ from argparse import ArgumentParser, Namespace
 from scrimmage.cli import PASSED
 from scrimmage.cli.options import add_selection, suite_for
 from scrimmage.cli.output import nothing_selected, print_json
-from scrimmage.report.style import Style, one_line
+from scrimmage.report.style import Style
 from scrimmage.scenario.load import Test
 from scrimmage.suite.outcomes import skip_reason
 from scrimmage.suite.suite import Overrides
+from scrimmage.text.terminal import one_line
 
 
 def arguments(parser: ArgumentParser) -> None:

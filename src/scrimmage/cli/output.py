@@ -7,9 +7,10 @@ from pathlib import Path
 
 from scrimmage.cli import BAD_USAGE, BROKEN, FAILED, INTERRUPTED, NOTHING_SELECTED, PASSED
 from scrimmage.report.console import Console
-from scrimmage.report.style import is_terminal, one_line
+from scrimmage.report.style import is_terminal
 from scrimmage.report.summary import Summary
 from scrimmage.text.encoding import encode
+from scrimmage.text.terminal import one_line
 from scrimmage.text.words import counted
 
 

@@ -1,27 +1,22 @@
 """`scrimmage proposals`."""
 
 import getpass
-import os
 import sys
-import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from typing import Any
 
 from scrimmage.cli import PASSED
 from scrimmage.errors import UsageError
-from scrimmage.history import RunFolder
 from scrimmage.proposals.assembly import STATUSES, Proposal
-from scrimmage.proposals.flags import KINDS, SEVERITIES, name_of
-from scrimmage.proposals.query import Query, Skipped, runs_in, search
-from scrimmage.proposals.register import DEFAULT_PATH, Proposals, analyze
-from scrimmage.proposals.text import alerts, columns, markdown, table
+from scrimmage.proposals.flags import KINDS, SEVERITIES
+from scrimmage.proposals.query import Query, runs_in, search
+from scrimmage.proposals.register import DEFAULT_PATH, Proposals
+from scrimmage.proposals.text import alerts, flag_table, markdown, table
+from scrimmage.proposals.watching import analyses
 from scrimmage.text.encoding import encode
 from scrimmage.text.terminal import printable
 from scrimmage.text.words import counted
-
-WATCH_SECONDS = 1.0
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -72,28 +67,14 @@ def _flags(options: Namespace) -> None:
     if options.json:
         _print_json(flags=[one._asdict() for one in found], skipped=[problem._asdict() for problem in skipped])
         return
-    rows: list[tuple[object, ...]] = [("SEVERITY", "TURN", "AGENT", "TYPE", "NAME", "EVENT", "RUN")]
-    for flag, _, folder, event, _ in found:
-        about = flag["source_daemon"], flag["flag_type"], name_of(flag)[:60]
-        rows.append((flag["severity"], flag["context"]["turn_id"], *about, event, os.path.relpath(folder)))
-    print(columns(rows) if found else "No flags.")
+    print(flag_table(found) if found else "No flags.")
 
 
 def _analyze(options: Namespace) -> None:
-    store, query, said = Proposals(options.db), _query(options), set()
+    store = Proposals(options.db)
     link = not options.no_link
-    for number, runs in enumerate(_changes(options.dirs) if options.watch else [runs_in(options.dirs)]):
-        outcome = analyze(store.path, runs, query, link)
-        warnings = [str(Skipped(**problem)) for problem in outcome["skipped"]]
-        if link and outcome["linking"] != "on":
-            warnings.append(f"Linking of similar proposals is {outcome['linking']}")
-            link = False  # A watch does not try the download again every second.
-        for warning in warnings:
-            if warning not in said:
-                said.add(warning)
-                _warn(warning)
-        if number == 0 or outcome["new_flags"]:
-            _print_outcome(outcome, store.list(), options.json)
+    for outcome in analyses(store.path, options.dirs, _query(options), link, options.watch, _warn):
+        _print_outcome(outcome, store.list(), options.json)
 
 
 def _print_outcome(outcome: dict[str, Any], proposals: list[Proposal], as_json: bool) -> None:
@@ -108,24 +89,6 @@ def _print_outcome(outcome: dict[str, Any], proposals: list[Proposal], as_json: 
     _print_proposals([proposal for proposal in proposals if proposal["proposal_id"] in changed or proposal["conflict"]])
 
 
-def _changes(dirs: list[str]) -> Iterator[list[RunFolder]]:
-    """Every run, and then for ever the runs whose history has changed."""
-    seen: dict[object, tuple[int, int]] = {}
-    runs, first = runs_in(dirs), True
-    while True:
-        changed = []
-        for run in runs:
-            with suppress(FileNotFoundError):
-                stat = run.history.stat()
-                if seen.get(run.path) != (state := (stat.st_size, stat.st_mtime_ns)):
-                    seen[run.path] = state
-                    changed.append(run)
-        if changed or first:
-            yield changed
-        time.sleep(WATCH_SECONDS)
-        runs, first = runs_in(filter(os.path.exists, dirs)), False
-
-
 def _list(options: Namespace) -> None:
     proposals = Proposals(options.db).list(options.status)
     if options.json:
@@ -133,7 +96,8 @@ def _list(options: Namespace) -> None:
     elif proposals:
         _print_proposals(proposals)
     else:
-        print(printable(f"{options.db} has no {f'{options.status} ' if options.status else ''}proposals."))
+        wanted = f"{options.status} proposals" if options.status else "proposals"
+        print(printable(f"{options.db} has no {wanted}."))
 
 
 def _show(options: Namespace) -> None:
@@ -147,16 +111,15 @@ def _show(options: Namespace) -> None:
 def _move(options: Namespace) -> None:
     extra = {"pr": options.pr} if options.action == "implement" else {}
     move = getattr(Proposals(options.db), options.action)
-    proposal = move(options.id, by=_login() if options.by is None else options.by, notes=options.notes, **extra)
+    by = _login() if options.by is None else options.by
+    proposal = move(options.id, by=by, notes=options.notes, **extra)
     if options.json:
         _print_json(**proposal)
         return
-    told = ", ".join(proposal["related_proposals"] + proposal["conflicts_with"])
-    print(
-        f"{proposal['proposal_id']} is {proposal['status']}.{told and f' Noted on {told}.'}",
-        *alerts(proposal),
-        sep="\n",
-    )
+    sentence = f"{proposal['proposal_id']} is {proposal['status']}."
+    if linked := proposal["related_proposals"] + proposal["conflicts_with"]:
+        sentence += f" Noted on {', '.join(linked)}."
+    print(sentence, *alerts(proposal), sep="\n")
 
 
 def _login() -> str:
@@ -171,9 +134,11 @@ def _query(options: Namespace) -> Query:
 
 
 def _print_proposals(proposals: list[Proposal]) -> None:
-    distinct = dict.fromkeys(alert for proposal in proposals for alert in alerts(proposal))
-    blocks = [table(proposals), "\n".join(distinct)]
-    print("\n\n".join(filter(None, blocks)) + "\n" if proposals else "", end="", flush=True)
+    if proposals:
+        print(table(proposals))
+    if distinct := dict.fromkeys(alert for proposal in proposals for alert in alerts(proposal)):
+        print("", *distinct, sep="\n")
+    sys.stdout.flush()
 
 
 def _print_json(**fields: Any) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from scrimmage.cli import FAILED, PASSED
 from scrimmage.errors import UsageError
-from scrimmage.report.style import one_line
 from scrimmage.report.tables import as_text
 from scrimmage.suite.reporting import Contents, Files, report_on
 from scrimmage.text.encoding import encode
+from scrimmage.text.terminal import one_line
 
 
 def arguments(parser: ArgumentParser) -> None:

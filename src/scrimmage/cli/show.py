@@ -4,12 +4,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from scrimmage.cli import PASSED
-from scrimmage.errors import UsageError
-from scrimmage.history import Event, EventPattern, History, Result, RunFolder
+from scrimmage.cli.output import print_json
+from scrimmage.history import EventPattern, History, Result, RunFolder
 from scrimmage.metrics.attribution import attributed
-from scrimmage.report.style import STATUS_COLOURS, Style, elapsed, one_line
-from scrimmage.report.timeline import timeline
-from scrimmage.text.words import counted
+from scrimmage.report.showing import is_routine, render_run
+from scrimmage.report.style import Style
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -23,50 +22,30 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(options: Namespace) -> int:
     folder = RunFolder.find(options.run)
-    history, style = attributed(History.load(folder.path)), Style.of(sys.stdout)
-    if options.at is not None:
-        return _show_moment(history, options, style)
-    events = EventPattern(options.type, options.agent, options.task).find(history)
-    result = Result.load(folder)
-    if options.json:
-        from scrimmage.cli.output import print_json
-
-        print_json({"format": 1, "result": result, "events": events})
-        return PASSED
-    if options.type == "*":
-        events = [event for event in events if not _is_routine(event)]
-    failures = result.failures if result else []
-    for line in timeline(events, style, frozenset(seq for failure in failures for seq in failure.events)):
-        print(line)
-    name, size = one_line(history.info.get("name", "")), counted(len(history), "event")
-    if result is None:
-        state = "not judged" if history.latest("run.finished") else "still going, or cut off"
-        print(f"\n{name}  {style(f'{size}, {state}', 'dim')}")
-        return PASSED
-    status = style(result.status, STATUS_COLOURS[result.status], "bold")
-    print(f"\n{status} {name}  {style(f'{size}, {elapsed(result.duration_ms)}', 'dim')}")
-    for failure in failures:
-        cited = style(f" ({', '.join(f'#{seq}' for seq in failure.events[:20])})", "dim") if failure.events else ""
-        print(f"  {style(failure.check, 'red', 'bold')}: {style(failure.message)}".replace("\n", "\n      ") + cited)
-    for warning in result.warnings:
-        print(f"  {style('warning:', 'yellow')} {one_line(warning)}")
+    history = attributed(History.load(folder.path))
+    if options.at is None:
+        _show_run(history, Result.load(folder), options)
+    else:
+        _show_moment(history, options)
     return PASSED
 
 
-def _is_routine(event: Event) -> bool:
-    """Whether it only notes that a held reply left in the order it came."""
-    return event.type == "observed.turn" and (event.data.get("waiting") or [None])[0] in (None, event.data.get("site"))
+def _show_run(history: History, result: Result | None, options: Namespace) -> None:
+    events = EventPattern(options.type, options.agent, options.task).find(history)
+    if options.json:
+        print_json({"format": 1, "result": result, "events": events})
+        return
+    if options.type == "*":
+        events = [event for event in events if not is_routine(event)]
+    for line in render_run(history, events, result, Style.of(sys.stdout)):
+        print(line)
 
 
-def _show_moment(history: History, options: Namespace, style: Style) -> int:
-    from scrimmage.cli.output import print_json
+def _show_moment(history: History, options: Namespace) -> None:
     from scrimmage.report.moment import moment_at, render_moment
 
-    if (event := history.at(options.at)) is None:
-        raise UsageError(f"this run has no event {options.at}; its events go from 1 to {len(history)}")
-    moment = moment_at(history, event)
+    moment = moment_at(history, options.at)
     if options.json:
         print_json(moment)
     else:
-        print("\n".join(render_moment(moment, history, style)))
-    return PASSED
+        print("\n".join(render_moment(moment, history, Style.of(sys.stdout))))

@@ -5,9 +5,10 @@ from argparse import ArgumentParser, Namespace
 
 from scrimmage.cli import BAD_USAGE, NOTHING_SELECTED, PASSED
 from scrimmage.cli.output import print_json
-from scrimmage.report.style import Style, one_line
-from scrimmage.scenario.load import gates_for, load
+from scrimmage.report.style import Style
+from scrimmage.scenario.load import Test, gates_for, load
 from scrimmage.spec import Problem, SpecError
+from scrimmage.text.terminal import one_line
 from scrimmage.text.words import counted
 
 
@@ -23,26 +24,31 @@ def main(options: Namespace) -> int:
     except SpecError as error:
         if not options.json:
             raise
-        print_json(
-            {"format": 1, "valid": False, "tests": 0, "errors": list(map(_located, error.problems)), "warnings": []}
-        )
+        errors = [_located(problem) for problem in error.problems]
+        print_json({"format": 1, "valid": False, "tests": 0, "errors": errors, "warnings": []})
         return BAD_USAGE
-    warnings = [
-        {"file": str(test.file), "line": test.line, "message": text} for test in tests for text in test.warnings
-    ]
     if options.json:
+        warnings = [
+            {"file": str(test.file), "line": test.line, "message": text} for test in tests for text in test.warnings
+        ]
         print_json({"format": 1, "valid": bool(tests), "tests": len(tests), "errors": [], "warnings": warnings})
     elif tests:
-        style = Style.of(sys.stdout)
-        for warning in warnings:
-            place = one_line(f"{warning['file']}:{warning['line']}:")
-            print(place, style("warning:", "yellow"), one_line(str(warning["message"])))
-        files = counted(len({test.file for test in tests}), "file")
-        noted = f", {counted(len(warnings), 'warning')}" if warnings else ""
-        print(f"{style('valid:', 'green', 'bold')} {counted(len(tests), 'test')} in {files}{noted}")
+        _print_valid(tests)
     if not tests:
         print(f"there is no scenario in {one_line(', '.join(options.paths))}", file=sys.stderr)
-    return PASSED if tests else NOTHING_SELECTED
+        return NOTHING_SELECTED
+    return PASSED
+
+
+def _print_valid(tests: list[Test]) -> None:
+    style = Style.of(sys.stdout)
+    for test in tests:
+        for warning in test.warnings:
+            print(one_line(f"{test.file}:{test.line}:"), style("warning:", "yellow"), one_line(warning))
+    totals = f"{counted(len(tests), 'test')} in {counted(len({test.file for test in tests}), 'file')}"
+    if warnings := sum(len(test.warnings) for test in tests):
+        totals += f", {counted(warnings, 'warning')}"
+    print(style("valid:", "green", "bold"), totals)
 
 
 def _located(problem: Problem) -> dict[str, object]:

@@ -1,6 +1,5 @@
 """Proposals as a table for the console, and as Markdown for an issue tracker."""
 
-import json
 import os
 import re
 import shlex
@@ -9,30 +8,41 @@ from typing import Any
 from urllib.parse import quote
 
 from scrimmage.proposals.assembly import Proposal
-from scrimmage.proposals.flags import KINDS, summary_of
-from scrimmage.text.terminal import printable
+from scrimmage.proposals.flags import KINDS, name_of, summary_of
+from scrimmage.proposals.query import Found
+from scrimmage.text.json_text import as_text
+from scrimmage.text.table import aligned
+from scrimmage.text.terminal import one_line, printable
 from scrimmage.text.words import counted
 
 MOST_EVIDENCE = 50
 """Rows in the Markdown. Trackers limit an issue's size."""
 
 
-def columns(rows: Sequence[Sequence[object]]) -> str:
-    cells = [[printable(" ".join(str(cell).split())) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+def flag_table(flags: Sequence[Found]) -> str:
+    rows: list[Sequence[object]] = [("SEVERITY", "TURN", "AGENT", "TYPE", "NAME", "EVENT", "RUN")]
+    for found in flags:
+        flag = found.flag
+        about = flag["source_daemon"], flag["flag_type"], name_of(flag)[:60]
+        rows.append((flag["severity"], flag["context"]["turn_id"], *about, found.event, os.path.relpath(found.dir)))
+    return _columns(rows)
 
 
 def table(proposals: list[Proposal]) -> str:
     rows: list[Sequence[object]] = [("ID", "STATUS", "SEVERITY", "RUNS", "FLAGS", "PROPOSAL")]
     for proposal in proposals:
-        evidence, related = proposal["evidence"], proposal["related_proposals"]
+        evidence = proposal["evidence"]
         worst = [severity for severity, count in evidence["severity_distribution"].items() if count][-1]
-        title = proposal["title"][:80] + (f" (like {', '.join(related)})" if related else "")
-        rows.append(
-            (proposal["proposal_id"], proposal["status"], worst, evidence["total_runs"], evidence["total_flags"], title)
-        )
-    return columns(rows)
+        title = proposal["title"][:80]
+        if related := proposal["related_proposals"]:
+            title += f" (like {', '.join(related)})"
+        counts = evidence["total_runs"], evidence["total_flags"]
+        rows.append((proposal["proposal_id"], proposal["status"], worst, *counts, title))
+    return _columns(rows)
+
+
+def _columns(rows: Sequence[Sequence[object]]) -> str:
+    return "\n".join(aligned([[one_line(str(cell)) for cell in row] for row in rows]))
 
 
 def alerts(proposal: Proposal) -> Iterator[str]:
@@ -47,11 +57,9 @@ def alerts(proposal: Proposal) -> Iterator[str]:
 
 def markdown(proposal: Proposal, viewer: str) -> str:
     """`viewer` is where the page that `report --html` writes will be found."""
-    kind, evidence, documentation = (
-        KINDS[proposal["proposal_type"]],
-        proposal["evidence"],
-        proposal["suggested_documentation"],
-    )
+    kind = KINDS[proposal["proposal_type"]]
+    evidence = proposal["evidence"]
+    documentation = proposal["suggested_documentation"]
     severities = ", ".join(f"{count} {name}" for name, count in evidence["severity_distribution"].items() if count)
     details = {key: value for key, value in proposal["details"].items() if key not in (kind.name, kind.summary)}
     facts = {
@@ -123,7 +131,7 @@ def _text(value: Any) -> str:
     """One line in which nothing is markup, and which mentions nobody on a tracker."""
     if isinstance(value, list):
         return ", ".join(map(_text, value))
-    line = printable(" ".join((value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split()))
+    line = one_line(as_text(value))
     # An underscore inside a word is never emphasis, and names are full of them.
     markup = r"[\\`*\[\]<>|#~&$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= )"
     return re.sub(markup, r"\\\g<0>", line).replace("@", "@\u2060")

@@ -7,8 +7,9 @@ import time
 from typing import TextIO
 
 from scrimmage.history import Status
-from scrimmage.report.style import STATUS_COLOURS, Style, elapsed, is_terminal, one_line
+from scrimmage.report.style import STATUS_COLOURS, Style, elapsed, is_terminal
 from scrimmage.report.summary import GateReport, Summary, TestReport
+from scrimmage.text.terminal import one_line
 from scrimmage.text.words import counted
 
 _WORDS: dict[Status, str] = {

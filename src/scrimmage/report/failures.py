@@ -11,10 +11,10 @@ from msgspec import UNSET
 
 from scrimmage.errors import UsageError
 from scrimmage.history import Failure, History, RunFolder
-from scrimmage.report.style import Style, one_line
+from scrimmage.report.style import Style
 from scrimmage.report.summary import TestReport
 from scrimmage.report.timeline import timeline
-from scrimmage.text.terminal import plain
+from scrimmage.text.terminal import one_line, plain
 
 _MAX_FAILURES, _MAX_EVENTS, _MAX_LINES = 10, 8, 12
 

@@ -7,9 +7,9 @@ from typing import TextIO
 
 from scrimmage.report.console import totals
 from scrimmage.report.failures import explain
-from scrimmage.report.style import Style, elapsed, one_line
+from scrimmage.report.style import Style, elapsed
 from scrimmage.report.summary import Summary, TestReport
-from scrimmage.text.terminal import printable
+from scrimmage.text.terminal import one_line, printable
 
 _MAX_SUMMARY_BYTES = 900_000
 """GitHub drops a step's summary whole once it passes 1 MiB."""

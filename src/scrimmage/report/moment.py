@@ -1,26 +1,35 @@
 """How a team stood just after one event."""
 
-import json
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Any
 
 from msgspec import Struct
 
+from scrimmage.errors import UsageError
 from scrimmage.history import Event, History, TaskState, fold_tasks
-from scrimmage.report.style import Style, one_line
+from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
+from scrimmage.history.payloads.run import ProcessExited, ProcessStarted
+from scrimmage.history.payloads.team import AgentJoined, AgentLeft
+from scrimmage.history.payloads.work import StateChanged
+from scrimmage.history.tasks import GIVING_UP, TAKING, Holders
+from scrimmage.history.views import run_info
+from scrimmage.report.style import Style
 from scrimmage.report.timeline import timeline
+from scrimmage.text.json_text import as_json, as_text
+from scrimmage.text.table import aligned
+from scrimmage.text.terminal import one_line
 
 _ACTIVITY = {
-    "agent.joined": "idle",
-    "model.requested": "waiting for the model",
-    "model.replied": "active",
-    "model.failed": "active",
-    "tool.called": "in a tool call",
-    "tool.returned": "active",
-    "agent.left": "left",
-    "process.exited": "exited",
-    "process.started": "idle",
+    AgentJoined.TYPE: "idle",
+    ModelRequested.TYPE: "waiting for the model",
+    ModelReplied.TYPE: "active",
+    ModelFailed.TYPE: "active",
+    ToolCalled.TYPE: "in a tool call",
+    ToolReturned.TYPE: "active",
+    AgentLeft.TYPE: "left",
+    ProcessExited.TYPE: "exited",
+    ProcessStarted.TYPE: "idle",
 }
 
 
@@ -31,6 +40,15 @@ class AgentState(Struct):
     tasks: list[str] = []
     model_calls: int = 0
     last_event: int | None = None
+
+    def note(self, event: Event) -> None:
+        if event.type in _ACTIVITY:
+            self.status = _ACTIVITY[event.type]
+        elif self.last_event is None:
+            self.status = "active"
+        if event.type == ModelRequested.TYPE:
+            self.model_calls += 1
+        self.last_event = event.seq
 
 
 class Moment(Struct, kw_only=True):
@@ -44,36 +62,41 @@ class Moment(Struct, kw_only=True):
     """Those that are running."""
 
 
-def moment_at(history: History, last: Event) -> Moment:
-    past = list(takewhile(lambda event: event.seq <= last.seq, history))
-    agents = {name: AgentState() for name in history.info.get("agents") or {}}
+def moment_at(history: History, seq: int) -> Moment:
+    last = history.at(seq)
+    if last is None:
+        raise UsageError(f"this run has no event {seq}; its events go from 1 to {len(history)}")
+    past = list(takewhile(lambda event: event.seq <= seq, history))
+    agents = {name: AgentState() for name in run_info(history).agents or {}}
     states: dict[str, Any] = {}
-    processes: dict[Any, str] = {}
+    processes: dict[int, str] = {}
+    holders = Holders()
     for event in past:
-        if event.type == "state.changed":
-            states[event.agent or event.task or "team"] = event.data.get("to")
-        elif event.type == "process.started":
-            processes[event.data.get("pid")] = str(event.data.get("name"))
-        elif event.type == "process.exited":
-            processes.pop(event.data.get("pid"), None)
+        if event.type == StateChanged.TYPE:
+            states[event.agent or event.task or "team"] = StateChanged.of(event).to
+        elif event.type == ProcessStarted.TYPE:
+            started = ProcessStarted.of(event)
+            processes[started.pid] = started.name
+        elif event.type == ProcessExited.TYPE:
+            processes.pop(ProcessExited.of(event).pid, None)
+        elif event.type in TAKING + GIVING_UP:
+            holders.apply(event)
         if event.agent:
             agent = agents.setdefault(event.agent, AgentState())
-            agent.status = _ACTIVITY.get(event.type) or (agent.status if agent.last_event else "active")
-            agent.state, agent.last_event = states.get(event.agent), event.seq
-            agent.model_calls += event.type == "model.requested"
+            agent.note(event)
+            agent.state = states.get(event.agent)
     tasks = fold_tasks(past)
-    for task in tasks.values():
-        if task.owner in agents and task.state in ("assigned", "in_progress"):
-            agents[task.owner].tasks.append(task.id)
+    for name, agent in agents.items():
+        agent.tasks = [task for task in tasks if task in holders.held_by(name)]
     return Moment(event=last, tasks=tasks, agents=agents, states=states, processes=list(processes.values()))
 
 
 def render_moment(moment: Moment, history: History, style: Style) -> Iterator[str]:
     yield from timeline([moment.event], style)
     for key, value in _in_full(moment.event, history).items():
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        text = as_text(value)
         if key == "messages" and isinstance(value, list):
-            text = "".join(f"\n{json.dumps(message, ensure_ascii=False)}" for message in value)
+            text = "".join(f"\n{as_json(message)}" for message in value)
         yield f"    {style(one_line(key) + ':', 'dim')} {style(text)}".replace("\n", "\n        ")
     tasks = [(t.id, t.state, t.owner, t.reworks, ", ".join(t.needs)) for t in moment.tasks.values()]
     yield from _table(("task", "state", "owner", "reworks", "needs"), tasks, style)
@@ -82,24 +105,28 @@ def render_moment(moment: Moment, history: History, style: Style) -> Iterator[st
         for name, a in moment.agents.items()
     ]
     yield from _table(("agent", "status", "state", "holds", "model calls", "last event"), agents, style)
-    yield from _table(("of", "state"), [row for row in moment.states.items() if row[0] not in moment.agents], style)
+    other_states = [(name, state) for name, state in moment.states.items() if name not in moment.agents]
+    yield from _table(("of", "state"), other_states, style)
     if moment.processes:
         yield f"\n{style('running:', 'bold')} {one_line(', '.join(moment.processes))}"
 
 
 def _in_full(event: Event, history: History) -> dict[str, Any]:
-    """The event's data, with stored content in place of its ids."""
-    data = dict(event.data)
-    if event.type in ("model.requested", "model.replied"):
-        for key in ("system", "tools", "reply", "messages"):
-            if isinstance(id := data.get(key), str):
-                data[key] = (history.content_list(id) if key == "messages" else history.content(id)) or id
-    return data
+    """Every field of the event, with stored content in place of its ids."""
+    content = {}
+    if event.type == ModelRequested.TYPE:
+        request = ModelRequested.of(event)
+        content["system"] = history.content(request.system)
+        content["tools"] = history.content(request.tools)
+        content["messages"] = history.content_list(request.messages)
+    elif event.type == ModelReplied.TYPE:
+        content["reply"] = history.content(ModelReplied.of(event).reply)
+    return {key: content.get(key) or value for key, value in event.data.items()}
 
 
-def _table(head: Sequence[str], rows: Sequence[Sequence[Any]], style: Style) -> Iterator[str]:
-    if rows:
-        cells = [list(head), *([one_line(str(cell or "-"), 60) for cell in row] for row in rows)]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-        yield from ["", style(lines[0], "bold"), *lines[1:]]
+def _table(head: Sequence[str], rows: Sequence[Sequence[Any]], style: Style) -> list[str]:
+    if not rows:
+        return []
+    cells = [[one_line(str(cell or "-"), 60) for cell in row] for row in rows]
+    header, *lines = aligned([head, *cells])
+    return ["", style(header, "bold"), *lines]

@@ -12,7 +12,7 @@ from scrimmage.errors import UsageError
 from scrimmage.report.aggregate import Report, Share, values
 from scrimmage.report.runs import Run
 from scrimmage.report.statistics import area_under, roc
-from scrimmage.report.style import one_line
+from scrimmage.text.terminal import one_line
 from scrimmage.text.words import counted
 
 Axes = Any

@@ -33,12 +33,6 @@ def is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def one_line(text: str, width: int | None = None) -> str:
-    """The text on a single line of at most `width` characters."""
-    line = printable(" ".join((text if width is None else text[: width * 8 + 100]).split()))
-    return line if width is None or len(line) <= width else line[: max(width - 1, 0)] + "…"
-
-
 def elapsed(milliseconds: float) -> str:
     if milliseconds < 1000:
         return f"{milliseconds:.0f}ms"

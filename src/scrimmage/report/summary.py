@@ -1,6 +1,5 @@
 """What a suite came to: the object that --json prints and summary.json stores."""
 
-import os
 from collections import Counter
 from pathlib import Path
 from typing import Any, Literal
@@ -9,6 +8,7 @@ import msgspec
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
+from scrimmage.atomic import write_atomically
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.history import Failure, Status, check_format
 from scrimmage.text.encoding import encode
@@ -114,12 +114,9 @@ class Summary(Struct, frozen=True, kw_only=True):
 
     def save(self) -> None:
         file = Path(self.dir, SUMMARY_FILE)
-        draft = file.with_name(f".{SUMMARY_FILE}.{os.getpid()}")
         try:
-            draft.write_bytes(encode(self) + b"\n")
-            draft.replace(file)
+            write_atomically(file, encode(self) + b"\n")
         except OSError as error:
-            draft.unlink(missing_ok=True)
             raise InternalError(f"cannot write {file}: {error.strerror}") from None
 
     @classmethod

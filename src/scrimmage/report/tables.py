@@ -4,12 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from unicodedata import combining, east_asian_width
 
 from msgspec import Struct
 
-from scrimmage.report.style import one_line
-from scrimmage.text.terminal import printable
+from scrimmage.text.table import aligned
+from scrimmage.text.terminal import one_line, printable
 
 
 class Table(Struct, frozen=True):
@@ -36,20 +35,13 @@ def as_csv(rows: Iterable[Sequence[object]]) -> str:
 
 
 def _text(table: Table) -> str:
-    rows = [[one_line(cell) for cell in row] for row in [table.header, *table.rows]] if table.rows else []
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    lines = [table.title]
-    for row in rows:
-        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = [cell + gaps[at] if at in table.words else gaps[at] + cell for at, cell in enumerate(row)]
-        lines.append(f"  {'  '.join(cells)}".rstrip())
-    return "\n".join([*lines, *(f"  {one_line(note)}" for note in table.notes), ""])
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(0 if combining(letter) else 2 if east_asian_width(letter) in "WF" else 1 for letter in text)
+    lines = []
+    if table.rows:
+        rows = [[one_line(cell) for cell in row] for row in [table.header, *table.rows]]
+        numbers = set(range(len(table.header))) - set(table.words)
+        lines = aligned(rows, right=numbers)
+    lines += map(one_line, table.notes)
+    return "\n".join([table.title, *(f"  {line}".rstrip() for line in lines), ""])
 
 
 def _markdown(table: Table) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from scrimmage.history import Event
-from scrimmage.report.style import Style, one_line
+from scrimmage.report.style import Style
+from scrimmage.text.terminal import one_line
 
 _COLOURS = {
     **dict.fromkeys(["observed.failure", "observed.secret", "process.leaked", "verify.failed", "model.failed"], "red"),

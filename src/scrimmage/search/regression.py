@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from scrimmage.report.style import one_line
 from scrimmage.search.exploration import Finding
 from scrimmage.spec import dump, to_yaml
+from scrimmage.text.terminal import one_line
 
 
 def write_regression(finding: Finding, stem: Path) -> Path:

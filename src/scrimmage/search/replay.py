@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from scrimmage.exchange.scheduler.order import Search
 from scrimmage.exchange.wording import fingerprint
 from scrimmage.history import Event, History, Result, RunFolder
-from scrimmage.report.style import one_line
 from scrimmage.report.timeline import describe
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
@@ -17,6 +16,7 @@ from scrimmage.scenario.script import Models
 from scrimmage.search.retrace import faults_as_fired, order_of
 from scrimmage.search.trail import Trail
 from scrimmage.search.untimed import TIMED_CHECKS, untimed
+from scrimmage.text.terminal import one_line
 
 _NOT_COMPARED = ("run.", "process.", "observed.", "model.failed")
 

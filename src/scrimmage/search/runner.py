@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from scrimmage.errors import UsageError
 from scrimmage.evidence.ledger import Ledgers
-from scrimmage.report.style import one_line
 from scrimmage.report.summary import Summary, TestReport
 from scrimmage.scenario.load import Test
 from scrimmage.search.account import account, cautions
@@ -21,6 +20,7 @@ from scrimmage.suite.harness import Harness
 from scrimmage.suite.outcomes import report_of, skip_reason, skipped
 from scrimmage.suite.pool import undisturbed
 from scrimmage.suite.suite import Suite
+from scrimmage.text.terminal import one_line
 
 _LOG_SECONDS = 10
 """Between two lines of progress where there is no terminal, as in CI."""

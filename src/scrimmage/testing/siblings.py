@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from scrimmage.atomic import write_atomically
 from scrimmage.evidence.ledger import CHECK, Ledger
 from scrimmage.history import Result, RunFolder
 from scrimmage.scenario.load import Test
@@ -54,9 +55,7 @@ class Siblings:
 
     def _write(self, name: str, runs: Sequence[Path]) -> None:
         self._notes.mkdir(mode=0o700, exist_ok=True)
-        draft = self._note(name).with_suffix(".draft")
-        draft.write_bytes(msgspec.json.encode([str(run) for run in runs]))
-        draft.replace(self._note(name))
+        write_atomically(self._note(name), msgspec.json.encode([str(run) for run in runs]))
 
     def _read(self, name: str) -> list[Result]:
         note = self._note(name)

@@ -21,3 +21,11 @@ def plain(text: str) -> str:
 def printable(text: str) -> str:
     """The text with control characters spelt out, so that it cannot drive a terminal. Newlines and tabs stay."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    """The text on a single line of at most `width` characters."""
+    if width is None:
+        return printable(" ".join(text.split()))
+    line = one_line(text[: width * 8 + 100])  # The text may be huge, and only its start is shown.
+    return line if len(line) <= width else line[: max(width - 1, 0)] + "…"

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import msgspec
 
 from scrimmage.history import History, RunFolder
-from scrimmage.history.handoffs import handoff_target
+from scrimmage.history.handoffs import handoffs
 from scrimmage.metrics import FIGURES
 from scrimmage.metrics.attribution import attributed
 from scrimmage.proposals.text import alerts
@@ -35,10 +35,11 @@ def outline(folder: RunFolder) -> dict[str, Any]:
 def packed(folder: RunFolder) -> bytes:
     """All the rest, unpacked only when the run is opened: a line of JSON, and then content.jsonl as it is."""
     history = attributed(History.load(folder.path))
+    logs = {unquote(file.stem): _end_of(file) for file in sorted(folder.path.glob("*.log"))}
     run = {
         "events": [(e.seq, e.t, e.type, e.source, e.agent, e.task, e.data, describe(e)[:_LINE]) for e in history],
-        "handoffs": [(e.seq, to) for e in history.of("tool.called", "agent.handoff") if (to := handoff_target(e))],
-        "logs": [(unquote(file.stem), text) for file in sorted(folder.path.glob("*.log")) if (text := _end_of(file))],
+        "handoffs": [(handoff.event.seq, handoff.target) for handoff in handoffs(history)],
+        "logs": [(name, text) for name, text in logs.items() if text],
         "casts": [(agent, list(frames(file))) for agent, file in cast_files(folder).items()],
     }
     content = folder.content.read_bytes() if folder.content.exists() else b""
@@ -65,4 +66,5 @@ def _tags(folder: RunFolder) -> list[str]:
 def _end_of(file: Path) -> str:
     with file.open("rb") as log:
         cut = log.seek(max(0, log.seek(0, os.SEEK_END) - LOG_BYTES))
-        return (f"[{cut:,} earlier bytes are in {file.name}]\n" if cut else "") + log.read().decode(errors="replace")
+        text = log.read().decode(errors="replace")
+    return f"[{cut:,} earlier bytes are in {file.name}]\n{text}" if cut else text

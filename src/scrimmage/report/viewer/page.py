@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from scrimmage import __version__
+from scrimmage.atomic import write_atomically
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.history import RunFolder
 from scrimmage.history.tasks import STATE_AFTER
@@ -32,19 +33,15 @@ def write_page(folders: Iterable[RunFolder], file: Path, proposals: str | Path |
     if file.is_dir():
         raise UsageError(f"{file} is a folder; name the page's file, such as {file / 'report.html'}")
     known = Proposals(proposals or DEFAULT_PATH).list()
-    special = file.exists() and not file.is_file()  # Such as /dev/stdout, which must not be replaced.
-    draft = file if special else file.with_name(f".{file.name}.{os.getpid()}")
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as page:
-            page.writelines(_page(folders, known))
-        if not special:
-            draft.replace(file)
+        if file.exists() and not file.is_file():  # Such as /dev/stdout, which must not be replaced.
+            with file.open("wb") as device:
+                device.writelines(_page(folders, known))
+        else:
+            write_atomically(file, _page(folders, known))
     except OSError as error:
         raise InternalError(f"cannot write {file}: {error.strerror}") from None
-    finally:
-        if not special and draft.exists():
-            draft.unlink()
 
 
 def _page(folders: Iterable[RunFolder], proposals: list[dict[str, Any]]) -> Iterator[bytes]:
@@ -53,14 +50,14 @@ def _page(folders: Iterable[RunFolder], proposals: list[dict[str, Any]]) -> Iter
     style = "\n".join(_asset(f"{name}.css") for name in _STYLES)
     policy = f"default-src 'none'; img-src data:; script-src {_digest(script)}; style-src {_digest(style)}"
     parts = {"policy": policy, "style": f"<style>{style}</style>", "script": f'<script type="module">{script}</script>'}
-    head, tail = re.sub(r"\{\{(policy|style|script)\}\}", lambda slot: parts[slot[1]], _asset("page.html")).split(
-        "{{data}}"
-    )
+    page = re.sub(r"\{\{(policy|style|script)\}\}", lambda slot: parts[slot[1]], _asset("page.html"))
+    head, tail = page.split("{{data}}")
     yield head.encode()
     runs: dict[str, dict[str, Any]] = {}
     for folder in folders:
         id = run_id(folder)
-        id = f"{id}-{len(runs)}" if id in runs else id  # A copy of a run starts as the run does.
+        if id in runs:  # A copy of a run starts as the run does.
+            id = f"{id}-{len(runs)}"
         runs[id] = {"id": id, **outline(folder)}
         yield b'<script type="text/plain" id="run-%s">%s</script>\n' % (id.encode(), packed(folder))
     index = {
