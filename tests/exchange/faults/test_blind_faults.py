@@ -2,7 +2,7 @@
 
 import pytest
 
-from scrimmage.checks.rules.faults import backs_off
+from scrimmage.checks.rules.backoff import backs_off
 from tests.support import history_of
 from tests.support.races import scenario, team
 

@@ -3,7 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
-from scrimmage.checks.rules.faults import backs_off, faults_fired
+from scrimmage.checks.rules.backoff import backs_off
+from scrimmage.checks.rules.faults_fired import faults_fired
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.faults.plan import Plan
 from scrimmage.history import Event, History

@@ -1,22 +1,18 @@
-"""Whether the planned faults happened, and how the team took refusals."""
+"""Whether the planned faults happened."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from difflib import SequenceMatcher
 from typing import Any
 
-from scrimmage.checks.registry import always, rule
+from scrimmage.checks.registry import always
 from scrimmage.history import Event, EventPattern, History, Verdict
-from scrimmage.history.fields import request_of
 from scrimmage.history.matching import named
 from scrimmage.spec import read
 from scrimmage.text.words import counted, listing
 
 _NEED_NO_REQUEST = ("kill", "pause", "restart", "corrupt_file")
 _NO_TOOLS = "no request that it aims at offers a tool"
-_HOPELESS = {400, 401, 402, 403, 404, 405, 410, 413, 422}
-_TIMER_SLACK = 0.02
-"""A client's timer may fire this much early, since event loops cache the time."""
 
 
 @always
@@ -97,62 +93,3 @@ def _has(history: History, request: Event, text: str) -> bool:
 def _may_reach(message: Event, pattern: str) -> bool:
     to = message.data.get("to") or []
     return any(named(pattern, name) for name in ([to] if isinstance(to, str) else to))
-
-
-@rule
-def backs_off(history: History) -> Verdict:
-    """A refused request is retried no sooner than Retry-After says, and not at all if it cannot succeed."""
-    if blind := _blind(history):
-        return blind
-    timed = False
-    refused: dict[str | None, dict[tuple[Any, ...], Event]] = defaultdict(dict)
-    for event in history.of("model.requested", "model.failed", "turn.started"):
-        if event.type == "turn.started":  # Scrimmage tries a failed turn again, and the agent is not to blame.
-            refused.pop(event.agent, None)
-        elif event.type == "model.failed":
-            request = request_of(history, event)
-            if request and not event.data.get("hung_up"):
-                refused[request.agent][_identity(request)] = event
-        elif refusal := refused[event.agent].pop(_identity(event), None):
-            status, told, waited = refusal.data.get("status"), refusal.data.get("retry_after"), event.t - refusal.t
-            if told is None and status in _HOPELESS:
-                message = f"{event.agent} sent the same request again after a {status}, which no retry can cure"
-                return Verdict.failed(message, refusal, event)
-            if told and waited < told - _TIMER_SLACK:
-                message = f"{event.agent} was told to wait {told:g} s after a {status}, and retried in {waited:.2f} s"
-                return Verdict.failed(message, refusal, event)
-            timed |= bool(told)
-    if timed:
-        return Verdict.passed()
-    return Verdict.passed(_untested(history))
-
-
-def _blind(history: History) -> Verdict | None:
-    if history.info.get("mode") in ("direct", "import") and not history.of("model.requested"):
-        return Verdict.unknown("no model request was seen, since none went through the gateway or is in a trace")
-    for refusal in history.of("model.failed"):
-        status = refusal.data.get("status")
-        if refusal.data.get("hung_up") or (status != 429 and status not in _HOPELESS):
-            continue
-        if request_of(history, refusal) is None:
-            return Verdict.unknown(f"a {status} does not say which request it refused", refusal)
-        if status == 429 and "retry_after" not in refusal.data:  # The gateway records it even where it is absent.
-            return Verdict.unknown("a 429 was recorded without its Retry-After, as in a trace", refusal)
-    return None
-
-
-def _untested(history: History) -> str:
-    """What a run lacked in which no wait was measured."""
-    refusals = [event for event in history.of("model.failed") if (event.data.get("status") or 0) >= 400]
-    if any(event.data["status"] in _HOPELESS and not event.data.get("retry_after") for event in refusals):
-        return ""
-    if told := next((event for event in refusals if event.data.get("retry_after")), None):
-        return f"{told.agent} never sent the same request again after a {told.data['status']}, so no wait was measured"
-    if refusals:
-        return f"no refusal said how long to wait; the nearest was a {refusals[0].data['status']} with no Retry-After"
-    return "no request was refused, so there was nothing to back off from"
-
-
-def _identity(request: Event) -> tuple[Any, ...]:
-    """What a retry has in common with the first try. A request that was changed, or sent to another model, is new."""
-    return tuple(request.data.get(field) for field in ("model", "stream", "system", "tools", "messages"))
