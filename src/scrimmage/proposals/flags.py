@@ -1,8 +1,7 @@
-"""What a change flag is, and what can be wrong with one."""
+"""What a change flag is."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -11,22 +10,13 @@ Flag = dict[str, Any]
 SEVERITIES = ("info", "warning", "critical")
 
 
-class Shape(NamedTuple):
-    wanted: str
-    fits: Callable[[Any], bool]
+Schema = dict[str, Any]
+"""A JSON Schema. Its title is what an error says that the value must be."""
 
-
-def _one_of(*names: str) -> Shape:
-    return Shape(f"one of {', '.join(names)}", lambda value: value in names)
-
-
-TEXT = Shape("text", lambda value: isinstance(value, str))
-TEXTS = Shape("a list of text", lambda value: isinstance(value, list) and all(map(TEXT.fits, value)))
-MAP = Shape("a map", lambda value: isinstance(value, dict))
-POLICIES = Shape(
-    "a map of true or false", lambda value: MAP.fits(value) and all(isinstance(v, bool) for v in value.values())
-)
-TIME = Shape("an ISO 8601 time", lambda value: parse_time(value) is not None)
+TEXT: Schema = {"title": "text", "type": "string"}
+TEXTS: Schema = {"title": "a list of text", "type": "array", "items": TEXT}
+MAP: Schema = {"title": "a map", "type": "object"}
+POLICIES: Schema = {"title": "a map of true or false", "type": "object", "additionalProperties": {"type": "boolean"}}
 
 
 class Kind(NamedTuple):
@@ -36,10 +26,10 @@ class Kind(NamedTuple):
     name: str
     summary: str
     reason: str
-    optional: dict[str, Shape]
+    optional: dict[str, Schema]
 
     @property
-    def required(self) -> dict[str, Shape]:
+    def required(self) -> dict[str, Schema]:
         return {self.name: TEXT, self.summary: TEXT, self.reason: TEXT}
 
 
@@ -56,24 +46,7 @@ KINDS = {
     ),
 }
 
-_SHARED = {"flag_type": _one_of(*KINDS), "details": MAP, "severity": _one_of(*SEVERITIES)}
-_ARGUMENTS = _SHARED | {"rationale": TEXT}
-_OPTIONS = {"context": MAP, "suggested_documentation": MAP}
-_STAMPED = _SHARED | {"flag_id": TEXT, "timestamp": TIME, "source_daemon": TEXT, "context": MAP}
-_CONTEXT = dict.fromkeys(("turn_id", "user_id", "conversation_id", "action_attempted", "error_message"), TEXT)
-_DOCUMENTATION = {"file_path": TEXT, "sections": TEXTS}
 _SEPARATORS = re.compile(r"[\s_./:\-\u2010-\u2015]+")
-
-
-def wrong_with_call(arguments: Mapping[str, Any]) -> str:
-    """Every mistake in the arguments of `flag_change_needed`, in one line; empty if there is none."""
-    unknown = [f'"{key}" is not an argument' for key in arguments if key not in _ARGUMENTS | _OPTIONS]
-    return "; ".join([*_check(arguments, _ARGUMENTS, _OPTIONS), *_check_parts(arguments, {}), *unknown])
-
-
-def wrong_with_flag(flag: Flag) -> str:
-    """Every mistake in a stored flag, which a team's own log may have written."""
-    return "; ".join([*_check(flag, _STAMPED, _OPTIONS), *_check_parts(flag, {"turn_id": TEXT, "rationale": TEXT})])
 
 
 def name_of(flag: Flag) -> str:
@@ -110,21 +83,3 @@ def parse_time(text: Any) -> datetime | None:
 def write_time(time: datetime) -> str:
     """A UTC time at a fixed width, so that text order is time order."""
     return time.isoformat(timespec="microseconds").replace("+00:00", "Z")
-
-
-def _check_parts(flag: Mapping[str, Any], required_context: dict[str, Shape]) -> Iterator[str]:
-    if kind := KINDS.get(str(flag.get("flag_type"))):
-        yield from _check(flag.get("details"), kind.required, kind.optional, "details.")
-    yield from _check(flag.get("context"), required_context, _CONTEXT, "context.")
-    yield from _check(flag.get("suggested_documentation"), {}, _DOCUMENTATION, "suggested_documentation.")
-
-
-def _check(given: Any, required: dict[str, Shape], optional: dict[str, Shape], prefix: str = "") -> Iterator[str]:
-    if not isinstance(given, dict):  # Its holder has said so.
-        return
-    for key, shape in (optional | required).items():
-        value = given.get(key)
-        if key in required and (value is None or (isinstance(value, str) and not value.strip())):
-            yield f"{prefix}{key} is missing"
-        elif value is not None and not shape.fits(value):
-            yield f"{prefix}{key} must be {shape.wanted}"

@@ -11,7 +11,8 @@ import msgspec
 
 from scrimmage.errors import UsageError
 from scrimmage.history import FORMAT, Event, RunFolder, check_format
-from scrimmage.proposals.flags import Flag, parse_time, write_time, wrong_with_flag
+from scrimmage.proposals.flags import Flag, parse_time, write_time
+from scrimmage.proposals.validation import wrong_with_flag
 
 _events = msgspec.json.Decoder(Event)
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from scrimmage.history import Event, Log
 from scrimmage.proposals import flags
-from scrimmage.proposals.flags import KINDS, SEVERITIES, Flag, name_of, write_time, wrong_with_call
+from scrimmage.proposals.flags import KINDS, SEVERITIES, Flag, name_of, write_time
+from scrimmage.proposals.validation import wrong_with_call
 
 TOOL = "flag_change_needed"
 DESCRIPTION = "Report a tool, action or capability that you needed and lacked. A person reviews it later; carry on."

@@ -1,0 +1,70 @@
+"""What can be wrong with a flag, in words that a model can act on."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from scrimmage.proposals.flags import KINDS, MAP, SEVERITIES, TEXT, TEXTS, Flag, Schema
+from scrimmage.text.times import parse_iso
+
+
+def _one_of(*names: str) -> Schema:
+    return {"title": f"one of {', '.join(names)}", "enum": list(names)}
+
+
+_TIME: Schema = {"title": "an ISO 8601 time", "type": "string", "format": "iso-8601"}
+_SHARED = {"flag_type": _one_of(*KINDS), "details": MAP, "severity": _one_of(*SEVERITIES)}
+_ARGUMENTS = _SHARED | {"rationale": TEXT}
+_OPTIONS = {"context": MAP, "suggested_documentation": MAP}
+_STAMPED = _SHARED | {"flag_id": TEXT, "timestamp": _TIME, "source_daemon": TEXT, "context": MAP}
+_CONTEXT = dict.fromkeys(("turn_id", "user_id", "conversation_id", "action_attempted", "error_message"), TEXT)
+_DOCUMENTATION = {"file_path": TEXT, "sections": TEXTS}
+
+
+def wrong_with_call(arguments: Mapping[str, Any]) -> str:
+    """Every mistake in the arguments of `flag_change_needed`, in one line; empty if there is none."""
+    unknown = [f'"{key}" is not an argument' for key in arguments if key not in _ARGUMENTS | _OPTIONS]
+    return "; ".join([*_check(arguments, _ARGUMENTS, _OPTIONS), *_check_parts(arguments, {}), *unknown])
+
+
+def wrong_with_flag(flag: Flag) -> str:
+    """Every mistake in a stored flag, which a team's own log may have written."""
+    return "; ".join([*_check(flag, _STAMPED, _OPTIONS), *_check_parts(flag, {"turn_id": TEXT, "rationale": TEXT})])
+
+
+def _check_parts(flag: Mapping[str, Any], required_context: dict[str, Schema]) -> Iterator[str]:
+    if kind := KINDS.get(str(flag.get("flag_type"))):
+        yield from _check(flag.get("details"), kind.required, kind.optional, "details.")
+    yield from _check(flag.get("context"), required_context, _CONTEXT, "context.")
+    yield from _check(flag.get("suggested_documentation"), {}, _DOCUMENTATION, "suggested_documentation.")
+
+
+def _check(given: Any, required: dict[str, Schema], optional: dict[str, Schema], prefix: str = "") -> Iterator[str]:
+    """Models write null or blank text for what they leave out, so those count as missing."""
+    if not isinstance(given, dict):  # Its holder has said so.
+        return
+    properties = optional | required
+    invalid = _invalid_keys(given, properties)
+    for key, schema in properties.items():
+        value = given.get(key)
+        is_blank = isinstance(value, str) and not value.strip()
+        if key in required and (value is None or is_blank):
+            yield f"{prefix}{key} is missing"
+        elif value is not None and key in invalid:
+            yield f"{prefix}{key} must be {schema['title']}"
+
+
+def _invalid_keys(given: dict[str, Any], properties: dict[str, Schema]) -> set[str | int]:
+    from jsonschema import Draft202012Validator, FormatChecker  # Slow to import, and most runs raise no flag.
+
+    formats = FormatChecker(formats=())
+    formats.checks("iso-8601")(_is_time)
+    validator = Draft202012Validator({"properties": properties}, format_checker=formats)
+    return {error.path[0] for error in validator.iter_errors(given)}
+
+
+def _is_time(value: object) -> bool:
+    with suppress(ValueError):
+        parse_iso(str(value))
+        return True
+    return False
