@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import uvloop
 from msgspec.structs import replace
@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.models.providers import client_variables
 from scrimmage.run.job import Job
-from scrimmage.run.perform import perform
-from scrimmage.run.secrets import stage_for
+from scrimmage.run.execution import execute
+from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.scenario.agents import Agent, Board
 from scrimmage.scenario.model import Scenario
 
@@ -41,18 +41,16 @@ def _without_processes(scenario: Scenario) -> Scenario:
 
 
 async def _serve(job: Job, announce: Announce) -> None:
-    stage = stage_for(job)
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
 
-    async def until_stopped() -> None:
+    async def until_stopped(variables: Mapping[str, str]) -> None:
         for_clients = ("SCRIMMAGE_URL", "SCRIMMAGE_BOARD", "SCRIMMAGE_TOKEN", *client_variables(""))
-        announce({name: value for name, value in stage.env.items() if name.startswith(for_clients)})
+        announce({name: value for name, value in variables.items() if name.startswith(for_clients)})
         await stop.wait()
 
-    stage.drivers.append(until_stopped)
-    result = await perform(stage, subreaper=False)
+    result = await execute(job, Supervisor(), subreaper=False, by_hand=until_stopped)
     if result.status == "ERROR":
         raise InternalError(result.failures[0].message)
     if not stop.is_set():

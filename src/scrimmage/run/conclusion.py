@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from scrimmage.history.views import run_info
+from scrimmage.history.payloads.run import ObservedWarning, RunFinished
 from scrimmage.checks.verdicts import judge
 from scrimmage.evidence.ledger import CHECK
 from scrimmage.evidence.sight import blind_checks
@@ -21,37 +23,35 @@ _SEVERITY = {"pass": 0, "unknown": 1, "fail": 2}
 @uncollected()
 def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
     """The gaps in its evidence are left for `evidence.ledger` to settle, since other runs may excuse them."""
-    info, expected = history.info, scenario.expectations
-    verdicts = [*_timeout(history), *judge(history, scenario.rules, expected, scenario.folder)]
-    if completed(history):
-        verdicts = _without_blind_passes(verdicts, blind_checks(scenario, history))
-    verdicts += [("verify", verdict) for verdict in unread_failures(scenario, history)]
+    info = run_info(history)
+    verdicts = _verdicts(history, scenario)
     checks: dict[str, str] = {}
     for name, verdict in verdicts:
         checks[name] = max(checks.get(name, "pass"), verdict.outcome, key=_SEVERITY.__getitem__)
-    if expected.violates:
-        failures = list(_against_violates([name for name in expected.violates if name != CHECK], verdicts, checks))
+    violates = scenario.expectations.violates or []
+    if unfinished := _unfinished(history):
+        failures = [unfinished]
+    elif violates:
+        failures = list(_against_violates([name for name in violates if name != CHECK], verdicts, checks))
     else:
         failures = [_failure(name, verdict) for name, verdict in verdicts if verdict.outcome != "pass"]
-    status: Status = "TIMEOUT" if any(f.check == "timeout" for f in failures) else "FAIL" if failures else "PASS"
-    if unfinished := _unfinished(history):
-        status, failures = "ERROR", [unfinished]
-    warnings = [event.data["message"] for event in history.of("observed.warning")]
+    status: Status = "ERROR" if unfinished else _status(failures)
+    warnings = [warning.message for warning in ObservedWarning.all(history)]
     warnings += [f"{name}: {v.message}" for name, v in verdicts if v.outcome == "pass" and v.message]
     # Some prices change with the hour, which matters only where money was spent.
-    prices = remembered if info.get("mode") in ("script", "replay") else look_up
+    prices = remembered if info.mode in ("script", "replay") else look_up
     return Result(
         test_id=scenario.id,
         name=scenario.name,
         status=status,
-        mode=info.get("mode", scenario.models.mode),
-        seed=info.get("seed", 1),
-        repeat=info.get("repeat", 1),
-        attempt=info.get("attempt", 1),
+        mode=info.mode or scenario.models.mode,
+        seed=1 if info.seed is None else info.seed,
+        repeat=info.repeat or 1,
+        attempt=info.attempt or 1,
         duration_ms=round(history.events[-1].t * 1000) if history.events else 0,
         checks=checks,
         failures=failures,
-        caught=[_failure(name, v) for name, v in verdicts if v.outcome == "fail" and name in (expected.violates or ())],
+        caught=[_failure(name, v) for name, v in verdicts if v.outcome == "fail" and name in violates],
         warnings=list(dict.fromkeys(warnings)),
         evidence=survey(scenario, history, verdicts),
         metrics=dict(measure(history, status == "PASS", folder.history.stat().st_size, prices=prices)),
@@ -74,10 +74,23 @@ def errored(job: Job, message: str, misused: bool = False) -> Result:
     )
 
 
+def _verdicts(history: History, scenario: Scenario) -> list[tuple[str, Verdict]]:
+    verdicts = [*_timeout(history), *judge(history, scenario.rules, scenario.expectations, scenario.folder)]
+    if completed(history):
+        verdicts = _without_blind_passes(verdicts, blind_checks(scenario, history))
+    return verdicts + [("verify", verdict) for verdict in unread_failures(scenario, history)]
+
+
+def _status(failures: list[Failure]) -> Status:
+    if any(failure.check == "timeout" for failure in failures):
+        return "TIMEOUT"
+    return "FAIL" if failures else "PASS"
+
+
 def _timeout(history: History) -> Iterator[tuple[str, Verdict]]:
-    finished = history.latest("run.finished")
-    if finished and finished.data.get("reason") == "timeout":
-        message = f"the run did not end within {history.info.get('timeout', 0):g} s"
+    finished = history.latest(RunFinished.TYPE)
+    if finished and RunFinished.of(finished).reason == "timeout":
+        message = f"the run did not end within {run_info(history).timeout or 0:g} s"
         yield "timeout", Verdict.failed(message, finished).detailed(failure_type="timeout")
 
 
@@ -92,11 +105,12 @@ def _without_blind_passes(
 
 
 def _unfinished(history: History) -> Failure | None:
-    finished = history.latest("run.finished")
+    finished = history.latest(RunFinished.TYPE)
     if finished is None:
         return Failure("run", "the history stops before run.finished, so the run was cut off", failure_type="error")
-    if finished.data.get("reason") in ("interrupted", "error"):
-        return Failure("run", finished.data.get("error", "the run was interrupted"), [finished.seq], "error")
+    ending = RunFinished.of(finished)
+    if ending.reason in ("interrupted", "error"):
+        return Failure("run", ending.error or "the run was interrupted", [finished.seq], "error")
     return None
 
 
@@ -108,9 +122,16 @@ def _against_violates(
             yield _failure(name, verdict)
     for name in wanted:
         if checks.get(name) != "fail":
-            reasons = [v.message for check, v in verdicts if check == name and v.outcome == "unknown"]
-            instead = f"could not tell: {reasons[0]}" if reasons else "passed" if name in checks else "was not checked"
+            instead = _what_it_did(name, verdicts)
             yield Failure("violates", f"{name} was expected to fail, but it {instead}", expected=wanted)
+
+
+def _what_it_did(check: str, verdicts: list[tuple[str, Verdict]]) -> str:
+    own = [verdict for name, verdict in verdicts if name == check]
+    for verdict in own:
+        if verdict.outcome == "unknown":
+            return f"could not tell: {verdict.message}"
+    return "passed" if own else "was not checked"
 
 
 def _failure(check: str, verdict: Verdict) -> Failure:

@@ -1,21 +1,84 @@
-"""The variables that a team gets, and the values that are secret."""
+"""The team's environment. It is computed once, before anything starts."""
 
 import os
+from collections.abc import AsyncIterator, Mapping
+from contextlib import ExitStack, asynccontextmanager
 from fnmatch import fnmatchcase
 
+from scrimmage.models.providers import client_variables
 from scrimmage.run.job import Job
 from scrimmage.sandbox.scratch import Scratch
+from scrimmage.scenario.agents import token_variable
 from scrimmage.scenario.environment import expand, resolve
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.stack import variable_for
+from scrimmage.stack.workspaces import Folders
 
 _INHERITED = ("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ")
 _SECRET_ENDINGS = ("KEY", "TOKEN", "SECRET")
 
 
-def team_environment(job: Job, scratch: Scratch, url: str, providers: dict[str, str]) -> dict[str, str]:
-    """`providers` point model clients at the gateway. `pass_env` cannot undo them, so no real key reaches the team."""
-    env = {name: os.environ[name] for name in _INHERITED if name in os.environ} | _passed(job.scenario)
-    env |= providers | {
+def team_environment(
+    job: Job, scratch: Scratch, folders: Folders, url: str, ports: Mapping[str, int], tokens: Mapping[str, str]
+) -> dict[str, str]:
+    """Each layer wins over those before it. `ports` are by variable, and `tokens` by agent."""
+    scenario = job.scenario
+    env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    env |= _passed(scenario)
+    if scenario.models.mode != "direct":
+        env |= client_variables(url)  # After `pass_env`, so that no real key reaches the team.
+    env |= _of_the_run(job, scratch, url)
+    if "OTEL_EXPORTER_OTLP_ENDPOINT" not in env | scenario.env:  # The scenario may name a collector of its own.
+        env["OTEL_EXPORTER_OTLP_ENDPOINT"] = url
+        env.setdefault("OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf")
+
+    assigned = {variable: str(port) for variable, port in ports.items()}
+    assigned |= {f"WORKSPACE_{variable_for(name)}": str(folders[name]) for name in scenario.workspaces}
+    if tokens:
+        assigned |= _of_the_board(url, tokens)
+    env |= assigned  # The scenario's `env` may mention these, and cannot change them.
+
+    own = [name for name in scenario.env if name not in assigned]
+    for name in own:
+        env[name] = expand(scenario.env[name], env)  # In turn, so that `PATH: bin:${PATH}` extends the one before.
+    resolve(own, env)
+    return env
+
+
+@asynccontextmanager
+async def service_ports(scenario: Scenario) -> AsyncIterator[dict[str, int]]:
+    """A free port for each service that the scenario gives none, by its variable. No other run gets one meanwhile."""
+    ports = {}
+    with ExitStack() as claims:
+        for name in scenario.services:
+            from scrimmage.sandbox.ports import claim_port
+
+            variable = f"{variable_for(name)}_PORT"
+            if variable not in scenario.env:
+                ports[variable] = claim_port(claims)
+        yield ports
+
+
+def board_tokens(scenario: Scenario) -> dict[str, str]:
+    """A token for each agent that the user's own programs play. Those on the roster get theirs from the board."""
+    if not (scenario.board or scenario.roster):
+        return {}
+    from scrimmage.roster.board.members import MAIN
+
+    played = [name for name, agent in scenario.members.items() if not agent.backend]
+    return {name: os.urandom(16).hex() for name in [*played, MAIN]}
+
+
+def passed_secrets(scenario: Scenario) -> dict[str, str]:
+    return {name: value for name, value in _passed(scenario).items() if name.upper().endswith(_SECRET_ENDINGS)}
+
+
+def _passed(scenario: Scenario) -> dict[str, str]:
+    return {name: os.environ[name] for glob in scenario.pass_env for name in os.environ if fnmatchcase(name, glob)}
+
+
+def _of_the_run(job: Job, scratch: Scratch, url: str) -> dict[str, str]:
+    variables = {
         "HOME": str(scratch.home),
         "TMPDIR": str(scratch.tmp),
         "PYTHONUNBUFFERED": "1",
@@ -27,16 +90,13 @@ def team_environment(job: Job, scratch: Scratch, url: str, providers: dict[str, 
         "SCRIMMAGE_ATTEMPT": str(job.attempt),
     }
     if any(os.path.exists(folder / ".git") for folder in scratch.root.parents):
-        env["GIT_CEILING_DIRECTORIES"] = str(scratch.root.parent)  # Or git would climb out to that repository.
-    for name, value in job.scenario.env.items():
-        env[name] = expand(value, env)  # In turn, so that `PATH: bin:${PATH}` extends the PATH that was there.
-    resolve(job.scenario.env, env)
-    return env
+        variables["GIT_CEILING_DIRECTORIES"] = str(scratch.root.parent)  # Or git would climb out to that repository.
+    return variables
 
 
-def passed_secrets(scenario: Scenario) -> dict[str, str]:
-    return {name: value for name, value in _passed(scenario).items() if name.upper().endswith(_SECRET_ENDINGS)}
+def _of_the_board(url: str, tokens: Mapping[str, str]) -> dict[str, str]:
+    from scrimmage.roster.board.http import PATH
+    from scrimmage.roster.board.members import MAIN
 
-
-def _passed(scenario: Scenario) -> dict[str, str]:
-    return {name: os.environ[name] for glob in scenario.pass_env for name in os.environ if fnmatchcase(name, glob)}
+    by_agent = {token_variable(name): token for name, token in tokens.items()}
+    return {"SCRIMMAGE_BOARD": url + PATH, "SCRIMMAGE_TOKEN": tokens[MAIN], **by_agent}

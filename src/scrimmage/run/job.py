@@ -1,5 +1,7 @@
 """What a worker is asked to do."""
 
+from pathlib import Path
+
 from msgspec import Struct
 
 from scrimmage.exchange.scheduler.order import Search
@@ -24,3 +26,8 @@ class Job(Struct, frozen=True):
     tmux: bool = False
     carry: str | None = None
     """A kept workspace to start from, in place of the scenario's."""
+
+    @property
+    def stored_runs(self) -> Path:
+        """The folder that a team is neither given nor shown."""
+        return Path(self.out or self.folder)

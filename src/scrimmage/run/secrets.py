@@ -13,12 +13,12 @@ from urllib.parse import unquote, unquote_plus
 
 from msgspec.structs import replace
 
+from scrimmage.text.decoding import decode_text
 from scrimmage.history.models import vendor
 from scrimmage.history.secrets import Secrets
 from scrimmage.models.providers import real_keys
 from scrimmage.run.environment import passed_secrets
 from scrimmage.run.job import Job
-from scrimmage.run.stage import Stage
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump, read
 from scrimmage.text.encoding import encode
@@ -35,24 +35,17 @@ _ENV_FILE = re.compile(r"\.env(\.(?!example|sample|template|dist).+)?|.+\.env")
 _FOREIGN_FOLDERS = {".git", ".scrimmage", "node_modules", "site-packages", "__pycache__"}
 
 
-def stage_for(job: Job) -> Stage:
-    """A stage whose log knows the run's secrets."""
-    keys = find_secrets(job)
-    private = find_private(job, keys)
-    if private:
-        job = _restored(job, keys, private)
-    stage = Stage(job, keys)
-    stage.log.secrets.add_private(private)
-    return stage
-
-
-def _restored(job: Job, keys: dict[str, str], private: list[tuple[str, str]]) -> Job:
+def with_private_values(job: Job, keys: dict[str, str], private: list[tuple[str, str]]) -> Job:
     """A scenario that comes from a stored run has marks where it had private values."""
+    if not private:
+        return job
     secrets = Secrets(keys)
     secrets.add_private(private)
     stored = dump(job.scenario)
     restored = secrets.restored(stored)
-    return job if restored == stored else replace(job, scenario=read(Scenario, restored))
+    if restored == stored:
+        return job
+    return replace(job, scenario=read(Scenario, restored))
 
 
 def find_secrets(job: Job) -> dict[str, str]:
@@ -130,6 +123,6 @@ def _read_env(file: Path) -> Iterator[tuple[str, str]]:
         if file.is_file():
             from dotenv.parser import parse_stream
 
-            for binding in parse_stream(io.StringIO(file.read_text("utf-8-sig", errors="replace"))):
+            for binding in parse_stream(io.StringIO(decode_text(file.read_bytes(), "replace"))):
                 if binding.key and binding.value:
                     yield binding.key, binding.value

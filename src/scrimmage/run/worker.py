@@ -13,9 +13,8 @@ import uvloop
 from scrimmage.history import Result
 from scrimmage.run.conclusion import errored
 from scrimmage.run.job import Job
-from scrimmage.run.perform import perform
-from scrimmage.run.secrets import stage_for
-from scrimmage.run.stage import Stage
+from scrimmage.run.execution import execute
+from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.sandbox.descendants import become_subreaper
 
 _LENGTH = struct.Struct("!Q")
@@ -38,7 +37,8 @@ def receive(channel: socket.socket) -> Any:
 def _exactly(channel: socket.socket, size: int) -> bytearray:
     raw = bytearray()
     while len(raw) < size:
-        if not (chunk := channel.recv(min(size - len(raw), 2**20))):
+        chunk = channel.recv(min(size - len(raw), 2**20))
+        if not chunk:
             raise EOFError
         raw += chunk
     return raw
@@ -52,26 +52,23 @@ def work(channel: socket.socket) -> None:
     os.setsid()  # Out of the terminal's reach, and of a kill aimed at the command's process group.
     subreaper = become_subreaper()
     loop = uvloop.new_event_loop()
-    stage: Stage | None = None
     stopping = False
 
-    def interrupt() -> None:
+    def interrupt(supervisor: Supervisor) -> None:
         nonlocal stopping
         stopping = True
         loop.remove_reader(channel.fileno())
-        if stage:
-            stage.supervisor.end("interrupted")
+        supervisor.end("interrupted")
 
     def on_signal(number: int, frame: object) -> None:
         channel.shutdown(socket.SHUT_RD)
 
     async def carry_out(job: Job) -> Result:
-        nonlocal stage
+        supervisor = Supervisor()
         try:
-            stage = current = stage_for(job)
-            loop.set_exception_handler(lambda _, context: _escaped(current, context))
-            loop.add_reader(channel.fileno(), interrupt)
-            return await perform(current, subreaper)
+            loop.set_exception_handler(lambda _, context: _escaped(supervisor, context))
+            loop.add_reader(channel.fileno(), interrupt, supervisor)
+            return await execute(job, supervisor, subreaper=subreaper)
         except Exception as error:
             return errored(job, f"{type(error).__name__}: {error}")
         finally:
@@ -81,7 +78,10 @@ def work(channel: socket.socket) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, on_signal)
     asyncio.set_event_loop(loop)
-    while not stopping and (job := receive(channel)):
+    while not stopping:
+        job = receive(channel)
+        if job is None:
+            return
         result = loop.run_until_complete(carry_out(job))
         try:
             send(channel, result)
@@ -89,7 +89,7 @@ def work(channel: socket.socket) -> None:
             return
 
 
-def _escaped(stage: Stage, context: dict[str, Any]) -> None:
+def _escaped(supervisor: Supervisor, context: dict[str, Any]) -> None:
     """An error in a callback would otherwise be printed and forgotten, and the run could pass."""
     if error := context.get("exception"):
-        stage.supervisor.crash(error)
+        supervisor.crash(error)

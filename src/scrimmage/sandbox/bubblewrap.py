@@ -32,7 +32,8 @@ def covered(scratch: Path) -> set[Path]:
     folders = [os.environ.get("HOME") or "/", str(scratch.parent), "/tmp", *_SOCKET_FOLDERS]
     with suppress(KeyError):
         folders.append(pwd.getpwuid(os.getuid()).pw_dir)
-    return {path for folder in folders if (path := Path(folder).resolve()).is_dir()} - {Path("/")}
+    paths = {Path(folder).resolve() for folder in folders}
+    return {path for path in paths if path.is_dir()} - {Path("/")}
 
 
 def toolchain(path_variable: str) -> set[Path]:
@@ -41,57 +42,46 @@ def toolchain(path_variable: str) -> set[Path]:
     for folder in (Path(entry) for entry in path_variable.split(os.pathsep) if os.path.isabs(entry)):
         parent = folder.parent
         installation = folder.name in (".bin", "shims") or ((parent / "lib").is_dir() and parent.name != ".local")
-        needed |= {folder, parent} if installation else {folder}
+        needed.add(folder)
+        if installation:
+            needed.add(parent)
     return {path for path in needed | {path.resolve() for path in needed} if path.is_dir()}
 
 
-def holder(scratch: Path, tmp: Path, shown: Iterable[Path], unseen: Iterable[Path], network: bool) -> list[str]:
-    """The host read-only, and `scratch` writable. `shown` is visible even inside the home; `unseen` never is."""
+def holder(scratch: Path, tmp: Path, shown: Iterable[Path], hidden: Iterable[Path], network: bool) -> list[str]:
+    """The host read-only, and `scratch` writable. `shown` is visible even inside the home; `hidden` never is."""
     covers = covered(scratch)
     mounts = {cover: ["--tmpfs"] for cover in covers} | {Path("/tmp"): ["--bind", str(tmp)]}
-    for path in [*shown, *([Path("/etc/resolv.conf").resolve()] if network else [])]:
+    if network:
+        shown = [*shown, Path("/etc/resolv.conf").resolve()]
+    for path in shown:
         if path not in covers and covers.intersection(path.parents):
             mounts[path] = ["--ro-bind-try", str(path)]
-    mounts |= {path: ["--tmpfs"] for path in unseen if path not in mounts} | {scratch: ["--bind", str(scratch)]}
+    mounts |= {path: ["--tmpfs"] for path in hidden if path not in mounts} | {scratch: ["--bind", str(scratch)]}
     command = [_program("bwrap", "bubblewrap"), "--unshare-user", "--unshare-pid", "--unshare-ipc", "--as-pid-1"]
-    command += [] if network else ["--unshare-net"]
+    if not network:
+        command.append("--unshare-net")
     # As root of the new user namespace, since otherwise bubblewrap nests a second one that nsenter cannot come through.
-    command += [
-        "--uid",
-        "0",
-        "--gid",
-        "0",
-        "--die-with-parent",
-        "--ro-bind",
-        "/",
-        "/",
-        "--dev",
-        "/dev",
-        "--proc",
-        "/proc",
-    ]
+    command += ["--uid", "0", "--gid", "0", "--die-with-parent"]
+    command += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
     for path in sorted(mounts):  # A folder before what is inside it.
         command += [*mounts[path], str(path)]
-    return [
-        *command,
-        "--chdir",
-        "/",
-        "--",
-        os.path.realpath(sys.executable),
-        "-IS",
-        str(Path(__file__).with_name("doorkeeper.py")),
-    ]
+    init = [os.path.realpath(sys.executable), "-IS", str(Path(__file__).with_name("init_process.py"))]
+    return [*command, "--chdir", "/", "--", *init]
 
 
-def entry(first_pid: int, cwd: Path, unseen: Sequence[Path], copies: Mapping[Path, Path], network: bool) -> list[str]:
+def entry(first_pid: int, cwd: Path, hidden: Sequence[Path], copies: Mapping[Path, Path], network: bool) -> list[str]:
     """What goes before a program's own arguments. In place of each folder in `copies` it sees the copy."""
     command = [_program("nsenter", "util-linux"), f"--target={first_pid}", "--preserve-credentials"]
-    command += ["--user", "--mount", "--pid", "--ipc", *([] if network else ["--net"]), "--"]
+    command += ["--user", "--mount", "--pid", "--ipc"]
+    if not network:
+        command.append("--net")
+    command.append("--")
     # A user namespace of its own also keeps it out of /proc/PID/root of the programs in other workspaces.
     command += [_program("bwrap", "bubblewrap"), "--unshare-user", "--uid", str(os.getuid()), "--gid", str(os.getgid())]
     command += ["--cap-drop", "ALL", "--dev-bind", "/", "/"]
     for folder, copy in copies.items():
         command += ["--bind", str(copy), str(folder)]
-    for folder in unseen:
+    for folder in hidden:
         command += ["--tmpfs", str(folder), "--remount-ro", str(folder)]
     return [*command, "--chdir", str(cwd), "--"]

@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from scrimmage.text.decoding import decode_text
 from scrimmage.spec import nearest
 
 if TYPE_CHECKING:
@@ -36,8 +37,7 @@ def look_at_file(path: Path, read: bool) -> dict[str, Any]:
     if read and stat.S_ISREG(status.st_mode):  # Reading a pipe or a device might never end.
         with path.open("rb") as file:
             raw = file.read(MAX_FILE_BYTES)
-        encoding = "utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        seen["text"] = raw.decode(encoding, "replace").replace("\r\n", "\n")
+        seen["text"] = decode_text(raw, "replace")
         seen["whole"] = status.st_size <= MAX_FILE_BYTES
     return seen
 
@@ -49,7 +49,8 @@ def only_database(folders: Iterable[Path]) -> Path:
         with suppress(OSError):
             if stat.S_ISREG(file.lstat().st_mode):
                 with file.open("rb") as opened:
-                    found += [file] * (opened.read(16) == b"SQLite format 3\0")
+                    if opened.read(16) == b"SQLite format 3\0":
+                        found.append(file)
     if len(found) != 1:
         names = f" ({', '.join(sorted(file.name for file in found))})" if found else ""
         raise OSError(f"the workspace and HOME hold {len(found)} SQLite databases{names}; name one with path")

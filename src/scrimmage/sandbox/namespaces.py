@@ -1,78 +1,141 @@
-"""A run's sandbox, as Scrimmage sees it from outside."""
+"""`isolation: sandbox`: one set of namespaces for all of a run's processes, as Scrimmage sees it from outside."""
 
+import asyncio
 import os
 import signal
 import socket
 import subprocess
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import psutil
 
 from scrimmage.errors import UsageError
 from scrimmage.sandbox import bubblewrap
 from scrimmage.sandbox.descendants import send
+from scrimmage.sandbox.launcher import DirectLauncher, Stdio
+from scrimmage.sandbox.scratch import Scratch
+
+
+class Server(NamedTuple):
+    """One of Scrimmage's own, which the team must be able to call."""
+
+    port: int
+    protocol: Callable[[], asyncio.Protocol]
 
 
 class Sandbox:
-    def __init__(self, scratch: Path, network: bool) -> None:
-        """With `network`, it shares the host's."""
-        self._scratch, self._network = scratch, network
-        self._tmp = scratch / "sandbox-tmp"
-        self._door, self._inside = socket.socketpair()
-        self._one_at_a_time = threading.Lock()
-        self._holder: subprocess.Popen[bytes] | None = None
-        self.keepers: list[psutil.Process] = []
+    """An `Isolation`, and its `Launcher`. Entering it raises `UsageError` where the machine does not allow it."""
+
+    def __init__(
+        self,
+        scratch: Scratch,
+        workspaces: Collection[Path],
+        *,
+        shown: Collection[Path],
+        hidden: Collection[Path],
+        server: Server,
+        host_network: bool,
+    ) -> None:
+        """`shown` can be read even if it lies in the user's home, and `hidden` never."""
+        self._scratch = scratch
+        self._workspaces = workspaces
+        self._shown = shown
+        self._hidden = hidden
+        self._server = server
+        self._host_network = host_network
+        self._tmp = scratch.root / "sandbox-tmp"
+        self._keepers: list[psutil.Process] = []
         """The processes that hold it open. The last is its process 1."""
+        self._one_at_a_time = threading.Lock()
+        self.launcher = self
 
-    def open(self, shown: Iterable[Path], unseen: Iterable[Path]) -> None:
-        """Raises `UsageError` where the machine does not allow it."""
-        self._tmp.mkdir()
-        command = bubblewrap.holder(self._scratch, self._tmp, shown, unseen, self._network)
-        with self._inside:
-            self._holder = subprocess.Popen(
-                command, stdin=self._inside.fileno(), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env={}
-            )
-        self.keepers = [psutil.Process(self._holder.pid)]
-        assert self._holder.stderr
-        with self._holder.stderr as complaints:
-            if not self._door.recv(1):
-                raise _unavailable(complaints.read())
-        self.keepers += self.keepers[0].children()
-        trial = subprocess.run(self.command(["/bin/sh", "-c", ":"], Path("/"), []), capture_output=True, env={})
-        if trial.returncode:
-            raise _unavailable(trial.stderr)
+    async def __aenter__(self) -> Self:
+        with ExitStack() as cleanup:
+            self._open(cleanup)
+            self._try_out()
+            if not self._host_network:
+                listener = self.new_socket(socket.AF_INET)
+                listener.bind(("127.0.0.1", self._server.port))
+                loop = asyncio.get_running_loop()
+                server = await loop.create_server(self._server.protocol, sock=listener, backlog=1024)
+                cleanup.callback(server.close)
+            self._cleanup = cleanup.pop_all()
+        return self
 
-    def close(self) -> None:
-        self._inside.close()
-        self._door.close()
-        send(self.keepers[-1:], signal.SIGKILL)
-        if self._holder:
-            self._holder.wait()
+    async def __aexit__(self, *error: object) -> None:
+        self._cleanup.close()
 
-    def command(
-        self, arguments: Sequence[str], cwd: Path, unseen: Sequence[Path], copies: Mapping[Path, Path] = {}
-    ) -> list[str]:
-        return [*bubblewrap.entry(self.keepers[-1].pid, cwd, unseen, copies, self._network), *arguments]
+    def launch(self, arguments: Sequence[str], cwd: Path, env: Mapping[str, str], stdio: Stdio) -> int:
+        hidden, copies = self._view_from(cwd)
+        entry = bubblewrap.entry(self._keepers[-1].pid, cwd, hidden, copies, self._host_network)
+        return DirectLauncher().launch([*entry, *arguments], cwd, env, stdio)
 
     def reach(self, path: Path) -> Path:
-        """A path of the inside as it is out here. Scrimmage must not follow a team's link out for it."""
-        if not path.is_relative_to(self._scratch) and path.is_relative_to("/tmp"):
+        """Scrimmage must not follow a team's link out of the sandbox for it."""
+        root = self._scratch.root
+        if not path.is_relative_to(root) and path.is_relative_to("/tmp"):
             path = self._tmp / path.relative_to("/tmp")
-        if not Path(os.path.realpath(path)).is_relative_to(self._scratch):
+        if not Path(os.path.realpath(path)).is_relative_to(root):
             raise PermissionError("this path leads out of the sandbox")
         return path
 
     def new_socket(self, family: int) -> socket.socket:
         with self._one_at_a_time:
-            self._door.send(bytes([family]))
-            _, descriptors, _, _ = socket.recv_fds(self._door, 1, 1)
+            self._to_init.send(bytes([family]))
+            _, descriptors, _, _ = socket.recv_fds(self._to_init, 1, 1)
         if not descriptors:
             raise OSError("the sandbox has no such network")
         made = socket.socket(fileno=descriptors[0])
         made.set_inheritable(False)
         return made
+
+    def is_kept_open_by(self, process: psutil.Process) -> bool:
+        return process in self._keepers
+
+    def _open(self, cleanup: ExitStack) -> None:
+        self._tmp.mkdir()
+        command = bubblewrap.holder(self._scratch.root, self._tmp, self._shown, self._hidden, self._host_network)
+        self._to_init, inner_end = socket.socketpair()
+        cleanup.callback(self._to_init.close)
+        with inner_end:
+            holder = subprocess.Popen(
+                command, stdin=inner_end.fileno(), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env={}
+            )
+        self._keepers = [psutil.Process(holder.pid)]
+        cleanup.callback(holder.wait)
+        cleanup.callback(lambda: send(self._keepers[-1:], signal.SIGKILL))
+        assert holder.stderr
+        with holder.stderr as complaints:
+            if not self._to_init.recv(1):
+                raise _unavailable(complaints.read())
+        self._keepers += self._keepers[0].children()
+
+    def _try_out(self) -> None:
+        entry = bubblewrap.entry(self._keepers[-1].pid, Path("/"), [], {}, self._host_network)
+        trial = subprocess.run([*entry, "/bin/sh", "-c", ":"], capture_output=True, env={})
+        if trial.returncode:
+            raise _unavailable(trial.stderr)
+
+    def _view_from(self, cwd: Path) -> tuple[list[Path], dict[Path, Path]]:
+        """The folders that a process does not see, and those in whose place it sees a copy.
+
+        It sees no workspace but its own. One that starts in none belongs to the main one.
+        """
+        scratch = self._scratch
+        own = next((folder for folder in self._workspaces if cwd.is_relative_to(folder)), scratch.workspace)
+        others = [folder for folder in self._workspaces if folder != own]
+        scratch.snapshots.mkdir(exist_ok=True)
+        scratch.verify.mkdir(exist_ok=True)
+        if not cwd.is_relative_to(scratch.verify):
+            return [scratch.snapshots, scratch.verify, *others], {}
+        copy = cwd.parent
+        others += [copy / folder.relative_to(scratch.root) for folder in others]
+        copies = {folder: copy / folder.name for folder in (own, scratch.home, scratch.tmp)}
+        return [scratch.snapshots, *others], copies
 
 
 def _unavailable(complaint: bytes) -> UsageError:

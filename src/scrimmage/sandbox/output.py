@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable
 
+from scrimmage.history.payloads.run import ObservedTruncated
 from scrimmage.history import Log
 from scrimmage.history.log import AppendFile
 
@@ -16,7 +17,9 @@ _PIPE_BYTES = 2**20  # The most that a pipe can hold, so a drain gets all that w
 class Output:
     def __init__(self, descriptor: int, log: Log, process: str, stream: str) -> None:
         self._descriptor: int | None = descriptor
-        self._log, self._process, self._stream = log, process, stream
+        self._log = log
+        self._process = process
+        self._stream = stream
         self._file = AppendFile(log.folder.log(process, stream), log.failed)
         self._held = b""
         self._line = bytearray()
@@ -65,18 +68,20 @@ class Output:
             return
         self._log.report_sightings(f"the {self._stream} of {self._process}")
         self._tail = (self._tail + chunk)[-TAIL_BYTES:]
-        room, self._size = MAX_CAPTURED_BYTES - self._size, self._size + len(chunk)
+        room = MAX_CAPTURED_BYTES - self._size
+        self._size += len(chunk)
         if room >= 0:
             self._file.write(chunk[:room])
             if len(chunk) > room:
-                self._log.add("observed.truncated", {"name": self._process, "stream": self._stream})
+                self._log.write(ObservedTruncated(self._process, self._stream))
                 self._log.warn(
                     f"only the first {MAX_CAPTURED_BYTES >> 20} MiB of {self._process}'s {self._stream} are kept"
                 )
         if self.listeners:
             *ends, rest = self._log.secrets.restore(chunk).split(b"\n")
             for end in ends:
-                line, self._line = bytes(self._line + end), bytearray()
+                line = bytes(self._line + end)
+                self._line = bytearray()
                 self._offer(line)
             if len(self._line) < MAX_LINE_BYTES:
                 self._line += rest

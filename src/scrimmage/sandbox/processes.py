@@ -4,14 +4,15 @@ import asyncio
 import os
 import select
 import signal
-import subprocess
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, BinaryIO, Self
 
+from scrimmage.history.payloads.run import ProcessExited, ProcessStarted
 from scrimmage.history import Log
 from scrimmage.sandbox.descendants import descendants, is_alive, send, strays
+from scrimmage.sandbox.launcher import Launcher, Stdio
 from scrimmage.sandbox.output import Output
 
 if TYPE_CHECKING:
@@ -26,18 +27,20 @@ _POLL_SECONDS = 0.01
 class Process:
     """A process that Scrimmage started. It leads a session of its own."""
 
-    def __init__(self, name: str, agent: str | None, child: "subprocess.Popen[bytes]", stdout: Output, stderr: Output):
-        self.name, self.agent, self.pid = name, agent, child.pid
-        self.stdin, self.stdout, self.stderr = child.stdin, stdout, stderr
-        self.child = child
+    def __init__(
+        self, name: str, agent: str | None, pid: int, stdin: BinaryIO | None, stdout: Output, stderr: Output
+    ) -> None:
+        self.name = name
+        self.agent = agent
+        self.pid = pid
+        self.stdin = stdin
+        self.stdout = stdout
+        self.stderr = stderr
         self.exited = asyncio.Event()
+        self.exit_code: int | None = None
+        """128 + N after signal N, as in a shell."""
         self.stopped = False
         """Whether Scrimmage ended it."""
-
-    @property
-    def exit_code(self) -> int | None:
-        """128 + N after signal N, as in a shell."""
-        return self.child.returncode
 
     @property
     def tail(self) -> str:
@@ -45,25 +48,34 @@ class Process:
 
     async def wait(self) -> int:
         await self.exited.wait()
-        return self.child.returncode
+        assert self.exit_code is not None
+        return self.exit_code
 
 
 class ProcessTree:
     """Owns all children of this process while it is open, so everything that a run starts must start here."""
 
-    def __init__(self, log: Log, marker: str | None = None) -> None:
-        """`marker` is the run's HOME, given only where this process is no subreaper."""
-        self._log, self._marker = log, marker
+    def __init__(
+        self,
+        log: Log,
+        *,
+        marker: str | None,
+        ignores: Callable[["psutil.Process"], bool],
+        read_sources: Callable[[], None],
+    ) -> None:
+        """`marker` is the run's HOME, given only where this process is no subreaper.
+
+        `read_sources` is called before each `process.exited`, so that what the process wrote is logged ahead of it.
+        """
+        self._log = log
+        self._marker = marker
+        self._ignores = ignores
+        self._read_sources = read_sources
         self._outputs: dict[int, Output] = {}
         self._pipes = select.poll()
         self._sessions: set[int] = set()
         self._excused: set[psutil.Process] = set()
-        self.fixtures: set[psutil.Process] = set()
-        """Scrimmage's own processes that hold a sandbox open. They are not the team's."""
         self.running: dict[int, Process] = {}
-        self.on_spawn: list[Callable[[Process], None]] = []
-        self.before_exit: list[Callable[[], None]] = []
-        """Called before each `process.exited`, so that what the process wrote is logged ahead of its end."""
 
     async def __aenter__(self) -> Self:
         loop = asyncio.get_running_loop()
@@ -72,7 +84,7 @@ class ProcessTree:
 
     async def __aexit__(self, *error: object) -> None:
         try:
-            await self.end_all()
+            await self._end_all()
         finally:
             signal.signal(signal.SIGCHLD, self._previous)
             self.drain()
@@ -81,6 +93,7 @@ class ProcessTree:
 
     def spawn(
         self,
+        launcher: Launcher,
         arguments: Sequence[str],
         *,
         name: str,
@@ -91,32 +104,19 @@ class ProcessTree:
         shown: str | None = None,
     ) -> Process:
         """Raises OSError if it cannot be started. Processes that share a name share their log files."""
-        (out, out_end), (err, err_end) = os.pipe(), os.pipe()
-        try:
-            source = subprocess.PIPE if stdin else subprocess.DEVNULL
-            child = subprocess.Popen(
-                arguments, 0, stdin=source, stdout=out_end, stderr=err_end, cwd=cwd, env=env, start_new_session=True
-            )
-        except (OSError, ValueError) as error:  # ValueError: a zero byte in an argument or a variable.
-            os.close(out)
-            os.close(err)
-            raise error if isinstance(error, OSError) else OSError(0, str(error), arguments[0]) from None
-        finally:
-            os.close(out_end)
-            os.close(err_end)
+        pid, ours = _launch_with_pipes(launcher, arguments, cwd, env, stdin)
         process = Process(
-            name, agent, child, Output(out, self._log, name, "stdout"), Output(err, self._log, name, "stderr")
+            name,
+            agent,
+            pid,
+            stdin=None if ours.stdin is None else os.fdopen(ours.stdin, "wb", buffering=0),
+            stdout=self._follow(ours.stdout, name, "stdout"),
+            stderr=self._follow(ours.stderr, name, "stderr"),
         )
-        self.running[child.pid] = process
-        self._outputs |= {out: process.stdout, err: process.stderr}
-        for pipe in (out, err):
-            self._pipes.register(pipe, select.POLLIN)
+        self.running[pid] = process
         if self._marker:
-            self._sessions.add(child.pid)
-        started = {"name": name, "pid": child.pid, "command": shown or " ".join(arguments)}
-        self._log.add("process.started", started, agent=agent)
-        for listener in self.on_spawn:
-            listener(process)
+            self._sessions.add(pid)
+        self._log.write(ProcessStarted(name, pid, shown or " ".join(arguments)), agent=agent)
         return process
 
     def drain(self) -> None:
@@ -130,10 +130,12 @@ class ProcessTree:
 
     def alive(self) -> list["psutil.Process"]:
         """Every living process of the run."""
-        found = descendants() if self._reap() else []  # With no child there is no descendant, and no need to look.
+        found = []
+        if self._reap():  # With no child there is no descendant, and no need to look.
+            found = descendants()
         if self._marker:
             found = list({*found, *strays(self._sessions, self._marker)})
-        return [process for process in found if process not in self.fixtures]
+        return [process for process in found if not self._ignores(process)]
 
     def family(self, pid: int) -> list["psutil.Process"]:
         """A process of the run, with its descendants and the orphans in its session. Empty for any other pid."""
@@ -161,11 +163,14 @@ class ProcessTree:
         await self._end(lambda: list({*filter(is_alive, family), *self.family(process.pid)}), grace)
         self._reap()
 
-    async def leaks(self, patience: float, ours: Callable[[Process], bool]) -> list["psutil.Process"]:
-        """What is still alive after `patience` seconds. The families of the processes that are `ours` do not count."""
+    async def leaks(self, patience: float) -> list["psutil.Process"]:
+        """What is still alive after `patience` seconds.
+
+        What Scrimmage started and still has running, such as a `verify`, is for Scrimmage to end, with its family.
+        """
         deadline = self._log.now() + patience
         while left := self.alive():
-            roots = [p.pid for p in self.running.values() if ours(p)] + [p.pid for p in self._excused if p in left]
+            roots = [*self.running, *(process.pid for process in self._excused if process in left)]
             spared = {member for pid in roots for member in self.family(pid)}
             left = [process for process in left if process not in spared and is_alive(process)]
             if not left or self._log.now() >= deadline:
@@ -173,13 +178,20 @@ class ProcessTree:
             await asyncio.sleep(_POLL_SECONDS * 2)
         return left
 
-    async def end_all(self) -> None:
+    def _follow(self, pipe: int, name: str, stream: str) -> Output:
+        output = Output(pipe, self._log, name, stream)
+        self._outputs[pipe] = output
+        self._pipes.register(pipe, select.POLLIN)
+        return output
+
+    async def _end_all(self) -> None:
         for process in self.running.values():
             process.stopped = True
         await self._end(self.alive, GRACE_SECONDS)
 
     async def _end(self, find: Callable[[], list["psutil.Process"]], grace: float) -> None:
-        if not (left := find()):
+        left = find()
+        if not left:
             return
         send(left, signal.SIGTERM)
         send(left, signal.SIGCONT)  # A paused process cannot act on SIGTERM.
@@ -208,17 +220,38 @@ class ProcessTree:
                 self._record_exit(process, os.waitstatus_to_exitcode(status))
 
     def _record_exit(self, process: Process, code: int) -> None:
-        process.child.returncode = code if code >= 0 else 128 - code
+        process.exit_code = code if code >= 0 else 128 - code
         process.stdout.drain()
         process.stderr.drain()
-        for listener in self.before_exit:
-            listener()
+        self._read_sources()
         if process.stdin:
             with suppress(OSError):
                 process.stdin.close()
-        data = {"name": process.name, "pid": process.pid, "exit_code": process.exit_code, "stopped": process.stopped}
-        self._log.add("process.exited", data, agent=process.agent)
+        self._log.write(ProcessExited(process.name, process.pid, process.exit_code, process.stopped), agent=process.agent)
         process.exited.set()
+
+
+def _launch_with_pipes(
+    launcher: Launcher, arguments: Sequence[str], cwd: Path, env: Mapping[str, str], with_stdin: bool
+) -> tuple[int, Stdio]:
+    """The pid, and our ends of the pipes."""
+    with ExitStack() as always, ExitStack() as on_failure:
+        our_stdin = its_stdin = None
+        if with_stdin:
+            its_stdin, our_stdin = _pipe(reader=always, writer=on_failure)
+        our_stdout, its_stdout = _pipe(reader=on_failure, writer=always)
+        our_stderr, its_stderr = _pipe(reader=on_failure, writer=always)
+        pid = launcher.launch(arguments, cwd, env, Stdio(its_stdin, its_stdout, its_stderr))
+        on_failure.pop_all()
+    return pid, Stdio(our_stdin, our_stdout, our_stderr)
+
+
+def _pipe(reader: ExitStack, writer: ExitStack) -> tuple[int, int]:
+    """Each end is closed with the stack that is given for it."""
+    read_end, write_end = os.pipe()
+    reader.callback(os.close, read_end)
+    writer.callback(os.close, write_end)
+    return read_end, write_end
 
 
 def _session(process: "psutil.Process") -> int | None:

@@ -22,8 +22,11 @@ class Scratch:
 
     def __init__(self) -> None:
         self.root = Path(f"{temporary_root()}/{PREFIX}{os.getpid()}-{os.urandom(4).hex()}")
-        self.workspace, self.home, self.tmp = self.root / "workspace", self.root / "home", self.root / "tmp"
+        self.workspace = self.root / "workspace"
+        self.home = self.root / "home"
+        self.tmp = self.root / "tmp"
         self.workspaces = self.root / "workspaces"
+        self.snapshots = self.root / "snapshots"
         self.verify = self.root / "verify"
         """Holds the copy in which a claim is checked, which is laid out like `root`."""
 

@@ -1,9 +1,9 @@
 """Owns a run's background tasks, and knows how the run ended."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Iterable
 from contextlib import asynccontextmanager
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from scrimmage.errors import InternalError, UsageError
 
@@ -21,6 +21,16 @@ class Supervisor:
         self._aborted = asyncio.Event()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._scope: asyncio.Timeout | None = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        """Ends what still runs in the background."""
+        for task in self._tasks:
+            task.cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks)
 
     @asynccontextmanager
     async def until_ended(self) -> AsyncIterator[None]:
@@ -41,6 +51,16 @@ class Supervisor:
         task.add_done_callback(self._finished)
         return task
 
+    async def side_by_side(self, works: Iterable[Coroutine[Any, Any, object]]) -> None:
+        """Returns when all have. If this is cancelled, so are they."""
+        tasks = [self.start(work) for work in works]
+        try:
+            if tasks:
+                await asyncio.wait(tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+
     async def unless_aborted(self, work: Coroutine[Any, Any, object]) -> None:
         """For slow work during the clean-up: an interruption cuts it short, and the run is not judged."""
         task = self.start(work)
@@ -50,12 +70,6 @@ class Supervisor:
             self.ending = "interrupted"
         task.cancel()
         abort.cancel()
-
-    async def stop_background(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        if self._tasks:
-            await asyncio.wait(self._tasks)
 
     def end(self, ending: Ending) -> None:
         """Ends the run now. The first ending counts. `failed` follows a `log.fail` that says why."""
@@ -69,15 +83,22 @@ class Supervisor:
     def crash(self, error: BaseException) -> None:
         """Ends the run because Scrimmage itself failed."""
         if not self.error:
-            from traceback import format_exception
-
-            known = isinstance(error, InternalError | UsageError)
+            self.error = _described(error)
             self.misused = isinstance(error, UsageError)
-            self.error = str(error) if known else "".join(format_exception(error)).strip()
         self.end("error")
         self.ending = "error"
 
     def _finished(self, task: "asyncio.Task[Any]") -> None:
         self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
+        if task.cancelled():
+            return
+        if error := task.exception():
             self.crash(error)
+
+
+def _described(error: BaseException) -> str:
+    if isinstance(error, InternalError | UsageError):
+        return str(error)
+    from traceback import format_exception
+
+    return "".join(format_exception(error)).strip()

@@ -5,47 +5,44 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from scrimmage.run.places import Places
-from scrimmage.run.stage import Stage
+from scrimmage.history.payloads.stack import WorkspaceDrift, WorkspaceRestored, WorkspaceSnapshot
+from scrimmage.history import Log
 from scrimmage.sandbox.listing import list_folder, write_out
 from scrimmage.sandbox.manifest import Manifest, changes, manifest_of, put_back
 from scrimmage.sandbox.scratch import remove_folder
 from scrimmage.sandbox.threads import in_thread
 from scrimmage.spec import nearest
+from scrimmage.stack.workspaces import Workspaces
 
 
 class Snapshots:
     """Each method raises OSError when it cannot do its work."""
 
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
+    def __init__(self, workspaces: Workspaces, store: Path, log: Log) -> None:
+        self._workspaces = workspaces
+        self._store = store
+        self._log = log
         self._saved: dict[tuple[str | None, str], tuple[Path, Manifest]] = {}
         self._one_at_a_time = asyncio.Lock()
 
-    @staticmethod
-    def of(stage: Stage) -> "Snapshots":
-        if (snapshots := stage.find(Snapshots)) is None:
-            stage.provide(snapshots := Snapshots(stage))
-        return snapshots
-
     async def take(self, name: str, workspace: str | None, agent: str | None = None) -> dict[str, Any]:
-        folder = Places.of(self._stage).workspace(workspace)
+        folder = self._workspaces.folder(workspace)
         async with self._one_at_a_time:
-            copy = self._stage.scratch.root / "snapshots" / str(self._stage.log.seq)
+            copy = self._store / str(self._log.seq)
             manifest = await in_thread(_save, folder, copy)
             if replaced := self._saved.get((workspace, name)):
                 await in_thread(remove_folder, replaced[0])
             self._saved[workspace, name] = copy, manifest
             checksums = {path: entry.checksum for path, entry in manifest.items() if entry.kind != "folder"}
-            stored = {"files": len(checksums), "content": self._stage.log.keep(checksums)}
-            self._record("snapshot", name, workspace, agent, stored)
+            taken = WorkspaceSnapshot(name, workspace, files=len(checksums), content=self._log.keep(checksums))
+            self._log.write(taken, agent=agent)
         return {"snapshot": name, "checksums": checksums}
 
     async def drift(self, name: str, workspace: str | None, agent: str | None = None) -> dict[str, list[str]]:
         async with self._one_at_a_time:
             folder, _, saved = self._find(name, workspace)
             found = changes(saved, await in_thread(manifest_of, folder))
-            self._record("drift", name, workspace, agent, found)
+            self._log.write(WorkspaceDrift(name, workspace, **found), agent=agent)
         return found
 
     async def restore(self, name: str, workspace: str | None, agent: str | None = None) -> dict[str, list[str]]:
@@ -55,19 +52,16 @@ class Snapshots:
             now = await in_thread(manifest_of, folder)
             await in_thread(put_back, folder, now, saved, copy)
             undone = changes(saved, now)
-            self._record("restored", name, workspace, agent, undone)
+            self._log.write(WorkspaceRestored(name, workspace, **undone), agent=agent)
         return undone
 
     def _find(self, name: str, workspace: str | None) -> tuple[Path, Path, Manifest]:
-        folder = Places.of(self._stage).workspace(workspace)
+        folder = self._workspaces.folder(workspace)
         if (workspace, name) not in self._saved:
             known = [other for place, other in self._saved if place == workspace]
             hint = f"; {nearest(name, known)}" if known else ""
             raise OSError(f'{workspace or "the workspace"} has no snapshot called "{name}"{hint}')
         return folder, *self._saved[workspace, name]
-
-    def _record(self, what: str, name: str, workspace: str | None, agent: str | None, data: dict[str, Any]) -> None:
-        self._stage.log.add(f"workspace.{what}", {"snapshot": name, "workspace": workspace, **data}, agent=agent)
 
 
 def _save(folder: Path, copy: Path) -> Manifest:

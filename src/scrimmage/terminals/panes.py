@@ -5,11 +5,14 @@ import os
 import shlex
 import shutil
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from scrimmage.history.log import AppendFile
-from scrimmage.run.stage import Stage
-from scrimmage.sandbox.processes import Process
+from scrimmage.history import Log
+from scrimmage.sandbox.launcher import DirectLauncher
+from scrimmage.sandbox.processes import Process, ProcessTree
+from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.text.terminal import printable
 
 PANES_PER_WINDOW = 9
@@ -28,9 +31,16 @@ class TmuxFailed(Exception):
 
 
 class Panes:
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
-        self._folder = stage.scratch.root / "tmux"
+    def __init__(
+        self, folder: Path, variables: Mapping[str, str], tree: ProcessTree, log: Log, supervisor: Supervisor
+    ) -> None:
+        """`folder` does not exist yet."""
+        self._folder = folder
+        self._variables = variables
+        self._tree = tree
+        self._log = log
+        self._supervisor = supervisor
+        self._showing_later: asyncio.Task[None] | None = None
         self._socket = self._folder / "s"
         self._files: dict[str, AppendFile] = {}
         self._unshown = asyncio.Queue[tuple[str, Path]]()
@@ -42,13 +52,29 @@ class Panes:
             self._folder.mkdir(exist_ok=True)
             path = self._folder / f"{len(self._files)}.txt"
             path.touch()
-            self._files[agent] = AppendFile(path, self._stage.supervisor.crash)
+            self._files[agent] = AppendFile(path, self._supervisor.crash)
             self._unshown.put_nowait((agent, path))
         self._files[agent].write(text)
 
-    async def open(self) -> None:
-        """Shows the agents that are known by now, and says how to watch. Raises TmuxFailed."""
-        if not shutil.which("tmux", path=self._stage.env.get("PATH")):
+    async def open(self, run_timeout: float) -> None:
+        """Shows the agents that are known by now, and says how to watch. If tmux fails, so does the check `setup`."""
+        try:
+            await self._start_server()
+            await self._invite(min(ATTACH_SECONDS, run_timeout / 3))
+        except TmuxFailed as error:
+            self._log.fail("setup", f"--tmux cannot show the agents: {error}", failure_type="setup")
+            self._supervisor.end("failed")
+
+    async def close(self) -> None:
+        if self._showing_later:
+            self._showing_later.cancel()
+        if self._server:
+            await self._tree.stop(self._server)
+        for file in self._files.values():
+            file.close()
+
+    async def _start_server(self) -> None:
+        if not shutil.which("tmux", path=self._variables.get("PATH")):
             raise TmuxFailed("tmux is not on PATH")
         (self._folder / "conf").write_text(_SETTINGS)
         # In the foreground it is a process of the run like any other, so it cannot outlive it.
@@ -59,34 +85,32 @@ class Panes:
             await asyncio.sleep(_POLL_SECONDS)
         while not self._unshown.empty():
             await self._show(*self._unshown.get_nowait())
-        self._later = self._stage.supervisor.start(self._show_later())
+        self._showing_later = self._supervisor.start(self._show_later())
         await self._command("select-window", "-t", "team:0")
-        over_status = "\r\x1b[K" if os.isatty(2) else ""
+
+    async def _invite(self, patience: float) -> None:
         attach = shlex.join(["tmux", "-S", str(self._socket), "attach"])
+        over_status = "\r\x1b[K" if os.isatty(2) else ""
         print(f"{over_status}watch the agents with: {attach}", file=sys.stderr, flush=True)
         if os.isatty(2):  # A scripted run would be over before anybody had typed that.
-            deadline = self._stage.log.now() + min(ATTACH_SECONDS, self._stage.scenario.timeout / 3)
-            while self._stage.log.now() < deadline and not await self._command("list-clients"):
+            deadline = self._log.now() + patience
+            while self._log.now() < deadline and not await self._command("list-clients"):
                 await asyncio.sleep(0.5)
-
-    async def close(self) -> None:
-        if hasattr(self, "_later"):
-            self._later.cancel()
-        if self._server:
-            await self._stage.tree.stop(self._server)
-        for file in self._files.values():
-            file.close()
 
     async def _show_later(self) -> None:
         try:
             while True:
                 await self._show(*await self._unshown.get())
         except TmuxFailed as error:
-            self._stage.log.warn(f"tmux shows no more panes: {error}")
+            self._log.warn(f"tmux shows no more panes: {error}")
 
     async def _show(self, agent: str, path: Path) -> None:
-        room = ["split-window"] if self._shown % PANES_PER_WINDOW else ["new-window"]
-        room = room if self._shown else ["new-session", "-d", "-s", "team"]
+        if self._shown == 0:
+            room = ["new-session", "-d", "-s", "team"]
+        elif self._shown % PANES_PER_WINDOW == 0:
+            room = ["new-window"]
+        else:
+            room = ["split-window"]
         self._shown += 1
         # A user option is shown as it is, while a title could run commands. A last ";" would end the command.
         name = ["set", "-p", "--", "@agent", printable(agent).replace("#", "＃").rstrip(";")]
@@ -104,4 +128,5 @@ class Panes:
 
     def _tmux(self, *arguments: str) -> Process:
         command = ["tmux", "-u", "-S", str(self._socket), *arguments]
-        return self._stage.tree.spawn(command, name="tmux", cwd=self._folder, env=self._stage.env)
+        # Outside any sandbox, where the user can attach to it.
+        return self._tree.spawn(DirectLauncher(), command, name="tmux", cwd=self._folder, env=self._variables)

@@ -5,11 +5,15 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from scrimmage.history.payloads.team import AgentJoined, MessageSent
+from scrimmage.history.payloads.run import ProcessExited
+from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
 from scrimmage.history import Event
 from scrimmage.text.terminal import printable
 
 PLAIN, BOLD, DIM, RED, GREEN, YELLOW, CYAN = 0, 1, 2, 31, 32, 33, 36
-_MAX_LINES, _MAX_CHARS = 12, 1000
+_MAX_LINES = 12
+_MAX_CHARS = 1000
 _COLOURS = {"task.completed": GREEN, "review.approved": GREEN, "verify.passed": GREEN, "done.claimed": GREEN}
 _COLOURS |= dict.fromkeys(("review.rejected", "action.refused", "verify.failed", "observed.failure"), RED)
 _COLOURS |= {"fault.injected": RED}
@@ -38,41 +42,52 @@ class Screens:
 
     def show(self, event: Event) -> Iterator[tuple[str, str]]:
         """Each agent whose screen the event changes, with what is added to it."""
-        if event.type == "agent.joined" and event.agent and event.data.get("backend"):
+        if event.type == AgentJoined.TYPE and event.agent and AgentJoined.of(event).backend:
             self._roster.add(event.agent)
-        if event.type == "message.sent":
-            to = event.data.get("to")
-            for reader in to if isinstance(to, list) else [to]:
-                if isinstance(reader, str) and reader in self._roster:
-                    yield reader, paint(BOLD, "> ", f"{event.agent}: {event.data.get('text', '')}")
-        if event.agent and event.agent != "board" and (text := self._own(event, event.agent)):
-            yield event.agent, text
+        if event.type == MessageSent.TYPE:
+            message = MessageSent.of(event)
+            for reader in message.recipients:
+                if reader in self._roster:
+                    yield reader, paint(BOLD, "> ", f"{event.agent}: {message.text}")
+        if event.agent and event.agent != "board":
+            text = self._own(event, event.agent)
+            if text:
+                yield event.agent, text
 
     def _own(self, event: Event, agent: str) -> str:
-        data = event.data
         match event.type:
-            case "model.requested":
-                # A roster's prompts are its mail, which is shown already.
-                text = str(data.get("text") or "") if data.get("lane") != "side" and agent not in self._roster else ""
-                if text and text != self._prompts.get(agent):
-                    self._prompts[agent] = text
-                    return paint(BOLD, "> ", text)
+            case ModelRequested.TYPE:
+                return self._new_prompt(ModelRequested.of(event), agent)
+            case ModelReplied.TYPE:
+                text = ModelReplied.of(event).text
+                return text and paint(PLAIN, "", text)
+            case ModelFailed.TYPE:
+                failure = ModelFailed.of(event)
+                return paint(RED, "✗ ", f"the model failed: {failure.status or ''} {failure.message}")
+            case ToolCalled.TYPE:
+                called = ToolCalled.of(event)
+                return call(called.tool, called.args)
+            case ToolReturned.TYPE:
+                returned = ToolReturned.of(event)
+                result = _WRAPPING.sub("", returned.result).strip()
+                return paint(RED if returned.is_error else DIM, "  ⎿ ", _plain(result))
+            case ProcessExited.TYPE:
+                exited = ProcessExited.of(event)
+                if not exited.exit_code:
+                    return ""
+                return paint(DIM if exited.stopped else RED, "— ", f"exited with code {exited.exit_code}")
+            case "process.started" | "message.read" | "turn.started":
                 return ""
-            case "model.replied":
-                return paint(PLAIN, "", str(data["text"])) if data.get("text") else ""
-            case "model.failed":
-                return paint(RED, "✗ ", f"the model failed: {data.get('status') or ''} {data.get('message') or ''}")
-            case "tool.called":
-                return call(str(data.get("tool")), data.get("args"))
-            case "tool.returned":
-                result = _WRAPPING.sub("", str(data.get("result") or "")).strip()
-                return paint(RED if data.get("is_error") else DIM, "  ⎿ ", _plain(result))
-            case "process.exited" if data.get("exit_code"):
-                return paint(DIM if data.get("stopped") else RED, "— ", f"exited with code {data['exit_code']}")
-            case "process.started" | "process.exited" | "message.read" | "turn.started":
-                return ""
-        details = _plain({key: data[key] for key in _DETAILS if data.get(key)})
+        details = _plain({key: event.data[key] for key in _DETAILS if event.data.get(key)})
         return paint(_COLOURS.get(event.type, YELLOW), "◆ ", " ".join(filter(None, [event.type, event.task, details])))
+
+    def _new_prompt(self, request: ModelRequested, agent: str) -> str:
+        if agent in self._roster:  # Its prompts are its mail, which is shown already.
+            return ""
+        if request.lane == "side" or request.text in ("", self._prompts.get(agent)):
+            return ""
+        self._prompts[agent] = request.text
+        return paint(BOLD, "> ", request.text)
 
 
 def _plain(value: Any) -> str:

@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
+from scrimmage.history.payloads.models import ModelRequested, ToolCalled, ToolReturned
 from scrimmage.history import Event
 from scrimmage.scenario.environment import Command
 from scrimmage.scenario.model import Scenario
@@ -21,7 +22,7 @@ class _Called(Struct, Generic[Moment]):
     """A claim that a tool call made."""
 
     claim: Event
-    id: object
+    id: str | None
     fallback: Moment | None = None
 
 
@@ -35,9 +36,11 @@ class Claims(Generic[Moment]):
     def __init__(
         self, scenario: Scenario, capture: Callable[[], Moment], check: Callable[[Event, Moment], None]
     ) -> None:
-        self._scenario, self._capture, self._check = scenario, capture, check
+        self._scenario = scenario
+        self._capture = capture
+        self._check = check
         self._due: list[Event] = []
-        self._latest_call: object = None
+        self._latest_call: str | None = None
         self.called: dict[int, _Called[Moment]] = {}
         """By `seq`, those whose result has not come."""
         steps = all_steps([*scenario.setup, *scenario.steps])
@@ -45,13 +48,14 @@ class Claims(Generic[Moment]):
         self._is_awaited = any(type.startswith("verify") for type in awaited)
 
     def on_event(self, event: Event) -> None:
-        if event.type == "tool.called":
-            self._latest_call = event.data.get("id")
-        elif event.type == "tool.returned":
-            returned = [seq for seq, called in self.called.items() if called.id == event.data.get("id")]
+        if event.type == ToolCalled.TYPE:
+            self._latest_call = ToolCalled.of(event).id
+        elif event.type == ToolReturned.TYPE:
+            call = ToolReturned.of(event).id
+            returned = [seq for seq, called in self.called.items() if called.id == call]
             self._due += [self.called.pop(seq).claim for seq in returned]
             self.check_due()
-        elif event.type == "model.requested":
+        elif event.type == ModelRequested.TYPE:
             self._capture_fallbacks()
         elif command_for(event, self._scenario):
             self._on_claim(event)
@@ -59,7 +63,8 @@ class Claims(Generic[Moment]):
     def check_due(self) -> None:
         """Claims that were read together share one capture."""
         if self._due:
-            due, self._due = self._due, []
+            due = self._due
+            self._due = []
             moment = self._capture()
             for claim in due:
                 self._check(claim, moment)

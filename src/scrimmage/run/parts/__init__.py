@@ -1,35 +1,26 @@
-"""The parts of a run. Each module has one `attach(stage)`: an async context manager that stops what it starts."""
+"""The parts of the team's boundary."""
 
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from importlib import import_module
+from typing import Any
 
-from scrimmage.run.job import Job
 from scrimmage.run.stage import Stage
 
 
-def parts_for(job: Job) -> list[Callable[[Stage], AbstractAsyncContextManager[None]]]:
-    """The parts that this job needs, in the order they are attached. They leave in reverse. No other is imported."""
-    scenario, expected = job.scenario, job.scenario.expected
+@asynccontextmanager
+async def open_boundary(stage: Stage, *provided: object) -> AsyncIterator[Any]:
+    """Gives the board, if there is one."""
+    scenario = stage.scenario
+    for thing in provided:
+        stage.provide(thing)
     needed = {
-        "isolation": scenario.isolation == "sandbox",
         "gateway": True,
-        "flags": True,
-        "traces": True,
-        "terminals": scenario.terminals or job.tmux,
-        "verify": scenario.verify or any(task.verify for task in scenario.tasks.values()),
-        "sources": scenario.events,
-        "leaks": True,
         "faults": scenario.faults,
-        "turnstile": scenario.order or job.search,
+        "turnstile": scenario.order or stage.job.search,
         "board": scenario.roster or scenario.board,
-        "workspaces": scenario.workspaces or scenario.roster or scenario.board,
-        "streams": any(source.redis for source in scenario.events),
-        "stack": scenario.setup or scenario.services or scenario.teardown,
-        "usage": expected and expected.metrics,
-        "roster": scenario.roster,
-        "command": scenario.run,
-        "steps": scenario.steps,
-        "observe": expected and expected.state,
     }
-    return [import_module(f"{__name__}.{name}").attach for name, wanted in needed.items() if wanted]
+    async with AsyncExitStack() as parts:
+        for name in filter(needed.get, needed):
+            board = await parts.enter_async_context(import_module(f"{__name__}.{name}").attach(stage))
+        yield board

@@ -13,7 +13,7 @@ from scrimmage.roster.board import Board, Refused, Tool
 from scrimmage.roster.board.http import serve
 from scrimmage.roster.board.members import MAIN, Member
 from scrimmage.roster.board.plays import play
-from scrimmage.run.parts.flags import Flags
+from scrimmage.proposals.endpoint import FlagEndpoint
 from scrimmage.run.stage import Stage
 from scrimmage.scenario.agents import token_variable
 from scrimmage.scenario.model import Scenario
@@ -22,7 +22,7 @@ REQUESTS_PER_TASK = 10
 
 
 @asynccontextmanager
-async def attach(stage: Stage) -> AsyncIterator[None]:
+async def attach(stage: Stage) -> AsyncIterator[Board]:
     scenario = stage.scenario
     board = Board(
         stage.log,
@@ -36,7 +36,7 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     )
     if courier := stage.find(Courier):
         board.mail.copies = courier.copies
-    flagger = (stage.find(Flags) or Flags(stage.log)).flagger
+    flagger = (stage.find(FlagEndpoint) or FlagEndpoint(stage.site, stage.log)).flagger
 
     def raise_flag(agent: str, args: dict[str, Any]) -> Any:
         if "error" in (flag := flagger.call(agent, args)):
@@ -47,11 +47,11 @@ async def attach(stage: Stage) -> AsyncIterator[None]:
     stage.provide(board)
     if scenario.roster:
         _give_plays(stage, board)
-    async with serve(board, stage.site) as url:
-        given = {"SCRIMMAGE_BOARD": url, "SCRIMMAGE_TOKEN": board.token(MAIN)}
-        given |= {token_variable(member.name): member.token for member in board.members if not member.driven}
-        stage.export(given)
-        yield
+    for name, token in stage.tokens.items():
+        board.members[name].token = token
+    board.members._by_token = {member.token: member for member in board.members}
+    async with serve(board, stage.site):
+        yield board
 
 
 def _give_plays(stage: Stage, board: Board) -> None:

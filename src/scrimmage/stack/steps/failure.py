@@ -9,16 +9,11 @@ class StepFailed(Exception):
     def __init__(self, message: str, *events: int, **details: Any) -> None:
         """`details` are further fields of `Failure`."""
         super().__init__(message)
-        self.message, self.events, self.details = message, list(events), details
+        self.message = message
+        self.events = list(events)
+        self.details = details
         self.step = ""
         """The innermost step that it passed through."""
-
-
-def reason(error: Exception) -> str:
-    """What went wrong, without Python's decoration."""
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
-    return str(error) or type(error).__name__
 
 
 def last_lines(text: str) -> str:

@@ -10,21 +10,22 @@ from msgspec import UNSET
 
 from scrimmage.history.secrets import Secrets
 from scrimmage.http_client.direct import FAILURES, Client, Origin
-from scrimmage.run.places import Places
+from scrimmage.errors import reason
+from scrimmage.sandbox.network import Network
 from scrimmage.scenario.stack import METHODS, Http
-from scrimmage.stack.steps.failure import SHOWN_CHARACTERS, StepFailed, reason
+from scrimmage.stack.steps.failure import SHOWN_CHARACTERS, StepFailed
 from scrimmage.text.encoding import encode
 
 MAX_BODY_BYTES = 16 * 2**20
 
 
-async def send(places: Places, request: Http, timeout: float, secrets: Secrets) -> str:
+async def send(network: Network, request: Http, timeout: float, secrets: Secrets) -> str:
     """The body of the answer. No redirect is followed and no proxy is used."""
     field = next(method for method in METHODS if getattr(request, method))
     method = field.upper()
     url = getattr(request, field)
     try:
-        status, body = await _exchange(places, request, method, url, timeout)
+        status, body = await _exchange(network, request, method, url, timeout)
     except TimeoutError:
         raise
     except (*FAILURES, ValueError) as error:
@@ -38,7 +39,7 @@ async def send(places: Places, request: Http, timeout: float, secrets: Secrets) 
     raise StepFailed(message, expected=request.status or "below 400", actual=status)
 
 
-async def _exchange(places: Places, request: Http, method: str, url: str, timeout: float) -> tuple[int, str]:
+async def _exchange(network: Network, request: Http, method: str, url: str, timeout: float) -> tuple[int, str]:
     if "${" in urlsplit(url).netloc:
         raise ValueError("it names a variable that is not set")
     origin = Origin.of(url)
@@ -52,7 +53,7 @@ async def _exchange(places: Places, request: Http, method: str, url: str, timeou
         ):
             return response.status, _text_of(response)
 
-    return await places.talk(origin.host, origin.port, timeout, dialogue)
+    return await network.talk(origin.host, origin.port, timeout, dialogue)
 
 
 def _target(request: Http, url: str) -> str:

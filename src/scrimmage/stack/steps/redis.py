@@ -1,21 +1,26 @@
 """One Redis command."""
 
 import socket
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from scrimmage.run.places import Places
-from scrimmage.run.stage import Stage
+from scrimmage.errors import reason
+from scrimmage.sandbox.network import Network
+from scrimmage.scenario.environment import expand
 from scrimmage.scenario.stack import Redis
 from scrimmage.sources.redis.connection import Address, Connection
-from scrimmage.stack.steps.failure import StepFailed, reason
+from scrimmage.stack.steps.failure import StepFailed
 from scrimmage.text.encoding import encode
 
 
-async def send(stage: Stage, step: Redis, timeout: float) -> Any:
-    urls = [step.url, *(source.redis for source in stage.scenario.events)]
-    if "REDIS_PORT" in stage.env:
+async def send(
+    network: Network, step: Redis, timeout: float, known_urls: Sequence[str], variables: Mapping[str, str]
+) -> Any:
+    urls = [step.url, *known_urls]
+    if "REDIS_PORT" in variables:
         urls.append("redis://127.0.0.1:${REDIS_PORT}")
-    if not (url := next(filter(None, urls), None)):
+    url = next(filter(None, urls), None)
+    if url is None:
         raise StepFailed("it does not say which Redis; add url, or a service called redis")
     command = step.command or ["XADD", str(step.stream), "*"]
     for name, value in step.fields.items():
@@ -25,8 +30,8 @@ async def send(stage: Stage, step: Redis, timeout: float) -> Any:
         return Connection(line, address).call(*command)
 
     try:
-        address = Address.parse(stage.expand(url))
-        return await Places.of(stage).talk(address.host, address.port, timeout, dialogue)
+        address = Address.parse(expand(url, variables))
+        return await network.talk(address.host, address.port, timeout, dialogue)
     except TimeoutError:
         raise
     except (OSError, ValueError) as error:

@@ -1,12 +1,13 @@
 """Waits for events and conditions."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from scrimmage.history import Event, EventPattern, History
-from scrimmage.run.stage import Stage
+from scrimmage.history import Event, EventPattern, History, Log
+from scrimmage.sandbox.clock import Clock
+from scrimmage.scenario.stack import Step, all_steps
 from scrimmage.stack.steps.failure import StepFailed
 from scrimmage.text.words import counted
 
@@ -15,32 +16,36 @@ T = TypeVar("T")
 MAX_BACKLOG = 10_000
 
 
-async def until(stage: Stage, attempt: Callable[[], Awaitable[T]], seconds: float) -> T:
+async def until(attempt: Callable[[], Awaitable[T]], seconds: float, clock: Clock) -> T:
     """Tries until `attempt` no longer fails. If time runs out, the last failure says what was missing."""
-    last, pause = StepFailed("it never answered"), 0.01
+    last = StepFailed("it never answered")
+    pause = 0.01
     with suppress(TimeoutError):
-        async with stage.clock.time_limit(seconds):
+        async with clock.time_limit(seconds):
             while True:
                 try:
                     return await attempt()
                 except StepFailed as failure:
                     last = failure
-                await asyncio.sleep(pause := min(pause * 1.3, 0.5))
+                pause = min(pause * 1.3, 0.5)
+                await asyncio.sleep(pause)
     raise StepFailed(f"after {seconds:g} s, {last.message}", *last.events, **last.details | {"failure_type": "timeout"})
 
 
 class Backlog:
     """The events that some wait may still want. It is bounded, so that memory stays flat in a long run."""
 
-    def __init__(self, stage: Stage, patterns: Iterable[EventPattern]) -> None:
-        self._stage = stage
+    def __init__(self, steps: Sequence[Step], log: Log, clock: Clock) -> None:
+        self._log = log
+        self._clock = clock
+        patterns = [step.wait.event for step in all_steps(steps) if step.wait and step.wait.event]
         self._patterns = list({str(loose): loose for loose in map(_without_variables, patterns)}.values())
         self._events: dict[int, Event] = {}
         self._arrived = asyncio.Event()
         if self._patterns:
-            for event in History.load(stage.log.folder.path):
+            for event in History.load(log.folder.path):
                 self._offer(event)
-            stage.log.watch(self._offer)
+            log.watch(self._offer)
 
     def _offer(self, event: Event) -> None:
         if any(pattern.matches(event) for pattern in self._patterns):
@@ -51,26 +56,29 @@ class Backlog:
 
     async def take(self, pattern: EventPattern, count: int, seconds: float) -> Event:
         """The last of the `count` oldest events that fit and that no other wait has taken."""
-        found, looked_at = 0, 0
-        self._stage.drain()
+        found = 0
+        looked_at = 0
         with suppress(TimeoutError):
-            async with self._stage.clock.time_limit(seconds):
+            async with self._clock.time_limit(seconds):
                 while True:
                     self._arrived.clear()
                     for event in [event for seq, event in self._events.items() if seq > looked_at]:
                         looked_at = event.seq
                         if pattern.matches(event):
                             del self._events[event.seq]
-                            if (found := found + 1) == count:
+                            found += 1
+                            if found == count:
                                 return event
                     await self._arrived.wait()
         raise self._missed(pattern, found, count, seconds)
 
     def _missed(self, pattern: EventPattern, found: int, count: int, seconds: float) -> StepFailed:
-        history = History.load(self._stage.log.folder.path)
-        message = f"{f'only {found} of {count}' if found else 'no'} {pattern} came within {seconds:g} s"
+        history = History.load(self._log.folder.path)
+        how_many = f"only {found} of {count}" if found else "no"
+        message = f"{how_many} {pattern} came within {seconds:g} s"
         near = EventPattern(pattern.type).find(history)
-        if (earlier := len(pattern.find(history)) - found) > 0:
+        earlier = len(pattern.find(history)) - found
+        if earlier > 0:
             message += f", apart from {earlier} that earlier waits took"
         elif near and not found:
             message += f"; {counted(len(near), 'other event')} had that type"

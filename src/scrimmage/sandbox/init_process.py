@@ -12,13 +12,13 @@ from contextlib import suppress
 def main() -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Orphans then need no reaping.
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Process 1 is deaf to signals from inside unless it handles them.
-    door = socket.socket(fileno=sys.stdin.fileno())
-    door.send(b"!")
-    while family := door.recv(1):  # When Scrimmage goes, so does this process, and the kernel ends all the others.
+    outside = socket.socket(fileno=sys.stdin.fileno())
+    outside.send(b"!")
+    while family := outside.recv(1):  # When Scrimmage goes, so does this process, and the kernel ends all the others.
         with suppress(OSError), socket.socket(family[0]) as made:
-            socket.send_fds(door, [b"!"], [made.fileno()])
+            socket.send_fds(outside, [b"!"], [made.fileno()])
             continue
-        door.send(b"?")
+        outside.send(b"?")
 
 
 if __name__ == "__main__":

@@ -3,26 +3,23 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from scrimmage.run.stage import Stage
-from scrimmage.web import Request, Response
+from scrimmage.history import Log
+from scrimmage.web import Request, Response, Site
 
 
 @asynccontextmanager
-async def attach(stage: Stage) -> AsyncIterator[None]:
+async def receiving_traces(site: Site, log: Log) -> AsyncIterator[None]:
     receiver = None
 
     async def receive(request: Request) -> Response:
         from scrimmage.traces.receiver import Receiver
 
         nonlocal receiver
-        receiver = receiver or Receiver(stage.log)
+        receiver = receiver or Receiver(log)
         return receiver.receive(request)
 
     for signal in ("traces", "metrics", "logs"):
-        stage.site.mount(f"/v1/{signal}", receive)
-    if "OTEL_EXPORTER_OTLP_ENDPOINT" not in stage.env:  # The scenario may name a collector of its own.
-        stage.env.setdefault("OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf")
-        stage.export({"OTEL_EXPORTER_OTLP_ENDPOINT": stage.site.url})
+        site.mount(f"/v1/{signal}", receive)
     try:
         yield
     finally:

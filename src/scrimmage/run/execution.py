@@ -1,0 +1,124 @@
+"""From a job to its result: opens the record, runs the team, tidies up, and judges."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+from typing import Any
+
+from scrimmage import __version__
+from scrimmage.errors import InternalError, reason
+from scrimmage.history import FORMAT, Log, Result, RunFolder
+from scrimmage.history.payloads.run import RunFinished, RunStarted
+from scrimmage.run.conclusion import conclude, errored
+from scrimmage.run.job import Job
+from scrimmage.run.redaction import redacted_result
+from scrimmage.run.secrets import find_private, find_secrets, with_private_values
+from scrimmage.run.team import ByHand
+from scrimmage.run.wiring import run_scenario
+from scrimmage.sandbox.clock import Clock
+from scrimmage.sandbox.relocation import Relocation
+from scrimmage.sandbox.scratch import Scratch, copy_folder
+from scrimmage.sandbox.supervisor import Supervisor
+from scrimmage.scenario.agents import Agent
+from scrimmage.spec import dump
+from scrimmage.text.encoding import encode
+
+
+async def execute(job: Job, supervisor: Supervisor, *, subreaper: bool, by_hand: ByHand | None = None) -> Result:
+    """Whatever happens, no process and no temporary folder is left, and there is a result.
+
+    The caller can end the run early through `supervisor`.
+    """
+    keys = find_secrets(job)
+    private = find_private(job, keys)
+    job = with_private_values(job, keys, private)
+    log = Log(RunFolder(job.folder), keys, supervisor.crash)
+    log.secrets.add_private(private)
+    clock = Clock(log.now, job.time_scale, _most_held(job))
+    scratch = Scratch()
+    try:
+        _record_start(job, log, clock)
+        try:
+            await run_scenario(job, scratch, log, supervisor, clock, subreaper=subreaper, by_hand=by_hand)
+        except Exception as error:
+            supervisor.crash(error)
+        finally:
+            if job.keep:
+                _keep_workspaces(scratch, log)
+            if not scratch.remove():
+                log.warn(f"{scratch.root} could not be removed")
+        log.write(RunFinished(reason=str(supervisor.ending), used=sorted(log.used), error=supervisor.error or None))
+        if supervisor.error:
+            result = errored(job, log.secrets.redact_text(supervisor.error), supervisor.misused)
+        else:
+            result = redacted_result(log, lambda history: conclude(history, job.scenario, log.folder))
+        _store(log, log.folder.result, result)
+        return result
+    except InternalError as error:
+        return errored(job, supervisor.error or str(error))
+    finally:
+        log.close()
+
+
+def _most_held(job: Job) -> float:
+    """Only the scheduler holds a team back."""
+    if job.search or job.scenario.order:
+        return 30 + 2 * job.scenario.timeout * job.time_scale
+    return 0
+
+
+def _record_start(job: Job, log: Log, clock: Clock) -> None:
+    scenario = job.scenario
+    try:
+        os.makedirs(job.folder)
+    except OSError as error:
+        raise InternalError(f"cannot make the run's folder {job.folder}: {error.strerror}") from None
+    _store(log, log.folder.scenario, dump(scenario))
+    started = RunStarted(
+        format=FORMAT,
+        version=__version__,
+        test_id=scenario.id,
+        name=scenario.name,
+        mode=scenario.models.mode,
+        seed=job.seed,
+        repeat=job.repeat,
+        attempt=job.attempt,
+        started_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        timeout=clock.scaled(scenario.timeout),
+        time_scale=job.time_scale,
+        exploring=job.search is not None,
+        scripted=bool(scenario.script),
+        faults=dump(scenario.faults),
+        agents={name: _profile(name, agent) for name, agent in scenario.members.items()},
+        roles=dump(scenario.roles),
+    )
+    log.write(started)
+    for name, task in scenario.tasks.items():
+        log.add("task.created", {"needs": task.needs, **dump(task)}, source="scenario", task=name)
+
+
+def _profile(name: str, agent: Agent) -> dict[str, Any]:
+    profile = {"backend": agent.backend, "model": agent.model, "family": agent.family, "role": agent.role_for(name)}
+    return {key: value for key, value in profile.items() if value}
+
+
+def _keep_workspaces(scratch: Scratch, log: Log) -> None:
+    if scratch.workspaces.exists():
+        try:
+            copy_folder(Relocation(scratch.workspaces, log.folder.path / "workspaces"))
+        except OSError as error:
+            log.warn(f"the workspaces could not be kept whole: {reason(error)}")
+    if scratch.workspace.exists():
+        try:
+            shutil.move(scratch.workspace, log.folder.path / "workspace")
+        except OSError as error:
+            log.warn(f"the workspace could not be kept whole: {error}")
+
+
+def _store(log: Log, path: Path, value: object) -> None:
+    try:
+        path.write_bytes(log.secrets.redact_json(encode(value)) + b"\n")
+    except OSError as error:
+        path.unlink(missing_ok=True)
+        raise InternalError(f"cannot write {path}: {error.strerror}") from None

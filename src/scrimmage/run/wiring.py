@@ -1,0 +1,182 @@
+"""One run's parts: what each is given, and the order in which they start and stop.
+
+A part that only some scenarios use is imported where it is made, so that a short run pays for nothing else.
+"""
+
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
+from pathlib import Path
+
+from scrimmage.history import Log
+from scrimmage.proposals.endpoint import FlagEndpoint
+from scrimmage.run.environment import board_tokens, passed_secrets, service_ports, team_environment
+from scrimmage.run.job import Job
+from scrimmage.run.parts import open_boundary
+from scrimmage.run.stage import Stage
+from scrimmage.run.team import ByHand, run_team
+from scrimmage.sandbox.clock import Clock
+from scrimmage.sandbox.isolation import Host, Isolation
+from scrimmage.sandbox.leaks import recording_leaks
+from scrimmage.sandbox.network import Network
+from scrimmage.sandbox.processes import ProcessTree
+from scrimmage.sandbox.scratch import Scratch
+from scrimmage.sandbox.supervisor import Supervisor
+from scrimmage.stack.commands import Commands
+from scrimmage.stack.copies import Copies
+from scrimmage.stack.main_program import MainProgram
+from scrimmage.stack.variables import Variables
+from scrimmage.stack.workspaces import Folders, Workspaces, workspace_folders
+from scrimmage.traces.endpoint import receiving_traces
+from scrimmage.web import Site
+
+
+async def run_scenario(
+    job: Job,
+    scratch: Scratch,
+    log: Log,
+    supervisor: Supervisor,
+    clock: Clock,
+    *,
+    subreaper: bool,
+    by_hand: ByHand | None,
+) -> None:
+    """Returns when the run has an ending, and nothing of it is running."""
+    scenario = job.scenario
+    folders = workspace_folders(scratch, scenario.workspaces)
+    with clock.stopped():
+        copies = Copies(scenario, scratch, folders, job.stored_runs, job.carry)
+
+    async with Site(supervisor.crash) as site, service_ports(scenario) as ports:
+        # 1. The environment.
+        tokens = board_tokens(scenario)
+        environment = team_environment(job, scratch, folders, site.url, ports, tokens)
+        variables = Variables(environment | copies.redirected_variables(environment))
+
+        # 2. The parts, each after those that it is given. Making one starts nothing.
+        isolation = _isolation(job, scratch, folders, variables, site, log)
+        network = Network(isolation.new_socket)
+        workspaces = Workspaces(folders, scratch.home, variables, isolation.reach)
+        flags = FlagEndpoint(site, log)
+
+        sources = None
+        if scenario.events:
+            from scrimmage.sources.sources import Sources
+
+            sources = Sources(scenario, scratch.workspace, network, variables, log, supervisor, clock)
+
+        tree = ProcessTree(
+            log,
+            marker=None if subreaper else str(scratch.home),
+            ignores=isolation.is_kept_open_by,
+            read_sources=sources.read if sources else lambda: None,
+        )
+
+        terminals = panes = None
+        if scenario.terminals or job.tmux:
+            from scrimmage.terminals.panes import Panes
+            from scrimmage.terminals.terminals import Terminals
+
+            if job.tmux:
+                panes = Panes(scratch.root / "tmux", variables, tree, log, supervisor)
+            terminals = Terminals(scenario, panes, tree, log)
+
+        listeners = [part.listen for part in (terminals, sources) if part]
+        commands = Commands(tree, isolation.launcher, workspaces, variables, listeners)
+
+        verifier = None
+        if scenario.verify or any(task.verify for task in scenario.tasks.values()):
+            from scrimmage.verify.editable_installs import warn_of_editable_installs
+            from scrimmage.verify.verifier import Verifier
+
+            verifier = Verifier(scenario, scratch, commands, tree, variables, log, supervisor, clock)
+            with clock.stopped():
+                warn_of_editable_installs(copies.originals.values(), scratch.root, variables, log)
+
+        def drain() -> None:
+            """Logs all that the team has written so far, so that it comes before whatever is logged next."""
+            tree.drain()
+            if sources:
+                sources.read()
+            if verifier:
+                verifier.capture_claims()
+
+        async def settle_claims() -> None:
+            drain()
+            if verifier:
+                await verifier.finish()
+
+        services = None
+        if scenario.setup or scenario.services or scenario.steps or scenario.teardown:
+            from scrimmage.stack.readiness import Readiness
+            from scrimmage.stack.services import Services
+
+            readiness = Readiness(commands, tree, network, variables, log, clock)
+            services = Services(scenario.services, commands, readiness, tree, log, supervisor, clock, drain)
+
+        boundary = open_boundary(Stage(job, log, supervisor, clock, drain, tree, site, variables, scratch, tokens), services, flags)
+
+        # 3. What surrounds the team starts from top to bottom, and stops from bottom to top.
+        async with (
+            isolation,  # Closing a sandbox would kill without warning what the tree has not ended.
+            tree,  # Ends every process that is left.
+            supervisor,  # Ends the background tasks first, since one might start another process.
+            flags,
+            receiving_traces(site, log),
+            terminals or nullcontext(),
+            verifier or nullcontext(),  # Outlasts the sources, whose last lines may hold a claim.
+            sources.following(drain) if sources else nullcontext(),
+            recording_leaks(tree, log, supervisor, clock),  # Looks when the team has been stopped.
+            boundary as board,  # After the verifier, which must capture a claim before a fault that it sets off.
+        ):
+            supervisor.start(_time_out(scenario.timeout, supervisor, clock))
+            if panes:
+                async with supervisor.until_ended():
+                    await panes.open(scenario.timeout)
+            await run_team(
+                job,
+                scratch,
+                log,
+                supervisor,
+                clock,
+                url=site.url,
+                variables=variables,
+                workspaces=workspaces,
+                network=network,
+                tree=tree,
+                commands=commands,
+                services=services,
+                board=board,
+                drain=drain,
+                before_teardown=settle_claims,
+                by_hand=by_hand,
+            )
+    copies.warn_of_changes_outside(log)
+
+
+def _isolation(
+    job: Job, scratch: Scratch, folders: Folders, variables: Mapping[str, str], site: Site, log: Log
+) -> Isolation:
+    scenario = job.scenario
+    if scenario.isolation == "process":
+        return Host()
+    from scrimmage.sandbox.bubblewrap import covered, toolchain
+    from scrimmage.sandbox.namespaces import Sandbox, Server
+
+    inputs = scenario.folder.resolve()
+    if inputs in covered(scratch.root):
+        log.warn(f"the sandbox hides {inputs}, so SCENARIO_DIR is empty there; give the scenario a folder")
+    tools = {path for path in toolchain(variables.get("PATH", "")) if not path.is_relative_to(scratch.root)}
+    stored_runs = job.stored_runs.resolve()
+    return Sandbox(
+        scratch,
+        folders.values(),
+        shown={scenario.folder, inputs, *tools},
+        hidden=[] if inputs.is_relative_to(stored_runs) else [stored_runs],
+        server=Server(site.port, site.connection),
+        host_network=scenario.models.mode == "direct",
+    )
+
+
+async def _time_out(seconds: float, supervisor: Supervisor, clock: Clock) -> None:
+    await clock.sleep_until(clock.scaled(seconds))
+    supervisor.end("timeout")

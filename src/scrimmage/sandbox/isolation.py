@@ -1,0 +1,50 @@
+"""Where a run's processes live: on the host as it is, or in a `Sandbox`."""
+
+import socket
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from scrimmage.sandbox.launcher import DirectLauncher, Launcher
+
+if TYPE_CHECKING:
+    import psutil
+
+
+class Isolation(Protocol):
+    @property
+    def launcher(self) -> Launcher:
+        """Starts programs inside."""
+
+    def reach(self, path: Path) -> Path:
+        """A path of the inside as it is out here. Raises OSError if it leads out."""
+
+    def new_socket(self, family: int) -> socket.socket:
+        """A socket on the network of the inside."""
+
+    def is_kept_open_by(self, process: "psutil.Process") -> bool:
+        """Such a process is Scrimmage's, and not the team's."""
+
+    async def __aenter__(self) -> object: ...
+
+    async def __aexit__(self, *error: object) -> None: ...
+
+
+class Host:
+    """`isolation: process`: the team shares the machine's files and network."""
+
+    launcher = DirectLauncher()
+
+    def reach(self, path: Path) -> Path:
+        return path
+
+    def new_socket(self, family: int) -> socket.socket:
+        return socket.socket(family)
+
+    def is_kept_open_by(self, process: "psutil.Process") -> bool:
+        return False
+
+    async def __aenter__(self) -> None:
+        pass
+
+    async def __aexit__(self, *error: object) -> None:
+        pass

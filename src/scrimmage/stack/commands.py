@@ -1,0 +1,67 @@
+"""Starts the commands that a scenario gives, with the team's variables and in the team's isolation."""
+
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from scrimmage.sandbox.launcher import Launcher
+from scrimmage.sandbox.processes import Process, ProcessTree
+from scrimmage.scenario.environment import Command, expand
+from scrimmage.stack.workspaces import Workspaces
+
+
+class Commands:
+    def __init__(
+        self,
+        tree: ProcessTree,
+        launcher: Launcher,
+        workspaces: Workspaces,
+        variables: Mapping[str, str],
+        listeners: Sequence[Callable[[Process], None]],
+    ) -> None:
+        """Each of `listeners` is shown every process before any of its output is read."""
+        self._tree = tree
+        self._launcher = launcher
+        self._workspaces = workspaces
+        self._variables = variables
+        self._listeners = listeners
+
+    def spawn(
+        self,
+        command: Command,
+        *,
+        name: str,
+        agent: str | None = None,
+        cwd: Path | None = None,
+        env: Mapping[str, str] = {},
+        stdin: bool = False,
+        shown: Command | None = None,
+    ) -> Process:
+        """Starts a command in the workspace, with `env` on top of the team's. Raises OSError if it cannot start."""
+        variables = {**self._variables, **env}
+        shown = shown or command  # Unexpanded: a value may be secret.
+        process = self._tree.spawn(
+            self._launcher,
+            _arguments(command, variables),
+            name=name,
+            cwd=cwd or self._workspaces.folder(),
+            env=variables,
+            agent=agent,
+            stdin=stdin,
+            shown=shown if isinstance(shown, str) else shlex.join(shown),
+        )
+        for listen in self._listeners:
+            listen(process)
+        return process
+
+    def spawn_in(self, workspace: str | None, command: Command, name: str, env: Mapping[str, str]) -> Process:
+        """For a step or a service: it names its workspace, and its `env` may mention variables."""
+        folder = self._workspaces.folder(workspace)
+        own = expand(dict(env), self._variables)
+        return self.spawn(command, name=name, cwd=folder, env={"WORKSPACE": str(folder), **own})
+
+
+def _arguments(command: Command, variables: Mapping[str, str]) -> list[str]:
+    if isinstance(command, str):
+        return ["/bin/sh", "-c", command]
+    return [expand(argument, variables) for argument in command]

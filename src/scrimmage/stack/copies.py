@@ -1,0 +1,70 @@
+"""Gives a run its copies of the workspaces, and warns of what still leads outside them."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from scrimmage.errors import InternalError, reason
+from scrimmage.history import Log
+from scrimmage.sandbox.listing import Link
+from scrimmage.sandbox.outward_links import OutwardLinks
+from scrimmage.sandbox.relocation import Relocation
+from scrimmage.sandbox.scratch import Scratch, copy_folder, temporary_root
+from scrimmage.scenario.model import Scenario
+from scrimmage.stack.workspaces import Folders
+
+
+class Copies:
+    """Making one makes the run's folders."""
+
+    def __init__(
+        self, scenario: Scenario, scratch: Scratch, folders: Folders, stored_runs: Path, carried: str | None
+    ) -> None:
+        """`stored_runs` is never copied. `carried` is a kept workspace that stands in for the scenario's."""
+        sources = {None: scenario.workspace, **scenario.workspaces}
+        self.originals = {folders[name]: (scenario.folder / path).resolve() for name, path in sources.items() if path}
+        """By the path of each copy."""
+        self._stored_runs = stored_runs
+        self._sandboxed = scenario.isolation == "sandbox"
+        self._links: dict[str, str] = {}
+        """Each link that leads out of the run's folders, by the real path that it leads to."""
+        try:
+            scratch.create()
+            for copy in folders.values():
+                copy.parent.mkdir(exist_ok=True)
+                if carried and copy == scratch.workspace:
+                    self._copy(carried, copy, respect_gitignore=False)
+                elif copy in self.originals:
+                    self._copy(self.originals[copy], copy, scenario.respect_gitignore)
+                else:
+                    copy.mkdir()
+        except OSError as error:
+            raise InternalError(f"cannot prepare the workspace in {scratch.root}: {reason(error)}") from None
+        unwatched = {os.path.realpath(stored_runs), temporary_root(), str(scratch.root)}
+        self._outward = OutwardLinks(self._links, unwatched)
+
+    def redirected_variables(self, env: Mapping[str, str]) -> dict[str, str]:
+        """An activated virtual environment that lies in a workspace gives way to its copy."""
+        names = {"PATH", "VIRTUAL_ENV"} & env.keys()
+        return {name: os.pathsep.join(map(self._redirected, env[name].split(os.pathsep))) for name in names}
+
+    def warn_of_changes_outside(self, log: Log) -> None:
+        for link, path in self._outward.changes():
+            log.warn(f"{path} changed during the run, and the link {link} leads there, out of the copy")
+
+    def _copy(self, source: str | Path, copy: Path, respect_gitignore: bool) -> None:
+        if self._sandboxed:  # The sandbox hides the other copies, and lets nothing be written outside.
+            copy_folder(Relocation(source, copy), self._stored_runs, respect_gitignore)
+            return
+        ways = {original: os.path.relpath(other, copy) for other, original in self.originals.items()}
+        listing = copy_folder(Relocation(source, copy, ways), self._stored_runs, respect_gitignore)
+        for name, item in listing.items():
+            if isinstance(item, Link) and os.path.isabs(item.target):
+                self._links.setdefault(os.path.realpath(item.target), name)
+
+    def _redirected(self, folder: str) -> str:
+        for copy, original in self.originals.items():
+            inside = os.path.isabs(folder) and Relocation(original, copy).name_of(folder)
+            if inside and (copy / inside.removesuffix("/bin") / "pyvenv.cfg").exists():
+                return str(copy / inside)
+        return folder

@@ -1,0 +1,73 @@
+"""The team's own program: the scenario's `run`."""
+
+import asyncio
+import os
+from contextlib import suppress
+from typing import Self
+
+from scrimmage.history import Log
+from scrimmage.sandbox.processes import Process, ProcessTree
+from scrimmage.sandbox.supervisor import Supervisor
+from scrimmage.scenario.environment import Command
+from scrimmage.stack.commands import Commands
+
+
+class MainProgram:
+    """Entering it starts the program. If that cannot start, the check `setup` fails and the run ends."""
+
+    def __init__(
+        self,
+        command: Command,
+        commands: Commands,
+        tree: ProcessTree,
+        log: Log,
+        supervisor: Supervisor,
+        *,
+        with_stdin: bool,
+    ) -> None:
+        """Without stdin, a program that reads it sees its end at once."""
+        self._command = command
+        self._commands = commands
+        self._tree = tree
+        self._log = log
+        self._supervisor = supervisor
+        self._with_stdin = with_stdin
+        self._process: Process | None = None
+
+    async def __aenter__(self) -> Self:
+        try:
+            self._process = self._commands.spawn(self._command, name="main", stdin=self._with_stdin)
+        except OSError as error:
+            self._log.fail("setup", f"cannot start {error.filename}: {error.strerror}", failure_type="setup")
+            self._supervisor.end("failed")
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        if self._process and self._process.exit_code is None:
+            await self._tree.stop(self._process)
+
+    async def wait(self) -> None:
+        assert self._process
+        await self._process.wait()
+
+    async def write(self, raw: bytes) -> bool:
+        """Writes to its stdin without holding up the run. Whether it was running until all was written.
+
+        Raises BrokenPipeError if it has closed its stdin.
+        """
+        process = self._process
+        while raw:
+            if process is None or process.stdin is None or process.exit_code is not None:
+                return False
+            os.set_blocking(process.stdin.fileno(), False)
+            try:
+                written = os.write(process.stdin.fileno(), raw)
+                raw = raw[written:]
+            except BlockingIOError:
+                await asyncio.sleep(0.005)
+        return True
+
+    def close_stdin(self) -> None:
+        if self._process and self._process.stdin:
+            with suppress(OSError):
+                self._process.stdin.close()
