@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scrimmage.history import Log, RunFolder
 from scrimmage.scenario.sources import EventSource
 from scrimmage.sources.files import FileSource
-from scrimmage.sources.mapping import moment
+from scrimmage.text.times import unix_seconds
 
 LINES = '{"type": "task.started", "agent": "zoë", "task": 1}\n{"type": "note", "n": 2}\n'
 
@@ -110,13 +110,13 @@ def test_fields_and_renames(tmp_path):
     ],
 )
 def test_time_spellings(spelt):
-    assert moment(spelt) == 1767323045
+    assert unix_seconds(spelt) == 1767323045
 
 
 @pytest.mark.parametrize("spelt", ["01/02/2026", None, "nan", [1]])
 def test_what_is_no_time_is_not_guessed(spelt):
     with pytest.raises(ValueError, match="is not a time"):
-        moment(spelt)
+        unix_seconds(spelt)
 
 
 values = st.recursive(st.none() | st.integers() | st.floats() | st.text(), st.lists, max_leaves=3)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
-from scrimmage.history.payloads.models import ToolCalled
 from scrimmage.history import Event, Log
+from scrimmage.history.payloads.models import ToolCalled
 from scrimmage.web import Request, Response, Site
 
 if TYPE_CHECKING:

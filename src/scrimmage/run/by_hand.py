@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.models.providers import client_variables
-from scrimmage.run.job import Job
 from scrimmage.run.execution import execute
+from scrimmage.run.job import Job
 from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.scenario.agents import Agent, Board
 from scrimmage.scenario.model import Scenario

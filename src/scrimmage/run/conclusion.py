@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from scrimmage.history.views import run_info
-from scrimmage.history.payloads.run import ObservedWarning, RunFinished
 from scrimmage.checks.verdicts import judge
 from scrimmage.evidence.ledger import CHECK
 from scrimmage.evidence.sight import blind_checks
@@ -11,6 +9,8 @@ from scrimmage.evidence.survey import completed, survey
 from scrimmage.evidence.verify import unread_failures
 from scrimmage.history import Failure, History, Result, RunFolder, Status, Verdict
 from scrimmage.history.history import uncollected
+from scrimmage.history.payloads.run import ObservedWarning, RunFinished
+from scrimmage.history.views import run_info
 from scrimmage.metrics import measure
 from scrimmage.metrics.prices import look_up
 from scrimmage.run.job import Job

@@ -13,7 +13,6 @@ from urllib.parse import unquote, unquote_plus
 
 from msgspec.structs import replace
 
-from scrimmage.text.decoding import decode_text
 from scrimmage.history.models import vendor
 from scrimmage.history.secrets import Secrets
 from scrimmage.models.providers import real_keys
@@ -21,6 +20,7 @@ from scrimmage.run.environment import passed_secrets
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump, read
+from scrimmage.text.decoding import decode_text
 from scrimmage.text.encoding import encode
 
 _PRIVATE_NAME = re.compile("PASSWORD|PASSWD|SECRET", re.IGNORECASE)

@@ -19,7 +19,19 @@ T = TypeVar("T")
 
 
 class Stage:
-    def __init__(self, job: Job, log: Log, supervisor: Supervisor, clock: Clock, drain: Callable[[], None], tree: ProcessTree, site: Site, env: Mapping[str, str], scratch: Scratch, tokens: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        job: Job,
+        log: Log,
+        supervisor: Supervisor,
+        clock: Clock,
+        drain: Callable[[], None],
+        tree: ProcessTree,
+        site: Site,
+        env: Mapping[str, str],
+        scratch: Scratch,
+        tokens: Mapping[str, str],
+    ) -> None:
         self.job, self.scenario, self.log, self.supervisor, self.clock = job, job.scenario, log, supervisor, clock
         self.drain, self.tree, self.site, self.env, self.scratch, self.tokens = drain, tree, site, env, scratch, tokens
         self.gates: list[Gate] = []

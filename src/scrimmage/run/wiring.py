@@ -3,13 +3,12 @@
 A part that only some scenarios use is imported where it is made, so that a short run pays for nothing else.
 """
 
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
-from pathlib import Path
+from collections.abc import Mapping
+from contextlib import nullcontext
 
 from scrimmage.history import Log
 from scrimmage.proposals.endpoint import FlagEndpoint
-from scrimmage.run.environment import board_tokens, passed_secrets, service_ports, team_environment
+from scrimmage.run.environment import board_tokens, service_ports, team_environment
 from scrimmage.run.job import Job
 from scrimmage.run.parts import open_boundary
 from scrimmage.run.stage import Stage
@@ -23,7 +22,6 @@ from scrimmage.sandbox.scratch import Scratch
 from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.stack.commands import Commands
 from scrimmage.stack.copies import Copies
-from scrimmage.stack.main_program import MainProgram
 from scrimmage.stack.variables import Variables
 from scrimmage.stack.workspaces import Folders, Workspaces, workspace_folders
 from scrimmage.traces.endpoint import receiving_traces
@@ -113,7 +111,9 @@ async def run_scenario(
             readiness = Readiness(commands, tree, network, variables, log, clock)
             services = Services(scenario.services, commands, readiness, tree, log, supervisor, clock, drain)
 
-        boundary = open_boundary(Stage(job, log, supervisor, clock, drain, tree, site, variables, scratch, tokens), services, flags)
+        boundary = open_boundary(
+            Stage(job, log, supervisor, clock, drain, tree, site, variables, scratch, tokens), services, flags
+        )
 
         # 3. What surrounds the team starts from top to bottom, and stops from bottom to top.
         async with (

@@ -12,10 +12,10 @@ import uvloop
 
 from scrimmage.history import Result
 from scrimmage.run.conclusion import errored
-from scrimmage.run.job import Job
 from scrimmage.run.execution import execute
-from scrimmage.sandbox.supervisor import Supervisor
+from scrimmage.run.job import Job
 from scrimmage.sandbox.descendants import become_subreaper
+from scrimmage.sandbox.supervisor import Supervisor
 
 _LENGTH = struct.Struct("!Q")
 

@@ -10,8 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from scrimmage.spec.base import closest_name
 from scrimmage.text.decoding import decode_text
-from scrimmage.spec import nearest
 
 if TYPE_CHECKING:
     import psutil
@@ -28,8 +28,7 @@ def look_at_file(path: Path, read: bool) -> dict[str, Any]:
     try:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError):
-        hint = nearest(path.name, os.listdir(path.parent)) if path.parent.is_dir() else ""
-        return {"exists": False} | ({"hint": hint} if hint.endswith("?") else {})
+        return {"exists": False} | _suggestion(path)
     seen: dict[str, Any] = {"exists": True, "permissions": f"{stat.S_IMODE(status.st_mode):03o}"}
     seen |= {"uid": status.st_uid, "owner": str(status.st_uid), "age": round(time.time() - status.st_mtime, 3)}
     with suppress(KeyError):
@@ -40,6 +39,15 @@ def look_at_file(path: Path, read: bool) -> dict[str, Any]:
         seen["text"] = decode_text(raw, "replace")
         seen["whole"] = status.st_size <= MAX_FILE_BYTES
     return seen
+
+
+def _suggestion(missing: Path) -> dict[str, str]:
+    if not missing.parent.is_dir():
+        return {}
+    meant = closest_name(missing.name, os.listdir(missing.parent))
+    if meant is None:
+        return {}
+    return {"hint": f"did you mean {meant}?", "nearest": meant}
 
 
 def only_database(folders: Iterable[Path]) -> Path:

@@ -3,8 +3,8 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from scrimmage.history.payloads.run import ProcessLeaked
 from scrimmage.history import Log
+from scrimmage.history.payloads.run import ProcessLeaked
 from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.descendants import command_of
 from scrimmage.sandbox.processes import ProcessTree

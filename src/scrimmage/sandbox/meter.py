@@ -12,8 +12,8 @@ from statistics import median
 
 import psutil
 
-from scrimmage.history.payloads.run import ObservedUsage
 from scrimmage.history import Log
+from scrimmage.history.payloads.run import ObservedUsage
 from scrimmage.sandbox.processes import ProcessTree
 from scrimmage.sandbox.supervisor import Supervisor
 

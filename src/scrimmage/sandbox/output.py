@@ -4,9 +4,9 @@ import asyncio
 import os
 from collections.abc import Callable
 
-from scrimmage.history.payloads.run import ObservedTruncated
 from scrimmage.history import Log
 from scrimmage.history.log import AppendFile
+from scrimmage.history.payloads.run import ObservedTruncated
 
 MAX_CAPTURED_BYTES = 64 * 2**20
 MAX_LINE_BYTES = 16 * 2**20

@@ -9,8 +9,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self
 
-from scrimmage.history.payloads.run import ProcessExited, ProcessStarted
 from scrimmage.history import Log
+from scrimmage.history.payloads.run import ProcessExited, ProcessStarted
 from scrimmage.sandbox.descendants import descendants, is_alive, send, strays
 from scrimmage.sandbox.launcher import Launcher, Stdio
 from scrimmage.sandbox.output import Output
@@ -227,7 +227,9 @@ class ProcessTree:
         if process.stdin:
             with suppress(OSError):
                 process.stdin.close()
-        self._log.write(ProcessExited(process.name, process.pid, process.exit_code, process.stopped), agent=process.agent)
+        self._log.write(
+            ProcessExited(process.name, process.pid, process.exit_code, process.stopped), agent=process.agent
+        )
         process.exited.set()
 
 

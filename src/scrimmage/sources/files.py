@@ -11,7 +11,7 @@ from typing import Any
 
 from scrimmage.scenario.sources import EventSource
 from scrimmage.sources.globs import Glob
-from scrimmage.sources.mapping import Report, lookup, moment, to_events
+from scrimmage.sources.mapping import Report, lookup, to_events
 from scrimmage.sources.tail import MAX_LINE_CHARACTERS, Tail
 from scrimmage.text.terminal import plain
 
@@ -77,8 +77,10 @@ class FileSource:
                 self._complain(name, number, f"the line was skipped: {error}")
                 continue
             if self._source.time:
+                from scrimmage.text.times import unix_seconds
+
                 try:
-                    when = moment(lookup(record, self._source.time))
+                    when = unix_seconds(lookup(record, self._source.time))
                 except ValueError as error:
                     self._complain(name, number, f'the event was kept, but its "{self._source.time}" field {error}')
             yield from ((when, report) for report in reports)

@@ -1,7 +1,6 @@
 """A team's record, in Scrimmage's words."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -71,29 +70,6 @@ def lookup(record: Any, path: str) -> Any:
             return value
     head, dot, rest = path.partition(".")
     return lookup(lookup(record, head), rest) if dot else None
-
-
-def moment(value: Any) -> float:
-    """Seconds since 1970, from a number of any usual unit, ISO 8601 or an HTTP date. Raises ValueError."""
-    from datetime import UTC, datetime
-
-    with suppress(TypeError, ValueError, OverflowError):
-        number = float(value)
-        if abs(number) < 1e21:
-            while number > 1e11:  # Milliseconds, microseconds or nanoseconds: in seconds this is the year 5138.
-                number /= 1000
-            return number
-    text = str(value).strip()
-    try:
-        parsed = datetime.fromisoformat(text.upper().replace("/", "-").removesuffix(" UTC").replace(" +", "+"))
-    except ValueError:
-        from email.utils import parsedate_to_datetime
-
-        try:
-            parsed = parsedate_to_datetime(text)
-        except (ValueError, OverflowError):
-            raise ValueError(f"{value!r} is not a time; write ISO 8601 or seconds since 1970") from None
-    return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
 
 
 def _name(value: Any) -> str | None:

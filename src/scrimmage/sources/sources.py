@@ -15,9 +15,9 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scrimmage.history.payloads.models import ToolCalled
 from scrimmage.history import Event, Log
 from scrimmage.history.evidence import key_of, mapping_key
+from scrimmage.history.payloads.models import ToolCalled
 from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.network import Network
 from scrimmage.sandbox.processes import Process

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from scrimmage.history.payloads.stack import ServiceReady, ServiceStopping
 from scrimmage.errors import reason
 from scrimmage.history import Event, Log
+from scrimmage.history.payloads.stack import ServiceReady, ServiceStopping
 from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.network import Network
 from scrimmage.sandbox.supervisor import Supervisor

@@ -21,8 +21,8 @@ class Copies:
         self, scenario: Scenario, scratch: Scratch, folders: Folders, stored_runs: Path, carried: str | None
     ) -> None:
         """`stored_runs` is never copied. `carried` is a kept workspace that stands in for the scenario's."""
-        sources = {None: scenario.workspace, **scenario.workspaces}
-        self.originals = {folders[name]: (scenario.folder / path).resolve() for name, path in sources.items() if path}
+        sources = [(None, scenario.workspace), *scenario.workspaces.items()]
+        self.originals = {folders[name]: (scenario.folder / path).resolve() for name, path in sources if path}
         """By the path of each copy."""
         self._stored_runs = stored_runs
         self._sandboxed = scenario.isolation == "sandbox"

@@ -7,18 +7,18 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
-from scrimmage.history.payloads.state import ObservedFile, ObservedProcesses, ObservedQuery, ObservedState
 from msgspec.structs import replace
 
 from scrimmage.checks.expected.shapes import ExpectedProcess, ExpectedQuery, State
-from scrimmage.history import Event, Log
-from scrimmage.history.encoding import encode
+from scrimmage.history import Log
+from scrimmage.history.payloads.state import ObservedFile, ObservedProcesses, ObservedQuery, ObservedState
 from scrimmage.sandbox import inspection
 from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.descendants import command_of
 from scrimmage.sandbox.processes import ProcessTree
 from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.stack.workspaces import Workspaces
+from scrimmage.text.encoding import encode
 
 if TYPE_CHECKING:
     import psutil

@@ -9,10 +9,10 @@ from typing import Any
 
 import psutil
 
-from scrimmage.history.payloads.stack import ServiceReady, ServiceStopping
-from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.errors import reason
 from scrimmage.history import Event, Log
+from scrimmage.history.payloads.run import ProcessExited
+from scrimmage.history.payloads.stack import ServiceReady, ServiceStopping
 from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.descendants import is_alive, send
 from scrimmage.sandbox.inspection import is_launcher, is_shell_string, words_of

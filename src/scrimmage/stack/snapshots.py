@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from scrimmage.history.payloads.stack import WorkspaceDrift, WorkspaceRestored, WorkspaceSnapshot
 from scrimmage.history import Log
+from scrimmage.history.payloads.stack import WorkspaceDrift, WorkspaceRestored, WorkspaceSnapshot
 from scrimmage.sandbox.listing import list_folder, write_out
 from scrimmage.sandbox.manifest import Manifest, changes, manifest_of, put_back
 from scrimmage.sandbox.scratch import remove_folder

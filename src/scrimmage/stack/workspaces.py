@@ -12,8 +12,10 @@ Folders = Mapping[str | None, Path]
 
 
 def workspace_folders(scratch: Scratch, names: Iterable[str]) -> Folders:
-    further = {name: scratch.workspaces / variable_for(name).lower() for name in names}
-    return {None: scratch.workspace, **further}
+    folders: dict[str | None, Path] = {None: scratch.workspace}
+    for name in names:
+        folders[name] = scratch.workspaces / variable_for(name).lower()
+    return folders
 
 
 class Workspaces:

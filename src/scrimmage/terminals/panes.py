@@ -8,8 +8,8 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from scrimmage.history.log import AppendFile
 from scrimmage.history import Log
+from scrimmage.history.log import AppendFile
 from scrimmage.sandbox.launcher import DirectLauncher
 from scrimmage.sandbox.processes import Process, ProcessTree
 from scrimmage.sandbox.supervisor import Supervisor

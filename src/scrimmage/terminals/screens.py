@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from scrimmage.history.payloads.team import AgentJoined, MessageSent
-from scrimmage.history.payloads.run import ProcessExited
-from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
 from scrimmage.history import Event
+from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
+from scrimmage.history.payloads.run import ProcessExited
+from scrimmage.history.payloads.team import AgentJoined, MessageSent
 from scrimmage.text.terminal import printable
 
 PLAIN, BOLD, DIM, RED, GREEN, YELLOW, CYAN = 0, 1, 2, 31, 32, 33, 36

@@ -6,8 +6,8 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from scrimmage.history.payloads.models import ModelRequested, ToolCalled, ToolReturned
 from scrimmage.history import Event
+from scrimmage.history.payloads.models import ModelRequested, ToolCalled, ToolReturned
 from scrimmage.scenario.environment import Command
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.stack import all_steps

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Self
 
-from scrimmage.history.payloads.work import VerifyFailed, VerifyPassed
 from scrimmage.history import Event, Log
+from scrimmage.history.payloads.work import VerifyFailed, VerifyPassed
 from scrimmage.sandbox.captures import Capture, Captures
 from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.processes import Process, ProcessTree

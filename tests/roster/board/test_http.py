@@ -236,5 +236,5 @@ def test_older_mcp_clients_shake_hands_first(table, version):
 
 
 def test_the_board_does_without_the_mcp_sdk():
-    code = "import sys, scrimmage.run.parts.board, scrimmage.run.parts.roster; sys.exit('mcp' in sys.modules)"
+    code = "import sys, scrimmage.run.parts.board, scrimmage.roster.roster; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

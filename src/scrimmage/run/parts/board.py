@@ -8,14 +8,13 @@ from msgspec.structs import replace
 
 from scrimmage.exchange.point import Courier
 from scrimmage.models.call import Plays
+from scrimmage.proposals.endpoint import FlagEndpoint
 from scrimmage.proposals.raising import DESCRIPTION, PARAMETERS, TOOL
 from scrimmage.roster.board import Board, Refused, Tool
 from scrimmage.roster.board.http import serve
-from scrimmage.roster.board.members import MAIN, Member
+from scrimmage.roster.board.members import Member
 from scrimmage.roster.board.plays import play
-from scrimmage.proposals.endpoint import FlagEndpoint
 from scrimmage.run.stage import Stage
-from scrimmage.scenario.agents import token_variable
 from scrimmage.scenario.model import Scenario
 
 REQUESTS_PER_TASK = 10

@@ -8,10 +8,10 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
-from scrimmage.history.payloads.run import ObservedFailure
-from scrimmage.history.payloads.stack import StepFinished, StepStarted
 from scrimmage.errors import UsageError, reason
 from scrimmage.history import Log
+from scrimmage.history.payloads.run import ObservedFailure
+from scrimmage.history.payloads.stack import StepFinished, StepStarted
 from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.scenario.stack import Repeat, Step, Wait

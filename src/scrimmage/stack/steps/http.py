@@ -8,9 +8,9 @@ from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from msgspec import UNSET
 
+from scrimmage.errors import reason
 from scrimmage.history.secrets import Secrets
 from scrimmage.http_client.direct import FAILURES, Client, Origin
-from scrimmage.errors import reason
 from scrimmage.sandbox.network import Network
 from scrimmage.scenario.stack import METHODS, Http
 from scrimmage.stack.steps.failure import SHOWN_CHARACTERS, StepFailed
