@@ -35,7 +35,7 @@ def team_environment(
     assigned = {variable: str(port) for variable, port in ports.items()}
     assigned |= {f"WORKSPACE_{variable_for(name)}": str(folders[name]) for name in scenario.workspaces}
     if tokens:
-        assigned |= _of_the_board(url, tokens)
+        assigned |= _of_the_board(scenario, url, tokens)
     env |= assigned  # The scenario's `env` may mention these, and cannot change them.
 
     own = [name for name in scenario.env if name not in assigned]
@@ -94,9 +94,9 @@ def _of_the_run(job: Job, scratch: Scratch, url: str) -> dict[str, str]:
     return variables
 
 
-def _of_the_board(url: str, tokens: Mapping[str, str]) -> dict[str, str]:
+def _of_the_board(scenario: Scenario, url: str, tokens: Mapping[str, str]) -> dict[str, str]:
     from scrimmage.roster.board.http import PATH
     from scrimmage.roster.board.members import MAIN
 
-    by_agent = {token_variable(name): token for name, token in tokens.items()}
+    by_agent = {token_variable(name): token for name, token in tokens.items() if name in scenario.members}
     return {"SCRIMMAGE_BOARD": url + PATH, "SCRIMMAGE_TOKEN": tokens[MAIN], **by_agent}

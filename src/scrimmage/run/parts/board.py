@@ -48,7 +48,7 @@ async def attach(stage: Stage) -> AsyncIterator[Board]:
         _give_plays(stage, board)
     for name, token in stage.tokens.items():
         board.members[name].token = token
-    board.members._by_token = {member.token: member for member in board.members}
+    board.members._by_token = {member.token: member for member in board.members._by_name.values()}
     async with serve(board, stage.site):
         yield board
 
