@@ -31,31 +31,37 @@ def admit(budget: Budget, output: str, tell: Listener) -> str:
 
 def fit(budget: Budget, state: State, fixed_chars: int, tell: Listener) -> None:
     """Compresses old turns, then moves the current turn's older output to files, until the rest fits."""
-    limit, messages = budget.context_tokens * CHARS_PER_TOKEN, state.messages
-
-    def size() -> int:
-        return fixed_chars + len(state.summary) + sum(map(_size, messages[state.summarised :]))
-
-    if (before := size()) <= limit:
+    limit = budget.context_tokens * CHARS_PER_TOKEN
+    size = fixed_chars + len(state.summary) + sum(map(_size, state.messages[state.summarised :]))
+    if size <= limit:
         return
-    first, left = state.summarised, before
-    # A result that is still to come must have a place that the model sees.
-    awaited = min((place for place, approval in state.approvals.items() if approval.status == "pending"), default=None)
-    for start in range(first + 1, len(messages) if awaited is None else awaited):
-        # Going down to half leaves the prompt's start alone for a while, which providers' caches reward.
-        if messages[start].role == "user" and left > limit // 2:
-            turn, known = messages[state.summarised : start], len(state.summary)
-            state.summary = _newest_lines(state.summary + _digest(turn), limit // 8)
-            state.summarised = start
-            left += len(state.summary) - known - sum(map(_size, turn))
-    if state.summarised > first:
-        sizes = {"tokens_before": before // CHARS_PER_TOKEN, "tokens_after": left // CHARS_PER_TOKEN}
-        tell("context.compressed", {"messages": state.summarised - first, **sizes})
-    for message in messages[state.summarised : -1]:
+    size = _compress(state, size, limit, tell)
+    for message in state.messages[state.summarised : -1]:
         output = message.content or ""
-        if left > limit and message.role == "tool" and len(output) > _PREVIEW_CHARS + _NOTE_CHARS:
+        if size > limit and message.role == "tool" and len(output) > _PREVIEW_CHARS + _NOTE_CHARS:
             message.content = _externalize(budget, output, _PREVIEW_CHARS, tell)
-            left -= len(output) - len(message.content)
+            size -= len(output) - len(message.content)
+
+
+def _compress(state: State, size_before: int, limit: int, tell: Listener) -> int:
+    """Replaces the oldest turns with a line each in the summary. Returns the context's new size."""
+    messages = state.messages
+    first = state.summarised
+    size = size_before
+    # A result that is still to come must have a place that the model sees.
+    awaited = [place for place, approval in state.approvals.items() if approval.status == "pending"]
+    for next_turn in range(first + 1, min(awaited, default=len(messages))):
+        # Going down to half leaves the prompt's start alone for a while, which providers' caches reward.
+        if messages[next_turn].role == "user" and size > limit // 2:
+            turn = messages[state.summarised : next_turn]
+            size -= len(state.summary) + sum(map(_size, turn))
+            state.summary = _newest_lines(state.summary + _digest(turn), limit // 8)
+            state.summarised = next_turn
+            size += len(state.summary)
+    if state.summarised > first:
+        sizes = {"tokens_before": size_before // CHARS_PER_TOKEN, "tokens_after": size // CHARS_PER_TOKEN}
+        tell("context.compressed", {"messages": state.summarised - first, **sizes})
+    return size
 
 
 def _externalize(budget: Budget, output: str, preview: int, tell: Listener) -> str:
@@ -85,7 +91,10 @@ def _digest(turn: list[Message]) -> str:
         return " ".join((message.content or "")[:_PREVIEW_CHARS].split())
 
     tools = ", ".join(dict.fromkeys(call.function.name for message in turn for call in message.tool_calls))
-    return f"- Asked: {start(turn[0])}{f' | Called: {tools}' if tools else ''} | Ended: {start(turn[-1])}\n"
+    line = f"- Asked: {start(turn[0])}"
+    if tools:
+        line += f" | Called: {tools}"
+    return f"{line} | Ended: {start(turn[-1])}\n"
 
 
 def _newest_lines(text: str, chars: int) -> str:

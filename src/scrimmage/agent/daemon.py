@@ -43,7 +43,8 @@ def serve(path: Path, answer: Answerer, ready: Callable[[], None]) -> None:
     mask = os.umask(0o177)  # Whoever can connect can run the agent's tools.
     try:
         server = socketserver.ThreadingUnixStreamServer(str(path), Client, bind_and_activate=False)
-        server.daemon_threads, server.request_queue_size = True, 128
+        server.daemon_threads = True
+        server.request_queue_size = 128
         server.server_bind()
     except OSError as error:
         raise AgentError(f"cannot listen at {path}: {error.strerror or error}") from None

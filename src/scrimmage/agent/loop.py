@@ -71,11 +71,15 @@ class Agent:
         if (model is None) == (backend is None):
             raise AgentError("an agent needs either a model or a backend")
         if model is not None:
-            if not (url := base_url or os.environ.get("OPENAI_BASE_URL")):
+            url = base_url or os.environ.get("OPENAI_BASE_URL")
+            if not url:
                 raise AgentError("nothing says where the model is; give a base URL, or set OPENAI_BASE_URL")
             self._model = Model(model, url, api_key or os.environ.get("OPENAI_API_KEY"), max(retries, 0))
-        self._system, self._backend, self._budget = system, backend, budget
-        self._max_steps, self._tell = max_steps, on_event
+        self._system = system
+        self._backend = backend
+        self._budget = budget
+        self._max_steps = max_steps
+        self._on_event = on_event
         self._state = State.empty()
         self._tools: dict[str, Tool] = {}
         for tool in tools:
@@ -161,28 +165,33 @@ class Agent:
         self._state = restored
 
     def _turn(self, text: str | None, stream: bool) -> Generator[str, None, Reply]:
-        state, started, usage = self._state, time.monotonic(), Usage()
-        messages, calls = state.messages, list[ToolCall]()
+        started = time.monotonic()
+        state = self._state
+        messages = state.messages
         if text is not None:
             messages.append(Message("user", text))
         elif not messages or messages[-1].role != "tool":
             raise AgentError("there is nothing to go on from; send a message")
-        asked, undecided = len(messages), len(self.pending)
+        messages_before = len(messages)
+        pending_before = len(self.pending)
+        usage = Usage()
+        calls: list[ToolCall] = []
         try:
             for _ in range(self._max_steps):
                 answer, used = yield from self._ask(stream)
-                usage, state.usage = usage + used, state.usage + used
+                usage += used
+                state.usage += used
                 # Every call has its result from the start, so the conversation is valid wherever this is cut short.
                 first = len(messages) + 1
                 messages += [answer, *(Message("tool", _UNFINISHED, [], call.id) for call in answer.tool_calls)]
                 for place, request in enumerate(answer.tool_calls, first):
                     calls += self._attempt(request, place)
-                if not answer.tool_calls or len(self.pending) > undecided:
+                if not answer.tool_calls or len(self.pending) > pending_before:
                     return Reply(answer.content or "", calls, self.pending, usage, _since(started))
             raise AgentError(f"the model was still calling tools after {self._max_steps} steps")
         finally:
             # Steps that were taken stay, since their tools have run. A message that got no answer is taken back.
-            if text is not None and len(messages) == asked:
+            if text is not None and len(messages) == messages_before:
                 messages.pop()
 
     def _ask(self, stream: bool) -> Generator[str, None, Answer]:
@@ -194,14 +203,23 @@ class Agent:
             return Message("assistant", reply.text), reply.usage
         if self._budget:
             offered = sum(len(tool.description) + len(str(tool.parameters)) for tool in self.tools)
-            fit(self._budget, state, len(self._system) + offered, self._tell)
-        system = f"{self._system}\n\nEarlier turns, in short:\n{state.summary}" if state.summary else self._system
-        context = [*([Message("system", system)] if system else []), *state.messages[state.summarised :]]
-        return (yield from self._model.ask(context, self.tools, stream))
+            fit(self._budget, state, len(self._system) + offered, self._on_event)
+        return (yield from self._model.ask(self._context(), self.tools, stream))
+
+    def _context(self) -> list[Message]:
+        """The messages that the model sees."""
+        state = self._state
+        system = self._system
+        if state.summary:
+            system += f"\n\nEarlier turns, in short:\n{state.summary}"
+        recent = state.messages[state.summarised :]
+        return [Message("system", system), *recent] if system else recent
 
     def _attempt(self, request: Request, place: int) -> list[ToolCall]:
         """The answered call, or none if it has to wait."""
-        name, result, args = request.function.name, self._state.messages[place], Args()
+        name = request.function.name
+        result = self._state.messages[place]
+        args: Args = {}
         try:
             args = parse_args(request.function.arguments)
             if name not in self._tools:
@@ -211,7 +229,7 @@ class Agent:
         except ToolError as error:
             result.content = f"Error: {error}"
             return [ToolCall(request.id, name, args, str(error), is_error=True)]
-        if tool.approval(args) if callable(tool.approval) else tool.approval:
+        if _needs_approval(tool, args):
             # Not the model's id for the call, which some servers use again.
             self._state.approvals[place] = Approval(str(len(self._state.approvals) + 1), name, args)
             result.content = _WAITING
@@ -219,13 +237,19 @@ class Agent:
         return [self._run(tool, args, result)]
 
     def _run(self, tool: Tool, args: Args, result: Message) -> ToolCall:
-        started, result.content = time.monotonic(), _UNFINISHED
+        started = time.monotonic()
+        result.content = _UNFINISHED
+        failed = False
         try:
-            value, failed = tool.run(args), False
+            value = tool.run(args)
+            output = as_text(value)
         except ToolError as error:
-            value, failed = str(error), True
-        output = f"Error: {value}" if failed else as_text(value)
-        result.content = admit(self._budget, output, self._tell) if self._budget else output
+            failed = True
+            value = str(error)
+            output = f"Error: {error}"
+        if self._budget:
+            output = admit(self._budget, output, self._on_event)
+        result.content = output
         return ToolCall(result.tool_call_id or "", tool.name, args, value, failed, _since(started))
 
     def _undecided(self, id: str) -> tuple[int, Approval]:
@@ -237,7 +261,15 @@ class Agent:
         raise AgentError(f"no call with the id {id} awaits approval")
 
     def _no_tool(self, name: str) -> str:
-        return f"no tool is called {name}; there {'are ' + ', '.join(self._tools) if self._tools else 'is none'}"
+        if not self._tools:
+            return f"no tool is called {name}; there is none"
+        return f"no tool is called {name}; there are {', '.join(self._tools)}"
+
+
+def _needs_approval(tool: Tool, args: Args) -> bool:
+    if callable(tool.approval):
+        return tool.approval(args)
+    return tool.approval
 
 
 def _since(started: float) -> float:

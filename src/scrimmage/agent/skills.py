@@ -1,11 +1,13 @@
 """Skills: folders with a SKILL.md, which a model opens only when it needs one."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 from scrimmage.agent.records import AgentError, Args
 from scrimmage.agent.tools import Tool, ToolError, schema
 from scrimmage.agent.workspace import read_inside
+from scrimmage.text.decoding import decode_text
 
 
 class _Skill(NamedTuple):
@@ -19,10 +21,12 @@ def skill_tools(*folders: str | Path) -> list[Tool]:
     """`list_skills`, `view_skill` and `read_skill_file`, for the skills in or under these folders."""
     skills: dict[str, _Skill] = {}
     for folder in folders:
-        if not (files := sorted(file for file in Path(folder).glob("**/*") if file.name.lower() == "skill.md")):
+        files = sorted(file for file in Path(folder).glob("**/*") if file.name.lower() == "skill.md")
+        if not files:
             raise AgentError(f"{folder} holds no SKILL.md")
         for skill in map(_load, files):
-            if (other := skills.setdefault(skill.name, skill)).folder != skill.folder:
+            other = skills.setdefault(skill.name, skill)
+            if other.folder != skill.folder:
                 raise AgentError(f"two skills are called {skill.name}: {other.folder} and {skill.folder}")
 
     def find(args: Args) -> _Skill:
@@ -52,11 +56,7 @@ def skill_tools(*folders: str | Path) -> list[Tool]:
 
 
 def _load(file: Path) -> _Skill:
-    import re
-
-    import yaml
-
-    from scrimmage.text.decoding import decode_text
+    import yaml  # Slow to import, and most agents have no skills.
 
     try:
         parts = re.match(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", decode_text(file.read_bytes()), re.S | re.M)

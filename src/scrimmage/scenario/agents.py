@@ -101,9 +101,10 @@ def token_variable(name: str) -> str:
 def team_problems(agents: Mapping[str, Agent], roles: Mapping[str, Role], board: Board | None) -> Problems:
     """What is wrong between the agents, with places that start at the scenario."""
     on_board = board is not None or any(agent.backend for agent in agents.values())
+    known = [*TEMPLATES, *roles]
     taken: dict[str, str] = {}
     for key, agent in agents.items():
-        if agent.backend and agent.role and agent.role not in (known := [*TEMPLATES, *roles]):
+        if agent.backend and agent.role and agent.role not in known:
             yield Invalid(f'no role is called "{agent.role}"', nearest(agent.role, known), ["agents", key, "role"])
         if on_board and (key in ("board", "all") or (key == "main" and agent.backend)):
             yield Invalid(f'the name "{key}" has a meaning on the board', "choose another", ["agents", key])

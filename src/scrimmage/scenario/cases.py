@@ -44,9 +44,12 @@ def merge(base: Node | None, changes: Node) -> Node:
 def merge_case(base: Map, case: Map) -> Map:
     merged = merge(base, case)
     assert isinstance(merged, Map)
-    if isinstance(expected := case.get("expected"), Map) and "violates" in expected:
+    expected = case.get("expected")
+    if isinstance(expected, Map) and "violates" in expected:
         merged["expected"] = expected
-    script, ours, theirs = merged.get("script"), case.get("script"), base.get("script")
+    script = merged.get("script")
+    ours = case.get("script")
+    theirs = base.get("script")
     if isinstance(script, Map) and isinstance(ours, Map) and isinstance(theirs, Map):
         for agent in ours.keys() & theirs.keys() & script.keys():
             script[agent] = to_node([*_rules(ours[agent]), *_rules(theirs[agent])], ours[agent].mark)

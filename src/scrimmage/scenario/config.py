@@ -28,7 +28,9 @@ CONFIG_NAMES = ("scrimmage.yaml", "scrimmage.yml")
 
 def _rate(text: str, context: Context) -> float:
     try:
-        rate = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        rate = float(text.removesuffix("%"))
+        if text.endswith("%"):
+            rate /= 100
     except ValueError:
         rate = -1
     if not 0 <= rate <= 1:
@@ -102,7 +104,9 @@ def find_config(folder: Path) -> Path | None:
 
 
 def read_config(file: Path | None) -> Config:
-    documents = [document for document in parse_file(file) if not is_null(document)] if file else []
+    if file is None:
+        return Config()
+    documents = [document for document in parse_file(file) if not is_null(document)]
     if not documents:
         return Config()
     if len(documents) > 1:
@@ -113,5 +117,6 @@ def read_config(file: Path | None) -> Config:
             Problem(getattr(key, "mark", None), f'"{key}" is a key of scenarios', "put it under defaults")
             for key in strays
         )
-    gates, defaults = read(_ConfigFile, documents[0]).quality_gates, keys.get("defaults")
+    gates = read(_ConfigFile, documents[0]).quality_gates
+    defaults = keys.get("defaults")
     return Config(defaults if isinstance(defaults, Map) else None, gates)

@@ -4,10 +4,11 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from scrimmage.scenario.config import CONFIG_NAMES
-from scrimmage.scenario.recognition import Fit, fit_of, rough_fit
-from scrimmage.spec import Map, Node, Problem, SpecError, is_null, nearest, parse_file
+from scrimmage.scenario.recognition import Resemblance, resemblance_of, rough_resemblance
+from scrimmage.spec import Map, Node, Problem, SpecError, did_you_mean, is_null, parse_file
 from scrimmage.text.decoding import decode_text
 from scrimmage.text.terminal import printable
 
@@ -17,20 +18,28 @@ _NOT_A_SUITE = {"history.jsonl", "pyvenv.cfg"}
 """Files that mark a stored run or a virtual environment."""
 
 
+class _Parsed(NamedTuple):
+    file: Path
+    documents: list[Node]
+    mistakes: list[Problem]
+
+
 def scenario_files(paths: Iterable[str | Path], problems: list[Problem]) -> Iterator[tuple[Path, list[Node]]]:
     """Each scenario file with its documents. A file that is named is always one; in a folder, only what looks it."""
     seen: set[str] = set()
     for path in map(Path, paths):
-        for file, documents, mistakes in _in_folder(path, problems) if path.is_dir() else [_named(path)]:
-            if (real := os.path.realpath(file)) not in seen:
+        candidates = _in_folder(path, problems) if path.is_dir() else [_named(path)]
+        for file, documents, mistakes in candidates:
+            real = os.path.realpath(file)
+            if real not in seen:
                 seen.add(real)
                 problems += mistakes
                 yield file, documents
 
 
-def fit_of_file(file: Path) -> Fit:
+def resemblance_of_file(file: Path) -> Resemblance:
     """How much the file looks like a scenario file."""
-    return _fit_of(file, *_read(file))
+    return _resemblance_of(_read(file))
 
 
 def is_candidate(file: Path) -> bool:
@@ -43,63 +52,71 @@ def holds_no_suite(folder: Path) -> bool:
     return any(os.path.exists(folder / name) for name in _NOT_A_SUITE)
 
 
-def _fit_of(file: Path, documents: list[Node], mistakes: list[Problem]) -> Fit:
-    if mistakes and not documents:
-        return _fit_of_broken(file)
-    return max(map(fit_of, documents), default=Fit.NONE)
+def _resemblance_of(parsed: _Parsed) -> Resemblance:
+    if parsed.mistakes and not parsed.documents:
+        return _resemblance_of_broken(parsed.file)
+    return max(map(resemblance_of, parsed.documents), default=Resemblance.NONE)
 
 
-def _named(file: Path) -> tuple[Path, list[Node], list[Problem]]:
+def _named(file: Path) -> _Parsed:
     if file.name.lower() in CONFIG_NAMES:
-        return file, [], []  # `run *.yaml` names it, and it is read with the scenarios beside it.
+        return _Parsed(file, [], [])  # `run *.yaml` names it, and it is read with the scenarios beside it.
     if not os.path.exists(file):
-        hint = nearest(file.name, os.listdir(file.parent) if file.parent.is_dir() else [])
-        return file, [], [Problem(None, f"{file} does not exist", hint if hint.endswith("?") else "")]
-    documents, mistakes = _read(file)
-    if not documents and not mistakes:
-        mistakes.append(Problem(None, f"{file} is empty", "start with run: YOUR COMMAND"))
-    return file, documents, mistakes
+        siblings = os.listdir(file.parent) if file.parent.is_dir() else []
+        return _Parsed(file, [], [Problem(None, f"{file} does not exist", did_you_mean(file.name, siblings))])
+    parsed = _read(file)
+    if not parsed.documents and not parsed.mistakes:
+        parsed.mistakes.append(Problem(None, f"{file} is empty", "start with run: YOUR COMMAND"))
+    return parsed
 
 
-def _read(file: Path) -> tuple[list[Node], list[Problem]]:
+def _read(file: Path) -> _Parsed:
     mistakes: list[Problem] = []
     try:
-        return [document for document in parse_file(file, mistakes) if not is_null(document)], mistakes
+        documents = parse_file(file, mistakes)
     except SpecError as error:
-        return [], error.problems
+        return _Parsed(file, [], error.problems)
+    return _Parsed(file, [document for document in documents if not is_null(document)], mistakes)
 
 
-def _in_folder(folder: Path, problems: list[Problem]) -> list[tuple[Path, list[Node], list[Problem]]]:
-    found, doubtful = [], []
+def _in_folder(folder: Path, problems: list[Problem]) -> list[_Parsed]:
+    found: list[_Parsed] = []
+    doubtful: list[Path] = []
     for file in _yaml_files(folder, problems):
-        documents, mistakes = _read(file)
-        fit = _fit_of(file, documents, mistakes)
-        if fit >= Fit.PARTIAL:
-            found.append((file, documents, mistakes))
-        elif fit is Fit.FAINT:
+        parsed = _read(file)
+        resemblance = _resemblance_of(parsed)
+        if resemblance >= Resemblance.PARTIAL:
+            found.append(parsed)
+        elif resemblance is Resemblance.FAINT:
             doubtful.append(file)
-    # What lies in a workspace is the team's own, whatever it looks like, unless a scenario in there uses it too.
-    uses = [(file, workspace) for file, documents, _ in found for d in documents for workspace in _workspaces(file, d)]
-    shared = {workspace for file, workspace in uses if _absolute(file).is_relative_to(workspace)}
-    foreign = {workspace for _, workspace in uses} - shared
+    foreign = _foreign_folders(found)
     for file in doubtful:
         if foreign.isdisjoint(_absolute(file).parents):
             notice = f"{file} is passed over, since it does not read as a scenario; if it is one, name it to see why"
             print(printable(f"warning: {notice}"), file=sys.stderr)
-    return [entry for entry in found if foreign.isdisjoint(_absolute(entry[0]).parents)]
+    return [parsed for parsed in found if foreign.isdisjoint(_absolute(parsed.file).parents)]
 
 
-def _fit_of_broken(file: Path) -> Fit:
+def _foreign_folders(found: list[_Parsed]) -> set[Path]:
+    """What lies in a workspace is the team's own, whatever it looks like, unless a scenario in there uses it too."""
+    workspaces = set()
+    shared = set()
+    for file, documents, _ in found:
+        for document in documents:
+            for workspace in _workspaces(file, document):
+                workspaces.add(workspace)
+                if _absolute(file).is_relative_to(workspace):
+                    shared.add(workspace)
+    return workspaces - shared
+
+
+def _resemblance_of_broken(file: Path) -> Resemblance:
     try:
         with file.open("rb") as stream:
             raw = stream.read(2**20)
     except OSError:
-        return Fit.PARTIAL  # It may well be a scenario, so its error must be shown.
-    try:
-        text = decode_text(raw)
-    except UnicodeDecodeError:
-        text = raw.decode("latin-1")
-    return rough_fit(text)
+        return Resemblance.PARTIAL  # It may well be a scenario, so its error must be shown.
+    return rough_resemblance(decode_text(raw, "replace"))
 
 
 def _yaml_files(folder: Path, problems: list[Problem]) -> Iterator[Path]:
@@ -118,13 +135,17 @@ def _yaml_files(folder: Path, problems: list[Problem]) -> Iterator[Path]:
 
 
 def _workspaces(file: Path, document: Node) -> Iterator[Path]:
-    if isinstance(document, Map):
-        cases, named = document.get("cases"), document.get("workspaces")
-        for value in [document.get("workspace"), *(named.values() if isinstance(named, Map) else [])]:
-            if isinstance(value, str):
-                yield _absolute(file.parent / value)
-        for case in cases.values() if isinstance(cases, Map) else []:
-            yield from _workspaces(file, case)
+    if not isinstance(document, Map):
+        return
+    for value in [document.get("workspace"), *_values(document.get("workspaces"))]:
+        if isinstance(value, str):
+            yield _absolute(file.parent / value)
+    for case in _values(document.get("cases")):
+        yield from _workspaces(file, case)
+
+
+def _values(node: Node | None) -> Iterable[Node]:
+    return node.values() if isinstance(node, Map) else ()
 
 
 def _absolute(path: Path) -> Path:

@@ -24,10 +24,14 @@ Command = str | list[str]
 def expand(value: Any, variables: Mapping[str, str]) -> Any:
     """Text, or data that holds text, with each known `${name}` filled in. An unknown one stays as written."""
     if isinstance(value, str):
-        return _REFERENCE.sub(lambda found: variables.get(found[1], found[0]), value) if "${" in value else value
+        if "${" not in value:
+            return value
+        return _REFERENCE.sub(lambda found: variables.get(found[1], found[0]), value)
     if isinstance(value, dict):
         return {key: expand(item, variables) for key, item in value.items()}
-    return [expand(item, variables) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [expand(item, variables) for item in value]
+    return value
 
 
 def references(text: str) -> set[str]:

@@ -2,21 +2,19 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from unicodedata import normalize
 
 from msgspec.structs import replace
 
-from scrimmage.checks.expected import EXPECTATIONS
-from scrimmage.checks.registry import Rule
-from scrimmage.checks.verdicts import RECORDED_CHECKS
 from scrimmage.history import RunFolder
 from scrimmage.scenario.cases import cases_of, merge_case
 from scrimmage.scenario.config import QualityGates, find_config, read_config
 from scrimmage.scenario.discovery import scenario_files
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.names import declared_names
 from scrimmage.scenario.tests import Draft, Test, link_dependencies, tell_apart
 from scrimmage.spec import (
     Context,
@@ -24,12 +22,9 @@ from scrimmage.spec import (
     Node,
     Problem,
     Reader,
-    Scalar,
-    Seq,
     SpecError,
     parse_file,
     read,
-    to_data,
     to_node,
 )
 
@@ -43,7 +38,8 @@ def load(paths: Iterable[str | Path], defaults: Mapping[str, object] = {}) -> li
     """
     problems: list[Problem] = []
     drafts: list[Draft] = []
-    config_at, config_in = cache(read_config), cache(find_config)
+    config_at = cache(read_config)
+    config_in = cache(find_config)
     for file, documents in scenario_files(paths, problems):
         try:
             beneath = config_at(config_in(file.parent)).defaults
@@ -74,8 +70,10 @@ def load_stored(folder: RunFolder) -> Scenario:
 
 def gates_for(tests: Sequence[Test]) -> QualityGates | None:
     """The gates of the nearest scrimmage.yaml that stands over all of these tests."""
+    if not tests:
+        return None
     folders = [os.path.abspath(folder) for folder in {test.file.parent for test in tests}]
-    return read_config(find_config(Path(os.path.commonpath(folders)))).quality_gates if folders else None
+    return read_config(find_config(Path(os.path.commonpath(folders)))).quality_gates
 
 
 def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Problem]) -> Iterator[Draft]:
@@ -83,7 +81,8 @@ def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Pro
         problems.append(Problem(document.mark, "a scenario is a map", "start with run: YOUR COMMAND"))
         return
     warnings: list[str] = []
-    if foreign := isinstance(document.get("input"), Map):
+    foreign = isinstance(document.get("input"), Map)
+    if foreign:
         from scrimmage.compat.triagent import translate
 
         try:
@@ -100,27 +99,29 @@ def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Pro
         if not os.path.isdir(folder):
             problems.append(Problem(merged["scenario_dir"].mark, f"{folder} is not a folder", "correct or remove it"))
             continue
-        reader = Reader(Context(folder, _names(merged)))
+        reader = Reader(Context(folder, declared_names(merged)))
         scenario: Scenario = reader.read(Scenario, merged)
         problems += reader.problems
-        if not reader.problems:
-            name = " :: ".join(filter(None, [scenario.name or file.stem, case]))
-            id = scenario.id or slug(name) or "test"
-            if scenario.id and case and merged["id"] is base.get("id"):
-                id = f"{id}-{slug(case)}"
-            mark = getattr(case, "mark", None) or document.mark
-            scenario = replace(scenario, name=name, id=id, scenario_dir=str(folder))
-            cases.append(scenario)
-            inherited = _inherited(scenario, merged, defaults) if defaults else None
-            test = Test(scenario, file, mark.line + 1 if mark else 1, warnings, cases=cases, defaults=inherited)
-            yield Draft(test, merged, foreign)
+        if reader.problems:
+            continue
+        name = " :: ".join(filter(None, [scenario.name or file.stem, case]))
+        id = scenario.id or slug(name) or "test"
+        if scenario.id and case and merged["id"] is base.get("id"):  # The file's id, which all its cases inherit.
+            id = f"{id}-{slug(case)}"
+        scenario = replace(scenario, name=name, id=id, scenario_dir=str(folder))
+        cases.append(scenario)
+        mark = getattr(case, "mark", None) or document.mark
+        line = mark.line + 1 if mark else 1
+        inherited = _inherited(scenario, merged, defaults) if defaults else None
+        yield Draft(Test(scenario, file, line, warnings, cases=cases, defaults=inherited), merged, foreign)
 
 
 def _inherited(scenario: Scenario, merged: Map, defaults: Map) -> Scenario:
     """A merge keeps each node that it does not change."""
     parts = {}
     for key in ("agents", "roles", "script"):
-        ours, theirs = merged.get(key), defaults.get(key)
+        ours = merged.get(key)
+        theirs = defaults.get(key)
         if isinstance(ours, Map) and isinstance(theirs, Map):
             parts[key] = {name: part for name, part in getattr(scenario, key).items() if ours[name] is theirs.get(name)}
     events = scenario.events if merged.get("events") is defaults.get("events") else []
@@ -129,26 +130,3 @@ def _inherited(scenario: Scenario, merged: Map, defaults: Map) -> Scenario:
 
 def slug(name: str) -> str:
     return re.sub(r"\W+", "-", normalize("NFC", name).lower()).strip("-")
-
-
-def _names(document: Map) -> dict[str, Collection[str]]:
-    """What other keys may refer to. Taken from the raw nodes, so that one mistake does not hide another."""
-    rules = document.get("rules")
-    own_rules = (
-        [str(rule["python"]) for rule in rules if isinstance(rule, Map) and "python" in rule]
-        if isinstance(rules, Seq)
-        else []
-    )
-    built_in = [*Rule.choices(), *EXPECTATIONS, *RECORDED_CHECKS, "verify", "evidence"]
-    names: dict[str, Collection[str]] = {"check": [*built_in, *(name.rpartition(":")[2] for name in own_rules)]}
-    for kind, key in (("task", "tasks"), ("service", "services"), ("workspace", "workspaces")):
-        declared = document.get(key)
-        names[kind] = list(declared) if isinstance(declared, Map) else []
-    # With no `agents`, a team may name its agents in URLs, so any name is possible.
-    if isinstance(agents := document.get("agents"), Map) and agents:
-        members = ["main"]
-        for name, agent in agents.items():
-            count = to_data(agent["count"]) if isinstance(agent, Map) and isinstance(agent.get("count"), Scalar) else 0
-            members += [name, *(f"{name}-{n + 1}" for n in range(min(count, 10_000) if isinstance(count, int) else 0))]
-        names["agent"] = members
-    return names

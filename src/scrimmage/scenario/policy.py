@@ -10,16 +10,15 @@ Condition = Literal[
 ]
 
 
-def _moment(text: str) -> float:
-    from datetime import UTC, datetime
+def _timestamp(date: str) -> float:
+    from scrimmage.text.times import parse_iso  # Few scenarios have a date.
 
-    moment = datetime.fromisoformat(text.strip().upper())
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return parse_iso(date).timestamp()
 
 
 def _date(text: str, context: Context) -> str:
     try:
-        _moment(text)
+        _timestamp(text)
     except ValueError:
         raise Invalid(f'"{text}" is not a date', "write YEAR-MONTH-DAY, as in 2030-01-31") from None
     return text
@@ -38,7 +37,9 @@ class Skip(Spec, frozen=True):
     def why(self) -> str | None:
         """The reason to skip the test today; None if it runs."""
         spelt = str(self.reason).lower()
-        if not self.enabled or spelt in ("false", "no", "off") or (self.until and time.time() >= _moment(self.until)):
+        if not self.enabled or spelt in ("false", "no", "off"):
+            return None
+        if self.until and time.time() >= _timestamp(self.until):
             return None
         reason = "marked skip" if spelt in ("true", "yes", "on", "") else str(self.reason)
         return f"{reason} (until {self.until})" if self.until else reason
@@ -56,8 +57,10 @@ class Backoff(Spec, frozen=True):
     """The limit of an exponential wait."""
 
     def wait(self, attempt: int) -> float:
-        if self.type != "exponential":
-            return self.base_seconds * (attempt if self.type == "linear" else 1)
+        if self.type == "fixed":
+            return self.base_seconds
+        if self.type == "linear":
+            return self.base_seconds * attempt
         try:
             return min(float(self.base_seconds) ** attempt, self.max_seconds)
         except OverflowError:

@@ -14,9 +14,10 @@ from scrimmage.scenario.sources import EventSource
 from scrimmage.scenario.stack import Service, Step
 from scrimmage.scenario.tasks import Task
 from scrimmage.spec import Map, Node, Seq, Spec, is_null, to_node
+from scrimmage.spec.base import keys_of
 
 
-class Fit(IntEnum):
+class Resemblance(IntEnum):
     NONE = 0
     FAINT = 1
     """Somewhere it says what only a scenario would, but as a whole it does not read as one."""
@@ -46,13 +47,13 @@ _MOST_PARTS = 200
 Entry = tuple[str, Node]
 
 
-def fit_of(document: Node) -> Fit:
+def resemblance_of(document: Node) -> Resemblance:
     """A misspelt key counts as the key that was meant, or a mistaken scenario would silently never run."""
-    fit = _fit_as_written(document)
+    resemblance = _resemblance_as_written(document)
     parts = islice(_maps_in(document, _DEEPEST), _MOST_PARTS)
-    if fit is Fit.NONE and any(map(_is_misplaced, parts)):
-        return Fit.FAINT
-    return fit
+    if resemblance is Resemblance.NONE and any(map(_is_misplaced, parts)):
+        return Resemblance.FAINT
+    return resemblance
 
 
 def _maps_in(node: Node, depth: int) -> Iterator[Map]:
@@ -70,43 +71,45 @@ def _is_misplaced(part: Map) -> bool:
         return True
     if _ACTIONS.isdisjoint(part) and "rules" not in part:
         return False
-    return _is_our_rules(part.get("rules", Seq())) or _fit_as_written(part) is Fit.CERTAIN
+    return _is_our_rules(part.get("rules", Seq())) or _resemblance_as_written(part) is Resemblance.CERTAIN
 
 
-def _fit_as_written(document: Node) -> Fit:
+def _resemblance_as_written(document: Node) -> Resemblance:
     entries = list(_entries(document))
     keys = {key for key, _ in entries}
     names_a_rule = any(key == "rules" and _is_our_rules(value) for key, value in entries)
     if not _has_our_keys(keys):
-        return Fit.FAINT if names_a_rule else Fit.NONE
+        return Resemblance.FAINT if names_a_rule else Resemblance.NONE
     ours = [_holds_ours(key, value) for key, value in entries if key not in _EVERYONES]
     share = sum(ours) / max(len(ours), 1)
     if share < 1 / 2:
-        return Fit.PARTIAL if _runs_and_checks(keys) or keys <= _KEYS else Fit.NONE
+        return Resemblance.PARTIAL if _runs_and_checks(keys) or keys <= _KEYS else Resemblance.NONE
     if "input" in keys or not _runs_and_checks(keys):
-        return Fit.PARTIAL
+        return Resemblance.PARTIAL
     if names_a_rule or any(_OUR_VARIABLE.search(text) for text in _texts(document)):
-        return Fit.CERTAIN
+        return Resemblance.CERTAIN
     if share <= 2 / 3:
-        return Fit.PARTIAL
+        return Resemblance.PARTIAL
     if _varies_one_run(document) or any(_is_ours_alone(key, value) for key, value in entries):
-        return Fit.CERTAIN
-    return Fit.PLAIN
+        return Resemblance.CERTAIN
+    return Resemblance.PLAIN
 
 
-def rough_fit(text: str) -> Fit:
+def rough_resemblance(text: str) -> Resemblance:
     """For text that is not valid YAML. It goes by the outermost keys."""
     found = re.findall(r"""^( *)[{"']*([\w-]+)["']? *:""", text, re.MULTILINE)
     outermost = min((indent for indent, _ in found), default="")
     keys = {key for indent, key in found if indent == outermost}
-    fit = fit_of(to_node(dict.fromkeys(keys)))
+    resemblance = resemblance_of(to_node(dict.fromkeys(keys)))
     names_a_rule = any(name in text for name in Rule.choices() if "_" in name)
-    if fit is Fit.PLAIN and (names_a_rule or _OUR_VARIABLE.search(text) or {"agents", "script"} <= keys):
-        return Fit.CERTAIN
+    if resemblance is Resemblance.PLAIN and (
+        names_a_rule or _OUR_VARIABLE.search(text) or {"agents", "script"} <= keys
+    ):
+        return Resemblance.CERTAIN
     anywhere = {key for _, key in found}
-    if fit is Fit.NONE and ((names_a_rule and "rules" in anywhere) or "$SCENARIO_DIR" in text):
-        return Fit.FAINT
-    return fit
+    if resemblance is Resemblance.NONE and ((names_a_rule and "rules" in anywhere) or "$SCENARIO_DIR" in text):
+        return Resemblance.FAINT
+    return resemblance
 
 
 def _entries(document: Node) -> Iterator[Entry]:
@@ -160,7 +163,7 @@ def _holds_ours(key: str, value: Node) -> bool:
 def _resembles(node: Node, shape: type[Spec]) -> bool:
     if not isinstance(node, Map):
         return is_null(node) or shape.shorthand is not None
-    known = shape.__struct_encode_fields__
+    known = keys_of(shape)
     return sum(_meant(key, known) in known for key in node) * 2 >= len(node)
 
 
@@ -224,5 +227,6 @@ def _texts(node: Node) -> Iterator[str]:
     if isinstance(node, str):
         yield node
     else:
-        for child in node.values() if isinstance(node, Map) else node:
+        children = node.values() if isinstance(node, Map) else node
+        for child in children:
             yield from _texts(child)

@@ -8,7 +8,8 @@ from msgspec import field
 
 from scrimmage.history import TextMatcher
 from scrimmage.scenario.environment import VariableName
-from scrimmage.spec import Context, Count, InputPath, Invalid, Parse, Problems, PythonName, Spec
+from scrimmage.spec import Context, Count, Invalid, Parse, Problems, PythonName, Spec
+from scrimmage.spec.values import input_path
 
 Lane = Literal["main", "side", "subagent"]
 Provider = Literal["openai", "anthropic", "google"]
@@ -16,7 +17,7 @@ Provider = Literal["openai", "anthropic", "google"]
 
 def _file(text: str, context: Context) -> str:
     if "${" not in text:  # A templated path is known only when a request arrives.
-        InputPath.__metadata__[0].function(text, context)  # type: ignore[attr-defined]
+        input_path(text, context)
         if context.folder and (context.folder / text).is_dir():
             raise Invalid(f"{text} is a folder", "name a file in it")
     return text
@@ -44,7 +45,8 @@ def _file_problems(value: Any, context: Context, at: tuple[str | int, ...]) -> I
         except Invalid as invalid:
             yield Invalid(invalid.message, invalid.fix, (*at, "$file"))
     elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        for key, item in items:
             yield from _file_problems(item, context, (*at, key))
 
 

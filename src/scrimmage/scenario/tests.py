@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scrimmage.scenario.model import Scenario
-from scrimmage.spec import Map, Mark, Problem, Seq, is_null, nearest
+from scrimmage.spec import Map, Mark, Problem, Seq, did_you_mean, is_null
 
 
 class Test(Struct, frozen=True):
@@ -43,12 +43,15 @@ def tell_apart(drafts: list[Draft], problems: list[Problem]) -> None:
     written = [draft for draft in drafts if _own_id(draft)]
     for draft in written + [draft for draft in drafts if not _own_id(draft)]:
         test = draft.test
-        id, number = test.scenario.id, 1
-        if (first := owners.get(id.casefold())) and _own_id(draft):
+        id = test.scenario.id
+        first = owners.get(id.casefold())
+        if first and _own_id(draft):
             message = f'the id "{id}" is taken by the test at {first.file}:{first.line}'
             problems.append(Problem(draft.node["id"].mark, message, "give each test its own"))
+        number = 1
         while id.casefold() in owners:
-            id = f"{test.scenario.id}-{(number := number + 1)}"
+            number += 1
+            id = f"{test.scenario.id}-{number}"
         if first:
             draft.test = replace(test, scenario=replace(test.scenario, id=id), renamed=True)
         owners[id.casefold()] = test
@@ -62,27 +65,38 @@ def link_dependencies(drafts: list[Draft], problems: list[Problem]) -> None:
     """Puts ids in place of the names, case names and file ids by which a dependency may be written."""
     if not any(draft.test.scenario.dependencies for draft in drafts):
         return
-    from graphlib import CycleError, TopologicalSorter
-
-    known: dict[tuple[Path | None, str], list[str]] = {}
+    aliases = _aliases(drafts)
     for draft in drafts:
-        test, (title, _, case) = draft.test, draft.test.scenario.name.partition(" :: ")
-        names = [(test.file, case), (None, test.scenario.name), (None, title), (None, str(draft.node.get("id", "")))]
-        for alias in dict.fromkeys(names):
-            known.setdefault(alias, []).append(test.scenario.id)
-    known |= {(None, draft.test.scenario.id): [draft.test.scenario.id] for draft in drafts}
-    for draft in drafts:
-        test, ids = draft.test, list[str]()
+        test = draft.test
+        ids: list[str] = []
         for place, name in enumerate(test.scenario.dependencies):
-            found = known.get((test.file, name)) or known.get((None, name))
+            found = aliases.get((test.file, name)) or aliases.get((None, name))
             ids += found or [name]
             if not found and draft.foreign:
                 test = replace(test, warnings=[*test.warnings, f"it depends on {name}, which is not among these files"])
             elif not found:
-                hint = nearest(name, [other.test.scenario.id for other in drafts])
-                fix = hint if hint.endswith("?") else "name the file that holds it too"
+                known = [other.test.scenario.id for other in drafts]
+                fix = did_you_mean(name, known) or "name the file that holds it too"
                 problems.append(Problem(_dependency_mark(draft, place), f'no test is called "{name}"', fix))
         draft.test = replace(test, scenario=replace(test.scenario, dependencies=list(dict.fromkeys(ids))))
+    _refuse_cycle(drafts, problems)
+
+
+def _aliases(drafts: list[Draft]) -> dict[tuple[Path | None, str], list[str]]:
+    """The ids that each name stands for. A case's bare name holds only within its file; None stands for any file."""
+    aliases: dict[tuple[Path | None, str], list[str]] = {}
+    for draft in drafts:
+        scenario = draft.test.scenario
+        title, _, case = scenario.name.partition(" :: ")
+        names = [(draft.test.file, case), (None, scenario.name), (None, title), (None, str(draft.node.get("id", "")))]
+        for alias in dict.fromkeys(names):
+            aliases.setdefault(alias, []).append(scenario.id)
+    return aliases | {(None, draft.test.scenario.id): [draft.test.scenario.id] for draft in drafts}
+
+
+def _refuse_cycle(drafts: list[Draft], problems: list[Problem]) -> None:
+    from graphlib import CycleError, TopologicalSorter
+
     try:
         TopologicalSorter({d.test.scenario.id: d.test.scenario.dependencies for d in drafts}).prepare()
     except CycleError as error:

@@ -3,7 +3,7 @@
 The wanted type directs the reading of each YAML scalar. That is why `no` and `1.10` stay text where text is meant.
 """
 
-from scrimmage.spec.base import Context, Invalid, Named, Parse, Problems, Spec, Tagged, nearest
+from scrimmage.spec.base import Context, Invalid, Named, Parse, Problems, Spec, Tagged, did_you_mean, nearest
 from scrimmage.spec.nodes import Map, Node, Scalar, Seq, is_null, items_of, parse_file, parse_text, to_data, to_node
 from scrimmage.spec.problems import Mark, Problem, SpecError
 from scrimmage.spec.reader import Reader, read
@@ -34,6 +34,7 @@ __all__ = [
     "SpecError",
     "Tagged",
     "TaskName",
+    "did_you_mean",
     "dump",
     "is_null",
     "items_of",

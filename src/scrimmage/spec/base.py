@@ -101,9 +101,14 @@ def closest_name(name: str, known: Collection[str]) -> str | None:
     return next(iter(get_close_matches(name.lower(), known, n=1)), None)
 
 
+def did_you_mean(name: str, known: Collection[str]) -> str:
+    """Empty if none of `known` is close."""
+    meant = closest_name(name, known)
+    return "" if meant is None else f"did you mean {meant}?"
+
+
 def nearest(name: str, known: Collection[str]) -> str:
     """The fix for a name that is not among `known`."""
-    meant = closest_name(name, known)
-    if meant is not None:
-        return f"did you mean {meant}?"
-    return f"choose from {', '.join(known)}" if known else "none is declared"
+    if not known:
+        return "none is declared"
+    return did_you_mean(name, known) or f"choose from {', '.join(known)}"

@@ -5,7 +5,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import Annotated, Any
 
-from scrimmage.spec.base import Context, Invalid, Parse, closest_name, nearest
+from scrimmage.spec.base import Context, Invalid, Parse, did_you_mean, nearest
 
 _TEXT: dict[str, Any] = {"type": "string"}
 _UNITS = {"ms": 0.001, "s": 1, "sec": 1, "": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
@@ -39,17 +39,14 @@ def _regex(text: str, context: Context) -> str:
     return text
 
 
-def _input_path(text: str, context: Context) -> str:
+def input_path(text: str, context: Context) -> str:
     if not context.folder:
         return text
     path = context.folder / text
     if os.path.exists(path):
         return text
-    fix = "paths start at the scenario's folder"
-    if os.path.isdir(path.parent):
-        meant = closest_name(path.name, sorted(os.listdir(path.parent)))
-        if meant is not None:
-            fix = f"did you mean {meant}?"
+    siblings = sorted(os.listdir(path.parent)) if os.path.isdir(path.parent) else []
+    fix = did_you_mean(path.name, siblings) or "paths start at the scenario's folder"
     raise Invalid(f"{path} does not exist", fix)
 
 
@@ -57,7 +54,7 @@ def _python_name(text: str, context: Context) -> str:
     file, _, name = text.rpartition(":")
     if not file.endswith(".py") or not name.isidentifier():
         raise Invalid(f'"{text}" does not name a function', "write FILE.py:FUNCTION")
-    _input_path(file, context)
+    input_path(file, context)
     if context.folder and name.encode() not in (context.folder / file).read_bytes():
         raise Invalid(f'{file} has no function "{name}"', "check the spelling")
     return text
@@ -79,7 +76,7 @@ Duration = Annotated[float, Parse(lambda text, _: seconds(text), {"type": ["numb
 Count = Annotated[int, _whole_from(1)]
 Limit = Annotated[int, _whole_from(0)]
 Regex = Annotated[str, Parse(_regex, _TEXT)]
-InputPath = Annotated[str, Parse(_input_path, _TEXT)]
+InputPath = Annotated[str, Parse(input_path, _TEXT)]
 PythonName = Annotated[str, Parse(_python_name, _TEXT)]
 AgentName = Annotated[str, declared("agent")]
 TaskName = Annotated[str, declared("task")]

@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from scrimmage.scenario.config import CONFIG_NAMES
-from scrimmage.scenario.discovery import fit_of_file, holds_no_suite, is_candidate
-from scrimmage.scenario.recognition import Fit
+from scrimmage.scenario.discovery import holds_no_suite, is_candidate, resemblance_of_file
+from scrimmage.scenario.recognition import Resemblance
 
 
 class Owner(Enum):
@@ -20,23 +20,23 @@ class Ownership:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._fit_of = cache(fit_of_file)
+        self._resemblance_of = cache(resemblance_of_file)
         self._is_our_folder = cache(self._holds_a_file_of_ours)
 
     def owner(self, file: Path, named: bool = False, claimed: bool = False) -> Owner:
         """`named`: the file itself is on the command line. `claimed`: another plugin collects it."""
         if not is_candidate(file) or (not named and self._is_in_stored_run(file)):
             return Owner.ANOTHER
-        match self._fit_of(file):
-            case Fit.NONE:
+        match self._resemblance_of(file):
+            case Resemblance.NONE:
                 return Owner.ANOTHER
-            case Fit.CERTAIN:
+            case Resemblance.CERTAIN:
                 return Owner.SCRIMMAGE
             case _ if claimed:
                 return Owner.ANOTHER
             case _ if named:
                 return Owner.SCRIMMAGE
-            case Fit.PLAIN if self._is_our_folder(file.parent):
+            case Resemblance.PLAIN if self._is_our_folder(file.parent):
                 return Owner.SCRIMMAGE
         return Owner.UNKNOWN
 
@@ -47,4 +47,4 @@ class Ownership:
         files = [file for file in folder.iterdir() if file.is_file()]
         if any(file.name in CONFIG_NAMES for file in files):
             return True
-        return any(self._fit_of(file) is Fit.CERTAIN for file in files if is_candidate(file))
+        return any(self._resemblance_of(file) is Resemblance.CERTAIN for file in files if is_candidate(file))

@@ -44,7 +44,9 @@ def lookalike_in(text: str, phrase: str) -> str | None:
 def near_phrases(text: str, phrases: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Each phrase that the text lacks and nearly has, with the words that it has instead."""
     for phrase in phrases:
-        if phrase not in text and (found := lookalike_in(text, phrase)):
+        if phrase in text:
+            continue
+        if found := lookalike_in(text, phrase):
             yield phrase, found
 
 

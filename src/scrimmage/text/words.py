@@ -8,8 +8,9 @@ _QUOTED = 80
 
 def listing(items: Sequence[str]) -> str:
     """`a, b and c`; a long list is cut short."""
-    shown = [*items[:_LISTED], f"{len(items) - _LISTED} more"] if len(items) > _LISTED + 1 else items
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    if len(items) > _LISTED + 1:
+        items = [*items[:_LISTED], f"{len(items) - _LISTED} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def counted(number: int, noun: str) -> str:

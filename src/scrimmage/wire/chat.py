@@ -8,7 +8,7 @@ from msgspec.json import Decoder
 
 from scrimmage.text.encoding import encode
 from scrimmage.wire.chat_assembly import Assembly
-from scrimmage.wire.model import Message, Prompt, Refusal, Reply, Tool, ToolCall, Usage
+from scrimmage.wire.model import ANY_TOOL, Message, Prompt, Refusal, Reply, Tool, ToolCall, Usage
 from scrimmage.wire.reading import ABSENT, Memo, arguments, from_user, split_system, string, text_of, texts
 from scrimmage.wire.writing import CREATED, json_text, pieces
 
@@ -39,31 +39,41 @@ _decode = Decoder(_Request).decode
 def read_prompt(body: bytes, path: str) -> Prompt:
     request = _decode(body)
     system, messages = split_system("", map(_turn, request.messages))
-    shape, choice = request.response_format, request.tool_choice
     return Prompt(
-        request.model,
-        system,
-        messages,
-        _tools(request.tools),
-        bool(request.stream),
-        shape.get("json_schema", {}).get("schema", {}) if shape and shape.get("type") != "text" else None,
-        string(choice.get("function", {}).get("name")) if isinstance(choice, dict) else any_tool(choice),
+        model=request.model,
+        system=system,
+        messages=messages,
+        tools=_tools(request.tools),
+        stream=bool(request.stream),
+        schema=_schema(request.response_format),
+        must_call=_must_call(request.tool_choice),
         stream_usage=bool(request.stream_options and request.stream_options.get("include_usage")),
     )
 
 
-def any_tool(choice: str | None) -> str | None:
-    return "*" if choice == "required" else None
+def _schema(shape: dict[str, Any] | None) -> Any:
+    if not shape or shape.get("type") == "text":
+        return None
+    return shape.get("json_schema", {}).get("schema", {})
+
+
+def _must_call(choice: dict[str, Any] | str | None) -> str | None:
+    if isinstance(choice, dict):
+        return string(choice.get("function", {}).get("name"))
+    return ANY_TOOL if choice == "required" else None
 
 
 @Memo
 def _turn(message: Any) -> list[Message]:
-    role, content = message["role"], message.get("content")
+    role = message["role"]
+    content = message.get("content")
     if role == "assistant":
         return [Message("assistant", text_of(content), [_call(call) for call in message.get("tool_calls") or ()])]
     if role in ("tool", "function"):
         return [Message("tool", text_of(content), call_id=string(message.get("tool_call_id")))]
-    return [Message("system", text_of(content))] if role in ("system", "developer") else from_user(texts(content))
+    if role in ("system", "developer"):
+        return [Message("system", text_of(content))]
+    return from_user(texts(content))
 
 
 def _call(call: Any) -> ToolCall:
@@ -80,10 +90,11 @@ def _tools(tools: Any) -> list[Tool]:
 
 
 def write_reply(reply: Reply, prompt: Prompt, serial: int) -> bytes:
-    message: dict[str, Any] = {"role": "assistant", "content": reply.text or (None if reply.calls else "")}
+    message: dict[str, Any] = {"role": "assistant", "content": reply.text}
     if reply.thinking:
         message["reasoning_content"] = reply.thinking
     if reply.calls:
+        message["content"] = reply.text or None
         message["tool_calls"] = [_written_call(call, json_text(call.args)) for call in reply.calls]
     choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": _finish(reply)}
     return encode(

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -9,8 +10,8 @@ from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
 from scrimmage.text.encoding import encode
-from scrimmage.wire.model import Message, Prompt, Refusal, Reply, Tool, ToolCall, Usage
-from scrimmage.wire.reading import ABSENT, Memo, count, from_user, string, text_of, texts
+from scrimmage.wire.model import ANY_TOOL, Message, Prompt, Refusal, Reply, Tool, ToolCall, Usage
+from scrimmage.wire.reading import ABSENT, Memo, as_list, count, results_then_user, string, text_of, texts
 from scrimmage.wire.writing import json_text, pieces
 
 NAME = "gemini"
@@ -45,34 +46,52 @@ _decode = Decoder(_Request).decode
 
 
 def _get(holder: Any, name: str) -> Any:
-    return holder.get(name) or holder.get(re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", name))
+    """The field with this name in camel case, or else in snake case."""
+    return holder.get(name) or holder.get(_snake_case(name))
+
+
+@cache
+def _snake_case(name: str) -> str:
+    return re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", name)
+
+
+def _each(parts: list[Any], name: str) -> list[Any]:
+    """This field of each part that has it."""
+    fields = [_get(part, name) for part in parts]
+    return [field for field in fields if field]
 
 
 def read_prompt(body: bytes, path: str) -> Prompt:
     request = _decode(body)
     model, _, method = unquote(path).rpartition("/models/")[2].rpartition(":")
-    contents = [Raw(encode(request.contents))] if isinstance(request.contents, dict) else request.contents
+    contents = request.contents
+    if isinstance(contents, dict):
+        contents = [Raw(encode(contents))]
     return Prompt(
-        model,
-        _system(request.systemInstruction) or _system(request.system_instruction),
-        [message for content in contents for message in _turn(content)],
-        _tools(request.tools),
-        method == "streamGenerateContent",
-        _schema(config) if (config := request.generationConfig or request.generation_config) else None,
-        _must_call(config) if (config := request.toolConfig or request.tool_config) else None,
+        model=model,
+        system=_system(request.systemInstruction) or _system(request.system_instruction),
+        messages=[message for content in contents for message in _turn(content)],
+        tools=_tools(request.tools),
+        stream=method == "streamGenerateContent",
+        schema=_schema(request.generationConfig or request.generation_config),
+        must_call=_must_call(request.toolConfig or request.tool_config),
     )
 
 
-def _schema(config: Any) -> Any:
-    if _get(config, "responseMimeType") != "application/json":
+def _schema(config: dict[str, Any] | None) -> Any:
+    if not config or _get(config, "responseMimeType") != "application/json":
         return None
     return _get(config, "responseJsonSchema") or _get(config, "responseSchema") or {}
 
 
-def _must_call(config: Any) -> str | None:
+def _must_call(config: dict[str, Any] | None) -> str | None:
+    if not config:
+        return None
     calling = _get(config, "functionCallingConfig") or {}
+    if calling.get("mode") != "ANY":
+        return None
     names = _get(calling, "allowedFunctionNames") or []
-    return None if calling.get("mode") != "ANY" else string(names[0]) if len(names) == 1 else "*"
+    return string(names[0]) if len(names) == 1 else ANY_TOOL
 
 
 @Memo
@@ -82,17 +101,16 @@ def _system(instruction: Any) -> str:
 
 @Memo
 def _turn(content: Any) -> list[Message]:
-    parts = content.get("parts") or []
-    parts = parts if isinstance(parts, list) else [parts]
+    parts = as_list(content.get("parts") or [])
     said = texts([part for part in parts if not part.get("thought")])
-    results = [_result(result) for part in parts if (result := _get(part, "functionResponse"))]
+    results = [_result(result) for result in _each(parts, "functionResponse")]
     if content.get("role") == "model":
         return [Message("assistant", "".join(said), _calls(parts)), *results]
-    return results + (from_user(said) if said or not results else [])
+    return results_then_user(results, said)
 
 
 def _calls(parts: list[Any]) -> list[ToolCall]:
-    calls = [call for part in parts if (call := _get(part, "functionCall"))]
+    calls = _each(parts, "functionCall")
     return [ToolCall(string(call.get("id")), string(call["name"]), call.get("args") or {}) for call in calls]
 
 
@@ -106,20 +124,19 @@ def _result(result: Any) -> Message:
 
 @Memo
 def _tools(tools: Any) -> list[Tool]:
-    groups = [tools] if isinstance(tools, dict) else tools or []
     return [
         Tool(
             string(tool["name"]),
             string(tool.get("description")),
             _get(tool, "parametersJsonSchema") or tool.get("parameters"),
         )
-        for group in groups
+        for group in as_list(tools or [])
         for tool in _get(group, "functionDeclarations") or ()
     ]
 
 
 def write_reply(reply: Reply, prompt: Prompt, serial: int) -> bytes:
-    parts = _parts(reply, (reply.thinking,) if reply.thinking else (), (reply.text,) if reply.text else ())
+    parts = _parts(reply, (reply.thinking,), (reply.text,))
     return _chunk(parts or [{"text": ""}], prompt, serial, reply.usage)
 
 
@@ -133,7 +150,8 @@ def write_stream(reply: Reply, prompt: Prompt, serial: int) -> bytes:
 
 
 def write_error(refusal: Refusal) -> Any:
-    status = _STATUSES.get(refusal.status, "INTERNAL" if refusal.status >= 500 else "INVALID_ARGUMENT")
+    usual = "INTERNAL" if refusal.status >= 500 else "INVALID_ARGUMENT"
+    status = _STATUSES.get(refusal.status, usual)
     error = {"code": refusal.status, "message": refusal.message, "status": status}
     if refusal.retry_after is not None:  # Google's clients read this, and not the header.
         delay = f"{math.ceil(refusal.retry_after * 1000) / 1000:g}s"
@@ -143,8 +161,8 @@ def write_error(refusal: Refusal) -> Any:
 
 def _parts(reply: Reply, thoughts: tuple[str, ...], said: tuple[str, ...]) -> list[dict[str, Any]]:
     return [
-        *({"text": text, "thought": True} for text in thoughts),
-        *({"text": text} for text in said),
+        *({"text": text, "thought": True} for text in thoughts if text),
+        *({"text": text} for text in said if text),
         *({"functionCall": {"id": call.id, "name": call.name, "args": call.args}} for call in reply.calls),
     ]
 

@@ -7,8 +7,18 @@ from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
 from scrimmage.text.encoding import encode
-from scrimmage.wire.model import Message, Prompt, Refusal, Reply, Tool, ToolCall, Usage
-from scrimmage.wire.reading import ABSENT, Memo, arguments, count, from_user, split_system, string, text_of, texts
+from scrimmage.wire.model import ANY_TOOL, Message, Prompt, Refusal, Reply, Tool, ToolCall, Usage
+from scrimmage.wire.reading import (
+    ABSENT,
+    Memo,
+    arguments,
+    count,
+    results_then_user,
+    split_system,
+    string,
+    text_of,
+    texts,
+)
 from scrimmage.wire.writing import json_text, named_events, pieces
 
 NAME = "messages"
@@ -46,31 +56,48 @@ _system = Memo(text_of)
 def read_prompt(body: bytes, path: str) -> Prompt:
     request = _decode(body)
     system, messages = split_system(_system(request.system), map(_turn, request.messages))
+    return Prompt(
+        model=request.model,
+        system=system,
+        messages=messages,
+        tools=_tools(request.tools),
+        stream=bool(request.stream),
+        schema=_schema(request),
+        must_call=_must_call(request.tool_choice or {}),
+    )
+
+
+def _schema(request: _Request) -> Any:
     shape = (request.output_config or {}).get("format") or request.output_format
-    choice = request.tool_choice or {}
-    must_call = "*" if choice.get("type") == "any" else string(choice.get("name")) or None
-    schema = shape.get("schema", {}) if shape else None
-    return Prompt(request.model, system, messages, _tools(request.tools), bool(request.stream), schema, must_call)
+    return shape.get("schema", {}) if shape else None
+
+
+def _must_call(choice: dict[str, Any]) -> str | None:
+    if choice.get("type") == "any":
+        return ANY_TOOL
+    return string(choice.get("name")) or None
 
 
 @Memo
 def _turn(message: Any) -> list[Message]:
-    role, content = message["role"], message["content"]
+    role = message["role"]
+    content = message["content"]
     blocks = content if isinstance(content, list) else []
     if role == "assistant":
         return [Message("assistant", text_of(content), _calls(blocks))]
     if role == "system":
         return [Message("system", text_of(content))]
     results = [message for block in blocks if block.get("type") == "tool_result" for message in _result(block)]
-    said = texts(content)
-    return results + (from_user(said) if said or not results else [])
+    return results_then_user(results, texts(content))
 
 
 def _result(block: Any) -> list[Message]:
     """Claude Code appends its reminders to a tool's result."""
     text, opening, reminder = text_of(block.get("content")).partition("\n\n<system-reminder>")
     result = Message("tool", text, [], string(block["tool_use_id"]), bool(block.get("is_error")))
-    return [Message("system", opening.lstrip() + reminder), result] if opening else [result]
+    if not opening:
+        return [result]
+    return [Message("system", opening.lstrip() + reminder), result]
 
 
 def _calls(blocks: list[Any]) -> list[ToolCall]:
@@ -109,7 +136,8 @@ def write_stream(reply: Reply, prompt: Prompt, serial: int) -> bytes:
 
 
 def write_error(refusal: Refusal) -> Any:
-    kind = _ERRORS.get(refusal.status, "api_error" if refusal.status >= 500 else "invalid_request_error")
+    usual = "api_error" if refusal.status >= 500 else "invalid_request_error"
+    kind = _ERRORS.get(refusal.status, usual)
     return {"type": "error", "error": {"type": kind, "message": refusal.message}}
 
 

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+ANY_TOOL = "*"
+
 
 class ToolCall(Struct, frozen=True, omit_defaults=True):
     id: str
@@ -44,7 +46,7 @@ class Prompt(Struct, frozen=True):
     schema: Any = None
     """The JSON Schema that the reply's text must fit; empty where any JSON will do."""
     must_call: str | None = None
-    """The tool that the reply must call, or `*` for any."""
+    """The tool that the reply must call, or `ANY_TOOL`."""
     previous: str | None = None
     """The stored response that `messages` carry on from."""
     store: bool = False

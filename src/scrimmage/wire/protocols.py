@@ -11,7 +11,7 @@ from msgspec import DecodeError
 
 from scrimmage.text.encoding import encode
 from scrimmage.wire.model import Prompt, Refusal, Reply
-from scrimmage.wire.reading import MALFORMED, parse, stream_data
+from scrimmage.wire.reading import MALFORMED, as_list, parse, stream_data
 
 _ENDINGS = {
     "/chat/completions": "chat",
@@ -45,8 +45,12 @@ def named(name: str) -> Protocol:
 def spoken_at(path: str) -> Protocol | None:
     """By the path's end, since clients disagree on whether a base URL includes /v1."""
     path = path.replace("%3A", ":").removesuffix("/")
-    name = next((name for ending, name in _ENDINGS.items() if path.endswith(ending)), None)
-    return named(name) if name and "/threads/" not in path else None
+    if "/threads/" in path:  # The Assistants API has /messages too.
+        return None
+    for ending, name in _ENDINGS.items():
+        if path.endswith(ending):
+            return named(name)
+    return None
 
 
 def read_prompt(protocol: Protocol, body: bytes, path: str) -> Prompt:
@@ -59,25 +63,38 @@ def read_prompt(protocol: Protocol, body: bytes, path: str) -> Prompt:
 def understand(protocol: Protocol, status: int, body: bytes) -> Reply | Refusal | None:
     """What a provider's response means; None if it is cut short or cannot be read."""
     try:
-        if body.lstrip().startswith((b"{", b"[")):
-            whole = parse(body)
-            events, complete = whole if isinstance(whole, list) else [whole], True
-        else:
-            events, complete = list(stream_data(body)), bool(protocol.ENDING.search(body))
+        is_whole = body.lstrip().startswith((b"{", b"["))
+        events = as_list(parse(body)) if is_whole else list(stream_data(body))
         for event in events:  # An error may also come in a stream that began with 200.
-            if error := event.get("error") or (event.get("response") or {}).get("error"):
-                return Refusal(status, str(error.get("message", error) if isinstance(error, dict) else error))
-        if status < 300 and complete:
+            message = _error_in(event)
+            if message is not None:
+                return Refusal(status, message)
+        if status < 300 and (is_whole or protocol.ENDING.search(body)):
             return protocol.read_reply(events)
     except MALFORMED:
         pass
-    return Refusal(status, body[:300].decode(errors="replace")) if status >= 300 else None
+    if status < 300:
+        return None
+    return Refusal(status, body[:300].decode(errors="replace"))
+
+
+def _error_in(event: Any) -> str | None:
+    error = event.get("error") or (event.get("response") or {}).get("error")
+    if not error:
+        return None
+    if isinstance(error, dict):
+        return str(error.get("message", error))
+    return str(error)
 
 
 def whole_events(stream: bytes) -> bytes:
     """A stream up to the end of its last complete event."""
-    ends = [place + len(blank) for blank in (b"\n\n", b"\n\r\n") if (place := stream.rfind(blank)) >= 0]
-    return stream[: max(ends, default=0)]
+    end = 0
+    for blank_line in (b"\n\n", b"\n\r\n"):
+        place = stream.rfind(blank_line)
+        if place >= 0:
+            end = max(end, place + len(blank_line))
+    return stream[:end]
 
 
 def without_ending(protocol: Protocol, stream: bytes) -> bytes:

@@ -18,7 +18,7 @@ MAX_DEPTH = 100
 
 _MEMO_BYTES = 4 * 2**20
 _ENTRY_BYTES = 400
-_SLIPPED_IN = (
+_FRAMEWORK_NOTES = (
     "<system-reminder>",
     "<environment_context>",
     "<session_context>",
@@ -35,9 +35,12 @@ def parse(raw: bytes) -> Any:
         return value
     level = [value]
     for _ in range(MAX_DEPTH):
-        if not (nested := [item for item in level if isinstance(item, dict | list)]):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
             return value
-        level = [inner for item in nested for inner in (item.values() if isinstance(item, dict) else item)]
+        level = []
+        for container in containers:
+            level += container.values() if isinstance(container, dict) else container
     raise ValueError(f"its JSON is nested {MAX_DEPTH} deep")
 
 
@@ -58,7 +61,8 @@ class Memo(Generic[T]):
             return self._known[key]
         except KeyError:
             if self._size > _MEMO_BYTES:
-                self._known, self._size = {}, 0
+                self._known = {}
+                self._size = 0
             value = self._known[key] = self._read(parse(key))
             self._size += len(key) + _ENTRY_BYTES
             return value
@@ -75,12 +79,21 @@ def count(value: Any) -> int:
     return value if type(value) is int and 0 <= value < 2**53 else 0
 
 
+def as_list(value: Any) -> list[Any]:
+    """Where a protocol wants a list, clients may send its only item."""
+    return value if isinstance(value, list) else [value]
+
+
 def texts(content: Any) -> list[str]:
     """The texts of a string or of a list of parts. Images and other parts have none."""
-    if content is None or isinstance(content, str):
-        return [content] if content else []
-    parts = content if isinstance(content, list) else [content]
-    return [text for part in parts if (text := part if isinstance(part, str) else string(part.get("text")))]
+    if content is None:
+        return []
+    found = []
+    for part in as_list(content):
+        text = part if isinstance(part, str) else string(part.get("text"))
+        if text:
+            found.append(text)
+    return found
 
 
 def text_of(content: Any) -> str:
@@ -89,17 +102,30 @@ def text_of(content: Any) -> str:
 
 def from_user(parts: list[str]) -> list[Message]:
     """A user's turn, with what coding agents add to it set apart."""
-    added = [Message("system", part) for part in parts if part.lstrip().startswith(_SLIPPED_IN)]
-    own = [part for part in parts if not part.lstrip().startswith(_SLIPPED_IN)]
-    return [*added, Message("user", "\n".join(own))] if own or not added else added
+    added = [Message("system", part) for part in parts if part.lstrip().startswith(_FRAMEWORK_NOTES)]
+    own = [part for part in parts if not part.lstrip().startswith(_FRAMEWORK_NOTES)]
+    if added and not own:
+        return added
+    return [*added, Message("user", "\n".join(own))]
+
+
+def results_then_user(results: list[Message], parts: list[str]) -> list[Message]:
+    """A user's turn that may carry tool results. With results and no text, the user has said nothing."""
+    if results and not parts:
+        return results
+    return results + from_user(parts)
 
 
 def arguments(value: Any) -> Any:
     """A call's arguments, which most protocols send as JSON inside a string."""
+    if value is None:
+        return {}
     if not isinstance(value, str):
-        return {} if value is None else value
+        return value
+    if not value.strip():
+        return {}
     try:
-        return parse(value.encode()) if value.strip() else {}
+        return parse(value.encode())
     except MALFORMED:
         return value
 
@@ -109,7 +135,7 @@ def split_system(system: str, turns: Iterable[list[Message]]) -> tuple[str, list
     messages = [message for turn in turns for message in turn]
     start = 0
     for message in messages:
-        if message.role != "system" or message.text.lstrip().startswith(_SLIPPED_IN):
+        if message.role != "system" or message.text.lstrip().startswith(_FRAMEWORK_NOTES):
             break
         system = f"{system}\n{message.text}" if system else message.text
         start += 1

@@ -9,7 +9,7 @@ from msgspec.json import Decoder
 
 from scrimmage.text.encoding import encode
 from scrimmage.wire import chat
-from scrimmage.wire.model import Message, Prompt, Reply, Tool, ToolCall, Usage
+from scrimmage.wire.model import ANY_TOOL, Message, Prompt, Reply, Tool, ToolCall, Usage
 from scrimmage.wire.reading import ABSENT, Memo, arguments, count, from_user, split_system, string, text_of, texts
 from scrimmage.wire.writing import CREATED, json_text, named_events, pieces
 
@@ -32,6 +32,13 @@ class _Request(Struct):
     tool_choice: dict[str, Any] | str | None = None
 
 
+class _Item(Struct, frozen=True):
+    """What one item of a request's input adds to the prompt."""
+
+    messages: list[Message] = []
+    tools: list[Tool] = []
+
+
 _decode = Decoder(_Request).decode
 _instructions = Memo(text_of)
 
@@ -43,52 +50,86 @@ def response_id(serial: int) -> str:
 def referred(reference: str, stored: Callable[[str], Message | None]) -> Message | None:
     """The text or the call that an item's id stands for, given our replies by their responses' ids."""
     item = re.fullmatch(r"(?:msg|fc|ctc)_([0-9]{1,18})(?:_([0-9]{1,6}))?", reference)
-    if not item or not (reply := stored(response_id(int(item[1])))):
+    if not item:
         return None
-    return Message("assistant", calls=reply.calls[int(item[2]) :][:1]) if item[2] else Message("assistant", reply.text)
+    serial, place = item.groups()
+    reply = stored(response_id(int(serial)))
+    if not reply:
+        return None
+    if place is None:
+        return Message("assistant", reply.text)
+    return Message("assistant", calls=reply.calls[int(place) : int(place) + 1])
 
 
 def read_prompt(body: bytes, path: str) -> Prompt:
     request = _decode(body)
-    items = [(from_user([request.input]), [])] if isinstance(request.input, str) else list(map(_item, request.input))
-    system, messages = split_system(_instructions(request.instructions), (turn for turn, _ in items))
-    tools = _offered(request.tools)
-    for _, more in items:
-        if more:
-            tools = [*tools, *more] if tools else more
-    shape, choice = (request.text or {}).get("format"), request.tool_choice
+    if isinstance(request.input, str):
+        items = [_Item(from_user([request.input]))]
+    else:
+        items = list(map(_item, request.input))
+    system, messages = split_system(_instructions(request.instructions), [item.messages for item in items])
     return Prompt(
-        request.model,
-        system,
-        messages,
-        tools,
-        bool(request.stream),
-        shape.get("schema", {}) if shape and shape.get("type") != "text" else None,
-        string(choice.get("name")) if isinstance(choice, dict) else chat.any_tool(choice),
-        request.previous_response_id,
-        request.store is not False,
+        model=request.model,
+        system=system,
+        messages=messages,
+        tools=_all_tools(_offered(request.tools), items),
+        stream=bool(request.stream),
+        schema=_schema(request.text or {}),
+        must_call=_must_call(request.tool_choice),
+        previous=request.previous_response_id,
+        store=request.store is not False,
     )
 
 
+def _all_tools(tools: list[Tool], items: list[_Item]) -> list[Tool]:
+    """Where one list holds them all it is not copied, so that the history knows it again by its identity."""
+    for item in items:
+        if item.tools:
+            tools = [*tools, *item.tools] if tools else item.tools
+    return tools
+
+
+def _schema(text: dict[str, Any]) -> Any:
+    shape = text.get("format")
+    if not shape or shape.get("type") == "text":
+        return None
+    return shape.get("schema", {})
+
+
+def _must_call(choice: dict[str, Any] | str | None) -> str | None:
+    if isinstance(choice, dict):
+        return string(choice.get("name"))
+    return ANY_TOOL if choice == "required" else None
+
+
 @Memo
-def _item(item: Any) -> tuple[list[Message], list[Tool]]:
-    """An input item's messages, and the tools that it adds."""
-    kind, role = item.get("type") or "message", item.get("role")
+def _item(item: Any) -> _Item:
+    kind = item.get("type") or "message"
+    if kind == "message":
+        return _Item(_message(item))
     if kind in ("function_call", "custom_tool_call"):
-        return [Message("assistant", calls=[_call(item)])], []
+        return _Item([Message("assistant", calls=[_call(item)])])
     if kind in ("function_call_output", "custom_tool_call_output"):
-        return [Message("tool", text_of(item.get("output")), call_id=string(item.get("call_id")))], []
+        return _Item([Message("tool", text_of(item.get("output")), call_id=string(item.get("call_id")))])
     if kind == "item_reference" and not string(item["id"]).startswith("rs_"):
-        return [Message("assistant", reference=item["id"])], []
-    if kind != "message":
-        return [], _tools(item.get("tools")) if kind in ("additional_tools", "tool_search_output") else []
+        return _Item([Message("assistant", reference=item["id"])])
+    if kind in ("additional_tools", "tool_search_output"):
+        return _Item(tools=_tools(item.get("tools")))
+    return _Item()
+
+
+def _message(item: Any) -> list[Message]:
+    role = item.get("role")
     if role == "user":
-        return from_user(texts(item["content"])), []
-    return [Message("assistant" if role == "assistant" else "system", text_of(item["content"]))], []
+        return from_user(texts(item["content"]))
+    if role == "assistant":
+        return [Message("assistant", text_of(item["content"]))]
+    return [Message("system", text_of(item["content"]))]
 
 
 def _call(item: Any) -> ToolCall:
-    args = string(item.get("input")) if item["type"] == "custom_tool_call" else arguments(item.get("arguments"))
+    is_freeform = item["type"] == "custom_tool_call"
+    args = string(item.get("input")) if is_freeform else arguments(item.get("arguments"))
     namespace = string(item.get("namespace")) or None
     return ToolCall(string(item.get("call_id")), _qualified(namespace, item["name"]), args, namespace)
 
@@ -103,7 +144,8 @@ def _tools(tools: Any, namespace: str | None = None) -> list[Tool]:
         if tool.get("type") == "namespace":
             found += _tools(tool["tools"], string(tool["name"]))
         else:
-            name, about = _qualified(namespace, tool.get("name") or tool["type"]), string(tool.get("description"))
+            name = _qualified(namespace, tool.get("name") or tool["type"])
+            about = string(tool.get("description"))
             found.append(Tool(name, about, tool.get("parameters"), namespace, tool.get("type") == "custom"))
     return found
 

@@ -14,7 +14,8 @@ def example(schema: Any) -> Any:
 def _example(schema: Any, root: Any, depth: int) -> Any:
     if not isinstance(schema, dict) or depth > _MAX_DEPTH:
         return {}
-    if isinstance(reference := schema.get("$ref"), str):
+    reference = schema.get("$ref")
+    if isinstance(reference, str):
         target = root
         for key in reference.split("/")[1:]:
             target = target.get(key) if isinstance(target, dict) else None
@@ -22,12 +23,16 @@ def _example(schema: Any, root: Any, depth: int) -> Any:
     if "const" in schema:
         return schema["const"]
     for key in ("enum", "anyOf", "oneOf", "allOf"):
-        if isinstance(choices := schema.get(key), list) and choices:
+        choices = schema.get(key)
+        if isinstance(choices, list) and choices:
             return choices[0] if key == "enum" else _example(choices[0], root, depth + 1)
-    if isinstance(properties := schema.get("properties"), dict):
+    properties = schema.get("properties")
+    if isinstance(properties, dict):
         return {name: _example(inner, root, depth + 1) for name, inner in properties.items()}
     kind = schema.get("type")
-    kind = str(kind[0] if isinstance(kind, list) and kind else kind).lower()
+    if isinstance(kind, list) and kind:
+        kind = kind[0]
+    kind = str(kind).lower()
     if kind == "array":  # One item shows the shape. Lists further in stay empty, as they tend to refer to others.
         return [_example(schema.get("items"), root, depth + 1)] if depth < 2 else []
     return _PLAIN.get(kind, {})

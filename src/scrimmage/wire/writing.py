@@ -16,7 +16,9 @@ def json_text(value: Any) -> str:
 def pieces(text: str) -> tuple[str, ...]:
     """Text as stream deltas. There are two, so that a client which keeps only one of them shows its bug."""
     half = len(text) // 2
-    return (text[:half], text[half:]) if half else (text,) if text else ()
+    if half:
+        return text[:half], text[half:]
+    return (text,) if text else ()
 
 
 def named_events(events: list[dict[str, Any]]) -> bytes:

@@ -12,7 +12,7 @@ import msgspec
 
 from scrimmage.agent.teammate import Assignment, Settings
 from scrimmage.roster.backends.interface import Seat, TurnFailed
-from scrimmage.roster.backends.process import HOPELESS, ProcessBackend, feed, parse_line
+from scrimmage.roster.backends.process import MISCONFIGURED, ProcessBackend, feed, parse_line
 from scrimmage.sandbox.processes import Process
 
 DEFAULT_MODEL = "scripted"
@@ -29,7 +29,7 @@ class Builtin(ProcessBackend):
 
     async def start(self) -> None:
         seat = self.seat
-        self.move_in()
+        self.make_home()
         try:
             settings = msgspec.convert(seat.agent.settings, Settings)
         except msgspec.ValidationError as error:
@@ -52,7 +52,7 @@ class Builtin(ProcessBackend):
             self.answered = True
             return str(data["text"])
         self.check_alive()
-        if data.get("status") in HOPELESS and not self.answered:
+        if data.get("status") in MISCONFIGURED and not self.answered:
             raise self.cannot_start(data["text"])
         raise TurnFailed(f"{self.seat.name}: {data['text']}")
 

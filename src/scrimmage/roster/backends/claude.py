@@ -14,7 +14,9 @@ _RIVALS = "SendMessage,TaskCreate,TaskGet,TaskList,TaskUpdate"
 
 
 class Claude(Headless):
-    program, package, tested = "claude", "@anthropic-ai/claude-code", "2.1.358"
+    program = "claude"
+    package = "@anthropic-ai/claude-code"
+    tested = "2.1.358"
     quiet = {
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "DISABLE_AUTOUPDATER": "1",
@@ -33,8 +35,9 @@ class Claude(Headless):
             *("--settings", self.write("scrimmage/settings.json", json.dumps(self.settings({})))),
             *("--allowedTools", ",".join(allowed), "--disallowedTools", _RIVALS, "--permission-mode", "dontAsk"),
             *(f"--plugin-dir={plugin}" for plugin in self.plugins()),
-            *([f"--model={self.seat.agent.model}"] if self.seat.agent.model else []),
         ]
+        if self.seat.agent.model:
+            self._options.append(f"--model={self.seat.agent.model}")
 
     def arguments(self, session: str | None, extra: list[str]) -> list[str]:
         resume = ["--resume", session] if session else []
@@ -47,8 +50,7 @@ class Claude(Headless):
                 yield Note("session", session)
                 for server in event.get("mcp_servers", []):
                     if server.get("status") == "failed":
-                        kind: Any = "failed" if server.get("name") == BOARD else "warning"
-                        yield Note(kind, f"it could not connect to the MCP server {server.get('name')}")
+                        yield _unreachable(server.get("name"))
             case {"type": "assistant", "message": {"model": "<synthetic>"}}:  # An error, dressed as a reply.
                 pass
             case {"type": "assistant", "message": {"content": list(blocks)}} if not event.get("parent_tool_use_id"):
@@ -61,5 +63,13 @@ class Claude(Headless):
             case {"type": "result"}:
                 for denial in event.get("permission_denials", []):
                     yield Note("warning", f"it had no permission to use {denial.get('tool_name')}")
-                problem = str(event.get("result") or event.get("errors") or event.get("subtype"))
-                yield Note("failed", problem) if event.get("is_error") else Note("finished")
+                if event.get("is_error"):
+                    yield Note("failed", str(event.get("result") or event.get("errors") or event.get("subtype")))
+                else:
+                    yield Note("finished")
+
+
+def _unreachable(server: str | None) -> Note:
+    """An agent can work without a server of the user's, but not without the board."""
+    text = f"it could not connect to the MCP server {server}"
+    return Note("failed" if server == BOARD else "warning", text)

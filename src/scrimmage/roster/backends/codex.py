@@ -17,13 +17,14 @@ _OFF = ("apps", "remote_plugin", "unbounded_connection_retries")
 
 
 class Codex(Headless):
-    program, package, tested = "codex", "@openai/codex", "0.177.3"
+    program = "codex"
+    package = "@openai/codex"
+    tested = "0.177.3"
 
     def configure(self) -> None:
         seat = self.seat
         plugins = {self._install(plugin): {"enabled": True} for plugin in self.plugins()}
         ours: Settings = {
-            **({"model": seat.agent.model} if seat.agent.model else {}),
             "developer_instructions": seat.system,
             "approval_policy": "never",
             "sandbox_mode": "danger-full-access",  # As for every backend, `isolation` says what it may touch.
@@ -37,6 +38,8 @@ class Codex(Headless):
                 name: _server(server, self.server_seconds) for name, server in mcp_servers(seat, self.env).items()
             },
         }
+        if seat.agent.model:
+            ours["model"] = seat.agent.model
         if seat.model_url:
             gateway = {"name": "scrimmage", "base_url": f"{seat.model_url}/v1", "env_key": "OPENAI_API_KEY"}
             ours |= {"model_provider": "scrimmage", "model_providers": {"scrimmage": gateway}}

@@ -7,6 +7,7 @@ from typing import Any
 
 from scrimmage.roster.backends.headless import Headless, Note
 from scrimmage.roster.backends.settings import PATIENCE_SECONDS, Settings, mcp_servers
+from scrimmage.text.decoding import decode_text
 
 _SETTINGS = ".gemini/settings.json"
 DEFAULT_MODEL = "gemini-2.5-pro"
@@ -14,11 +15,14 @@ DEFAULT_MODEL = "gemini-2.5-pro"
 
 
 class Gemini(Headless):
-    program, package, tested = "gemini", "@google/gemini-cli", "0.72.0"
+    program = "gemini"
+    package = "@google/gemini-cli"
+    tested = "0.72.0"
     quiet = {"GEMINI_CLI_NO_RELAUNCH": "true"}
 
     def configure(self) -> None:
-        seat, trusted = self.seat, {"trust": True, "timeout": PATIENCE_SECONDS * 1000}
+        seat = self.seat
+        trusted = {"trust": True, "timeout": PATIENCE_SECONDS * 1000}
         ours: Settings = {
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             "privacy": {"usageStatisticsEnabled": False},
@@ -36,16 +40,22 @@ class Gemini(Headless):
                 memory = f".gemini/{Path(name).name}"
             case _:
                 memory = ".gemini/GEMINI.md"
-        own = (seat.home / memory).read_text(errors="replace") if (seat.home / memory).is_file() else ""
+        own = ""
+        if (seat.home / memory).is_file():
+            own = decode_text((seat.home / memory).read_bytes(), "replace")
         self.write(memory, f"{own}\n\n{seat.system}".strip())
         for plugin in self.plugins():
             self.copy(plugin, f".gemini/extensions/{plugin.name}")
 
     def arguments(self, session: str | None, extra: list[str]) -> list[str]:
-        model = [f"--model={self.seat.agent.model}"] if self.seat.agent.model else []
-        resume = ["--resume", session] if session else []
-        approval = [] if any(arg.startswith("--approval-mode") for arg in extra) else ["--approval-mode=yolo"]
-        return ["--output-format=stream-json", "--skip-trust", *approval, *model, *resume, *extra]
+        options = ["--output-format=stream-json", "--skip-trust"]
+        if not any(arg.startswith("--approval-mode") for arg in extra):
+            options.append("--approval-mode=yolo")
+        if self.seat.agent.model:
+            options.append(f"--model={self.seat.agent.model}")
+        if session:
+            options += ["--resume", session]
+        return [*options, *extra]
 
     @staticmethod
     def read(event: dict[str, Any]) -> Iterator[Note]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 import shlex
 import shutil
 from abc import abstractmethod
@@ -11,13 +10,12 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from scrimmage.roster.backends.interface import Seat, TurnFailed
-from scrimmage.roster.backends.process import Contact, ProcessBackend, feed, parse_line
+from scrimmage.roster.backends.process import ModelWatch, ProcessBackend, feed, parse_line
 from scrimmage.roster.backends.settings import Settings, merged
 from scrimmage.sandbox.processes import Process
 from scrimmage.scenario.environment import expand
 from scrimmage.text.decoding import decode_text
-
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+from scrimmage.text.terminal import plain
 
 
 class Note(NamedTuple):
@@ -64,25 +62,34 @@ class Headless(ProcessBackend):
         return None
 
     async def start(self) -> None:
-        self.move_in()
+        self.make_home()
         self.env = self.variables(self.quiet)
         run = self.seat.agent.run or [self.program]
-        program, *rest = expand([run] if isinstance(run, str) else run, self.env)
-        found = shutil.which(self.seat.inputs / program if os.sep in program else program, path=self.env.get("PATH"))
-        if not found:
-            where = "an executable file" if os.sep in program else "on PATH"
-            raise self.cannot_start(f"{program} is not {where}; npm install {self.package}@{self.tested} provides it")
-        self._command = [os.path.abspath(found), *rest]
+        if isinstance(run, str):
+            run = [run]
+        program, *rest = expand(run, self.env)
+        self._command = [self._find(program), *rest]
         self.configure()
+
+    def _find(self, program: str) -> str:
+        if os.sep in program:
+            found = shutil.which(self.seat.inputs / program)
+            where = "an executable file"
+        else:
+            found = shutil.which(program, path=self.env.get("PATH"))
+            where = "on PATH"
+        if not found:
+            raise self.cannot_start(f"{program} is not {where}; npm install {self.package}@{self.tested} provides it")
+        return os.path.abspath(found)
 
     async def turn(self, prompt: str) -> str:
         self.check_alive()
-        turn, causes = _Turn(self.read), list[str]()
+        turn = _Turn(self.read, self.cause)
         process = self.spawn([*self._command, *self.arguments(self._session, self.seat.agent.args)], self.env)
-        process.stdout.listeners.append(turn.hear)
-        process.stderr.listeners.append(lambda line: causes.extend(filter(None, [self.cause(line)])))
-        with Contact(self.seat) as contact:
-            await self._run(process, prompt, lambda: contact.asked if self.seat.model_url else bool(turn.session))
+        process.stdout.listeners.append(turn.hear_stdout)
+        process.stderr.listeners.append(turn.hear_stderr)
+        with ModelWatch(self.seat) as model:
+            await self._run(process, prompt, lambda: model.asked if self.seat.model_url else bool(turn.session))
         for warning in turn.warnings:
             if warning not in self._warned:
                 self._warned.add(warning)
@@ -90,12 +97,13 @@ class Headless(ProcessBackend):
         self.check_alive()
         succeeded = turn.finished and not turn.error and process.exit_code == 0
         if succeeded or turn.worked:  # Before that, a session may have an id and yet not be stored.
-            self._session, self.answered = turn.session or self._session, True
+            self._session = turn.session or self._session
+            self.answered = True
         if succeeded:
             return turn.said
-        cause = causes[0] if causes else turn.error or _COLOUR.sub("", process.stderr.tail).strip()
+        cause = turn.cause or turn.error or plain(process.stderr.tail).strip()
         reason = f"{self.program} exited with code {process.exit_code}: {cause or 'it did not finish its turn'}"
-        if not self.answered and (contact.hopeless or not contact.asked):
+        if not self.answered and (model.misconfigured or not model.asked):
             raise self.cannot_start(reason)
         raise TurnFailed(f"{self.seat.name}: {reason}")
 
@@ -118,7 +126,8 @@ class Headless(ProcessBackend):
     def settings(self, ours: Settings, path: str = "", parse: Callable[[str], Any] = str) -> Settings:
         """The user's own file at `path`, if `home` brought it, then ours, then the scenario's."""
         own = {}
-        if path and (file := self.seat.home / path).is_file():
+        file = self.seat.home / path
+        if path and file.is_file():
             try:
                 own = dict(parse(decode_text(file.read_bytes())))
             except (ValueError, TypeError) as error:
@@ -137,21 +146,33 @@ class Headless(ProcessBackend):
 class _Turn:
     """What the CLI has said of one turn. These programs can fail and still exit 0."""
 
-    def __init__(self, read: Callable[[dict[str, Any]], Iterator[Note]]) -> None:
+    def __init__(self, read: Callable[[dict[str, Any]], Iterator[Note]], cause_in: Callable[[str], str | None]) -> None:
         self._read = read
-        self.session = self.said = self.error = ""
+        self._cause_in = cause_in
+        self.session = ""
+        self.said = ""
+        """Its text since its last tool call."""
+        self.error = ""
+        self.cause: str | None = None
+        """The first reason for failing that its stderr gave."""
         self.warnings: list[str] = []
-        self.worked = self.finished = False
+        self.worked = False
+        self.finished = False
 
-    def hear(self, line: str) -> None:
+    def hear_stderr(self, line: str) -> None:
+        self.cause = self.cause or self._cause_in(line)
+
+    def hear_stdout(self, line: str) -> None:
         for note in self._read(parse_line(line) or {}):
             match note.kind:
                 case "session":
                     self.session = note.text
                 case "said":
-                    self.said, self.worked = self.said + note.text, True
+                    self.said += note.text
+                    self.worked = True
                 case "called":
-                    self.said, self.worked = "", True
+                    self.said = ""
+                    self.worked = True
                 case "warning":
                     self.warnings.append(note.text)
                 case "failed":

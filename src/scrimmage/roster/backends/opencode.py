@@ -20,7 +20,9 @@ _CLIENTS = {
 
 
 class Opencode(Headless):
-    program, package, tested = "opencode", "opencode-ai", "1.19.5"
+    program = "opencode"
+    package = "opencode-ai"
+    tested = "1.19.5"
     quiet = {f"OPENCODE_DISABLE_{name}": "1" for name in ("AUTOUPDATE", "LSP_DOWNLOAD", "CLAUDE_CODE")}
 
     def configure(self) -> None:
@@ -43,10 +45,14 @@ class Opencode(Headless):
         self.env["OPENCODE_CONFIG"] = self.write("scrimmage/opencode.json", json.dumps(self.settings(ours)))
 
     def arguments(self, session: str | None, extra: list[str]) -> list[str]:
-        # With a title it does not ask the model for one.
-        which = f"--session={session}" if session else f"--title={self.seat.name}"
-        logs = [] if any(arg.startswith("--log-level") for arg in extra) else ["--log-level=ERROR"]
-        return ["run", "--format=json", "--print-logs", *logs, which, *extra]
+        options = ["run", "--format=json", "--print-logs"]
+        if not any(arg.startswith("--log-level") for arg in extra):
+            options.append("--log-level=ERROR")
+        if session:
+            options.append(f"--session={session}")
+        else:
+            options.append(f"--title={self.seat.name}")  # With a title it does not ask the model for one.
+        return [*options, *extra]
 
     def cause(self, line: str) -> str | None:
         # Its own error only says to look in its log.
@@ -71,7 +77,8 @@ class Opencode(Headless):
 def _through_gateway(url: str, model: str, key: str) -> Settings:
     provider, _, name = model.partition("/")
     package, version = _CLIENTS.get(provider, ("@ai-sdk/openai-compatible", "v1"))
-    name = name if provider in _CLIENTS and name else model
+    if provider not in _CLIENTS or not name:
+        name = model
     gateway = {"npm": package, "options": {"baseURL": f"{url}/{version}", "apiKey": key}, "models": {name: {}}}
     return {"model": f"scrimmage/{name}", "enabled_providers": ["scrimmage"], "provider": {"scrimmage": gateway}}
 

@@ -10,23 +10,24 @@ from pathlib import Path
 from typing import Any, Self
 
 from scrimmage.history import Event
+from scrimmage.history.payloads.models import ModelFailed
 from scrimmage.models.providers import client_variables
 from scrimmage.roster.backends.interface import AgentDied, Backend, Seat, StartFailed
 from scrimmage.sandbox.processes import Process
 from scrimmage.scenario.environment import Command, expand
 
-HOPELESS = (401, 403, 404)
+MISCONFIGURED = (401, 403, 404)
 """From a model that has never answered, these mean a wrong key or a wrong name."""
 _KILLED = (128 + signal.SIGKILL, 128 + signal.SIGTERM)
 
 
-class Contact:
+class ModelWatch:
     """What the gateway sees of one agent while this is entered."""
 
     def __init__(self, seat: Seat) -> None:
         self._seat = seat
         self.asked = False
-        self.hopeless = False
+        self.misconfigured = False
 
     def __enter__(self) -> Self:
         self._unwatch = self._seat.log.watch(self._see)
@@ -37,7 +38,8 @@ class Contact:
 
     def _see(self, event: Event) -> None:
         if event.agent == self._seat.name and event.type.startswith("model."):
-            self.asked, self.hopeless = True, event.data.get("status") in HOPELESS
+            self.asked = True
+            self.misconfigured = event.type == ModelFailed.TYPE and ModelFailed.of(event).status in MISCONFIGURED
 
 
 class ProcessBackend(Backend):
@@ -57,7 +59,7 @@ class ProcessBackend(Backend):
         if self.process and self.process.exit_code is None:
             await self.seat.stop(self.process)
 
-    def move_in(self) -> None:
+    def make_home(self) -> None:
         """Makes the agent's HOME, with the files of the user's own that it is to have."""
         seat = self.seat
         for key in ("args", "settings", "plugins", "mcp_servers"):
@@ -94,7 +96,10 @@ class ProcessBackend(Backend):
     def variables(self, own: Mapping[str, str] = {}) -> dict[str, str]:
         """The agent's whole environment. The scenario has the last word."""
         seat = self.seat
-        env = {**seat.env, **(client_variables(seat.model_url) if seat.model_url else {}), **own}
+        env = dict(seat.env)
+        if seat.model_url:
+            env |= client_variables(seat.model_url)
+        env |= own
         env |= {"SCRIMMAGE_AGENT": seat.name, "SCRIMMAGE_BOARD": seat.board_url, "SCRIMMAGE_TOKEN": seat.token}
         env["HOME"] = str(seat.home)
         for name, value in seat.agent.env.items():
@@ -139,8 +144,10 @@ async def feed(process: Process, text: str, last: bool = False) -> None:
 
 def parse_line(line: str) -> dict[str, Any] | None:
     """The JSON object that a line of output is, if it is one."""
+    if not line.startswith("{"):
+        return None
     try:
-        event = json.loads(line) if line.startswith("{") else None
+        event: dict[str, Any] = json.loads(line)
     except (ValueError, RecursionError):
         return None
-    return event if isinstance(event, dict) else None
+    return event

@@ -11,6 +11,7 @@ Id = tuple[int, int]
 _HEAD = re.compile(rb'[\d.]+ \[(\d+) .*?\] (?=")')
 _WORD = re.compile(rb'"([^"\\]*+(?:\\.[^"\\]*+)*+)"')
 _OPTIONS = {"nomkstream": 1, "keepref": 1, "delref": 1, "acked": 1, "limit": 2, "maxlen": 2, "minid": 2}
+"""The options of XADD, each with the number of words that it takes up."""
 
 
 class Change(Struct):
@@ -32,7 +33,8 @@ def pairs(words: list[str]) -> dict[str, str]:
 
 
 def changes_in(line: bytes, database: str) -> Iterator[Change]:
-    if not (head := _HEAD.match(line)):
+    head = _HEAD.match(line)
+    if not head:
         return
     words = (_unescape(word[1]) for word in _WORD.finditer(line, head.end()))
     command = next(words, "").lower()
@@ -44,20 +46,34 @@ def changes_in(line: bytes, database: str) -> Iterator[Change]:
         yield from (Change("drop", key) for key in words)
     elif command == "xadd":
         yield from _addition(*words)
-    elif command in ("xdel", "xack"):
-        stream, *rest = words
-        yield Change("delete" if command == "xdel" else "ack", stream, _ids(rest[command == "xack" :]))
+    elif command == "xdel":
+        stream, *ids = words
+        yield Change("delete", stream, _ids(ids))
+    elif command == "xack":
+        stream, _group, *ids = words
+        yield Change("ack", stream, _ids(ids))
     elif command == "xread":
-        rest = list(words)
-        rest = next((rest[n + 1 :] for n, word in enumerate(rest) if word.lower() == "streams"), [])
-        for stream, cursor in zip(rest, rest[len(rest) // 2 :], strict=False):
-            yield Change("read up to", stream, _ids([cursor]))
+        yield from _reads(words)
+
+
+def _reads(words: Iterator[str]) -> Iterator[Change]:
+    """After its options, XREAD has the word STREAMS, each stream's name, and then each one's cursor."""
+    for word in words:
+        if word.lower() == "streams":
+            break
+    rest = list(words)
+    cursors = rest[len(rest) // 2 :]
+    for stream, cursor in zip(rest, cursors, strict=False):
+        yield Change("read up to", stream, _ids([cursor]))
 
 
 def _addition(stream: str, *words: str) -> Iterator[Change]:
     at = 0
-    while at < len(words) - 1 and (size := _OPTIONS.get(words[at].lower())):
-        at += size + (words[at + 1] in ("=", "~"))
+    while at < len(words) - 1 and words[at].lower() in _OPTIONS:
+        option = words[at].lower()
+        if words[at + 1] in ("=", "~"):  # As in MAXLEN ~ 100.
+            at += 1
+        at += _OPTIONS[option]
     id, *fields = words[at:] or [""]
     if fields and len(fields) % 2 == 0 and (id.endswith("*") or parse_id(id)):  # Else the server refused it.
         yield Change("add", stream, _ids([id]), pairs(fields))

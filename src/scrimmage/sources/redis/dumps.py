@@ -23,7 +23,8 @@ class Dumps:
     def add(self, stream: str, id: str | None, fields: dict[str, str]) -> None:
         lead = b","
         if stream not in self._files:
-            self._files[stream], self._columns[stream] = self._new_file(stream), {}
+            self._files[stream] = self._new_file(stream)
+            self._columns[stream] = {}
             lead = encode({"format": DUMP_FORMAT, "stream": stream})[:-1] + b',"entries":['
         self._columns[stream] |= dict.fromkeys(fields)
         file = self._files[stream]
@@ -40,8 +41,9 @@ class Dumps:
         folder = self._log.folder.path / "streams"
         folder.mkdir(exist_ok=True)
         name = re.sub(r"[^A-Za-z0-9-]", "_", self._log.secrets.redact(encode(stream)).decode()[1:-1])[:100]
-        clash = (folder / f"{name}.json").exists()
-        return AppendFile(folder / f"{name}{f'.{len(self._files)}' * clash}.json", self._log.failed)
+        if (folder / f"{name}.json").exists():
+            name += f".{len(self._files)}"
+        return AppendFile(folder / f"{name}.json", self._log.failed)
 
     def _tabulate(self, dump: AppendFile, columns: list[str]) -> None:
         table = AppendFile(dump.path.with_suffix(".csv"), self._log.failed)
@@ -55,7 +57,11 @@ class Dumps:
 
 
 def _row(cells: list[str]) -> bytes:
-    """A spreadsheet would run a cell that starts like a formula."""
     text = io.StringIO()
-    csv.writer(text).writerow(f"'{cell}" if re.match(r"[\t\r]|\s*[=+@-](?![0-9.]+$)", cell) else cell for cell in cells)
+    csv.writer(text).writerow(map(_defused, cells))
     return text.getvalue().encode(errors="replace")
+
+
+def _defused(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if re.match(r"[\t\r]|\s*[=+@-](?![0-9.]+$)", cell) else cell
