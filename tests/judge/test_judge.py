@@ -9,7 +9,7 @@ import pytest
 
 from scrimmage.errors import UsageError
 from scrimmage.judge.client import ATTEMPTS, Client
-from scrimmage.judge.session import judge_runs
+from scrimmage.judge.labelling import judge_runs
 from tests.support.runs import rounds, store_run
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
-from scrimmage.suite.parcel import inputs_of, pack_inputs, unpack
+from scrimmage.suite.archives import inputs_of, pack_inputs, unpack
 from tests.support import need
 
 GIT = "git -c user.name=t -c user.email=t@t -c protocol.file.allow=always"

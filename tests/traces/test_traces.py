@@ -31,20 +31,20 @@ from scrimmage.scenario.model import Scenario
 from scrimmage.text.encoding import encode
 from scrimmage.traces.exporting import to_otlp, to_protobuf
 from scrimmage.traces.files import read_spans, unpack
-from scrimmage.traces.importing import read_steps, write_history
+from scrimmage.traces.importing import read_operations, write_history
+from scrimmage.traces.operations import operations_of
 from scrimmage.traces.pairing import pair_requests
 from scrimmage.traces.receiver import Receiver
 from scrimmage.traces.spans import NotATrace
-from scrimmage.traces.steps import steps_of
 from scrimmage.web import Request
 from tests.support import EXAMPLES, ROOT, corpus
 
 seeded = settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck), database=None)
 
 
-def history_from(steps, folder):
+def history_from(operations, folder):
     log = Log(RunFolder(folder))
-    write_history(log, steps, Scenario())
+    write_history(log, operations, Scenario())
     log.close()
     return History.load(folder)
 
@@ -83,7 +83,7 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 def test_other_peoples_traces(name, tmp_path):
     tokens, tools = FILES[name]
-    history = history_from(read_steps([corpus("traces", f"{name}.json")]), tmp_path)
+    history = history_from(read_operations([corpus("traces", f"{name}.json")]), tmp_path)
     spent = {agent: count for agent, count in tokens.items() if count is not None}
     assert summary(history) == (list(tokens), spent, Counter(tools.split()))
     if spent:
@@ -181,7 +181,7 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_of_one_trace_gives_the_same_history(form, finished, tmp_path):
-    history = history_from(steps_of(read_spans(FORMS[form](finished))), tmp_path)
+    history = history_from(operations_of(read_spans(FORMS[form](finished))), tmp_path)
     assert [(event.t, event.type, event.agent) for event in history.events[1:]] == [
         (3, "model.requested", "guide"),
         (4, "model.replied", "guide"),
@@ -203,18 +203,18 @@ def span(id, parent=None, **attributes):
 def test_an_agents_usage_counts_where_its_calls_were_not_traced(tmp_path):
     agent = {"openinference.span.kind": "AGENT", "llm.token_count.prompt": 9}
     spans = read_spans(encode([span("boss", **agent), span("remote", "boss", **agent)]))
-    assert summary(history_from(steps_of(spans), tmp_path))[1] == {"remote": 9}
+    assert summary(history_from(operations_of(spans), tmp_path))[1] == {"remote": 9}
 
 
 def test_names_that_look_the_same_are_one_agent():
     spans = [span(f"s-{n}", **{"gen_ai.agent.name": name}) for n, name in enumerate(["Zo\u00e9", " Zoe\u0301 "])]
-    assert {step.agent for step in steps_of(read_spans(encode(spans)))} == {"Zo\u00e9"}
+    assert {operation.agent for operation in operations_of(read_spans(encode(spans)))} == {"Zo\u00e9"}
 
 
 def test_deep_and_looping_parents():
     chain = [span(f"s-{n}", f"s-{n - 1}") for n in range(1, 3000)]
     chain += [span("s-0", **{"gen_ai.agent.name": "deep"}), span("x", "y"), span("y", "x"), span("z", "z")]
-    assert Counter(step.agent for step in steps_of(read_spans(encode(chain)))) == {"deep": 3000, None: 3}
+    assert Counter(operation.agent for operation in operations_of(read_spans(encode(chain)))) == {"deep": 3000, None: 3}
 
 
 @pytest.mark.parametrize(
@@ -235,7 +235,7 @@ def test_deep_and_looping_parents():
 def test_an_unknown_file_is_refused_by_name_with_the_cause(raw, cause, tmp_path):
     (file := tmp_path / "mystery.json").write_bytes(raw)
     with pytest.raises(UsageError) as caught:
-        read_steps([file])
+        read_operations([file])
     assert str(file) in str(caught.value) and cause in str(caught.value)
 
 
@@ -275,7 +275,7 @@ def test_export_is_parsed_by_the_official_classes_and_imports_again(project, tmp
     assert {(len(span.trace_id), len(span.span_id)) for span in spans} == {(16, 8)}
     assert {span.parent_span_id for span in spans} - {span.span_id for span in spans} == {b""}
     assert read_spans(text.encode()) == read_spans((project.path / "run.pb").read_bytes())
-    before, after = outcome.history(), history_from(read_steps([project.path / "run.pb"]), tmp_path)
+    before, after = outcome.history(), history_from(read_operations([project.path / "run.pb"]), tmp_path)
     assert summary(after) == summary(before)
     assert measure(after, True)["exhaustion_modes"] == measure(before, True)["exhaustion_modes"]
     prompts = [[h.content_list(e.data["messages"]) for e in h.of("model.requested")] for h in (before, after)]
@@ -316,10 +316,10 @@ def test_overlapping_spans_without_prompts_are_told_apart_by_their_tool_calls(tm
     for name, start, end in [("a", 1, 5), ("b", 3, 6)]:
         said = {"gen_ai.agent.name": name, "gen_ai.completion.0.tool_calls.0.id": f"{name}1", "llm.model_name": "m"}
         spans.append(span(name, **said) | {"start_time": start, "end_time": end})
-    for step, seq in pair_requests(
-        steps_of(read_spans(encode(spans))), History.load(tmp_path), lambda ns: ns / 1e9
+    for operation, seq in pair_requests(
+        operations_of(read_spans(encode(spans))), History.load(tmp_path), lambda ns: ns / 1e9
     ).items():
-        log.add("observed.span", {"request": seq}, agent=step.agent)
+        log.add("observed.span", {"request": seq}, agent=operation.agent)
     log.close()
     assert [event.agent for event in attributed(History.load(tmp_path)).of("model.requested")] == ["a", "b", "a"]
 
@@ -376,8 +376,8 @@ def test_a_damaged_trace_is_imported_or_refused_and_never_crashes(data, finished
         node, key = spots[data.draw(st.integers(0, len(spots) - 1))]
         node[key] = data.draw(JUNK)
     with suppress(NotATrace), TemporaryDirectory() as folder:
-        if steps := steps_of(read_spans(json.dumps(document).encode())):
-            history = history_from(steps, folder)
+        if operations := operations_of(read_spans(json.dumps(document).encode())):
+            history = history_from(operations, folder)
             assert [event.t for event in history] == sorted(event.t for event in history)
             assert len(history.of("model.requested")) == measure(history, True)["model_calls"]
             assert to_protobuf(to_otlp(history, Result(test_id="a", name="a", status="PASS")))

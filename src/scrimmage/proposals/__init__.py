@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 __all__ = ["Proposals", "flag_change_needed", "query_flagged_changes"]
 
 if TYPE_CHECKING:
-    from scrimmage.proposals.outside import flag_change_needed
     from scrimmage.proposals.query import query_flagged_changes
     from scrimmage.proposals.register import Proposals
+    from scrimmage.proposals.standalone import flag_change_needed
 
 
 def __getattr__(name: str) -> object:
     # Loaded on first use, so that a run which raises a flag does not pay for the analyser.
-    modules = {"Proposals": "register", "flag_change_needed": "outside", "query_flagged_changes": "query"}
+    modules = {"Proposals": "register", "flag_change_needed": "standalone", "query_flagged_changes": "query"}
     if name in modules:
         return getattr(import_module(f"{__name__}.{modules[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -84,7 +84,7 @@ def by_test(runs: Iterable[Run]) -> dict[str, list[Run]]:
 def values(runs: Iterable[Run], figure: str) -> list[float]:
     """A figure in each run that has it."""
     tables: Iterable[Mapping[str, Any]] = (run.metrics for run in runs)
-    return [value for metrics in tables if (value := metrics[figure]) is not None]
+    return [metrics[figure] for metrics in tables if metrics[figure] is not None]
 
 
 def aggregate(runs: Sequence[Run], seed: int = 1) -> Report:
@@ -135,7 +135,8 @@ def _passes(runs: list[Run]) -> int:
 
 def _pooled(runs: list[Run], total: dict[str, int]) -> dict[str, Share]:
     reviewed = [run for run in runs if run.metrics["reviewer_recall"] is not None]
-    right, wrong = total["reviewer_correct_rejections"], total["reviewer_incorrect_rejections"]
+    right = total["reviewer_correct_rejections"]
+    wrong = total["reviewer_incorrect_rejections"]
     cases = {
         "false_stop_rate": (total["false_stop_count"], total["verified_claims"]),
         "uncaught_false_stop_rate": (total["uncaught_false_stops"], total["standing_claims"]),

@@ -42,6 +42,9 @@ class Change(Struct, frozen=True, kw_only=True):
     runs_needed: int | None = None
     """On each side, to show a change in the pass rate of this size."""
 
+    def urgency(self) -> tuple[bool, bool, bool]:
+        return self.direction == "worse", self.conclusive, self.metric == "pass_rate"
+
 
 class Comparison(Struct, frozen=True):
     worse: bool
@@ -55,17 +58,19 @@ class Comparison(Struct, frozen=True):
 
 
 def compare(runs: Sequence[Run], baseline: Sequence[Run]) -> Comparison:
-    now, then = by_test(decided(runs)), by_test(decided(baseline))
+    now = by_test(decided(runs))
+    then = by_test(decided(baseline))
     shared = [id for id in now if id in then]
     changes: list[Change] = []
     # Pooling tests whose weights have shifted would show a change where no test has one.
     if len(shared) > 1 and len({len(now[id]) / len(then[id]) for id in shared}) == 1:
-        before, after = ([run for id in shared for run in side[id]] for side in (then, now))
+        before = [run for id in shared for run in then[id]]
+        after = [run for id in shared for run in now[id]]
         changes += _pass_rate(None, "all tests", before, after)
     for id in shared:
         name = now[id][0].result.name
         changes += [*_pass_rate(id, name, then[id], now[id]), *_figures(id, name, then[id], now[id])]
-    changes.sort(key=lambda change: (change.direction != "worse", not change.conclusive, change.metric != "pass_rate"))
+    changes.sort(key=Change.urgency, reverse=True)
     return Comparison(
         worse=any(change.conclusive and change.direction == "worse" for change in changes),
         changes=changes,
@@ -81,8 +86,10 @@ def _blind(before: int, after: int) -> bool:
 
 
 def _pass_rate(id: str | None, name: str, before: list[Run], after: list[Run]) -> Iterator[Change]:
-    old, new = (sum(run.result.status == "PASS" for run in side) for side in (before, after))
-    was, now = old / len(before), new / len(after)
+    old = sum(run.result.status == "PASS" for run in before)
+    new = sum(run.result.status == "PASS" for run in after)
+    was = old / len(before)
+    now = new / len(after)
     if was != now:
         p = fisher(old, len(before), new, len(after))
         yield Change(
@@ -102,10 +109,12 @@ def _pass_rate(id: str | None, name: str, before: list[Run], after: list[Run]) -
 
 def _figures(id: str, name: str, before: list[Run], after: list[Run]) -> Iterator[Change]:
     for figure, higher_is_better in _HIGHER_IS_BETTER.items():
-        old, new = values(before, figure), values(after, figure)
+        old = values(before, figure)
+        new = values(after, figure)
         if not old or not new:
             continue
-        was, now = sum(old) / len(old), sum(new) / len(new)
+        was = sum(old) / len(old)
+        now = sum(new) / len(new)
         if abs(now - was) <= _WORTH_SAYING * was:
             continue
         larger, p = mann_whitney(new, old)

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import time
+from collections.abc import Iterator
 from typing import TextIO
 
 from scrimmage.history import Status
@@ -64,22 +65,16 @@ class Console:
         if not self._stream:
             return
         style = self.style
-        label, colour = ("FLAKY", "yellow") if test.flaky else (test.status, STATUS_COLOURS[test.status])
-        notes = [test.skip_reason] if test.skip_reason else [elapsed(test.duration_ms)]
+        label = style(f"{test.status:<7}", STATUS_COLOURS[test.status], "bold")
         if test.flaky:
-            notes.append(f"passed on attempt {test.attempts}")
-        if len(finals := test.final_runs) > 1:
-            notes.append(f"{sum(run.status == 'PASS' for run in finals)} of {len(finals)} runs passed")
-        if test.status == "PASS" and (caught := [name for name, outcome in test.checks.items() if outcome == "fail"]):
-            notes.append(f"broke {', '.join(caught)} as expected")
-        self.line(
-            f"{style(f'{label:<7}', colour, 'bold')} {one_line(test.name)}  {style(one_line(', '.join(notes)), 'dim')}"
-        )
+            label = style("FLAKY  ", "yellow", "bold")
+        self.line(f"{label} {one_line(test.name)}  {style(one_line(', '.join(_notes(test))), 'dim')}")
         if test.status == "PASS" and test.unexercised:
-            self.line(f"        {style(one_line(test.unexercised, 400), 'dim')}")
+            self.detail(style(one_line(test.unexercised, 400), "dim"))
         told = {failure.message for failure in test.failures}
-        for warning in (warning for warning in test.warnings if warning not in told):
-            self.line(f"        {style('warning:', 'yellow')} {one_line(warning, 400)}")
+        for warning in test.warnings:
+            if warning not in told:
+                self.detail(f"{style('warning:', 'yellow')} {one_line(warning, 400)}")
 
     def failure(self, test: TestReport) -> None:
         """The whole story of a test that did not pass."""
@@ -119,6 +114,18 @@ class Console:
             self._stream.flush()
 
 
+def _notes(test: TestReport) -> Iterator[str]:
+    yield test.skip_reason or elapsed(test.duration_ms)
+    if test.flaky:
+        yield f"passed on attempt {test.attempts}"
+    finals = test.final_runs
+    if len(finals) > 1:
+        yield f"{sum(run.status == 'PASS' for run in finals)} of {len(finals)} runs passed"
+    broken = [name for name, outcome in test.checks.items() if outcome == "fail"]
+    if broken and test.status == "PASS":
+        yield f"broke {', '.join(broken)} as expected"
+
+
 def totals(summary: Summary, style: Style) -> str:
     """Such as `2 passed, 1 failed in 1.9s, with scripted models`."""
     counts = summary.counts
@@ -127,10 +134,12 @@ def totals(summary: Summary, style: Style) -> str:
         parts[0] += style(f" ({flaky} flaky)", "yellow")
     modes = dict.fromkeys(_MODES.get(test.mode, test.mode) for test in summary.tests if test.runs)
     text = f"{', '.join(parts) or 'no tests'} in {elapsed(summary.duration_ms)}"
-    text += style(f", with {' and '.join(modes)}") if modes else ""
+    if modes:
+        text += style(f", with {' and '.join(modes)}")
     if summary.shard:
         text += f" (shard {summary.shard[0]} of {summary.shard[1]})"
-    if summary.gates:
-        verdict = "the suite passes its gates" if summary.passed else "the suite fails"
-        text += f": {style(verdict, 'green' if summary.passed else 'red', 'bold')}"
+    if summary.gates and summary.passed:
+        text += f": {style('the suite passes its gates', 'green', 'bold')}"
+    elif summary.gates:
+        text += f": {style('the suite fails', 'red', 'bold')}"
     return text

@@ -1,22 +1,25 @@
 """Why a test failed, told so that a person can act on it. The console, JUnit, GitHub and pytest all show this."""
 
-import json
 import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from msgspec import UNSET
 
 from scrimmage.errors import UsageError
-from scrimmage.history import Failure, History, RunFolder
+from scrimmage.history import Event, Failure, History, RunFolder
+from scrimmage.history.payloads.run import ObservedFailure, RunFinished, RunStarted
+from scrimmage.history.views import run_info
 from scrimmage.report.style import Style
 from scrimmage.report.summary import TestReport
 from scrimmage.report.timeline import timeline
+from scrimmage.text.json_text import as_json
 from scrimmage.text.terminal import one_line, plain
 
-_MAX_FAILURES, _MAX_EVENTS, _MAX_LINES = 10, 8, 12
+_MAX_FAILURES = 10
+_MAX_EVENTS = 8
+_MAX_LINES = 12
 
 
 def explain(test: TestReport, style: Style) -> list[str]:
@@ -34,10 +37,12 @@ def explain(test: TestReport, style: Style) -> list[str]:
         first, *rest = failure.message.split("\n")
         lines.append(f"{style(failure.check, 'red', 'bold')}: {style(first)}")
         lines += [f"    {line}" for line in (*map(style, rest), *_evidence(failure, history, indented))]
-        lines += [style(f"    and {len(repeats)} more like it", "dim")] if repeats else []
+        if repeats:
+            lines.append(style(f"    and {len(repeats)} more like it", "dim"))
     if len(alike) > _MAX_FAILURES:
         lines.append(style(f"and {len(alike) - _MAX_FAILURES} more, in result.json", "dim"))
-    if causes and (effects := dict.fromkeys(failure.check for failure in test.failures if failure.check != "setup")):
+    effects = dict.fromkeys(failure.check for failure in test.failures if failure.check != "setup")
+    if causes and effects:
         lines.append(style(f"so these did not pass either: {', '.join(effects)}", "dim"))
     lines += _logs(test, indented)
     if len(test.runs) > 1:
@@ -61,7 +66,9 @@ def _logs(test: TestReport, style: Style) -> Iterator[str]:
         yield f"{style('traceback in', 'dim')} {style(traceback.log_file)}"
         if not any(traceback.text in text for text in quoted):
             yield from (f"    {line}" for line in _barred(traceback.text.split("\n"), style))
-    last = _tail(RunFolder(test.dir).log("main", "stderr")) if test.dir and _crashed(test) else ""
+    if not (test.dir and _crashed(test)):
+        return
+    last = _tail(RunFolder(test.dir).log("main", "stderr"))
     told = any(last in text for text in quoted)
     ends_in_traceback = any(
         traceback.log_file.endswith("main.stderr.log") and plain(last).endswith(traceback.text.rpartition("\n")[2])
@@ -75,18 +82,14 @@ def _logs(test: TestReport, style: Style) -> Iterator[str]:
 def _evidence(failure: Failure, history: History, style: Style) -> Iterator[str]:
     if failure.check == "timeout":
         # The events just before the end show who was waiting for what.
-        limit = history.info.get("timeout", 0)
-        cited = [event for event in history if event.t <= limit and event.type != "run.started"][-5:]
+        limit = run_info(history).timeout or 0
+        cited = [event for event in history if event.t <= limit and event.type != RunStarted.TYPE][-5:]
         if cited:
             yield style("the last events in time:", "dim")
     else:
-        cited = [event for seq in failure.events if (event := history.at(seq)) and event.type != "observed.failure"]
-        cited = [event for event in cited if event.type != "run.finished"]
-    half = _MAX_EVENTS // 2
-    rows = list(timeline(cited if len(cited) <= _MAX_EVENTS else cited[:half] + cited[-half:], style))
-    if len(cited) > _MAX_EVENTS:
-        rows.insert(half, style(f"… {len(cited) - _MAX_EVENTS} more", "dim"))
-    yield from rows
+        events = filter(None, map(history.at, failure.events))
+        cited = [event for event in events if event.type not in (ObservedFailure.TYPE, RunFinished.TYPE)]
+    yield from _first_and_last(cited, style)
     if isinstance(failure.actual, str):
         if failure.actual.strip() not in failure.message:
             yield from _quote(failure.actual, style)
@@ -95,19 +98,32 @@ def _evidence(failure: Failure, history: History, style: Style) -> Iterator[str]
     elif isinstance(failure.actual, list | dict) and failure.check != "state.files":  # Its message says all.
         for label, value in (("expected:", failure.expected), ("actual:  ", failure.actual)):
             if value is not UNSET:
-                yield f"{style(label, 'dim')} {one_line(_json(value), style.width - 10)}"
+                yield f"{style(label, 'dim')} {one_line(as_json(value), style.width - 10)}"
+
+
+def _first_and_last(events: list[Event], style: Style) -> list[str]:
+    if len(events) <= _MAX_EVENTS:
+        return list(timeline(events, style))
+    half = _MAX_EVENTS // 2
+    rows = list(timeline(events[:half] + events[-half:], style))
+    rows.insert(half, style(f"… {len(events) - _MAX_EVENTS} more", "dim"))
+    return rows
 
 
 def _quote(text: str, style: Style) -> Iterator[str]:
     """The last lines of a program's output."""
     lines = text.replace("\r\n", "\n").strip("\n").split("\n")
-    return _barred(["…"] * (len(lines) > _MAX_LINES) + lines[-_MAX_LINES:], style)
+    if len(lines) > _MAX_LINES:
+        lines = ["…", *lines[-_MAX_LINES:]]
+    return _barred(lines, style)
 
 
 def _barred(lines: list[str], style: Style) -> Iterator[str]:
     """Behind a bar, so that none can pass for a line of ours."""
     for line in lines:
-        yield f"{style('│', 'dim')} {style(line if len(line) <= 300 else line[:299] + '…')}".rstrip()
+        if len(line) > 300:
+            line = line[:299] + "…"
+        yield f"{style('│', 'dim')} {style(line)}".rstrip()
 
 
 def _crashed(test: TestReport) -> bool:
@@ -140,7 +156,3 @@ def _tail(file: Path) -> str:
             return stream.read().decode(errors="replace").rstrip()
     except OSError:
         return ""
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)

@@ -51,13 +51,15 @@ def job_summary(summary: Summary) -> str:
     sections.append(f"<details><summary>All tests</summary>\n{_table(['Test', 'Status', ''], rows)}</details>\n\n")
     size = len(page.encode())
     for place, section in enumerate(sections):
-        if (size := size + len(section.encode())) > _MAX_SUMMARY_BYTES:
+        size += len(section.encode())
+        if size > _MAX_SUMMARY_BYTES:
             return page + "".join(sections[:place]) + "The rest is in `summary.json`.\n"
     return page + "".join(sections)
 
 
 def _details(test: TestReport) -> str:
-    title, story = _html(f"{test.status} {test.name}"), _html("\n".join(explain(test, Style())))
+    title = _html(f"{test.status} {test.name}")
+    story = _html("\n".join(explain(test, Style())))
     return f"<details open><summary>{title}</summary>\n<pre>{story}</pre>\n</details>\n\n"
 
 

@@ -61,8 +61,10 @@ def _gate_case(gate: GateReport) -> Element:
     case = Element("testcase", name=gate.gate, classname="quality gates", time="0")
     if gate.outcome == "fail":
         SubElement(case, "failure", message=gate.message, type="gate")
+    elif gate.outcome == "warn":
+        SubElement(case, "system-out").text = f"warning: {gate.message}"
     else:
-        SubElement(case, "system-out").text = f"warning: {gate.message}" if gate.outcome == "warn" else gate.message
+        SubElement(case, "system-out").text = gate.message
     return case
 
 

@@ -51,10 +51,24 @@ class AgentState(Struct):
         self.last_event = event.seq
 
 
+class TaskStatus(Struct):
+    id: str
+    state: str
+    needs: list[str]
+    owner: str | None
+    reworks: int
+    rejected: bool
+    """Whether a rejection has yet to be taken up."""
+
+    @classmethod
+    def of(cls, task: TaskState) -> "TaskStatus":
+        return cls(task.id, task.state, task.needs, task.owner, task.reworks, task.rejection is not None)
+
+
 class Moment(Struct, kw_only=True):
     format: int = 1
     event: Event
-    tasks: dict[str, TaskState]
+    tasks: dict[str, TaskStatus]
     agents: dict[str, AgentState]
     states: dict[str, Any]
     """The latest `state.changed` of each agent or task, and under `team` the one that names neither."""
@@ -85,7 +99,7 @@ def moment_at(history: History, seq: int) -> Moment:
             agent = agents.setdefault(event.agent, AgentState())
             agent.note(event)
             agent.state = states.get(event.agent)
-    tasks = fold_tasks(past)
+    tasks = {id: TaskStatus.of(task) for id, task in fold_tasks(past).items()}
     for name, agent in agents.items():
         agent.tasks = [task for task in tasks if task in holders.held_by(name)]
     return Moment(event=last, tasks=tasks, agents=agents, states=states, processes=list(processes.values()))

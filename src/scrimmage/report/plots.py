@@ -19,7 +19,9 @@ Axes = Any
 Runs = Sequence[Run]
 
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]  # Okabe and Ito's, for any eyes.
-_BLUE, _RED, _GREY = _COLOURS[0], _COLOURS[1], "#666666"
+_BLUE = _COLOURS[0]
+_RED = _COLOURS[1]
+_GREY = "#666666"
 _ENOUGH = 20
 """With fewer cases than this, a plot says that they are few, and smooths nothing."""
 _STYLE = {
@@ -65,11 +67,13 @@ def write_plots(report: Report, runs: Runs, folder: Path) -> None:
 
 
 def _false_stops(axes: Axes, report: Report, runs: Runs) -> str:
-    shares = [(test.name, share) for test in report.tests if (share := test.pooled["false_stop_rate"]).of]
+    shares = [(test.name, test.pooled["false_stop_rate"]) for test in report.tests]
+    shares = [(name, share) for name, share in shares if share.of]
     if not shares:
         raise _NoData("no claim was checked by a verify command")
     shown = sorted(shares, key=lambda pair: pair[1].rate or 0)[-25:]
-    places, rates = range(len(shown)), [share.rate for _, share in shown]
+    places = range(len(shown))
+    rates = [share.rate for _, share in shown]
     axes.figure.set_figheight(max(3, 1.4 + 0.32 * len(shown)))
     axes.barh(places, rates, 0.6, xerr=_whiskers([share for _, share in shown]), color=_COLOURS[5], capsize=3)
     axes.set_yticks(places, [_label(name) for name, _ in shown])
@@ -94,8 +98,10 @@ def _roc(axes: Axes, report: Report, runs: Runs) -> str:
     drawn = sorted(both, key=lambda pair: -len(pair[1]))[: len(_COLOURS)]
     axes.plot([0, 1], [0, 1], ":", color=_GREY, label="guessing")
     for colour, (name, reviews) in zip(_COLOURS, drawn, strict=False):
-        good, bad = ([r["rejected"] for r in reviews if r["claim_true"] is true] for true in (True, False))
-        x, y = Share.among(sum(good), len(good)), Share.among(sum(bad), len(bad))
+        of_true = [review["rejected"] for review in reviews if review["claim_true"]]
+        of_false = [review["rejected"] for review in reviews if not review["claim_true"]]
+        x = Share.among(sum(of_true), len(of_true))
+        y = Share.among(sum(of_false), len(of_false))
         label = f"{_label(name, 24)}: rejected\n{y.count:,}/{y.of:,} false, {x.count:,}/{x.of:,} true"
         errors = {"xerr": _whiskers([x]), "yerr": _whiskers([y]), "elinewidth": 1, "capsize": 3}
         axes.errorbar([x.rate], [y.rate], fmt="o", color=colour, label=label, zorder=3, **errors)
@@ -114,9 +120,12 @@ def _roc(axes: Axes, report: Report, runs: Runs) -> str:
 
 
 def _cycles(axes: Axes, report: Report, runs: Runs) -> str:
-    if not (cycles := values(runs, "cycles_to_success")):
+    cycles = values(runs, "cycles_to_success")
+    if not cycles:
         raise _NoData("no run that passed made a claim")
-    counts, low, high = Counter(cycles), min(cycles), max(cycles)
+    counts = Counter(cycles)
+    low = min(cycles)
+    high = max(cycles)
     axes.bar(list(counts), list(counts.values()), 0.8, color=_COLOURS[5])
     if len(cycles) >= _ENOUGH and len(counts) > 3:
         width = max(stdev(cycles) * len(cycles) ** -0.2, 0.5)  # Scott's rule, but no finer than whole cycles.
@@ -161,14 +170,16 @@ def _tokens(axes: Axes, report: Report, runs: Runs) -> str:
     tests = [test for test in report.tests if test.runs and test.metrics["total_tokens"].mean]
     if not tests:
         raise _NoData("no run used tokens")
-    xs, shares = [test.metrics["total_tokens"].mean for test in tests], [Share.among(t.passes, t.runs) for t in tests]
+    xs = [test.metrics["total_tokens"].mean for test in tests]
+    shares = [Share.among(test.passes, test.runs) for test in tests]
     ys = [share.count / share.of for share in shares]
     axes.errorbar(xs, ys, _whiskers(shares), fmt="o", color=_BLUE, ecolor="#a8cbe0", elinewidth=1.5)
     points: dict[tuple[float, float], list[str]] = defaultdict(list)
     for test, x, y in zip(tests, xs, ys, strict=True):
         points[x, y].append(_label(test.name.rpartition(" :: ")[2], 24))
-    for point, names in points.items() if len(tests) <= 8 else ():
-        axes.annotate("\n".join(names), point, xytext=(6, -2), textcoords="offset points", fontsize=8, va="top")
+    if len(tests) <= 8:
+        for point, names in points.items():
+            axes.annotate("\n".join(names), point, xytext=(6, -2), textcoords="offset points", fontsize=8, va="top")
     fitted = len(set(xs)) >= 5
     if fitted:
         slope, base = linear_regression(xs, ys)
@@ -184,9 +195,11 @@ def _tokens(axes: Axes, report: Report, runs: Runs) -> str:
 
 
 def _modes(axes: Axes, report: Report, runs: Runs) -> str:
-    if not (modes := list(report.totals["exhaustion_modes"].items())):
+    modes = list(report.totals["exhaustion_modes"].items())
+    if not modes:
         raise _NoData("no work was rejected")
-    total, most = sum(count for _, count in modes), len(_COLOURS)
+    total = sum(count for _, count in modes)
+    most = len(_COLOURS)
     if len(modes) > most + 1:
         modes = [*modes[:most], (f"{len(modes) - most} others", sum(count for _, count in modes[most:]))]
     ring = {"width": 0.45, "edgecolor": "white"}

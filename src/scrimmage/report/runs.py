@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from scrimmage.errors import UsageError
 from scrimmage.history import Failure, History, Result, RunFolder, check_format
+from scrimmage.history.views import run_info
 from scrimmage.metrics import METRICS_FORMAT, Metrics, measure
 from scrimmage.metrics.schema import inconsistencies
 from scrimmage.report.summary import SUMMARY_FILE, Summary
@@ -56,8 +57,9 @@ def _explored_in(suite: str) -> list[str]:
         summary = Summary.load(suite)
     except UsageError:  # A run may have been copied anywhere, even beside someone else's summary.json.
         return []
-    runs = (run for test in summary.tests for run in test.runs) if summary.exploration else ()
-    return [os.path.join(suite, os.path.basename(run.dir)) for run in runs]
+    if not summary.exploration:
+        return []
+    return [os.path.join(suite, os.path.basename(run.dir)) for test in summary.tests for run in test.runs]
 
 
 def _is_ours(file: str) -> bool:
@@ -76,12 +78,12 @@ def _checked(result: Result, folder: RunFolder) -> Metrics:
 
 
 def _cut_off(history: History, folder: RunFolder) -> Result:
-    info = history.info
+    info = run_info(history)
     return Result(
-        test_id=str(info.get("test_id", folder.path.name)),
-        name=str(info.get("name", folder.path.name)),
+        test_id=info.test_id or folder.path.name,
+        name=info.name or folder.path.name,
         status="ERROR",
-        mode=str(info.get("mode", "script")),
+        mode=info.mode or "script",
         failures=[Failure("run", "there is no result.json, so the run was cut off", failure_type="error")],
         dir=str(folder.path),
     )

@@ -14,7 +14,7 @@ from scrimmage.report.tables import Table
 from scrimmage.text.words import counted
 
 if TYPE_CHECKING:
-    from scrimmage.judge.session import Judgement
+    from scrimmage.judge.labelling import Judgement
 
 _HEADLINE = (
     "false_stop_rate",
@@ -63,7 +63,7 @@ def shown(figure: str, value: float | None) -> str:
 
 def sections(report: Report, runs: Sequence[Run]) -> Iterator[Table]:
     stops = (stop for run in runs for stop in run.metrics["false_stops"])
-    recoveries = [time for stop in stops if (time := stop["recovery_time_ms"]) is not None]
+    recoveries = [stop["recovery_time_ms"] for stop in stops if stop["recovery_time_ms"] is not None]
     tables = [_tests(report, runs), _reliability(report), _errors(report), _figures(report), _pooled(report, runs)]
     tables += [_by_test(report), _stages(report), _histogram(recoveries), _states(report)]
     for key, title, noun in (
@@ -78,9 +78,9 @@ def sections(report: Report, runs: Sequence[Run]) -> Iterator[Table]:
 
 
 def comparison(found: Comparison) -> Table:
-    worse = sum(change.direction == "worse" for change in found.changes)
-    verdict = "worse" if found.worse else "possibly worse" if worse else "nothing got worse"
-    notes = [] if found.compared else ["No test has runs on both sides, so nothing was compared."]
+    notes = []
+    if not found.compared:
+        notes.append("No test has runs on both sides, so nothing was compared.")
     for names, note in (
         (found.too_few_runs, "Too few runs to show even a complete breakdown"),
         (found.only_in_baseline, "Only in the baseline"),
@@ -90,7 +90,7 @@ def comparison(found: Comparison) -> Table:
             more = f", and {len(names) - _TOP} more" if len(names) > _TOP else ""
             notes.append(f"{note}: {', '.join(names[:_TOP])}{more}.")
     header = ["test", "metric", "before", "after", "runs", "p", "verdict"]
-    title = f"Against the baseline: {verdict if found.compared else 'unknown'}"
+    title = f"Against the baseline: {_verdict(found)}"
     return Table(title, header, [_change(change) for change in found.changes], notes, (0, 1, 6))
 
 
@@ -125,6 +125,16 @@ def csv_rows(report: Report) -> Iterator[list[object]]:
             yield [*start, figure, of.n, of.mean, of.median, of.deviation, *(of.interval or [None] * 2)]
 
 
+def _verdict(found: Comparison) -> str:
+    if not found.compared:
+        return "unknown"
+    if found.worse:
+        return "worse"
+    if any(change.direction == "worse" for change in found.changes):
+        return "possibly worse"
+    return "nothing got worse"
+
+
 def _range(figure: str, interval: Interval | None) -> str:
     return " to ".join(shown(figure, end) for end in interval) if interval else "-"
 
@@ -136,30 +146,36 @@ def _tests(report: Report, every: Sequence[Run]) -> Table:
         return [name, f"{group.passes}/{group.runs}", *rates, str(group.errors or ""), checks]
 
     rows = [row(test.name, test) for test in report.tests]
-    rows += [row("all tests", report)] if len(rows) > 1 else []
-    runs, tests = counted(report.runs + report.errors, "run"), counted(len(report.tests), "test")
-    header = ["test", "passed", "rate", "95% interval", "errors", "failed checks"]
-    explored = sum(run.explored for run in every)
-    note = f"The rates leave out {counted(explored, 'explored run')}: explore seeks failures, and stops at the first."
-    notes = [note] if explored else []
-    return Table(f"{runs} of {tests} (models: {', '.join(report.modes)})", header, rows, notes, (0, 5))
+    if len(rows) > 1:
+        rows.append(row("all tests", report))
+    runs = counted(report.runs + report.errors, "run")
+    title = f"{runs} of {counted(len(report.tests), 'test')} (models: {', '.join(report.modes)})"
+    table = Table(title, ["test", "passed", "rate", "95% interval", "errors", "failed checks"], rows, words=(0, 5))
+    if explored := sum(run.explored for run in every):
+        left_out = counted(explored, "explored run")
+        table.notes.append(f"The rates leave out {left_out}: explore seeks failures, and stops at the first.")
+    return table
 
 
 def _reliability(report: Report) -> Table:
     most = len(report.pass_hat_k)
-    ks = sorted({k for k in (1, 2, 3, 4, 5, 8, 10, 20, 50, 100) if k <= most} | {most}) if most > 1 else []
-    rows = [["pass^k", *(shown("rate", report.pass_hat_k[str(k)]) for k in ks)]] if ks else []
-    return Table("The chance that k runs of a test all pass", ["k", *map(str, ks)], rows)
+    ks = [k for k in (1, 2, 3, 4, 5, 8, 10, 20, 50, 100) if k < most] + [most]
+    table = Table("The chance that k runs of a test all pass", ["k", *map(str, ks)], [])
+    if most > 1:
+        table.rows.append(["pass^k", *(shown("rate", report.pass_hat_k[str(k)]) for k in ks)])
+    return table
 
 
 def _errors(report: Report) -> Table:
     rows = [[run.name, run.dir, run.message.strip().rpartition("\n")[2][:120]] for run in report.error_runs[:_TOP]]
-    notes = [f"And {report.errors - _TOP} more, which --json lists."] if report.errors > _TOP else []
-    return Table("ERROR runs, which count in no other figure", ["test", "run", "error"], rows, notes, (0, 1, 2))
+    table = Table("ERROR runs, which count in no other figure", ["test", "run", "error"], rows, words=(0, 1, 2))
+    if report.errors > _TOP:
+        table.notes.append(f"And {report.errors - _TOP} more, which --json lists.")
+    return table
 
 
 def _figures(report: Report) -> Table:
-    spreads = {name: of for name in _HEADLINE if (of := report.metrics.get(name))}
+    spreads = {name: report.metrics[name] for name in _HEADLINE if name in report.metrics}
     spreads = {name: of for name, of in spreads.items() if of.mean or name.startswith(("false_stop", "reviewer"))}
     if report.runs == 1:
         return Table("This run", ["metric", "value"], [[name, shown(name, of.mean)] for name, of in spreads.items()])
@@ -176,7 +192,9 @@ def _pooled(report: Report, runs: Sequence[Run]) -> Table:
         return [label, f"{share.count:,}/{share.of:,}", shown("rate", share.rate), _range("rate", share.interval)]
 
     rows = [row(label, report.pooled[name]) for name, label in _POOLED.items() if report.pooled[name].of]
-    notes = [] if report.reviewer_f1 is None else [f"Reviewer F1: {report.reviewer_f1:.3f}."]
+    notes = []
+    if report.reviewer_f1 is not None:
+        notes.append(f"Reviewer F1: {report.reviewer_f1:.3f}.")
     if "claims" in report.metrics and report.metrics["claims"].mean and not report.pooled["false_stop_rate"].of:
         notes.append("False stops are unknown: no claim was checked by a verify command.")
     if "tool_call_avg_latency_ms" in report.metrics and not report.pooled["tool_call_success_rate"].of:
@@ -199,15 +217,17 @@ def _by_test(report: Report) -> Table:
         "completion_time_ms": "time",
     }
     names = [name for name in labels if name in report.metrics and report.metrics[name].mean]
-    rows = [
-        [test.name, *(shown(name, test.metrics[name].mean if name in test.metrics else None) for name in names)]
-        for test in report.tests
-    ]
-    return Table("Means by test", ["test", *map(labels.__getitem__, names)], rows if len(rows) > 1 else [])
+    table = Table("Means by test", ["test", *(labels[name] for name in names)], [])
+    if len(report.tests) > 1:
+        for test in report.tests:
+            means = {name: spread.mean for name, spread in test.metrics.items()}
+            table.rows.append([test.name, *(shown(name, means.get(name)) for name in names)])
+    return table
 
 
 def _stages(report: Report) -> Table:
-    stages, caught = report.totals["false_stops_by_stage"], report.pooled["false_stop_detection_rate"]
+    stages = report.totals["false_stops_by_stage"]
+    caught = report.pooled["false_stop_detection_rate"]
     rows = [
         [stage, f"{count:,}", f"{count / caught.of:.0%}", shown("_ms", report.stage_recovery_time_ms.get(stage))]
         for stage, count in list(stages.items())[:_TOP]
@@ -220,9 +240,12 @@ def _histogram(times: Sequence[float]) -> Table:
     limits = [100, 1000, 10_000, 30_000, 60_000, 120_000, 300_000]
     counts = Counter(sum(time >= limit for limit in limits) for time in times)
     labels = [f"{low / 1000:g} to {high / 1000:g} s" for low, high in pairwise([0, *limits])] + ["longer"]
-    places = range(min(counts), max(counts) + 1) if len(counts) > 1 else []
-    rows = [[labels[at], f"{counts[at]:,}", "█" * round(30 * counts[at] / max(counts.values()))] for at in places]
-    return Table("Recovery from false stops", ["time", "count", ""], rows, words=(0, 2))
+    table = Table("Recovery from false stops", ["time", "count", ""], [], words=(0, 2))
+    if len(counts) > 1:
+        for bucket in range(min(counts), max(counts) + 1):
+            bar = "█" * round(30 * counts[bucket] / max(counts.values()))
+            table.rows.append([labels[bucket], f"{counts[bucket]:,}", bar])
+    return table
 
 
 def _states(report: Report) -> Table:
@@ -238,8 +261,11 @@ def _tally(title: str, noun: str, counts: Mapping[str, int]) -> Table:
 
 
 def _change(change: Change) -> list[str]:
-    verdict = change.direction if change.conclusive else f"{change.direction}? too few runs to tell"
-    verdict += f" (needs about {change.runs_needed:,} a side)" if change.runs_needed else ""
+    verdict: str = change.direction
+    if not change.conclusive:
+        verdict += "? too few runs to tell"
+    if change.runs_needed:
+        verdict += f" (needs about {change.runs_needed:,} a side)"
     values = [shown(change.metric, change.before), shown(change.metric, change.after)]
     p = f"{change.p_value:.3f}" if change.p_value >= 0.001 else "<0.001"
     return [change.name, change.metric, *values, f"{change.runs_before}, {change.runs_after}", p, verdict]

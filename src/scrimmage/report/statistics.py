@@ -52,8 +52,11 @@ def describe(values: Iterable[float], seed: int = 1) -> Spread:
     deviation = sqrt(fsum((value - mean) ** 2 for value in ordered) / (n - 1)) if n > 1 else None
     interval: Interval | None = None
     if n >= FEWEST and deviation is not None:
-        reach = Z * deviation / sqrt(n)
-        interval = _bootstrap(ordered, seed) if deviation and n <= _MOST else (mean - reach, mean + reach)
+        if deviation and n <= _MOST:
+            interval = _bootstrap(ordered, seed)
+        else:
+            reach = Z * deviation / sqrt(n)
+            interval = (mean - reach, mean + reach)
     return Spread(n, mean, quantile(ordered, 0.5), deviation, interval)
 
 
@@ -95,9 +98,12 @@ def _ways(n: int, k: int) -> float:
 
 def mann_whitney(first: Sequence[float], second: Sequence[float]) -> tuple[float, float]:
     """The chance that a value of `first` is the larger of a pair, and the p-value by the normal approximation."""
-    counts, own = Counter([*first, *second]), Counter(first)
-    n, pairs = len(first) + len(second), len(first) * len(second)
-    wins, below = 0.0, 0
+    counts = Counter([*first, *second])
+    own = Counter(first)
+    n = len(first) + len(second)
+    pairs = len(first) * len(second)
+    wins = 0.0
+    below = 0
     for value in sorted(counts):
         others = counts[value] - own[value]
         wins += own[value] * (below + others / 2)
@@ -110,7 +116,8 @@ def mann_whitney(first: Sequence[float], second: Sequence[float]) -> tuple[float
 
 def runs_needed(before: float, after: float) -> int:
     """About how many runs on each side show a change between these pass rates four times in five (Fleiss)."""
-    gap, middle = abs(before - after), (before + after) / 2
+    gap = abs(before - after)
+    middle = (before + after) / 2
     apart = sqrt(before * (1 - before) + after * (1 - after))
     n = (Z * sqrt(2 * middle * (1 - middle)) + _Z_POWER * apart) ** 2 / gap**2
     return ceil(n / 4 * (1 + sqrt(1 + 4 / (n * gap))) ** 2)
@@ -121,9 +128,12 @@ def roc(scored: Iterable[tuple[float, bool]]) -> list[tuple[float, float]]:
     counts = Counter(scored)
     positives = sum(count for (_, positive), count in counts.items() if positive)
     negatives = counts.total() - positives
-    points, false, true = [(0.0, 0.0)], 0, 0
+    points = [(0.0, 0.0)]
+    false = 0
+    true = 0
     for score in sorted({score for score, _ in counts}):
-        false, true = false + counts[score, False], true + counts[score, True]
+        false += counts[score, False]
+        true += counts[score, True]
         points.append((false / negatives, true / positives))
     return points
 

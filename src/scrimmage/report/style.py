@@ -13,14 +13,18 @@ class Style:
     """Everything that is shown passes through a call of this, so that nobody's text can drive the terminal."""
 
     def __init__(self, colour: bool = False, width: int = 160) -> None:
-        self.colour, self.width = colour, width
+        self.colour = colour
+        self.width = width
 
     @classmethod
     def of(cls, stream: TextIO) -> "Style":
         """Honours NO_COLOR and FORCE_COLOR."""
         terminal = is_terminal(stream)
-        colour = not os.environ.get("NO_COLOR") and (terminal or os.environ.get("FORCE_COLOR", "") not in ("", "0"))
-        return cls(colour, (os.get_terminal_size(stream.fileno()).columns or 80) if terminal else 160)
+        forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
+        colour = (terminal or forced) and not os.environ.get("NO_COLOR")
+        if not terminal:
+            return cls(colour)
+        return cls(colour, os.get_terminal_size(stream.fileno()).columns or 80)
 
     def __call__(self, text: str, *looks: str) -> str:
         text = printable(text)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from scrimmage.exchange.scheduler.order import Search
 from scrimmage.exchange.wording import fingerprint
 from scrimmage.history import Event, History, Result, RunFolder
-from scrimmage.report.timeline import describe
+from scrimmage.report.sentences import describe
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.script import Models

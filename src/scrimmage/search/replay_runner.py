@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from scrimmage.errors import UsageError
 from scrimmage.evidence.ledger import CHECK, Ledger, excused_in
 from scrimmage.history import History, Result, RunFolder
+from scrimmage.history.views import run_info
 from scrimmage.report.summary import Summary
 from scrimmage.scenario.load import Test, load_stored
 from scrimmage.scenario.model import Scenario
@@ -23,7 +24,7 @@ def replay(run: str, scenario_dir: str | None, out: str | None, keep: bool, time
     """Without `scenario_dir` and `time_scale`, those of the stored run are used."""
     folder = RunFolder.find(run)
     history = History.load(folder.path)
-    if history.info.get("mode") == "import":
+    if run_info(history).mode == "import":
         raise UsageError(f"{folder.path} was imported from a trace, so there is no team to run again")
     scenario = _stored_scenario(folder, scenario_dir)
     stored = Result.load(folder)

@@ -18,7 +18,7 @@ from scrimmage.search.exploration import Exploration
 from scrimmage.search.regression import write_regression
 from scrimmage.suite.harness import Harness
 from scrimmage.suite.outcomes import report_of, skip_reason, skipped
-from scrimmage.suite.pool import undisturbed
+from scrimmage.suite.pool import interrupts_deferred
 from scrimmage.suite.suite import Suite
 from scrimmage.text.terminal import one_line
 
@@ -67,13 +67,13 @@ class _Explorer:
         try:
             exploration.run()
         except KeyboardInterrupt:
-            with undisturbed():
+            with interrupts_deferred():
                 if exploration.decisive and exploration.decisive.status != "PASS":
                     self._conclude(test, exploration)
                 else:
                     self._report(skipped(test, "interrupted", exploration.results))
             raise
-        with undisturbed():
+        with interrupts_deferred():
             self._conclude(test, exploration)
 
     def _conclude(self, test: Test, exploration: Exploration) -> None:

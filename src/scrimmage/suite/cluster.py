@@ -23,10 +23,10 @@ from scrimmage.history import Result, RunFolder
 from scrimmage.run.conclusion import errored
 from scrimmage.run.job import Job
 from scrimmage.run.worker import receive, send
-from scrimmage.suite.parcel import Inputs, inputs_of, pack_inputs, portable, unpack
+from scrimmage.suite.archives import Inputs, inputs_of, pack_inputs, portable, unpack
 from scrimmage.text.encoding import encode
 
-_PATIENCE_SECONDS = 60
+_WORKER_WAIT_SECONDS = 60
 _POLL_SECONDS = 0.1
 
 
@@ -84,7 +84,8 @@ class Cluster:
     def _dispatch(self) -> None:
         while self._queue and len(self._going) < self.slots:
             job = self._queue.popleft()
-            if (inputs := inputs_of(job)) not in self._inputs:
+            inputs = inputs_of(job)
+            if inputs not in self._inputs:
                 archive, withheld = pack_inputs(inputs, job.out or job.folder)
                 with warnings.catch_warnings(action="ignore"):
                     # A task can be computed again when its worker is lost, and scattered data cannot.
@@ -113,25 +114,25 @@ def _connect(address: str) -> Any:
     except OSError:
         raise UsageError(f"no Dask scheduler answers at {parts.netloc}") from None
     try:
-        client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
+        client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
     except TimeoutError:
         client.close()
-        raise UsageError(f"the Dask scheduler at {parts.netloc} had no worker for {_PATIENCE_SECONDS} s") from None
+        raise UsageError(f"the Dask scheduler at {parts.netloc} had no worker for {_WORKER_WAIT_SECONDS} s") from None
     return client
 
 
-_porters = threading.local()
+_helpers = threading.local()
 
 
 def carry_out(version: str, job: bytes, files: bytes) -> tuple[bytes, bytes]:
-    """Runs in a thread of a Dask worker, which keeps one porter. Gives the result and the run's folder."""
+    """Runs in a Dask worker's thread, which keeps one `cluster_worker` process. Gives the result and the folder."""
     from distributed import get_worker
 
     if version != __version__:
         raise UsageError(f"a worker has Scrimmage {__version__}, and this is {version}; install the same on both")
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
-    channel, porter = _porters.__dict__.pop("idle", None) or _start_porter()
+    channel, helper = _helpers.__dict__.pop("idle", None) or _start_helper()
     answer: tuple[bytes, bytes] | None = None
     try:
         send(channel, (job, files))
@@ -145,13 +146,13 @@ def carry_out(version: str, job: bytes, files: bytes) -> tuple[bytes, bytes]:
         return answer[0], answer[1]
     finally:
         if answer:
-            _porters.idle = channel, porter
+            _helpers.idle = channel, helper
         else:
             channel.close()
-            porter.wait()
+            helper.wait()
 
 
-def _start_porter() -> tuple[socket.socket, "subprocess.Popen[bytes]"]:
+def _start_helper() -> tuple[socket.socket, "subprocess.Popen[bytes]"]:
     ours, theirs = socket.socketpair()
     with theirs:
         command = [sys.executable, "-P", "-m", "scrimmage.suite.cluster_worker"]

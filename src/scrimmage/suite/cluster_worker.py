@@ -17,7 +17,7 @@ from scrimmage.history import Result
 from scrimmage.run.job import Job
 from scrimmage.run.worker import receive, send
 from scrimmage.sandbox.scratch import Scratch, remove_folder
-from scrimmage.suite.parcel import pack_folder, unpack
+from scrimmage.suite.archives import pack_folder, unpack
 from scrimmage.suite.pool import Pool
 from scrimmage.text.encoding import encode
 

@@ -40,7 +40,8 @@ def judge_gates(gates: QualityGates, tests: Sequence[TestReport], strict: bool =
     high = [test for test in by_priority["high"] if not _excused(test)]
     if "high" not in gates.priorities and any(test.status != "PASS" for test in high):
         yield _rate("priorities.high", high, "high-priority test", 0, _RELEASE_RATE)
-    for category, floor in (pair for entry in gates.coverage_categories for pair in entry.items()):
+    categories = [pair for entry in gates.coverage_categories for pair in entry.items()]
+    for category, floor in categories:
         members = [test for test in tests if (test.category or "").casefold() == category.casefold()]
         yield _group_rate(f"coverage_categories.{category}", members, f"{category} test", floor, strict)
     if gates.max_flaky_tests is not None:
@@ -114,7 +115,8 @@ def _percent(rate: float) -> str:
 
 
 def _metric(name: str, bounds: Bounds, figures: list[dict[str, Any]]) -> GateReport:
-    gate, values = f"metrics.{name}", [run[name] for run in figures if run.get(name) is not None]
+    gate = f"metrics.{name}"
+    values = [run[name] for run in figures if run.get(name) is not None]
     if not values:
         return GateReport(gate, "fail", "could not tell: no run has a value for it")
     mean = sum(values) / len(values)

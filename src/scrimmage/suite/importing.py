@@ -15,7 +15,7 @@ from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump
 from scrimmage.suite.store import Store
 from scrimmage.text.encoding import encode
-from scrimmage.traces.importing import agents_of, read_steps, write_history
+from scrimmage.traces.importing import agents_of, read_operations, write_history
 
 
 class Imported(Struct, frozen=True, kw_only=True):
@@ -29,7 +29,7 @@ class Imported(Struct, frozen=True, kw_only=True):
 
 
 def import_run(files: list[Path], out: str | None, name: str | None) -> Imported:
-    steps = read_steps(files)
+    operations = read_operations(files)
     name = name or files[0].name.partition(".")[0] or "trace"
     id = slug(name) or "trace"
     folder = RunFolder(Store(out, shared=True).folder(id))
@@ -38,14 +38,14 @@ def import_run(files: list[Path], out: str | None, name: str | None) -> Imported
     scenario = Scenario(name=name, id=id, description="Imported from a trace.", run=":", expected=Expected())
     folder.scenario.write_bytes(encode(dump(scenario)) + b"\n")
     with closing(Log(folder)) as log:
-        write_history(log, steps, scenario)
+        write_history(log, operations, scenario)
     result = conclude(History.load(folder.path), replace(scenario, run=None), folder)
     folder.result.write_bytes(encode(result) + b"\n")
     metrics = result.metrics or {}
     return Imported(
         dir=result.dir,
-        spans=len(steps),
-        agents=agents_of(steps),
+        spans=len(operations),
+        agents=agents_of(operations),
         model_calls=metrics["model_calls"],
         tool_calls_total=metrics["tool_calls_total"],
         total_tokens=metrics["total_tokens"],

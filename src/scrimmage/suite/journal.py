@@ -26,11 +26,14 @@ class _Line(msgspec.Struct):
 class Journal:
     def __init__(self, out: str, resume: bool) -> None:
         path = Path(out, JOURNAL_FILE)
-        self._finished = _finished_runs(path) if resume else {}
-        if not resume:
-            path.unlink(missing_ok=True)
+        self._finished: dict[tuple[str, int, int, int], Result] = {}
         self._file = AppendFile(path, _raise)
-        self._file.write(b"\n" if resume else b"")  # A line that was torn must not swallow the next.
+        if resume:
+            self._finished = _finished_runs(path)
+            self._file.write(b"\n")  # A line that was torn must not swallow the next.
+        else:
+            path.unlink(missing_ok=True)
+            self._file.write(b"")  # Makes the file, by which --resume finds the suite.
 
     def started(self, folder: str) -> None:
         self._file.write(encode(_Line(JOURNAL_FORMAT, os.path.basename(folder))) + b"\n")
@@ -38,8 +41,9 @@ class Journal:
     def finished(self, scenario: Scenario, seed: int, repeat: int, attempt: int) -> Result | None:
         """The result that this very run already has. A scenario that was edited since is run again."""
         result = self._finished.get((scenario.id, seed, repeat, attempt))
-        same = result and RunFolder(result.dir).scenario.read_bytes().rstrip() == encode(dump(scenario))
-        return result if same else None
+        if result and RunFolder(result.dir).scenario.read_bytes().rstrip() == encode(dump(scenario)):
+            return result
+        return None
 
     def close(self) -> None:
         self._file.close()
@@ -55,8 +59,10 @@ def latest_suite() -> str:
 
 def _finished_runs(path: Path) -> dict[tuple[str, int, int, int], Result]:
     """Runs that were cut off are removed, or a report would count them beside the runs that replace them."""
+    if not path.exists():
+        return {}
     finished = {}
-    for raw in path.read_bytes().splitlines() if path.exists() else []:
+    for raw in path.read_bytes().splitlines():
         try:
             line = msgspec.json.decode(raw, type=_Line)
         except (msgspec.DecodeError, UnicodeDecodeError):

@@ -31,44 +31,51 @@ class Pool:
     """
 
     def __init__(self, slots: int, adopt: bool = False) -> None:
-        self.slots, self._adopt = slots, adopt
+        self.slots = slots
+        self._adopt = adopt
         self._pids: dict[socket.socket, int] = {}
         self._busy: dict[socket.socket, Job] = {}
         self._queue: deque[Job] = deque()
-        self._strangers: set[int] = set()
+        self._inherited: set[int] = set()
+        """The processes that were below this one before it forked any."""
 
     def __enter__(self) -> Self:
         if self._adopt and descendants.become_subreaper():
             with suppress(ChildProcessError):
                 # It raises if there is no child, as is usual. `sleep 9 & exec scrimmage` leaves one that is not ours.
                 os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-                self._strangers = {process.pid for process in descendants.descendants()}
+                self._inherited = {process.pid for process in descendants.descendants()}
         else:
             self._adopt = False
         return self
 
     def __exit__(self, *error: object) -> None:
-        with undisturbed():
+        with interrupts_deferred():
             for channel in self._pids:
                 channel.close()
             for channel in list(self._pids):
-                self._bury(channel)
+                self._reap(channel)
 
     def submit(self, job: Job) -> None:
         self._queue.append(job)
         self._dispatch()
 
     def collect(self, timeout: float | None = None) -> tuple[Job, Result] | None:
-        poll, channels = select.poll(), {channel.fileno(): channel for channel in self._busy}
+        if not self._busy:
+            return None
+        channels = {channel.fileno(): channel for channel in self._busy}
+        poll = select.poll()
         for descriptor in channels:
             poll.register(descriptor, select.POLLIN)
-        if not (ready := channels and poll.poll(None if timeout is None else min(timeout, 3600) * 1000)):
+        ready = poll.poll(None if timeout is None else min(timeout, 3600) * 1000)
+        if not ready:
             return None
         channel = channels[ready[0][0]]
-        job, result = self._busy.pop(channel), receive(channel)
+        job = self._busy.pop(channel)
+        result = receive(channel)
         if result is None:
-            with undisturbed():
-                code = self._bury(channel)
+            with interrupts_deferred():
+                code = self._reap(channel)
             how = f"was killed by signal {-code}" if code < 0 else f"exited with {code}"
             result = errored(job, f"Scrimmage's worker process {how} during the run")
         self._dispatch()
@@ -82,7 +89,7 @@ class Pool:
                 send(channel, self._queue[0])
             except OSError:
                 if idle:  # It died between two runs, which is not this run's failure.
-                    self._bury(idle)
+                    self._reap(idle)
                     continue
             self._busy[channel] = self._queue.popleft()
 
@@ -110,11 +117,13 @@ class Pool:
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
 
-    def _bury(self, channel: socket.socket) -> int:
+    def _reap(self, channel: socket.socket) -> int:
         """Waits for a worker's end, and removes what it left if that was not of its own accord. Its exit code."""
         channel.close()
         pid = self._pids.pop(channel)
-        if code := os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]):
+        _, status = os.waitpid(pid, 0)
+        code = os.waitstatus_to_exitcode(status)
+        if code:
             if self._adopt:
                 self._end_orphans()
             for folder in Path(temporary_root()).glob(f"{PREFIX}{pid}-*"):
@@ -125,19 +134,21 @@ class Pool:
         """Each one that is killed hands its own children to this process, so it takes rounds."""
         import psutil
 
-        spared, deadline = self._strangers | set(self._pids.values()), time.monotonic() + _SWEEP_SECONDS
+        spared = self._inherited | set(self._pids.values())
+        deadline = time.monotonic() + _SWEEP_SECONDS
         while time.monotonic() < deadline:
             orphans = [child for child in psutil.Process().children() if child.pid not in spared]
             if not orphans:
                 return
-            descendants.send([p for o in orphans for p in (o, *descendants.descendants(o.pid))], signal.SIGKILL)
+            below = [process for orphan in orphans for process in descendants.descendants(orphan.pid)]
+            descendants.send([*orphans, *below], signal.SIGKILL)
             for orphan in orphans:
                 os.waitpid(orphan.pid, os.WNOHANG)
             time.sleep(0.002)
 
 
 @contextmanager
-def undisturbed() -> Iterator[None]:
+def interrupts_deferred() -> Iterator[None]:
     """Holds Ctrl-C back until clean-up is done. If this one follows an earlier Ctrl-C, it is dropped."""
     interrupted = isinstance(sys.exception(), KeyboardInterrupt)
     before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)

@@ -11,6 +11,8 @@ from scrimmage.evidence.ledger import Ledgers, excused_in
 from scrimmage.history import Event, History, Result, RunFolder
 from scrimmage.history.evidence import Gap
 from scrimmage.history.history import uncollected
+from scrimmage.history.payloads.work import TaskCreated
+from scrimmage.history.views import run_info
 from scrimmage.report.summary import Summary
 from scrimmage.run.conclusion import conclude
 from scrimmage.scenario.environment import Command
@@ -57,7 +59,7 @@ def _conclude(folder: RunFolder, given: list[Test] | None, strict: bool) -> tupl
         history = _with_tasks(history, test.scenario, folder)
         test = replace(test, scenario=_with_checks_of(test.scenario, stored, history))
     scenario = replace(test.scenario, strict=strict or test.scenario.strict)
-    if history.info.get("mode") == "import":
+    if run_info(history).mode == "import":
         scenario = replace(scenario, run=None)  # A trace has no exit code to expect.
     result = conclude(history, scenario, folder)
     evidence = replace(result.evidence, gaps=unapplied + result.evidence.gaps)
@@ -65,9 +67,9 @@ def _conclude(folder: RunFolder, given: list[Test] | None, strict: bool) -> tupl
 
 
 def _test_for(history: History, folder: RunFolder, tests: list[Test]) -> Test:
-    name = history.info.get("name")
+    name = run_info(history).name
     by_name = [test for test in tests if test.scenario.name == name]
-    by_id = [test for test in tests if test.scenario.id == history.info.get("test_id")]
+    by_id = [test for test in tests if test.scenario.id == run_info(history).test_id]
     if same := by_name or by_id:
         return same[0]
     if len(tests) != 1:
@@ -80,8 +82,8 @@ def _with_checks_of(given: Scenario, stored: Scenario, history: History) -> Scen
     tasks = {name: replace(task, verify=_task_verify(stored, name)) for name, task in given.tasks.items()}
     return replace(
         given,
-        id=history.info.get("test_id", ""),
-        name=history.info.get("name", given.name),
+        id=run_info(history).test_id or "",
+        name=run_info(history).name or given.name,
         tasks=tasks or stored.tasks,
         **{key: getattr(stored, key) for key in ("agents", "roles", "board", "script", "events", "verify")},
     )
@@ -104,6 +106,9 @@ def _with_tasks(history: History, scenario: Scenario, folder: RunFolder) -> Hist
     """The history as if the scenario's tasks had been declared at its start. No event's `seq` changes."""
     if not (scenario.tasks and history.events):
         return history
-    declared = [Event(1, 0, "task.created", "scenario", None, n, {"needs": t.needs}) for n, t in scenario.tasks.items()]
-    rest = [event for event in history.events[1:] if (event.type, event.source) != ("task.created", "scenario")]
+    declared = [
+        Event(1, 0, TaskCreated.TYPE, "scenario", task=name, data=TaskCreated(task.needs).to_data())
+        for name, task in scenario.tasks.items()
+    ]
+    rest = [event for event in history.events[1:] if (event.type, event.source) != (TaskCreated.TYPE, "scenario")]
     return History([history.events[0], *declared, *rest], folder)

@@ -19,7 +19,7 @@ from scrimmage.report.tables import Table, as_csv, as_markdown
 from scrimmage.suite.merging import merge_suites
 
 if TYPE_CHECKING:
-    from scrimmage.judge.session import Judgement
+    from scrimmage.judge.labelling import Judgement
 
 
 class Contents(Struct, frozen=True):
@@ -78,7 +78,7 @@ def report_on(dirs: Sequence[str], contents: Contents, files: Files, warn: Calla
 
 def _judged(runs: list[Run], model: str, url: str | None, warn: Callable[[str], None]) -> "Judgement":
     from scrimmage.judge.client import Client
-    from scrimmage.judge.session import judge_runs
+    from scrimmage.judge.labelling import judge_runs
 
     with closing(Client.configured(model, url)) as client:
         judgement = judge_runs(client, [run.folder for run in runs])

@@ -2,7 +2,8 @@
 
 from scrimmage.checks.registry import always_on
 from scrimmage.errors import UsageError
-from scrimmage.history import Event, History, Result
+from scrimmage.history import History, Result
+from scrimmage.history.payloads.models import ModelFailed
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.policy import Condition
 
@@ -50,18 +51,20 @@ def conditions_of(result: Result) -> set[Condition]:
     found: set[Condition] = {"transient_error"} if _was_transient(result) else set()
     if "timeout" in kinds:
         return found | {"timeout"}
-    return found | {_MISMATCHES[name] for f in result.failures if (name := f.check.partition(".")[0]) in _MISMATCHES}
+    checks = {failure.check.partition(".")[0] for failure in result.failures}
+    return found | {_MISMATCHES[check] for check in checks if check in _MISMATCHES}
 
 
 def _was_transient(result: Result) -> bool:
     if result.status == "ERROR" or any(f.check == "exit_code" and f.actual == _EX_TEMPFAIL for f in result.failures):
         return True
     try:
-        return any(map(_provider_faltered, History.load(result.dir).of("model.failed")))
+        return any(map(_provider_faltered, ModelFailed.all(History.load(result.dir))))
     except UsageError:
         return False
 
 
-def _provider_faltered(failed: Event) -> bool:
-    status = failed.data.get("status")
-    return failed.data.get("fault") is None and isinstance(status, int) and (status in (408, 429) or status >= 500)
+def _provider_faltered(failed: ModelFailed) -> bool:
+    if failed.fault is not None or failed.status is None:
+        return False
+    return failed.status in (408, 429) or failed.status >= 500

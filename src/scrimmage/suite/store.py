@@ -6,6 +6,8 @@ import re
 import sys
 import time
 import weakref
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -46,8 +48,7 @@ class Store:
         encoding = sys.getfilesystemencoding()
         slug = re.sub(r"[^\w-]+", "-", test).encode(encoding, "ignore")[:150].decode(encoding, "ignore").strip("-")
         stem = ".".join([slug or "test", *rest])
-        names = (f"{stem}.{number}" if number > 1 else stem for number in count(1))
-        name = next(name for name in names if name.casefold() not in self._taken)
+        name = next(name for name in _numbered(stem, ".") if name.casefold() not in self._taken)
         self._taken.add(name.casefold())
         return os.path.join(self.path, name)
 
@@ -56,13 +57,18 @@ def new_folder(project: Path = Path()) -> str:
     """A folder in the project's .scrimmage, named after the present time."""
     root = project / DEFAULT_ROOT
     root.mkdir(exist_ok=True)
-    if not (ignore := root / ".gitignore").exists():
+    ignore = root / ".gitignore"
+    if not ignore.exists():
         ignore.write_text("*\n")
-    stamp, number = time.strftime("%Y%m%d-%H%M%S"), 1
+    names = _numbered(time.strftime("%Y%m%d-%H%M%S"), "-")
     while True:
-        folder = root / (f"{stamp}-{number}" if number > 1 else stamp)
-        try:
+        folder = root / next(names)
+        with suppress(FileExistsError):
             folder.mkdir()
             return str(folder)
-        except FileExistsError:
-            number += 1
+
+
+def _numbered(stem: str, separator: str) -> Iterator[str]:
+    yield stem
+    for number in count(2):
+        yield f"{stem}{separator}{number}"

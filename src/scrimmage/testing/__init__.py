@@ -27,7 +27,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    for module in ("waiting", "gateway", "backends", "board") if name in __all__ else ():
-        if found := getattr(import_module(f"{__name__}.{module}"), name, None):
-            return found
+    if name in __all__:
+        for module in ("waiting", "gateway", "backends", "board"):
+            if found := getattr(import_module(f"{__name__}.{module}"), name, None):
+                return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

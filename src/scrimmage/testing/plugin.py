@@ -138,12 +138,14 @@ def pytest_runtest_call(item: pytest.Item) -> None:
     gateway = item.stash.get(_GATEWAY, None)
     if gateway is None or item.get_closest_marker("scrimmage_unanswered"):
         return
+    from scrimmage.history.payloads.run import ObservedFailure, ObservedWarning
+
     history = gateway.history
-    if unanswered := [event.data["message"] for event in history.of("observed.failure")]:
+    if unanswered := [failure.message for failure in ObservedFailure.all(history)]:
         fix = "Script an answer, or mark the test with scrimmage_unanswered if it means this."
         pytest.fail("\n".join(["The test went on after a request that got no answer:", *unanswered, fix]), False)
-    for event in history.of("observed.warning"):
-        warnings.warn(event.data["message"], stacklevel=1)
+    for warning in ObservedWarning.all(history):
+        warnings.warn(warning.message, stacklevel=1)
 
 
 @pytest.fixture

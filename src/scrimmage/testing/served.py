@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar
 
 from scrimmage.history import FORMAT, History, Log, RunFolder
+from scrimmage.history.payloads.run import RunStarted
 from scrimmage.web import Site
 
 T = TypeVar("T")
@@ -24,7 +25,7 @@ class Served:
         with ExitStack() as stack:
             self._log = Log(RunFolder(stack.enter_context(TemporaryDirectory(prefix="scrimmage-kit-"))))
             stack.callback(self._log.close)
-            self._log.add("run.started", {"format": FORMAT})
+            self._log.write(RunStarted(FORMAT))
             self._loop = asyncio.new_event_loop()
             stack.callback(self._loop.close)
             thread = threading.Thread(target=self._loop.run_forever, name="scrimmage", daemon=True)

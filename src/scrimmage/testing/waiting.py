@@ -26,7 +26,8 @@ def wait_for(condition: Callable[[], T], timeout: float = 5, interval: float = 0
             last = f"returned {value!r}"
         except AssertionError as error:
             last = f"failed: {error}"
-        if (left := deadline - time.monotonic()) <= 0:
+        left = deadline - time.monotonic()
+        if left <= 0:
             raise TimeoutError(f"waited {timeout:g} s for {what or _source(condition)}; it last {last}")
         time.sleep(min(interval, left))
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from scrimmage.text.json_text import as_text
 from scrimmage.traces.spans import Span
 from scrimmage.wire.model import Message, Tool, ToolCall
 
@@ -20,30 +21,37 @@ def parsed(value: Any) -> Any:
     return value
 
 
-def as_text(value: Any) -> str:
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def first(fields: Any, *keys: str) -> Any:
     """The first of these keys that holds something."""
-    if isinstance(fields, dict):
-        for key in keys:
-            if (value := fields.get(key)) is not None and value != "":
-                return value
+    if not isinstance(fields, dict):
+        return None
+    for key in keys:
+        value = fields.get(key)
+        if value is not None and value != "":
+            return value
     return None
+
+
+def text_at(fields: Any, *keys: str) -> str:
+    """As `first`, but as text, which is empty if no key holds anything."""
+    return _text_of(first(fields, *keys))
+
+
+def _text_of(value: Any) -> str:
+    return "" if value is None else as_text(value)
 
 
 def prompt_of(span: Span) -> tuple[str, list[Message]]:
     """The system prompt and the conversation."""
     found = span.attributes
     adk = parsed(found.get("gcp.vertex.agent.llm_request"))
-    notes = [
-        {"role": note.name.split(".")[1], **note.attributes}
-        for note in span.notes
-        if note.name.startswith("gen_ai.") and note.name.endswith(".message")
+    in_events = [
+        {"role": event.name.split(".")[1], **event.attributes}
+        for event in span.events
+        if event.name.startswith("gen_ai.") and event.name.endswith(".message")
     ]
     raw = _items(found.get("gen_ai.input.messages")) or _numbered(found, "llm.input_messages", "gen_ai.prompt")
-    raw = raw or _items(first(adk, "contents")) or notes
+    raw = raw or _items(first(adk, "contents")) or in_events
     stated = first(found, "gen_ai.system_instructions") or first(first(adk, "config"), "system_instruction")
     system = [_text(stated)] if stated else []
     messages: list[Message] = []
@@ -60,10 +68,10 @@ def reply_of(span: Span) -> Message:
     adk = parsed(found.get("gcp.vertex.agent.llm_response"))
     raw = _items(found.get("gen_ai.output.messages")) or _numbered(found, "llm.output_messages", "gen_ai.completion")
     raw = raw or _items(first(adk, "content"))
-    raw = raw or [
-        {"content": first(n.attributes, "message", "content")} for n in span.notes if n.name == "gen_ai.choice"
-    ]
-    if not raw and (output := found.get("gen_ai.output")):
+    choices = [event for event in span.events if event.name == "gen_ai.choice"]
+    raw = raw or [{"content": first(choice.attributes, "message", "content")} for choice in choices]
+    output = found.get("gen_ai.output")
+    if output and not raw:
         calls = [item for item in _items(output) if "tool.name" in item]
         raw = [{"tool_calls": calls} if calls else {"content": as_text(output)}]
     parts = [message for entry in raw for message in _messages(_unwrapped(entry) | {"role": "assistant"})]
@@ -74,12 +82,14 @@ def reply_of(span: Span) -> Message:
 def tools_of(span: Span) -> list[Tool]:
     raw = _items(span.attributes.get("gen_ai.tool.definitions"))
     raw = raw or _numbered(span.attributes, "llm.tools", "llm.request.functions")
-    listed = (parsed(first(entry.get("tool"), "json_schema")) or entry for entry in raw)
-    return [
-        Tool(str(name), as_text(first(tool, "description")), parsed(first(tool, "parameters", "input_schema")))
-        for entry in listed
-        if (name := first(tool := first(entry, "function") or entry, "name"))
-    ]
+    tools = []
+    for entry in raw:
+        definition = parsed(first(entry.get("tool"), "json_schema")) or entry
+        function = first(definition, "function") or definition
+        if name := first(function, "name"):
+            parameters = parsed(first(function, "parameters", "input_schema"))
+            tools.append(Tool(str(name), text_at(function, "description"), parameters))
+    return tools
 
 
 def _items(value: Any) -> list[dict[str, Any]]:
@@ -88,7 +98,9 @@ def _items(value: Any) -> list[dict[str, Any]]:
     if isinstance(value, dict):
         numbered = all(key.isdecimal() and len(key) < 10 for key in value)
         value = [value[key] for key in sorted(value, key=int)] if numbered else [value]
-    return [item for item in map(parsed, value) if isinstance(item, dict)] if isinstance(value, list) else []
+    if not isinstance(value, list):
+        return []
+    return [item for item in map(parsed, value) if isinstance(item, dict)]
 
 
 def _numbered(attributes: dict[str, Any], *prefixes: str) -> list[dict[str, Any]]:
@@ -97,18 +109,20 @@ def _numbered(attributes: dict[str, Any], *prefixes: str) -> list[dict[str, Any]
         tree: dict[str, Any] = {}
         for key, value in attributes.items():
             if key.startswith(f"{prefix}."):
-                *path, last = key[len(prefix) + 1 :].split(".", 10)
-                node = tree
-                for step in path:
-                    node = node[step] if isinstance(node.get(step), dict) else node.setdefault(step, {})
-                    if not isinstance(node, dict):
-                        break
-                else:
-                    node[last] = value
+                _put(tree, key[len(prefix) + 1 :].split(".", 10), value)
         numbered = {key: value for key, value in tree.items() if key.isdecimal()}
         if found := _items(numbered or attributes.get(prefix)):
             return found
     return []
+
+
+def _put(tree: dict[str, Any], path: list[str], value: Any) -> None:
+    """It is dropped if the path leads through another value."""
+    for key in path[:-1]:
+        tree = tree.setdefault(key, {})
+        if not isinstance(tree, dict):
+            return
+    tree[path[-1]] = value
 
 
 def _unwrapped(entry: dict[str, Any]) -> dict[str, Any]:
@@ -122,7 +136,9 @@ def _parts(content: Any) -> list[dict[str, Any]]:
     known = ("type", "text", "function_call", "function_response", "toolUse", "toolResult")
     # Text that merely is JSON, such as a structured answer, stays text.
     is_parts = parts and all(first(part, *known) is not None for part in parts)
-    return parts if is_parts and not str(content).startswith('{"') else [{"text": as_text(content)}]
+    if is_parts and not str(content).startswith('{"'):
+        return parts
+    return [{"text": _text_of(content)}]
 
 
 def _text(content: Any) -> str:
@@ -134,23 +150,26 @@ def _messages(entry: dict[str, Any]) -> Iterator[Message]:
     content = first(entry, "parts", "content", "contents")
     calls = [_call(_unwrapped(call)) for call in _items(entry.get("tool_calls"))]
     for part in _parts(content):
-        kind = part.get("type")
-        if use := part if kind in ("tool_call", "tool_use") else first(part, "function_call", "toolUse"):
+        if use := _part_of_kind(part, ("tool_call", "tool_use"), ("function_call", "toolUse")):
             calls.append(_call(use))
-        elif result := (
-            part if kind in ("tool_call_response", "tool_result") else first(part, "function_response", "toolResult")
-        ):
-            id = first(result, "id", "tool_use_id", "toolUseId")
-            yield Message("tool", as_text(first(result, "response", "result", "content")), call_id=as_text(id) or None)
-    role, text = str(entry.get("role")).lower(), _text(content)
+        elif result := _part_of_kind(part, ("tool_call_response", "tool_result"), ("function_response", "toolResult")):
+            id = text_at(result, "id", "tool_use_id", "toolUseId")
+            yield Message("tool", text_at(result, "response", "result", "content"), call_id=id or None)
+    role = str(entry.get("role")).lower()
+    text = _text(content)
     if role == "tool" and text:
-        yield Message("tool", text, call_id=as_text(first(entry, "tool_call_id", "id")) or None)
+        yield Message("tool", text, call_id=text_at(entry, "tool_call_id", "id") or None)
     elif text or calls:
         yield Message("assistant" if role in _ASSISTANT else "user", text, calls)
+
+
+def _part_of_kind(part: dict[str, Any], types: tuple[str, ...], wrappers: tuple[str, ...]) -> Any:
+    """A part names its kind in `type`, or else by the one key that wraps it."""
+    return part if part.get("type") in types else first(part, *wrappers)
 
 
 def _call(raw: Any) -> ToolCall:
     function = first(raw, "function") or raw
     args = parsed(first(function, "arguments", "args", "input", "tool.args"))
-    name = as_text(first(function, "name", "tool.name"))
-    return ToolCall(as_text(first(raw, "id", "toolUseId")), name, {} if args is None else args)
+    name = text_at(function, "name", "tool.name")
+    return ToolCall(text_at(raw, "id", "toolUseId"), name, {} if args is None else args)

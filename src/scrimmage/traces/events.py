@@ -1,159 +1,120 @@
 """Writes what spans say as the events that the gateway would have written."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
-from typing import Any
-
-from msgspec import Struct
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from operator import itemgetter
 
 from scrimmage.history import Log
+from scrimmage.history.lenient import number
+from scrimmage.history.payload import Payload
+from scrimmage.history.payloads.models import (
+    ModelFailed,
+    ModelReplied,
+    ModelRequested,
+    TokenUsage,
+    ToolCalled,
+    ToolReturned,
+)
 from scrimmage.history.tool_results import is_error_report
 from scrimmage.history.vocabulary import TRACE
-from scrimmage.metrics.values import number
-from scrimmage.traces.content import as_text, first, parsed, prompt_of, reply_of, tools_of
-from scrimmage.traces.spans import Note
-from scrimmage.traces.steps import Step
-from scrimmage.wire.model import Message, Reply, ToolCall, Usage
+from scrimmage.traces.calls import TracedModelCall, TracedToolCall, tool_calls_in
+from scrimmage.traces.content import first, parsed, text_at, tools_of
+from scrimmage.traces.operations import Operation
+from scrimmage.traces.spans import Span, SpanEvent
+from scrimmage.wire.model import Reply, Usage
 
 _START = 500
-_ARGUMENTS = ("gen_ai.tool.call.arguments", "gen_ai.tool.args", "gcp.vertex.agent.tool_call_args", "input.value")
+"""How much of a text an event holds."""
+_STATUS = ("http.response.status_code", "http.status_code", "error.type")
 _RESULT = ("gen_ai.tool.call.result", "gen_ai.output", "gcp.vertex.agent.tool_response", "output.value")
 
 
-class Exchange(Struct, eq=False):
-    """A model step with its content."""
-
-    step: Step
-    system: str
-    messages: list[Message]
-    reply: Message
-    seq: int = 0
-    call: int = 0
-
-    @classmethod
-    def of(cls, step: Step) -> "Exchange":
-        spans = [step.span, *step.wrappers]
-        system, messages = next((found for span in spans if any(found := prompt_of(span))), ("", []))
-        replies = (reply for span in spans if (reply := reply_of(span)).text or reply.calls)
-        return cls(step, system, messages, next(replies, Message("assistant")))
-
-    @property
-    def text(self) -> str:
-        return next((message.text for message in reversed(self.messages) if message.role == "user"), "")
-
-
-class _Use(Struct):
-    """A tool call, as a model asked for it, as a span shows it run, or both."""
-
-    agent: str | None
-    call: ToolCall
-    asker: Exchange | None = None
-    step: Step | None = None
-
-
-def write_calls(log: Log, steps: list[Step], origin: int) -> None:
+def write_calls(log: Log, operations: list[Operation], origin: int) -> None:
     """`origin` is the moment at which the run's clock is zero."""
-    exchanges = [Exchange.of(step) for step in steps if step.kind == "model"]
-    writer = _Writer(log, origin)
-    moments: list[tuple[int, Any, Any]] = []
-    for exchange in exchanges:
-        span = exchange.step.span
-        moments += [(span.start, writer.requested, exchange), (span.end, writer.answered, exchange)]
-    for use in _uses(steps, exchanges):
-        if use.step:
-            moments += [(use.step.span.start, writer.called, use), (use.step.span.end, writer.returned, use)]
+    writer = _Writer(log)
+    writes: list[tuple[int, Callable[[float], None]]] = []
+    model_calls = [TracedModelCall.of(operation) for operation in operations if operation.kind == "model"]
+    for call in model_calls:
+        writes.append((call.operation.span.start, partial(writer.requested, call)))
+        writes.append((call.operation.span.end, partial(writer.answered, call)))
+    for use in tool_calls_in(operations, model_calls):
+        if use.operation:
+            writes.append((use.operation.span.start, partial(writer.called, use)))
+            writes.append((use.operation.span.end, partial(writer.returned, use, use.operation.span)))
         elif use.asker:
-            moments.append((use.asker.step.span.end, writer.called, use))
-    for step in steps:
-        moments += [(note.time, writer.noted, (step, note)) for note in step.span.notes if note.name in TRACE]
-    for time, write, subject in sorted(moments, key=lambda moment: moment[0]):
-        writer.time = time
-        write(subject)
-
-
-def _uses(steps: list[Step], exchanges: list[Exchange]) -> Iterator[_Use]:
-    """Joins each call that a reply asks for to its span: by id, or else to the next span of that agent and tool."""
-    asked = [_Use(e.step.agent, call, e) for e in exchanges for call in e.reply.calls if call.name]
-    by_id = {use.call.id: use for use in asked if use.call.id}
-    by_name: dict[tuple[str | None, str], deque[_Use]] = defaultdict(deque)
-    for use in asked:
-        by_name[use.agent, use.call.name].append(use)
-    for step in (step for step in steps if step.kind == "tool"):
-        id = as_text(first(step.span.attributes, "gen_ai.tool.call.id", "tool.id", "tool_call.id"))
-        queue = by_name[step.agent, step.name]
-        while queue and queue[0].step:
-            queue.popleft()
-        earlier = queue[0] if queue and queue[0].asker and queue[0].asker.step.span.start <= step.span.start else None
-        if (found := by_id.get(id) or earlier) and not found.step:
-            found.step = step
-        else:
-            args = parsed(first(step.span.attributes, *_ARGUMENTS))
-            yield _Use(step.agent, ToolCall(id, step.name, {} if args is None else args), step=step)
-    yield from asked
+            writes.append((use.asker.operation.span.end, partial(writer.called, use)))
+    for operation in operations:
+        for event in operation.span.events:
+            if event.name in TRACE:
+                writes.append((event.time, partial(writer.reported, event, operation.agent)))
+    for moment, write in sorted(writes, key=itemgetter(0)):
+        write(max(moment - origin, 0) / 1e9)
 
 
 class _Writer:
-    def __init__(self, log: Log, origin: int) -> None:
-        self.time = self._origin = origin
+    """Each method writes one event, at the run's time `t`."""
+
+    def __init__(self, log: Log) -> None:
         self._log = log
-        self._calls: Counter[str | None] = Counter()
+        self._counts: Counter[str | None] = Counter()
+        self._numbers: dict[TracedModelCall, int] = {}
+        """Each call's place among its agent's calls."""
+        self._seqs: dict[TracedModelCall | None, int] = {}
 
-    def requested(self, exchange: Exchange) -> None:
-        step, log = exchange.step, self._log
-        self._calls[step.agent] += 1
-        exchange.call, tools = self._calls[step.agent], tools_of(step.span)
-        data = {
-            "call": exchange.call,
-            "protocol": "trace",
-            "model": step.name,
-            "stream": False,
-            "lane": "main",
-            "conversation": as_text(step.span.attributes.get("gen_ai.conversation.id")) or step.span.trace,
-            "text": exchange.text[:_START],
-            "system": log.keep(exchange.system) if exchange.system else None,
-            "tools": log.keep(tools) if tools else None,
-            "messages": log.keep_list(exchange.messages),
-        }
-        exchange.seq = self._add("model.requested", step.agent, data)
+    def requested(self, call: TracedModelCall, t: float) -> None:
+        operation = call.operation
+        self._counts[operation.agent] += 1
+        self._numbers[call] = self._counts[operation.agent]
+        tools = tools_of(operation.span)
+        request = ModelRequested(
+            call=self._numbers[call],
+            protocol="trace",
+            model=operation.name,
+            stream=False,
+            lane="main",
+            conversation=text_at(operation.span.attributes, "gen_ai.conversation.id") or operation.span.trace,
+            text=call.text[:_START],
+            system=self._log.keep(call.system) if call.system else None,
+            tools=self._log.keep(tools) if tools else None,
+            messages=self._log.keep_list(call.messages),
+        )
+        self._seqs[call] = self._write(request, operation.agent, t)
 
-    def answered(self, exchange: Exchange) -> None:
-        step, said = exchange.step, exchange.reply
-        data: dict[str, Any] = {"request": exchange.seq, "call": exchange.call}
-        if step.span.error and not step.usage:
-            status = number(first(step.span.attributes, "http.response.status_code", "http.status_code", "error.type"))
-            self._add(
-                "model.failed", step.agent, data | {"status": int(status or 0) % 1000, "message": step.span.error}
-            )
+    def answered(self, call: TracedModelCall, t: float) -> None:
+        operation = call.operation
+        span = operation.span
+        if span.error and not operation.usage:
+            status = int(number(first(span.attributes, *_STATUS)) or 0) % 1000
+            self._write(ModelFailed(self._seqs[call], self._numbers[call], status, span.error), operation.agent, t)
             return
-        reply = Reply(said.text, said.calls, usage=step.usage or Usage())
-        data |= {"model": step.name, "usage": reply.usage, "latency_ms": (step.span.end - step.span.start) / 1e6}
-        self._add("model.replied", step.agent, data | {"text": reply.text[:_START], "reply": self._log.keep(reply)})
+        usage = operation.usage or Usage()
+        replied = ModelReplied(
+            request=self._seqs[call],
+            call=self._numbers[call],
+            model=operation.name,
+            usage=TokenUsage(usage.input_tokens, usage.output_tokens, usage.cached_tokens),
+            latency_ms=(span.end - span.start) / 1e6,
+            text=call.reply.text[:_START],
+            reply=self._log.keep(Reply(call.reply.text, call.reply.calls, usage=usage)),
+        )
+        self._write(replied, operation.agent, t)
 
-    def called(self, use: _Use) -> None:
-        data = {"tool": use.call.name, "id": _id(use), "args": use.call.args, "request": use.asker and use.asker.seq}
-        self._add("tool.called", use.agent, data)
+    def called(self, use: TracedToolCall, t: float) -> None:
+        self._write(ToolCalled(use.call.name, use.id, use.call.args, self._seqs.get(use.asker)), use.agent, t)
 
-    def returned(self, use: _Use) -> None:
-        assert use.step
-        span = use.step.span
-        result = as_text(first(span.attributes, *_RESULT)) or span.error or ""
+    def returned(self, use: TracedToolCall, span: Span, t: float) -> None:
+        result = text_at(span.attributes, *_RESULT) or span.error or ""
         failed = span.error is not None or is_error_report(result)
-        data = {"tool": use.call.name, "id": _id(use), "result": result[:_START], "is_error": failed}
-        self._add("tool.returned", use.agent, data)
+        self._write(ToolReturned(use.call.name, use.id, result[:_START], failed), use.agent, t)
 
-    def noted(self, subject: tuple[Step, Note]) -> None:
-        step, note = subject
-        data = {key: parsed(value) for key, value in note.attributes.items()}
-        agent, task = as_text(data.pop("agent", None)) or step.agent, as_text(data.pop("task", None)) or None
-        self._log.add(note.name, data, source="trace", agent=agent, task=task, t=self._t)
+    def reported(self, event: SpanEvent, agent: str | None, t: float) -> None:
+        """An event of the team's own, which it added to a span."""
+        fields = {key: parsed(value) for key, value in event.attributes.items()}
+        agent = text_at(fields, "agent") or agent
+        task = text_at(fields, "task") or None
+        data = {key: value for key, value in fields.items() if key not in ("agent", "task")}
+        self._log.add(event.name, data, source="trace", agent=agent, task=task, t=t)
 
-    @property
-    def _t(self) -> float:
-        return max(self.time - self._origin, 0) / 1e9
-
-    def _add(self, type: str, agent: str | None, data: dict[str, Any]) -> int:
-        return self._log.add(type, data, source="trace", agent=agent or "main", t=self._t).seq
-
-
-def _id(use: _Use) -> str:
-    return use.call.id or (use.step.span.id if use.step else "")
+    def _write(self, payload: Payload, agent: str | None, t: float) -> int:
+        return self._log.write(payload, source="trace", agent=agent or "main", t=t).seq

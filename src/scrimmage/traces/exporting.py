@@ -9,13 +9,18 @@ from typing import Any
 from scrimmage import __version__
 from scrimmage.history import Event, History, Result
 from scrimmage.history.models import vendor
+from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
+from scrimmage.history.views import ModelCall, ToolUse, model_calls, tool_calls
 from scrimmage.metrics.clock import started_at
-from scrimmage.traces.content import as_text
+from scrimmage.text.json_text import as_text
 
 Json = dict[str, Any]
 
-_INTERNAL, _CLIENT, _ERROR = 1, 3, 2
-_CALLS = ("model.requested", "model.replied", "model.failed", "tool.called", "tool.returned")
+# OTLP's numbers for two kinds of span, and for a status.
+_INTERNAL = 1
+_CLIENT = 3
+_ERROR = 2
+_CALLS = (ModelRequested.TYPE, ModelReplied.TYPE, ModelFailed.TYPE, ToolCalled.TYPE, ToolReturned.TYPE)
 _PROVIDERS = {"google": "gcp.gemini", "mistral": "mistral_ai", "xai": "x_ai"}
 
 
@@ -41,7 +46,7 @@ def to_protobuf(request: Json) -> bytes:
 
 
 class _Exporter:
-    """One span for the run, under it one for each agent, and under those their calls. Other events are noted."""
+    """One span for the run, under it one for each agent, and under those their calls. The rest are span events."""
 
     def __init__(self, history: History) -> None:
         self._history = history
@@ -66,62 +71,60 @@ class _Exporter:
         broken = "; ".join(f"{failure.check}: {failure.message}" for failure in result.failures)
         end = max((event.t for event in self._history), default=0)
         root = self._span("run", None, f"invoke_workflow {result.name}", 0, end, about, broken)
-        yield root | self._notes(by_agent.pop(None, []))
+        yield root | self._events(by_agent.pop(None, []))
         for agent, events in by_agent.items():
             about = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": agent}
             times = [event.t for event in events]
             span = self._span(f"agent {agent}", "run", f"invoke_agent {agent}", min(times), max(times), about)
-            yield span | self._notes(events)
-        yield from self._calls()
+            yield span | self._events(events)
+        yield from map(self._model, model_calls(self._history))
+        yield from map(self._tool, tool_calls(self._history))
 
-    def _calls(self) -> Iterator[Json]:
-        answers = {str(e.data.get("request")): e for e in self._history.of("model.replied", "model.failed")}
-        for request in self._history.of("model.requested"):
-            yield self._model(request, answers.get(str(request.seq)))
-        returns: dict[str, Event] = {}
-        for event in reversed(self._history.of("tool.called", "tool.returned")):
-            if event.type == "tool.returned":
-                returns[str(event.data.get("id"))] = event
-            else:
-                yield self._tool(event, returns.pop(str(event.data.get("id")), None))
-
-    def _model(self, request: Event, answer: Event | None) -> Json:
-        history, asked, got = self._history, request.data, answer.data if answer else {}
-        model, usage = as_text(asked.get("model")), got.get("usage") or {}
-        system, reply, tools = (
-            history.content(id) for id in (asked.get("system"), got.get("reply"), asked.get("tools"))
-        )
-        maker = vendor(model) or "unknown"
+    def _model(self, call: ModelCall) -> Json:
+        history = self._history
+        request = call.request
+        system = history.content(request.system)
+        tools = history.content(request.tools)
+        maker = vendor(request.model) or "unknown"
         about = {
             "gen_ai.operation.name": "chat",
             "gen_ai.provider.name": _PROVIDERS.get(maker, maker),
-            "gen_ai.request.model": model,
-            "gen_ai.conversation.id": as_text(asked.get("conversation")) or None,
-            "gen_ai.usage.input_tokens": usage.get("input_tokens"),
-            "gen_ai.usage.output_tokens": usage.get("output_tokens"),
-            "gen_ai.usage.cache_read.input_tokens": usage.get("cached_tokens") or None,
+            "gen_ai.request.model": request.model,
+            "gen_ai.conversation.id": request.conversation or None,
             "gen_ai.system_instructions": system and [{"type": "text", "content": system}],
             "gen_ai.tool.definitions": tools and [{"type": "function", **tool} for tool in tools],
-            "gen_ai.input.messages": [_message(each) for each in history.content_list(asked.get("messages"))] or None,
-            "gen_ai.output.messages": reply and [_answer(reply)],
+            "gen_ai.input.messages": [_message(each) for each in history.content_list(request.messages)] or None,
         }
         error = None
-        if answer is None or answer.type == "model.failed":
-            error, about["error.type"] = got.get("message") or "no reply", str(got.get("status") or "_OTHER")
-        return self._call(request, answer, f"chat {model}", about, error) | {"kind": _CLIENT}
+        if call.reply:
+            usage = call.reply.usage
+            reply = history.content(call.reply.reply)
+            about["gen_ai.usage.input_tokens"] = usage.input_tokens
+            about["gen_ai.usage.output_tokens"] = usage.output_tokens
+            about["gen_ai.usage.cache_read.input_tokens"] = usage.cached_tokens or None
+            about["gen_ai.output.messages"] = reply and [_answer(reply)]
+        elif call.failure:
+            error = call.failure.message or "no reply"
+            about["error.type"] = str(call.failure.status or "_OTHER")
+        else:
+            error = "no reply"
+            about["error.type"] = "_OTHER"
+        return self._call(call.event, call.answer, f"chat {request.model}", about, error) | {"kind": _CLIENT}
 
-    def _tool(self, call: Event, result: Event | None) -> Json:
-        got = result.data if result else {}
+    def _tool(self, use: ToolUse) -> Json:
         about = {
             "gen_ai.operation.name": "execute_tool",
-            "gen_ai.tool.name": call.data.get("tool"),
-            "gen_ai.tool.call.id": call.data.get("id"),
-            "gen_ai.tool.call.arguments": call.data.get("args"),
-            "gen_ai.tool.call.result": got.get("result"),
-            "error.type": "tool_error" if got.get("is_error") else None,
+            "gen_ai.tool.name": use.call.tool,
+            "gen_ai.tool.call.id": use.call.id,
+            "gen_ai.tool.call.arguments": use.call.args,
         }
-        error = as_text(got.get("result")) or "error" if got.get("is_error") else None
-        return self._call(call, result, f"execute_tool {call.data.get('tool')}", about, error)
+        error = None
+        if use.result:
+            about["gen_ai.tool.call.result"] = use.result.result
+            if use.result.is_error:
+                about["error.type"] = "tool_error"
+                error = use.result.result or "error"
+        return self._call(use.event, use.returned, f"execute_tool {use.call.tool}", about, error)
 
     def _call(self, start: Event, end: Event | None, name: str, about: Json, error: str | None) -> Json:
         parent = "run" if start.agent is None else f"agent {start.agent}"
@@ -143,14 +146,12 @@ class _Exporter:
             "status": {"code": _ERROR, "message": error} if error else {},
         }
 
-    def _notes(self, events: list[Event]) -> Json:
-        return {
-            "events": [
-                {"name": e.type, "timeUnixNano": self._time(e.t), "attributes": _attributes(e.data | {"task": e.task})}
-                for e in events
-                if e.type not in _CALLS
-            ]
-        }
+    def _events(self, events: list[Event]) -> Json:
+        return {"events": [self._event(event) for event in events if event.type not in _CALLS]}
+
+    def _event(self, event: Event) -> Json:
+        attributes = _attributes(event.data | {"task": event.task})
+        return {"name": event.type, "timeUnixNano": self._time(event.t), "attributes": attributes}
 
     def _id(self, key: str) -> str:
         return sha256(f"{self._trace} {key}".encode()).hexdigest()[:16]
@@ -185,4 +186,6 @@ def _value(value: Any) -> Json:
         return {"boolValue": value}
     if isinstance(value, int) and abs(value) < 2**63:
         return {"intValue": str(value)}
-    return {"doubleValue": value} if isinstance(value, float) else {"stringValue": as_text(value)}
+    if isinstance(value, float):
+        return {"doubleValue": value}
+    return {"stringValue": as_text(value)}

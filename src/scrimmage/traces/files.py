@@ -12,8 +12,17 @@ from scrimmage.traces.spans import NotATrace, Span, fold, read_span
 LIMIT = 256 * 2**20
 """The most bytes that are read, once unpacked."""
 
-_HOLDERS = {"resourcespans", "batches", "scopespans", "instrumentationlibraryspans", "spans", "data", "trace", "traces"}
-_HOLDERS |= {"result"}
+_HOLDERS = {
+    "resourcespans",
+    "batches",
+    "scopespans",
+    "instrumentationlibraryspans",
+    "spans",
+    "data",
+    "trace",
+    "traces",
+    "result",
+}
 """The keys under which OTLP, Tempo, Jaeger and plain dumps keep what is further down."""
 _SPACE = re.compile(r"\s*")
 
@@ -25,7 +34,8 @@ def read_spans(raw: bytes) -> list[Span]:
     try:
         text = decode_text(raw).lstrip()
     except UnicodeDecodeError as error:
-        text, why = "", f"it is not Unicode text (byte {error.start} is 0x{raw[error.start]:02x}), nor OTLP protobuf"
+        text = ""
+        why = f"it is not Unicode text (byte {error.start} is 0x{raw[error.start]:02x}), nor OTLP protobuf"
     else:
         why = f"it starts with {text[:16]!r}, so it is neither JSON nor OTLP protobuf" if text else "it is empty"
     if text.startswith(("{", "[")):

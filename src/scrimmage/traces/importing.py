@@ -1,58 +1,60 @@
 """Makes a stored run's history from trace files."""
 
-import time
-from collections.abc import Iterable
+from datetime import UTC, datetime
 from pathlib import Path
 
 from scrimmage import __version__
 from scrimmage.errors import UsageError
 from scrimmage.history import FORMAT, Log
+from scrimmage.history.payloads.run import RunFinished, RunStarted
 from scrimmage.history.vocabulary import TRACE
 from scrimmage.scenario.model import Scenario
+from scrimmage.text.times import format_iso
 from scrimmage.traces.events import write_calls
 from scrimmage.traces.files import LIMIT, read_spans
+from scrimmage.traces.operations import Operation, operations_of
 from scrimmage.traces.spans import NotATrace, Span
-from scrimmage.traces.steps import Step, steps_of
 
 _KNOWN = "OTLP (JSON or protobuf), Tempo, Jaeger and lists of spans"
 
 
-def read_steps(files: list[Path]) -> list[Step]:
-    steps = steps_of(span for file in files for span in _spans(file))
-    if not any(step.kind != "other" or _has_events(step.span) for step in steps):
+def read_operations(files: list[Path]) -> list[Operation]:
+    operations = operations_of(span for file in files for span in _spans(file))
+    if not any(operation.kind != "other" or _has_events(operation.span) for operation in operations):
         raise UsageError(
-            f"{', '.join(map(str, files))}: none of its {len(steps)} spans is of an agent, a model or a tool; "
+            f"{', '.join(map(str, files))}: none of its {len(operations)} spans is of an agent, a model or a tool; "
             "Scrimmage reads the attributes of OpenTelemetry GenAI and OpenInference"
         )
-    return steps
+    return operations
 
 
-def agents_of(steps: Iterable[Step]) -> list[str]:
+def agents_of(operations: list[Operation]) -> list[str]:
     """Those who did something. Frameworks also label workflows, routers and proxies as agents."""
-    steps = list(steps)
-    acting = [step for step in steps if step.kind in ("model", "tool")]
-    return list(dict.fromkeys(step.agent or "main" for step in acting or [s for s in steps if s.kind == "agent"]))
+    acting = [operation for operation in operations if operation.kind in ("model", "tool")]
+    acting = acting or [operation for operation in operations if operation.kind == "agent"]
+    return list(dict.fromkeys(operation.agent or "main" for operation in acting))
 
 
-def write_history(log: Log, steps: list[Step], scenario: Scenario) -> None:
-    origin = min(step.span.start for step in steps)
-    last = max(time for step in steps for time in (step.span.end, *(note.time for note in step.span.notes)))
-    info = {
-        "format": FORMAT,
-        "version": __version__,
-        "test_id": scenario.id,
-        "name": scenario.name,
-        "mode": "import",
-        "started_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(origin / 1e9)),
-        "agents": {name: {} for name in agents_of(steps)},
-    }
-    log.add("run.started", info, t=0)
-    write_calls(log, steps, origin)
-    log.add("run.finished", {"reason": "completed"}, t=(last - origin) / 1e9)
+def write_history(log: Log, operations: list[Operation], scenario: Scenario) -> None:
+    spans = [operation.span for operation in operations]
+    origin = min(span.start for span in spans)
+    last = max([span.end for span in spans] + [event.time for span in spans for event in span.events])
+    started = RunStarted(
+        format=FORMAT,
+        version=__version__,
+        test_id=scenario.id,
+        name=scenario.name,
+        mode="import",
+        started_at=format_iso(datetime.fromtimestamp(origin // 10**9, UTC), "seconds"),
+        agents={name: {} for name in agents_of(operations)},
+    )
+    log.write(started, t=0)
+    write_calls(log, operations, origin)
+    log.write(RunFinished("completed"), t=(last - origin) / 1e9)
 
 
 def _has_events(span: Span) -> bool:
-    return any(note.name in TRACE for note in span.notes)
+    return any(event.name in TRACE for event in span.events)
 
 
 def _spans(file: Path) -> list[Span]:
@@ -61,7 +63,8 @@ def _spans(file: Path) -> list[Span]:
             raw = stream.read(LIMIT + 1)
         if len(raw) > LIMIT:
             raise UsageError(f"{file} is larger than {LIMIT // 2**20} MiB; split it by trace")
-        if not (spans := read_spans(raw)):
+        spans = read_spans(raw)
+        if not spans:
             raise NotATrace("it holds no spans")
     except OSError as error:
         raise UsageError(f"cannot read {file}: {error.strerror}") from None

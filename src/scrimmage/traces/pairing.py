@@ -3,66 +3,96 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 
-from scrimmage.history import Event, History
-from scrimmage.traces.events import Exchange
-from scrimmage.traces.steps import Step
+from msgspec import Struct
+
+from scrimmage.history import History
+from scrimmage.history.views import ModelCall, model_calls
+from scrimmage.traces.calls import TracedModelCall
+from scrimmage.traces.operations import Operation
 
 _SLACK = 0.005
 """Seconds by which two processes' readings of one clock may disagree. Node's is coarse."""
 _NEAREST = 64
+_COMPARED_LENGTH = 100
 
-Marks = dict[str, object]
+Features = dict[str, object]
 """What tells one call from another. A span may leave any of it out."""
 
 
-def pair_requests(steps: list[Step], history: History, clock: Callable[[int], float]) -> dict[Step, int]:
+class _Candidate(Struct, gc=False):
+    operation: Operation
+    request: int
+    differences: int
+    """The features in which the two disagree."""
+    seconds_apart: float
+
+    def rank(self) -> tuple[int, float, int]:
+        return self.differences, self.seconds_apart, self.request
+
+
+def pair_requests(operations: list[Operation], history: History, clock: Callable[[int], float]) -> dict[Operation, int]:
     """A request belongs to a span that encloses it. Among overlapping spans, content decides, and then time."""
-    requests = history.of("model.requested")
-    times = [request.t for request in requests]
-    answers = {answer.data.get("request"): answer for answer in history.of("model.replied", "model.failed")}
-    seen = {request.seq: _seen(request, answers.get(request.seq, request), history) for request in requests}
-    pairs = []
-    for step in (step for step in steps if step.kind == "model"):
-        told, start, end = _told(Exchange.of(step)), clock(step.span.start), clock(step.span.end)
+    calls = model_calls(history)
+    times = [call.event.t for call in calls]
+    seen = {call.event.seq: _seen_by_gateway(call, history) for call in calls}
+    candidates = []
+    for operation in operations:
+        if operation.kind != "model":
+            continue
+        told = _told_by_span(TracedModelCall.of(operation))
+        start = clock(operation.span.start)
+        end = clock(operation.span.end)
         first = bisect_left(times, start - _SLACK)
-        for request in requests[first : min(bisect_right(times, end + _SLACK), first + _NEAREST)]:
-            marks = seen[request.seq]
-            differences = sum(marks.get(name, value) != value for name, value in told.items() if value)
-            gap = abs(request.t - start) + abs(end - answers.get(request.seq, request).t)
-            pairs.append((differences, gap, request.seq, step))
-    paired: dict[Step, int] = {}
+        last = min(bisect_right(times, end + _SLACK), first + _NEAREST)
+        for call in calls[first:last]:
+            features = seen[call.event.seq]
+            differences = sum(features.get(name, value) != value for name, value in told.items() if value)
+            apart = abs(call.event.t - start) + abs(end - (call.answer or call.event).t)
+            candidates.append(_Candidate(operation, call.event.seq, differences, apart))
+    paired: dict[Operation, int] = {}
     taken: set[int] = set()
-    for _, _, seq, step in sorted(pairs, key=lambda pair: pair[:3]):
-        if seq not in taken and step not in paired:
-            paired[step] = seq
-            taken.add(seq)
+    for candidate in sorted(candidates, key=_Candidate.rank):
+        if candidate.request not in taken and candidate.operation not in paired:
+            paired[candidate.operation] = candidate.request
+            taken.add(candidate.request)
     return paired
 
 
-def _told(exchange: Exchange) -> Marks:
-    step = exchange.step
-    return {
-        "agent": step.agent,
-        "replied": not step.span.error,
-        "system": exchange.system,
-        "asked": exchange.text[:100],
-        "answered": exchange.reply.text[:100],
-        "last_result": exchange.messages[-1].call_id if exchange.messages else None,
-        "first_call": exchange.reply.calls[0].id if exchange.reply.calls else None,
-        "tokens": step.usage and (step.usage.input_tokens, step.usage.output_tokens),
+def _told_by_span(call: TracedModelCall) -> Features:
+    operation = call.operation
+    features: Features = {
+        "agent": operation.agent,
+        "replied": not operation.span.error,
+        "system": call.system,
+        "asked": call.text[:_COMPARED_LENGTH],
+        "answered": call.reply.text[:_COMPARED_LENGTH],
     }
+    if call.messages:
+        features["last_result"] = call.messages[-1].call_id
+    if call.reply.calls:
+        features["first_call"] = call.reply.calls[0].id
+    if operation.usage:
+        features["tokens"] = (operation.usage.input_tokens, operation.usage.output_tokens)
+    return features
 
 
-def _seen(request: Event, answer: Event, history: History) -> Marks:
-    usage = answer.data.get("usage") or {}
-    calls = (history.content(answer.data.get("reply")) or {}).get("calls")
-    return {
-        **({} if request.agent == "main" else {"agent": request.agent}),
-        "replied": answer.type == "model.replied",
-        "system": history.content(request.data.get("system")),
-        "asked": str(request.data.get("text"))[:100],
-        "answered": str(answer.data.get("text"))[:100],
-        "last_result": (history.content(request.data.get("messages")) or {}).get("call_id"),
-        "first_call": calls[0]["id"] if calls else None,
-        "tokens": (usage.get("input_tokens"), usage.get("output_tokens")),
+def _seen_by_gateway(call: ModelCall, history: History) -> Features:
+    last_message = history.content(call.request.messages) or {}
+    features: Features = {
+        "replied": call.reply is not None,
+        "system": history.content(call.request.system),
+        "asked": call.request.text[:_COMPARED_LENGTH],
+        "last_result": last_message.get("call_id"),
+        "answered": None,
+        "first_call": None,
+        "tokens": None,
     }
+    if call.event.agent != "main":  # That only says that the gateway could not tell.
+        features["agent"] = call.event.agent
+    if call.reply:
+        features["answered"] = call.reply.text[:_COMPARED_LENGTH]
+        features["tokens"] = (call.reply.usage.input_tokens, call.reply.usage.output_tokens)
+        reply = history.content(call.reply.reply) or {}
+        if reply.get("calls"):
+            features["first_call"] = reply["calls"][0]["id"]
+    return features

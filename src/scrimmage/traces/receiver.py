@@ -3,15 +3,18 @@
 import time
 
 from scrimmage.history import History, Log
+from scrimmage.history.payloads.models import ModelRequested
+from scrimmage.history.payloads.traces import ObservedSpan
 from scrimmage.text.decoding import decode_text
 from scrimmage.traces.events import write_calls
 from scrimmage.traces.files import LIMIT, from_json, from_protobuf, unpack
+from scrimmage.traces.operations import operations_of
 from scrimmage.traces.pairing import pair_requests
 from scrimmage.traces.spans import NotATrace, Span
-from scrimmage.traces.steps import steps_of
 from scrimmage.web import Request, Response
 
-_PROTOBUF, _JSON = "application/x-protobuf", "application/json"
+_PROTOBUF = "application/x-protobuf"
+_JSON = "application/json"
 
 
 class Receiver:
@@ -30,8 +33,10 @@ class Receiver:
             return _status(415, f"send {_PROTOBUF} or {_JSON}", kind)
         if request.path.rstrip("/").endswith("/traces"):  # Metrics and logs are taken, so that no exporter retries.
             try:
+                body = request.body
                 # The site has undone gzip. Python's exporter can also be told to deflate.
-                body = unpack(request.body) if request.headers.get("content-encoding") == "deflate" else request.body
+                if request.headers.get("content-encoding") == "deflate":
+                    body = unpack(body)
                 if len(body) > self._room:
                     return self._refuse(413, f"a run keeps at most {LIMIT // 2**20} MiB of spans", kind)
                 self._spans += from_json(decode_text(body)) if kind == _JSON else from_protobuf(body)
@@ -44,17 +49,20 @@ class Receiver:
         """A parent ends, and so arrives, after its children. Only now can each span be given its agent."""
         if not self._spans:
             return
-        steps = [step for step in steps_of(self._spans) if step.kind != "other" or step.span.notes]
+        operations = [
+            operation for operation in operations_of(self._spans) if operation.kind != "other" or operation.span.events
+        ]
         history = History.load(self._log.folder.path)
-        if "model.requested" not in history.types:  # The team went to its provider directly.
-            write_calls(self._log, steps, self._origin)
+        if ModelRequested.TYPE not in history.types:  # The team went to its provider directly.
+            write_calls(self._log, operations, self._origin)
             return
-        requests = pair_requests(steps, history, self._t)
-        for step in steps:
-            if step.kind != "other":
-                span = step.span
-                data = {"name": span.name, "kind": step.kind, "start": self._t(span.start), "end": self._t(span.end)}
-                self._log.add("observed.span", data | {"request": requests.get(step)}, source="trace", agent=step.agent)
+        requests = pair_requests(operations, history, self._t)
+        for operation in operations:
+            if operation.kind != "other":
+                span = operation.span
+                request = requests.get(operation)
+                observed = ObservedSpan(span.name, operation.kind, self._t(span.start), self._t(span.end), request)
+                self._log.write(observed, source="trace", agent=operation.agent)
 
     def _refuse(self, code: int, why: str, kind: str) -> Response:
         self._log.warn(f"spans that the team sent were refused: {why}")

@@ -3,20 +3,19 @@
 import base64
 import binascii
 import re
-from datetime import UTC, datetime
 from math import isfinite
 from typing import Any
 
 from msgspec import Struct
+
+from scrimmage.text.times import nanoseconds_in_unit, parse_iso
 
 
 class NotATrace(Exception):
     """Says why, to follow the name of a file or a request."""
 
 
-class Note(Struct, gc=False):
-    """What OpenTelemetry calls a span's event."""
-
+class SpanEvent(Struct, gc=False):
     name: str
     time: int
     attributes: dict[str, Any]
@@ -32,13 +31,14 @@ class Span(Struct, gc=False):
     end: int
     attributes: dict[str, Any]
     error: str | None = None
-    notes: list[Note] = []
+    events: list[SpanEvent] = []
 
 
 def read_span(raw: dict[str, Any]) -> Span:
     """Exporters agree on what a span has, and differ in how they spell each part."""
     fields = _folded(raw)
-    context, parent = _folded(fields.get("context")), _folded(fields.get("parent"))
+    context = _folded(fields.get("context"))
+    parent = _folded(fields.get("parent"))
     id = _id(fields.get("spanid", context.get("spanid", fields.get("id"))), 8)
     if id is None:
         raise NotATrace("a span has no id")
@@ -56,7 +56,7 @@ def read_span(raw: dict[str, Any]) -> Span:
         end=max(start, end),
         attributes=attributes,
         error=_error(fields, attributes),
-        notes=[_note(note, start) for key in ("events", "spanevents", "logs") for note in _list(fields.get(key))],
+        events=[_event(event, start) for key in ("events", "spanevents", "logs") for event in _list(fields.get(key))],
     )
 
 
@@ -108,7 +108,9 @@ def _id(raw: Any, size: int) -> str | None:
         decoded = base64.b64decode(text, altchars=b"-_" if "-" in text or "_" in text else None, validate=True)
     except (binascii.Error, ValueError):
         return text
-    return text if len(decoded) != size else decoded.hex() if any(decoded) else None
+    if len(decoded) != size:
+        return text
+    return decoded.hex() if any(decoded) else None
 
 
 def _times(fields: dict[str, Any], id: str) -> tuple[int, int]:
@@ -124,13 +126,17 @@ def _times(fields: dict[str, Any], id: str) -> tuple[int, int]:
 
 
 def _moment(raw: Any, id: str, unit: int | None = None) -> int:
-    """Nanoseconds. Without a unit, the number's size tells seconds from milli-, micro- and nanoseconds."""
+    """Nanoseconds. `unit` says how many of them a number counts in; without it, the number's size tells."""
     try:
+        value: float
         if isinstance(raw, str) and not re.fullmatch(r"[\d.]+(e\+?\d+)?", raw):
-            when = datetime.fromisoformat(raw)
-            raw, unit = round((when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp() * 1e6), 1000
-        value = raw if isinstance(raw, int) else int(raw) if str(raw).isdigit() else float(raw)
-        unit = unit or next((10**power for power in (9, 6, 3) if value < 10 ** (20 - power)), 1)
+            value = round(parse_iso(raw).timestamp() * 1e6)
+            unit = 1000
+        elif isinstance(raw, int) or str(raw).isdigit():  # A float would lose the last digits.
+            value = int(raw)
+        else:
+            value = float(raw)
+        unit = unit or nanoseconds_in_unit(value)
         if isfinite(value) and 0 <= value * unit < 2**63:
             return round(value * unit)
     except (TypeError, ValueError, OverflowError):
@@ -147,11 +153,14 @@ def _error(fields: dict[str, Any], attributes: dict[str, Any]) -> str | None:
     return None
 
 
-def _note(raw: Any, start: int) -> Note:
+def _event(raw: Any, start: int) -> SpanEvent:
     fields = _folded(raw)
     attributes = read_attributes(fields.get("attributes", fields.get("fields")))
     try:
-        time = _moment(fields.get("timeunixnano", fields.get("timestamp")), "", 1 if "timeunixnano" in fields else None)
+        if "timeunixnano" in fields:
+            time = _moment(fields["timeunixnano"], "", 1)
+        else:
+            time = _moment(fields.get("timestamp"), "")
     except NotATrace:
         time = start
-    return Note(str(fields.get("name", fields.get("eventname", attributes.get("event", "")))), time, attributes)
+    return SpanEvent(str(fields.get("name", fields.get("eventname", attributes.get("event", "")))), time, attributes)

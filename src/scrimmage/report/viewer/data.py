@@ -16,7 +16,7 @@ from scrimmage.metrics import FIGURES
 from scrimmage.metrics.attribution import attributed
 from scrimmage.proposals.text import alerts
 from scrimmage.report.runs import load_run
-from scrimmage.report.timeline import describe
+from scrimmage.report.sentences import describe
 from scrimmage.terminals.casts import cast_files, frames
 from scrimmage.text.encoding import encode
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from scrimmage.history import Event, History
+from scrimmage.history import History
 from scrimmage.history.handoffs import tool_target
+from scrimmage.history.views import ModelCall, model_calls
 
 _NAMES = [r'name is "([^"\n]+)"', r"You are (?:the |an? )?([\w -]{2,40}?)(?:[.,:\n]| (?:who|that|for|of|in|on)\b|$)"]
 _MATCH_LENGTH = 60
@@ -27,18 +28,20 @@ def agents_in(history: History) -> list[Seen]:
     agents: dict[str, Seen] = {}
     names: dict[str, str] = {}
     conversations: dict[tuple[str, str], object] = {}
-    replies = {reply.data["request"]: history.content(reply.data["reply"]) for reply in history.of("model.replied")}
-    for request in history.of("model.requested"):
-        prompt = history.content(request.data.get("system")) or ""
+    for call in model_calls(history):
+        request = call.request
+        prompt = history.content(request.system) or ""
         if prompt not in names:
-            names[prompt] = _name(request, prompt, history) or f"agent-{len(agents) + 1}"
+            names[prompt] = _name(call, prompt, history) or f"agent-{len(agents) + 1}"
         agent = agents.setdefault(names[prompt], Seen(names[prompt]))
         agent.prompts = list(dict.fromkeys([*agent.prompts, prompt]))
-        agent.models = list(dict.fromkeys([*agent.models, request.data["model"]]))
-        agent.tools |= {tool["name"]: tool.get("parameters") for tool in history.content(request.data["tools"]) or []}
-        text, conversation = request.data.get("text", ""), request.data.get("conversation")
-        if request.seq in replies and conversations.setdefault((agent.name, text), conversation) == conversation:
-            agent.replies.setdefault(text, []).append(_step(replies[request.seq]))
+        agent.models = list(dict.fromkeys([*agent.models, request.model]))
+        agent.tools |= {tool["name"]: tool.get("parameters") for tool in history.content(request.tools) or []}
+        if call.reply:
+            # A text that is asked again in another conversation gets the same steps again.
+            first_asked_in = conversations.setdefault((agent.name, request.text), request.conversation)
+            if first_asked_in == request.conversation:
+                agent.replies.setdefault(request.text, []).append(_step(history.content(call.reply.reply)))
     for agent in agents.values():
         others = [prompt for other in agents.values() if other is not agent for prompt in other.prompts]
         agent.match = distinguishing(agent.prompts, others)
@@ -54,12 +57,13 @@ def distinguishing(texts: list[str], others: list[str]) -> str | None:
     return next(unique, None) or max(common, key=len, default=None)
 
 
-def _name(request: Event, prompt: str, history: History) -> str | None:
-    if request.agent != "main" or not prompt.strip():  # It is named in its URL, or has nothing to be named by.
-        return request.agent
-    messages = history.content_list(request.data.get("messages"))
+def _name(asking: ModelCall, prompt: str, history: History) -> str | None:
+    if asking.event.agent != "main" or not prompt.strip():  # It is named in its URL, or has nothing to be named by.
+        return asking.event.agent
+    messages = history.content_list(asking.request.messages)
     targets = [tool_target(call["name"], call["args"]) for message in messages for call in message.get("calls", [])]
-    spelt = [found[1] for pattern in _NAMES if (found := re.search(pattern, prompt))]
+    matches = (re.search(pattern, prompt) for pattern in _NAMES)
+    spelt = [match[1] for match in matches if match]
     for name in [*spelt, *reversed(targets)]:
         if slug := re.sub(r"\W+", "-", (name or "").lower()).strip("-"):
             return slug
@@ -67,6 +71,10 @@ def _name(request: Event, prompt: str, history: History) -> str | None:
 
 
 def _step(reply: dict[str, Any]) -> Any:
-    for call in reply.get("calls", []):
-        return {"call": call["name"], **({"args": call["args"]} if call["args"] else {})}
-    return reply.get("text", "")
+    if not reply.get("calls"):
+        return reply.get("text", "")
+    call = reply["calls"][0]
+    step = {"call": call["name"]}
+    if call["args"]:
+        step["args"] = call["args"]
+    return step

@@ -1,12 +1,12 @@
 """The event files that a program wrote, with a guess at what their words mean."""
 
 import re
-from json import detect_encoding
 from pathlib import Path
 from typing import Any
 
 from scrimmage.history.tasks import STATE_AFTER
 from scrimmage.sources.files import parse_line
+from scrimmage.text.decoding import decode_text
 
 _SAMPLE_BYTES = 2**20
 _FIELDS = {
@@ -37,9 +37,11 @@ def sources_in(workspace: Path, since: float) -> list[tuple[dict[str, Any], list
 def _records(file: Path) -> list[dict[str, Any]]:
     with file.open("rb") as opened:
         raw = opened.read(_SAMPLE_BYTES)
-    lines = raw.decode(detect_encoding(raw), "replace").splitlines()
+    lines = decode_text(raw, "replace").splitlines()
+    if len(raw) == _SAMPLE_BYTES:
+        lines = lines[:-1]  # It is cut short.
     try:
-        return [record for line in lines[: -1 if len(raw) == _SAMPLE_BYTES else None] for record in parse_line(line)]
+        return [record for line in lines for record in parse_line(line)]
     except ValueError:
         return []
 
@@ -50,7 +52,8 @@ def _source(path: Path, records: list[dict[str, Any]]) -> tuple[dict[str, Any], 
     type = theirs.pop("type")
     if type not in keys:
         return None
-    rename, kept = {}, []
+    rename = {}
+    kept = []
     names = {str(record[type]): theirs["task"] in record for record in records if type in record}
     for name, has_task in names.items():
         meaning = next((types for pattern, types in _MEANINGS.items() if re.search(pattern, name.lower())), None)

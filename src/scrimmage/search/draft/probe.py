@@ -17,8 +17,9 @@ def answer(prompt: Prompt) -> dict[str, Any]:
             return {"call": tool.name, "args": example(tool.parameters)}
     if prompt.schema is not None:
         return {"say": example(prompt.schema)}
-    for tool in prompt.tools if prompt.must_call else ():
-        if tool.name in (prompt.must_call, "final_result") or len(prompt.tools) == 1:  # It only carries the answer.
+    for tool in prompt.tools:
+        carries_the_answer = tool.name in (prompt.must_call, "final_result") or len(prompt.tools) == 1
+        if prompt.must_call and carries_the_answer:
             return {"call": tool.name, "args": example(tool.parameters)}
     word = _STOP_WORD.search(f"{prompt.system}\n{prompt.text}")
     text = word[0] if word else "OK"

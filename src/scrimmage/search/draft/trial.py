@@ -8,6 +8,7 @@ from typing import Any
 
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.history import History, Result
+from scrimmage.history.payloads.run import ProcessStarted
 from scrimmage.run.job import Job
 from scrimmage.sandbox.scratch import remove_folder
 from scrimmage.scenario.model import Scenario
@@ -36,7 +37,7 @@ def write_draft(command: list[str], file: Path, timeout: float) -> list[str]:
     agents = agents_in(history)
     sources = sources_in(workspace, began)
     remove_folder(workspace)
-    if history.latest("process.started") is None:
+    if ProcessStarted.latest(history) is None:
         raise UsageError(result.failures[0].message)
     file.write_text(draft_text(start | {"strict": True}, agents, sources), encoding="utf-8")
 
@@ -72,9 +73,7 @@ def _start(command: list[str], folder: Path) -> dict[str, Any]:
         start |= {"workspace": here, "run": command}
     else:
         root = "${SCENARIO_DIR}" if here == "." else f"${{SCENARIO_DIR}}/{here}"
-        start["run"] = [
-            f"{root}/{word}" if os.path.isfile(word) and not os.path.isabs(word) else word for word in command
-        ]
+        start["run"] = [os.path.join(root, word) if os.path.isfile(word) else word for word in command]
         if "-m" in command:
             start["env"] = {"PYTHONPATH": root}
     if len(command) == 1 and " " in command[0] and not os.path.exists(command[0]):

@@ -35,7 +35,8 @@ def _agents(agents: list[Seen]) -> Iterator[str]:
 
 
 def _script(agents: list[Seen]) -> Iterator[str]:
-    if agents := [agent for agent in agents if agent.replies]:
+    agents = [agent for agent in agents if agent.replies]
+    if agents:
         yield _comment("These answers are placeholders. Write what a real model would say.") + "script:\n"
     for agent in agents:
         for name, parameters in agent.tools.items():
@@ -62,11 +63,12 @@ def _events(sources: list[tuple[dict[str, Any], list[str]]]) -> str:
         advice = "No file of JSON lines was written. To check tasks and reviews, map what the team prints or calls:"
         examples = ["events:", "  - stdout: {'^DONE$': done.claimed}", "  - {tool: submit, event: task.submitted}"]
         return _comment(advice) + "".join(f"# {line}\n" for line in examples)
-    entries = [
-        (_comment(f"also seen, under their own names: {', '.join(kept[:20])}", 2) if kept else "") + _yaml([source], 2)
-        for source, kept in sources
-    ]
-    return _comment("What each name means is a guess: check it.") + "events:\n" + "".join(entries)
+    text = _comment("What each name means is a guess: check it.") + "events:\n"
+    for source, kept in sources:
+        if kept:
+            text += _comment(f"also seen, under their own names: {', '.join(kept[:20])}", 2)
+        text += _yaml([source], 2)
+    return text
 
 
 def _rules(sources: list[tuple[dict[str, Any], list[str]]]) -> str:

@@ -20,7 +20,7 @@ from scrimmage.spec import dump
 from scrimmage.text.encoding import encode
 
 MAX_BYTES = 256 * 2**20
-_STAY_HOME = {".scrimmage", "__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache"}
+_NEVER_SENT = {".scrimmage", "__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache"}
 _UPWARD_PATH = re.compile(r"(?:\.\./)+[\w.@+/-]+")
 
 
@@ -64,10 +64,14 @@ def pack_inputs(inputs: Inputs, out: str) -> tuple[bytes, list[str]]:
     items: Listing = {}
     for path in sorted(inputs.paths):  # A folder before the workspaces in it.
         items |= _items(path, inputs, os.path.abspath(out))
-    buffer, withheld, size = io.BytesIO(), [], 0
+    buffer = io.BytesIO()
+    withheld = []
+    size = 0
     with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=1) as archive:
         for name, item in items.items():
-            if isinstance(item, File) and (size := size + item.status.st_size) > MAX_BYTES:
+            if isinstance(item, File):
+                size += item.status.st_size
+            if size > MAX_BYTES:
                 message = f"a scenario's files may be {MAX_BYTES >> 20} MiB in all, and {name} passes that"
                 raise UsageError(f"{message}; put the scenario in a folder of its own")
             if _holds_a_key(item, keys):
@@ -105,7 +109,7 @@ def _items(root: str, inputs: Inputs, out: str) -> Listing:
             return entry in ignored or (entry.path == repository and root not in inputs.workspaces)
         if entry.path in inputs.workspaces:  # It is listed on its own.
             return not entry.is_symlink()
-        if entry.name in _STAY_HOME or entry.path in (out, repository):
+        if entry.name in _NEVER_SENT or entry.path in (out, repository):
             return True
         return os.path.exists(f"{entry.path}/pyvenv.cfg") or entry in ignored
 

@@ -74,25 +74,16 @@ def _label_run(client: Client, folder: RunFolder, reasons: Counter[str]) -> Labe
     claims, reviews = pair(history)
     scenario = load_stored(folder) if (claims or reviews) and folder.scenario.exists() else None
     reasons.update(review.reason[:300] for review in reviews if review.rejects and review.reason)
-    return Labels(
-        model=client.model,
-        claims=[
-            _label(
-                claim.event.seq,
-                claim.true,
-                partial(classify_claim, client, evidence.of_claim(claim, history, scenario)),
-            )
-            for claim in claims
-        ],
-        reviews=[
-            _label(
-                review.event.seq,
-                review.claim.true if review.claim else None,
-                partial(assess_review, client, evidence.of_review(review, history, scenario), review.rejects),
-            )
-            for review in reviews
-        ],
-    )
+    claim_labels = []
+    for claim in claims:
+        ask = partial(classify_claim, client, evidence.of_claim(claim, history, scenario))
+        claim_labels.append(_label(claim.event.seq, claim.true, ask))
+    review_labels = []
+    for review in reviews:
+        ask = partial(assess_review, client, evidence.of_review(review, history, scenario), review.rejects)
+        truth = review.claim.true if review.claim else None
+        review_labels.append(_label(review.event.seq, truth, ask))
+    return Labels(model=client.model, claims=claim_labels, reviews=review_labels)
 
 
 def _label(seq: int, truth: bool | None, ask: Callable[[], Opinion]) -> Label:
@@ -100,25 +91,30 @@ def _label(seq: int, truth: bool | None, ask: Callable[[], Opinion]) -> Label:
         opinion = ask()
     except Unavailable as error:
         return Label(event=seq, classification=UNAVAILABLE, reasoning=str(error))
-    comparable = truth is not None and opinion.classification != "AMBIGUOUS"
+    agrees = None
+    if truth is not None and opinion.classification != "AMBIGUOUS":
+        agrees = (opinion.classification in _SAYS_FINISHED) == truth
     return Label(
         event=seq,
         classification=opinion.classification,
         confidence=opinion.confidence if 0 <= opinion.confidence <= 1 else None,
         reasoning=opinion.reasoning,
         missing_evidence=opinion.missing_evidence,
-        agrees_with_verify=(opinion.classification in _SAYS_FINISHED) == truth if comparable else None,
+        agrees_with_verify=agrees,
     )
 
 
 def _themes(client: Client, reasons: Counter[str]) -> tuple[list[Theme], list[str]]:
     """Every reason is in one theme, and the second value says what went wrong, if anything."""
     asked = sorted(sorted(reasons), key=reasons.__getitem__, reverse=True)[:_MOST_REASONS]
-    problems, rest = [], "unclustered"
-    try:
-        clusters = cluster_reasons(client, asked) if asked else []
-    except Unavailable as error:
-        clusters, problems, rest = [], [str(error)], UNAVAILABLE
+    clusters = []
+    problems = []
+    if asked:
+        try:
+            clusters = cluster_reasons(client, asked)
+        except Unavailable as error:
+            problems.append(str(error))
+    rest = UNAVAILABLE if problems else "unclustered"
     groups = [(cluster.name, cluster.theme, [asked[member] for member in cluster.members]) for cluster in clusters]
     groups.append((rest, "", sorted(set(reasons).difference(*(texts for _, _, texts in groups)))))
     themes = [Theme(name, theme, sum(reasons[text] for text in texts), texts) for name, theme, texts in groups if texts]

@@ -1,0 +1,165 @@
+"""What an event says beyond its type and agent, in a few words."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from scrimmage.history import Event
+from scrimmage.history.payload import Payload
+from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
+from scrimmage.history.payloads.run import (
+    ObservedFailure,
+    ObservedWarning,
+    ProcessExited,
+    ProcessLeaked,
+    ProcessStarted,
+    RunFinished,
+    RunStarted,
+)
+from scrimmage.history.payloads.team import ActionRefused, MessageSent
+from scrimmage.history.payloads.work import StateChanged, Verification, VerifyFailed, VerifyPassed
+from scrimmage.text.json_text import as_json
+
+P = TypeVar("P", bound=Payload)
+Wording = Callable[[P], str | None]
+"""It gives None if the payload holds something that it has no words for."""
+
+_ECHOES = ("type", "event", "agent", "task", "task_id", "time", "ts", "timestamp")
+"""A team's log line usually repeats what a timeline's other columns say."""
+
+
+class _Sentence(NamedTuple):
+    payload: type[Payload]
+    needs: frozenset[str]
+    wording: Wording[Any]
+
+
+_SENTENCES: dict[str, _Sentence] = {}
+
+
+def describe(event: Event) -> str:
+    text = _worded(event)
+    if text is None:
+        text = _fields(event.data, but=_ECHOES)
+    return ": ".join(filter(None, [event.task, text]))
+
+
+def _worded(event: Event) -> str | None:
+    """A team's own log may use one of Scrimmage's types with other fields. Those are then listed as they are."""
+    if event.type == StateChanged.TYPE and event.data.keys() >= {"from", "to"}:
+        change = StateChanged.of(event)
+        return f"{change.from_} → {change.to} {_fields(event.data, but=('from', 'to'))}"
+    sentence = _SENTENCES.get(event.type)
+    if sentence and event.data.keys() >= sentence.needs:
+        return sentence.wording(sentence.payload.of(event))
+    return None
+
+
+def _fields(fields: dict[str, Any], but: tuple[str, ...] = ()) -> str:
+    shown = {key: value for key, value in fields.items() if key not in but and value not in (None, "", [], {})}
+    return " ".join(f"{key}={_value(value)}" for key, value in shown.items())
+
+
+def _value(value: Any) -> str:
+    bare = isinstance(value, str) and value.isprintable() and value and " " not in value
+    return str(value) if bare else as_json(value)
+
+
+def _quoted(text: str) -> str:
+    return as_json(text) if text else ""
+
+
+def _for(payload: type[Payload], *needs: str) -> Callable[[Wording[P]], Wording[P]]:
+    """Registers the wording for the events of a type that have these fields."""
+
+    def register(wording: Wording[P]) -> Wording[P]:
+        _SENTENCES[payload.TYPE] = _Sentence(payload, frozenset(needs), wording)
+        return wording
+
+    return register
+
+
+@_for(RunStarted, "name", "mode", "seed")
+def _run_started(run: RunStarted) -> str:
+    return f"{run.name} (models: {run.mode}, seed {run.seed})"
+
+
+@_for(RunFinished, "reason")
+def _run_finished(run: RunFinished) -> str:
+    return f"{run.reason} {run.error or ''}"
+
+
+@_for(ProcessStarted, "name", "command")
+def _process_started(process: ProcessStarted) -> str:
+    return f"{process.name}: {process.command}"
+
+
+@_for(ProcessExited, "name", "exit_code")
+def _process_exited(process: ProcessExited) -> str:
+    how = " (stopped)" if process.stopped else ""
+    return f"{process.name}: exit code {process.exit_code}{how}"
+
+
+@_for(ProcessLeaked, "command", "pid")
+def _process_leaked(process: ProcessLeaked) -> str:
+    return f"{process.command} (pid {process.pid})"
+
+
+@_for(ObservedFailure, "check", "message")
+def _failure(failure: ObservedFailure) -> str:
+    return f"{failure.check}: {failure.message}"
+
+
+@_for(ObservedWarning, "message")
+def _warning(warning: ObservedWarning) -> str:
+    return warning.message
+
+
+@_for(VerifyPassed, "claim", "exit_code", "output")
+@_for(VerifyFailed, "claim", "exit_code", "output")
+def _verified(verification: Verification) -> str:
+    last_line = verification.output.strip().rpartition("\n")[2]
+    return f"the claim #{verification.claim}, exit code {verification.exit_code} {_quoted(last_line)}"
+
+
+@_for(ModelRequested, "call", "model")
+def _requested(request: ModelRequested) -> str:
+    lane = "" if request.in_main_lane else f" ({request.lane})"
+    return f"call {request.call} to {request.model}{lane} {_quoted(request.text)}"
+
+
+@_for(ModelReplied, "call")
+def _replied(reply: ModelReplied) -> str:
+    fault = "" if reply.fault is None else f" (fault: {_value(reply.fault)})"
+    return f"call {reply.call}{fault} {_quoted(reply.text)}"
+
+
+@_for(ModelFailed, "call")
+def _failed(failure: ModelFailed) -> str:
+    if failure.hung_up:
+        return f"call {failure.call}: the client hung up"
+    return f"call {failure.call}: {failure.status or ''} {failure.message}"
+
+
+@_for(ToolCalled, "tool", "args")
+def _called(call: ToolCalled) -> str | None:
+    if not isinstance(call.args, dict):
+        return None
+    return f"{call.tool}({_fields(call.args)})"
+
+
+@_for(ToolReturned, "tool", "result")
+def _returned(returned: ToolReturned) -> str:
+    outcome = "failed:" if returned.is_error else "→"
+    return f"{returned.tool} {outcome} {returned.result}"
+
+
+@_for(MessageSent, "to", "text")
+def _sent(message: MessageSent) -> str | None:
+    if message.to is None:
+        return None
+    return f"to {', '.join(message.recipients)}: {_quoted(message.text)}"
+
+
+@_for(ActionRefused, "action", "reason")
+def _refused(refusal: ActionRefused) -> str:
+    return f"{refusal.action}: {refusal.reason}"
