@@ -157,7 +157,7 @@ def jaeger(finished):
                     "timestamp": n.time // 1000,
                     "fields": [{"key": "event", "value": n.name}, {"key": "task", "value": "trip"}],
                 }
-                for n in span.notes
+                for n in span.events
             ],
         }
         for span in read_spans(encode_spans(finished).SerializeToString())
