@@ -85,8 +85,10 @@ class Connection:
         return reply
 
     def send(self, commands: Sequence[Sequence[str]]) -> None:
+        # Encoded here, since redis-py ignores `encoding_errors` for commands wherever hiredis is installed.
+        encoded = [[word.encode(errors="surrogateescape") for word in command] for command in commands]
         with _as_os_errors():
-            self._redis.send_packed_command(self._redis.pack_commands(commands))
+            self._redis.send_packed_command(self._redis.pack_commands(encoded))
 
     def pipeline(self, commands: Sequence[Sequence[str]]) -> list[Any]:
         """Raises the first refusal, and is of no use after it. One inside the reply of an EXEC is left there."""
