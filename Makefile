@@ -22,14 +22,14 @@ test-lowest: .venv/.tools
 	cd $(LOWEST) && bin/scrimmage demo >demo.log || { cat demo.log; exit 1; }
 	$(LOWEST)/bin/pytest tests/roster/board/test_mcp.py tests/run/test_secrets.py tests/models/test_live.py \
 		tests/history/test_history.py tests/spec/test_reading.py tests/checks/test_expected.py \
-		tests/testing/test_kit.py tests/testing/test_ownership.py tests/metrics/test_metrics.py tests/traces/test_traces.py \
+		tests/testing tests/metrics/test_metrics.py tests/traces/test_traces.py \
 		tests/sources/test_redis_connection.py tests/sources/test_streams.py tests/roster/backends/test_codex.py \
 		tests/proposals/test_flags.py
 
 test-lowest-extras: test-lowest
 	$(INSTALL_LOWEST) -e '.[dask,plots,similar]'
 	$(LOWEST)/bin/pytest -m 'slow or not slow' tests/proposals/test_analysis.py tests/test_examples.py \
-		tests/suite/test_cluster.py tests/report/test_report.py
+		tests/suite/test_cluster.py tests/report/test_report.py tests/suite/test_reporting.py
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

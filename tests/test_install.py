@@ -83,3 +83,23 @@ def test_as_a_tool_it_runs_a_team_with_the_teams_own_interpreter(project, tmp_pa
     env = project.env | {"PATH": os.pathsep.join([str(tmp_path / "own/bin"), os.defpath])}
     for arguments in (["demo"], ["run", "team.yaml"]):
         subprocess.run([tmp_path / "bin/scrimmage", *arguments], cwd=project.path, env=env, check=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_works_outside_the_checkout(project, tmp_path, source):
+    pip = [tmp_path / "venv/bin/pip", "--quiet"]
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
+    if source == "wheel":
+        subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True)
+    subprocess.run(
+        [*pip, "install", *(tmp_path.glob("*.whl") if source == "wheel" else [f"git+file://{ROOT}"])], check=True
+    )
+    for arguments in (
+        ["demo"],
+        ["init"],
+        ["run", "team.yaml", "--out", "out"],
+        ["report", "out", "--html", "page.html"],
+    ):
+        done = subprocess.run([tmp_path / "venv/bin/scrimmage", *arguments], cwd=project.path, env=project.env)
+        assert done.returncode == 0, arguments

@@ -1,8 +1,6 @@
-"""`scrimmage.testing`, and the pytest plugin in a pytest of its own."""
+"""What `scrimmage.testing` offers to tests written in Python."""
 
 import json
-import subprocess
-import sys
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
@@ -98,60 +96,3 @@ def test_wait_for():
 
     with pytest.raises(TimeoutError, match="for filled; it last failed: nothing came"):
         wait_for(filled, timeout=0)
-
-
-def pytest_in(project, *arguments):
-    command = [sys.executable, "-m", "pytest", "-p", "scrimmage.testing.plugin", "-rA", *arguments]
-    env = project.env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "200"}
-    return subprocess.run(command, cwd=project.path, env=env, capture_output=True, text=True)
-
-
-def test_pytest_collects_scenarios_and_offers_the_fixtures(project):
-    project.write(
-        "team.yaml",
-        """
-        run: echo hello
-        expected: {stdout: hello}
-        cases: {sound: {}, wrong: {run: echo bye}, postponed: {skip: not today}}
-        """,
-    )
-    project.write("later.yaml", "run: 'true'\nexpected: {}\ndependencies: [team-sound]".encode("utf-16"))
-    project.write("alerts.yaml", "rules: [{alert: down}]\ngroups: []")
-    project.write("table.yaml", "cases: [{input: 1, expected: 2}]")
-    project.write(
-        "test_own.py",
-        """
-        import os
-
-        def test_fixtures(scrimmage_gateway, scrimmage_board):
-            assert os.environ["ANTHROPIC_BASE_URL"] == scrimmage_gateway.url
-            assert scrimmage_board.call("main", "list_tasks")["tasks"] == []
-        """,
-    )
-    done = pytest_in(project)
-    assert "1 failed, 3 passed, 1 skipped" in done.stdout, done.stdout
-    assert "FAILED team.yaml::wrong" in done.stdout and "stdout does not contain 'hello'" in done.stdout
-    assert "rerun:   scrimmage run team.yaml --id team-wrong" in done.stdout
-    assert list(project.tmp.glob("scrimmage-*")) == []
-
-
-def test_a_mistake_in_a_scenario_is_a_collection_error(project):
-    project.write("team.yaml", "run: echo\nrules: [no_leeks]")
-    done = pytest_in(project)
-    assert done.returncode == 2 and "did you mean no_leaks?" in done.stdout and "Traceback" not in done.stdout
-
-
-def test_other_peoples_tests_load_next_to_nothing_of_ours(project):
-    project.write("compose.yaml", "services: {}")
-    project.write(
-        "test_own.py",
-        """
-        import sys
-
-        def test_modules():
-            ours = sorted(name for name in sys.modules if name.startswith(("scrimmage", "msgspec", "yaml")))
-            assert ours == ["scrimmage", "scrimmage.testing", "scrimmage.testing.plugin"]
-        """,
-    )
-    done = pytest_in(project)
-    assert done.returncode == 0, done.stdout

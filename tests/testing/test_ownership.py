@@ -1,18 +1,23 @@
-"""Whose YAML file it is, under pytest and in `scrimmage run DIR`; and what the fixture and a test's warnings tell."""
-
-import subprocess
-import sys
+"""Whose YAML file it is, under pytest and in `scrimmage run DIR`."""
 
 import pytest
 
 from scrimmage.scenario.load import load
 from scrimmage.spec import SpecError
 from scrimmage.testing.ownership import Owner, Ownership
+from tests.support.inner_pytest import run_pytest
 
 NOTICE = "Scrimmage did NOT RUN these files"
+
+
 OWN_TEST = "def test_sum():\n    assert 1 + 1 == 2"
+
+
 CERTAIN = "run: 'true'\nrules: [no_leaks]"
+
+
 PLAIN = "run: 'true'\nexpected: {exit_code: 0}"
+
 
 OTHER_TOOLS = {
     "workflow": "name: ci\non: push\nenv: {A: b}\njobs: {test: {steps: [{run: scrimmage run $SCENARIO_DIR}]}}",
@@ -33,6 +38,8 @@ OTHER_TOOLS = {
     "semgrep": "rules: [{id: no-eval, pattern: eval(...), languages: [python]}]",
     "dataset": "id: 7\ninput: two and two\nexpected: 4",
 }
+
+
 LOOK_ALIKES = {
     "stack machine": "name: add\nsteps: [{push: 1}, {op: add}]\nexpected: 3",
     "custom tags": "steps: [!Push {value: 1}]\nexpected: !Number 1",
@@ -40,6 +47,8 @@ LOOK_ALIKES = {
     "linter": "run: lint\nrules: [no_tabs, no_logs, line_length]",
     "firewall": "services: [ssh]\nrules: [{allow: 22}]",
 }
+
+
 UNDECIDABLE = {
     "plain": PLAIN,
     "plain with a typo": "run: 'true'\nexpect: {exit_code: 0}",
@@ -50,6 +59,8 @@ UNDECIDABLE = {
     "agent settings": "agents: {a: {role: r, model: m}}\ntasks: {t: {description: d}}",
     "tri-agent": "id: T\ninput: {type: command, command: 'true'}\nexpected: {exit_code: 0}",
 }
+
+
 MISPLACED = {
     "under a key": "scenario:\n  run: python team.py\n  rules: [no_loops]",
     "in a list": "- run: python $SCENARIO_DIR/team.py\n  verify: make",
@@ -58,6 +69,8 @@ MISPLACED = {
     "among other keys": "run: python $SCENARIO_DIR/team.py\ntitle: a\nasserts: [b]",
     "broken": "scenario:\n  run: echo\n  rules: [no_leaks",
 }
+
+
 OURS = {
     "rule": CERTAIN,
     "misspelt all over": "rnu: echo\nrulez: [no_leeks]",
@@ -77,12 +90,6 @@ def each(files):
 
 def owner_of(project, text, named=False):
     return Ownership(project.path).owner(project.write("file.yaml", text), named)
-
-
-def run_pytest(project, *arguments):
-    command = [sys.executable, "-m", "pytest", "-p", "scrimmage.testing.plugin", "-rA", *arguments]
-    env = project.env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "200"}
-    return subprocess.run(command, cwd=project.path, env=env, capture_output=True, text=True)
 
 
 @each(OTHER_TOOLS)
@@ -204,78 +211,3 @@ def test_the_configuration_settles_whose_a_file_is(project):
     done = run_pytest(project)
     assert "PASSED suite/smoke.yaml" in done.stdout and "1 passed" in done.stdout, done.stdout
     assert NOTICE not in done.stdout
-
-
-def test_a_scenarios_warning_is_shown_and_never_hides_its_failure(project):
-    project.write("ok.yaml", f"{CERTAIN}\nevents: [{{file: nope.jsonl}}]")
-    project.write("bad.yaml", "run: exit 3\nrules: [no_leaks]\nevents: [{file: nope.jsonl}]")
-    shown = run_pytest(project, "ok.yaml")
-    assert shown.returncode == 0 and "nope.jsonl" in shown.stdout.partition("warnings summary")[2], shown.stdout
-    assert "exited with 3" in run_pytest(project, "bad.yaml", "-W", "error").stdout
-
-
-def test_the_fixture_fails_a_test_that_swallowed_an_unanswered_request(project):
-    project.write(
-        "test_own.py",
-        """
-        import os
-
-        import httpx
-        import pytest
-
-        def ask(gateway, text):
-            gateway.script([{"when": "hello", "steps": ["hi"]}])
-            body = {"model": "m", "messages": [{"role": "user", "content": text}]}
-            return httpx.post(os.environ["OPENAI_BASE_URL"] + "/chat/completions", json=body, timeout=None)
-
-        def test_answered(scrimmage_gateway):
-            ask(scrimmage_gateway, "hello")
-
-        def test_swallowed(scrimmage_gateway):
-            ask(scrimmage_gateway, "goodbye")
-
-        @pytest.mark.scrimmage_unanswered
-        def test_meant(scrimmage_gateway):
-            assert ask(scrimmage_gateway, "goodbye").status_code == 400
-        """,
-    )
-    done = run_pytest(project, "--strict-markers")
-    assert "FAILED test_own.py::test_swallowed" in done.stdout and "1 failed, 2 passed" in done.stdout, done.stdout
-    assert "nothing in the script answers main's request 1" in done.stdout
-
-
-def shared_mapping(project, last_word, top=""):
-    project.write(
-        "team.yaml",
-        f"""
-        {top}
-        events: [{{stdout: {{'^A$': note.a, '^B$': note.b}}}}]
-        rules: [no_leaks]
-        cases: {{first: {{run: echo A}}, second: {{run: echo {last_word}}}}}
-        """,
-    )
-
-
-def test_under_strict_a_case_is_not_failed_for_what_its_sibling_uses(project):
-    shared_mapping(project, "B", "strict: true")
-    assert "2 passed in" in run_pytest(project).stdout
-    shared_mapping(project, "A", "strict: true")
-    assert "1 passed, 1 deselected in" in run_pytest(project, "-k", "first").stdout
-
-
-@pytest.mark.parametrize(
-    ("top", "options"),
-    [("strict: true", []), ("", ["--scrimmage-args=--strict", "-p", "xdist.plugin", "-n", "2"])],
-    ids=["key", "flag and xdist"],
-)
-def test_under_strict_what_no_case_uses_fails(project, top, options):
-    shared_mapping(project, "A", top)
-    done = run_pytest(project, *options)
-    assert done.returncode == 1 and "^B$" in done.stdout.partition("No case of team.yaml")[2], done.stdout
-    assert list(project.tmp.glob("scrimmage-*")) == []
-
-
-def test_what_no_case_uses_is_a_warning(project):
-    shared_mapping(project, "A")
-    done = run_pytest(project)
-    assert "2 passed, 1 warning" in done.stdout and "^B$" in done.stdout, done.stdout
