@@ -8,8 +8,9 @@ import msgspec
 
 from scrimmage.proposals import flags
 from scrimmage.proposals.database import link
-from scrimmage.proposals.flags import Flag, policies_of, subject_of, write_time
+from scrimmage.proposals.flags import Flag, policies_of, subject_of
 from scrimmage.proposals.query import Found
+from scrimmage.text.times import format_iso
 
 CLOSED = ("rejected", "implemented")
 _OPPOSED = ("auto_complete", "requires_confirmation")
@@ -23,9 +24,12 @@ class _Candidate(msgspec.Struct):
     closed: bool = False
 
     def disputes(self, policies: dict[str, bool]) -> list[str]:
-        ours, theirs = ([side.get(name) for name in _OPPOSED] for side in (self.policies, policies))
-        opposed = _OPPOSED if (ours, theirs) in (([True, None], [None, True]), ([None, True], [True, None])) else ()
-        return [*opposed, *(name for name, value in policies.items() if self.policies.get(name, value) != value)]
+        """The names of the policies on which the two disagree."""
+        differing = [name for name, value in policies.items() if self.policies.get(name, value) != value]
+        sides = {tuple(side.get(name) for name in _OPPOSED) for side in (self.policies, policies)}
+        if sides == {(True, None), (None, True)}:
+            return [*_OPPOSED, *differing]
+        return differing
 
 
 class Analysis:
@@ -40,9 +44,11 @@ class Analysis:
 
     def file(self, evidence: Iterable[Found]) -> None:
         for found in evidence:
-            key, place = (found.run, found.flag["flag_id"], found.time), os.fsencode(found.dir)
+            key = (found.run, found.flag["flag_id"], found.time)
+            place = os.fsencode(found.dir)
             where = "WHERE run = ? AND flag_id = ? AND time = ?"
-            if (known := self._db.execute(f"SELECT dir FROM evidence {where}", key).fetchone()) is None:
+            known = self._db.execute(f"SELECT dir FROM evidence {where}", key).fetchone()
+            if known is None:
                 proposal = self._proposal_for(found.flag)
                 row = (*key, proposal.id, place, found.event, msgspec.json.encode(found.flag), proposal.closed)
                 self._db.execute("INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
@@ -51,11 +57,13 @@ class Analysis:
                 self._db.execute(f"UPDATE evidence SET dir = ? {where}", (place, *key))
 
     def _proposal_for(self, flag: Flag) -> _Candidate:
-        subject, policies = (flag["flag_type"], subject_of(flag)), policies_of(flag)
+        subject = (flag["flag_type"], subject_of(flag))
+        policies = policies_of(flag)
         rivals = self._about(subject)
-        if fitting := next((proposal for proposal in rivals if not proposal.disputes(policies)), None):
-            self._enrich(fitting, flag)
-            return fitting
+        for proposal in rivals:
+            if not proposal.disputes(policies):
+                self._enrich(proposal, flag)
+                return proposal
         opened = self._open(subject, flag)
         for rival in rivals:
             disputed = ", ".join(rival.disputes(policies))
@@ -84,7 +92,7 @@ class Analysis:
         self._db.execute(
             "INSERT INTO proposals (number, id, type, subject, flag, policies, created_at)"
             " VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (number, proposal.id, *subject, *map(msgspec.json.encode, (flag, proposal.policies)), write_time(created)),
+            (number, proposal.id, *subject, *map(msgspec.json.encode, (flag, proposal.policies)), format_iso(created)),
         )
         self.created.append(proposal.id)
         return proposal

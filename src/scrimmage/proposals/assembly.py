@@ -26,7 +26,9 @@ _SECTIONS = {
 
 
 def assemble(db: sqlite3.Connection, row: sqlite3.Row) -> Proposal:
-    id, flag, status = row["id"], msgspec.json.decode(row["flag"]), row["status"]
+    id = row["id"]
+    status = row["status"]
+    flag = msgspec.json.decode(row["flag"])
     rows = db.execute("SELECT * FROM evidence WHERE proposal = ? ORDER BY time", (id,)).fetchall()
     flags = [msgspec.json.decode(one["flag"]) for one in rows]
     links = db.execute(

@@ -8,9 +8,10 @@ from pathlib import Path
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.history import check_format
 from scrimmage.proposals import flags
+from scrimmage.text.times import format_iso
 
 SCHEMA_VERSION = 1
-PATIENCE_SECONDS = 600
+LOCK_WAIT_SECONDS = 600
 
 _APPLICATION = int.from_bytes(b"Scrm")
 _SCHEMA = f"""
@@ -58,9 +59,8 @@ def transaction(path: Path, *, write: bool) -> Iterator[sqlite3.Connection]:
         if write:
             path.parent.mkdir(parents=True, exist_ok=True)
         blank = not write and not (path.exists() and path.stat().st_size)
-        with closing(
-            sqlite3.connect(":memory:" if blank else path, timeout=PATIENCE_SECONDS, isolation_level=None)
-        ) as db:
+        file = ":memory:" if blank else path
+        with closing(sqlite3.connect(file, timeout=LOCK_WAIT_SECONDS, isolation_level=None)) as db:
             db.row_factory = sqlite3.Row
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             _prepare(db, path)
@@ -73,7 +73,7 @@ def transaction(path: Path, *, write: bool) -> Iterator[sqlite3.Connection]:
 
 
 def note(db: sqlite3.Connection, proposal: str, text: str) -> None:
-    db.execute("INSERT INTO notes VALUES (?, ?, ?)", (proposal, flags.write_time(flags.now()), text))
+    db.execute("INSERT INTO notes VALUES (?, ?, ?)", (proposal, format_iso(flags.now()), text))
 
 
 def link(db: sqlite3.Connection, one: str, other: str, kind: str, text: str) -> None:

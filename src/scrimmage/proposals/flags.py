@@ -64,22 +64,10 @@ def subject_of(flag: Flag) -> str:
 
 
 def policies_of(flag: Flag) -> dict[str, bool]:
-    return (flag["details"].get("suggested_policies") or {}) if flag["flag_type"] == "new_action_type" else {}
+    if flag["flag_type"] != "new_action_type":
+        return {}
+    return flag["details"].get("suggested_policies") or {}
 
 
 def now() -> datetime:
     return datetime.now(UTC)
-
-
-def parse_time(text: Any) -> datetime | None:
-    """A time with no zone is UTC."""
-    try:
-        time = datetime.fromisoformat(text)
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    except (TypeError, ValueError, OverflowError):
-        return None
-
-
-def write_time(time: datetime) -> str:
-    """A UTC time at a fixed width, so that text order is time order."""
-    return time.isoformat(timespec="microseconds").replace("+00:00", "Z")

@@ -11,8 +11,10 @@ import msgspec
 
 from scrimmage.errors import UsageError
 from scrimmage.history import FORMAT, Event, RunFolder, check_format
-from scrimmage.proposals.flags import Flag, parse_time, write_time
+from scrimmage.history.payloads.flags import FlagRaised
+from scrimmage.proposals.flags import Flag
 from scrimmage.proposals.validation import wrong_with_flag
+from scrimmage.text.times import format_iso, parse_iso
 
 _events = msgspec.json.Decoder(Event)
 
@@ -119,7 +121,7 @@ def _turn(found: Found) -> tuple[str, str]:
 
 
 def _read(run: RunFolder) -> Iterator[Found | Skipped]:
-    id, place = "", str(run.path)
+    id = ""
     with run.history.open("rb") as file:
         for number, line in enumerate(file, 1):
             # Few events are flags, so only those are parsed. A line with no end is still being written.
@@ -135,16 +137,21 @@ def _read(run: RunFolder) -> Iterator[Found | Skipped]:
             if number == 1:
                 check_format(event.data.get("format"), FORMAT, "this history")
                 id = run_id(run)
-            elif event.type == "flag.raised":
+            elif event.type == FlagRaised.TYPE:
+                # Read as it is stored, and not as a payload, which would mend what must be reported.
                 if mistakes := wrong_with_flag(event.data):
                     yield Skipped(f"{run.history}:{number}", mistakes)
                 else:
-                    yield Found(event.data, id, place, event.seq, _limit(event.data["timestamp"]))
+                    yield Found(event.data, id, str(run.path), event.seq, _limit(event.data["timestamp"]))
 
 
 def _limit(value: date | str, into_day: timedelta | None = None) -> str:
     """A time as text that sorts. A bare date stands for the moment that is `into_day` after its start."""
     text = str(value)
-    if (time := parse_time(text)) is None:
-        raise UsageError(f'"{text}" is not a date; write it as 2025-11-04 or 2025-11-04T09:30:00Z')
-    return write_time(time + into_day if into_day and len(text) <= len("2025-11-04") else time)
+    try:
+        time = parse_iso(text)
+    except ValueError:
+        raise UsageError(f'"{text}" is not a date; write it as 2025-11-04 or 2025-11-04T09:30:00Z') from None
+    if into_day and len(text) <= len("2025-11-04"):
+        time += into_day
+    return format_iso(time)

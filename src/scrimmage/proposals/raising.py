@@ -5,9 +5,13 @@ from datetime import timedelta
 from typing import Any
 
 from scrimmage.history import Event, Log
+from scrimmage.history.payloads.flags import FlagRaised
+from scrimmage.history.payloads.models import ToolCalled
+from scrimmage.history.payloads.team import ActionRefused
 from scrimmage.proposals import flags
-from scrimmage.proposals.flags import KINDS, SEVERITIES, Flag, name_of, write_time
+from scrimmage.proposals.flags import KINDS, SEVERITIES, Flag, name_of
 from scrimmage.proposals.validation import wrong_with_call
+from scrimmage.text.times import format_iso
 
 TOOL = "flag_change_needed"
 DESCRIPTION = "Report a tool, action or capability that you needed and lacked. A person reviews it later; carry on."
@@ -47,20 +51,22 @@ class Flagger:
         """The new flag, or `{"error": ...}`. Either way the history has it."""
         if mistakes := wrong_with_call(arguments):
             reason = f"the flag was not raised: {mistakes}"
-            self._log.add("action.refused", {"action": TOOL, "reason": reason}, source=source, agent=agent)
+            self._log.write(ActionRefused(TOOL, reason), source=source, agent=agent)
             return {"error": reason}
         return self._add(agent, arguments, source)
 
     def missing_tool(self, called: Event) -> None:
         """Flags a `tool.called` whose request did not offer the tool."""
-        agent, tool, inputs = called.agent or "main", called.data["tool"], called.data.get("args")
+        agent = called.agent or "main"
+        call = ToolCalled.of(called)
+        tool = call.tool
         arguments = {
             "flag_type": "new_tool",
             "details": {
                 "tool_name": tool,
                 "tool_purpose": "Not stated: a model called this tool without being offered it.",
                 "use_case": f"{agent} called it in the course of its work.",
-                "suggested_inputs": list(inputs) if isinstance(inputs, dict) else [],
+                "suggested_inputs": list(call.args) if isinstance(call.args, dict) else [],
             },
             "severity": "warning",
             "rationale": f"{agent} called {tool}, which it was not offered.",
@@ -75,20 +81,20 @@ class Flagger:
         context = {key: value for key, value in (arguments.get("context") or {}).items() if value is not None}
         if not context.get("turn_id", "").strip():
             context["turn_id"] = self._turn
-        flag = {
-            "flag_id": f"flag_{self._latest:%Y%m%d}_{self._count:03}",
-            "flag_type": arguments["flag_type"],
-            "timestamp": write_time(self._latest),
-            "source_daemon": agent,
-            "severity": arguments["severity"],
-            "blocking": arguments["severity"] == "critical",
-            "automatic": automatic,
-            "details": arguments["details"],
-            "context": context | {"rationale": arguments["rationale"]},
-        }
-        if flag["flag_type"] == "new_tool":
-            flag["context"].setdefault("error_message", f"tool not found: {name_of(flag)}")
-        if documentation := arguments.get("suggested_documentation"):
-            flag["suggested_documentation"] = documentation
-        self._log.add("flag.raised", flag, source=source, agent=agent)
-        return flag
+        context["rationale"] = arguments["rationale"]
+        if arguments["flag_type"] == "new_tool":
+            context.setdefault("error_message", f"tool not found: {name_of(dict(arguments))}")
+        flag = FlagRaised(
+            flag_id=f"flag_{self._latest:%Y%m%d}_{self._count:03}",
+            flag_type=arguments["flag_type"],
+            timestamp=format_iso(self._latest),
+            source_daemon=agent,
+            severity=arguments["severity"],
+            blocking=arguments["severity"] == "critical",
+            automatic=automatic,
+            details=arguments["details"],
+            context=context,
+            suggested_documentation=arguments.get("suggested_documentation") or None,
+        )
+        self._log.write(flag, source=source, agent=agent)
+        return flag.to_data()

@@ -14,6 +14,7 @@ from scrimmage.proposals.database import note, transaction
 from scrimmage.proposals.query import Query, runs_in, search, usual_dirs
 from scrimmage.proposals.similar import Unavailable, link_similar
 from scrimmage.spec import nearest
+from scrimmage.text.times import format_iso
 
 DEFAULT_PATH = ".scrimmage/proposals.db"
 
@@ -53,20 +54,25 @@ class Proposals:
         return self._move(proposal_id, "implemented", by, notes, _given(pr, "name the pull request"))
 
     def _move(self, id: str, status: str, by: str, notes: str, pr: str = "") -> Proposal:
-        by, time = _given(by, "name the person who decides"), flags.write_time(flags.now())
+        by = _given(by, "name the person who decides")
+        time = format_iso(flags.now())
         self.get(id)  # So that a wrong path is an error before it is a new file.
         with transaction(self.path, write=True) as db:
-            if (current := self._row(db, id)["status"]) != _COMES_FROM[status]:
-                raise UsageError(
-                    f"{id} is {current}, and only a proposal that is {_COMES_FROM[status]} can be {status}"
-                )
+            current = self._row(db, id)["status"]
+            needed = _COMES_FROM[status]
+            if current != needed:
+                raise UsageError(f"{id} is {current}, and only a proposal that is {needed} can be {status}")
+            outcome = f"{status} by {by}"
             if status == "implemented":
-                change, values = "implemented_by = ?, implemented_at = ?, implementation_pr = ?", [by, time, pr]
+                change = "implemented_by = ?, implemented_at = ?, implementation_pr = ?"
+                values = [by, time, pr]
+                outcome += f" in {pr}"
             else:
-                change, values = "reviewed_by = ?, reviewed_at = ?", [by, time]
+                change = "reviewed_by = ?, reviewed_at = ?"
+                values = [by, time]
             db.execute(f"UPDATE proposals SET status = ?, {change} WHERE id = ?", (status, *values, id))
-            outcome = f"{status} by {by}{pr and f' in {pr}'}"
-            note(db, id, f"{outcome[0].upper()}{outcome[1:]}{f': {_storable(notes)}' if notes.strip() else '.'}")
+            ending = f": {_storable(notes)}" if notes.strip() else "."
+            note(db, id, f"{outcome[0].upper()}{outcome[1:]}{ending}")
             for linked in db.execute("SELECT other FROM links WHERE proposal = ?", (id,)).fetchall():
                 note(db, linked["other"], f"{id} was {outcome}.")
             return assemble(db, self._row(db, id))

@@ -3,6 +3,7 @@
 import atexit
 import os
 import threading
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -12,9 +13,11 @@ import msgspec
 from scrimmage import __version__
 from scrimmage.errors import InternalError
 from scrimmage.history import FORMAT, Log, Result, RunFolder
-from scrimmage.proposals.flags import Flag, now, write_time
+from scrimmage.history.payloads.run import RunFinished, RunStarted
+from scrimmage.proposals.flags import Flag, now
 from scrimmage.proposals.raising import Flagger
 from scrimmage.text.encoding import encode
+from scrimmage.text.times import format_iso
 
 _lock = threading.Lock()
 _flaggers: dict[Path, Flagger] = {}
@@ -47,17 +50,22 @@ def flag_change_needed(
 
 
 def _post(url: str, body: bytes) -> Flag:
-    from http.client import HTTPConnection, HTTPException
+    from scrimmage.http_client.direct import FAILURES, Client, Origin
 
-    address = urlsplit(url)
-    connection = HTTPConnection(address.netloc, timeout=60)
+    origin = Origin.of(url)
+    if origin is None:
+        raise ValueError("SCRIMMAGE_URL is not an HTTP URL")
+    headers = {"content-type": "application/json"}
     try:
-        connection.request("POST", address.path, body, {"content-type": "application/json"})
-        answer = msgspec.json.decode(connection.getresponse().read(), type=Flag)
-    except (HTTPException, msgspec.DecodeError) as error:
+        with (
+            closing(Client(origin, timeout=60)) as client,
+            client.request("POST", urlsplit(url).path, body, headers) as response,
+        ):
+            answer = msgspec.json.decode(response.read(), type=Flag)
+    except OSError:  # It names its own cause.
+        raise
+    except (*FAILURES, msgspec.DecodeError) as error:
         raise OSError(f"SCRIMMAGE_URL gave no answer: {error}") from None
-    finally:
-        connection.close()
     return {"error": answer["error"]["message"]} if "error" in answer else answer
 
 
@@ -71,21 +79,19 @@ def _write(out: Path, agent: str, arguments: dict[str, Any]) -> Flag:
 
 
 def _start_run(out: Path) -> Log:
-    started, pid = now(), os.getpid()
+    started = now()
+    pid = os.getpid()
     folder = out / f"{started:%Y%m%d-%H%M%S-%f}-{pid}"
     folder.mkdir(parents=True)
     log = Log(RunFolder(folder))
     about: dict[str, Any] = {"test_id": "flags", "name": "flags raised outside tests", "mode": "direct"}
-    log.add(
-        "run.started",
-        {"format": FORMAT, "version": __version__, "started_at": write_time(started), "pid": pid, **about},
-    )
+    log.write(RunStarted(FORMAT, __version__, started_at=format_iso(started), pid=pid, **about))
     log.folder.result.write_bytes(encode(Result(status="SKIP", **about)))  # Nothing is judged, so no rate counts it.
 
     @atexit.register
     def finish() -> None:
         if os.getpid() == pid:
-            log.add("run.finished", {"reason": "completed"})
+            log.write(RunFinished("completed"))
 
     return log
 

@@ -12,10 +12,11 @@ from scrimmage.metrics.reviews import f1
 from scrimmage.metrics.values import mean, rate
 from scrimmage.report.runs import Run
 from scrimmage.report.statistics import Interval, Spread, describe, pass_hat, wilson
+from scrimmage.report.tallies import TALLIES
 
 REPORT_FORMAT = 1
 
-_TALLIES = ("false_stops_by_stage", "exhaustion_modes", "transition_counts", "tool_calls_by_type", "tokens_by_agent")
+_SUMMED = ("false_stops_by_stage", *(tally.metric for tally in TALLIES))
 
 
 class Share(Struct, frozen=True):
@@ -124,7 +125,7 @@ def _figures(every: Sequence[Run], seed: int) -> dict[str, Any]:
         "metrics": {figure: describe(column, seed) for figure, column in columns.items() if column},
         "pooled": pooled,
         "reviewer_f1": f1(pooled["reviewer_precision"].rate, pooled["reviewer_recall"].rate),
-        "totals": {name: _add(run.metrics[name] for run in runs) for name in _TALLIES},  # type: ignore[literal-required]
+        "totals": {name: _add(run.metrics[name] for run in runs) for name in _SUMMED},  # type: ignore[literal-required]
         "state_distribution": {state: share / sum(shares.values()) for state, share in shares.items()},
     }
 

@@ -12,6 +12,7 @@ from scrimmage.errors import UsageError
 from scrimmage.report.aggregate import Report, Share, values
 from scrimmage.report.runs import Run
 from scrimmage.report.statistics import area_under, roc
+from scrimmage.report.tallies import REJECTIONS
 from scrimmage.text.terminal import one_line
 from scrimmage.text.words import counted
 
@@ -194,18 +195,18 @@ def _tokens(axes: Axes, report: Report, runs: Runs) -> str:
     return f"{cases} Whiskers: 95% intervals.{'' if fitted else ' Too few tests for a trend line.'}"
 
 
-def _modes(axes: Axes, report: Report, runs: Runs) -> str:
-    modes = list(report.totals["exhaustion_modes"].items())
-    if not modes:
+def _rejections(axes: Axes, report: Report, runs: Runs) -> str:
+    reasons = list(report.totals[REJECTIONS.metric].items())
+    if not reasons:
         raise _NoData("no work was rejected")
-    total = sum(count for _, count in modes)
+    total = sum(count for _, count in reasons)
     most = len(_COLOURS)
-    if len(modes) > most + 1:
-        modes = [*modes[:most], (f"{len(modes) - most} others", sum(count for _, count in modes[most:]))]
+    if len(reasons) > most + 1:
+        reasons = [*reasons[:most], (f"{len(reasons) - most} others", sum(count for _, count in reasons[most:]))]
     ring = {"width": 0.45, "edgecolor": "white"}
-    counts = [count for _, count in modes]
+    counts = [count for _, count in reasons]
     axes.pie(counts, colors=[*_COLOURS, "#bbbbbb"], startangle=90, counterclock=False, wedgeprops=ring)
-    labels = [f"{count / total:.0%}  {_label(mode, 32)} ({count:,})" for mode, count in modes]
+    labels = [f"{count / total:.0%}  {_label(reason, 32)} ({count:,})" for reason, count in reasons]
     axes.figure.legend(axes.patches, labels, loc="outside right center", fontsize=10, labelspacing=1)
     return _cases(total, "rejection")
 
@@ -230,5 +231,5 @@ _PLOTS: dict[str, tuple[str, Callable[[Axes, Report, Runs], str]]] = {
     "cycle_distribution": ("Cycles to success", _cycles),
     "recovery_time_cdf": ("Time to recover", _recovery),
     "tokens_vs_success": ("Tokens against pass rate", _tokens),
-    "exhaustion_modes": ("Why work was rejected", _modes),
+    REJECTIONS.metric: (REJECTIONS.title, _rejections),
 }

@@ -11,6 +11,7 @@ from scrimmage.report.runs import Run
 from scrimmage.report.statistics import FEWEST, Interval, wilson
 from scrimmage.report.summary import GateReport
 from scrimmage.report.tables import Table
+from scrimmage.report.tallies import TALLIES, Tally
 from scrimmage.text.words import counted
 
 if TYPE_CHECKING:
@@ -66,14 +67,10 @@ def sections(report: Report, runs: Sequence[Run]) -> Iterator[Table]:
     recoveries = [stop["recovery_time_ms"] for stop in stops if stop["recovery_time_ms"] is not None]
     tables = [_tests(report, runs), _reliability(report), _errors(report), _figures(report), _pooled(report, runs)]
     tables += [_by_test(report), _stages(report), _histogram(recoveries), _states(report)]
-    for key, title, noun in (
-        ("transition_counts", "Transitions", "transition"),
-        ("exhaustion_modes", "Why work was rejected", "exhaustion mode"),
-        ("tool_calls_by_type", "Tool calls", "tool"),
-        ("tokens_by_agent", "Tokens", "agent"),
-    ):
-        if report.totals[key].keys() - {"unspecified", "main"}:
-            tables.append(_tally(title, noun, report.totals[key]))
+    for tally in TALLIES:
+        counts = report.totals[tally.metric]
+        if counts.keys() - {"unspecified", "main"}:
+            tables.append(_tally(tally, counts))
     return (table for table in tables if table.rows)
 
 
@@ -253,11 +250,11 @@ def _states(report: Report) -> Table:
     return Table("Time in each state", ["state", "share"], rows)
 
 
-def _tally(title: str, noun: str, counts: Mapping[str, int]) -> Table:
+def _tally(tally: Tally, counts: Mapping[str, int]) -> Table:
     total = sum(counts.values())
     rows = [[name, f"{count:,}", f"{count / total:.0%}"] for name, count in list(counts.items())[:_TOP] if count]
     notes = [f"And {len(counts) - _TOP} more."] if len(counts) > _TOP else []
-    return Table(title, [noun, "count", "share"], rows, notes)
+    return Table(tally.title, [tally.noun, "count", "share"], rows, notes)
 
 
 def _change(change: Change) -> list[str]:
