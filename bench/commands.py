@@ -88,7 +88,7 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             chosen = {name: run for name, run in commands(Path(folder), cases).items() if name in options.tools}
             figures = medians(chosen, options.rounds if cases <= 200 else min(options.rounds, 1))
-        cells = [f"{seconds:.3g} s, {megabytes:.0f} MB" for seconds, megabytes in figures.values()]
+        cells = [f"{timing.seconds:.3g} s, {timing.megabytes:.0f} MB" for timing in figures.values()]
         print(f"| {f'{cases:,} cases' if cases else '`--help`'} | {' | '.join(cells)} |", flush=True)
 
 

@@ -17,6 +17,12 @@ for turn in range(int(sys.argv[2])):
 """
 
 
+def write(folder, turns):
+    team = f'for name in a b c; do python "$SCENARIO_DIR/agent.py" $name {turns} & done; wait'
+    Path(folder, "agent.py").write_text(AGENT)
+    Path(folder, "team.yaml").write_text(json.dumps({"run": team, "script": {"*": "ok"}, "expected": {}}))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20)
@@ -25,17 +31,16 @@ def main():
     print("| Replies in a run | Plain run | Explored run | Ratio | Memory |\n|---|---|---|---|---|")
     for turns in (4, 40):
         with tempfile.TemporaryDirectory() as folder:
-            team = f'for name in a b c; do python "$SCENARIO_DIR/agent.py" $name {turns} & done; wait'
-            Path(folder, "agent.py").write_text(AGENT)
-            Path(folder, "team.yaml").write_text(json.dumps({"run": team, "script": {"*": "ok"}, "expected": {}}))
+            write(folder, turns)
             ways = {"run": "--repeat", "explore": "--runs"}
             commands = {
                 way: ([SCRIMMAGE, way, "team.yaml", "-j", "1", flag, str(options.runs)], folder)
                 for way, flag in ways.items()
             }
-            (plain, _), (explored, memory) = medians(commands, options.rounds).values()
-        each = [f"{seconds / options.runs * 1000:.0f} ms" for seconds in (plain, explored)]
-        print(f"| {3 * turns} | {' | '.join(each)} | {explored / plain:.2f}× | {memory:.0f} MB |", flush=True)
+            plain, explored = medians(commands, options.rounds).values()
+        each = [f"{timing.seconds / options.runs * 1000:.0f} ms" for timing in (plain, explored)]
+        ratio = explored.seconds / plain.seconds
+        print(f"| {3 * turns} | {' | '.join(each)} | {ratio:.2f}× | {explored.megabytes:.0f} MB |", flush=True)
 
 
 if __name__ == "__main__":

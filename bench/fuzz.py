@@ -22,7 +22,7 @@ with atheris.instrument_imports(include=["scrimmage"]):
     import scrimmage
 
     for module in pkgutil.walk_packages(scrimmage.__path__, "scrimmage."):
-        if module.name.split(".")[1] in ("gateway", "wire", "sources", "traces", "scenario", "spec", "checks"):
+        if module.name.split(".")[1] in ("models", "exchange", "wire", "sources", "traces", "scenario", "spec", "checks"):
             importlib.import_module(module.name)
 
 from scrimmage.errors import UsageError
@@ -35,7 +35,7 @@ from scrimmage.scenario.script import Script
 from scrimmage.scenario.sources import EventSource
 from scrimmage.sources.files import FileSource
 from scrimmage.spec import read
-from scrimmage.traces.importing import read_steps, write_history
+from scrimmage.traces.importing import read_operations, write_history
 from scrimmage.web import Request
 from scrimmage.wire.protocols import spoken_at, understand
 
@@ -69,7 +69,7 @@ def events(data, folder, log):
 def traces(data, folder, log):
     (folder / "in").write_bytes(data)
     with suppress(UsageError):
-        write_history(log, read_steps([folder / "in"]), Scenario())
+        write_history(log, read_operations([folder / "in"]), Scenario())
 
 
 def scenario(data, folder, log):

@@ -15,11 +15,13 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
 import uvloop
+from timing import SCRIMMAGE
 
 AIMOCK = "@copilotkit/aimock@1.44.0"
 REPLY = "The change looks right, and the tests pass."
@@ -121,7 +123,7 @@ def started(command, folder):
 
 
 @contextmanager
-def scrimmage(folder, tools):
+def scrimmage(folder, program=SCRIMMAGE):
     scenario = {
         "run": 'echo "$PPID $SCRIMMAGE_URL end" > "$SCENARIO_DIR/address"; exec sleep 3600',
         "timeout": "1h",
@@ -136,7 +138,7 @@ def scrimmage(folder, tools):
         worker, url, _ = (folder / "address").read_text().split()
         return url, int(worker)
 
-    with started([sys.executable, "-m", "scrimmage", "run", "bench.yaml"], folder):
+    with started([program, "run", "bench.yaml"], folder):
         yield until(address)
 
 
@@ -152,14 +154,14 @@ def aimock(folder, tools):
         yield f"http://127.0.0.1:{port}", process.pid
 
 
-def measure(server, request, count, options):
+def measure(server, request, count, connections):
     """Requests a second, the server's CPU for each in µs, and its memory in MB."""
-    warm = max(options.connections, count // 5)
-    with tempfile.TemporaryDirectory() as folder, server(Path(folder), options.tools) as (url, pid):
+    warm = max(connections, count // 5)
+    with tempfile.TemporaryDirectory() as folder, server(Path(folder)) as (url, pid):
         process = psutil.Process(pid)
-        uvloop.run(load(url, *request, range(warm), options.connections))
+        uvloop.run(load(url, *request, range(warm), connections))
         cpu, start = sum(process.cpu_times()[:2]), time.perf_counter()
-        uvloop.run(load(url, *request, range(warm, warm + count), options.connections))
+        uvloop.run(load(url, *request, range(warm, warm + count), connections))
         seconds, cpu = time.perf_counter() - start, sum(process.cpu_times()[:2]) - cpu
         return count / seconds, cpu / count * 1e6, process.memory_info().rss / 1e6
 
@@ -187,15 +189,20 @@ def main():
         if subprocess.run([*offline, "true"], capture_output=True).returncode == 0:
             os.execvp("unshare", [*offline, sys.executable, *sys.argv])
 
-    servers = [scrimmage] if options.alone else [scrimmage, aimock]
+    servers = {"scrimmage": scrimmage}
+    if not options.alone:
+        servers["aimock"] = partial(aimock, tools=options.tools)
     print("| Work | Server | Requests/s | CPU µs each | Memory MB | Speed beside aimock |\n|---|---|---|---|---|---|")
     for name, (request, share) in WORK.items():
         count = max(options.connections, int(options.requests * share))
-        rounds = [[measure(server, request, count, options) for server in servers] for _ in range(options.rounds)]
+        rounds = [
+            [measure(server, request, count, options.connections) for server in servers.values()]
+            for _ in range(options.rounds)
+        ]
         medians = [[*map(statistics.median, zip(*runs, strict=True))] for runs in zip(*rounds, strict=True)]
         for server, (rate, cpu, memory) in zip(servers, medians, strict=True):
             ratio = "" if options.alone else f"{rate / medians[-1][0]:.2f}×"
-            print(f"| {name} | {server.__name__} | {rate:,.0f} | {cpu:,.0f} | {memory:.0f} | {ratio} |", flush=True)
+            print(f"| {name} | {server} | {rate:,.0f} | {cpu:,.0f} | {memory:.0f} | {ratio} |", flush=True)
 
 
 if __name__ == "__main__":

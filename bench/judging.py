@@ -59,8 +59,8 @@ def main():
     for events in options.events:
         with tempfile.TemporaryDirectory() as folder:
             write(folder, events)
-            [(seconds, memory)] = medians({"check": ([SCRIMMAGE, "check", "."], folder)}, options.rounds).values()
-        print(f"| {events:,} | {seconds:.2f} s | {memory:.0f} MB |", flush=True)
+            [timing] = medians({"check": ([SCRIMMAGE, "check", "."], folder)}, options.rounds).values()
+        print(f"| {events:,} | {timing.seconds:.2f} s | {timing.megabytes:.0f} MB |", flush=True)
 
 
 if __name__ == "__main__":
