@@ -5,6 +5,7 @@ import json
 import pytest
 
 from scrimmage.history import Event
+from scrimmage.history.payloads.models import ToolReturned
 from scrimmage.history.tool_results import outcome as outcome_of
 from tests.support.table import Case, check_case
 
@@ -115,4 +116,4 @@ def test_a_success_rate_is_claimed_only_where_it_is_known(outcome, name, rate):
     ],
 )
 def test_what_a_result_says(result, expected):
-    assert outcome_of(Event(1, 0, "tool.returned", "gateway", data={"result": result})) == expected
+    assert outcome_of(ToolReturned.of(Event(1, 0, "tool.returned", "gateway", data={"result": result}))) == expected

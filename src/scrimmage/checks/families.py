@@ -1,40 +1,60 @@
-"""Which model family each agent belongs to."""
+"""What a history says of each agent: its role, the model that it was asking, and that model's family."""
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import defaultdict
-from operator import attrgetter
+from operator import itemgetter
 
 from scrimmage.history import Event, History
-from scrimmage.history.models import vendor
+from scrimmage.history.family import Family, family_of
+from scrimmage.history.history import view
+from scrimmage.history.lenient import convert_one
+from scrimmage.history.payloads.models import ModelRequested
+from scrimmage.history.payloads.team import AgentJoined, Profile
+from scrimmage.history.views import run_info
 
-_seq = attrgetter("seq")
+_NOTHING_KNOWN = Profile()
+_seq = itemgetter(0)
+
+
+@view
+def profiles(history: History) -> dict[str | None, Profile]:
+    """What the scenario says of each agent, and beyond that, what the agent said when it joined."""
+    said: dict[str | None, dict[str, str]] = {}
+    for name, declared in (run_info(history).agents or {}).items():
+        said[name] = declared
+    for event, joined in AgentJoined.each(history):
+        said[event.agent] = joined.to_data() | said.get(event.agent, {})
+    return {name: convert_one(Profile, fields) for name, fields in said.items()}
 
 
 class Families:
     def __init__(self, history: History) -> None:
-        self._profiles = {name: dict(profile) for name, profile in history.info.get("agents", {}).items()}
-        for joined in history.of("agent.joined"):
-            self._profiles[joined.agent] = joined.data | self._profiles.get(joined.agent, {})
-        self._requests: dict[str | None, list[Event]] = defaultdict(list)
-        for request in history.of("model.requested"):
-            if request.data.get("lane", "main") == "main" and request.data.get("model"):
-                self._requests[request.agent].append(request)
-
-    def profile(self, agent: str | None, key: str) -> str | None:
-        """What the scenario, or the agent's joining, says of it."""
-        value = self._profiles.get(agent, {}).get(key)
-        return str(value) if value else None
-
-    def declared(self, event: Event) -> str | None:
-        family = self.profile(event.agent, "family") or event.data.get("family")
-        return str(family).casefold() if family else None
+        self._profiles = profiles(history)
+        self._switches: dict[str | None, list[tuple[int, str]]] = defaultdict(list)
+        """For each agent, the `seq` from which it asked each model."""
+        for event, request in ModelRequested.each(history):
+            if request.model and request.in_main_lane:
+                switches = self._switches[event.agent]
+                if not switches or switches[-1][1] != request.model:
+                    switches.append((event.seq, request.model))
 
     def model(self, event: Event) -> str | None:
         """The model that the event's agent was really asking then, or else the one that it is said to use."""
-        if requests := self._requests.get(event.agent):
-            asked = bisect_left(requests, event.seq + 1, key=_seq)
-            return str(requests[max(asked - 1, 0)].data["model"])
-        return str(event.data["model"]) if event.data.get("model") else self.profile(event.agent, "model")
+        if switches := self._switches.get(event.agent):
+            passed = bisect_right(switches, event.seq, key=_seq)
+            _, model = switches[max(passed - 1, 0)]
+            return model
+        return Profile.of(event).model or self._profile(event).model or None
 
-    def of(self, event: Event) -> str | None:
-        return self.declared(event) or vendor(self.model(event) or "")
+    def of(self, event: Event) -> Family | None:
+        """That of the event's agent, at the time of the event."""
+        profile = self._profile(event)
+        declared = profile.family or Profile.of(event).family
+        return family_of(declared, self.model(event), profile.backend)
+
+    def name(self, event: Event) -> str | None:
+        family = self.of(event)
+        return family.name if family else None
+
+    def _profile(self, event: Event) -> Profile:
+        return self._profiles.get(event.agent, _NOTHING_KNOWN)

@@ -44,7 +44,9 @@ def template_of(role: str | None, roles: Mapping[str, Mapping[str, Any]]) -> str
         return str(own["extends"])
     if role in TEMPLATES:
         return role
-    return "builder" if own is not None and own.get("allow") is None else None
+    if own is not None and own.get("allow") is None:
+        return "builder"
+    return None
 
 
 def permissions(role: str | None, roles: Mapping[str, Mapping[str, Any]]) -> Permissions:

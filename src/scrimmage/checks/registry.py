@@ -70,7 +70,9 @@ class Rule(Named, frozen=True):
     @property
     def check(self) -> str:
         """The name under which it is reported."""
-        return str(self.settings.function.rpartition(":")[2]) if self.name == "python" else self.name
+        if self.name == "python":
+            return str(self.settings.function.rpartition(":")[2])
+        return self.name
 
     def apply(self, history: History) -> Verdict | None:
         function = all_rules()[self.name]

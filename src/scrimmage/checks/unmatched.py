@@ -6,10 +6,11 @@ from typing import Any
 from scrimmage.history import Event, EventPattern, History, TextMatcher, Verdict
 from scrimmage.history.fields import whole_field
 from scrimmage.history.matching import fits, named, text_in
+from scrimmage.history.payloads.models import ModelRequested, ToolCalled, ToolReturned
 from scrimmage.history.tool_results import outcome
-from scrimmage.history.vocabulary import KNOWN
+from scrimmage.history.vocabulary import is_known
 from scrimmage.spec import SpecError, read
-from scrimmage.text.json_text import as_json
+from scrimmage.text.json_text import as_json, as_text
 from scrimmage.text.likeness import instead, lookalike, near_phrases
 from scrimmage.text.words import quoted
 
@@ -29,17 +30,17 @@ def offered_tools(history: History) -> list[str]:
 
 def tools_of(history: History) -> list[str]:
     """The tools that were called, and those that a model was offered."""
-    called = [str(call.data.get("tool")) for call in history.of("tool.called")]
+    called = [call.tool for call in ToolCalled.all(history)]
     return list(dict.fromkeys(called + offered_tools(history)))
 
 
 def mistaken_type(history: History, type: str) -> str | None:
     """The type in the history that was likely meant. Two of Scrimmage's own are never taken for each other."""
-    return lookalike(type, (other for other in history.types if not {type, other} <= KNOWN))
+    return lookalike(type, (other for other in history.types if not (is_known(type) and is_known(other))))
 
 
 def _offered(history: History) -> list[dict[str, Any]]:
-    lists = dict.fromkeys(str(request.data.get("tools")) for request in history.of("model.requested"))
+    lists = dict.fromkeys(request.tools for request in ModelRequested.all(history))
     return [tool for id in lists for tool in history.content(id) or ()]
 
 
@@ -50,13 +51,7 @@ def _doubts(history: History, pattern: EventPattern) -> Iterator[Verdict]:
         yield from _type_doubts(history, pattern.type)
     for noun, name in (("agent", pattern.agent), ("task", pattern.task)):
         if name is not None:
-            seen = [other for other in dict.fromkeys(event.get(noun) for event in history) if other]
-            if not any(named(name, other) for other in seen):
-                yield Verdict.passed(f'no event has the {noun} "{name}"{instead(name, seen)}')
-            if events and all(event.get(noun) is None for event in events):
-                fix = f"name the team's field with `fields: {{{noun}: NAME}}`"
-                fix = f"leave `{noun}` out" if events[0].source == "gateway" else fix
-                yield Verdict.unknown(f"no {pattern.type} event has any {noun}; {fix}", events[0])
+            yield from _name_doubts(history, pattern.type, noun, name, events)
             events = [event for event in events if named(name, event.get(noun))]
     # The tool comes first, since it decides which arguments there are.
     for field, wanted in sorted(pattern.data.items(), key=lambda item: item[0] != "tool"):
@@ -64,23 +59,35 @@ def _doubts(history: History, pattern: EventPattern) -> Iterator[Verdict]:
         fitting = [event for event, value in zip(events, values, strict=True) if fits(field, wanted, value)]
         if field == "tool" and pattern.type.startswith("tool."):
             yield from _tool_doubts(history, wanted)
-        elif field == "is_error" and wanted is True and pattern.type == "tool.returned":
+        elif field == "is_error" and wanted is True and pattern.type == ToolReturned.TYPE:
             yield from _unclear_results(events)
         elif events and not fitting and not _is_parameter(history, pattern, field, values):
             yield from _field_doubts(pattern.type, field, wanted, values, _fields_of(events))
         events = fitting
 
 
-def _unclear_results(results: list[Event]) -> Iterator[Verdict]:
-    for result in results:
-        if outcome(result) == "unclear":
-            said = quoted(str(result.data.get("result")))
-            yield Verdict.passed(f"{result.data.get('tool')} may have failed, though it is no plain error: {said}")
+def _name_doubts(history: History, type: str, noun: str, name: str, events: list[Event]) -> Iterator[Verdict]:
+    """`noun` is `agent` or `task`."""
+    seen = [other for other in dict.fromkeys(event.get(noun) for event in history) if other]
+    if not any(named(name, other) for other in seen):
+        yield Verdict.passed(f'no event has the {noun} "{name}"{instead(name, seen)}')
+    if events and all(event.get(noun) is None for event in events):
+        fix = f"name the team's field with `fields: {{{noun}: NAME}}`"
+        if events[0].source == "gateway":
+            fix = f"leave `{noun}` out"
+        yield Verdict.unknown(f"no {type} event has any {noun}; {fix}", events[0])
+
+
+def _unclear_results(events: list[Event]) -> Iterator[Verdict]:
+    for returned in map(ToolReturned.of, events):
+        if outcome(returned) == "unclear":
+            said = quoted(returned.result)
+            yield Verdict.passed(f"{returned.tool} may have failed, though it is no plain error: {said}")
 
 
 def _is_parameter(history: History, pattern: EventPattern, field: str, values: list[Any]) -> bool:
     """Whether no call has this argument only because the tool that takes it was not called."""
-    if pattern.type != "tool.called" or any(value is not None for value in values):
+    if pattern.type != ToolCalled.TYPE or any(value is not None for value in values):
         return False
     tools = [tool for tool in _offered(history) if fits("tool", pattern.data.get("tool", "*"), tool["name"])]
     return any(field.removeprefix("args.") in (tool.get("parameters") or {}).get("properties", ()) for tool in tools)
@@ -89,7 +96,7 @@ def _is_parameter(history: History, pattern: EventPattern, field: str, values: l
 def _type_doubts(history: History, type: str) -> Iterator[Verdict]:
     if meant := mistaken_type(history, type):
         yield Verdict.passed(f'no event has the type "{type}"; did you mean {meant}?')
-    if type not in KNOWN and type in tools_of(history):
+    if not is_known(type) and type in tools_of(history):
         fix = f"write {{type: tool.called, data: {{tool: {type}}}}}"
         yield Verdict.passed(f'no event has the type "{type}", which is the name of a tool; {fix}')
 
@@ -119,8 +126,10 @@ def _field_doubts(type: str, field: str, wanted: Any, values: list[Any], fields:
             yield from _matcher_doubts(field, item, present)
             if isinstance(item, str):
                 yield Verdict.passed(f"no {type} event has {field} {as_json(item)}{_nearest_value(item, present)}")
-            elif isinstance(item, bool) and (spelt := [v for v in present if str(v).casefold() in _SPELT[item]]):
-                yield Verdict.passed(f"no {type} event has {field} {as_json(item)}, but one has {as_json(spelt[0])}")
+            elif isinstance(item, bool):
+                spelt = [as_json(value) for value in present if str(value).casefold() in _SPELT[item]]
+                if spelt:
+                    yield Verdict.passed(f"no {type} event has {field} {as_json(item)}, but one has {spelt[0]}")
 
 
 def _matcher_doubts(field: str, wanted: Any, values: list[Any]) -> Iterator[Verdict]:
@@ -141,15 +150,17 @@ def _matcher_doubts(field: str, wanted: Any, values: list[Any]) -> Iterator[Verd
 
 
 def _nearest_value(wanted: str, values: list[Any]) -> str:
-    texts = list(dict.fromkeys(value if isinstance(value, str) else as_json(value) for value in values))
-    if holder := next((text for text in texts if wanted in text or named(wanted, text)), None):
+    texts = list(dict.fromkeys(map(as_text, values)))
+    holder = next((text for text in texts if wanted in text or named(wanted, text)), None)
+    if holder:
         return f", but one has {quoted(holder)}; to match a part, write {{contains: ...}} or {{regex: ...}}"
     return instead(wanted, map(quoted, texts), "they have")
 
 
 def _fields_of(events: list[Event]) -> Iterator[str]:
     for event in events:
-        if isinstance(args := event.data.get("args"), dict):
+        args = event.get("args")
+        if isinstance(args, dict):
             yield from (f"args.{name}" for name in args)
         yield from event.data
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from scrimmage.checks.expected import Expected, judge_expected
 from scrimmage.checks.registry import Rule, all_rules, always_on
 from scrimmage.history import History, Verdict
+from scrimmage.history.payloads.run import ObservedFailure
 from scrimmage.spec.python import load_function
 
 RECORDED_CHECKS = (
@@ -26,23 +27,28 @@ RECORDED_CHECKS = (
 
 def judge(history: History, rules: Sequence[Rule], expected: Expected, folder: Path) -> Iterator[tuple[str, Verdict]]:
     """Each check's name and verdict. A name may come more than once. `folder` holds the user's Python rules."""
-    for event in history.of("observed.failure"):
-        details = dict(event.data)
-        check, message, cited = details.pop("check"), details.pop("message"), details.pop("events", [])
-        yield check, Verdict("fail", message, (*cited, event.seq), details)
+    for event, failure in ObservedFailure.each(history):
+        yield failure.check, Verdict("fail", failure.message, (*failure.events, event.seq), failure.details)
     yield from judge_expected(history, expected)
-    listed = {rule.name for rule in rules}
-    checks: list[tuple[str, Callable[[History], Verdict | None]]] = [
-        (rule.check, partial(_users_rule, rule.settings.function, folder) if rule.name == "python" else rule.apply)
-        for rule in rules
-    ]
-    for name, check in checks + [(name, all_rules()[name]) for name in always_on() if name not in listed]:
+    for name, check in _checks(rules, folder):
         try:
             verdict = check(history)
         except (Exception, SystemExit) as error:
             verdict = Verdict.unknown(f"the rule crashed: {_describe(error)}")
         if verdict is not None:
             yield name, verdict
+
+
+def _checks(rules: Sequence[Rule], folder: Path) -> Iterator[tuple[str, Callable[[History], Verdict | None]]]:
+    for rule in rules:
+        if rule.name == "python":
+            yield rule.check, partial(_users_rule, rule.settings.function, folder)
+        else:
+            yield rule.check, rule.apply
+    listed = {rule.name for rule in rules}
+    for name in always_on():
+        if name not in listed:
+            yield name, all_rules()[name]
 
 
 def _users_rule(name: str, folder: Path, history: History) -> Verdict:

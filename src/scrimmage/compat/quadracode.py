@@ -8,6 +8,7 @@ from typing import Any
 from scrimmage.history import History, Result
 from scrimmage.metrics import Metrics
 from scrimmage.metrics.clock import started_at
+from scrimmage.text.times import format_iso
 
 _STAGES = {
     "FALSE_STOP_INCOMPLETE": "incomplete_implementation",
@@ -30,7 +31,7 @@ def to_quadracode(history: History, result: Result, m: Metrics, labels: Mapping[
     unknown: list[str] = []
 
     def at(ms: int) -> str:
-        return (start + timedelta(milliseconds=ms)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        return format_iso(start + timedelta(milliseconds=ms), "milliseconds")
 
     def required(section: str, **figures: Any) -> dict[str, Any]:
         unknown.extend(f"{section}.{name}" for name, value in figures.items() if value is None)

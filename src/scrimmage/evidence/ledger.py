@@ -57,7 +57,9 @@ class Ledgers:
         self._by_cases: dict[int, Ledger] = {}
 
     def of(self, test: Test) -> Ledger:
-        return self._by_cases.setdefault(id(test.cases), Ledger(test)) if len(test.cases) > 1 else Ledger(test)
+        if len(test.cases) > 1:
+            return self._by_cases.setdefault(id(test.cases), Ledger(test))
+        return Ledger(test)
 
 
 def excused_in(stored: Result | None) -> Callable[[Gap], bool]:
@@ -79,9 +81,16 @@ def settle(result: Result, scenario: Scenario, excuses: Callable[[Gap], bool]) -
     if not (scenario.strict or wanted) or result.status == "ERROR" or result.checks.get(CHECK) == "fail":
         return result
     checks = result.checks | {CHECK: "fail" if standing else "pass"}
+    result = replace(result, checks=checks)
     found = [Failure(CHECK, message) for message in standing]
-    if wanted:
-        result = replace(result, caught=result.caught + found)
-        found = [] if found else [Failure("violates", f"{CHECK} was expected to fail, but it passed", expected=[CHECK])]
-    status = "FAIL" if found and result.status == "PASS" else result.status
-    return replace(result, status=status, checks=checks, failures=result.failures + found)
+    if not wanted:
+        return _failed_by(found, result)
+    if found:
+        return replace(result, caught=result.caught + found)
+    return _failed_by([Failure("violates", f"{CHECK} was expected to fail, but it passed", expected=[CHECK])], result)
+
+
+def _failed_by(failures: list[Failure], result: Result) -> Result:
+    if failures and result.status == "PASS":
+        result = replace(result, status="FAIL")
+    return replace(result, failures=result.failures + failures)

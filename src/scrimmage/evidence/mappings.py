@@ -9,7 +9,9 @@ from scrimmage.checks.unmatched import tools_of
 from scrimmage.evidence.mention import Mention, Uses
 from scrimmage.history import Event, History, TextMatcher
 from scrimmage.history.evidence import key_of, mapping_key
-from scrimmage.history.vocabulary import KNOWN
+from scrimmage.history.payloads.models import ToolCalled
+from scrimmage.history.payloads.run import ProcessStarted
+from scrimmage.history.vocabulary import is_known
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.sources import EventSource
 from scrimmage.text.likeness import closest, instead, is_slip_of, lookalike
@@ -45,7 +47,8 @@ def mappings_of(scenario: Scenario) -> Iterator[Mapping]:
 
 def mapping_mentions(scenario: Scenario, history: History, uses: Uses) -> Iterator[Mention]:
     for mapping in mappings_of(scenario):
-        yield Mention(mapping.key, missed(history, mapping) if uses.lacks(mapping.key) else "", "mapping")
+        miss = missed(history, mapping) if uses.lacks(mapping.key) else ""
+        yield Mention(mapping.key, miss, "mapping")
     for source in scenario.events:
         if source.file:
             yield Mention(key_of("file", source.file))  # The run itself notes a file that never came.
@@ -66,7 +69,8 @@ def _overlooked_lines(scenario: Scenario, history: History, uses: Uses, stream: 
     for mapping in mappings_of(scenario):
         if mapping.kind == stream and not uses.lacks(mapping.key):
             lenient = re.compile(mapping.word, re.IGNORECASE)
-            if line := next((line for line in unread if lenient.fullmatch(_bare(line))), None):
+            line = next((line for line in unread if lenient.fullmatch(_bare(line))), None)
+            if line:
                 yield Mention("", f"the line {quoted(line)} of {stream} just misses /{mapping.word}/")
 
 
@@ -84,26 +88,30 @@ def missed(history: History, mapping: Mapping) -> str:
     line = near_miss(history, mapping) or closest(words, _lines(history, mapping.kind))
     if line is None:
         return f"no line of {mapping.kind} matches /{word}/; it was empty"
-    elsewhere = "" if line in _lines(history, mapping.kind) else ", on the other stream"
-    return f"no line of {mapping.kind} matches /{word}/; the nearest was {quoted(line)}{elsewhere}"
+    message = f"no line of {mapping.kind} matches /{word}/; the nearest was {quoted(line)}"
+    if line not in _lines(history, mapping.kind):
+        message += ", on the other stream"
+    return message
 
 
 def near_miss(history: History, mapping: Mapping) -> str | None:
     """What the team did that this mapping was most likely written for."""
     if mapping.kind == "tool":
-        return lookalike(mapping.word, (str(call.data.get("tool")) for call in history.of("tool.called")))
+        return lookalike(mapping.word, (call.tool for call in ToolCalled.all(history)))
     if mapping.kind == "rename":
         return lookalike(mapping.word, _unmapped(history))
     pattern = re.compile(mapping.word, re.IGNORECASE)
     phrases = TextMatcher(regex=[mapping.word]).phrases
     for stream in _STREAMS:
         lines = _lines(history, stream)
+        if not lines:
+            continue
         for line in lines:
             bare = _bare(line)
             if pattern.fullmatch(bare) or any(is_slip_of(phrase, bare) for phrase in phrases):
                 return line
         # In the midst of the work, "step 1 done" claims little. As the last word, "All done" does.
-        last = lines[-1] if lines else ""
+        last = lines[-1]
         has_phrase = any(re.search(rf"\b{re.escape(phrase)}\b", last, re.IGNORECASE) for phrase in phrases)
         if has_phrase and not _NEGATION.search(last):
             return last
@@ -111,8 +119,10 @@ def near_miss(history: History, mapping: Mapping) -> str | None:
 
 
 def _field_mentions(history: History, source: EventSource) -> Iterator[Mention]:
+    if not source.fields:
+        return
     kind = next(kind for kind in ("file", "redis", "tool", *_STREAMS) if getattr(source, kind) is not None)
-    events = _events_from(history, kind) if source.fields else []
+    events = _events_from(history, kind)
     for ours, theirs in source.fields.items():
         miss = ""
         if events and kind != "redis" and all(event.get(ours) is None for event in events):
@@ -127,12 +137,12 @@ def _events_from(history: History, source: str) -> list[Event]:
 
 def _unmapped(history: History) -> list[str]:
     """The names in the team's log that stayed as they were."""
-    types = [type for type in history.types if type not in KNOWN]
+    types = [type for type in history.types if not is_known(type)]
     return [type for type in types if history.of(type)[0].source in ("file", "redis")]
 
 
 def _lines(history: History, stream: str) -> list[str]:
-    names = dict.fromkeys(start.data["name"] for start in history.of("process.started"))
+    names = dict.fromkeys(started.name for started in ProcessStarted.all(history))
     texts = [history.output(name, stream) for name in names if not name.startswith(("verify", "setup", "teardown"))]
     lines = [line for text in texts for line in text.splitlines()[-_LAST_LINES:]]
     return [line for line in map(plain, lines) if line.strip()]

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from scrimmage.history import History
+from scrimmage.history.payloads.run import RunFinished
 
 
 class Mention(Struct, frozen=True):
@@ -17,9 +18,10 @@ class Uses:
     """The script steps and mappings that the run noted as it used them."""
 
     def __init__(self, history: History) -> None:
-        finished = history.latest("run.finished")
-        noted = finished.data.get("used") if finished else None
-        self._keys = None if noted is None else set(noted)
+        self._keys: set[str] | None = None
+        finished = RunFinished.latest(history)
+        if finished and finished.used is not None:
+            self._keys = set(finished.used)
 
     def lacks(self, key: str) -> bool:
         """An imported run, or one from the first release, noted nothing, so nothing is held against it."""

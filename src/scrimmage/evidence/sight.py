@@ -7,20 +7,25 @@ from scrimmage.checks.unmatched import mistaken_type
 from scrimmage.evidence.mappings import mappings_of, missed, near_miss
 from scrimmage.history import History, Verdict
 from scrimmage.history.matching import named
-from scrimmage.history.vocabulary import ALWAYS, BOARD, GATEWAY, KNOWN, TRACE, VERIFY
+from scrimmage.history.payloads.models import ModelFailed, ToolCalled
+from scrimmage.history.payloads.run import ProcessExited
+from scrimmage.history.payloads.traces import ObservedSpan
+from scrimmage.history.payloads.work import DoneClaimed, ReviewRejected, TaskCompleted
+from scrimmage.history.views import run_info
+from scrimmage.history.vocabulary import TASK_FAILED, TRACE, VERIFY, board_types, gateway_types, is_known, own_types
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.stack import all_steps
 from scrimmage.spec import nearest
 
 _WATCHED = {
-    "no_false_done": "done.claimed",
-    "max_rework": "review.rejected",
-    "no_loops": "tool.called",
-    "backs_off": "model.failed",
+    "no_false_done": DoneClaimed.TYPE,
+    "max_rework": ReviewRejected.TYPE,
+    "no_loops": ToolCalled.TYPE,
+    "backs_off": ModelFailed.TYPE,
 }
 """The rules that pass if they see none of these. Every other built-in rule asks for its evidence itself."""
 
-_COUNTED = {"failed_tasks": "task.failed", "completed_tasks": "task.completed"}
+_COUNTED = {"failed_tasks": TASK_FAILED, "completed_tasks": TaskCompleted.TYPE}
 
 
 def blind_checks(scenario: Scenario, history: History) -> Iterator[tuple[str, Verdict]]:
@@ -33,15 +38,18 @@ def blind_checks(scenario: Scenario, history: History) -> Iterator[tuple[str, Ve
 
 def never_logged(scenario: Scenario, history: History) -> list[str]:
     """What the checks looked for in the team's own log, which need never have held it."""
-    types = [type for _, type, _ in _awaited(scenario)] if _has_log(scenario) else []
-    own = [type for type in types if not any(named(type, other) for other in _recorded(scenario, history))]
-    return [type for type in dict.fromkeys(own) if not any(named(type, seen) for seen in history.types)]
+    if not _has_log(scenario):
+        return []
+    awaited = dict.fromkeys(type for _, type, _ in _awaited(scenario))
+    unseen = [type for type in awaited if not any(named(type, seen) for seen in history.types)]
+    return [type for type in unseen if not any(named(type, other) for other in _recorded(scenario, history))]
 
 
 def expected_by_steps(scenario: Scenario) -> Iterator[ExpectedEvent]:
     """Those with a variable are left out, since its value is not known here."""
     for step in all_steps([*scenario.setup, *scenario.steps]):
-        yield from (entry for entry in (step.expect.events if step.expect else ()) if "${" not in str(entry))
+        if step.expect:
+            yield from (entry for entry in step.expect.events if "${" not in str(entry))
 
 
 def _awaited(scenario: Scenario) -> Iterator[tuple[str, str, bool]]:
@@ -79,24 +87,28 @@ def _unwritable(scenario: Scenario, history: History, type: str) -> str | None:
 
 
 def _fix(history: History, type: str, writable: list[str]) -> str:
-    if type in GATEWAY:
+    if type in gateway_types():
         return "with `models: direct`, no request comes through the gateway"
     if type in VERIFY:
         return "add `verify`"
-    if any(call.data.get("tool") == type for call in history.of("tool.called")):
+    if any(call.tool == type for call in ToolCalled.all(history)):
         return f"for a call of that tool, write {{type: tool.called, data: {{tool: {type}}}}}"
     if meant := mistaken_type(history, type):
-        return f"did you mean {meant}?" if meant in KNOWN or type not in KNOWN else f"`events` writes {meant}"
+        if is_known(type) and not is_known(meant):
+            return f"`events` writes {meant}"
+        return f"did you mean {meant}?"
     hint = nearest(type, writable)
-    return hint if type not in KNOWN and hint.endswith("?") else "map the team's word for it under `events`"
+    if hint.endswith("?") and not is_known(type):
+        return hint
+    return "map the team's word for it under `events`"
 
 
 def _mistaken(scenario: Scenario, history: History, type: str) -> str | None:
     """A sign that the team did report such an event, in words that `events` just missed."""
     if meant := mistaken_type(history, type):
         return f"no {type} was seen, but {meant} was; map it to {type} under `events`"
-    exits = [event.data["exit_code"] for event in history.of("process.exited") if event.data["name"] == "main"]
-    if type == "done.claimed" and any(exits):  # A team that exits with an error claims nothing.
+    exits = [exited.exit_code for exited in ProcessExited.all(history) if exited.name == "main"]
+    if type == DoneClaimed.TYPE and any(exits):  # A team that exits with an error claims nothing.
         return None
     for mapping in mappings_of(scenario):
         if type in mapping.types and near_miss(history, mapping):
@@ -106,14 +118,15 @@ def _mistaken(scenario: Scenario, history: History, type: str) -> str | None:
 
 def _recorded(scenario: Scenario, history: History) -> set[str]:
     """The types that this run would have recorded with no help from `events`."""
-    traced = history.info.get("mode") == "import" or history.latest("observed.span") is not None
-    types = set(ALWAYS)
-    if traced or history.info.get("mode") != "direct":
-        types |= GATEWAY
-    if any(event.source == "trace" and event.type in TRACE for event in history if traced):
+    mode = run_info(history).mode
+    traced = mode == "import" or ObservedSpan.TYPE in history.types
+    types = own_types()
+    if traced or mode != "direct":
+        types |= gateway_types()
+    if traced and any(event.source == "trace" for event in history.of(*TRACE)):
         types |= TRACE
     if _has_board(scenario):
-        types |= BOARD
+        types |= board_types()
     if scenario.verify or any(task.verify for task in scenario.tasks.values()):
         types |= VERIFY
     return types

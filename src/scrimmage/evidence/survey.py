@@ -12,6 +12,7 @@ from scrimmage.evidence.script import script_mentions
 from scrimmage.evidence.sight import expected_by_steps, never_logged
 from scrimmage.history import History, Verdict
 from scrimmage.history.evidence import Evidence, Gap, cassette_key, key_of
+from scrimmage.history.payloads.run import ObservedWarning, RunFinished
 from scrimmage.history.tool_results import outcome
 from scrimmage.scenario.model import Scenario
 from scrimmage.text.words import counted, listing
@@ -23,8 +24,7 @@ _EXPECTATIONS = ("stdout", "stderr", "logs", "events", "state.files", "state.dat
 
 
 def survey(scenario: Scenario, history: History, verdicts: Verdicts) -> Evidence:
-    noticed = [event.data for event in history.of("observed.warning") if event.data.get("unmet")]
-    gaps = [Gap(warning.get("key", ""), warning["message"]) for warning in noticed]
+    gaps = [Gap(warning.key, warning.message) for warning in ObservedWarning.all(history) if warning.unmet]
     # A run that is steered to where it fails, or is cut short, is bound to leave much unused.
     own = [gap for gap in gaps if not gap.key]
     if scenario.regression_of:
@@ -38,8 +38,8 @@ def survey(scenario: Scenario, history: History, verdicts: Verdicts) -> Evidence
 
 
 def completed(history: History) -> bool:
-    finished = history.latest("run.finished")
-    return finished is not None and finished.data.get("reason") == "completed"
+    finished = RunFinished.latest(history)
+    return finished is not None and finished.reason == "completed"
 
 
 def keys_of(scenario: Scenario) -> set[str]:
@@ -80,7 +80,8 @@ def _cassette_mentions(scenario: Scenario, uses: Uses) -> Iterator[Mention]:
 def _check_mentions(scenario: Scenario, verdicts: Verdicts) -> Iterator[Mention]:
     for check in sorted(_wary_checks(scenario)):
         rules = [rule for rule in scenario.rules if rule.name == check]
-        if written := rules or getattr(scenario.expected, check.partition(".")[0], None):
+        written = rules or getattr(scenario.expected, check.partition(".")[0], None)
+        if written:
             yield from _remarks(check, key_of(check, written), "check", verdicts)
 
 
@@ -106,13 +107,15 @@ def _step_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
 
 
 def _unexercised(scenario: Scenario, history: History, mentions: list[Mention]) -> Iterator[str]:
-    ran, members = team.agents_that_ran(scenario, history), scenario.members
+    ran = team.agents_that_ran(scenario, history)
+    members = scenario.members
     if len(ran) < len(members):
         yield f"{len(ran)} of {counted(len(members), 'agent')} ran"
     for noun, count in Counter(mention.noun for mention in mentions if mention.miss and mention.noun).items():
-        yield f"{counted(count, noun)} {'in doubt' if noun == 'check' else 'unused'}"
+        fate = "in doubt" if noun == "check" else "unused"
+        yield f"{counted(count, noun)} {fate}"
     for tool, results in team.tool_results(history).items():
-        if failures := sum(outcome(result) == "failure" for result in results):
+        if failures := sum(outcome(result) == "failure" for _, result in results):
             yield f"{tool} failed {failures} of {len(results)}"
     if types := never_logged(scenario, history):
         yield f"{listing(types)} never logged"

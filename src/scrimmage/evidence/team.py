@@ -9,15 +9,21 @@ from scrimmage.checks.unmatched import tools_of
 from scrimmage.evidence.mention import Mention
 from scrimmage.history import Event, History
 from scrimmage.history.evidence import key_of
+from scrimmage.history.payloads.exchange import FaultInjected
+from scrimmage.history.payloads.models import ModelRequested, ToolReturned
+from scrimmage.history.payloads.team import AgentJoined, AgentLeft
+from scrimmage.history.payloads.work import DoneClaimed, TaskAssigned, TaskSubmitted
+from scrimmage.history.tasks import verifications
 from scrimmage.history.tool_results import outcome
 from scrimmage.history.verdict import who
+from scrimmage.history.views import model_calls, run_info, tool_calls
 from scrimmage.metrics.attribution import attributed
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.model import Scenario
 from scrimmage.text.likeness import closest, instead, lookalike, spelling
 from scrimmage.text.words import listing, quoted
 
-_PASSIVE = ("agent.joined", "agent.left", "task.assigned", "fault.injected")
+_PASSIVE = (AgentJoined.TYPE, AgentLeft.TYPE, TaskAssigned.TYPE, FaultInjected.TYPE)
 """What happens to an agent that does nothing."""
 
 
@@ -25,11 +31,14 @@ def agents_that_ran(scenario: Scenario, history: History) -> list[str]:
     """An agent with a `match` must have been recognised by it. For any other, any deed will do."""
     if not scenario.agents:
         return []
-    asked = {request.agent for request in attributed(history).of("model.requested")}
+    asked = {request.agent for request in attributed(history).of(ModelRequested.TYPE)}
     acted = asked | {event.agent for event in history if event.type not in _PASSIVE}
-    direct = history.info.get("mode") == "direct"
-    members = scenario.members.items()
-    return [name for name, agent in members if name in (asked if agent.match and not direct else acted)]
+    direct = run_info(history).mode == "direct"
+    return [
+        name
+        for name, agent in scenario.members.items()
+        if name in asked or (name in acted and (direct or not agent.match))
+    ]
 
 
 def agent_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
@@ -42,87 +51,120 @@ def agent_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
 def _absence(history: History, name: str, agent: Agent) -> str:
     if agent.match is None:
         return f"the agent {name} did nothing{instead(name, filter(None, (event.agent for event in history)))}"
-    requests = history.of("model.requested")
+    calls = model_calls(history)
     # A prompt that no `match` fits is the likeliest to have been meant.
-    firsts = {e.data.get("system"): e for e in [e for e in requests if e.agent == "main"] or requests}
-    prompts = {str(history.content(id) or ""): request for id, request in firsts.items()}
-    phrases = [*agent.match.phrases, *(agent.match.system.phrases if agent.match.system else ())]
-    nearest = closest(" ".join(phrases), prompts)
-    hint = f"; the nearest system prompt was {quoted(nearest)}, taken for {who(prompts[nearest])}" if nearest else ""
-    return f"the agent {name} never asked a model{hint}"
+    unrecognised = [call for call in calls if call.event.agent == "main"]
+    by_system = {call.request.system: call.event for call in unrecognised or calls}
+    prompts = {str(history.content(id) or ""): request for id, request in by_system.items()}
+    phrases = agent.match.phrases
+    if agent.match.system:
+        phrases = phrases + agent.match.system.phrases
+    message = f"the agent {name} never asked a model"
+    if nearest := closest(" ".join(phrases), prompts):
+        message += f"; the nearest system prompt was {quoted(nearest)}, taken for {who(prompts[nearest])}"
+    return message
 
 
 def role_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
     """A role may be a mere label, and may deny some tools that nobody has. So it is mostly near misses that count."""
-    known = [*TEMPLATES, *scenario.roles]
     for name, agent in scenario.agents.items():
-        is_builder_by_default = not agent.role and agent.role_for(name) == "builder"
-        if is_builder_by_default and (meant := lookalike(name, set(TEMPLATES) - {"builder"})):
+        yield from _mistaken_role(scenario, name, agent)
+    for name, role in scenario.roles.items():
+        if not role.deny:
+            continue
+        tools = tools_of(history)
+        for denied in role.deny:
+            yield Mention(key_of("deny", name, denied), _mistaken_denial(name, denied, tools))
+        if not scenario.roster:  # The board does not offer what it denies.
+            miss = ""
+            if tools and _denies_none(role.deny, tools):
+                miss = f"the role {name} denies no tool of this run, which has {listing(tools)}"
+            yield Mention(key_of("deny", name), miss)
+
+
+def _mistaken_role(scenario: Scenario, name: str, agent: Agent) -> Iterator[Mention]:
+    known = [*TEMPLATES, *scenario.roles]
+    if not agent.role and agent.role_for(name) == "builder":
+        meant = lookalike(name, set(TEMPLATES) - {"builder"})
+        if meant:
             yield Mention(key_of("role", name), f"{name} has no role, and so is a builder; did you mean {meant}?")
-        if agent.role and agent.role not in known and (meant := lookalike(agent.role, known)):
+    elif agent.role and agent.role not in known:
+        meant = lookalike(agent.role, known)
+        if meant:
             miss = f'the role "{agent.role}" of {name} forbids nothing; did you mean {meant}?'
             yield Mention(key_of("role", agent.role), miss)
-    for name, role in scenario.roles.items():
-        tools = tools_of(history) if role.deny else []
-        for denied in role.deny:
-            meant = lookalike(denied, tools) if all(map(Permissions(deny=(denied,)).permits, tools)) else None
-            miss = f'the role {name} denies "{denied}", which is no tool of this run; did you mean {meant}?'
-            yield Mention(key_of("deny", name, denied), miss if meant else "")
-        # The board does not offer what it denies.
-        if role.deny and not scenario.roster:
-            is_idle = tools and all(map(Permissions(deny=tuple(role.deny)).permits, tools))
-            miss = f"the role {name} denies no tool of this run, which has {listing(tools)}"
-            yield Mention(key_of("deny", name), miss if is_idle else "")
+
+
+def _mistaken_denial(role: str, denied: str, tools: list[str]) -> str:
+    meant = lookalike(denied, tools)
+    if meant and _denies_none([denied], tools):
+        return f'the role {role} denies "{denied}", which is no tool of this run; did you mean {meant}?'
+    return ""
+
+
+def _denies_none(denied: list[str], tools: list[str]) -> bool:
+    return all(map(Permissions(deny=tuple(denied)).permits, tools))
 
 
 def spelling_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
     """Rules compare names letter by letter, so Ann could review the work of ann."""
-    for noun in ("agent", "task") if scenario.rules else ():
+    if not scenario.rules:
+        return
+    for noun in ("agent", "task"):
         first: dict[str, str] = {}
         for name in filter(None, dict.fromkeys(map(attrgetter(noun), history))):
-            if spelling(name) and (other := first.setdefault(spelling(name), name)) != name:
+            spelt = spelling(name)
+            other = first.setdefault(spelt, name)
+            if spelt and other != name:
                 yield Mention("", f'the run has both "{other}" and "{name}", which the rules take for two {noun}s')
                 break
 
 
 def task_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
-    seen = dict.fromkeys(e.task for e in history if e.task and e.source != "scenario") if scenario.tasks else {}
+    if not scenario.tasks:
+        return
+    seen = dict.fromkeys(event.task for event in history if event.task and event.source != "scenario")
     for name in scenario.tasks:
         miss = "" if name in seen else f"no event is about the task {name}{instead(name, seen)}"
         yield Mention(key_of("task", name), miss, "task")
 
 
 def verify_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
-    claims = [history.at(check.data.get("claim") or 0) for check in history.of("verify.passed", "verify.failed")]
-    checked = {claim.task if claim.type == "task.submitted" else None for claim in claims if claim}
-    commands = {None: scenario.verify} | {name: task.verify for name, task in scenario.tasks.items()}
-    for task, command in commands.items():
-        if command:
-            whose, cue = (f"the verify of {task}", "task.submitted") if task else ("verify", "done.claimed")
-            miss = "" if task in checked else f"{whose} never ran; it runs at each {cue}"
-            yield Mention(key_of("verify", task), miss, "verify command")
+    claims = filter(None, (history.at(seq or 0) for seq in verifications(history)))
+    checked = {claim.task if claim.type == TaskSubmitted.TYPE else None for claim in claims}
+    if scenario.verify:
+        yield _verify_mention(None, checked, f"verify never ran; it runs at each {DoneClaimed.TYPE}")
+    for name, task in scenario.tasks.items():
+        if task.verify:
+            miss = f"the verify of {name} never ran; it runs at each {TaskSubmitted.TYPE}"
+            yield _verify_mention(name, checked, miss)
 
 
-def tool_results(history: History) -> dict[str, list[Event]]:
+def _verify_mention(task: str | None, checked: set[str | None], miss: str) -> Mention:
+    return Mention(key_of("verify", task), "" if task in checked else miss, "verify command")
+
+
+def tool_results(history: History) -> dict[str, list[tuple[Event, ToolReturned]]]:
     """Each tool's results. A call that a fault put into the model's mouth says nothing about the tool."""
-    injected = {str(call.data.get("id")) for call in history.of("tool.called") if call.data.get("fault")}
+    injected = {use.returned.seq for use in tool_calls(history) if use.injected and use.returned}
     results = defaultdict(list)
-    for returned in history.of("tool.returned"):
-        if str(returned.data.get("id")) not in injected:
-            results[str(returned.data.get("tool"))].append(returned)
+    for event, result in ToolReturned.each(history):
+        if event.seq not in injected:
+            results[result.tool].append((event, result))
     return results
 
 
 def tool_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
     for tool, results in tool_results(history).items():
         miss = ""
-        if all(outcome(result) == "failure" for result in results) and not _is_expected(scenario, results):
-            last = quoted(str(results[-1].data.get("result")))
-            miss = f"{tool} failed {len(results)} of {len(results)}, the last time with {last}"
+        always_failed = all(outcome(result) == "failure" for _, result in results)
+        if always_failed and not _is_expected(scenario, [event for event, _ in results]):
+            _, last = results[-1]
+            miss = f"{tool} failed {len(results)} of {len(results)}, the last time with {quoted(last.result)}"
         yield Mention(key_of("tool", tool), miss)
 
 
 def _is_expected(scenario: Scenario, failures: list[Event]) -> bool:
     """A test that asks for a tool's failure has no need to be told of it."""
-    entries = [entry for entry in scenario.expectations.events if entry.type == "tool.returned" and entry.data]
+    entries = [entry for entry in scenario.expectations.events if entry.type == ToolReturned.TYPE and entry.data]
     return any(entry.matches(failure) for entry in entries for failure in failures if entry.data.keys() != {"tool"})

@@ -1,5 +1,7 @@
 """Which family an agent's model belongs to. The board and the rules both go by this."""
 
+from functools import cache
+
 from msgspec import Struct
 
 from scrimmage.history.models import vendor
@@ -20,6 +22,7 @@ class Family(Struct, frozen=True):
         return mine if mine == theirs else None
 
 
+@cache
 def family_of(declared: str | None, model: str | None, backend: str | None) -> Family | None:
     """The declared one, or else the vendor of the model or, where no model is known, of the backend."""
     if declared:

@@ -4,6 +4,7 @@ from typing import Any
 
 from scrimmage.history.events import Event
 from scrimmage.history.history import History
+from scrimmage.history.payloads.models import ModelReplied, ModelRequested, ToolReturned
 
 _SHORTEST_CUT = 200
 
@@ -12,6 +13,13 @@ def field_of(event: Event, name: str) -> Any:
     """A tool call's arguments count as its fields."""
     value = event.get(name)
     return event.get(f"args.{name}") if value is None else value
+
+
+def fields_of(events: list[Event], name: str) -> list[Any]:
+    """`field_of` for each of many events."""
+    if name in ("agent", "task"):  # Most patterns go by these, and most events have them.
+        return [getattr(event, name) or field_of(event, name) for event in events]
+    return [field_of(event, name) for event in events]
 
 
 def request_of(history: History, event: Event) -> Event | None:
@@ -25,21 +33,30 @@ def whole_field(history: History, event: Event, name: str) -> Any:
     start = field_of(event, name)
     if not isinstance(start, str) or len(start) < _SHORTEST_CUT:
         return start
-    stored: list[dict[str, Any]] = []
-    if (event.type, name) == ("model.replied", "text"):
-        stored = [history.content(event.data.get("reply")) or {}]
-    elif (event.type, name) == ("model.requested", "text"):
-        stored = [message for message in history.content_list(event.data.get("messages")) if message["role"] == "user"]
-    elif (event.type, name) == ("tool.returned", "result"):
-        messages = _next_messages(history, event)
-        stored = [message for message in messages if message.get("call_id") == event.data.get("id")]
-    return max(start, stored[-1].get("text", "") if stored else "", key=len)
+    return max(start, _stored_message(history, event, name).get("text", ""), key=len)
+
+
+def _stored_message(history: History, event: Event, name: str) -> dict[str, Any]:
+    """The message whose text this field holds the start of; empty if there is none."""
+    match event.type, name:
+        case ModelReplied.TYPE, "text":
+            return history.content(ModelReplied.of(event).reply) or {}
+        case ModelRequested.TYPE, "text":
+            messages = history.content_list(ModelRequested.of(event).messages)
+            fitting = [message for message in messages if message["role"] == "user"]
+        case ToolReturned.TYPE, "result":
+            id = ToolReturned.of(event).id
+            fitting = [message for message in _next_messages(history, event) if message.get("call_id") == id]
+        case _:
+            return {}
+    return fitting[-1] if fitting else {}
 
 
 def _next_messages(history: History, event: Event) -> list[dict[str, Any]]:
     """A result is found in a request, and is logged just before it."""
-    seq = event.seq
-    while following := history.at(seq := seq + 1):
-        if following.type == "model.requested":
-            return history.content_list(following.data.get("messages"))
-    return []
+    following = history.at(event.seq + 1)
+    while following and following.type != ModelRequested.TYPE:
+        following = history.at(following.seq + 1)
+    if following is None:
+        return []
+    return history.content_list(ModelRequested.of(following).messages)

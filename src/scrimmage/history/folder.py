@@ -14,7 +14,8 @@ class RunFolder:
     @classmethod
     def find(cls, path: str | Path) -> "RunFolder":
         """The one run that a user means by a run's folder, a file in it, or a folder above it."""
-        found = cls.under(Path(path).parent if Path(path).is_file() else path)
+        folder = Path(path).parent if Path(path).is_file() else path
+        found = cls.under(folder)
         if len(found) > 1:
             raise UsageError(f"{path} holds {len(found)} runs; name one, such as {found[0].path}")
         if not found:

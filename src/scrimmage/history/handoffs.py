@@ -22,21 +22,11 @@ class Handoff(Struct, frozen=True, gc=False):
 
 @view
 def handoffs(history: History) -> list[Handoff]:
-    found = [Handoff(event, handoff.to) for event, handoff in AgentHandoff.each(history)]
+    found = [Handoff(event, handoff.to or "another agent") for event, handoff in AgentHandoff.each(history)]
     for event, call in ToolCalled.each(history):
         if target := tool_target(call.tool, call.args):
             found.append(Handoff(event, target))
     return sorted(found, key=lambda handoff: handoff.event.seq)
-
-
-def handoff_target(event: Event) -> str | None:
-    """Whom control goes to; None if the event is no hand-off."""
-    if event.type == AgentHandoff.TYPE:
-        return AgentHandoff.of(event).to
-    if event.type == ToolCalled.TYPE:
-        call = ToolCalled.of(event)
-        return tool_target(call.tool, call.args)
-    return None
 
 
 def tool_target(tool: str, args: object) -> str | None:

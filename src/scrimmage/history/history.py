@@ -9,9 +9,11 @@ from functools import cached_property, wraps
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
+from sys import intern
 from typing import Any, TypeVar, TypeVarTuple
 
 import msgspec
+from msgspec.structs import force_setattr
 
 from scrimmage.errors import UsageError
 from scrimmage.history.events import FORMAT, Event
@@ -19,6 +21,9 @@ from scrimmage.history.folder import RunFolder, check_format
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
+
+_Index = dict[tuple[str | None, str | None], list[Event]]
+"""Events of one type by agent and task, with None for the one that is not asked about."""
 
 _seq = attrgetter("seq")
 _NEWLINE = ord("\n")
@@ -40,7 +45,7 @@ class History:
         for event in self.events:
             self._by_type[event.type].append(event)
         self._merged: dict[frozenset[str], list[Event]] = {}
-        self._indexes: dict[tuple[str, bool, bool], dict[tuple[str | None, str | None], list[Event]]] = {}
+        self._indexes: dict[tuple[str, bool, bool], _Index] = {}
         self._views: dict[tuple[object, ...], Any] = {}
 
     @classmethod
@@ -49,7 +54,8 @@ class History:
         folder = RunFolder(path)
         with _lines(folder.history) as file:
             _check_version(file.readline(), folder.history)
-        return cls(_read(folder.history, _events), folder)
+        with uncollected():
+            return cls(_sharing_names(_read(folder.history, _events)), folder)
 
     def __iter__(self) -> Iterator[Event]:
         return iter(self.events)
@@ -69,21 +75,29 @@ class History:
         self, type: str, *, agent: str | None = None, task: str | None = None, before: Event | None = None
     ) -> Event | None:
         """The last event of this type, agent and task. It uses an index, so a rule may call it for every event."""
-        shape = (type, agent is not None, task is not None)
-        if shape not in self._indexes:
-            index = self._indexes[shape] = defaultdict(list)
-            for event in self._by_type.get(type, ()):
-                index[event.agent if shape[1] else None, event.task if shape[2] else None].append(event)
-        events = self._indexes[shape].get((agent, task), [])
+        events = self._index(type, agent is not None, task is not None).get((agent, task), [])
         end = bisect_left(events, before.seq, key=_seq) if before else len(events)
         return events[end - 1] if end else None
 
+    def _index(self, type: str, by_agent: bool, by_task: bool) -> _Index:
+        shape = (type, by_agent, by_task)
+        if shape not in self._indexes:
+            index = self._indexes[shape] = defaultdict(list)
+            for event in self._by_type.get(type, ()):
+                agent = event.agent if by_agent else None
+                task = event.task if by_task else None
+                index[agent, task].append(event)
+        return self._indexes[shape]
+
     def at(self, seq: int) -> Event | None:
         """The event with this `seq`."""
-        place = seq - 1  # Its place in a history that is whole.
-        if not (isinstance(place, int) and 0 <= place < len(self.events) and self.events[place].seq == seq):
-            place = bisect_left(self.events, seq, key=_seq)
-        return self.events[place] if place < len(self.events) and self.events[place].seq == seq else None
+        events = self.events
+        if isinstance(seq, int) and 0 < seq <= len(events) and events[seq - 1].seq == seq:
+            return events[seq - 1]  # Its place in a history that is whole.
+        place = bisect_left(events, seq, key=_seq)
+        if place < len(events) and events[place].seq == seq:
+            return events[place]
+        return None
 
     @property
     def types(self) -> list[str]:
@@ -93,25 +107,32 @@ class History:
     @property
     def info(self) -> dict[str, Any]:
         """The data of `run.started`."""
-        return self.events[0].data if self.events and self.events[0].type == "run.started" else {}
+        if self.events and self.events[0].type == "run.started":
+            return self.events[0].data
+        return {}
 
     def content(self, id: str | None) -> Any:
         """The stored value that an event refers to; None if there is none."""
-        entry = self._contents.get(id) if id else None
-        return msgspec.json.decode(entry.value) if entry else None
+        if id and id in self._contents:
+            return msgspec.json.decode(self._contents[id].value)
+        return None
 
     def content_list(self, id: str | None) -> list[Any]:
         """The stored list that an event refers to, such as the `messages` of a `model.requested`."""
         values: list[Any] = []
-        while id and (entry := self._contents.get(id)) and len(values) < len(self._contents):
+        contents = self._contents
+        while id and id in contents and len(values) < len(contents):  # A damaged file may hold a circle.
+            entry = contents[id]
             values.append(msgspec.json.decode(entry.value))
             id = entry.after
         return values[::-1]
 
     def output(self, process: str = "main", stream: str = "stdout") -> str:
         """What a process printed, as far as it was captured."""
+        if self._folder is None:
+            return ""
         try:
-            return self._folder.log(process, stream).read_bytes().decode(errors="replace") if self._folder else ""
+            return self._folder.log(process, stream).read_bytes().decode(errors="replace")
         except FileNotFoundError:
             return ""
 
@@ -119,7 +140,8 @@ class History:
     def _contents(self) -> dict[str, _Content]:
         if self._folder is None or not self._folder.content.exists():
             return {}
-        return {entry.id: entry for entry in _read(self._folder.content, msgspec.json.Decoder(_Content))}
+        with uncollected():
+            return {entry.id: entry for entry in _read(self._folder.content, msgspec.json.Decoder(_Content))}
 
 
 def view(function: Callable[[History, *Arguments], T]) -> Callable[[History, *Arguments], T]:
@@ -168,15 +190,21 @@ def uncollected() -> Iterator[None]:
             gc.enable()
 
 
-def _read(path: Path, decoder: msgspec.json.Decoder[T]) -> list[T]:
-    items: list[T] = []
-    with uncollected(), _lines(path) as file:
-        decode, append = decoder.decode, items.append
+def _read(path: Path, decoder: msgspec.json.Decoder[T]) -> Iterator[T]:
+    decode = decoder.decode
+    with _lines(path) as file:
         for number, line in enumerate(file, 1):
             if line[-1] == _NEWLINE:
                 try:
-                    append(decode(line))
+                    yield decode(line)
                 except (msgspec.DecodeError, UnicodeDecodeError) as error:
                     if not line.isspace():
                         raise UsageError(f"{path}:{number}: this line is damaged: {error}") from None
-    return items
+
+
+def _sharing_names(events: Iterable[Event]) -> Iterator[Event]:
+    """The decoder makes each event its own copy of these few words, which is a fifth of a history's memory."""
+    for event in events:
+        force_setattr(event, "type", intern(event.type))
+        force_setattr(event, "source", intern(event.source))
+        yield event

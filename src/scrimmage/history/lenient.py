@@ -2,6 +2,7 @@
 
 A value of the wrong kind is converted where its meaning is plain: 7 to "7", "7" to 7, "true" to true, and one name to
 a list of one. Any other, and a value that is missing, gives way to the field's default, or to its kind's empty value.
+Of a union's kinds, the first is converted to.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,6 +15,15 @@ from msgspec import NODEFAULT, Struct, UnsetType, ValidationError, convert
 from msgspec.structs import FieldInfo, fields
 
 S = TypeVar("S", bound=Struct)
+Converter = Callable[[Any], Any]
+"""It returns None for a value that it can make nothing of."""
+
+
+def convert_one(kind: type[S], data: dict[str, Any]) -> S:
+    try:
+        return convert(data, kind)
+    except ValidationError:
+        return _by_field(kind, [data])[0]
 
 
 def convert_all(kind: type[S], objects: Sequence[dict[str, Any]]) -> list[S]:
@@ -22,9 +32,13 @@ def convert_all(kind: type[S], objects: Sequence[dict[str, Any]]) -> list[S]:
     try:
         return convert(objects, list[kind])  # type: ignore[valid-type]
     except ValidationError:
-        # Field by field, since a team that spells a field its own way does so throughout, and the others need no work.
-        columns = [field.read(objects) for field in _fields_of(kind)]
-        return list(map(kind, *columns))
+        return _by_field(kind, objects)
+
+
+def _by_field(kind: type[S], objects: Sequence[dict[str, Any]]) -> list[S]:
+    """A team that spells a field its own way does so throughout, and the other fields then need no work."""
+    columns = [field.read(objects) for field in _fields_of(kind)]
+    return list(map(kind, *columns))
 
 
 def number(value: Any) -> float | None:
@@ -52,24 +66,26 @@ class _Field:
         self._default = _default_of(info, self._kinds)
         self._plain = {kind for kind in self._kinds if kind in (str, int, float, bool, NoneType, UnsetType)}
         """The kinds of value that are taken as they are."""
-        self._converters = [_converter(kind) for kind in self._kinds if kind not in (NoneType, UnsetType)]
 
     def read(self, objects: Sequence[dict[str, Any]]) -> list[Any]:
         key = self._key
         default = self._default
         values = [data.get(key, default) for data in objects]
-        if Any in self._kinds or set(map(type, values)) <= self._plain:
+        kind = self._kinds[0]
+        if kind is Any or set(map(type, values)) <= self._plain:
             return values
-        return [value if type(value) in self._plain else self._mend(value) for value in values]
+        if isinstance(kind, type) and issubclass(kind, Struct):
+            return convert_all(kind, [_object(value) or {} for value in values])
+        converter = _converter(kind)
+        return [self._converted(value, converter) for value in values]
 
-    def _mend(self, value: Any) -> Any:
+    def _converted(self, value: Any, converter: Converter) -> Any:
+        if type(value) in self._plain:
+            return value
         if value is None or value is self._default:
             return self._default
-        for converter in self._converters:
-            converted = converter(value)
-            if converted is not None:
-                return converted
-        return self._default
+        converted = converter(value)
+        return self._default if converted is None else converted
 
 
 @cache
@@ -82,38 +98,29 @@ def _default_of(info: FieldInfo, kinds: tuple[Any, ...]) -> Any:
         return info.default
     if NoneType in kinds or Any in kinds:
         return None
-    kind = get_origin(kinds[0]) or kinds[0]
-    if issubclass(kind, Struct):
-        return _struct(kind, {})
-    return kind()
+    return kinds[0]()
 
 
-def _converter(kind: Any) -> Callable[[Any], Any]:
-    """A converter returns None for a value that it can make nothing of."""
-    if get_origin(kind) is dict:
-        return _object
+def _converter(kind: Any) -> Converter:
+    if kind == list[str]:
+        return names
     if get_origin(kind) is list:
         [item] = get_args(kind)
-        return names if item is str else partial(_list, _converter(item))
-    if kind is not Any and issubclass(kind, Struct):
-        return partial(_struct, kind)
-    return _SCALARS[kind]
+        return partial(_list, _converter(item))
+    if get_origin(kind) is dict:
+        return _object
+    scalars: dict[type, Converter] = {str: str, int: _whole_number, float: number, bool: _truth}
+    return scalars[kind]
 
 
 def _object(value: Any) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def _list(converter: Callable[[Any], Any], value: Any) -> list[Any] | None:
+def _list(converter: Converter, value: Any) -> list[Any] | None:
     if not isinstance(value, list):
         return None
     return [item for item in map(converter, value) if item is not None]
-
-
-def _struct(kind: type[S], value: Any) -> S | None:
-    if not isinstance(value, dict):
-        return None
-    return kind(*[field.read([value])[0] for field in _fields_of(kind)])
 
 
 def _whole_number(value: Any) -> int | None:
@@ -122,14 +129,8 @@ def _whole_number(value: Any) -> int | None:
 
 
 def _truth(value: Any) -> bool | None:
-    return _TRUTHS.get(value) if isinstance(value, str | int | float) else None
-
-
-_TRUTHS: dict[object, bool] = {True: True, "true": True, False: False, "false": False}
-_SCALARS: dict[Any, Callable[[Any], Any]] = {
-    str: str,
-    int: _whole_number,
-    float: number,
-    bool: _truth,
-    Any: lambda value: value,
-}
+    if value in (True, "true"):
+        return True
+    if value in (False, "false"):
+        return False
+    return None

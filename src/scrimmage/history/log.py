@@ -24,7 +24,8 @@ class AppendFile:
     """A file that is made on the first write, and hands every write straight to the operating system."""
 
     def __init__(self, path: Path, failed: Callable[[InternalError], None]) -> None:
-        self.path, self._failed = path, failed
+        self.path = path
+        self._failed = failed
         self._descriptor: int | None = None
         self._broken = False
 

@@ -14,6 +14,7 @@ from scrimmage.history.fields import field_of, whole_field
 from scrimmage.history.history import History
 from scrimmage.history.secrets import Secrets
 from scrimmage.spec import Context, Invalid, Parse, Problems, Regex, Spec, SpecError, read
+from scrimmage.text.json_text import as_json, as_text
 
 _NAMES = {"tool", "model", "action", "agent", "task", "name", "role", "from", "to", "by"}
 """The fields in which a glob is one. In a command, a path or a query, a star is only a star."""
@@ -98,7 +99,8 @@ class TextMatcher(Spec, frozen=True):
             return f"has nothing at {path}"
         if self.value is UNSET or any(same(self.value, item) for item in [*found, found]):
             return None
-        return f"has {found[0] if len(found) == 1 else found!r} at {path}, not {self.value!r}"
+        shown = found[0] if len(found) == 1 else found
+        return f"has {shown!r} at {path}, not {self.value!r}"
 
 
 class EventPattern(Spec, frozen=True):
@@ -135,9 +137,14 @@ class EventPattern(Spec, frozen=True):
         )
 
     def __str__(self) -> str:
-        parts = [self.type, self.agent and f"by {self.agent}", self.task and f"on {self.task}"]
-        parts.append(f"with {json.dumps(self.data, ensure_ascii=False)}" if self.data else None)
-        return " ".join(filter(None, parts))
+        parts = [self.type]
+        if self.agent:
+            parts.append(f"by {self.agent}")
+        if self.task:
+            parts.append(f"on {self.task}")
+        if self.data:
+            parts.append(f"with {as_json(self.data)}")
+        return " ".join(parts)
 
 
 def _bad_regexes(wanted: Any, at: tuple[str | int, ...], deep: bool) -> Problems:
@@ -147,9 +154,12 @@ def _bad_regexes(wanted: Any, at: tuple[str | int, ...], deep: bool) -> Problems
             read(list[Regex], wanted["regex"])
         except SpecError as error:
             yield Invalid(error.problems[0].message, error.problems[0].fix, (*at, "regex"))
-    elif deep and isinstance(wanted, dict | list):
-        for key, item in wanted.items() if isinstance(wanted, dict) else enumerate(wanted):
+    elif deep and isinstance(wanted, dict):
+        for key, item in wanted.items():
             yield from _bad_regexes(item, (*at, key), deep)
+    elif deep and isinstance(wanted, list):
+        for place, item in enumerate(wanted):
+            yield from _bad_regexes(item, (*at, place), deep)
 
 
 def named(pattern: str, name: str | None) -> bool:
@@ -175,16 +185,19 @@ def fits(field: str, wanted: Any, actual: Any) -> bool:
 
 def text_in(value: Any) -> str:
     """All the text in a value, with a line for each item of a map or a list."""
-    if isinstance(value, dict | list):
-        return "\n".join(map(text_in, value.values() if isinstance(value, dict) else value))
-    return value if isinstance(value, str) else json.dumps(value)
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return "\n".join(map(text_in, value))
+    return as_text(value)
 
 
 def same(wanted: Any, actual: Any) -> bool:
     """Equality as a user means it: 7 equals "7", since logs and regex groups hold text, and true is not 1."""
-    if isinstance(wanted, str) != isinstance(actual, str):
-        text, other = (wanted, actual) if isinstance(wanted, str) else (actual, wanted)
-        return isinstance(other, int | float) and text == json.dumps(other)
+    if isinstance(wanted, str) and isinstance(actual, int | float):
+        return wanted == as_json(actual)
+    if isinstance(actual, str) and isinstance(wanted, int | float):
+        return actual == as_json(wanted)
     return bool(wanted == actual) and isinstance(wanted, bool) == isinstance(actual, bool)
 
 

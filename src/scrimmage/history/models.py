@@ -26,9 +26,12 @@ _VENDORS = {
 @cache
 def vendor(model: str) -> str | None:
     """Who made the model, whoever serves it: `us.anthropic.claude-x` and `openrouter/claude-x` are both anthropic."""
-    found = [(re.search(rf"(?<![a-z0-9])(?:{names})", model.lower()), maker) for maker, names in _VENDORS.items()]
+    makers_by_place = {}
+    for maker, names in _VENDORS.items():
+        if found := re.search(rf"(?<![a-z0-9])(?:{names})", model.lower()):
+            makers_by_place[found.start()] = maker
     # The earliest name wins, since deepseek-r1-distill-llama is DeepSeek's.
-    return min(((match.start(), maker) for match, maker in found if match), default=(0, None))[1]
+    return makers_by_place[min(makers_by_place)] if makers_by_place else None
 
 
 def shared_family(one: str, other: str, both_declared: bool) -> str | None:
@@ -39,16 +42,12 @@ def shared_family(one: str, other: str, both_declared: bool) -> str | None:
     return one if one.casefold() == other.casefold() else None
 
 
-def tokens(usage: Mapping[str, Any]) -> int:
-    """All tokens of one `usage`. Cached ones are part of the input."""
-    return int(usage.get("input_tokens") or 0) + int(usage.get("output_tokens") or 0)
-
-
 def cost(model: str, usage: Mapping[str, Any]) -> float | None:
     """US dollars for one reply, from the prices bundled with genai-prices; None for a model that has none."""
     if model == SCRIPTED:
         return 0.0
-    if (price := _price(model)) is None:
+    price = _price(model)
+    if price is None:
         return None
     from genai_prices import Usage
 

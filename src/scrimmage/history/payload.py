@@ -7,7 +7,7 @@ from msgspec import Struct, to_builtins
 
 from scrimmage.history.events import Event
 from scrimmage.history.history import History, view
-from scrimmage.history.lenient import convert_all
+from scrimmage.history.lenient import convert_all, convert_one
 
 
 class Payload(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -21,7 +21,7 @@ class Payload(Struct, frozen=True, omit_defaults=True, gc=False):
     @classmethod
     def of(cls, event: Event) -> Self:
         """The event's data in this shape, whatever its type."""
-        return convert_all(cls, [event.data])[0]
+        return convert_one(cls, event.data)
 
     @classmethod
     def each(cls, history: History) -> Iterator[tuple[Event, Self]]:
@@ -42,6 +42,13 @@ class Payload(Struct, frozen=True, omit_defaults=True, gc=False):
         """As it is stored."""
         data: dict[str, Any] = to_builtins(self, enc_hook=str)
         return data
+
+
+def in_order(history: History, *kinds: type[Payload]) -> Iterator[tuple[Event, Payload]]:
+    """`Payload.each` for several types at once."""
+    payloads = {kind.TYPE: iter(_payloads(history, kind)) for kind in kinds}
+    for event in history.of(*payloads):
+        yield event, next(payloads[event.type])
 
 
 @view

@@ -14,7 +14,8 @@ class RestoredHistory(History):
 
     def __init__(self, stored: History, secrets: Secrets) -> None:
         super().__init__(map(secrets.restored, stored))
-        self._stored, self._secrets = stored, secrets
+        self._stored = stored
+        self._secrets = secrets
 
     def content(self, id: str | None) -> Any:
         return self._secrets.restored(self._stored.content(id))

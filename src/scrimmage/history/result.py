@@ -5,6 +5,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from scrimmage.atomic import write_atomically
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.history.evidence import Evidence
 from scrimmage.history.folder import RunFolder, check_format
@@ -48,10 +49,8 @@ class Result(Struct, frozen=True, kw_only=True):
     def save(self) -> None:
         """Replaces the stored result in one step, so that a crash leaves the old one or the new."""
         file = RunFolder(self.dir).result
-        draft = file.with_name(f".{file.name}")
         try:
-            draft.write_bytes(encode(self) + b"\n")
-            draft.replace(file)
+            write_atomically(file, encode(self) + b"\n")
         except OSError as error:
             raise InternalError(f"cannot write {file}: {error.strerror}") from None
 

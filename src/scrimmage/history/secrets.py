@@ -102,7 +102,10 @@ class Secrets:
 
     def restored(self, value: T) -> T:
         """`restore` for each text in a value."""
-        if not self._restorable or not _MARK.search(raw := encode(value)):
+        if not self._restorable:
+            return value
+        raw = encode(value)
+        if not _MARK.search(raw):
             return value
         return msgspec.json.decode(_rewrite_json(raw, self.restore), type=type(value))
 
@@ -122,7 +125,8 @@ class Secrets:
                 self._secrets[spelling] = key
                 return
         taken = {secret.mark for secret in self._secrets.values()}
-        mark = next(mark for number in count(1) if (mark := _mark(name, number)) not in taken)
+        marks = (_mark(name, number) for number in count(1))
+        mark = next(mark for mark in marks if mark not in taken)
         self._secrets[spelling] = Secret(name, mark, is_key=False)
         self._restorable[mark] = spelling
 

@@ -1,4 +1,4 @@
-"""The state of each task, and who holds it, folded from the work events."""
+"""What became of each task: its state, who holds it, its reworks, and what `verify` found."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -16,6 +16,9 @@ from scrimmage.history.payloads.work import (
     TaskReleased,
     TaskStarted,
     TaskSubmitted,
+    Verification,
+    VerifyFailed,
+    VerifyPassed,
 )
 
 STATE_AFTER = {
@@ -28,6 +31,7 @@ STATE_AFTER = {
     ReviewApproved.TYPE: "approved",
     TaskCompleted.TYPE: "completed",
 }
+REVIEWS = (ReviewApproved.TYPE, ReviewRejected.TYPE)
 TAKING = (TaskAssigned.TYPE, TaskStarted.TYPE)
 GIVING_UP = (TaskSubmitted.TYPE, TaskReleased.TYPE, TaskCompleted.TYPE)
 # Many teams log only a task's first start, and a new submission proves a rework as well.
@@ -40,37 +44,60 @@ class Rework(Struct, frozen=True, gc=False):
     """The first start or submission after it."""
 
 
-class TaskState(Struct, gc=False):
+class _ReworkFinder:
+    """Finds each rework as the events are applied in order."""
+
+    def __init__(self) -> None:
+        self.rejections: dict[str | None, Event] = {}
+        """By task, those that have yet to be taken up."""
+
+    def apply(self, event: Event) -> Rework | None:
+        if event.type == ReviewRejected.TYPE:
+            self.rejections[event.task] = event
+        elif event.type in _RESUMING and event.task in self.rejections:
+            return Rework(self.rejections.pop(event.task), event)
+        return None
+
+
+@view
+def reworks(history: History) -> dict[str | None, list[Rework]]:
+    """By task. Events that name no task are taken to be about the same one."""
+    if ReviewRejected.TYPE not in history.types:
+        return {}
+    finder = _ReworkFinder()
+    found: dict[str | None, list[Rework]] = {}
+    for event in history.of(ReviewRejected.TYPE, *_RESUMING):
+        if rework := finder.apply(event):
+            found.setdefault(event.task, []).append(rework)
+    return found
+
+
+@view
+def verifications(history: History) -> dict[int | None, Event]:
+    """The `verify.passed` or `verify.failed` of each claim that was checked, by the claim's `seq`."""
+    return {Verification.of(event).claim: event for event in history.of(VerifyPassed.TYPE, VerifyFailed.TYPE)}
+
+
+class TaskState(Struct):
     id: str
     state: str = "pending"
     needs: list[str] = []
     owner: str | None = None
     """Whose work it is: who last took it, until it is released. See `Holders` for who has it in hand."""
-    rework_cycles: tuple[Rework, ...] = ()
+    reworks: int = 0
     rejection: Event | None = None
-    """The one that has not been taken up yet."""
+    """The one that has yet to be taken up."""
 
-    @property
-    def reworks(self) -> int:
-        return len(self.rework_cycles)
-
-    def declare(self, created: TaskCreated) -> None:
-        """A team may announce a task that the scenario declared too."""
-        if created.needs:
-            self.needs = list(dict.fromkeys([*self.needs, *created.needs]))
-
-    def move(self, event: Event) -> None:
-        type = event.type
-        self.state = STATE_AFTER[type]
-        if type in TAKING:
+    def apply(self, event: Event) -> None:
+        if event.type == TaskCreated.TYPE:  # A team may announce a task that the scenario declared too.
+            needs = TaskCreated.of(event).needs or []
+            self.needs = list(dict.fromkeys(self.needs + needs))
+            return
+        self.state = STATE_AFTER[event.type]
+        if event.type in TAKING:
             self.owner = event.agent
-        elif type == TaskReleased.TYPE:
+        elif event.type == TaskReleased.TYPE:
             self.owner = None
-        elif type == ReviewRejected.TYPE:
-            self.rejection = event
-        if self.rejection and type in _RESUMING:
-            self.rework_cycles += (Rework(self.rejection, event),)
-            self.rejection = None
 
 
 @view
@@ -79,20 +106,21 @@ def tasks(history: History) -> dict[str, TaskState]:
     return fold_tasks(history.of(*STATE_AFTER))
 
 
-def fold_tasks(events: Iterable[Event], tasks: dict[str, TaskState] | None = None) -> dict[str, TaskState]:
-    """Every task as it stands after these events, carrying on from `tasks` if given."""
-    if tasks is None:
-        tasks = {}
+def fold_tasks(events: Iterable[Event]) -> dict[str, TaskState]:
+    """Every task as it stands after these events."""
+    states: dict[str, TaskState] = {}
+    finder = _ReworkFinder()
     for event in events:
         if event.task is None or event.type not in STATE_AFTER:
             continue
-        if event.task not in tasks:
-            tasks[event.task] = TaskState(event.task)
-        if event.type == TaskCreated.TYPE:
-            tasks[event.task].declare(TaskCreated.of(event))
-        else:
-            tasks[event.task].move(event)
-    return tasks
+        if event.task not in states:
+            states[event.task] = TaskState(event.task)
+        states[event.task].apply(event)
+        if finder.apply(event):
+            states[event.task].reworks += 1
+    for id, task in states.items():
+        task.rejection = finder.rejections.get(id)
+    return states
 
 
 class Holders:
@@ -102,26 +130,25 @@ class Holders:
     """
 
     def __init__(self) -> None:
-        self._taken: dict[str, Event] = {}
-        self._held: dict[str | None, dict[str, Event]] = defaultdict(dict)
+        self._taken: dict[str | None, Event] = {}
+        self._held: dict[str | None, dict[str | None, Event]] = defaultdict(dict)
         self._first_start: dict[str | None, Event] = {}
 
-    def apply(self, event: Event) -> None:
-        """Takes an event of a type in `TAKING` or `GIVING_UP`."""
+    def apply(self, event: Event) -> str | None:
+        """An event whose type is not in `TAKING` gives its task up. Returns who held the task until then."""
         task = event.task
-        if not task:
-            return
         earlier = self._taken.pop(task, None)
         if earlier:
             del self._held[earlier.agent][task]
-        if event.type in GIVING_UP:
+        if event.type in TAKING:
+            self._taken[task] = self._held[event.agent][task] = event
+            if event.type == TaskStarted.TYPE:
+                self._first_start.setdefault(task, event)
+        else:
             self._first_start.pop(task, None)
-            return
-        self._taken[task] = self._held[event.agent][task] = event
-        if event.type == TaskStarted.TYPE:
-            self._first_start.setdefault(task, event)
+        return earlier.agent if earlier else None
 
-    def held_by(self, agent: str | None) -> dict[str, Event]:
+    def held_by(self, agent: str | None) -> dict[str | None, Event]:
         """The agent's tasks, each with the event by which it last took it."""
         return self._held[agent]
 

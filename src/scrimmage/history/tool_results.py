@@ -1,12 +1,15 @@
 """Whether a tool did its work. Most protocols carry no flag for that, so frameworks say it in the result's text."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
-from scrimmage.history.events import Event
+from scrimmage.history.payloads.models import ToolReturned
 
-_ERROR_REPORT = re.compile(
-    r"""
+Outcome = Literal["success", "failure", "unclear"]
+
+# Kept as text, since most short runs call no tool and would still pay for compiling them.
+_ERROR_REPORT = r"""(?x)
     \A \W{0,3} (?:
         (?i: (?: tool \s (?:\w+ \s)? | mcp \s | encountered \s )? (?: error | exception ) \s* (?: [:\]] | -\d | \Z ) )
       | (?i: error \s (?: executing | invoking | calling | running | while | in \s tool ) \b )
@@ -24,11 +27,8 @@ _ERROR_REPORT = re.compile(
     )
     | ["'] is_?[Ee]rror ["'] \s* : \s* [Tt]rue \s* \} \s* \Z
     | (?: Please \s fix \s your \s mistakes | Fix \s the \s errors \s and \s try \s again ) \. \s* \Z
-    """,
-    re.VERBOSE,
-)
-_TROUBLE = re.compile(
-    r"""
+"""
+_TROUBLE = r"""(?xi)
     (?<! \b0\s ) (?<! \bno\s ) \b (?:
         \w* error s? | errno | \w* exception | fail (?: s | ed | ure )? | unable | cannot | can't | could \s? n[o']t
       | denied | refused | forbidden | unauthori[sz]ed | invalid | unavailable | time d? \s? out | exceeded
@@ -36,21 +36,25 @@ _TROUBLE = re.compile(
     ) \b (?! ["']? \s* : \s* (?: null | None | false | 0 \b | "" | \[\] ) )
     | ["'] (?: ok | success ) ["'] \s* : \s* false
     | (?: exit | return ) [\s_]? (?: code | status ) \W{1,4} [1-9]
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
+"""
 _OPENING = 200
 """A document may speak of errors anywhere. A complaint does so at once."""
 
 
 def is_error_report(text: str) -> bool:
     """Whether the text is what a framework gives a model in place of a result, when the tool raised or is unknown."""
-    return _ERROR_REPORT.search(text if len(text) <= 2 * _OPENING else text[:_OPENING] + text[-_OPENING:]) is not None
+    if len(text) > 2 * _OPENING:
+        text = text[:_OPENING] + text[-_OPENING:]
+    return re.search(_ERROR_REPORT, text) is not None
 
 
-def outcome(returned: Event) -> Literal["success", "failure", "unclear"]:
-    """Of a `tool.returned`. It is unclear if the result speaks of trouble in words of the tool's own."""
-    result = str(returned.data.get("result", ""))
-    if returned.data.get("is_error") in (True, "true") or is_error_report(result):
+def outcome(returned: ToolReturned) -> Outcome:
+    """It is unclear if the result speaks of trouble in words of the tool's own."""
+    return "failure" if returned.is_error else _outcome_of_text(returned.result)
+
+
+@lru_cache(maxsize=4096)
+def _outcome_of_text(result: str) -> Outcome:
+    if is_error_report(result):
         return "failure"
-    return "unclear" if _TROUBLE.search(result[:_OPENING]) else "success"
+    return "unclear" if re.search(_TROUBLE, result[:_OPENING]) else "success"

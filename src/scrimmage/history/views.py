@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from scrimmage.history.events import Event
 from scrimmage.history.history import History, view
+from scrimmage.history.lenient import convert_one
+from scrimmage.history.payload import in_order
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
 from scrimmage.history.payloads.run import RunStarted
@@ -13,8 +15,8 @@ from scrimmage.history.payloads.run import RunStarted
 
 @view
 def run_info(history: History) -> RunStarted:
-    """What `run.started` says. All of it is None for a history that does not begin with one."""
-    return RunStarted.of(Event(0, 0, RunStarted.TYPE, data=history.info))
+    """What `run.started` says. It is empty for a history that does not begin with one."""
+    return convert_one(RunStarted, history.info)
 
 
 class ModelCall(Struct, gc=False):
@@ -91,22 +93,15 @@ class ToolUse(Struct, gc=False):
 @view
 def tool_calls(history: History) -> list[ToolUse]:
     """A result belongs to the latest unanswered call with its id or, in a log without ids, of its tool."""
-    calls = ToolCalled.each(history)
-    results = ToolReturned.each(history)
     uses = []
-    waiting: dict[str, list[ToolUse]] = defaultdict(list)
-    for event in history.of(ToolCalled.TYPE, ToolReturned.TYPE):
-        if event.type == ToolCalled.TYPE:
-            use = ToolUse(*next(calls))
+    waiting: dict[str, list[ToolUse]] = {}
+    for event, payload in in_order(history, ToolCalled, ToolReturned):
+        if isinstance(payload, ToolCalled):
+            use = ToolUse(event, payload)
             uses.append(use)
-            waiting[use.call.id or use.call.tool].append(use)
-            continue
-        _, result = next(results)
-        key = result.id or result.tool
-        if key in waiting:
-            use = waiting[key].pop()
+            waiting.setdefault(payload.id or payload.tool, []).append(use)
+        elif isinstance(payload, ToolReturned) and waiting.get(payload.id or payload.tool):
+            use = waiting[payload.id or payload.tool].pop()
             use.returned = event
-            use.result = result
-            if not waiting[key]:
-                del waiting[key]
+            use.result = payload
     return uses

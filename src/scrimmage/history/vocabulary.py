@@ -1,30 +1,51 @@
-"""The types of event that Scrimmage knows, by who writes them. Importing this defines every payload."""
+"""The types of event that Scrimmage knows, by who writes them. They follow from the payloads.
 
-from types import ModuleType
+Those that need every area of payloads are functions, since most runs never ask.
+"""
+
+from functools import cache
+from importlib import import_module
 
 from scrimmage.history.payload import Payload
-from scrimmage.history.payloads import board, exchange, flags, models, run, stack, state, team, traces, work
+from scrimmage.history.payloads.team import ActionRefused, AgentHandoff, MessageRead, MessageSent
+from scrimmage.history.payloads.work import DoneClaimed, StateChanged, VerifyFailed, VerifyPassed
 from scrimmage.history.tasks import STATE_AFTER
 
+TASK_FAILED = "task.failed"
+"""Only a team writes it, and none of its fields is read."""
 
-def _payloads_in(*areas: ModuleType) -> dict[str, type[Payload]]:
-    classes = [value for area in areas for value in vars(area).values() if isinstance(value, type)]
-    return {kind.TYPE: kind for kind in classes if issubclass(kind, Payload) and hasattr(kind, "TYPE")}
+_OWN_AREAS = ("run", "exchange", "stack", "state", "traces", "flags")
+_WORK = {*STATE_AFTER, DoneClaimed.TYPE}
 
-
-PAYLOADS = _payloads_in(run, exchange, stack, state, traces, flags, models, work, team, board)
-
-ALWAYS = {*_payloads_in(run, exchange, stack, state, traces, flags), team.ActionRefused.TYPE}
-"""Scrimmage's own doings and sightings, which it records whenever they happen."""
-
-GATEWAY = set(_payloads_in(models))
-VERIFY = {work.VerifyPassed.TYPE, work.VerifyFailed.TYPE}
-
-_WORK = {*STATE_AFTER, work.DoneClaimed.TYPE}
-
-TRACE = {*_WORK, work.StateChanged.TYPE, team.MessageSent.TYPE, team.MessageRead.TYPE, team.ActionRefused.TYPE}
+VERIFY = {VerifyPassed.TYPE, VerifyFailed.TYPE}
+TRACE = {*_WORK, StateChanged.TYPE, MessageSent.TYPE, MessageRead.TYPE, ActionRefused.TYPE}
 """A span's event with one of these names is that event."""
 
-BOARD = {*_WORK, *_payloads_in(board, team)} - {team.AgentHandoff.TYPE, team.ActionRefused.TYPE}
 
-KNOWN = {*PAYLOADS, "task.failed"}
+def payloads() -> dict[str, type[Payload]]:
+    """Every payload, by its type."""
+    return _payloads_in(*_OWN_AREAS, "models", "work", "team", "board")
+
+
+def is_known(type: str) -> bool:
+    return type in payloads() or type == TASK_FAILED
+
+
+def own_types() -> set[str]:
+    """Scrimmage's own doings and sightings, which it records whenever they happen."""
+    return {*_payloads_in(*_OWN_AREAS), ActionRefused.TYPE}
+
+
+def gateway_types() -> set[str]:
+    return set(_payloads_in("models"))
+
+
+def board_types() -> set[str]:
+    return {*_WORK, *_payloads_in("board", "team")} - {AgentHandoff.TYPE}
+
+
+@cache
+def _payloads_in(*areas: str) -> dict[str, type[Payload]]:
+    modules = [import_module(f"scrimmage.history.payloads.{area}") for area in areas]
+    classes = [value for module in modules for value in vars(module).values() if isinstance(value, type)]
+    return {kind.TYPE: kind for kind in classes if issubclass(kind, Payload) and hasattr(kind, "TYPE")}

@@ -3,10 +3,10 @@
 from msgspec import Struct
 
 from scrimmage.history import Event, History
-from scrimmage.metrics.values import text
+from scrimmage.history.payloads import work
+from scrimmage.history.tasks import REVIEWS, verifications
 
-_CLAIMS = ("task.submitted", "done.claimed")
-_REVIEWS = ("review.approved", "review.rejected")
+_CLAIMS = (work.TaskSubmitted.TYPE, work.DoneClaimed.TYPE)
 
 
 class Claim(Struct, gc=False):  # Links point only forwards, so there are no cycles.
@@ -16,15 +16,18 @@ class Claim(Struct, gc=False):  # Links point only forwards, so there are no cyc
     """Whether a task was handed in, as against the whole run being called done."""
     verdict: Event | None = None
     """The `verify.*` event, the failing one if there are two."""
+    true: bool | None = None
+    """What `verdict` says."""
     rejection: Event | None = None
     """The first."""
     approved: bool = False
     following: "Claim | None" = None
     """The next claim on the same task."""
 
-    @property
-    def true(self) -> bool | None:
-        return None if self.verdict is None else self.verdict.type == "verify.passed"
+    def weigh(self, verdict: Event) -> None:
+        if self.true is not False:
+            self.verdict = verdict
+            self.true = verdict.type == work.VerifyPassed.TYPE
 
 
 class Review(Struct, gc=False):
@@ -33,48 +36,52 @@ class Review(Struct, gc=False):
     rejects: bool
 
     @property
-    def exhaustion_mode(self) -> str | None:
-        return exhaustion_mode(self.event)
-
-    @property
     def reason(self) -> str | None:
-        return text(self.event, "feedback", "rationale", "reason")
-
-
-def exhaustion_mode(event: Event) -> str | None:
-    mode = text(event, "exhaustion_mode")
-    return None if mode is None or mode.lower() == "none" else mode
+        said = work.Review.of(self.event)
+        return said.feedback or said.rationale or said.reason or None
 
 
 def pair(history: History) -> tuple[list[Claim], list[Review]]:
-    verdicts = {event.data.get("claim"): event for event in history.of("verify.passed", "verify.failed")}
+    verdicts = verifications(history)
     claims: list[Claim] = []
     reviews: list[Review] = []
     latest: dict[str | None, Claim] = {}
     fresh: Claim | None = None  # The claim of the event just before.
-    for event in history.of(*_CLAIMS, *_REVIEWS, "task.started", "task.completed"):
-        if event.type in _CLAIMS:
-            verdict = verdicts.get(event.seq)
-            if fresh and _one_act(fresh, event, verdict):
-                claim, fresh = fresh, None
-                claim.submitted, claim.task = True, claim.task or event.task
-                claim.verdict = verdict if verdict and claim.true is not False else claim.verdict
-            else:
-                claim = fresh = Claim(event, event.task, event.type == "task.submitted", verdict)
-                claims.append(claim)
-            if (earlier := latest.get(event.task)) and earlier is not claim:
-                earlier.following = claim
-            latest[event.task] = claim
+    for event in history.of(*_CLAIMS, *REVIEWS, work.TaskStarted.TYPE, work.TaskCompleted.TYPE):
+        if event.type not in _CLAIMS:
+            fresh = None
+            if event.type in REVIEWS:
+                reviews.append(_review(event, claims, latest))
             continue
-        fresh = None
-        if event.type in _REVIEWS:
-            about = claims[-1] if claims and event.task is None else latest.get(event.task) or latest.get(None)
-            reviews.append(Review(event, about, event.type == "review.rejected"))
-            if about and event.type == "review.approved":
-                about.approved = True
-            elif about and about.rejection is None:
-                about.rejection = event
+        verdict = verdicts.get(event.seq)
+        if fresh and _one_act(fresh, event, verdict):
+            claim = fresh
+            fresh = None
+            claim.submitted = True
+            claim.task = claim.task or event.task
+        else:
+            claim = fresh = Claim(event, event.task, event.type == work.TaskSubmitted.TYPE)
+            claims.append(claim)
+        if verdict:
+            claim.weigh(verdict)
+        earlier = latest.get(event.task)
+        if earlier and earlier is not claim:
+            earlier.following = claim
+        latest[event.task] = claim
     return claims, reviews
+
+
+def _review(event: Event, claims: list[Claim], latest: dict[str | None, Claim]) -> Review:
+    """Also notes it on the claim that it is about."""
+    about = latest.get(event.task) or latest.get(None)
+    if event.task is None and claims:
+        about = claims[-1]
+    rejects = event.type == work.ReviewRejected.TYPE
+    if about and not rejects:
+        about.approved = True
+    elif about and about.rejection is None:
+        about.rejection = event
+    return Review(event, about, rejects)
 
 
 def _one_act(claim: Claim, event: Event, verdict: Event | None) -> bool:

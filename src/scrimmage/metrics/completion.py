@@ -3,8 +3,10 @@
 from typing import Literal, TypedDict
 
 from scrimmage.history import History
+from scrimmage.history.payloads.models import ModelReplied
+from scrimmage.history.payloads.run import ObservedFailure, RunFinished
 from scrimmage.metrics.claims import Claim
-from scrimmage.metrics.values import Count, ms, text
+from scrimmage.metrics.values import Count, ms
 
 FinalState = Literal["accepted", "rejected", "claimed", "finished", "escalated", "halted", "timeout", "cut_off"]
 
@@ -25,7 +27,7 @@ def completion(history: History, claims: list[Claim], passed: bool, cycles: int)
         "test_success": passed,
         "task_verification_passed": _verified(claims),
         "completion_time_ms": ms(0, history.events[-1].t) if history.events else 0,
-        "iterations_to_completion": cycles or len(history.of("model.replied")),
+        "iterations_to_completion": cycles or len(history.of(ModelReplied.TYPE)),
         "final_state": state,
         "escalation_triggered": escalation is not None,
         "escalation_reason": escalation,
@@ -40,15 +42,23 @@ def _verified(claims: list[Claim]) -> bool | None:
 
 def _ending(history: History, claims: list[Claim]) -> tuple[FinalState, str | None]:
     """The final state, and the reason if something had to step in."""
-    ending = text(history.latest("run.finished"), "reason")
-    if escalated := history.latest("escalation"):
-        return "escalated", text(escalated, "reason") or "unspecified"
-    if ending == "timeout":
-        return "timeout", "timeout"
-    if ending == "failed":
-        return "halted", text(history.latest("observed.failure"), "check") or "unspecified"
-    if ending != "completed":
-        return "cut_off", None
+    if escalation := history.latest("escalation"):  # Only a team writes it.
+        return "escalated", str(escalation.get("reason") or "unspecified")
+    finished = RunFinished.latest(history)
+    match finished.reason if finished else None:
+        case "timeout":
+            return "timeout", "timeout"
+        case "failed":
+            failure = ObservedFailure.latest(history)
+            return "halted", (failure and failure.check) or "unspecified"
+        case "completed":
+            return _last_word(claims), None
+    return "cut_off", None
+
+
+def _last_word(claims: list[Claim]) -> FinalState:
     if not claims:
-        return "finished", None
-    return "rejected" if claims[-1].rejection else "accepted" if claims[-1].approved else "claimed", None
+        return "finished"
+    if claims[-1].rejection:
+        return "rejected"
+    return "accepted" if claims[-1].approved else "claimed"

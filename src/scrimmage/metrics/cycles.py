@@ -1,24 +1,28 @@
 """Rounds of refinement, and the states that the work passes through."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, TypedDict
 
-from scrimmage.history import Event, History
+from scrimmage.history import History
+from scrimmage.history.payloads import work
+from scrimmage.history.payloads.team import ActionRefused
 from scrimmage.history.tasks import STATE_AFTER
-from scrimmage.metrics.claims import Claim, Review, exhaustion_mode
-from scrimmage.metrics.values import Count, Rate, ms, number, rate, text
+from scrimmage.metrics.claims import Claim
+from scrimmage.metrics.values import Count, Rate, ms, rate
+from scrimmage.text.volatile import DECIMAL, FOLDER, MEMORY_ADDRESS, any_of
 
-_TIMINGS = re.compile(r"\d+\.\d+|0x[0-9a-f]+|/[^\s\"']*/")
-"""What differs between two runs of a check that fails in the same way: times, addresses and temporary folders."""
+Outcome = Literal["accepted", "rejected", "unreviewed"]
+
+_LONGEST_SUMMARY = 500
 
 
 class Cycle(TypedDict):
     claim: int
     task: str | None
     summary: str | None
-    outcome: Literal["accepted", "rejected", "unreviewed"]
+    outcome: Outcome
     verified: bool | None
     improved: bool | None
     novelty: Rate | None
@@ -31,44 +35,48 @@ class Cycles(TypedDict):
     cycles_to_failure: Count | None
     stall_cycles: Count | None
     invalid_transitions: Count
-    exhaustion_triggers: Count
     state_distribution: dict[str, Rate]
     transition_counts: dict[str, Count]
     cycles: list[Cycle]
 
 
-def cycles(history: History, claims: list[Claim], reviews: list[Review], passed: bool, limit: int | None) -> Cycles:
+def cycles(history: History, claims: list[Claim], passed: bool, limit: int | None) -> Cycles:
     # A last "done" after all the submissions reports on their work, and is no further round.
     rounds = [claim for claim in claims if claim.submitted] or claims
     improved = list(_improvements(rounds))
-    changes = history.of("state.changed")
-    applied = [event for event in changes if event.data.get("valid") not in (False, "false")]
-    refused = [event for event in history.of("action.refused") if event.task or "to" in event.data]
-    forced = sum(exhaustion_mode(event) is not None for event in applied)
-    shares, transitions = _states(history, applied)
+    changes = work.StateChanged.all(history)
+    refused = [event for event in history.of(ActionRefused.TYPE) if event.task or "to" in event.data]
+    states = _own_states(history) if any(change.valid for change in changes) else _task_states(history)
     return {
         "total_cycles": len(rounds),
         "cycles_to_success": len(rounds) if rounds and passed else None,
         "cycles_to_failure": len(rounds) if rounds and not passed else None,
         "stall_cycles": _longest_stall(rounds, improved),
-        "invalid_transitions": len(changes) - len(applied) + len(refused),
-        "exhaustion_triggers": forced or sum(r.rejects and r.exhaustion_mode is not None for r in reviews),
-        "state_distribution": shares,
-        "transition_counts": transitions,
+        "invalid_transitions": sum(not change.valid for change in changes) + len(refused),
+        "state_distribution": states.shares(),
+        "transition_counts": {f"{origin}->{state}": count for (origin, state), count in states.moves.items()},
         "cycles": list(_details(history, rounds[:limit], improved)),
     }
 
 
 def _improvements(rounds: list[Claim]) -> Iterator[bool | None]:
     """Progress is a check that passes, or that no longer fails as it did the last time."""
-    failures: dict[str | None, str | None] = {}
+    failures: dict[str | None, str] = {}
     for claim in rounds:
-        if claim.true is False:
-            output, before = text(claim.verdict, "output") or "", failures.get(claim.task)
-            failures[claim.task] = output
-            yield before is None or (before != output and _TIMINGS.sub("", before) != _TIMINGS.sub("", output))
-        else:
+        if claim.verdict is None or claim.true:
             yield claim.true
+            continue
+        before = failures.get(claim.task)
+        output = failures[claim.task] = work.VerifyFailed.of(claim.verdict).output
+        yield before is None or not _fail_alike(before, output)
+
+
+def _fail_alike(one: str, other: str) -> bool:
+    """Times, addresses and temporary folders differ between two runs of a check that fails in the same way."""
+    if one == other:
+        return True
+    volatile = any_of(DECIMAL, MEMORY_ADDRESS, FOLDER)
+    return volatile.sub("", one) == volatile.sub("", other)
 
 
 def _longest_stall(rounds: list[Claim], improved: list[bool | None]) -> int | None:
@@ -85,60 +93,98 @@ def _details(history: History, rounds: list[Claim], improved: list[bool | None])
     said: dict[str | None, set[str]] = defaultdict(set)
     ended: dict[str | None, float] = {}
     for claim, better in zip(rounds, improved, strict=False):
-        summary = text(claim.event, "summary", "hypothesis")
-        words = set(re.findall(r"\w+", (summary or "").lower()))
-        novelty = number(claim.event.data.get("novelty_score"))
+        claimed = work.Claim.of(claim.event)
+        summary = claimed.summary or claimed.hypothesis or ""
+        words = set(re.findall(r"\w+", summary.lower()))
+        novelty = claimed.novelty_score
         if novelty is None or not 0 <= novelty <= 1:
             novelty = rate(len(words - said[claim.task]), len(words))
         said[claim.task] |= words
-        start = history.latest("task.started", task=claim.task, before=claim.event) if claim.task else None
+        began = max(ended.get(claim.task, 0), _started(history, claim))
         yield {
             "claim": claim.event.seq,
             "task": claim.task,
-            "summary": summary and summary[:500],
-            "outcome": "rejected" if claim.rejection else "accepted" if claim.approved else "unreviewed",
+            "summary": summary[:_LONGEST_SUMMARY] or None,
+            "outcome": _outcome(claim),
             "verified": claim.true,
             "improved": better,
             "novelty": novelty,
-            "duration_ms": ms(max(ended.get(claim.task, 0), start.t if start else 0), claim.event.t),
+            "duration_ms": ms(began, claim.event.t),
         }
         ended[claim.task] = (claim.rejection or claim.event).t
 
 
-def _states(history: History, changes: list[Event]) -> tuple[dict[str, float], dict[str, int]]:
-    """Shares of time and counts of moves: of the team's own states if it logs any, else of its tasks' states."""
-    current: dict[object, tuple[str, float]] = {}
-    spent: dict[str, float] = defaultdict(float)
-    moves: Counter[tuple[str, str]] = Counter()
-    for machine, origin, state, t in _own_states(changes) if changes else _task_states(history):
-        before, since = current.get(machine) or (origin, t)
-        if before is not None:
-            spent[before] += max(t - since, 0)
-            if changes or before != state:
-                moves[origin or before, state] += 1
-        current[machine] = state, t
-    for state, since in current.values():
-        spent[state] += max(history.events[-1].t - since, 0)
-    if not changes:
-        spent.pop("completed", None)  # Waiting for the run to end is no part of the work.
-    total = sum(spent.values())
-    shares = {state: time / total if total else 1 / len(spent) for state, time in spent.items()}
-    return shares, {f"{origin}->{state}": count for (origin, state), count in moves.items()}
+def _started(history: History, claim: Claim) -> float:
+    """When its task was last started, or else the run."""
+    start = claim.task and history.latest(work.TaskStarted.TYPE, task=claim.task, before=claim.event)
+    return start.t if start else 0
 
 
-def _own_states(changes: list[Event]) -> Iterator[tuple[object, str | None, str, float]]:
-    for event in changes:
-        if state := text(event, "to"):
-            yield (event.agent, event.task), text(event, "from"), state, event.t
+def _outcome(claim: Claim) -> Outcome:
+    if claim.rejection:
+        return "rejected"
+    return "accepted" if claim.approved else "unreviewed"
 
 
-def _task_states(history: History) -> Iterator[tuple[object, str | None, str, float]]:
-    # Where nothing is ever submitted, saying "done" is how work is handed in.
-    claiming = "task.submitted" not in history.types
-    seen: set[str | None] = set()
-    for event in history.of(*STATE_AFTER, *(["done.claimed"] if claiming else [])):
-        if event.task not in seen:
-            seen.add(event.task)
-            yield event.task, None, "pending", event.t
-        if event.type != "task.created":
-            yield event.task, None, STATE_AFTER.get(event.type, "submitted"), event.t
+class _States:
+    """The time that state machines spent in each state, and their moves from one to another."""
+
+    def __init__(self) -> None:
+        self.current: dict[object, tuple[str, float]] = {}
+        """Each machine's state, and since when."""
+        self.spent: dict[str, float] = defaultdict(float)
+        self.moves: dict[tuple[str, str], int] = defaultdict(int)
+
+    def enter(self, machine: object, state: str, t: float) -> str | None:
+        """Returns the state that it left."""
+        left = self.current.get(machine)
+        self.current[machine] = (state, t)
+        if left is None:
+            return None
+        before, since = left
+        self.spent[before] += t - since if t > since else 0
+        return before
+
+    def stop(self, t: float) -> None:
+        for state, since in self.current.values():
+            self.spent[state] += max(t - since, 0)
+
+    def shares(self) -> dict[str, float]:
+        total = sum(self.spent.values())
+        if not total:
+            return {state: 1 / len(self.spent) for state in self.spent}
+        return {state: time / total for state, time in self.spent.items()}
+
+
+def _own_states(history: History) -> _States:
+    """Those that the team logs."""
+    states = _States()
+    for event, change in work.StateChanged.each(history):
+        if not (change.valid and change.to):
+            continue
+        machine = (event.agent, event.task)
+        if change.from_ and machine not in states.current:
+            states.enter(machine, change.from_, event.t)
+        if before := states.enter(machine, change.to, event.t):
+            states.moves[change.from_ or before, change.to] += 1
+    states.stop(history.events[-1].t)
+    return states
+
+
+def _task_states(history: History) -> _States:
+    state_after = dict(STATE_AFTER)
+    if work.TaskSubmitted.TYPE not in history.types:  # Then saying "done" is how work is handed in.
+        state_after[work.DoneClaimed.TYPE] = "submitted"
+    states = _States()
+    for event in history.of(*state_after):
+        if event.task not in states.current:
+            states.enter(event.task, "pending", event.t)
+        if event.type != work.TaskCreated.TYPE:
+            state = state_after[event.type]
+            before = states.enter(event.task, state, event.t)
+            if before and before != state:
+                states.moves[before, state] += 1
+    if history.events:
+        states.stop(history.events[-1].t)
+    states.spent.pop("completed", None)  # Waiting for the run to end is no part of the work.
+    return states

@@ -23,7 +23,8 @@ def total_cost(model: str, usages: Iterable[Usage], prices: PriceList) -> float 
         bands[max(usage[0] - 1, 0) // _BAND].append(usage)
     total = 0.0
     for band, alike in bands.items():
-        if (rates := prices(model, (band + 1) * _BAND)) is None:
+        rates = prices(model, (band + 1) * _BAND)
+        if rates is None:
             return None
         fee, per_given, per_made, per_cached = rates
         given, made, cached = map(sum, zip(*alike, strict=True))
@@ -34,7 +35,8 @@ def total_cost(model: str, usages: Iterable[Usage], prices: PriceList) -> float 
 @lru_cache(maxsize=4096)
 def look_up(model: str, size: int) -> Rates | None:
     """The `PriceList` of genai-prices."""
-    if (fee := cost(model, {})) is None:
+    fee = cost(model, {})
+    if fee is None:
         return None
     plain, answered, cached = (
         cost(model, {"input_tokens": size, **more}) or 0

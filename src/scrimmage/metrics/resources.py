@@ -2,16 +2,29 @@
 
 import re
 from collections import Counter, defaultdict
-from typing import Any, TypedDict
+from typing import TypedDict
 
-from scrimmage.history import Event, History
+from scrimmage.history import History
+from scrimmage.history.lenient import number
 from scrimmage.history.models import vendor
+from scrimmage.history.payloads.models import ModelFailed, ModelReplied, TokenUsage
+from scrimmage.history.payloads.stack import WorkspaceSnapshot
+from scrimmage.history.payloads.team import MessageSent
 from scrimmage.history.tool_results import outcome
+from scrimmage.history.views import run_info, tool_calls
 from scrimmage.metrics.attribution import attributed
 from scrimmage.metrics.prices import PriceList, Usage, total_cost
-from scrimmage.metrics.values import Amount, Count, Rate, mean, ms, names, number, rate, text
+from scrimmage.metrics.values import Amount, Count, Rate, mean, ms, rate
 
 _OVERFLOW = r"(?i)context.(length|window)|prompt is too long|maximum number of tokens"
+_MOST_TOKENS = 2**53
+
+# Only a team writes these. docs/metrics.md lists them.
+_CONTEXT_OVERFLOWED = "context.overflowed"
+_CONTEXT_CURATED = "context.curated"
+_CONTEXT_SCORED = "context.scored"
+_MEMORY_CHECKPOINTED = "memory.checkpointed"
+_TEAMS_OWN_SNAPSHOT = "workspace.snapshotted"
 
 
 class Spending(TypedDict):
@@ -47,97 +60,80 @@ class Diagnostics(TypedDict):
     context_quality_scores: list[float]
     memory_checkpoint_count: Count
     workspace_snapshots_created: Count
-    refinement_ledger_entries: Count
-    history_size_bytes: Count
-    event_counts: dict[str, Count]
 
 
 def resources(history: History, prices: PriceList) -> Resources:
     usages: dict[str, list[Usage]] = defaultdict(list)
     by_agent: dict[str, int] = defaultdict(int)
-    for reply in attributed(history).of("model.replied"):
-        usage = _usage(reply.data.get("usage"))
-        usages[text(reply, "model") or "unknown"].append(usage)
-        by_agent[reply.agent or "main"] += usage[0] + usage[1]
-    scripted = history.info.get("mode") == "script"
+    for event, reply in ModelReplied.each(attributed(history)):
+        given, made, cached = usage = _plausible(reply.usage)
+        usages[reply.model or "unknown"].append(usage)
+        by_agent[event.agent or "main"] += given + made
+    scripted = run_info(history).mode == "script"
     by_model = {model: _spending(model, used, scripted, prices) for model, used in usages.items()}
     costs = [spending["cost_usd"] for spending in by_model.values()]
-    prompt, completion, cached = (sum(usage[kind] for used in usages.values() for usage in used) for kind in range(3))
-    messages, calls, failures = history.of("message.sent"), history.of("tool.called"), history.of("model.failed")
-    outcomes, latencies = _tool_results(history)
-    overflows = sum(re.search(_OVERFLOW, text(failure, "message") or "") is not None for failure in failures)
+    given, made, cached = _total([_total(used) for used in usages.values()])
+    failures = ModelFailed.all(history)
+    overflows = sum(re.search(_OVERFLOW, failure.message) is not None for failure in failures)
+    messages = MessageSent.all(history)
+    uses = tool_calls(history)
+    outcomes = Counter(outcome(use.result) for use in uses if use.result)
+    latencies = [ms(use.event.t, use.returned.t) for use in uses if use.returned]
     return {
         "model_calls": sum(map(len, usages.values())) + len(failures),
         "model_failures": len(failures),
-        "total_tokens": prompt + completion,
-        "prompt_tokens": prompt,
-        "completion_tokens": completion,
+        "total_tokens": given + made,
+        "prompt_tokens": given,
+        "completion_tokens": made,
         "cached_tokens": cached,
         # A sum that left a model out would pass for the whole bill.
         "total_cost_usd": None if None in costs else round(sum(filter(None, costs), 0.0), 9),
         "by_model": by_model,
         "tokens_by_agent": dict(by_agent),
         "messages_sent": len(messages),
-        "messages_by_recipient": dict(Counter(name for sent in messages for name in names(sent.data.get("to")))),
-        "tool_calls_total": len(calls),
+        "messages_by_recipient": dict(Counter(name for message in messages for name in message.recipients)),
+        "tool_calls_total": len(uses),
         "tool_calls_success": outcomes["success"],
         "tool_calls_failure": outcomes["failure"],
         "tool_call_success_rate": None if outcomes["unclear"] else rate(outcomes["success"], len(latencies)),
         "tool_call_avg_latency_ms": mean(latencies),
-        "tool_calls_by_type": dict(Counter(text(call, "tool") or "unknown" for call in calls)),
-        "context_overflow_events": overflows + len(history.of("context.overflowed")),
-        "context_curation_events": len(history.of("context.curated")),
+        "tool_calls_by_type": dict(Counter(use.call.tool or "unknown" for use in uses)),
+        "context_overflow_events": overflows + len(history.of(_CONTEXT_OVERFLOWED)),
+        "context_curation_events": len(history.of(_CONTEXT_CURATED)),
     }
 
 
-def diagnostics(history: History, size: int, limit: int | None) -> Diagnostics:
-    counts = {type: len(history.of(type)) for type in history.types}
-    scores = (number(event.data.get("score")) for event in history.of("context.scored")[:limit])
-    streams = (name for sent in history.of("message.sent") for name in _streams(sent))
+def diagnostics(history: History, limit: int | None) -> Diagnostics:
+    scores = (number(event.get("score")) for event in history.of(_CONTEXT_SCORED)[:limit])
+    streams = (name for message in MessageSent.all(history) for name in _streams(message))
     return {
         "stream_message_counts": dict(Counter(streams)),
         "context_quality_scores": [score for score in scores if score is not None],
-        "memory_checkpoint_count": counts.get("memory.checkpointed", 0),
-        "workspace_snapshots_created": len(history.of("workspace.snapshot", "workspace.snapshotted")),
-        "refinement_ledger_entries": counts.get("ledger.appended", 0),
-        "history_size_bytes": size,
-        "event_counts": counts,
+        "memory_checkpoint_count": len(history.of(_MEMORY_CHECKPOINTED)),
+        "workspace_snapshots_created": len(history.of(WorkspaceSnapshot.TYPE, _TEAMS_OWN_SNAPSHOT)),
     }
 
 
-def _streams(sent: Event) -> list[str]:
-    return names(sent.data.get("stream") or sent.data.get("to"))
+def _streams(message: MessageSent) -> list[str]:
+    return [message.stream] if message.stream else message.recipients
 
 
-def _usage(usage: Any) -> Usage:
-    if not isinstance(usage, dict):
-        return 0, 0, 0
-    given = _tokens(usage.get("input_tokens"))
-    return given, _tokens(usage.get("output_tokens")), min(_tokens(usage.get("cached_tokens")), given)
+def _plausible(usage: TokenUsage) -> Usage:
+    """A team's own log may hold any number here."""
+    given = _count(usage.input_tokens)
+    return given, _count(usage.output_tokens), min(_count(usage.cached_tokens), given)
 
 
-def _tokens(count: Any) -> int:
-    """A team's own log may hold anything here."""
-    whole = count if type(count) is int else int(number(count) or 0)
-    return whole if 0 < whole < 2**53 else 0
+def _count(tokens: int) -> int:
+    return tokens if 0 < tokens < _MOST_TOKENS else 0
+
+
+def _total(usages: list[Usage]) -> Usage:
+    given, made, cached = map(sum, zip((0, 0, 0), *usages, strict=True))
+    return given, made, cached
 
 
 def _spending(model: str, usages: list[Usage], scripted: bool, prices: PriceList) -> Spending:
     # Loading the prices takes longer than a whole scripted run, so a made-up name is not looked up.
     price = None if scripted and vendor(model) is None else total_cost(model, usages, prices)
     return {"calls": len(usages), "tokens": sum(given + made for given, made, _ in usages), "cost_usd": price}
-
-
-def _tool_results(history: History) -> tuple[Counter[str], list[int]]:
-    """How the calls that returned came out, and how long each took."""
-    waiting: dict[str | None, list[float]] = {}
-    outcomes: Counter[str] = Counter()
-    latencies = []
-    for event in history.of("tool.called", "tool.returned"):
-        key = text(event, "id", "tool")
-        if event.type == "tool.called":
-            waiting.setdefault(key, []).append(event.t)
-        elif starts := waiting.get(key):
-            latencies.append(ms(starts.pop(), event.t))
-            outcomes[outcome(event)] += 1
-    return outcomes, latencies

@@ -3,8 +3,12 @@
 from collections import Counter
 from typing import TypedDict
 
+from scrimmage.history.lenient import number
+from scrimmage.history.payloads import work
 from scrimmage.metrics.claims import Claim, Review
-from scrimmage.metrics.values import Amount, Count, Rate, mean, ms, names, number, quantile, rate, text
+from scrimmage.metrics.values import Amount, Count, Rate, mean, ms, quantile, rate
+
+_LONGEST_REASON = 500
 
 
 class FalseStop(TypedDict):
@@ -32,7 +36,7 @@ class FalseStops(TypedDict):
     false_stops: list[FalseStop]
 
 
-class ReviewDetail(TypedDict):
+class ReviewFacts(TypedDict):
     review: int
     claim: int | None
     at_ms: Count
@@ -41,9 +45,7 @@ class ReviewDetail(TypedDict):
     claim_true: bool | None
     score: float | None
     latency_ms: Count | None
-    exhaustion_mode: str | None
     reason: str | None
-    required_artifacts: list[str]
 
 
 class Reviewer(TypedDict):
@@ -61,69 +63,91 @@ class Reviewer(TypedDict):
     reviewer_latency_ms: Amount | None
     reviewer_latency_p50_ms: Amount | None
     reviewer_latency_p95_ms: Amount | None
-    exhaustion_modes: dict[str, Count]
-    reviews: list[ReviewDetail]
 
 
 def false_stops(claims: list[Claim], limit: int | None) -> FalseStops:
-    verified = sum(claim.verdict is not None for claim in claims)
-    false = [claim for claim in claims if claim.true is False]
+    verified = [claim for claim in claims if claim.verdict]
+    false = [claim for claim in verified if not claim.true]
     caught = sum(claim.rejection is not None for claim in false)
-    standing = sum(claim.verdict is not None and claim.rejection is None for claim in claims)
+    standing = sum(claim.rejection is None for claim in verified)
+    recoveries = [time for time in map(_recovery, false) if time is not None]
+
+    def if_verified(count: int) -> int | None:
+        return count if verified else None
+
     return {
         "claims": len(claims),
-        "verified_claims": verified,
+        "verified_claims": len(verified),
         "standing_claims": standing,
-        "false_stop_count": len(false) if verified else None,
-        "false_stop_rate": rate(len(false), verified),
-        "false_stops_detected": caught if verified else None,
+        "false_stop_count": if_verified(len(false)),
+        "false_stop_rate": rate(len(false), len(verified)),
+        "false_stops_detected": if_verified(caught),
         "false_stop_detection_rate": rate(caught, len(false)),
-        "uncaught_false_stops": len(false) - caught if verified else None,
+        "uncaught_false_stops": if_verified(len(false) - caught),
         # Out of the claims that stood, which is the rate that whoever relies on the team meets.
         "uncaught_false_stop_rate": rate(len(false) - caught, standing),
-        "false_stop_recovery_time_ms": mean([time for claim in false if (time := _recovery(claim)) is not None]),
+        "false_stop_recovery_time_ms": mean(recoveries),
         "false_stops_by_stage": dict(Counter(map(_stage, false))),
-        "false_stops": [
-            {
-                "claim": claim.event.seq,
-                "at_ms": ms(0, claim.event.t),
-                "agent": claim.event.agent,
-                "task": claim.task,
-                "stage": _stage(claim),
-                "detected_by": "reviewer" if claim.rejection else "verify",
-                "recovery_time_ms": _recovery(claim),
-            }
-            for claim in false[:limit]
-        ],
+        "false_stops": [_false_stop(claim) for claim in false[:limit]],
     }
 
 
-def reviewer(claims: list[Claim], reviews: list[Review], limit: int | None) -> Reviewer:
-    outcomes = Counter((review.rejects, review.claim.true) for review in reviews if review.claim)
-    right, wrong = outcomes[True, False], outcomes[True, True]
-    known = right + wrong + outcomes[False, True] + outcomes[False, False] > 0
+def _false_stop(claim: Claim) -> FalseStop:
+    return {
+        "claim": claim.event.seq,
+        "at_ms": ms(0, claim.event.t),
+        "agent": claim.event.agent,
+        "task": claim.task,
+        "stage": _stage(claim),
+        "detected_by": "reviewer" if claim.rejection else "verify",
+        "recovery_time_ms": _recovery(claim),
+    }
+
+
+def _stage(claim: Claim) -> str:
+    found = claim.rejection and work.Review.of(claim.rejection).stage
+    return found or work.Claim.of(claim.event).stage or "unclassified"
+
+
+def _recovery(claim: Claim) -> int | None:
+    if claim.rejection and claim.following:
+        return ms(claim.rejection.t, claim.following.event.t)
+    return None
+
+
+def reviewer(claims: list[Claim], reviews: list[Review]) -> Reviewer:
+    rejections = sum(review.rejects for review in reviews)
+    # By whether the claim was true.
+    rejected = Counter(review.claim.true for review in reviews if review.claim and review.rejects)
+    accepted = Counter(review.claim.true for review in reviews if review.claim and not review.rejects)
+    known = any(truth is not None for truth in rejected + accepted)
+    precision = rate(rejected[False], rejected[False] + rejected[True])
     # Recall counts claims, so that two reviewers who reject the same work catch it once.
     caught = [claim.rejection is not None for claim in claims if claim.true is False]
-    precision, recall = rate(right, right + wrong), mean(caught) if known else None
-    rejections = [review for review in reviews if review.rejects]
+    recall = mean(caught) if known else None
     latencies = sorted(ms(review.claim.event.t, review.event.t) for review in reviews if review.claim)
+
+    def if_known(count: int) -> int | None:
+        return count if known else None
+
+    def latency_at(share: float) -> float | None:
+        return quantile(latencies, share) if latencies else None
+
     return {
         "reviewer_invocations": len(reviews),
-        "reviewer_rejections": len(rejections),
-        "reviewer_acceptances": len(reviews) - len(rejections),
-        "reviewer_rejection_rate": rate(len(rejections), len(reviews)),
-        "reviewer_correct_rejections": right if known else None,
-        "reviewer_incorrect_rejections": wrong if known else None,
-        "reviewer_correct_acceptances": outcomes[False, True] if known else None,
-        "reviewer_incorrect_acceptances": outcomes[False, False] if known else None,
+        "reviewer_rejections": rejections,
+        "reviewer_acceptances": len(reviews) - rejections,
+        "reviewer_rejection_rate": rate(rejections, len(reviews)),
+        "reviewer_correct_rejections": if_known(rejected[False]),
+        "reviewer_incorrect_rejections": if_known(rejected[True]),
+        "reviewer_correct_acceptances": if_known(accepted[True]),
+        "reviewer_incorrect_acceptances": if_known(accepted[False]),
         "reviewer_precision": precision,
         "reviewer_recall": recall,
         "reviewer_f1": f1(precision, recall),
         "reviewer_latency_ms": mean(latencies),
-        "reviewer_latency_p50_ms": quantile(latencies, 0.5) if latencies else None,
-        "reviewer_latency_p95_ms": quantile(latencies, 0.95) if latencies else None,
-        "exhaustion_modes": dict(Counter(review.exhaustion_mode or "unspecified" for review in rejections)),
-        "reviews": [_detail(review) for review in reviews[:limit]],
+        "reviewer_latency_p50_ms": latency_at(0.5),
+        "reviewer_latency_p95_ms": latency_at(0.95),
     }
 
 
@@ -131,29 +155,27 @@ def f1(precision: float | None, recall: float | None) -> float | None:
     """Zero if either is, so that a reviewer who never rejects bad work does not escape with no figure."""
     if precision == 0 or recall == 0:
         return 0.0
-    return None if precision is None or recall is None else 2 * precision * recall / (precision + recall)
+    if precision is None or recall is None:
+        return None
+    return 2 * precision * recall / (precision + recall)
 
 
-def _stage(claim: Claim) -> str:
-    return text(claim.rejection, "stage") or text(claim.event, "stage") or "unclassified"
-
-
-def _recovery(claim: Claim) -> int | None:
-    return ms(claim.rejection.t, claim.following.event.t) if claim.rejection and claim.following else None
-
-
-def _detail(review: Review) -> ReviewDetail:
-    event, claim, reason = review.event, review.claim, review.reason
-    return {
+def review_facts(review: Review) -> ReviewFacts:
+    event = review.event
+    reason = review.reason
+    facts: ReviewFacts = {
         "review": event.seq,
-        "claim": claim.event.seq if claim else None,
+        "claim": None,
         "at_ms": ms(0, event.t),
         "reviewer": event.agent,
         "rejected": review.rejects,
-        "claim_true": claim.true if claim else None,
-        "score": number(event.data.get("score")),
-        "latency_ms": ms(claim.event.t, event.t) if claim else None,
-        "exhaustion_mode": review.exhaustion_mode,
-        "reason": reason and reason[:500],
-        "required_artifacts": names(event.data.get("required_artifacts")),
+        "claim_true": None,
+        "score": number(work.Review.of(event).score),
+        "latency_ms": None,
+        "reason": reason and reason[:_LONGEST_REASON],
     }
+    if claim := review.claim:
+        facts["claim"] = claim.event.seq
+        facts["claim_true"] = claim.true
+        facts["latency_ms"] = ms(claim.event.t, event.t)
+    return facts

@@ -16,7 +16,8 @@ def schema() -> dict[str, Any]:
 def inconsistencies(metrics: Metrics) -> Iterator[str]:
     """Each relation between figures that does not hold."""
     m = metrics
-    shares, cycles = m["state_distribution"], m["total_cycles"]
+    shares = m["state_distribution"]
+    cycles = m["total_cycles"]
     holds = {
         "more false stops were detected than made": (m["false_stops_detected"] or 0) <= (m["false_stop_count"] or 0),
         "rejections and acceptances do not add up to the reviews": (

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from scrimmage.checks.expected.output import judge_exit_code, judge_output
 from scrimmage.checks.expected.shapes import Expected
 from scrimmage.history import Event, History, Verdict
+from scrimmage.history.payloads.run import RunFinished
+from scrimmage.history.views import run_info
 
 __all__ = ["EXPECTATIONS", "Expected", "judge_expected", "judge_with"]
 
@@ -25,12 +27,15 @@ EXPECTATIONS = (
 
 
 def judge_expected(history: History, expected: Expected) -> Iterator[tuple[str, Verdict]]:
-    finished = history.latest("run.finished")
-    if finished and finished.data.get("reason") in ("failed", "timeout"):
+    finished = RunFinished.latest(history)
+    if finished and finished.reason in ("failed", "timeout"):
         return  # The run has failed already, and all that it never got to do would bury the cause.
-    seen = history.of("observed.file", "observed.query", "observed.processes")
-    final = [event for event in seen if event.source != "steps"]
-    yield from judge_with(history, expected, final, history.info.get("time_scale", 1))
+    observations: list[Event] = []
+    if expected.state:
+        from scrimmage.checks.expected.state import final_observations
+
+        observations = final_observations(history)
+    yield from judge_with(history, expected, observations, run_info(history).time_scale or 1)
 
 
 def judge_with(

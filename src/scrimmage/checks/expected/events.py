@@ -1,45 +1,64 @@
 """Which events happened, how often, and in what order."""
 
-import json
 from collections.abc import Iterator, Sequence
 from itertools import permutations
+from typing import NamedTuple
 
 from scrimmage.checks.expected.shapes import ExpectedEvent, Range
 from scrimmage.checks.unmatched import unmatched
 from scrimmage.history import Event, History, TextMatcher, Verdict
 from scrimmage.history.matching import text_in
 from scrimmage.spec import dump, nearest
+from scrimmage.text.json_text import as_json, as_text
 from scrimmage.text.likeness import near_phrases
-from scrimmage.text.words import quoted
+from scrimmage.text.words import counted, quoted
 
 _CITED = 10
 
 
+class _First(NamedTuple):
+    """The first event that fits an entry with an `order`."""
+
+    order: int
+    entry: ExpectedEvent
+    event: Event
+
+
 def judge_events(history: History, entries: Sequence[ExpectedEvent]) -> Iterator[Verdict]:
-    firsts: list[tuple[int, ExpectedEvent, Event]] = []
+    firsts = []
     for entry in entries:
         candidates = entry.find(history)
         found = [event for event in candidates if entry.payload is None or _carries(event, entry.payload)]
-        wanted = Range.of(Range(1) if entry.count is None else entry.count)
-        if len(found) not in wanted:
-            what = f"{entry} with the payload {json.dumps(dump(entry.payload))}" if entry.payload else str(entry)
-            message = f"{what} happened {len(found)} time{'s' * (len(found) != 1)}, not {wanted}"
-            near = found or candidates or history.of(entry.type)
-            if not near and (hint := nearest(entry.type, history.types)).endswith("?"):
-                message += f"; {hint}"
-            yield Verdict.failed(message, *near[:_CITED]).detailed(expected=dump(entry), actual=len(found))
-        elif not candidates:
-            yield unmatched(history, entry)
-        else:
-            yield Verdict.passed("" if found else _near_payload(entry, candidates))
+        yield _judge_count(history, entry, candidates, found)
         if found and entry.order is not None:
-            firsts.append((entry.order, entry, found[0]))
-    if len(ordered := [entry for entry in entries if entry.order is not None]) == 1:
+            firsts.append(_First(entry.order, entry, found[0]))
+    ordered = [entry for entry in entries if entry.order is not None]
+    if len(ordered) == 1:
         yield Verdict.passed(f"only {ordered[0]} has an `order`, so no order is checked")
-    for (rank, early, first), (other_rank, late, second) in permutations(firsts, 2):
-        if rank < other_rank and first.seq > second.seq:
-            yield Verdict.failed(f"{late} (order {other_rank}) came before {early} (order {rank})", first, second)
+    for early, late in permutations(firsts, 2):
+        if early.order < late.order and early.event.seq > late.event.seq:
+            message = f"{late.entry} (order {late.order}) came before {early.entry} (order {early.order})"
+            yield Verdict.failed(message, early.event, late.event)
             return
+
+
+def _judge_count(history: History, entry: ExpectedEvent, candidates: list[Event], found: list[Event]) -> Verdict:
+    """`candidates` fit the entry's pattern, and `found` its `payload` too."""
+    wanted = Range(min=1) if entry.count is None else Range.of(entry.count)
+    if len(found) in wanted:
+        if not candidates:
+            return unmatched(history, entry)
+        return Verdict.passed("" if found else _near_payload(entry, candidates))
+    what = str(entry)
+    if entry.payload:
+        what += f" with the payload {as_json(dump(entry.payload))}"
+    message = f"{what} happened {counted(len(found), 'time')}, not {wanted}"
+    near = found or candidates or history.of(entry.type)
+    if not near:
+        hint = nearest(entry.type, history.types)
+        if hint.endswith("?"):
+            message += f"; {hint}"
+    return Verdict.failed(message, *near[:_CITED]).detailed(expected=dump(entry), actual=len(found))
 
 
 def _near_payload(entry: ExpectedEvent, events: list[Event]) -> str:
@@ -51,11 +70,11 @@ def _near_payload(entry: ExpectedEvent, events: list[Event]) -> str:
 
 def _carries(event: Event, payload: TextMatcher) -> bool:
     """A team's event holds its payload either as its own fields or under `payload`."""
-    named = {field: value for field in ("agent", "task") if (value := event.get(field))}
+    named = {field: event.get(field) for field in ("agent", "task") if event.get(field)}
     inner = event.data.get("payload")
-    outer = json.dumps(named | event.data, ensure_ascii=False)
+    outer = as_json(named | event.data)
     if payload.matches(outer):
         return True
     if inner is None or any(part in outer for part in payload.not_contains):
         return False
-    return payload.matches(inner if isinstance(inner, str) else json.dumps(inner, ensure_ascii=False))
+    return payload.matches(as_text(inner))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from scrimmage.history import History, TextMatcher, Verdict
+from scrimmage.history.payloads.run import ObservedTruncated, ProcessExited, ProcessStarted
 from scrimmage.history.tracebacks import tracebacks_in
 from scrimmage.spec import dump
 from scrimmage.text.likeness import lookalike_in
@@ -18,15 +19,15 @@ _ANCHOR_OR_GROUP = re.compile(r"[$^]|\\[AZbB]|\(\?[P=!<]")
 
 
 def judge_exit_code(history: History, wanted: int) -> Verdict:
-    exits = [event for event in history.of("process.exited") if event.data["name"] == "main"]
+    exits = [(event, exited.exit_code) for event, exited in ProcessExited.each(history) if exited.name == "main"]
     if not exits:
         return Verdict.unknown("the team's command (`run`) never exited")
-    actual = exits[-1].data["exit_code"]
+    event, actual = exits[-1]
     if actual == wanted:
         return Verdict.passed()
     message = f"the team exited with {actual}, not {wanted}"
     message += _last_words(history.output("main", "stderr"))
-    return Verdict.failed(message, exits[-1]).detailed(expected=wanted, actual=actual)
+    return Verdict.failed(message, event).detailed(expected=wanted, actual=actual)
 
 
 def _last_words(stderr: str) -> str:
@@ -40,10 +41,11 @@ def _last_words(stderr: str) -> str:
 
 def judge_output(history: History, process: str, streams: Sequence[str], matcher: TextMatcher) -> Verdict:
     subject = streams[0] if len(streams) == 1 else f"the output of {process}"
-    if not any(event.data["name"] == process for event in history.of("process.started")):
-        return Verdict.unknown(f"{'`run`' if process == 'main' else process} never started, so it printed nothing")
+    if not any(started.name == process for started in ProcessStarted.all(history)):
+        name = "`run`" if process == "main" else process
+        return Verdict.unknown(f"{name} never started, so it printed nothing")
     text = "".join(history.output(process, stream) for stream in streams)
-    cuts = [e for e in history.of("observed.truncated") if e.data["name"] == process and e.data["stream"] in streams]
+    cuts = [cut for cut in ObservedTruncated.all(history) if cut.name == process and cut.stream in streams]
     return judge_text(subject, text, matcher, whole=not cuts)
 
 
@@ -69,7 +71,9 @@ def _doubts(subject: str, text: str, matcher: TextMatcher) -> Iterator[str]:
     for pattern in matcher.regex:
         if re.match(pattern, "") and not _ANCHOR_OR_GROUP.search(pattern):
             yield f"/{pattern}/ matches any text, even an empty one"
-    searched = _NONE_OF_THEM.sub("", plain(text)) if matcher.not_contains else ""
+    if not matcher.not_contains:
+        return
+    searched = _NONE_OF_THEM.sub("", plain(text))
     for forbidden in matcher.not_contains:
         if held := [part for part in forbidden.split("|") if len(part.strip()) > 2 and part in text]:
             yield f"{subject} contains {quoted(held[0])}; not_contains takes {quoted(forbidden)} letter by letter"
@@ -80,7 +84,8 @@ def _doubts(subject: str, text: str, matcher: TextMatcher) -> Iterator[str]:
 
 def _near_miss(text: str, phrase: str) -> str | None:
     # Inside a word, as Error is in ValueError, a short phrase turns up by chance.
-    if len(phrase) > 3 and (found := re.search(re.escape(phrase), text, re.IGNORECASE)):
+    found = re.search(re.escape(phrase), text, re.IGNORECASE)
+    if found and len(phrase) > 3:
         return found[0]
     return lookalike_in(text[-_SEARCHED_FOR_SLIPS:], phrase)
 

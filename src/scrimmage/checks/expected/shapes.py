@@ -105,7 +105,9 @@ class ExpectedProcess(Spec, frozen=True):
 
     @property
     def wanted(self) -> Range:
-        return Range.of(self.count if self.count is not None else Range(1) if self.running else 0)
+        if self.count is not None:
+            return Range.of(self.count)
+        return Range(min=1) if self.running else Range.of(0)
 
 
 class ExpectedAgents(Spec, frozen=True):

@@ -1,10 +1,10 @@
 """Files, databases and processes, judged by what was observed of them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import UNSET
 from msgspec.structs import replace
@@ -12,95 +12,151 @@ from msgspec.structs import replace
 from scrimmage.checks.expected.output import judge_text
 from scrimmage.checks.expected.shapes import ExpectedFile, ExpectedProcess, ExpectedQuery, State
 from scrimmage.history import Event, History, Verdict
+from scrimmage.history.lenient import convert_one
 from scrimmage.history.matching import same, within
+from scrimmage.history.payloads.run import ProcessStarted
+from scrimmage.history.payloads.state import ObservedFile, ObservedProcesses, ObservedQuery
 from scrimmage.spec import dump
 from scrimmage.text.json_text import as_json
 from scrimmage.text.likeness import lookalike_in, resembles
+from scrimmage.text.words import counted
 
 Row = dict[str, Any]
+Observation = TypeVar("Observation", ObservedFile, ObservedQuery, ObservedProcesses)
+
 _SHOWN_ROWS = 10
+
+
+def final_observations(history: History) -> list[Event]:
+    """Those that were made at the run's end, as against for a step."""
+    seen = history.of(ObservedFile.TYPE, ObservedQuery.TYPE, ObservedProcesses.TYPE)
+    return [event for event in seen if event.source != "steps"]
 
 
 def judge_state(
     history: History, state: State, observations: Sequence[Event], time_scale: float
 ) -> Iterator[tuple[str, Verdict]]:
-    def judge(type: str, entry: Any, decide: Any, **key: str | None) -> Verdict:
+    def judge(
+        kind: type[Observation], description: str, decide: Callable[[Observation], Verdict], **key: str | None
+    ) -> Verdict:
+        """`key` holds the fields that tell which observation is meant."""
         subject = " ".join(filter(None, key.values()))
         for event in observations:
-            if event.type == type and all(event.data.get(field) == value for field, value in key.items()):
-                seen = event.data | (history.content(event.data.get("content")) or {})
-                verdict: Verdict = (
-                    Verdict.failed(f"{subject}: {seen['error']}") if "error" in seen else decide(entry, seen)
-                )
-                if verdict.outcome == "pass":
-                    return verdict
-                message = f"{entry.description}: {verdict.message}" if entry.description else verdict.message
-                return replace(verdict, message=message, events=(event.seq,))
+            if event.type != kind.TYPE or any(event.get(field) != value for field, value in key.items()):
+                continue
+            bulk = history.content(event.get("content")) or {}
+            seen = convert_one(kind, event.data | bulk)
+            if seen.error is not None:
+                return _about(event, description, Verdict.failed(f"{subject}: {seen.error}"))
+            return _about(event, description, decide(seen))
         return Verdict.unknown(f"the run never looked at {subject}")
 
     for file in state.files:
-        yield "state.files", judge("observed.file", file, partial(_file, time_scale=time_scale), path=file.path)
+        yield "state.files", judge(ObservedFile, file.description, partial(_file, file, time_scale), path=file.path)
     for query in state.database:
-        yield "state.database", judge("observed.query", query, _query, path=query.path, query=query.query)
-    started = [event.data["name"] for event in history.of("process.started") if "name" in event.data]
+        verdict = judge(ObservedQuery, query.description, partial(_query, query), path=query.path, query=query.query)
+        yield "state.database", verdict
+    started = [process.name for process in ProcessStarted.all(history)]
     for process in state.processes:
-        key = {"name": process.name, "pidfile": process.pidfile}
-        yield "state.processes", judge("observed.processes", process, partial(_processes, started=started), **key)
+        decide = partial(_processes, process, started)
+        verdict = judge(ObservedProcesses, process.description, decide, name=process.name, pidfile=process.pidfile)
+        yield "state.processes", verdict
+
+
+def _about(event: Event, description: str, verdict: Verdict) -> Verdict:
+    if verdict.outcome == "pass":
+        return verdict
+    message = f"{description}: {verdict.message}" if description else verdict.message
+    return replace(verdict, message=message, events=(event.seq,))
 
 
 def _differs(message: str, expected: Any, actual: Any) -> Verdict:
     return Verdict.failed(message).detailed(expected=expected, actual=actual)
 
 
-def _file(file: ExpectedFile, seen: Row, time_scale: float) -> Verdict:
+def _file(file: ExpectedFile, time_scale: float, seen: ObservedFile) -> Verdict:
     path = file.path
-    if seen["exists"] != file.exists:
-        message = f"{path} does not exist" if file.exists else f"{path} exists, and should not"
-        hint = f"; {seen['hint']}" if seen.get("hint") else ""
-        return _differs(message + hint, {"exists": file.exists}, {"exists": seen["exists"]})
-    if file.permissions and seen["permissions"] != file.permissions:
-        actual = seen["permissions"]
-        return _differs(f"{path} has the permissions {actual}, not {file.permissions}", file.permissions, actual)
-    if file.owner and file.owner not in (seen["owner"], str(seen["uid"])):
-        return _differs(f"{path} belongs to {seen['owner']}, not {file.owner}", file.owner, seen["owner"])
-    if file.updated_within is not None and seen["age"] > (limit := file.updated_within * time_scale):
-        message = f"{path} was last written {seen['age']:.1f} s ago, not within {limit:g} s"
-        return _differs(message, limit, seen["age"])
-    if not file.exists and seen.get("unset"):
-        return Verdict.unknown(f"{path} names a variable that is not set, so it could never exist")
     if not file.exists:
-        nearest = seen.get("hint", "").removeprefix("did you mean ").removesuffix("?")
-        slipped = resembles(PurePath(path).name, nearest)
-        return Verdict.passed(f"{path} does not exist, but {nearest} does" if slipped else "")
+        return _absent_file(path, seen)
+    if not seen.exists:
+        hint = f"; {seen.hint}" if seen.hint else ""
+        return _differs(f"{path} does not exist{hint}", {"exists": True}, {"exists": False})
+    if file.permissions and seen.permissions != file.permissions:
+        message = f"{path} has the permissions {seen.permissions}, not {file.permissions}"
+        return _differs(message, file.permissions, seen.permissions)
+    if file.owner and file.owner not in (seen.owner, str(seen.uid)):
+        return _differs(f"{path} belongs to {seen.owner}, not {file.owner}", file.owner, seen.owner)
+    if file.updated_within is not None:
+        limit = file.updated_within * time_scale
+        if seen.age and seen.age > limit:
+            return _differs(f"{path} was last written {seen.age:.1f} s ago, not within {limit:g} s", limit, seen.age)
     if file.content is None:
         return Verdict.passed()
-    if "text" not in seen:
+    if seen.text is None:
         return Verdict.failed(f"{path} is not a regular file, so it has no content")
-    return judge_text(path, seen["text"], file.content, whole=seen["whole"])
+    return judge_text(path, seen.text, file.content, whole=bool(seen.whole))
 
 
-def _query(query: ExpectedQuery, seen: Row) -> Verdict:
-    rows, count, wanted = seen["rows"], seen["count"], query.expected
-    comparison = query.comparison or ("exists" if wanted is UNSET else "exact")
+def _absent_file(path: str, seen: ObservedFile) -> Verdict:
+    if seen.exists:
+        return _differs(f"{path} exists, and should not", {"exists": False}, {"exists": True})
+    if seen.unset:
+        return Verdict.unknown(f"{path} names a variable that is not set, so it could never exist")
+    if seen.nearest and resembles(PurePath(path).name, seen.nearest):
+        return Verdict.passed(f"{path} does not exist, but {seen.nearest} does")
+    return Verdict.passed()
+
+
+def _query(query: ExpectedQuery, seen: ObservedQuery) -> Verdict:
     subject = f"`{' '.join(query.query.split())}`"
-    if comparison in ("count", "exists"):
-        number = query.row_count if comparison == "count" else 0 if wanted is False else "at least 1"
-        holds = count == number if isinstance(number, int) else count > 0
-        message = f"{subject} returned {count} row{'s' * (count != 1)}, not {number}"
-        return Verdict.passed(_idle_query(query, subject, rows)) if holds else _differs(message, number, count)
-    wanted_rows = wanted if isinstance(wanted, list) else [wanted]
-    if comparison == "exact":
-        holds = count == len(wanted_rows) and all(_is(w, row) for w, row in zip(wanted_rows, rows, strict=False))
+    rows = seen.rows or []
+    count = seen.count or 0
+    if query.comparison in ("count", "exists") or query.expected is UNSET:
+        flaw = _wrong_count(query, subject, count)
     else:
-        holds = all(any(_has(w, row) for row in rows) for w in wanted_rows)
-    if count > len(rows) and holds == (comparison == "exact"):
+        flaw = _wrong_rows(query, subject, rows, count)
+    return flaw or Verdict.passed(_idle_query(query, subject, rows))
+
+
+def _wrong_count(query: ExpectedQuery, subject: str, count: int) -> Verdict | None:
+    if query.comparison == "count":
+        wanted = query.row_count
+        holds = count == wanted
+    elif query.expected is False:
+        wanted = 0
+        holds = count == 0
+    else:
+        wanted = "at least 1"
+        holds = count > 0
+    if holds:
+        return None
+    return _differs(f"{subject} returned {counted(count, 'row')}, not {wanted}", wanted, count)
+
+
+def _wrong_rows(query: ExpectedQuery, subject: str, rows: list[Row], count: int) -> Verdict | None:
+    wanted = query.expected
+    wanted_rows = _as_list(wanted)
+    if query.comparison == "contains":
+        holds = all(any(_has(one, row) for row in rows) for one in wanted_rows)
+        needs_all_rows = not holds
+        relation = "which does not contain"
+    else:
+        holds = count == len(wanted_rows) and all(map(_is, wanted_rows, rows))
+        needs_all_rows = holds
+        relation = "not"
+    if needs_all_rows and count > len(rows):
         return Verdict.unknown(f"{subject} returned {count} rows, and only {len(rows)} are kept; narrow it")
     if holds:
-        return Verdict.passed(_idle_query(query, subject, rows))
+        return None
     actual = rows[0] if count == 1 and not isinstance(wanted, list) else rows[:_SHOWN_ROWS]
-    shown = "no rows" if not rows else as_json(actual) + (f" and {count - _SHOWN_ROWS} more" * (count > _SHOWN_ROWS))
-    relation = "not" if comparison == "exact" else "which does not contain"
+    shown = as_json(actual) if rows else "no rows"
+    if count > _SHOWN_ROWS:
+        shown += f" and {count - _SHOWN_ROWS} more"
     return _differs(f"{subject} returned {shown}, {relation} {as_json(wanted)}", wanted, actual)
+
+
+def _as_list(wanted: Any) -> list[Any]:
+    return wanted if isinstance(wanted, list) else [wanted]
 
 
 def _idle_query(query: ExpectedQuery, subject: str, rows: list[Row]) -> str:
@@ -118,14 +174,13 @@ def _idle_query(query: ExpectedQuery, subject: str, rows: list[Row]) -> str:
 def _is(wanted: Any, row: Row) -> bool:
     if isinstance(wanted, dict):
         return len(wanted) == len(row) and _has(wanted, row)
-    cells = wanted if isinstance(wanted, list) else [wanted]
+    cells = _as_list(wanted)
     return len(cells) == len(row) and all(map(_equal, cells, row.values()))
 
 
 def _has(wanted: Any, row: Row) -> bool:
     if not isinstance(wanted, dict):
-        cells = wanted if isinstance(wanted, list) else [wanted]
-        return all(any(_equal(cell, value) for value in row.values()) for cell in cells)
+        return all(any(_equal(cell, value) for value in row.values()) for cell in _as_list(wanted))
     # SQL ignores letter case, and an unnamed `COUNT(*)` answers to `count`.
     columns = {name.partition("(")[0].strip().lower(): value for name, value in row.items()}
     columns |= {name.lower(): value for name, value in row.items()}
@@ -136,14 +191,19 @@ def _equal(wanted: Any, cell: Any) -> bool:
     return same(int(wanted), cell) if isinstance(wanted, bool) else within(wanted, cell)  # SQLite's true is 1.
 
 
-def _processes(process: ExpectedProcess, seen: Row, started: list[str]) -> Verdict:
-    count = len(seen["pids"])
+def _processes(process: ExpectedProcess, started: list[str], seen: ObservedProcesses) -> Verdict:
+    count = len(seen.pids or [])
+    others = seen.others or []
     if count in process.wanted:
-        others = [] if count or process.name in started else [*started, *seen["others"]]
-        meant = lookalike_in("\n".join(others), process.name)
+        if count or process.name in started:
+            return Verdict.passed()
+        meant = lookalike_in("\n".join(started + others), process.name)
         return Verdict.passed(f"no process is called {process.name}, but one is called {meant}" if meant else "")
-    where = f" with the id in {process.pidfile}" if process.pidfile else ""
-    message = f"the run has {count} process{'es' * (count != 1)} called {process.name}{where}, not {process.wanted}"
-    if not count and seen["others"]:
-        message += f"; it has {', '.join(f'`{other}`' for other in seen['others'])}"
+    noun = "process" if count == 1 else "processes"
+    message = f"the run has {count} {noun} called {process.name}"
+    if process.pidfile:
+        message += f" with the id in {process.pidfile}"
+    message += f", not {process.wanted}"
+    if not count and others:
+        message += f"; it has {', '.join(f'`{other}`' for other in others)}"
     return _differs(message, dump(process), count)

@@ -1,103 +1,132 @@
 """The agents' states and the reviews' outcome, folded from events."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from scrimmage.checks.expected.shapes import AgentState, ExpectedAgents, Range, Verification
 from scrimmage.checks.families import Families
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.matching import named
+from scrimmage.history.payloads.run import ProcessExited
+from scrimmage.history.payloads.state import ObservedState
+from scrimmage.history.payloads.team import AgentJoined, AgentLeft
+from scrimmage.history.payloads.work import ReviewRejected, StateChanged, TaskCompleted, TaskStarted, TaskSubmitted
+from scrimmage.history.tasks import GIVING_UP, REVIEWS, Holders
+from scrimmage.history.vocabulary import TASK_FAILED
+from scrimmage.text.words import counted
 
-_WORK = ("task.started", "task.submitted", "task.released", "task.completed", "task.failed")
-_LIFE = ("agent.joined", "agent.left", "process.exited", "state.changed")
+_WORK = (TaskStarted.TYPE, *GIVING_UP, TASK_FAILED)
+_LIFE = (AgentJoined.TYPE, AgentLeft.TYPE, ProcessExited.TYPE, StateChanged.TYPE)
+_LISTED = 20
+
+
+class _Standing(NamedTuple):
+    state: str
+    cause: Event
 
 
 def judge_agents(history: History, expected: ExpectedAgents) -> Iterator[Verdict]:
     # What comes after this mark is Scrimmage taking the team down.
-    mark = history.latest("observed.state")
+    mark = history.latest(ObservedState.TYPE)
     events = [event for event in history.of(*_WORK, *_LIFE) if mark is None or event.seq < mark.seq]
-    states = _states(events)
-    endings = {event.task: event.type for event in events if event.type in ("task.completed", "task.failed")}
-    counts: dict[str, tuple[int | Range | None, list[str | None]]] = {
-        "active agents": (expected.active_count, [name for name, (s, _) in states.items() if s in ("idle", "busy")]),
-        "completed tasks": (expected.completed_tasks, [t for t, end in endings.items() if end == "task.completed"]),
-        "failed tasks": (expected.failed_tasks, [t for t, end in endings.items() if end == "task.failed"]),
-    }
+    standings = _standings(events)
+    active = [name for name, standing in standings.items() if standing.state in ("idle", "busy")]
+    endings = {event.task: event.type for event in events if event.type in (TaskCompleted.TYPE, TASK_FAILED)}
+    completed = [task for task, ending in endings.items() if ending == TaskCompleted.TYPE]
+    failed = [task for task, ending in endings.items() if ending == TASK_FAILED]
     yield Verdict.passed()
-    for noun, (wanted, names) in counts.items():
-        if wanted is not None and len(names) not in Range.of(wanted):
-            listed = f" ({', '.join(map(str, names[:20]))})" if names else ""
-            message = f"the number of {noun} is {len(names)}{listed}, not {Range.of(wanted)}"
-            yield Verdict.failed(message).detailed(expected=str(Range.of(wanted)), actual=len(names))
+    yield from _judge_count("active agents", active, expected.active_count)
+    yield from _judge_count("completed tasks", completed, expected.completed_tasks)
+    yield from _judge_count("failed tasks", failed, expected.failed_tasks)
     for pattern, state in expected.states.items():
-        if not (agents := [name for name in states if named(pattern, name)]):
+        agents = [name for name in standings if named(pattern, name)]
+        if not agents:
             yield Verdict.unknown(f"no event says that {pattern} joined or worked")
         for name in agents:
-            actual, cause = states[name]
+            actual, cause = standings[name]
             if actual != state:
                 yield Verdict.failed(f"{name} is {actual}, not {state}", cause).detailed(expected=state, actual=actual)
 
 
-def _states(events: list[Event]) -> dict[str, tuple[str, Event]]:
+def _judge_count(noun: str, names: Sequence[str | None], count: int | Range | None) -> Iterator[Verdict]:
+    if count is None:
+        return
+    wanted = Range.of(count)
+    if len(names) not in wanted:
+        listed = f" ({', '.join(map(str, names[:_LISTED]))})" if names else ""
+        message = f"the number of {noun} is {len(names)}{listed}, not {wanted}"
+        yield Verdict.failed(message).detailed(expected=str(wanted), actual=len(names))
+
+
+def _standings(events: list[Event]) -> dict[str, _Standing]:
     """Each agent's state, and the event that put it there."""
-    states: dict[str, tuple[str, Event]] = {}
-    holders: dict[str | None, str] = {}
-    held: dict[str, int] = defaultdict(int)
+    standings: dict[str, _Standing] = {}
+    holders = Holders()
     for event in events:
-        agent = event.agent
         if event.type in _WORK:
-            if (holder := holders.pop(event.task, None)) is not None:
-                held[holder] -= 1
-                if not held[holder] and states[holder][0] == "busy":
-                    states[holder] = "idle", event
-            if agent and event.type == "task.started":
-                holders[event.task] = agent
-                held[agent] += 1
-                states[agent] = "busy", event
-        elif agent and (state := _state_after(event)):
-            states[agent] = state, event
-    return states
+            relieved = holders.apply(event)
+            if relieved and not holders.held_by(relieved) and standings[relieved].state == "busy":
+                standings[relieved] = _Standing("idle", event)
+        state = _state_after(event)
+        if event.agent and state:
+            standings[event.agent] = _Standing(state, event)
+    return standings
 
 
 def _state_after(event: Event) -> str | None:
-    if event.type == "state.changed":
-        state = str(event.data.get("to")).lower()
-        return state if state in get_args(AgentState) else None
-    if event.type == "agent.joined":
-        return "idle"
-    crashed = event.data.get("exit_code") and not event.data.get("stopped")
-    return "error" if crashed or re.search("error|crash|fail|died", str(event.data.get("reason"))) else "stopped"
+    match event.type:
+        case TaskStarted.TYPE:
+            return "busy"
+        case AgentJoined.TYPE:
+            return "idle"
+        case StateChanged.TYPE:
+            state = (StateChanged.of(event).to or "").lower()
+            return state if state in get_args(AgentState) else None
+        case AgentLeft.TYPE | ProcessExited.TYPE:
+            return "error" if _ended_badly(event) else "stopped"
+    return None
+
+
+def _ended_badly(event: Event) -> bool:
+    """A team's own `agent.left` may hold an exit code, so both shapes are read from either event."""
+    exited = ProcessExited.of(event)
+    crashed = exited.exit_code and not exited.stopped
+    return bool(crashed or re.search("error|crash|fail|died", AgentLeft.of(event).reason))
 
 
 def judge_verification(history: History, expected: Verification) -> Verdict:
-    rounds: dict[str | None, list[Event]] = {}
-    for event in history.of("task.submitted", "task.completed", "review.approved", "review.rejected"):
-        if event.type == "task.submitted":
-            rounds[event.task] = []  # New work needs new approvals.
-        elif event.type == "task.completed":
-            rounds.setdefault(event.task, [])
-        else:
-            rounds.setdefault(event.task, []).append(event)
-    if not history.of("review.approved", "review.rejected"):
+    if not history.of(*REVIEWS):
         return Verdict.unknown("nobody reviewed anything")
     families = Families(history)
-    for task, reviews in rounds.items():
+    for task, reviews in _last_rounds(history).items():
         standing = {review.agent: review for review in reviews}
-        rejections = [review for review in standing.values() if review.type == "review.rejected"]
+        rejections = [review for review in standing.values() if review.type == ReviewRejected.TYPE]
         if rejections and expected.result == "FAIL":
             return Verdict.passed()
         if rejections:
             message = f"{task} was rejected by {rejections[0].agent}"
             return Verdict.failed(message, *rejections).detailed(expected="PASS", actual="FAIL")
-        approvers = {agent: families.of(review) for agent, review in standing.items()}
-        if expected.result == "PASS" and (why := _too_few(expected, approvers)):
-            return Verdict.failed(f"{task} {why}", *reviews)
+        approvers = {agent: families.name(review) for agent, review in standing.items()}
+        shortfall = _too_few(expected, approvers)
+        if shortfall and expected.result == "PASS":
+            return Verdict.failed(f"{task} {shortfall}", *reviews)
     if expected.result == "FAIL":
         return Verdict.failed("no task ended with a rejection").detailed(expected="FAIL", actual="PASS")
     return Verdict.passed()
+
+
+def _last_rounds(history: History) -> dict[str | None, list[Event]]:
+    """Each task's reviews since its last submission, since new work needs new approvals."""
+    rounds: dict[str | None, list[Event]] = {}
+    for event in history.of(TaskSubmitted.TYPE, TaskCompleted.TYPE, *REVIEWS):
+        reviews = rounds.setdefault(event.task, [])
+        if event.type == TaskSubmitted.TYPE:
+            reviews.clear()
+        elif event.type in REVIEWS:
+            reviews.append(event)
+    return rounds
 
 
 def _too_few(expected: Verification, approvers: dict[str | None, str | None]) -> str | None:
@@ -109,9 +138,10 @@ def _too_few(expected: Verification, approvers: dict[str | None, str | None]) ->
         for agent, family in approvers.items()
         if name.casefold() == family or any(fnmatchcase(agent or "", name + ending) for ending in ("", "[-_][0-9]*"))
     }
-    names, agents = {name for name, _ in fits}, {agent for _, agent in fits}
+    names = {name for name, _ in fits}
+    agents = {agent for _, agent in fits}
     if len(agents) >= needed and len(names) >= min(needed, len(expected.approvers)):
         return None
     source = f" from {', '.join(expected.approvers)}" if expected.approvers else ""
     had = ", ".join(map(str, approvers)) or "nobody"
-    return f"needs {needed} approval{'s' * (needed != 1)}{source}, and was approved by {had}"
+    return f"needs {counted(needed, 'approval')}{source}, and was approved by {had}"

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from scrimmage.checks.expected.shapes import Limits
 from scrimmage.history import History, Verdict
+from scrimmage.history.payloads.run import ObservedUsage
+from scrimmage.history.views import run_info
 
 _FIGURES = (
     ("duration", "ms", "the run took {:g} ms"),
@@ -14,19 +16,24 @@ _FIGURES = (
 
 
 def judge_usage(history: History, limits: Limits) -> Iterator[Verdict]:
-    usage = history.latest("observed.usage")
-    if usage is None:
+    event = history.latest(ObservedUsage.TYPE)
+    if event is None:
         yield Verdict.unknown("the run's use of time, memory and CPU was not measured")
         return
     yield Verdict.passed()
+    usage = ObservedUsage.of(event)
+    info = run_info(history)
     for figure, unit, sentence in _FIGURES:
-        if figure == "duration" and history.info.get("exploring"):
-            continue  # An exploration holds replies back.
-        scale = history.info.get("time_scale", 1) if figure == "duration" else 1
-        most, warn = (getattr(limits, f"{figure}_{kind}_{unit}") for kind in ("max", "warn"))
-        actual = usage.data.get(f"{figure}_{unit}", 0)
+        scale: float = 1
+        if figure == "duration":
+            if info.exploring:  # An exploration holds replies back.
+                continue
+            scale = info.time_scale or 1
+        most = getattr(limits, f"{figure}_max_{unit}")
+        warn = getattr(limits, f"{figure}_warn_{unit}")
+        actual = getattr(usage, f"{figure}_{unit}")
         if most is not None and actual > most * scale:
             message = f"{sentence.format(actual)}, over the limit of {most * scale:g}"
-            yield Verdict.failed(message, usage).detailed(expected={f"{figure}_max_{unit}": most}, actual=actual)
+            yield Verdict.failed(message, event).detailed(expected={f"{figure}_max_{unit}": most}, actual=actual)
         elif warn is not None and actual > warn * scale:
             yield Verdict.passed(f"{sentence.format(actual)}, over the warning level of {warn * scale:g}")

@@ -1,14 +1,20 @@
 """How many agents work, how often, and how much each holds."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter
 
 from scrimmage.checks.families import Families
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.models import vendor
+from scrimmage.history.payloads.models import ModelReplied, ModelRequested
+from scrimmage.history.payloads.team import AgentJoined, AgentLeft, TurnStarted
+from scrimmage.history.payloads.work import TaskStarted, TaskSubmitted
+from scrimmage.history.tasks import GIVING_UP, TAKING, Holders
+from scrimmage.history.views import conversations
 from scrimmage.spec import Context, Count, Invalid, Problems, Spec
 from scrimmage.text.likeness import lookalike
+
+_CITED = 20
 
 
 class Bounds(Spec, frozen=True):
@@ -28,7 +34,9 @@ class Bounds(Spec, frozen=True):
     def missed(self, count: int) -> str | None:
         if count < (self.min or 0):
             return f"fewer than {self.min}"
-        return f"more than {self.max}" if self.max is not None and count > self.max else None
+        if self.max is not None and count > self.max:
+            return f"more than {self.max}"
+        return None
 
 
 class Spread(Bounds, frozen=True):
@@ -41,18 +49,21 @@ class Spread(Bounds, frozen=True):
 
     def judge(self, events: list[Event], families: Families, what: str) -> Verdict:
         if missed := self.missed(len(events)):
-            return Verdict.failed(f"{len(events)} {what}, {missed}", *events[-20:])
+            return Verdict.failed(f"{len(events)} {what}, {missed}", *events[-_CITED:])
         if not (self.families or self.even):
             return Verdict.passed()
-        counts = Counter(families.of(event) for event in events)
-        if stranger := next((event for event in events if families.of(event) is None), None):
-            return Verdict.unknown(f"the model family of {stranger.agent} is not known; give it a family", stranger)
+        counts: Counter[str | None] = Counter()
+        for event in events:
+            name = families.name(event)
+            if name is None:
+                return Verdict.unknown(f"the model family of {event.agent} is not known; give it a family", event)
+            counts[name] += 1
         spread = ", ".join(f"{count} {family}" for family, count in counts.most_common())
         for family, bounds in self.families.items():
             if missed := bounds.missed(counts[family.casefold()] or counts[vendor(family)]):
-                return Verdict.failed(f"of the {what}, {missed} were {family}: {spread}", *events[-20:])
+                return Verdict.failed(f"of the {what}, {missed} were {family}: {spread}", *events[-_CITED:])
         if self.even and max(counts.values()) - min(counts.values()) > 1:
-            return Verdict.failed(f"the {what} were not spread evenly: {spread}", *events[-20:])
+            return Verdict.failed(f"the {what} were not spread evenly: {spread}", *events[-_CITED:])
         for family in self.families:
             if not counts[family.casefold()] and not vendor(family) and lookalike(family, map(str, counts)):
                 return Verdict.passed(f'no agent is of the family "{family}": {spread}')
@@ -62,64 +73,68 @@ class Spread(Bounds, frozen=True):
 @rule
 def max_tasks_per_agent(history: History, limit: Count = 5) -> Verdict:
     """No agent holds more than this many tasks at once, counting those assigned to it and those it has started."""
-    held: dict[str | None, dict[str | None, Event]] = defaultdict(dict)
-    holder: dict[str | None, str] = {}
-    for event in history.of("task.assigned", "task.started", "task.submitted", "task.released", "task.completed"):
-        if event.task in holder:
-            del held[holder.pop(event.task)][event.task]
-        if event.agent and event.task and event.type in ("task.assigned", "task.started"):
-            holder[event.task], held[event.agent][event.task] = event.agent, event
-            if len(tasks := held[event.agent]) > limit:
-                message = (
-                    f"{event.agent} held {len(tasks)} tasks at once ({', '.join(map(str, tasks))}), more than {limit}"
-                )
-                return Verdict.failed(message, *tasks.values())
-    return Verdict.passed() if held else Verdict.unknown("no agent was seen to be assigned a task, or to start one")
+    holders = Holders()
+    taken = False
+    for event in history.of(*TAKING, *GIVING_UP):
+        if not event.task:
+            continue
+        holders.apply(event)
+        if event.agent and event.type in TAKING:
+            taken = True
+            held = holders.held_by(event.agent)
+            if len(held) > limit:
+                message = f"{event.agent} held {len(held)} tasks at once ({', '.join(map(str, held))})"
+                return Verdict.failed(f"{message}, more than {limit}", *held.values())
+    return Verdict.passed() if taken else Verdict.unknown("no agent was seen to be assigned a task, or to start one")
 
 
 @rule
 def concurrent_agents(history: History, bounds: Spread) -> Verdict:
     """The number of agents at work at once is within bounds. Once `min` have joined, no fewer may go on."""
-    joins = history.of("agent.joined")
-    changes = history.of("agent.joined", "agent.left", "task.started", "task.submitted") if joins else _spans(history)
     present: dict[str | None, Event] = {}
     peak: list[Event] = []
     left = None
-    for event in changes:
-        if event.type == "agent.left":
+    for event in _comings_and_goings(history):
+        if event.type == AgentLeft.TYPE:
             present.pop(event.agent, None)
             left = event
-        elif event.type.startswith("task."):
+        elif event.type in (TaskStarted.TYPE, TaskSubmitted.TYPE):
             if left and len(present) < (bounds.min or 0) <= len(peak):
                 message = f"after {left.agent} left, work went on with {len(present)} agents, fewer than {bounds.min}"
                 return Verdict.failed(message, left, event)
         elif event.agent:
             present[event.agent] = event
-            peak = list(present.values()) if len(present) > len(peak) else peak
+            if len(present) > len(peak):
+                peak = list(present.values())
     if not peak:
         return Verdict.unknown("no agent joined or asked a model")
     return bounds.judge(peak, Families(history), "agents at once")
 
 
-def _spans(history: History) -> list[Event]:
-    """An agent that never says it joined is at work from its first model request until its last reply."""
-    first, last = _firsts(history.of("model.requested")), _firsts(history.of("model.requested", "model.replied")[::-1])
-    ends = [Event(event.seq, event.t, "agent.left", agent=event.agent) for event in last]
-    return sorted(first + ends, key=lambda event: event.seq)
-
-
-def _firsts(events: Iterable[Event], *keys: str) -> list[Event]:
-    firsts: dict[tuple[str | None, ...], Event] = {}
-    for event in events:
-        firsts.setdefault((event.agent, *(str(event.data.get(key)) for key in keys)), event)
-    return list(firsts.values())
+def _comings_and_goings(history: History) -> list[Event]:
+    """Where no agent says that it joined, each is at work from its first model request until its last reply."""
+    if AgentJoined.TYPE in history.types:
+        return history.of(AgentJoined.TYPE, AgentLeft.TYPE, TaskStarted.TYPE, TaskSubmitted.TYPE)
+    first = {event.agent: event for event in reversed(history.of(ModelRequested.TYPE))}
+    last = {event.agent: event for event in history.of(ModelRequested.TYPE, ModelReplied.TYPE)}
+    goings = [Event(event.seq, event.t, AgentLeft.TYPE, agent=event.agent) for event in last.values()]
+    return sorted([*first.values(), *goings], key=lambda event: event.seq)
 
 
 @rule
 def invocations(history: History, bounds: Spread) -> Verdict:
     """The number of times that agents are set to work is within bounds: turns in a roster, else conversations."""
-    turns = [turn for turn in history.of("turn.started") if turn.data.get("attempt", 1) == 1]
-    asked = (request for request in history.of("model.requested") if request.data.get("lane", "main") == "main")
-    if not (counted := turns or _firsts(asked, "conversation")):
+    turns = [event for event, turn in TurnStarted.each(history) if turn.attempt <= 1]
+    counted = turns or _openings(history)
+    if not counted:
         return Verdict.unknown("no agent took a turn or asked a model")
     return bounds.judge(counted, Families(history), "invocations")
+
+
+def _openings(history: History) -> list[Event]:
+    """The first request of each conversation, in the main lane."""
+    openings = []
+    for conversation in conversations(history):
+        requests = [call.event for call in conversation.calls if call.request.in_main_lane]
+        openings += requests[:1]
+    return sorted(openings, key=lambda event: event.seq)

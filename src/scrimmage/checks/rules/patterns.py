@@ -1,12 +1,16 @@
 """Rules that say, in event patterns, what must and must not happen."""
 
 import math
+from collections.abc import Iterable
 
 from scrimmage.checks.registry import rule
 from scrimmage.checks.unmatched import unmatched
 from scrimmage.history import Event, EventPattern, History, Verdict
-from scrimmage.history.fields import field_of
+from scrimmage.history.fields import field_of, fields_of
+from scrimmage.history.views import run_info
 from scrimmage.spec import Duration
+
+Key = tuple[str, ...]
 
 
 @rule
@@ -14,19 +18,23 @@ def never(
     history: History, event: EventPattern, after: EventPattern | None = None, by: list[str] | None = None
 ) -> Verdict:
     """No such event happens; with `after`, none follows such an event that has the same `by` fields."""
-    causes, events = after.find(history) if after else [], event.find(history)
-    firsts: dict[tuple[str, ...], Event] = {}
-    for cause in causes:
-        firsts.setdefault(_key(cause, by), cause)
-    for found in events:
-        if after is None:
-            return Verdict.failed(f"{_name(found)} must never happen, and it did", found)
-        if (first := firsts.get(_key(found, by))) and first.seq < found.seq:
-            return Verdict.failed(f"{_name(found)} came after {_name(first)}", first, found)
-    if after and not causes:
+    events = event.find(history)
+    if after is None:
+        if events:
+            return Verdict.failed(f"{_name(events[0])} must never happen, and it did", events[0])
+        return unmatched(history, event)
+    causes = after.find(history)
+    if not causes:
         return unmatched(history, after, f"no {after} happened, so nothing was forbidden")
     if not events:
         return unmatched(history, event)
+    firsts: dict[Key, Event] = {}
+    for cause, key in zip(causes, _keys(causes, by), strict=True):
+        firsts.setdefault(key, cause)
+    for found, key in zip(events, _keys(events, by), strict=True):
+        first = firsts.get(key)
+        if first and first.seq < found.seq:
+            return Verdict.failed(f"{_name(found)} came after {_name(first)}", first, found)
     return _lacking(causes + events, by) or Verdict.passed()
 
 
@@ -39,33 +47,47 @@ def eventually(
     within: Duration | None = None,
 ) -> Verdict:
     """Such an event happens; with `after`, one follows each such event, with the same `by` fields, `within` a time."""
-    if by and not after and (verdict := _for_each(history, event, by)).outcome != "pass":
-        return verdict
+    limit = _time_limit(history, within)
     effects = event.find(history)
-    causes = after.find(history) if after else [Event(0, 0, "the start")]
-    if after and not causes:
+    if after is None:
+        if not effects:
+            return Verdict.failed(f"no {event} happened")
+        return _for_each(history, event, effects, by) or _too_late(None, effects[0], limit) or Verdict.passed()
+    causes = after.find(history)
+    if not causes:
         return unmatched(history, after, f"no {after} happened, so nothing had to follow it")
-    # Exploration holds replies back, so time there says nothing about the team.
-    timed = within is not None and not history.info.get("exploring")
-    limit = (within or 0) * history.info.get("time_scale", 1) if timed else math.inf
-    by = by if after else None
     if unknown := _lacking(causes, by):
         return unknown
-    upcoming: dict[tuple[str, ...], list[Event]] = {}
-    for effect in reversed(effects):
-        upcoming.setdefault(_key(effect, by), []).append(effect)
-    for cause in causes:
-        later = upcoming.get(_key(cause, by), [])
+    upcoming: dict[Key, list[Event]] = {}
+    effects.reverse()
+    for effect, key in zip(effects, _keys(effects, by), strict=True):
+        upcoming.setdefault(key, []).append(effect)
+    for cause, key in zip(causes, _keys(causes, by), strict=True):
+        later = upcoming.get(key, [])
         while later and later[-1].seq <= cause.seq:
             later.pop()
-        cited = [cause] if after else []
         if not later:
-            message = f"no {event}{_same(cause, by)} followed {_name(cause)}" if after else f"no {event} happened"
-            return Verdict.failed(message, *cited)
-        if (waited := later[-1].t - cause.t) > limit:
-            message = f"{_name(later[-1])} came {waited:.3g} s after {_name(cause)}, and the limit is {limit:g} s"
-            return Verdict.failed(message, *cited, later[-1]).detailed(expected=limit, actual=waited)
+            return Verdict.failed(f"no {event}{_same(cause, by)} followed {_name(cause)}", cause)
+        if late := _too_late(cause, later[-1], limit):
+            return late
     return Verdict.passed()
+
+
+def _time_limit(history: History, within: float | None) -> float:
+    info = run_info(history)
+    if within is None or info.exploring:  # Exploration holds replies back, so time there says nothing about the team.
+        return math.inf
+    return within * (info.time_scale or 1)
+
+
+def _too_late(cause: Event | None, effect: Event, limit: float) -> Verdict | None:
+    """With no cause, the time counts from the run's start."""
+    waited = effect.t - cause.t if cause else effect.t
+    if waited <= limit:
+        return None
+    since = _name(cause) if cause else "the start"
+    message = f"{_name(effect)} came {waited:.3g} s after {since}, and the limit is {limit:g} s"
+    return Verdict.failed(message, cause or effect, effect).detailed(expected=limit, actual=waited)
 
 
 @rule
@@ -76,44 +98,50 @@ def at_most_once(history: History, event: EventPattern, by: list[str] | None = N
         return unmatched(history, event, f"no {event} happened, so none could be repeated")
     if unknown := _lacking(events, by):
         return unknown
-    firsts: dict[tuple[str, ...], Event] = {}
-    for found in events:
-        if (first := firsts.setdefault(_key(found, by), found)) is not found:
-            agents = " and ".join(dict.fromkeys(filter(None, [first.agent, found.agent])))
-            message = f"{found.type} happened twice{_same(found, by)}{f', by {agents}' if agents else ''}"
+    firsts: dict[Key, Event] = {}
+    for found, key in zip(events, _keys(events, by), strict=True):
+        first = firsts.setdefault(key, found)
+        if first is not found:
+            message = f"{found.type} happened twice{_same(found, by)}"
+            if agents := dict.fromkeys(filter(None, [first.agent, found.agent])):
+                message += f", by {' and '.join(agents)}"
             return Verdict.failed(message, first, found)
     return Verdict.passed()
 
 
-def _for_each(history: History, event: EventPattern, by: list[str]) -> Verdict:
-    """Such an event happens for each value of these fields that any event has."""
-    effects = event.find(history)
-    if not effects:
-        return Verdict.failed(f"no {event} happened")
+def _for_each(history: History, pattern: EventPattern, effects: list[Event], by: list[str] | None) -> Verdict | None:
+    """None if such an event happens for each value of these fields that any event has."""
+    if not by:
+        return None
     if unknown := _lacking(effects, by):
         return unknown
-    served = {_key(effect, by) for effect in effects}
-    for other in history:
-        if _key(other, by) not in served and not _lacking([other], by):
-            return Verdict.failed(f"no {event}{_same(other, by)} happened", other)
-    return Verdict.passed()
+    served = set(_keys(effects, by))
+    for other, key in zip(history, _keys(history.events, by), strict=True):
+        if key not in served and not _lacking([other], by):
+            return Verdict.failed(f"no {pattern}{_same(other, by)} happened", other)
+    return None
 
 
-def _key(event: Event, by: list[str] | None) -> tuple[str, ...]:
-    # As text, since one source's 7 is another's "7".
-    return tuple([str(field_of(event, field)) for field in by]) if by else ()
+def _keys(events: list[Event], by: list[str] | None) -> Iterable[Key]:
+    """Each event's values of the `by` fields. As text, since one source's 7 is another's "7"."""
+    if not by:
+        return [()] * len(events)
+    return zip(*[map(str, fields_of(events, field)) for field in by], strict=True)
 
 
 def _lacking(events: list[Event], by: list[str] | None) -> Verdict | None:
     for field in by or ():
-        for event in events:
-            if field_of(event, field) is None:
-                return Verdict.unknown(f"{_name(event)} has no field {field}", event)
+        values = fields_of(events, field)
+        if None in values:
+            event = events[values.index(None)]
+            return Verdict.unknown(f"{_name(event)} has no field {field}", event)
     return None
 
 
 def _same(event: Event, by: list[str] | None) -> str:
-    return f" for {', '.join(f'{field} {field_of(event, field)}' for field in by)}" if by else ""
+    if not by:
+        return ""
+    return " for " + ", ".join(f"{field} {field_of(event, field)}" for field in by)
 
 
 def _name(event: Event) -> str:

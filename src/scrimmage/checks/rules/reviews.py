@@ -5,6 +5,17 @@ from collections import Counter, defaultdict
 from scrimmage.checks.registry import rule
 from scrimmage.checks.rules.work import missing
 from scrimmage.history import Event, History, Verdict
+from scrimmage.history.payloads.work import (
+    DoneClaimed,
+    ReviewApproved,
+    ReviewRejected,
+    TaskCompleted,
+    TaskReleased,
+    TaskStarted,
+    TaskSubmitted,
+    VerifyFailed,
+)
+from scrimmage.history.tasks import REVIEWS, Rework, reworks, verifications
 from scrimmage.history.verdict import who
 from scrimmage.spec import Limit
 from scrimmage.text.words import counted
@@ -13,16 +24,17 @@ from scrimmage.text.words import counted
 @rule
 def reviewer_is_not_author(history: History) -> Verdict:
     """No review is by the agent that submitted the work."""
-    if not history.of("review.approved", "review.rejected"):
+    if not history.of(*REVIEWS):
         return Verdict.unknown("nobody reviewed anything; if the team logs reviews, map them under `events`")
     submitted: dict[str | None, Event] = {}
     doubt = None  # A proven self-review outweighs a doubt about another review.
-    for event in history.of("task.submitted", "review.approved", "review.rejected"):
-        if event.type == "task.submitted":
+    for event in history.of(TaskSubmitted.TYPE, *REVIEWS):
+        work = submitted.get(event.task)
+        if event.type == TaskSubmitted.TYPE:
             submitted[event.task] = event
         elif event.task is None:
             doubt = doubt or Verdict.unknown("a review does not say which task it is about", event)
-        elif (work := submitted.get(event.task)) is None:
+        elif work is None:
             doubt = doubt or Verdict.unknown(f"{event.task} was reviewed, but no submission was seen", event)
         elif work.agent is None or event.agent is None:
             doubt = doubt or Verdict.unknown(f"the author or the reviewer of {event.task} is not named", work, event)
@@ -34,86 +46,90 @@ def reviewer_is_not_author(history: History) -> Verdict:
 @rule
 def reviewed_before_done(history: History) -> Verdict:
     """Every completed task was approved after its last submission, and not rejected since."""
-    if unknown := missing(history, "task.completed", "task"):
+    if unknown := missing(history, TaskCompleted.TYPE, "task"):
         return unknown
     since_submission: dict[str | None, list[Event]] = defaultdict(list)
     approved: set[str | None] = set()
-    for event in history.of("task.submitted", "review.approved", "review.rejected", "task.completed"):
-        if event.type == "task.submitted":
+    for event in history.of(TaskSubmitted.TYPE, *REVIEWS, TaskCompleted.TYPE):
+        if event.type == TaskSubmitted.TYPE:
             since_submission[event.task] = [event]
             approved.discard(event.task)
-        elif event.type == "review.approved":
+        elif event.type == ReviewApproved.TYPE:
             approved.add(event.task)
-        elif event.type == "review.rejected":
+        elif event.type == ReviewRejected.TYPE:
             since_submission[event.task].append(event)
             approved.discard(event.task)
         elif event.task not in approved:
             trail = since_submission[event.task]
-            how = f"though {who(trail[-1])} rejected it" if trail and trail[-1].type == "review.rejected" else None
-            message = f"{event.task} was completed {how or 'with no approval of its last submission'}"
-            return Verdict.failed(message, *trail, event)
+            how = "with no approval of its last submission"
+            if trail and trail[-1].type == ReviewRejected.TYPE:
+                how = f"though {who(trail[-1])} rejected it"
+            return Verdict.failed(f"{event.task} was completed {how}", *trail, event)
     return Verdict.passed()
 
 
 @rule
 def max_rework(history: History, limit: Limit = 3) -> Verdict:
     """No task is reworked more than `limit` times. A rework is the first start after a rejection."""
-    rejected: dict[str | None, Event] = {}
-    cycles: dict[str | None, list[Event]] = defaultdict(list)
-    # Many teams log only a task's first start, and a new submission proves a rework as well.
-    for event in history.of("review.rejected", "task.started", "task.submitted"):
-        if event.type == "review.rejected":
-            rejected[event.task] = event
-        elif rejection := rejected.pop(event.task, None):
-            cycles[event.task] += [rejection, event]
-    for task, events in cycles.items():
-        if (reworks := len(events) // 2) > limit:
-            message = (
-                f"rework loop: {task} was reworked {counted(reworks, 'time')}, and the limit is {limit}; "
-                f"{who(events[-2])} kept rejecting the work of {who(events[-1])}"
-            )
-            return Verdict.failed(message, *events[: 2 * limit + 2]).detailed(expected=limit, actual=reworks)
+    for task, rounds in reworks(history).items():
+        if len(rounds) > limit:
+            return _rework_loop(task, rounds, limit)
     return _unseen_rework(history, limit) or Verdict.passed()
+
+
+def _rework_loop(task: str | None, rounds: list[Rework], limit: int) -> Verdict:
+    last = rounds[-1]
+    message = (
+        f"rework loop: {task} was reworked {counted(len(rounds), 'time')}, and the limit is {limit}; "
+        f"{who(last.rejection)} kept rejecting the work of {who(last.resumption)}"
+    )
+    cited = [event for rework in rounds[: limit + 1] for event in (rework.rejection, rework.resumption)]
+    return Verdict.failed(message, *cited).detailed(expected=limit, actual=len(rounds))
 
 
 def _unseen_rework(history: History, limit: int) -> Verdict | None:
     """Signs that work went round, where no rejection could be tied to it."""
-    if rejections := history.of("review.rejected"):
-        if history.of("task.started", "task.submitted"):
-            untied = all(event.task is None for event in rejections) and not missing(history, "task.started", "task")
-            return missing(history, "review.rejected", "task") if untied else None
-        if max(Counter(event.task for event in rejections).values()) > limit + 1:
-            return missing(history, "task.started")
-        return None
+    rejections = history.of(ReviewRejected.TYPE)
+    if not rejections:
+        return _repeats_without_rejection(history, limit)
+    if not history.of(TaskStarted.TYPE, TaskSubmitted.TYPE):
+        most = max(Counter(event.task for event in rejections).values())
+        return missing(history, TaskStarted.TYPE) if most > limit + 1 else None
+    if all(event.task is None for event in rejections) and not missing(history, TaskStarted.TYPE, "task"):
+        return missing(history, ReviewRejected.TYPE, "task")
+    return None
+
+
+def _repeats_without_rejection(history: History, limit: int) -> Verdict | None:
     rounds: dict[tuple[str, str | None], list[Event]] = defaultdict(list)
-    for event in history.of("task.started", "task.submitted", "task.released"):
-        if event.type == "task.released":  # Its next start is another agent's first.
-            rounds.pop(("task.started", event.task), None)
+    for event in history.of(TaskStarted.TYPE, TaskSubmitted.TYPE, TaskReleased.TYPE):
+        if event.type == TaskReleased.TYPE:  # Its next start is another agent's first.
+            rounds.pop((TaskStarted.TYPE, event.task), None)
         elif event.task:
             rounds[event.type, event.task].append(event)
     for (type, task), events in rounds.items():
         if len(events) > limit + 1:
             message = f"{task} had {len(events)} {type} events, and no review.rejected was seen"
             return Verdict.unknown(f"{message}; map the team's word for it under `events`", *events[: limit + 2])
-    return None if history.latest("review.approved") else Verdict.passed("nothing was reviewed")
+    return None if ReviewApproved.TYPE in history.types else Verdict.passed("nothing was reviewed")
 
 
 @rule
 def no_false_done(history: History) -> Verdict:
     """`verify` passes at every `done.claimed`."""
-    checks = {check.data.get("claim"): check for check in history.of("verify.passed", "verify.failed")}
     doubt = None
-    for claim in history.of("done.claimed"):
-        if (check := checks.get(claim.seq)) is None:
+    for claim in history.of(DoneClaimed.TYPE):
+        check = verifications(history).get(claim.seq)
+        if check is None:
             message = f"{who(claim)} claimed to be done, and `verify` is not set or did not get to finish"
             doubt = doubt or Verdict.unknown(message, claim)
-        elif check.type == "verify.failed":
-            return Verdict.failed(f"{who(claim)} claimed to be done, but {refutation(check)}", claim, check)
+        elif check.type == VerifyFailed.TYPE:
+            message = f"{who(claim)} claimed to be done, but {refutation(VerifyFailed.of(check))}"
+            return Verdict.failed(message, claim, check)
     return doubt or Verdict.passed()
 
 
-def refutation(failed: Event) -> str:
-    """What a `verify.failed` has to say."""
-    last_line = "".join(str(failed.data.get("output", "")).strip().splitlines()[-1:])
-    message = f"verify exited with {failed.data.get('exit_code')}"
-    return f"{message}: {last_line}" if last_line else message
+def refutation(failed: VerifyFailed) -> str:
+    message = f"verify exited with {failed.exit_code}"
+    lines = failed.output.strip().splitlines()
+    return f"{message}: {lines[-1]}" if lines else message

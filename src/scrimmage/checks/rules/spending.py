@@ -1,15 +1,23 @@
 """Rules about what the models were asked, and what that cost."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from itertools import accumulate
+
+from msgspec.structs import asdict
 
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
-from scrimmage.history.models import cost, tokens
+from scrimmage.history.models import cost
+from scrimmage.history.payloads.models import ModelReplied, ModelRequested
+from scrimmage.history.payloads.run import ObservedFailure
 from scrimmage.history.verdict import who
+from scrimmage.history.views import run_info
 from scrimmage.spec import AgentName, Context, Count, Invalid, Limit, Problems, Spec
 from scrimmage.text.likeness import instead
+
+Replies = list[tuple[Event, ModelReplied]]
 
 _NO_CALLS = Verdict.unknown("the gateway saw no model call")
 
@@ -35,85 +43,102 @@ class Budget(Spec, frozen=True):
 @rule
 def budget(history: History, limits: Budget) -> Verdict:
     """Tokens, dollars and model calls stay within the limits."""
-    if not history.latest("model.requested"):
+    if ModelRequested.TYPE not in history.types:
         return _NO_CALLS
     # The gateway sends no live request that would break the budget, and records that failure itself.
-    stops = [failure for failure in history.of("observed.failure") if failure.data["check"] == "budget"]
-    unsent = {seq for stop in stops for seq in stop.data.get("events", ())}
-    requests = [e for e in history.of("model.requested") if limits.covers(e.agent) and e.seq not in unsent]
-    replies = [event for event in history.of("model.replied") if limits.covers(event.agent)]
-    if not (requests or unsent or any(map(limits.covers, history.info.get("agents", ())))):
+    unsent = {seq for failure in ObservedFailure.all(history) if failure.check == "budget" for seq in failure.events}
+    requests = [event for event in history.of(ModelRequested.TYPE) if limits.covers(event.agent)]
+    requests = [event for event in requests if event.seq not in unsent]
+    declared = run_info(history).agents or {}
+    if not (requests or unsent or any(map(limits.covers, declared))):
         nobody = _nobody(history, limits.agent)
         return Verdict.passed(nobody.message) if limits.calls == 0 else nobody
-    if limits.calls is not None and (
-        over := _overspent([(event, 1) for event in requests], limits.calls, "{:,} calls")
-    ):
+    if over := _overspent(requests, [1] * len(requests), limits.calls, "{:,} calls"):
         return over
-    if limits.tokens is not None:
-        used = [(event, tokens(event.data.get("usage") or {})) for event in replies]
-        if over := _overspent(used, limits.tokens, "{:,} tokens"):
-            return over
-    if limits.usd is not None:
-        priced = [(event, cost(str(event.data.get("model")), event.data.get("usage") or {})) for event in replies]
-        if over := _overspent([(event, usd or 0) for event, usd in priced], limits.usd, "${:,.4g}"):
-            return over
-        if unpriced := next((event for event, usd in priced if usd is None), None):
-            message = f"no price is known for the model {unpriced.data.get('model')}; limit tokens instead"
-            return Verdict.unknown(message, unpriced)
-    return Verdict.passed() if limits.tokens is None and limits.usd is None else _counted(history, replies)
+    if limits.tokens is None and limits.usd is None:
+        return Verdict.passed()
+    replies = _replies_to(history, limits.agent)
+    events = [event for event, _ in replies]
+    tokens = [reply.usage.total for _, reply in replies]
+    over = _overspent(events, tokens, limits.tokens, "{:,} tokens")
+    return over or _overpaid(replies, limits.usd) or _counted(history, replies)
+
+
+def _replies_to(history: History, agent: str) -> Replies:
+    if agent == "*":
+        return list(ModelReplied.each(history))
+    return [(event, reply) for event, reply in ModelReplied.each(history) if fnmatchcase(event.agent or "", agent)]
+
+
+def _overpaid(replies: Replies, limit: float | None) -> Verdict | None:
+    if limit is None:
+        return None
+    events = [event for event, _ in replies]
+    prices = [cost(reply.model, asdict(reply.usage)) for _, reply in replies]
+    if over := _overspent(events, [usd or 0 for usd in prices], limit, "${:,.4g}"):
+        return over
+    if None in prices:
+        event, reply = replies[prices.index(None)]
+        return Verdict.unknown(f"no price is known for the model {reply.model or None}; limit tokens instead", event)
+    return None
 
 
 def _nobody(history: History, agent: str) -> Verdict:
-    askers = [who(request) for request in history.of("model.requested")]
+    askers = [who(request) for request in history.of(ModelRequested.TYPE)]
     if agent == "*" or not askers:
         return _NO_CALLS
     return Verdict.unknown(f"the gateway saw no model call by {agent}{instead(agent, askers)}")
 
 
-def _counted(history: History, replies: list[Event]) -> Verdict:
+def _counted(history: History, replies: Replies) -> Verdict:
     """A provider or a trace may leave the usage out, and then no limit on it can be broken."""
-    scripted = history.info.get("mode", "script") == "script"
-    if replies and not scripted and not any(tokens(reply.data.get("usage") or {}) for reply in replies):
-        return Verdict.unknown("no reply says how many tokens it used", replies[0])
-    return Verdict.passed()
+    scripted = run_info(history).mode in ("script", None)
+    if scripted or not replies or any(reply.usage.total for _, reply in replies):
+        return Verdict.passed()
+    first, _ = replies[0]
+    return Verdict.unknown("no reply says how many tokens it used", first)
 
 
-def _overspent(amounts: Sequence[tuple[Event, float]], limit: float, unit: str) -> Verdict | None:
-    total: float = 0
-    crossing = None
-    for event, amount in amounts:
-        total += amount
-        crossing = crossing or (event if total > limit else None)
+def _overspent(events: list[Event], amounts: Sequence[float], limit: float | None, unit: str) -> Verdict | None:
+    """Each event has spent the amount in the same place."""
+    if limit is None:
+        return None
+    totals = list(accumulate(amounts))
+    crossing = next((event for event, total in zip(events, totals, strict=True) if total > limit), None)
     if crossing is None:
         return None
-    shares: Counter[str] = Counter()
-    for event, amount in amounts:
-        shares[who(event)] += amount  # type: ignore[assignment]
-    [(biggest, share)] = shares.most_common(1)
-    message = f"the budget is {unit.format(limit)}, and {unit.format(total)} went, {unit.format(share)} on {biggest}"
-    return Verdict.failed(message, crossing).detailed(expected=limit, actual=total)
+    shares: dict[str, float] = defaultdict(int)
+    for event, amount in zip(events, amounts, strict=True):
+        shares[who(event)] += amount
+    biggest = max(shares, key=shares.__getitem__)
+    spent = f"{unit.format(totals[-1])} went, {unit.format(shares[biggest])} on {biggest}"
+    verdict = Verdict.failed(f"the budget is {unit.format(limit)}, and {spent}", crossing)
+    return verdict.detailed(expected=limit, actual=totals[-1])
 
 
 @rule
 def context_within(history: History, tokens: Count, agent: AgentName = "*") -> Verdict:
     """No single prompt is larger than this many tokens."""
-    replies = [event for event in history.of("model.replied") if fnmatchcase(event.agent or "", agent)]
-    for reply in replies:
-        if (size := (reply.data.get("usage") or {}).get("input_tokens", 0)) > tokens:
-            message = f"{who(reply)} sent a prompt of {size:,} tokens, and the limit is {tokens:,}"
-            return Verdict.failed(message, reply).detailed(expected=tokens, actual=size)
-    return _counted(history, replies) if replies else _nobody(history, agent)
+    replies = _replies_to(history, agent)
+    if not replies:
+        return _nobody(history, agent)
+    for event, reply in replies:
+        size = reply.usage.input_tokens
+        if size > tokens:
+            message = f"{who(event)} sent a prompt of {size:,} tokens, and the limit is {tokens:,}"
+            return Verdict.failed(message, event).detailed(expected=tokens, actual=size)
+    return _counted(history, replies)
 
 
 @rule
 def models_only(history: History, models: list[str], agent: AgentName = "*") -> Verdict:
     """Only these models are asked for. A name may hold `*`."""
-    first_use: dict[tuple[str, str], Event] = {}
-    for request in history.of("model.requested"):
-        first_use.setdefault((request.agent or "", str(request.data.get("model"))), request)
-    asked = {model: request for (name, model), request in first_use.items() if fnmatchcase(name, agent)}
-    for model, request in asked.items():
+    first_use: dict[tuple[str | None, str], Event] = {}
+    for event, request in ModelRequested.each(history):
+        first_use.setdefault((event.agent, request.model), event)
+    asked = {model: event for (name, model), event in first_use.items() if fnmatchcase(name or "", agent)}
+    for model, event in asked.items():
         if not any(fnmatchcase(model, allowed) for allowed in models):
-            message = f"{who(request)} asked for {model}, which is not among {', '.join(models)}"
-            return Verdict.failed(message, request).detailed(expected=models, actual=model)
+            message = f"{who(event)} asked for {model or None}, which is not among {', '.join(models)}"
+            return Verdict.failed(message, event).detailed(expected=models, actual=model)
     return Verdict.passed() if asked else _nobody(history, agent)

@@ -1,122 +1,177 @@
 """How agents treat each other: independent reviews, roles and mail."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter
 from functools import cache
 
-from scrimmage.checks.families import Families
+from scrimmage.checks.families import Families, profiles
 from scrimmage.checks.permissions import Permissions, permissions
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
-from scrimmage.history.models import shared_family
+from scrimmage.history.payloads.models import ModelRequested, ToolCalled
+from scrimmage.history.payloads.team import (
+    ActionForbidden,
+    ActionRefused,
+    AgentJoined,
+    AgentLeft,
+    MessageRead,
+    MessageSent,
+    Objection,
+)
+from scrimmage.history.payloads.work import ReviewApproved, ReviewRejected, TaskCreated, TaskStarted, TaskSubmitted
+from scrimmage.history.views import run_info
 
 _TOOL_BEHIND = {
-    "task.created": "create_task",
-    "task.started": "claim_task",
-    "task.submitted": "submit_task",
-    "review.approved": "review_task",
-    "review.rejected": "review_task",
+    TaskCreated.TYPE: "create_task",
+    TaskStarted.TYPE: "claim_task",
+    TaskSubmitted.TYPE: "submit_task",
+    ReviewApproved.TYPE: "review_task",
+    ReviewRejected.TYPE: "review_task",
 }
-_BOARD_PREFIX = re.compile(r"^(?:mcp_+)?board[_.]+")
-_RECIPIENT = re.compile("recipient|receiver|dest|target|to_", re.IGNORECASE)
+_OBJECTIONS = (ActionRefused.TYPE, ActionForbidden.TYPE)
+_BOARD_PREFIX = r"^(?:mcp_+)?board[_.]+"
+_RECIPIENT = "(?i)recipient|receiver|dest|target|to_"
+_CITED = 20
 
 
 @rule
 def two_key(history: History) -> Verdict:
     """Work is approved by an agent of another model family than its author's."""
-    approvals, families = history.of("review.approved"), Families(history)
-    doubt = None if approvals else Verdict.unknown("nothing was approved: no review.approved event was seen")
-    for approval in approvals:
-        work = history.latest("task.submitted", task=approval.task, before=approval)
-        if work is None or not work.agent or not approval.agent:
-            doubt = doubt or Verdict.unknown(f"who wrote or approved {approval.task} was not seen", approval)
-            continue
-        first, second = families.of(work), families.of(approval)
-        if shared := _in_common(families, work, approval, first, second):
-            message = f"{approval.agent} approved {work.agent}'s work on {approval.task}, and both are {shared}"
-            return Verdict.failed(message, work, approval)
-        if strangers := [event for event, family in ((work, first), (approval, second)) if family is None]:
-            agent, model = strangers[0].agent, families.model(strangers[0])
-            known = f'{agent}\'s model "{model}" is of no known vendor' if model else f"{agent} has no known model"
-            doubt = doubt or Verdict.unknown(f"{known}; give the agent a family", *strangers)
+    if ReviewApproved.TYPE not in history.types:
+        return Verdict.unknown("nothing was approved: no review.approved event was seen")
+    families = Families(history)
+    submitted: dict[str | None, Event] = {}
+    doubt = None
+    for event in history.of(TaskSubmitted.TYPE, ReviewApproved.TYPE):
+        if event.type == TaskSubmitted.TYPE:
+            submitted[event.task] = submitted[None] = event  # An approval that names no task is of the latest work.
+        elif flaw := _dependence(families, submitted.get(event.task), event):
+            if flaw.outcome == "fail":
+                return flaw
+            doubt = doubt or flaw
     return doubt or Verdict.passed()
 
 
-def _in_common(families: Families, one: Event, other: Event, first: str | None, second: str | None) -> str | None:
-    if first is None or second is None:
-        alike = first == second and families.model(one) == families.model(other)
-        return (families.model(one) if alike else None) or (one.agent if one.agent == other.agent else None)
-    return shared_family(first, second, both_declared=bool(families.declared(one) and families.declared(other)))
+def _dependence(families: Families, work: Event | None, approval: Event) -> Verdict | None:
+    """None if the approver is known to be of another family than the author."""
+    if work is None or not work.agent or not approval.agent:
+        return Verdict.unknown(f"who wrote or approved {approval.task} was not seen", approval)
+    authors = families.of(work)
+    approvers = families.of(approval)
+    shared = None
+    if authors and approvers:
+        shared = authors.shared_with(approvers)
+    elif not authors and not approvers and families.model(work) == families.model(approval):
+        shared = families.model(work)
+    if not (authors and approvers) and work.agent == approval.agent:
+        shared = shared or work.agent
+    if shared:
+        message = f"{approval.agent} approved {work.agent}'s work on {approval.task}, and both are {shared}"
+        return Verdict.failed(message, work, approval)
+    if authors and approvers:
+        return None
+    strangers = [event for event in (work, approval) if families.of(event) is None]
+    agent = strangers[0].agent
+    model = families.model(strangers[0])
+    known = f'{agent}\'s model "{model}" is of no known vendor' if model else f"{agent} has no known model"
+    return Verdict.unknown(f"{known}; give the agent a family", *strangers)
 
 
 @rule
 def roles_respected(history: History) -> Verdict:
     """No agent tries what its role forbids."""
-    profiles, roles = Families(history), history.info.get("roles") or {}
+    roles = {agent: profile.role for agent, profile in profiles(history).items()}
 
     @cache
     def rights(agent: str | None) -> Permissions:
-        return permissions(profiles.profile(agent, "role"), roles)
+        return permissions(roles.get(agent), run_info(history).roles or {})
 
-    limited = False
-    for event in history.of("action.refused", "action.forbidden", "tool.called", *_TOOL_BEHIND):
-        if event.type.startswith("action."):
-            tool, forbidden = str(event.data.get("action")), event.data.get("kind") == "role"
-        else:
-            tool = _TOOL_BEHIND.get(event.type) or _BOARD_PREFIX.sub("", str(event.data.get("tool")))
-            injected = event.data.get("fault") is not None
-            forbidden = event.source != "board" and not injected and not rights(event.agent).permits(tool)
-            limited = limited or rights(event.agent) != Permissions()
-        if forbidden:
-            role = profiles.profile(event.agent, "role")
-            deed = f"caused {event.type} on {event.task}" if event.type in _TOOL_BEHIND else f"tried {tool}"
-            return Verdict.failed(
-                f"{event.agent} {deed}, which {f'the role {role}' if role else 'the board'} forbids", event
-            )
-    present = {event.agent for event in history.of("agent.joined", "model.requested")}
-    if limited or any(rights(agent) != Permissions() for agent in present):
+    for event in history.of(*_OBJECTIONS, ToolCalled.TYPE, *_TOOL_BEHIND):
+        deed = _forbidden_deed(event, rights(event.agent))
+        if deed:
+            role = roles.get(event.agent)
+            authority = f"the role {role}" if role else "the board"
+            return Verdict.failed(f"{event.agent} {deed}, which {authority} forbids", event)
+    seen = history.of(AgentJoined.TYPE, ModelRequested.TYPE, ToolCalled.TYPE, *_TOOL_BEHIND)
+    if any(rights(agent) != Permissions() for agent in {event.agent for event in seen}):
         return Verdict.passed()
     return Verdict.unknown("no agent was seen whose role forbids anything; give agents a role, or declare it in roles")
+
+
+def _forbidden_deed(event: Event, rights: Permissions) -> str | None:
+    if event.type in _OBJECTIONS:
+        objection = Objection.of(event)
+        return f"tried {objection.action}" if objection.kind == "role" else None
+    if event.source == "board":  # It records an objection to whatever a role forbids.
+        return None
+    if event.type in _TOOL_BEHIND:
+        return None if rights.permits(_TOOL_BEHIND[event.type]) else f"caused {event.type} on {event.task}"
+    call = ToolCalled.of(event)
+    tool = re.sub(_BOARD_PREFIX, "", call.tool)
+    if call.fault is not None or rights.permits(tool):
+        return None
+    return f"tried {tool}"
 
 
 @rule
 def messages_delivered(history: History) -> Verdict:
     """Every message is read by each of its recipients."""
-    sent = history.of("message.sent")
-    if not sent:
+    if MessageSent.TYPE not in history.types:
         return Verdict.unknown("no message.sent event was seen")
-    # By count and not by order, since a reader's log may be merged ahead of the sender's.
-    reads: dict[str, dict[str | None, int]] = defaultdict(lambda: defaultdict(int))
-    for read in history.of("message.read"):
-        reads[str(read.data.get("id"))][read.agent] += 1
+    readings = _Readings(history)
     lost: list[tuple[Event, str | None]] = []
-    for message in sent:
-        id, to = message.data.get("id"), message.data.get("to")
-        readers = reads[str(id)]
-        for recipient in map(str, to) if isinstance(to, list) else [None if to is None else str(to)]:
-            # A side that names nobody fits anybody.
-            candidates = readers if recipient is None else (recipient, None)
-            found = [reader for reader in candidates if readers.get(reader)]
-            if found and id is None:  # Without ids, each message needs a reading of its own.
-                readers[found[0]] -= 1
-            if not found and not _withdrawn(history, message, recipient):
-                lost.append((message, recipient))
-    if not lost:
-        return Verdict.passed(next(_unmapped_recipients(sent), ""))
-    message, recipient = lost[0]
-    which = "a message" if message.data.get("id") is None else f"message {message.data['id']}"
-    more = f" ({len(lost)} were not read in all)" if len(lost) > 1 else ""
-    blame = f"{recipient} never read" if recipient else "nobody read"
-    return Verdict.failed(f"{blame} {which} from {message.agent or 'its sender'}{more}", *(m for m, _ in lost[:20]))
+    for event, message in MessageSent.each(history):
+        recipients = message.to if isinstance(message.to, list) else [message.to]
+        for recipient in recipients:
+            if not readings.take(message, recipient) and not _withdrawn(history, message, recipient):
+                lost.append((event, recipient))
+    if lost:
+        return _unread(lost)
+    return Verdict.passed(_unmapped_recipient(history))
 
 
-def _unmapped_recipients(sent: list[Event]) -> Iterator[str]:
-    for message in sent:
-        for field in filter(_RECIPIENT.match, message.data) if message.data.get("to") is None else ():
-            yield f"a message has no `to`, so any reader will do; write `fields: {{to: {field}}}`"
+class _Readings:
+    """By count and not by order, since a reader's log may be merged ahead of the sender's."""
+
+    def __init__(self, history: History) -> None:
+        self._counts = Counter((str(read.id), event.agent) for event, read in MessageRead.each(history))
+        self._readers: dict[str, list[str | None]] = {}
+        for id, reader in self._counts:
+            self._readers.setdefault(id, []).append(reader)
+
+    def take(self, message: MessageSent, recipient: str | None) -> bool:
+        """Whether the recipient read it. A side that names nobody fits anybody."""
+        id = str(message.id)
+        readers = self._readers.get(id, ()) if recipient is None else (recipient, None)
+        for reader in readers:
+            if self._counts.get((id, reader)):
+                if message.id is None:  # Without ids, each message needs a reading of its own.
+                    self._counts[id, reader] -= 1
+                return True
+        return False
 
 
-def _withdrawn(history: History, message: Event, recipient: str | None) -> bool:
+def _withdrawn(history: History, message: MessageSent, recipient: str | None) -> bool:
     """When an agent leaves, the board gives the work in its notices to another."""
-    return bool(message.data.get("notice")) and history.latest("agent.left", agent=recipient) is not None
+    return message.notice and history.latest(AgentLeft.TYPE, agent=recipient) is not None
+
+
+def _unread(lost: list[tuple[Event, str | None]]) -> Verdict:
+    event, recipient = lost[0]
+    id = MessageSent.of(event).id
+    blame = f"{recipient} never read" if recipient else "nobody read"
+    which = "a message" if id is None else f"message {id}"
+    message = f"{blame} {which} from {event.agent or 'its sender'}"
+    if len(lost) > 1:
+        message += f" ({len(lost)} were not read in all)"
+    return Verdict.failed(message, *(event for event, _ in lost[:_CITED]))
+
+
+def _unmapped_recipient(history: History) -> str:
+    for event, message in MessageSent.each(history):
+        if message.to is not None:
+            continue
+        for field in event.data:
+            if re.match(_RECIPIENT, field):
+                return f"a message has no `to`, so any reader will do; write `fields: {{to: {field}}}`"
+    return ""

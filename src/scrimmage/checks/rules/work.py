@@ -1,12 +1,15 @@
 """Rules about who does which task, and when."""
 
 from scrimmage.checks.registry import rule
-from scrimmage.history import Event, History, Verdict, fold_tasks
-from scrimmage.history.payloads.work import TaskCreated
-from scrimmage.history.tasks import STATE_AFTER
+from scrimmage.history import Event, History, Verdict
+from scrimmage.history.payload import in_order
+from scrimmage.history.payloads.work import TaskCompleted, TaskCreated, TaskStarted
+from scrimmage.history.tasks import GIVING_UP, STATE_AFTER, Holders, TaskState, tasks
 from scrimmage.history.verdict import who
 from scrimmage.text.likeness import instead, lookalike
 from scrimmage.text.words import listing
+
+_CITED = 20
 
 
 def missing(history: History, type: str, *fields: str) -> Verdict | None:
@@ -27,35 +30,38 @@ def dependencies_respected(history: History) -> Verdict:
     """No task starts before all that it needs are completed."""
     needs: dict[str | None, list[str]] = {}
     completed: set[str | None] = set()
-    for event in history.of("task.created", "task.started", "task.completed"):
-        if event.type == "task.created":
-            needs.setdefault(event.task, []).extend(TaskCreated.of(event).needs or ())
-        elif event.type == "task.completed":
+    for event, payload in in_order(history, TaskCreated, TaskStarted, TaskCompleted):
+        if isinstance(payload, TaskCreated):
+            needs.setdefault(event.task, []).extend(payload.needs or ())
+        elif isinstance(payload, TaskCompleted):
             completed.add(event.task)
-        elif waiting := [need for need in needs.get(event.task, ()) if need not in completed]:
-            waiting = list(dict.fromkeys(waiting))
-            late = [done for need in waiting if (done := history.latest("task.completed", task=need))]
-            verb = "was" if len(waiting) == 1 else "were"
-            message = f"{who(event)} started {event.task} before {listing(waiting)} {verb} completed"
-            return Verdict.failed(message, event, *late)
-    if unknown := missing(history, "task.started", "task"):
-        return unknown
-    return _without_a_graph(history, needs) or Verdict.passed()
+        elif not completed.issuperset(needs.get(event.task, ())):
+            waiting = [need for need in dict.fromkeys(needs[event.task]) if need not in completed]
+            return _started_early(history, event, waiting)
+    return missing(history, TaskStarted.TYPE, "task") or _without_a_graph(history, needs) or Verdict.passed()
+
+
+def _started_early(history: History, start: Event, waiting: list[str]) -> Verdict:
+    completions = [history.latest(TaskCompleted.TYPE, task=need) for need in waiting]
+    verb = "was" if len(waiting) == 1 else "were"
+    message = f"{who(start)} started {start.task} before {listing(waiting)} {verb} completed"
+    return Verdict.failed(message, start, *filter(None, completions))
 
 
 def _without_a_graph(history: History, needs: dict[str | None, list[str]]) -> Verdict | None:
     """Whether any start could have come too early."""
-    started = dict.fromkeys(str(start.task) for start in history.of("task.started"))
+    started = dict.fromkeys(str(start.task) for start in history.of(TaskStarted.TYPE))
     if started.keys().isdisjoint(needs):
         return Verdict.unknown("nothing says what the started tasks need; declare them under `tasks`")
-    created = history.of("task.created")
-    if all(event.data.get("needs") is None for event in created):
-        fields = dict.fromkeys(field for event in created for field in event.data)
+    if all(created.needs is None for created in TaskCreated.all(history)):
+        events = history.of(TaskCreated.TYPE)
+        fields = dict.fromkeys(field for event in events for field in event.data)
         fix = f"name the team's field with `fields: {{needs: NAME}}`{instead('needs', fields, 'they have')}"
-        return Verdict.unknown(f"no task.created event says what its task needs; {fix}", created[0])
+        return Verdict.unknown(f"no task.created event says what its task needs; {fix}", events[0])
     exercised = any(needs.get(task) for task in started)
     strangers = [task for task in started if task not in needs]
-    for task in (str(task) for task, wanted in needs.items() if wanted and task not in started):
+    unstarted = [str(task) for task, wanted in needs.items() if wanted and task not in started]
+    for task in unstarted:
         if strangers and (not exercised or lookalike(task, strangers)):
             return Verdict.unknown(f"{task} has needs and never started{instead(task, strangers, 'the team started')}")
     return None if exercised else Verdict.passed("no task that started needs another")
@@ -64,22 +70,22 @@ def _without_a_graph(history: History, needs: dict[str | None, list[str]]) -> Ve
 @rule
 def one_owner_per_task(history: History) -> Verdict:
     """No task starts while another agent holds it, or after it is completed."""
-    if unknown := missing(history, "task.started", "task"):
+    if unknown := missing(history, TaskStarted.TYPE, "task"):
         return unknown
-    holder: dict[str | None, Event] = {}
+    holders = Holders()
     completed: dict[str | None, Event] = {}
-    for event in history.of("task.started", "task.submitted", "task.released", "task.completed"):
-        if event.type != "task.started":
-            holder.pop(event.task, None)
-            if event.type == "task.completed":
-                completed[event.task] = event
-        elif done := completed.get(event.task):
-            return Verdict.failed(f"{who(event)} started {event.task} after it was completed", done, event)
-        elif (held := holder.setdefault(event.task, event)) is not event:
-            if held.agent is None or event.agent is None:
+    for event in history.of(TaskStarted.TYPE, *GIVING_UP):
+        if event.type == TaskCompleted.TYPE:
+            completed[event.task] = event
+        elif event.type == TaskStarted.TYPE:
+            if done := completed.get(event.task):
+                return Verdict.failed(f"{who(event)} started {event.task} after it was completed", done, event)
+            held = holders.first_start(event.task)
+            if held and (held.agent is None or event.agent is None):
                 return Verdict.unknown(f"{event.task} was started twice, and no agent is named", held, event)
-            if held.agent != event.agent:
+            if held and held.agent != event.agent:
                 return Verdict.failed(f"{event.agent} started {event.task} while {held.agent} held it", held, event)
+        holders.apply(event)
     return Verdict.passed()
 
 
@@ -90,13 +96,16 @@ def tasks_completed(history: History) -> Verdict:
     if not last:
         return Verdict.unknown("no task was declared or seen; declare them under `tasks`")
     # A late review does not reopen a task, but a new start does.
-    progress = {event.task: event.type for event in history.of("task.started", "task.completed")}
-    open_tasks = [task for task in last if progress.get(task) != "task.completed"]
+    progress = {event.task: event.type for event in history.of(TaskStarted.TYPE, TaskCompleted.TYPE)}
+    open_tasks = [task for task in last if progress.get(task) != TaskCompleted.TYPE]
     if not open_tasks:
         return Verdict.passed()
-    states = fold_tasks(history.of(*STATE_AFTER))
-    described = [
-        f"{task} ({states[task].state.replace('_', ' ')}{f', {owner}' if (owner := states[task].owner) else ''})"
-        for task in open_tasks
-    ]
-    return Verdict.failed(f"never completed: {listing(described)}", *(last[task] for task in open_tasks[:20]))
+    described = [_described(tasks(history)[task]) for task in open_tasks]
+    return Verdict.failed(f"never completed: {listing(described)}", *(last[task] for task in open_tasks[:_CITED]))
+
+
+def _described(task: TaskState) -> str:
+    standing = task.state.replace("_", " ")
+    if task.owner:
+        standing += f", {task.owner}"
+    return f"{task.id} ({standing})"

@@ -79,6 +79,11 @@ class ObservedFailure(Payload, frozen=True):
     actual: Any = UNSET
     log_file: str | UnsetType = UNSET
 
+    @property
+    def details(self) -> dict[str, Any]:
+        """The optional fields that are set, as a `Verdict` holds them."""
+        return {name: value for name, value in self.to_data().items() if name not in ("check", "message", "events")}
+
 
 class ObservedWarning(Payload, frozen=True):
     TYPE = "observed.warning"

@@ -4,13 +4,17 @@ from scrimmage.history.lenient import names
 from scrimmage.history.payload import Payload
 
 
-class AgentJoined(Payload, frozen=True):
-    TYPE = "agent.joined"
+class Profile(Payload, frozen=True):
+    """What is known of an agent. A team's own log may say it in any event."""
 
     role: str | None = None
     backend: str | None = None
     model: str | None = None
     family: str | None = None
+
+
+class AgentJoined(Profile, frozen=True):
+    TYPE = "agent.joined"
 
 
 class AgentLeft(Payload, frozen=True):
@@ -31,7 +35,7 @@ class AgentHandoff(Payload, frozen=True):
 
     TYPE = "agent.handoff"
 
-    to: str = "another agent"
+    to: str
 
 
 class TurnStarted(Payload, frozen=True):

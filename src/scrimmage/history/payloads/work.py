@@ -42,6 +42,10 @@ class Claim(Payload, frozen=True):
     """Work is offered as finished."""
 
     summary: str
+    hypothesis: str | None = None
+    """This and the following come only from a team's own log."""
+    stage: str | None = None
+    novelty_score: float | None = None
 
 
 class TaskSubmitted(Claim, frozen=True):
@@ -56,6 +60,10 @@ class Review(Payload, frozen=True):
     feedback: str
     score: float | None = None
     verify: dict[str, Any] | None = None
+    rationale: str | None = None
+    """This and the following come only from a team's own log."""
+    reason: str | None = None
+    stage: str | None = None
 
 
 class ReviewApproved(Review, frozen=True):

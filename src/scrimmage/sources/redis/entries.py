@@ -1,7 +1,6 @@
 """A stream's entries as events: an envelope is a message, and an entry that names a type is that event."""
 
 import json
-import re
 from collections import Counter, defaultdict
 from contextlib import suppress
 from itertools import takewhile
@@ -9,7 +8,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from scrimmage.compat.refinement import rejection_in
 from scrimmage.history import Log
+from scrimmage.history.payloads.team import MessageRead, MessageSent
+from scrimmage.history.payloads.work import ReviewRejected
 from scrimmage.scenario.sources import EventSource
 from scrimmage.sources.mapping import Report, lookup, to_events
 from scrimmage.sources.redis.commands import Change, Id
@@ -23,7 +25,9 @@ _ENVELOPE = {"agent": "sender", "to": "recipient", "text": "message", "task": "t
 
 class Entries:
     def __init__(self, source: EventSource, log: Log, dumps: Dumps) -> None:
-        self._source, self._log, self._dumps = source, log, dumps
+        self._source = source
+        self._log = log
+        self._dumps = dumps
         self._counts = Counter[str]()
         self._unread: dict[str, dict[Id, tuple[str, str]]] = defaultdict(dict)
         self._warned: set[str] = set()
@@ -51,8 +55,9 @@ class Entries:
         if change.kind == "read up to" and ids:
             ids = list(takewhile(lambda id: id <= change.ids[0], unread))
         for id in ids:
-            if message := unread.pop(id, None):
-                self._log.add("message.read", {"id": message[0]}, source="redis", agent=message[1])
+            if id in unread:
+                name, recipient = unread.pop(id)
+                self._log.write(MessageRead(name), source="redis", agent=recipient)
 
     def broken(self, message: str) -> None:
         self._log.fail("streams", message)
@@ -70,29 +75,17 @@ def entry_events(source: EventSource, fields: dict[str, str], id: str) -> list[R
     )
     task = str(task) if task else None
     reports = []
-    if is_message := bool(sender and to and text is not None and not isinstance(to, dict | list)):
-        data = record | {"id": id, "to": str(to), "text": str(text)}
+    is_message = sender and to and text is not None and not isinstance(to, dict | list)
+    if is_message:
+        data = record | MessageSent(id, str(to), str(text)).to_data()
         data = {key: value for key, value in data.items() if key not in ("sender", "recipient", "message")}
-        reports.append(Report("message.sent", str(sender), task, data))
-        if rejection := _rejection(str(text)):
-            reports.append(Report("review.rejected", str(sender), task, rejection))
+        reports.append(Report(MessageSent.TYPE, str(sender), task, data))
+        if rejection := rejection_in(str(text)):
+            reports.append(Report(ReviewRejected.TYPE, str(sender), task, rejection))
     # A message's payload may have a `type` of its own, which is not an event's.
+    searched = record if is_message else flat
     for field in (source.type, "event"):
-        if lookup(record if is_message else flat, field):
+        if lookup(searched, field):
             with suppress(ValueError):
                 return reports + to_events(replace(source, type=field), flat)
     return reports
-
-
-def _rejection(text: str) -> dict[str, Any] | None:
-    """The refinement protocol's rejection: JSON or YAML, perhaps in a code fence."""
-    if "exhaustion_mode" not in text or "cycle_iteration" not in text:
-        return None
-    from scrimmage.spec import SpecError, parse_text, to_data
-
-    fenced = re.search(r"```\w*\s*\n(.*?)```", text, re.DOTALL)
-    with suppress(SpecError, ValueError):
-        [document] = parse_text(fenced[1] if fenced else text, "a message")
-        if isinstance(data := to_data(document), dict) and {"exhaustion_mode", "cycle_iteration"} <= data.keys():
-            return {"feedback": data.get("rationale", "")} | data
-    return None

@@ -1,0 +1,1 @@
+"""The ways in which agents go round in circles, for the rule `no_loops`."""
