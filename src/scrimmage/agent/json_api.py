@@ -1,7 +1,6 @@
 """A server that takes JSON below one URL, with a bearer token: the model's API, or the board's."""
 
 import json
-import weakref
 from contextlib import AbstractContextManager
 from http.client import HTTPException, HTTPResponse
 from typing import Any
@@ -20,7 +19,6 @@ class JsonApi:
             self._client = Client(origin, timeout)
         except (ValueError, HTTPException) as error:
             raise AgentError(f"{url!r} is not a usable URL: {error}") from None
-        weakref.finalize(self, self._client.close)  # An agent has no `close` for its user to call.
         self.host = f"{origin.host}:{origin.port}"
         self._url = urlsplit(url)
         self._headers = {"content-type": "application/json"}

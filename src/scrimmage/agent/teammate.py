@@ -3,6 +3,7 @@
 Each line of stdin is JSON: first an `Assignment`, then a prompt for each turn. Each line of stdout is an event.
 """
 
+import gc
 import json
 import sys
 import warnings
@@ -63,6 +64,7 @@ def tell(type: str, data: dict[str, Any]) -> None:
 
 
 def main() -> None:
+    gc.freeze()  # What the imports made lives to the end, and sweeping it there would cost each agent some ms.
     warnings.showwarning = lambda message, *_: tell("observed.warning", {"message": str(message)})
     job = msgspec.json.decode(sys.stdin.buffer.readline(), type=Assignment)
     settings = job.settings

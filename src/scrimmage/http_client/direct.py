@@ -73,6 +73,11 @@ class Client:
     def close(self) -> None:
         self._connection.close()
 
+    def __del__(self) -> None:
+        """An agent has no `close` for its user to call."""
+        if hasattr(self, "_connection"):  # Not if the host was refused.
+            self.close()
+
     def _server_hung_up(self) -> bool:
         """Between requests, the only thing to be read is the connection's end."""
         if self._connection.sock is None:

@@ -7,6 +7,9 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from scrimmage.spec.base import Named, Spec, keys_of
 from scrimmage.spec.nodes import Map, Node, Scalar, Seq, is_null
 
+UNIONS = (Union, UnionType)
+"""The origins of a union, which depend on how it was spelt."""
+
 
 class Fit(IntEnum):
     """How well a type suits a node, from worst to best."""
@@ -35,11 +38,7 @@ class Fit(IntEnum):
 
 def options_of(shape: Any) -> tuple[Any, ...]:
     """The members of a union. Any other type is its own only option."""
-    return get_args(shape) if is_union(shape) else (shape,)
-
-
-def is_union(shape: Any) -> bool:
-    return get_origin(shape) in (Union, UnionType)
+    return get_args(shape) if get_origin(shape) in UNIONS else (shape,)
 
 
 def is_spec(shape: Any) -> bool:
@@ -48,20 +47,24 @@ def is_spec(shape: Any) -> bool:
 
 def best_option(union: Any, node: Node) -> Any:
     """Of two specs that fit, the one that knows more of the keys. Of equals, the first."""
-    return max(get_args(union), key=lambda option: (fit(option, node), _known_keys(option, node)))
+    options = get_args(union)
+    if len(options) == 2 and options[1] is NoneType:  # Most are `X | None`, which needs no weighing.
+        return NoneType if is_null(node) else options[0]
+    return max(options, key=lambda option: (fit(option, node), _known_keys(option, node)))
 
 
 def fit(shape: Any, node: Node) -> Fit:
     if shape is NoneType:
         return Fit.NULL if is_null(node) else Fit.NEVER
-    if is_union(shape):
-        return max(fit(option, node) for option in get_args(shape))
-    if get_origin(shape) is list:
-        return _list_fit(shape, node)
-    if get_origin(shape) is dict:
-        return Fit.TAKES_ANY if isinstance(node, Map) else Fit.WRONG_KIND
     if is_spec(shape):
         return _spec_fit(shape, node)
+    origin = get_origin(shape)
+    if origin in UNIONS:
+        return max(fit(option, node) for option in get_args(shape))
+    if origin is list:
+        return _list_fit(shape, node)
+    if origin is dict:
+        return Fit.TAKES_ANY if isinstance(node, Map) else Fit.WRONG_KIND
     if isinstance(node, Scalar):
         return _scalar_fit(shape, node)
     return Fit.WRONG_KIND

@@ -14,8 +14,9 @@ MAX_FILE_BYTES = 16 * 2**20
 MAX_NODES = 1_000_000
 MAX_DEPTH = 100
 
+_NULLS = frozenset(["", "~", "null", "Null", "NULL"])
 _WORDS: dict[str, bool | None] = {
-    **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
+    **dict.fromkeys(_NULLS),
     **dict.fromkeys(["true", "True", "TRUE"], True),
     **dict.fromkeys(["false", "False", "FALSE"], False),
 }
@@ -57,7 +58,7 @@ Node: TypeAlias = Scalar | Seq | Map
 
 
 def is_null(node: Node) -> bool:
-    return isinstance(node, Scalar) and node.value is None
+    return isinstance(node, Scalar) and node.plain and node in _NULLS
 
 
 def items_of(node: Node | None) -> list[Node]:

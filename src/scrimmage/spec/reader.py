@@ -4,7 +4,7 @@ from types import NoneType
 from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
 from scrimmage.spec.base import Context, Invalid, Named, Spec, Tagged, keys_of, nearest, variants_of
-from scrimmage.spec.fit import Fit, best_option, fit, is_union
+from scrimmage.spec.fit import UNIONS, Fit, best_option, fit
 from scrimmage.spec.hints import fix_for_unknown_key
 from scrimmage.spec.leaves import expect_choice, expect_map, expect_scalar, expect_text
 from scrimmage.spec.nodes import Map, Node, Scalar, Seq, is_null, items_of, to_data, to_node
@@ -41,9 +41,9 @@ class Reader:
             return to_data(node)
         if shape is NoneType:
             return None
-        if is_union(shape):
-            return self._read(best_option(shape, node), node)
         origin = get_origin(shape)
+        if origin in UNIONS:
+            return self._read(best_option(shape, node), node)
         arguments = get_args(shape)
         if origin is Annotated:
             parse = arguments[1]

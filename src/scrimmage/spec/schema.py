@@ -8,7 +8,7 @@ from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from scrimmage.spec.base import Named, Spec, keys_of, variants_of
-from scrimmage.spec.fit import is_union
+from scrimmage.spec.fit import UNIONS
 
 Schema = dict[str, Any]
 
@@ -37,7 +37,7 @@ class _Writer:
     def of(self, shape: Any) -> Schema:
         origin = get_origin(shape)
         arguments = get_args(shape)
-        if is_union(shape):
+        if origin in UNIONS:
             return {"anyOf": [self.of(option) for option in arguments]}
         if origin is Annotated:
             return dict(arguments[1].schema)

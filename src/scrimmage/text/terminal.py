@@ -2,25 +2,27 @@
 
 import re
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_ESCAPES = re.compile(
-    r"""
+# These are compiled on first use, since that takes a millisecond and most text needs neither.
+_CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+_ESCAPES = r"""(?x)
     (?: \x1b\[ | \x9b ) [0-?]* [ -/]* [@-~]            # colours, and moves of the cursor
     | \x1b [\]PX^_] [^\x07\x1b\n]* (?: \x07 | \x1b\\ )  # links and window titles
     | \x1b [ -/]* [0-~]                                # the short ones, as in `tput sgr0`
-    """,
-    re.VERBOSE,
-)
+"""
 
 
 def plain(text: str) -> str:
     """The text without a terminal's escape sequences, such as colours and links."""
-    return _ESCAPES.sub("", text)
+    if "\x1b" not in text and "\x9b" not in text:
+        return text
+    return re.sub(_ESCAPES, "", text)
 
 
 def printable(text: str) -> str:
     """The text with control characters spelt out, so that it cannot drive a terminal. Newlines and tabs stay."""
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+    if text.replace("\n", "").isprintable():
+        return text
+    return re.sub(_CONTROLS, lambda found: ascii(found[0])[1:-1], text)
 
 
 def one_line(text: str, width: int | None = None) -> str:
