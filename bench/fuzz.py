@@ -22,7 +22,16 @@ with atheris.instrument_imports(include=["scrimmage"]):
     import scrimmage
 
     for module in pkgutil.walk_packages(scrimmage.__path__, "scrimmage."):
-        if module.name.split(".")[1] in ("models", "exchange", "wire", "sources", "traces", "scenario", "spec", "checks"):
+        if module.name.split(".")[1] in (
+            "models",
+            "exchange",
+            "wire",
+            "sources",
+            "traces",
+            "scenario",
+            "spec",
+            "checks",
+        ):
             importlib.import_module(module.name)
 
 from scrimmage.errors import UsageError
