@@ -85,8 +85,11 @@ def _dispatch(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(f"scrimmage {name}", description=COMMANDS[name], allow_abbrev=False)
     command.arguments(parser)
     options, unread = parser.parse_known_args(rest)
-    if unread:  # Perhaps paths after a flag. The parser that takes those cannot take subcommands.
-        options = parser.parse_args(rest) if name == "proposals" else parser.parse_intermixed_args(rest)
+    if unread:  # Perhaps paths after a flag.
+        if name == "proposals":  # The parser that takes such paths cannot take subcommands.
+            options = parser.parse_args(rest)
+        else:
+            options = parser.parse_intermixed_args(rest)
     code: int = command.main(options)
     return code
 

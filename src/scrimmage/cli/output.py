@@ -59,8 +59,10 @@ def _exit_code(summary: Summary, explain: bool) -> int:
 
 def nothing_selected(found: int, options: Namespace) -> int:
     where = one_line(", ".join(options.paths))
-    message = f"the selection fits none of the {counted(found, 'test')} in" if found else "there is no scenario in"
-    print(f"{message} {where}", file=sys.stderr)
+    if found:
+        print(f"the selection fits none of the {counted(found, 'test')} in {where}", file=sys.stderr)
+    else:
+        print(f"there is no scenario in {where}", file=sys.stderr)
     if options.json:
         print_json(Summary(passed=False, tests=[]))
     return NOTHING_SELECTED

@@ -136,7 +136,8 @@ def _query(options: Namespace) -> Query:
 def _print_proposals(proposals: list[Proposal]) -> None:
     if proposals:
         print(table(proposals))
-    if distinct := dict.fromkeys(alert for proposal in proposals for alert in alerts(proposal)):
+    distinct = dict.fromkeys(alert for proposal in proposals for alert in alerts(proposal))
+    if distinct:
         print("", *distinct, sep="\n")
     sys.stdout.flush()
 

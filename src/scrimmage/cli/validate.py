@@ -52,6 +52,8 @@ def _print_valid(tests: list[Test]) -> None:
 
 
 def _located(problem: Problem) -> dict[str, object]:
+    said: dict[str, object] = {"message": problem.message, "fix": problem.fix}
     mark = problem.mark
-    place = {"file": mark.file, "line": mark.line + 1, "column": mark.column + 1} if mark else {}
-    return {**place, "message": problem.message, "fix": problem.fix}
+    if mark is None:
+        return said
+    return {"file": mark.file, "line": mark.line + 1, "column": mark.column + 1, **said}

@@ -72,7 +72,9 @@ def judge_runs(client: Client, folders: Iterable[RunFolder]) -> Judgement:
 def _label_run(client: Client, folder: RunFolder, reasons: Counter[str]) -> Labels:
     history = History.load(folder.path)
     claims, reviews = pair(history)
-    scenario = load_stored(folder) if (claims or reviews) and folder.scenario.exists() else None
+    scenario = None
+    if (claims or reviews) and folder.scenario.exists():
+        scenario = load_stored(folder)
     reasons.update(review.reason[:300] for review in reviews if review.rejects and review.reason)
     claim_labels = []
     for claim in claims:

@@ -35,7 +35,10 @@ def assemble(db: sqlite3.Connection, row: sqlite3.Row) -> Proposal:
         "SELECT other, kind, status FROM links JOIN proposals ON id = other WHERE proposal = ? ORDER BY number", (id,)
     ).fetchall()
     rivals = [link for link in links if link["kind"] == "conflict"]
+    details = dict(flag["details"])
     policies = msgspec.json.decode(row["policies"])
+    if policies:
+        details["suggested_policies"] = policies
     notes = db.execute("SELECT text FROM notes WHERE proposal = ? ORDER BY rowid", (id,))
     return {
         "proposal_id": id,
@@ -43,7 +46,7 @@ def assemble(db: sqlite3.Connection, row: sqlite3.Row) -> Proposal:
         "title": f"{KINDS[row['type']].label}: {name_of(flag)}",
         "description": summary_of(flag),
         "rationale": flag["context"]["rationale"],
-        "details": flag["details"] | ({"suggested_policies": policies} if policies else {}),
+        "details": details,
         "suggested_documentation": _documentation(flag, flags),
         "evidence": _evidence(rows, flags),
         "status": status,

@@ -88,4 +88,5 @@ def _prepare(db: sqlite3.Connection, path: Path) -> None:
         for statement in _SCHEMA.split(";"):  # One by one, since `executescript` would end the transaction.
             db.execute(statement)
     ours = db.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION
-    check_format(db.execute("PRAGMA user_version").fetchone()[0] if ours else None, SCHEMA_VERSION, path)
+    version = db.execute("PRAGMA user_version").fetchone()[0]
+    check_format(version if ours else None, SCHEMA_VERSION, path)

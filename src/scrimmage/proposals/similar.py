@@ -86,10 +86,11 @@ def _compare(db: sqlite3.Connection, type: str, vectors: dict[str, Any]) -> None
 
     stored = db.execute("SELECT id, subject, vector FROM proposals WHERE type = ? ORDER BY number", (type,)).fetchall()
     done = [row for row in stored if row["vector"]]
-    rows = done + [row for row in stored if not row["vector"] and row["id"] in vectors]
-    known = [numpy.frombuffer(row["vector"], "<f4") if row["vector"] else vectors[row["id"]] for row in rows]
-    matrix = numpy.array(known, "<f4")
-    for place, row in enumerate(rows[len(done) :], len(done)):
+    new = [row for row in stored if not row["vector"] and row["id"] in vectors]
+    rows = done + new
+    known = [numpy.frombuffer(row["vector"], "<f4") for row in done]
+    matrix = numpy.array(known + [vectors[row["id"]] for row in new], "<f4")
+    for place, row in enumerate(new, len(done)):
         cosines = matrix[:place] @ matrix[place]
         for other in numpy.argsort(-cosines, kind="stable")[:MOST_LINKS]:
             if cosines[other] >= THRESHOLD and rows[other]["subject"] != row["subject"]:

@@ -120,7 +120,9 @@ def _evidence(pieces: list[dict[str, Any]], viewer: str) -> Iterator[str]:
 
 
 def _some(names: list[str]) -> str:
-    return _text(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
+    if len(names) <= 10:
+        return _text(names)
+    return f"{_text(names[:10])} and {len(names) - 10} more"
 
 
 def _time(time: str) -> str:

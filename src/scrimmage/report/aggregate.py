@@ -91,10 +91,12 @@ def values(runs: Iterable[Run], figure: str) -> list[float]:
 def aggregate(runs: Sequence[Run], seed: int = 1) -> Report:
     whole = _figures(runs, seed)
     groups = by_test(runs)
-    tests = [
-        TestGroup(test_id=id, name=group[0].result.name, **(whole if len(groups) == 1 else _figures(group, seed)))
-        for id, group in groups.items()
-    ]
+    tests = []
+    for id, group in groups.items():
+        figures = whole
+        if len(groups) > 1:
+            figures = _figures(group, seed)
+        tests.append(TestGroup(test_id=id, name=group[0].result.name, **figures))
     errors = [
         ErrorRun(run.result.name, run.result.dir, next((failure.message for failure in run.result.failures), ""))
         for run in runs

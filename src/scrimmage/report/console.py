@@ -65,9 +65,7 @@ class Console:
         if not self._stream:
             return
         style = self.style
-        label = style(f"{test.status:<7}", STATUS_COLOURS[test.status], "bold")
-        if test.flaky:
-            label = style("FLAKY  ", "yellow", "bold")
+        label = style(f"{test.label:<7}", STATUS_COLOURS[test.label], "bold")
         self.line(f"{label} {one_line(test.name)}  {style(one_line(', '.join(_notes(test))), 'dim')}")
         if test.status == "PASS" and test.unexercised:
             self.detail(style(one_line(test.unexercised, 400), "dim"))
@@ -83,11 +81,11 @@ class Console:
         from scrimmage.report.failures import explain
 
         style = self.style
-        place = style(f"  {one_line(test.file)}:{test.line}", "dim") if test.file else ""
+        title = f"{style(test.status, STATUS_COLOURS[test.status], 'bold')} {style(one_line(test.name), 'bold')}"
+        if test.file:
+            title += style(f"  {one_line(test.file)}:{test.line}", "dim")
         self.line()
-        self.line(
-            f"{style(test.status, STATUS_COLOURS[test.status], 'bold')} {style(one_line(test.name), 'bold')}{place}"
-        )
+        self.line(title)
         for line in explain(test, Style(style.colour, style.width - 2)):
             self.line(f"  {line}")
 

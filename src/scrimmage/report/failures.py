@@ -56,7 +56,10 @@ def explain(test: TestReport, style: Style) -> list[str]:
 
 def headline(test: TestReport) -> str:
     """The first failure, on one line."""
-    return one_line(f"{test.failures[0].check}: {test.failures[0].message}", 500) if test.failures else test.status
+    if not test.failures:
+        return test.status
+    first = test.failures[0]
+    return one_line(f"{first.check}: {first.message}", 500)
 
 
 def _logs(test: TestReport, style: Style) -> Iterator[str]:

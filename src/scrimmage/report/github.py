@@ -11,6 +11,7 @@ from scrimmage.report.style import Style, elapsed
 from scrimmage.report.summary import Summary, TestReport
 from scrimmage.text.terminal import one_line, printable
 
+_GATE_LEVELS = {"fail": "error", "warn": "warning"}
 _MAX_SUMMARY_BYTES = 900_000
 """GitHub drops a step's summary whole once it passes 1 MiB."""
 
@@ -34,18 +35,19 @@ def annotations(summary: Summary) -> Iterator[str]:
         elif test.flaky:
             yield _command("warning", f"passed only on attempt {test.attempts}", **place, title=f"FLAKY {test.name}")
     for gate in summary.gates:
-        if gate.outcome != "pass":
-            yield _command("error" if gate.outcome == "fail" else "warning", gate.message, title=f"gate {gate.gate}")
+        if gate.outcome in _GATE_LEVELS:
+            yield _command(_GATE_LEVELS[gate.outcome], gate.message, title=f"gate {gate.gate}")
 
 
 def job_summary(summary: Summary) -> str:
     """Markdown. Whatever a user or a team wrote stands inside HTML blocks, where no Markdown is read."""
-    page = f"### Scrimmage {'passed' if summary.passed else 'failed'}\n\n<p>{_html(totals(summary, Style()))}</p>\n\n"
+    outcome = "passed" if summary.passed else "failed"
+    page = f"### Scrimmage {outcome}\n\n<p>{_html(totals(summary, Style()))}</p>\n\n"
     if summary.gates:
         page += _table(["Gate", "Outcome", ""], [[g.gate, g.outcome, g.message] for g in summary.gates])
     sections = [_details(test) for test in summary.tests if test.failed]
     rows = [
-        [test.name, "FLAKY" if test.flaky else test.status, test.skip_reason or elapsed(test.duration_ms)]
+        [test.name, test.label, test.skip_reason or elapsed(test.duration_ms)]
         for test in summary.tests
     ]
     sections.append(f"<details><summary>All tests</summary>\n{_table(['Test', 'Status', ''], rows)}</details>\n\n")

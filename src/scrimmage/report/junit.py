@@ -45,7 +45,8 @@ def _test_case(test: TestReport) -> Element:
         SubElement(case, "skipped", message=test.skip_reason or "")
     elif test.failed:
         kind = test.failures[0].check if test.failures else test.status
-        failure = SubElement(case, "error" if test.status == "ERROR" else "failure", message=headline(test), type=kind)
+        tag = "error" if test.status == "ERROR" else "failure"
+        failure = SubElement(case, tag, message=headline(test), type=kind)
         failure.text = "\n".join(explain(test, Style()))
     finals = set(test.final_runs)
     for run in test.runs:

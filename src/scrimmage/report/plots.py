@@ -83,8 +83,10 @@ def _false_stops(axes: Axes, report: Report, runs: Runs) -> str:
     axes.set(xlim=(0, 1), xlabel="claims that verify found false")
     axes.xaxis.set_major_formatter("{x:.0%}")
     axes.grid(axis="x")
-    left_out = f" The {len(shown)} worst of {len(shares)} tests." if len(shown) < len(shares) else ""
-    return f"{_cases(report.pooled['false_stop_rate'].of, 'claim')} Whiskers: 95% intervals.{left_out}"
+    note = f"{_cases(report.pooled['false_stop_rate'].of, 'claim')} Whiskers: 95% intervals."
+    if len(shown) < len(shares):
+        note += f" The {len(shown)} worst of {len(shares)} tests."
+    return note
 
 
 def _roc(axes: Axes, report: Report, runs: Runs) -> str:
@@ -192,7 +194,10 @@ def _tokens(axes: Axes, report: Report, runs: Runs) -> str:
     axes.yaxis.set_major_formatter("{x:.0%}")
     axes.grid()
     cases = f"{counted(len(tests), 'test')}, {counted(sum(test.runs for test in tests), 'run')}."
-    return f"{cases} Whiskers: 95% intervals.{'' if fitted else ' Too few tests for a trend line.'}"
+    note = f"{cases} Whiskers: 95% intervals."
+    if not fitted:
+        note += " Too few tests for a trend line."
+    return note
 
 
 def _rejections(axes: Axes, report: Report, runs: Runs) -> str:
@@ -217,12 +222,18 @@ def _whiskers(shares: list[Share]) -> list[list[float]]:
 
 
 def _cases(count: int, noun: str) -> str:
-    return f"{counted(count, noun)}." if count >= _ENOUGH else f"Only {counted(count, noun)}: read with care."
+    if count < _ENOUGH:
+        return f"Only {counted(count, noun)}: read with care."
+    return f"{counted(count, noun)}."
 
 
 def _label(name: str, most: int = 44) -> str:
     name = one_line(name).lstrip("_")  # A legend hides what starts with one.
-    return name if len(name) <= most else f"{name[: most // 3]}…{name[-(most - most // 3 - 1) :]}"
+    if len(name) <= most:
+        return name
+    head = most // 3
+    tail = most - head - 1
+    return f"{name[:head]}…{name[-tail:]}"
 
 
 _PLOTS: dict[str, tuple[str, Callable[[Axes, Report, Runs], str]]] = {

@@ -32,7 +32,9 @@ def load_runs(paths: Sequence[str]) -> list[Run]:
     """Every run in or under these paths, once. A suite among them may have had none, as a shard can."""
     folders: dict[str, RunFolder] = {}
     for path in paths:
-        top = Path(path).parent if os.path.isfile(path) and _is_ours(path) else Path(path)
+        top = Path(path)
+        if os.path.isfile(path) and _is_ours(path):
+            top = top.parent
         found = RunFolder.under(top)
         if not found and not any(top.rglob(SUMMARY_FILE)):
             raise UsageError(f"{path} holds no run: there is no history.jsonl in or under it")

@@ -180,7 +180,9 @@ def _figures(report: Report) -> Table:
         [name, str(of.n), *(shown(name, v) for v in (of.mean, of.median, of.deviation)), _range(name, of.interval)]
         for name, of in spreads.items()
     ]
-    notes = [f"An interval needs {FEWEST} runs."] if any(of.interval is None for of in spreads.values()) else []
+    notes = []
+    if any(of.interval is None for of in spreads.values()):
+        notes.append(f"An interval needs {FEWEST} runs.")
     return Table("Per run", ["metric", "runs", "mean", "median", "deviation", "95% interval"], rows, notes)
 
 

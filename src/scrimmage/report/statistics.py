@@ -49,7 +49,9 @@ def describe(values: Iterable[float], seed: int = 1) -> Spread:
     ordered = tuple(sorted(values))  # So that the interval does not depend on the order of the runs.
     n = len(ordered)
     mean = ordered[0] if ordered[0] == ordered[-1] else fsum(ordered) / n
-    deviation = sqrt(fsum((value - mean) ** 2 for value in ordered) / (n - 1)) if n > 1 else None
+    deviation = None
+    if n > 1:
+        deviation = sqrt(fsum((value - mean) ** 2 for value in ordered) / (n - 1))
     interval: Interval | None = None
     if n >= FEWEST and deviation is not None:
         if deviation and n <= _MOST:

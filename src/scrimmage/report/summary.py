@@ -75,6 +75,11 @@ class TestReport(Struct, frozen=True, kw_only=True):
         return self.status not in ("PASS", "SKIP")
 
     @property
+    def label(self) -> str:
+        """Its status as a person is shown it."""
+        return "FLAKY" if self.flaky else self.status
+
+    @property
     def final_runs(self) -> list[RunReport]:
         """The last attempt of each repeat."""
         return list({run.repeat: run for run in self.runs}.values())

@@ -30,7 +30,7 @@ def as_markdown(title: str, tables: Iterable[Table]) -> str:
 
 def as_csv(rows: Iterable[Sequence[object]]) -> str:
     out = io.StringIO()
-    csv.writer(out).writerows([_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(out).writerows(map(_inert, row) for row in rows)
     return out.getvalue()
 
 
@@ -59,7 +59,11 @@ def _escaped(text: str) -> str:
     return re.sub(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|^[#>]", r"\\\g<0>", text)
 
 
-def _inert(cell: str) -> str:
-    """Text that a spreadsheet does not run as a formula."""
-    cell = printable(cell)
-    return f"'{cell}" if cell.lstrip()[:1] in ("=", "+", "-", "@") or cell[:1] == "\t" else cell
+def _inert(cell: object) -> object:
+    """A cell that a spreadsheet does not run as a formula."""
+    if not isinstance(cell, str):
+        return cell
+    text = printable(cell)
+    if text.startswith("\t") or text.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{text}"
+    return text

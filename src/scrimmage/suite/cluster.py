@@ -49,9 +49,11 @@ class Cluster:
         self._client.close()  # The scheduler then cancels what is still going.
 
     def submit(self, job: Job) -> None:
-        if job.tmux or job.scenario.models.mode == "record":
-            what = "--tmux shows terminals" if job.tmux else "models: record writes its cassette"
-            raise UsageError(f"{what} on the machine that carries out the run, so run it without --on")
+        elsewhere = "on the machine that carries out the run, so run it without --on"
+        if job.tmux:
+            raise UsageError(f"--tmux shows terminals {elsewhere}")
+        if job.scenario.models.mode == "record":
+            raise UsageError(f"models: record writes its cassette {elsewhere}")
         self._queue.append(job)
         self._dispatch()
 

@@ -64,7 +64,8 @@ def _overall_rate(floor: float, tests: Sequence[TestReport], strict: bool) -> Ga
     """One failure counts once here, however many tests it blocks."""
     ran = [test for test in tests if test.status != "SKIP"]
     report = _rate("minimum_pass_rate", ran, "test", floor, _COMFORTABLE_RATE)
-    if blocked := [test for test in tests if test.blocked_by]:
+    blocked = [test for test in tests if test.blocked_by]
+    if blocked:
         due = _rate(report.gate, [*ran, *blocked], "test", floor)
         return _noting(report, _blocked(blocked), decisive=due.outcome == "fail", strict=strict)
     if not ran:
@@ -75,9 +76,11 @@ def _overall_rate(floor: float, tests: Sequence[TestReport], strict: bool) -> Ga
 def _group_rate(gate: str, tests: Sequence[TestReport], noun: str, floor: float, strict: bool) -> GateReport:
     """A test that a failure blocked has not passed."""
     report = _rate(gate, [test for test in tests if not _excused(test)], noun, floor)
-    if blocked := [test for test in tests if test.blocked_by]:
+    blocked = [test for test in tests if test.blocked_by]
+    if blocked:
         report = replace(report, message=f"{report.message}; {_blocked(blocked)}")
-    if excused := [test.test_id for test in tests if _excused(test)]:
+    excused = [test.test_id for test in tests if _excused(test)]
+    if excused:
         whole = _rate(gate, tests, noun, floor)
         return _noting(report, f"skipped: {listing(excused)}", decisive=whole.outcome == "fail", strict=strict)
     return report

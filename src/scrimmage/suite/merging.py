@@ -72,16 +72,19 @@ def _selection_problem(parts: list[Summary]) -> str | None:
         pair = f"{first.dir} and {part.dir}"
         if isinstance(first.exploration, dict) != isinstance(part.exploration, dict):
             return f"of {pair}, one is from `run` and one from `explore`"
-        if disputed := sorted(_selection(first) ^ _selection(part)):
+        disputed = sorted(_selection(first) ^ _selection(part))
+        if disputed:
             return f"{pair} come from different selections: only one of them includes {listing(disputed)}"
         if (first.quality_gates, first.strict) != (part.quality_gates, part.strict):
             return f"{pair} were run with different quality gates, or only one was strict"
     if isinstance(first.exploration, dict):  # Its shards split the orders, and each has every test.
         return None
     seen = Counter(test.test_id for part in parts for test in part.tests)
-    if doubled := [id for id, times in seen.items() if times > 1]:
+    doubled = [id for id, times in seen.items() if times > 1]
+    if doubled:
         return f"these shards were not split alike: more than one has {listing(doubled)}"
-    if left_out := sorted(_selection(first) - set(seen)):
+    left_out = sorted(_selection(first) - set(seen))
+    if left_out:
         return f"these shards were not split alike: none has {listing(left_out)}"
     return None
 
@@ -90,7 +93,8 @@ def _version_problem(parts: list[Summary]) -> str | None:
     """A summary need not tell its versions."""
     told = [(part.dir, part.versions) for part in parts if isinstance(part.versions, dict)]
     for (one, ours), (other, theirs) in pairwise(told):
-        if changed := [id for id, version in ours.items() if theirs.get(id) != version]:
+        changed = [id for id, version in ours.items() if theirs.get(id) != version]
+        if changed:
             return f"{one} and {other} had different versions of {listing(changed)}"
     return None
 

@@ -112,7 +112,11 @@ class Schedule:
 
     def start_early(self, index: int) -> None:
         """Starts this test, or else the first that it waits for, though what that one needs is not confirmed."""
-        while unrun := self._open.keys() & {self._index_of[id] for id in self._needs[index]}:
+        while True:
+            needed = {self._index_of[id] for id in self._needs[index]}
+            unrun = needed & self._open.keys()
+            if not unrun:
+                break
             index = min(unrun)
         self._needs[index].clear()
         heapq.heappush(self._ready, Attempt(index))

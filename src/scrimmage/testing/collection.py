@@ -91,7 +91,8 @@ class ScenarioTest(pytest.Item):
         runs = [self.config.invocation_params.dir / run.dir for run in report.runs]
         shared = self._siblings.settled_by(runs)
         failure = explain(report, Style(width=120)) if report.failed else []
-        if fatal := [f"  {CHECK}: {printable(unused.message)}" for unused in shared if unused.strict]:
+        fatal = [f"  {CHECK}: {printable(unused.message)}" for unused in shared if unused.strict]
+        if fatal:
             failure = [*failure, f"No case of {self.path.name} used this, and `strict` is on:", *fatal]
         remarks = report.warnings + list(dict.fromkeys(unused.message for unused in shared))
         if report.flaky:

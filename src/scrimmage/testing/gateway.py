@@ -27,7 +27,9 @@ def tool_call_reply(tool: str, args: Mapping[str, Any], then: str = "done") -> R
 
 def reply_sequence(*replies: str | Rules) -> Rules:
     """Each answers one user message, in turn. The last answers all that follow."""
-    rules = [rule for reply in replies for rule in (text_reply(reply) if isinstance(reply, str) else reply)]
+    rules = []
+    for reply in replies:
+        rules += text_reply(reply) if isinstance(reply, str) else reply
     return [{**rule, "times": 1} for rule in rules[:-1]] + rules[-1:]
 
 

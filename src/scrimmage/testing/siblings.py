@@ -59,7 +59,9 @@ class Siblings:
 
     def _read(self, name: str) -> list[Result]:
         note = self._note(name)
-        runs = msgspec.json.decode(note.read_bytes(), type=list[str]) if note.exists() else []
+        if not note.exists():
+            return []
+        runs = msgspec.json.decode(note.read_bytes(), type=list[str])
         return [result for result in map(_result_in, runs) if result]
 
 

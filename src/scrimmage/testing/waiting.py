@@ -34,7 +34,9 @@ def wait_for(condition: Callable[[], T], timeout: float = 5, interval: float = 0
 
 def _source(condition: Callable[[], object]) -> str:
     name = getattr(condition, "__name__", repr(condition))
+    if name != "<lambda>":
+        return name
     try:
-        return f"`{' '.join(inspect.getsource(condition).split())}`" if name == "<lambda>" else name
+        return f"`{' '.join(inspect.getsource(condition).split())}`"
     except OSError:
         return name

@@ -150,9 +150,11 @@ def _messages(entry: dict[str, Any]) -> Iterator[Message]:
     content = first(entry, "parts", "content", "contents")
     calls = [_call(_unwrapped(call)) for call in _items(entry.get("tool_calls"))]
     for part in _parts(content):
-        if use := _part_of_kind(part, ("tool_call", "tool_use"), ("function_call", "toolUse")):
+        use = _part_of_kind(part, ("tool_call", "tool_use"), ("function_call", "toolUse"))
+        result = _part_of_kind(part, ("tool_call_response", "tool_result"), ("function_response", "toolResult"))
+        if use:
             calls.append(_call(use))
-        elif result := _part_of_kind(part, ("tool_call_response", "tool_result"), ("function_response", "toolResult")):
+        elif result:
             id = text_at(result, "id", "tool_use_id", "toolUseId")
             yield Message("tool", text_at(result, "response", "result", "content"), call_id=id or None)
     role = str(entry.get("role")).lower()

@@ -161,7 +161,8 @@ class _Exporter:
 
 
 def _answer(reply: Json) -> Json:
-    return _message({**reply, "role": "assistant"}) | {"finish_reason": "tool_call" if reply.get("calls") else "stop"}
+    reason = "tool_call" if reply.get("calls") else "stop"
+    return _message({**reply, "role": "assistant"}) | {"finish_reason": reason}
 
 
 def _message(message: Json) -> Json:

@@ -37,7 +37,9 @@ def read_spans(raw: bytes) -> list[Span]:
         text = ""
         why = f"it is not Unicode text (byte {error.start} is 0x{raw[error.start]:02x}), nor OTLP protobuf"
     else:
-        why = f"it starts with {text[:16]!r}, so it is neither JSON nor OTLP protobuf" if text else "it is empty"
+        why = f"it starts with {text[:16]!r}, so it is neither JSON nor OTLP protobuf"
+        if not text:
+            why = "it is empty"
     if text.startswith(("{", "[")):
         try:
             return from_json(text)

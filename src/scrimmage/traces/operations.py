@@ -111,7 +111,8 @@ def _operation(span: Span) -> Operation:
 
 
 def _kind(attributes: dict[str, Any]) -> Kind:
-    if stated := first(attributes, "openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind"):
+    stated = first(attributes, "openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind")
+    if stated:
         return _KINDS.get(str(stated).lower(), "other")
     return "model" if first(attributes, *_MODEL) else "other"
 
@@ -124,8 +125,9 @@ def _name(raw: object) -> str:
 def _subject(name: str, ending: str) -> str:
     """From a span's name, such as `invoke_agent writer` or `agent_run [writer]`."""
     operation, _, rest = name.partition(" ")
-    named = rest.strip("[]") if operation in _KINDS or operation == "agent_run" else name
-    return named.removesuffix(ending)
+    if operation in _KINDS or operation == "agent_run":
+        name = rest.strip("[]")
+    return name.removesuffix(ending)
 
 
 def _usage(found: dict[str, Any]) -> Usage | None:

@@ -75,7 +75,9 @@ def fold(key: object) -> str:
 
 
 def _folded(raw: Any) -> dict[str, Any]:
-    return {fold(key): value for key, value in raw.items() if value is not None} if isinstance(raw, dict) else {}
+    if not isinstance(raw, dict):
+        return {}
+    return {fold(key): value for key, value in raw.items() if value is not None}
 
 
 def _list(raw: Any) -> list[Any]:
@@ -105,7 +107,7 @@ def _id(raw: Any, size: int) -> str | None:
     if re.fullmatch(r"[0-9a-fA-F]*", text):
         return text.lower().zfill(size * 2) if text.strip("0") else None
     try:
-        decoded = base64.b64decode(text, altchars=b"-_" if "-" in text or "_" in text else None, validate=True)
+        decoded = base64.b64decode(text.replace("-", "+").replace("_", "/"), validate=True)  # Either alphabet.
     except (binascii.Error, ValueError):
         return text
     if len(decoded) != size:

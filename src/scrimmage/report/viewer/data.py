@@ -50,7 +50,8 @@ def proposals_about(proposals: list[dict[str, Any]], runs: Collection[str]) -> l
     """Those with evidence in these runs. A page gets shared, so the flags of other runs stay out of it."""
     shown = []
     for proposal in proposals:
-        if here := [piece | {"dir": None} for piece in proposal["evidence"]["flags"] if piece["run"] in runs]:
+        here = [piece | {"dir": None} for piece in proposal["evidence"]["flags"] if piece["run"] in runs]
+        if here:
             totals = {key: proposal["evidence"][key] for key in ("total_flags", "total_runs", "severity_distribution")}
             shown.append(proposal | {"evidence": totals | {"flags": here}, "alerts": list(alerts(proposal))})
     return shown

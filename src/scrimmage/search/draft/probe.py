@@ -23,7 +23,9 @@ def answer(prompt: Prompt) -> dict[str, Any]:
             return {"call": tool.name, "args": example(tool.parameters)}
     word = _STOP_WORD.search(f"{prompt.system}\n{prompt.text}")
     text = word[0] if word else "OK"
-    return {"say": f"Final Answer: {text}" if "Final Answer:" in prompt.system else text}
+    if "Final Answer:" in prompt.system:
+        text = f"Final Answer: {text}"
+    return {"say": text}
 
 
 def _is_handoff(tool: Tool) -> bool:
