@@ -1,6 +1,5 @@
 """Finds the flags in stored runs."""
 
-from scrimmage.history.payloads.run import RunStarted
 import logging
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta

@@ -46,10 +46,7 @@ def job_summary(summary: Summary) -> str:
     if summary.gates:
         page += _table(["Gate", "Outcome", ""], [[g.gate, g.outcome, g.message] for g in summary.gates])
     sections = [_details(test) for test in summary.tests if test.failed]
-    rows = [
-        [test.name, test.label, test.skip_reason or elapsed(test.duration_ms)]
-        for test in summary.tests
-    ]
+    rows = [[test.name, test.label, test.skip_reason or elapsed(test.duration_ms)] for test in summary.tests]
     sections.append(f"<details><summary>All tests</summary>\n{_table(['Test', 'Status', ''], rows)}</details>\n\n")
     size = len(page.encode())
     for place, section in enumerate(sections):

@@ -6,7 +6,14 @@ from typing import TextIO
 from scrimmage.text.terminal import printable
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "magenta": 35, "cyan": 36}
-STATUS_COLOURS = {"PASS": "green", "FAIL": "red", "TIMEOUT": "red", "ERROR": "magenta", "SKIP": "yellow", "FLAKY": "yellow"}
+STATUS_COLOURS = {
+    "PASS": "green",
+    "FAIL": "red",
+    "TIMEOUT": "red",
+    "ERROR": "magenta",
+    "SKIP": "yellow",
+    "FLAKY": "yellow",
+}
 
 
 class Style:
