@@ -1,5 +1,3 @@
-import sys
+from scrimmage.cli import program
 
-from scrimmage.cli import main
-
-sys.exit(main())
+program()

@@ -5,6 +5,7 @@ for is imported, which keeps start-up short.
 """
 
 import argparse
+import atexit
 import gc
 import os
 import signal
@@ -42,6 +43,21 @@ COMMANDS = {
     "clean": "remove what a crash left behind",
     "schema": "print the JSON Schema of scenario files",
 }
+
+
+def program() -> None:
+    """The installed program. It ends without taking every module apart, which is a twentieth of a short run."""
+    code = None
+
+    @atexit.register  # The first to be registered is the last to run.
+    def leave() -> None:
+        if code is not None:
+            sys.stderr.flush()
+            sys.stdout.flush()
+            os._exit(code)
+
+    code = main()
+    sys.exit(code)
 
 
 def main(argv: list[str] | None = None) -> int:
