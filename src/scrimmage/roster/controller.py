@@ -28,10 +28,14 @@ class Controller:
         time_scale: float = 1,
     ) -> None:
         """`abort` ends the run, after the log has been told why."""
-        self._board, self._log, self._backend_for, self._abort = board, log, backend_for, abort
-        self._background, self._scale = background, time_scale
+        self._board = board
+        self._log = log
+        self._backend_for = backend_for
+        self._abort = abort
+        self._background = background
+        self._scale = time_scale
         self._backends: dict[str, Backend] = {}
-        self._lives: dict[str, asyncio.Task[None]] = {}
+        self._serving: dict[str, asyncio.Task[None]] = {}
         self._tasks: list[asyncio.Task[None]] = []
         self._mail: dict[str, asyncio.Event] = {}
         self._busy: set[str] = set()
@@ -63,7 +67,9 @@ class Controller:
     def stall(self) -> str | None:
         """What an idle team has left undone."""
         board = self._board
-        left = [board.work.left()] if board.tasks.unfinished else []
+        left = []
+        if board.tasks.unfinished:
+            left.append(board.work.left())
         if board.dispatch.goal and not len(board.tasks):
             left.append("the goal was not broken into tasks")
         if left and board.work.done:  # Only `enforce: false` allows this, so that a rule can judge it.
@@ -72,7 +78,9 @@ class Controller:
             if not board.members.doing(job) and any(task.state in states for task in board.tasks):
                 left.append(f"no agent on the team may call {job}")
         for name in self._lost:
-            left += [f"{name} never dealt with message {m.id}" for m in board.mail.inbox(name) if not m.notice][:1]
+            unread = [message for message in board.mail.inbox(name) if not message.notice]
+            if unread:
+                left.append(f"{name} never dealt with message {unread[0].id}")
         if not left:
             return None
         return ". ".join([f"every agent is idle, and work is left: {'; '.join(left)}", *self._lost.values()])
@@ -85,7 +93,8 @@ class Controller:
         await asyncio.gather(*(backend.stop() for backend in self._backends.values()))
 
     async def _boot(self, member: Member) -> None:
-        limit, began = START_SECONDS * self._scale, self._log.now()
+        limit = START_SECONDS * self._scale
+        began = self._log.now()
         backend = self._backends[member.name] = self._backend_for(member)
         try:
             async with asyncio.timeout(limit):
@@ -100,28 +109,31 @@ class Controller:
 
     def _launch(self, member: Member, booted: bool) -> None:
         self._mail[member.name] = asyncio.Event()
-        self._lives[member.name] = self._spawn(self._live(member, booted))
+        self._serving[member.name] = self._start_task(self._serve(member, booted))
         self._wake(member.name)
 
-    async def _live(self, member: Member, booted: bool) -> None:
-        name, mail = member.name, self._board.mail
+    async def _serve(self, member: Member, booted: bool) -> None:
+        name = member.name
+        mail = self._board.mail
         if not booted:
             await self._boot(member)
         if member.present:
             self._board.members.join(member)
-        self._spawn(self._mourn(member))
+        self._start_task(self._notice_death(member))
         while member.present:
-            if (message := mail.first(name)) is None:
+            message = mail.first(name)
+            if message is None:
                 self._mail[name].clear()
-                self._rest(name)
+                self._mark_idle(name)
                 await self._mail[name].wait()
             elif (message.moot and message.moot()) or await self._handle(member, message):
                 mail.acknowledge(name, message)
-        self._spawn(self._retire(name))
+        self._start_task(self._retire(name))
 
     async def _handle(self, member: Member, message: Message) -> bool:
         """Whether the agent finished a turn on it. If not, the message stays in its inbox, and the agent is gone."""
-        name, record = member.name, self._board.referee.record
+        name = member.name
+        record = self._board.referee.record
         for attempt in range(1, ATTEMPTS + 1):
             record("turn.started", name, message=message.id, attempt=attempt)
             try:
@@ -142,7 +154,7 @@ class Controller:
             await asyncio.sleep(PAUSE_SECONDS * attempt * self._scale)
         return False
 
-    async def _mourn(self, member: Member) -> None:
+    async def _notice_death(self, member: Member) -> None:
         await self._backends[member.name].died.wait()
         self._lose(member, f"{member.name} died")
 
@@ -163,16 +175,16 @@ class Controller:
         if not member.driven or self._stopped:
             return
         if member.present:
-            if name not in self._lives:
+            if name not in self._serving:
                 self._launch(member, booted=False)
         elif member.state == "gone" or self._board.referee.call[0] != name:  # One that leaves may finish its turn.
-            self._lives[name].cancel()
-            self._spawn(self._retire(name))
+            self._serving[name].cancel()
+            self._start_task(self._retire(name))
 
     async def _retire(self, name: str) -> None:
         if name in self._backends:
             await self._backends[name].stop()
-        self._rest(name)
+        self._mark_idle(name)
 
     def _wake(self, name: str) -> None:
         if name in self._mail and self._board.members[name].present:
@@ -180,11 +192,11 @@ class Controller:
             self._quiet.clear()
             self._mail[name].set()
 
-    def _rest(self, name: str) -> None:
+    def _mark_idle(self, name: str) -> None:
         self._busy.discard(name)
         if not self._busy:
             self._quiet.set()
 
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+    def _start_task(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
         self._tasks.append(self._background(work))
         return self._tasks[-1]

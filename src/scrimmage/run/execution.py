@@ -17,8 +17,7 @@ from scrimmage.run.secrets import find_private, find_secrets, with_private_value
 from scrimmage.run.team import ByHand
 from scrimmage.run.wiring import run_scenario
 from scrimmage.sandbox.clock import Clock
-from scrimmage.sandbox.relocation import Relocation
-from scrimmage.sandbox.scratch import Scratch, copy_folder
+from scrimmage.sandbox.scratch import Scratch
 from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.scenario.agents import Agent
 from scrimmage.spec import dump
@@ -105,6 +104,9 @@ def _profile(name: str, agent: Agent) -> dict[str, Any]:
 
 def _keep_workspaces(scratch: Scratch, log: Log) -> None:
     if scratch.workspaces.exists():
+        from scrimmage.sandbox.copying import copy_folder
+        from scrimmage.sandbox.relocation import Relocation
+
         try:
             copy_folder(Relocation(scratch.workspaces, log.folder.path / "workspaces"))
         except OSError as error:

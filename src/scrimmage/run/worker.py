@@ -1,6 +1,7 @@
 """A process that carries out one run at a time, and is the subreaper of all that the run starts."""
 
 import asyncio
+import gc
 import os
 import pickle
 import signal
@@ -50,6 +51,7 @@ def work(channel: socket.socket) -> None:
     The channel's end is the signal to stop. The kernel gives that signal for a parent that was killed outright too.
     """
     os.setsid()  # Out of the terminal's reach, and of a kill aimed at the command's process group.
+    gc.freeze()  # A collection would walk, and so copy, all the memory that is shared with the command.
     subreaper = become_subreaper()
     loop = uvloop.new_event_loop()
     stopping = False

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -40,7 +40,8 @@ def activity(alive: Callable[[], list["psutil.Process"]]) -> Activity:
 
 
 # By machine and system call: None for a call with no timeout, or else which argument holds it, and in which form.
-_MILLISECONDS, _POINTER = "milliseconds", "pointer"
+_MILLISECONDS = "milliseconds"
+_POINTER = "pointer"
 _WAITS: dict[str, dict[int, tuple[int, str] | None]] = {
     "x86_64": {
         # read, write, readv, pause, accept, recvfrom, recvmsg, wait4, fcntl, flock, sigsuspend, waitid, openat, accept4
@@ -76,7 +77,7 @@ class _Proc:
         self._tick = 1 / os.sysconf("SC_CLK_TCK")
 
     def look(self) -> dict[Thread, State]:
-        return {thread: state for thread in self._threads() if (state := self.state(thread))}
+        return _states(self._threads(), self.state)
 
     def state(self, thread: Thread) -> State | None:
         fields = _read(thread, "stat").rpartition(b")")[2].split(None, 13)
@@ -92,10 +93,14 @@ class _Proc:
             return None
         if not number.isdigit() or int(number) not in self._waits:
             return True
-        if (timeout := self._waits[int(number)]) is None:
+        timeout = self._waits[int(number)]
+        if timeout is None:
             return False
-        value = int(arguments[timeout[0]], 16)
-        return value != 0 if timeout[1] == _POINTER else value & 0xFFFFFFFF <= within * 1000
+        position, form = timeout
+        value = int(arguments[position], 16)
+        if form == _POINTER:
+            return value != 0
+        return value & 0xFFFFFFFF <= within * 1000
 
     def _threads(self) -> Iterator[Thread]:
         if not self._lists_children:
@@ -107,6 +112,12 @@ class _Proc:
                 pids += map(int, _read(thread, "children").split())
                 if pid != pids[0]:
                     yield thread
+
+
+def _states(threads: Iterable[Thread], state_of: Callable[[Thread], State | None]) -> dict[Thread, State]:
+    """Without those that have ended meanwhile."""
+    states = {thread: state_of(thread) for thread in threads}
+    return {thread: state for thread, state in states.items() if state}
 
 
 def _threads_of(pid: int) -> list[Thread]:
@@ -139,16 +150,18 @@ class Sampled:
 
     def look(self) -> dict[Thread, State]:
         self._processes = {(process.pid, process.pid): process for process in self._alive()}
-        return {thread: state for thread in self._processes if (state := self.state(thread))}
+        return _states(self._processes, self.state)
 
     def state(self, thread: Thread) -> State | None:
         import psutil
 
         with suppress(psutil.Error, KeyError):
-            now, cpu = time.monotonic(), sum(self._processes[thread].cpu_times()[:2])
+            now = time.monotonic()
+            cpu = sum(self._processes[thread].cpu_times()[:2])
             then, before = self._last.get(thread, (0.0, None))
             if before is None or now - then >= self.gap / 2:
-                self._last[thread] = now, State(before is None or cpu - before.cpu > (now - then) / 10, cpu)
+                running = before is None or cpu - before.cpu > (now - then) / 10
+                self._last[thread] = now, State(running, cpu)
             return self._last[thread][1]
         return None
 

@@ -1,7 +1,6 @@
 """Captures folders as they are at one moment, at a cost that depends on what has changed since the last time."""
 
 import os
-import time
 from collections.abc import Collection
 from contextlib import suppress
 from itertools import count
@@ -9,15 +8,23 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from scrimmage.sandbox.listing import File, Listing, Socket, copy_content, list_folder, stored_size, write_out
+from scrimmage.sandbox.copying import detach
+from scrimmage.sandbox.listing import (
+    File,
+    Listing,
+    Socket,
+    copy_content,
+    has_settled,
+    list_folder,
+    stored_size,
+    write_out,
+)
 from scrimmage.sandbox.relocation import Relocation
-from scrimmage.sandbox.scratch import detach, remove_folder
+from scrimmage.sandbox.scratch import remove_folder
 
 FILES_AT_ONCE = 500
 BYTES_AT_ONCE = 32 * 2**20
 """How much of what has changed is saved before `take` returns."""
-_CLOCK_TICK_NS = 50_000_000
-"""Two writes this close together may leave a file with the same time."""
 
 Version = tuple[int, ...]
 
@@ -36,7 +43,9 @@ class Captures:
         self, root: Path, folders: Collection[Path], store: Path, target: Path, sandboxed: bool = False
     ) -> None:
         """`folders` lie directly in `root`. A capture is written out at `target`."""
-        self._root, self._store, self._target = root, store, target
+        self._root = root
+        self._store = store
+        self._target = target
         self._sandboxed = sandboxed
         self._wanted = tuple(str(folder) for folder in folders)
         self._saved: dict[Version, str] = {}
@@ -56,7 +65,8 @@ class Captures:
         # A sandbox mounts the copy over the original, and what it hides must not be fetched for it.
         if not self._sandboxed:
             detach(listing, Relocation(self._root, self._target))
-        files, size = FILES_AT_ONCE, BYTES_AT_ONCE
+        files = FILES_AT_ONCE
+        size = BYTES_AT_ONCE
         for name, item in list(listing.items()):
             if not isinstance(item, File):
                 continue
@@ -82,7 +92,8 @@ class Captures:
 
     def write(self, capture: Capture) -> None:
         """Makes the copy anew, taking over the files of the previous one that are still right."""
-        target, listing = self._target, capture.listing
+        target = self._target
+        listing = capture.listing
         previous = target.with_name("previous")
         if target.exists():
             target.rename(previous)
@@ -103,8 +114,9 @@ class Captures:
             if isinstance(item, Socket):  # The live one, so that a service can still be reached.
                 with suppress(OSError):
                     os.link(item.path, target / name)
-            elif name in files and (version := _version_at(f"{target}/{name}")):
-                self._written[name] = files[name], version
+        for name, saved in files.items():
+            if version := _version_at(f"{target}/{name}"):
+                self._written[name] = saved, version
 
     def keep_only(self, capture: Capture) -> None:
         """Frees the space of older versions. No other capture may be in use."""
@@ -119,7 +131,7 @@ class Captures:
         file = capture.listing[name]
         assert isinstance(file, File)
         copy = f"{self._store}/{next(self._numbers)}"
-        settled = time.time_ns() - file.status.st_ctime_ns > _CLOCK_TICK_NS
+        settled = has_settled(file.status)
         self._stored.add(copy)
         capture.listing[name] = File(copy, file.status)
         try:

@@ -3,10 +3,12 @@
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+from msgspec import Struct
 
 
-class Stdio(NamedTuple):
+class Stdio(Struct, frozen=True):
     """The descriptors of one side of a process's pipes."""
 
     stdin: int | None

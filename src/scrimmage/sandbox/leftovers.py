@@ -15,7 +15,8 @@ def abandoned_folders() -> list[Path]:
     found = []
     for folder in sorted(Path(temporary_root()).glob(f"{PREFIX}*")):
         with suppress(OSError, ValueError):
-            status, worker = folder.lstat(), int(folder.name.removeprefix(PREFIX).partition("-")[0])
+            status = folder.lstat()
+            worker = int(folder.name.removeprefix(PREFIX).partition("-")[0])
             if status.st_uid == os.geteuid() and not folder.is_symlink() and not _was_alive(worker, status.st_ctime):
                 found.append(folder)
     return found

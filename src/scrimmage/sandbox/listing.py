@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import stat
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 _CHUNK = 64 * 1024
+_CLOCK_TICK_NS = 50_000_000
 
 
 class Folder(Struct, frozen=True):
@@ -109,6 +111,11 @@ def write_out(listing: Listing, target: Path, writable: bool = True) -> None:
         elif isinstance(item, Rewritten):
             Path(copy).write_bytes(item.content)
             os.chmod(copy, item.mode | added)
+
+
+def has_settled(status: os.stat_result) -> bool:
+    """Whether the next change will show in its time. Two changes within a tick of the clock may leave the same."""
+    return time.time_ns() - status.st_ctime_ns > _CLOCK_TICK_NS
 
 
 def stored_size(file: File) -> int:

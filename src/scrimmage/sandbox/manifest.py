@@ -42,12 +42,17 @@ def manifest_of(folder: Path, prefix: str = "") -> Manifest:
 
 def changes(before: Manifest, after: Manifest) -> dict[str, list[str]]:
     """Of files and links."""
-    old, new = ({name: e for name, e in manifest.items() if e.kind != "folder"} for manifest in (before, after))
+    old = _without_folders(before)
+    new = _without_folders(after)
     return {
         "added": sorted(new.keys() - old.keys()),
         "modified": sorted(name for name in old.keys() & new.keys() if old[name] != new[name]),
         "removed": sorted(old.keys() - new.keys()),
     }
+
+
+def _without_folders(manifest: Manifest) -> Manifest:
+    return {name: entry for name, entry in manifest.items() if entry.kind != "folder"}
 
 
 def put_back(folder: Path, now: Manifest, saved: Manifest, copy: Path) -> None:

@@ -18,14 +18,16 @@ State = dict[str, tuple[int, int] | None]
 class OutwardLinks:
     def __init__(self, targets: dict[str, str], unwatched: Collection[str]) -> None:
         """`targets` has each link by the real path that it leads to. `unwatched` are Scrimmage's own folders."""
-        self._targets, self._unwatched = targets, unwatched
+        self._targets = targets
+        self._unwatched = unwatched
         self._before = {target: self._state_of(target) for target in targets}
 
     def changes(self) -> list[tuple[str, str]]:
         """Each link behind which something has changed, with one such path."""
         found = []
         for target, link in self._targets.items():
-            before, after = self._before[target], self._state_of(target)
+            before = self._before[target]
+            after = self._state_of(target)
             changed = [path for path, _ in after.items() - before.items()] or list(before.keys() - after.keys())
             if changed:
                 found.append((link, min(changed)))

@@ -10,7 +10,8 @@ from scrimmage.sandbox.listing import Link, Listing
 class Relocation:
     def __init__(self, source: str | Path, target: str | Path, others: Mapping[Path, str] = {}) -> None:
         """`others` are the originals of the other workspaces, each with the way from this copy to its own."""
-        self.source, self.target = Path(os.path.realpath(source)), os.fspath(target)
+        self.source = Path(os.path.realpath(source))
+        self.target = os.fspath(target)
         self._names = {self.source: "."}
         self._others = {Path(os.path.realpath(folder)): way for folder, way in others.items()}
 
@@ -56,5 +57,8 @@ def redirect_links(listing: Listing, relocation: Relocation) -> None:
         if isinstance(item, Link):
             folder = os.path.dirname(name)
             leaves = os.path.normpath(os.path.join(folder, item.target)).startswith(("/", ".."))
-            if leaves and (inside := relocation.name_of(os.path.join(os.path.dirname(item.path), item.target))):
+            if not leaves:
+                continue
+            inside = relocation.name_of(os.path.join(os.path.dirname(item.path), item.target))
+            if inside:
                 listing[name] = Link(item.path, way_between(folder, inside))

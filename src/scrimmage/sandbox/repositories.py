@@ -18,7 +18,8 @@ _SETTING = re.compile(r'^([ \t]*(\w+)[ \t]*=[ \t]*)"?([^"\n]*?)"?[ \t]*$', re.MU
 
 class Repositories:
     def __init__(self, listing: Listing, relocation: Relocation) -> None:
-        self._listing, self._relocation = listing, relocation
+        self._listing = listing
+        self._relocation = relocation
         self._checked_out: set[str] = set()
         """The git folders of the original whose work tree is in the copy."""
         self._taken_in: set[str] = set()
@@ -39,7 +40,8 @@ class Repositories:
         if not os.path.lexists(f"{folder}/HEAD"):
             return
         common = _follow(f"{folder}/commondir") or folder
-        own, shared = self._name_of(folder), self._name_of(common)
+        own = self._name_of(folder)
+        shared = self._name_of(common)
         if own is None or shared is None:
             self._taken_in.add(name)
             self._take_in(name, folder, common)
@@ -120,7 +122,8 @@ class Repositories:
         folder = os.path.dirname(name)
 
         def moved(setting: re.Match[str]) -> str:
-            start, key, value = setting[1], setting[2].lower(), setting[3]
+            start, key, value = setting.groups()
+            key = key.lower()
             if key == "bare" and folder in self._taken_in:
                 return f"{start}false"
             if key == "worktree":
@@ -129,7 +132,8 @@ class Repositories:
                     return ""
                 way = way_between(folder, tree)
                 return setting[0] if way == value else start + _quoted(way)
-            if value.startswith("/") and (inside := self._relocation.name_of(value)):
+            inside = value.startswith("/") and self._relocation.name_of(value)
+            if inside:
                 return start + _quoted(os.path.normpath(f"{self._relocation.target}/{inside}"))
             return setting[0]
 

@@ -29,7 +29,8 @@ def owner(processes: Iterable[psutil.Process], port: int, server_port: int) -> p
 
 
 def _sockets(pid: int, port: int, server_port: int) -> set[str]:
-    local, remote = f":{port:04X}", f":{server_port:04X}"
+    local = f":{port:04X}"
+    remote = f":{server_port:04X}"
     found = set()
     for table in ("tcp", "tcp6"):
         with suppress(FileNotFoundError), open(f"/proc/{pid}/net/{table}") as lines:

@@ -4,7 +4,7 @@ import glob
 import json
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,10 @@ class FileSource:
         redact: Callable[[str], str] = str,
     ) -> None:
         """`unmet` is told, in place of `warn`, if there never was such a file."""
-        self._source, self._pattern, self._workspace, self._warn = source, pattern, workspace, warn
+        self._source = source
+        self._pattern = pattern
+        self._workspace = workspace
+        self._warn = warn
         self._unmet = unmet or warn
         self._redact = redact
         self._glob = Glob(pattern, workspace) if glob.has_magic(pattern) else None
@@ -62,10 +65,13 @@ class FileSource:
             tail.close()
 
     def _look(self) -> None:
-        for name in self._glob.names() if self._glob else [self._pattern]:
+        names = self._glob.names() if self._glob else [self._pattern]
+        for name in names:
+            path = os.path.join(self._workspace, name)
             with suppress(OSError):
-                status = os.stat(path := os.path.join(self._workspace, name))
-                if (identity := (status.st_dev, status.st_ino)) not in self._tails:
+                status = os.stat(path)
+                identity = status.st_dev, status.st_ino
+                if identity not in self._tails:
                     self._tails[identity] = name, Tail(path)
 
     def _events(self, name: str, tail: Tail, final: bool) -> Iterator[Timed]:
@@ -96,7 +102,8 @@ class FileSource:
                 self._complain(name, number, f"the line was skipped: {error}")
         if tail.unfinished.endswith("}"):  # Some teams write the line end before each record, not after.
             with suppress(ValueError):
-                records, tail.unfinished = list(parse_line(tail.unfinished)), ""
+                records = list(parse_line(tail.unfinished))
+                tail.unfinished = ""
                 yield from ((tail.number + 1, record) for record in records)
 
     def _complain(self, name: str, number: int, problem: str) -> None:
@@ -121,9 +128,16 @@ def parse_line(line: str, redact: Callable[[str], str] = str) -> Iterator[dict[s
         rest = rest[end:].lstrip(" \t,")
 
 
-def _depth(value: Any) -> int:
-    depth, level = 0, [value]
-    while level := [item for item in level if isinstance(item, dict | list)]:
+def _depth(record: dict[str, Any]) -> int:
+    """Level by level, since recursion is what a deep record would break."""
+    depth = 0
+    level: list[Any] = [record]
+    while level:
         depth += 1
-        level = [child for item in level for child in (item.values() if isinstance(item, dict) else item)]
+        children = [child for container in level for child in _children(container)]
+        level = [child for child in children if isinstance(child, dict | list)]
     return depth
+
+
+def _children(container: dict[str, Any] | list[Any]) -> Iterable[Any]:
+    return container.values() if isinstance(container, dict) else container

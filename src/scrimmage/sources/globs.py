@@ -3,12 +3,10 @@
 import fnmatch
 import glob
 import os
-import time
 from contextlib import suppress
 from pathlib import Path
 
-_CLOCK_TICK_NS = 50_000_000
-"""Two changes this close together may leave a folder with the same time."""
+from scrimmage.sandbox.listing import has_settled
 
 
 class Glob:
@@ -19,15 +17,15 @@ class Glob:
         self._parts = [part for part in pattern.split("/") if part]
         if self._parts[-1:] == ["**"]:
             self._parts.append("*")
-        self._places: dict[str, set[int]] = {"/" if pattern.startswith("/") else "": {0}}
-        """Each folder on the way, with the places in the pattern that apply to what it holds."""
+        self._positions: dict[str, set[int]] = {"/" if pattern.startswith("/") else "": {0}}
+        """Each folder on the way, with the positions in the pattern that apply to what it holds."""
         self._versions: dict[str, tuple[int, int]] = {}
         self._links: dict[str, str] = {}
         self._found: set[str] = set()
 
     def names(self) -> list[str]:
         """What matches now, in order."""
-        folders = list(self._places)
+        folders = list(self._positions)
         while folders:
             folder = folders.pop()
             if self._has_changed(folder):
@@ -46,27 +44,27 @@ class Glob:
         version = status.st_ino, status.st_ctime_ns
         if self._versions.get(folder) == version:
             return False
-        if time.time_ns() - status.st_ctime_ns > _CLOCK_TICK_NS:
+        if has_settled(status):
             self._versions[folder] = version
         return True
 
     def _read(self, folder: str) -> list[str]:
         """Notes the matches in a folder, and returns the folders in it that are yet to be read."""
         onward: list[tuple[str, int]] = []
-        for place in self._places[folder]:
-            while self._parts[place] == "**":
-                onward += [(name, place) for name in self._below(folder)]
-                place += 1
-            names = self._matching(folder, self._parts[place])
-            if place == len(self._parts) - 1:
+        for position in self._positions[folder]:
+            while self._parts[position] == "**":
+                onward += [(name, position) for name in self._below(folder)]
+                position += 1
+            names = self._matching(folder, self._parts[position])
+            if position == len(self._parts) - 1:
                 self._found.update(names)
             else:
-                onward += [(name, place + 1) for name in names]
+                onward += [(name, position + 1) for name in names]
         unread = []
-        for name, place in onward:
-            places = self._places.setdefault(name, set())
-            if place not in places:
-                places.add(place)
+        for name, position in onward:
+            positions = self._positions.setdefault(name, set())
+            if position not in positions:
+                positions.add(position)
                 self._versions.pop(name, None)
                 unread.append(name)
         return unread

@@ -38,15 +38,19 @@ def to_events(source: EventSource, record: Mapping[str, Any]) -> list[Report]:
     written = str(name).strip()
     name = plain(written).strip()
     types = source.rename.get(written, lookup(source.rename, name))
-    renamed: str | None = written if written in source.rename else name
-    if types is None:
-        renamed = None
-        types = [name.lower() if name.lower().startswith(_FAMILIES) else name]
+    renamed = None
+    if types is not None:
+        renamed = written if written in source.rename else name
+    elif name.lower().startswith(_FAMILIES):
+        types = [name.lower()]
+    else:
+        types = [name]
     # Fields may lie in an envelope, as they do in Scrimmage's own history.
     inner = record["data"] if isinstance(record.get("data"), dict) else {}
     found = reports(source, types, inner | {key: value for key, value in record.items() if key != source.type})
-    for report in found if inner else ():
-        report.data.pop("data", None)
+    if inner:
+        for report in found:
+            report.data.pop("data", None)
     return [replace(report, renamed=renamed) for report in found]
 
 
@@ -55,8 +59,9 @@ def reports(source: EventSource, types: list[str], record: Mapping[str, Any], ag
     data = {key: value for key, value in record.items() if key not in ("agent", "task")}
     for ours, theirs in ({"agent": "agent", "task": "task"} | source.fields).items():
         data[ours] = lookup(record, theirs)
-    named, task = _name(data.pop("agent")), _name(data.pop("task"))
-    return [Report(f"team.{type}" if is_reserved(type) else type, named or agent, task, data) for type in types]
+    agent = _name(data.pop("agent")) or agent
+    task = _name(data.pop("task"))
+    return [Report(f"team.{type}" if is_reserved(type) else type, agent, task, data) for type in types]
 
 
 def lookup(record: Any, path: str) -> Any:
@@ -73,4 +78,6 @@ def lookup(record: Any, path: str) -> Any:
 
 
 def _name(value: Any) -> str | None:
-    return str(value).strip() or None if isinstance(value, str | int | float) else None
+    if not isinstance(value, str | int | float):
+        return None
+    return str(value).strip() or None

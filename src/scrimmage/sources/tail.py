@@ -23,7 +23,9 @@ class Tail:
         self._rewind()
 
     def _rewind(self) -> None:
-        self._offset, self._seen, self._after_return = 0, b"", False
+        self._offset = 0
+        self._seen = b""
+        self._after_return = False
         self._decoder: codecs.IncrementalDecoder | None = None
         self.unfinished = ""
         """The start of a line whose end has not been written."""
@@ -34,15 +36,18 @@ class Tail:
         size = os.fstat(self._descriptor).st_size  # Stop there, so that a busy writer cannot keep us here.
         if os.pread(self._descriptor, len(self._seen), self._offset - len(self._seen)) != self._seen:
             self._rewind()  # It was emptied or written anew.
-        while self._offset < size and size > 1:  # One byte is too few to tell the encoding.
+        while self._offset < size and (size >= 4 or final):  # Fewer bytes cannot tell the encoding.
             chunk = os.pread(self._descriptor, min(_CHUNK_BYTES, size - self._offset), self._offset)
             if not chunk:
                 break
-            self._decoder = self._decoder or codecs.getincrementaldecoder(detect_encoding(chunk))("replace")
+            self._decoder = self._decoder or codecs.getincrementaldecoder(_encoding_of(chunk))("replace")
             self._offset += len(chunk)
             self._seen = (self._seen + chunk)[-_FINGERPRINT_BYTES:]
             text = self._decoder.decode(chunk)
-            text, self._after_return = text.removeprefix("\n" if self._after_return else ""), text.endswith("\r")
+            ends_in_return = text.endswith("\r")
+            if self._after_return:
+                text = text.removeprefix("\n")
+            self._after_return = ends_in_return
             *ends, rest = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
             for end in ends:
                 yield self._finish(end)
@@ -55,7 +60,13 @@ class Tail:
         os.close(self._descriptor)
 
     def _finish(self, end: str) -> tuple[int, str | None]:
-        line, self.unfinished = self.unfinished + end, ""
+        line = self.unfinished + end
+        self.unfinished = ""
         self.number += 1
         # Some programs write a byte order mark each time they append.
         return self.number, line.lstrip("\ufeff") if len(line) <= MAX_LINE_CHARACTERS else None
+
+
+def _encoding_of(start: bytes) -> str:
+    """A file that was emptied under its writer begins with a hole, and those zeros say nothing of its text."""
+    return "utf-8" if start.startswith(bytes(4)) else detect_encoding(start)

@@ -1,4 +1,7 @@
-"""Gives a run its copies of the workspaces, and warns of what still leads outside them."""
+"""Gives a run its copies of the workspaces, and warns of what still leads outside them.
+
+Many scenarios name no folder to copy, so what copying takes is imported with the first.
+"""
 
 import os
 from collections.abc import Mapping
@@ -6,10 +9,7 @@ from pathlib import Path
 
 from scrimmage.errors import InternalError, reason
 from scrimmage.history import Log
-from scrimmage.sandbox.listing import Link
-from scrimmage.sandbox.outward_links import OutwardLinks
-from scrimmage.sandbox.relocation import Relocation
-from scrimmage.sandbox.scratch import Scratch, copy_folder, temporary_root
+from scrimmage.sandbox.scratch import Scratch, temporary_root
 from scrimmage.scenario.model import Scenario
 from scrimmage.stack.workspaces import Folders
 
@@ -40,19 +40,31 @@ class Copies:
                     copy.mkdir()
         except OSError as error:
             raise InternalError(f"cannot prepare the workspace in {scratch.root}: {reason(error)}") from None
-        unwatched = {os.path.realpath(stored_runs), temporary_root(), str(scratch.root)}
-        self._outward = OutwardLinks(self._links, unwatched)
+        self._outward = None
+        if self._links:
+            from scrimmage.sandbox.outward_links import OutwardLinks
+
+            unwatched = {os.path.realpath(stored_runs), temporary_root(), str(scratch.root)}
+            self._outward = OutwardLinks(self._links, unwatched)
 
     def redirected_variables(self, env: Mapping[str, str]) -> dict[str, str]:
         """An activated virtual environment that lies in a workspace gives way to its copy."""
+        if not self.originals:
+            return {}
         names = {"PATH", "VIRTUAL_ENV"} & env.keys()
         return {name: os.pathsep.join(map(self._redirected, env[name].split(os.pathsep))) for name in names}
 
     def warn_of_changes_outside(self, log: Log) -> None:
+        if self._outward is None:
+            return
         for link, path in self._outward.changes():
             log.warn(f"{path} changed during the run, and the link {link} leads there, out of the copy")
 
     def _copy(self, source: str | Path, copy: Path, respect_gitignore: bool) -> None:
+        from scrimmage.sandbox.copying import copy_folder
+        from scrimmage.sandbox.listing import Link
+        from scrimmage.sandbox.relocation import Relocation
+
         if self._sandboxed:  # The sandbox hides the other copies, and lets nothing be written outside.
             copy_folder(Relocation(source, copy), self._stored_runs, respect_gitignore)
             return
@@ -63,6 +75,8 @@ class Copies:
                 self._links.setdefault(os.path.realpath(item.target), name)
 
     def _redirected(self, folder: str) -> str:
+        from scrimmage.sandbox.relocation import Relocation
+
         for copy, original in self.originals.items():
             inside = os.path.isabs(folder) and Relocation(original, copy).name_of(folder)
             if inside and (copy / inside.removesuffix("/bin") / "pyvenv.cfg").exists():

@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from scrimmage.errors import UsageError
 from scrimmage.history.secrets import MIN_LENGTH
 from scrimmage.run.job import Job
+from scrimmage.sandbox.copying import detach
 from scrimmage.sandbox.gitignore import Ignored
 from scrimmage.sandbox.listing import File, Folder, Item, Link, Listing, Rewritten, item_at, list_folder
 from scrimmage.sandbox.relocation import Relocation
-from scrimmage.sandbox.scratch import detach
 from scrimmage.spec import dump
 from scrimmage.text.encoding import encode
 

@@ -10,7 +10,8 @@ from scrimmage.history.folder import RunFolder
 from scrimmage.text.encoding import encode
 
 VERSION = 2
-WIDTH, HEIGHT = 120, 40
+WIDTH = 120
+HEIGHT = 40
 
 
 def cast_file(run: RunFolder, agent: str) -> Path:

@@ -93,13 +93,20 @@ class ShellScript:
         return [found for found in failures if (found.watched.hidden_by, found.exit_code) != ("|", _BROKEN_PIPE)]
 
     def _noting_failures(self, command: Command) -> Command:
-        arguments = _plain_words(command) if isinstance(command, str) else list(command)
+        if isinstance(command, list):
+            return self._in_arguments(command) or command
+        if arguments := self._in_arguments(_plain_words(command)):
+            return shlex.join(arguments)
+        return self._with_notes(command, "sh", command)
+
+    def _in_arguments(self, arguments: list[str]) -> list[str] | None:
+        """None unless they give a script to a shell."""
         found = find_script(arguments)
         if found is None:
-            return self._with_notes(command, "sh", command) if isinstance(command, str) else command
+            return None
         shell, index = found
-        arguments[index] = self._with_notes(arguments[index], shell, " ".join(arguments))
-        return shlex.join(arguments) if isinstance(command, str) else arguments
+        script = self._with_notes(arguments[index], shell, " ".join(arguments))
+        return [*arguments[:index], script, *arguments[index + 1 :]]
 
     def _with_notes(self, script: str, shell: str, whole_command: str) -> str:
         self._script = script

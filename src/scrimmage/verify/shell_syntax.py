@@ -31,7 +31,8 @@ class Statement(Struct, frozen=True):
 
 def find_script(arguments: list[str]) -> tuple[str, int] | None:
     """The shell and the index of its script, in the likes of `env bash -o pipefail -lc SCRIPT`."""
-    shell, takes_script = "", False
+    shell = ""
+    takes_script = False
     for index, argument in enumerate(arguments):
         if not shell:
             if Path(argument).name in _SHELLS:

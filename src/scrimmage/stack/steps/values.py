@@ -56,5 +56,7 @@ def kept_from(step: Step, reply: str, log: Log) -> dict[str, str]:
         if why := TextMatcher(json_path=path).mismatch(reply):
             raise StepFailed(f"{name} cannot be kept, since the reply {why}; it was: {actual}")
         document = json.loads(reply)
-        kept[name] = json_text(jsonpath.findall(path, reply if isinstance(document, str) else document)[0])
+        if isinstance(document, str):  # jsonpath takes any text for JSON that is yet to be parsed.
+            document = reply
+        kept[name] = json_text(jsonpath.findall(path, document)[0])
     return kept
