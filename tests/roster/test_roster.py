@@ -7,8 +7,8 @@ import subprocess
 import httpx
 import pytest
 
-from scrimmage.history import History
-from tests.support import EXAMPLES, Project
+from scrimmage.history import History, RunFolder
+from tests.support import EXAMPLES, Project, wait_until
 
 CASES = r"""
 timeout: 5m
@@ -69,20 +69,6 @@ cases:
   beside a program:
     agents: {boss: {role: planner}}
     run: [python, -c, "import os, urllib.request as u; u.urlopen(u.Request(os.environ['SCRIMMAGE_BOARD'] + '/tools/create_task', b'{\"task_id\": \"late\"}', {'Authorization': 'Bearer ' + os.environ['SCRIMMAGE_TOKEN_BOSS']}))"]
-  beside a service:
-    agents: {critic: {role: reviewer}}
-    tasks: {a: {}}
-    services:
-      critic:
-        run: |
-          python -c "
-          import os, time, urllib.request as u
-          token = {'Authorization': 'Bearer ' + os.environ['SCRIMMAGE_TOKEN_CRITIC']}
-          call = lambda tool, args: u.urlopen(u.Request(os.environ['SCRIMMAGE_BOARD'] + '/tools/' + tool, args, token))
-          while b'submitted' not in call('list_tasks', b'{}').read(): time.sleep(0.1)
-          time.sleep(0.5)
-          call('review_task', b'{\"task_id\": \"a\", \"verdict\": \"approve\"}')
-          time.sleep(600)"
   a stall is not assumed under violates:
     tasks: {a: {}}
     script: {builder: I would rather not.}
@@ -171,7 +157,7 @@ def test_a_stall_names_the_task_and_its_holder(ladder):
 @pytest.mark.parametrize(
     "case",
     [
-        *("goal with no planner", "odd names", "beside a program", "beside a service", "its own token only"),
+        *("goal with no planner", "odd names", "beside a program", "its own token only"),
         *("one rework is no loop", "a stall is not assumed under violates"),
     ],
 )
@@ -231,6 +217,34 @@ def test_mistakes_in_a_team_are_found_before_it_runs(project):
     outcome = project.run(text)
     assert outcome.code == 2
     assert [message for message in teams if message not in outcome.stderr + outcome.stdout] == []
+
+
+def test_an_idle_roster_waits_for_a_teammate_in_a_service(project):
+    scenario = r"""
+        agents: {builder: {backend: builtin}, critic: {role: reviewer}}
+        tasks: {a: {}}
+        services:
+          critic: |
+            python -c "
+            import os, time, urllib.request as u
+            token = {'Authorization': 'Bearer ' + os.environ['SCRIMMAGE_TOKEN_CRITIC']}
+            call = lambda tool, args: u.urlopen(u.Request(os.environ['SCRIMMAGE_BOARD'] + '/tools/' + tool, args, token))
+            call('list_tasks', b'{}')
+            while not os.path.exists(os.environ['SCENARIO_DIR'] + '/go'): time.sleep(0.02)
+            call('review_task', b'{\"task_id\": \"a\", \"verdict\": \"approve\"}')
+            time.sleep(600)"
+        rules: [tasks_completed, messages_delivered]
+    """  # noqa: E501
+
+    def builder_is_idle():
+        runs = RunFolder.under(project.path)
+        return runs and any(event.agent == "builder" for event in History.load(runs[0].path).of("message.read"))
+
+    command = project.start("run", project.write("team.yaml", scenario), "--out", "out")
+    wait_until(builder_is_idle)
+    project.write("go", "")
+    outcome = project.finish(command)
+    assert outcome.code == 0, outcome
 
 
 @pytest.mark.parametrize(("file", "reply"), [(["team.yaml"], "hello"), ([], "OK")])

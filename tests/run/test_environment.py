@@ -28,10 +28,28 @@ def test_the_team_gets_a_fresh_environment_and_a_copy_of_the_workspace(project):
     assert (outcome.dir() / "workspace/given.txt").read_text() == "changed\n"
 
 
+def test_env_can_mention_what_the_run_assigns_and_cannot_change_it(project):
+    outcome = project.run("""
+        workspaces: {other: null}
+        services: {db: sleep 600}
+        board: {}
+        env: {ALL: "${DB_PORT} ${WORKSPACE_OTHER} ${SCRIMMAGE_TOKEN} ${OTEL_EXPORTER_OTLP_ENDPOINT}", WORKSPACE_OTHER: x}
+        setup: ['test "$ALL" = "$DB_PORT $WORKSPACE_OTHER $SCRIMMAGE_TOKEN $SCRIMMAGE_URL"']
+        run: test -d "$WORKSPACE_OTHER"
+        expected: {}
+    """)  # noqa: E501
+    assert outcome.code == 0, outcome
+
+
 def test_a_secret_that_is_printed_in_pieces_is_still_redacted(project):
     outcome = project.run(
         """
-        run: printf sk-planted; sleep 0.1; printf -- '-0123456789 and sk-pl'
+        run: |
+          python -c "
+          import fcntl, os, termios
+          os.write(1, b'sk-planted')
+          while any(fcntl.ioctl(1, termios.FIONREAD, bytes(4))): pass  # Until that piece has been read.
+          os.write(1, b'-0123456789 and sk-pl')"
         pass_env: MY_TOKEN
         expected: {violates: no_secrets}
         """,

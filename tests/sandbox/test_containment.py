@@ -35,9 +35,14 @@ def started(project):
     return [psutil.Process(int(pid)) for pid in file.read_text().split()]
 
 
-def survivors(project):
+def noted_pids(project):
     file = project.path / "pids"
-    pids = [int(pid) for pid in file.read_text().split()] if file.exists() else []
+    return [int(pid) for pid in file.read_text().split()] if file.exists() else []
+
+
+def survivors(project, of=3):
+    pids = noted_pids(project)
+    assert len(pids) == of, "the team's children never started"
     return [p for p in psutil.process_iter() if p.pid in pids and is_alive(p) and p.name() == "sleep"]
 
 
@@ -49,7 +54,11 @@ def test_a_team_that_leaves_processes_fails_and_they_are_ended(project):
 
 
 def test_a_timeout_ends_everything_and_blames_no_leak(project):
-    outcome = project.run(escapers(project, "sleep 600", timeout="1s"))
+    for seconds in (1, 4, 16, 64):  # Until the timeout comes after the children, however busy the machine is.
+        (project.path / "pids").unlink(missing_ok=True)
+        outcome = project.run(escapers(project, "sleep 600", timeout=seconds))
+        if len(noted_pids(project)) == 3:
+            break
     assert (outcome.code, outcome.test["status"], outcome.test["checks"]["no_leaks"]) == (1, "TIMEOUT", "pass")
     assert (survivors(project), list(project.tmp.iterdir())) == ([], [])
 
@@ -88,7 +97,7 @@ def test_hundreds_of_children_and_a_flood_of_output(project):
           floods: {run: head -c 200000000 /dev/zero}
     """)
     assert len(outcome.history("forks").of("process.leaked")) == 300
-    assert survivors(project) == []
+    assert survivors(project, of=300) == []
     assert outcome.tests["floods"]["status"] == "PASS"
     assert outcome.tests["floods"]["warnings"] == ["only the first 64 MiB of main's stdout are kept"]
     assert (outcome.dir("floods") / "main.stdout.log").stat().st_size == 64 * 2**20
@@ -138,4 +147,4 @@ def test_without_a_subreaper_orphans_are_found_by_session_or_home(project):
     )
     done = subprocess.run([sys.executable, "-c", as_on_macos], cwd=project.path, env=project.env, capture_output=True)
     assert done.returncode == 1 and b"no_leaks" in done.stdout, done
-    assert survivors(project) == []
+    assert survivors(project, of=2) == []

@@ -40,7 +40,7 @@ class Followed:
         LINES.replace('"type"', '"Type"').replace("task.started", "Task.Started").encode(),
     ],
 )
-@pytest.mark.parametrize("step", [1, 7, 1000])
+@pytest.mark.parametrize("step", [1, 3, 7, 1000])
 def test_a_log_as_people_save_it_in_pieces_of_any_size(tmp_path, saved, step):
     log = Followed(tmp_path)
     reports = [report for at in range(0, len(saved), step) for report in log.append(saved[at : at + step])]
@@ -59,6 +59,22 @@ def test_a_malformed_line_is_reported_and_loses_no_other(tmp_path):
     assert [report.type for report in reports] == ["good"] * 4
     assert [warning.split(":")[1] for warning in log.warnings] == ["1", "3", "5", "7"]
     assert 'it has no field "type"' in log.warnings[2]
+
+
+def test_a_log_that_was_emptied_under_its_writer_is_read_on(tmp_path):
+    reports = Followed(tmp_path).append(bytes(100) + b'{"type": "cut"}\n{"type": "good"}\n')
+    assert [report.type for report in reports] == ["good"]
+
+
+def test_a_log_in_a_further_workspace(project):
+    outcome = project.run("""
+        workspaces: {other: null}
+        run: |
+          echo '{"type": "note"}' > "$WORKSPACE_OTHER/log.jsonl"
+        events: [{file: "${WORKSPACE_OTHER}/log.jsonl"}]
+        expected: {events: [{type: note}]}
+    """)
+    assert outcome.code == 0, outcome
 
 
 def test_a_flood_of_bad_lines_is_counted_not_listed(tmp_path):

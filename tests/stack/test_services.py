@@ -99,15 +99,12 @@ def test_services_start_in_order_and_stop_in_reverse(outcome):
 
 @pytest.mark.parametrize("name", ["setup fails", "teardown fails", "timeout"])
 def test_teardown_always_runs(outcome, name):
-    history = outcome.history(name)
-    # On a very busy machine the timeout may come before anything has been set up.
-    assert history.output("teardown") == "tidied\n" or not history.of("process.started")
+    assert outcome.history(name).output("teardown") == "tidied\n"
 
 
 def test_a_timeout_names_the_service_that_was_not_ready(outcome):
     warnings = "".join(outcome.tests["timeout while starting"]["warnings"])
-    started = outcome.history("timeout while starting").of("process.started")
-    assert "the service s was not ready when time ran out" in warnings or not started
+    assert "the service s was not ready when time ran out" in warnings
 
 
 def test_a_failure_before_the_team_starts_is_a_setup_failure(outcome):

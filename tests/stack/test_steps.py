@@ -111,12 +111,15 @@ def test_step(outcome, name):
     check_case(outcome, name, CASES[name])
 
 
-def test_a_turn_is_logged_with_request_reply_and_time(outcome):
+def test_a_step_is_logged_with_request_reply_and_time(outcome):
     history = outcome.history("http")
     started, finished = history.of("step.started")[1], history.of("step.finished")[1]
     assert started.data["request"]["json"] == {"id": "a&b (c"}
     assert json.loads(finished.data["reply"])["method"] == "POST"
-    assert finished.data["duration_ms"] >= 0 and finished.data["step"] == "steps 2"
+    assert finished.data["step"] == "steps 2"
+    assert 0 < finished.data["duration_ms"] <= (finished.t - started.t) * 1000 + 0.1
+    [slept] = outcome.history("slow step").of("step.finished")
+    assert slept.data["duration_ms"] >= 19  # The loop's timers are exact only to a millisecond.
 
 
 def test_a_failed_step_ends_the_run(outcome):
@@ -162,3 +165,14 @@ def test_mistakes_in_steps_are_reported_together(project):
     assert outcome.code == 2
     for part in ("both run and http", "is not a URL", 'no signal is called "BOOM"', "no service is", "for ever"):
         assert part in outcome.stderr
+
+
+def test_an_expect_names_the_check_that_fails_on_the_real_text(project):
+    scenario = """
+        pass_env: [DB_PASSWORD]
+        services: {db: {run: echo "$DB_PASSWORD"; echo up; sleep 600, ready: up}}
+        steps: [{expect: {logs: {db: {regex: "^hunter2-[a-z]+"}}, state: {files: [{path: absent.txt}]}}}]
+        rules: [no_leaks]
+    """
+    outcome = project.run(scenario, env={"DB_PASSWORD": "hunter2-correcthorse"})
+    assert outcome.broken == {"steps": "steps 1 (expect): absent.txt does not exist"}
