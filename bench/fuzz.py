@@ -38,6 +38,7 @@ from scrimmage.errors import UsageError
 from scrimmage.history import History, Log, RunFolder
 from scrimmage.metrics import measure
 from scrimmage.models.gateway import Gateway
+from scrimmage.models.script.source import Scripted
 from scrimmage.scenario.load import load
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.script import Script
@@ -57,7 +58,7 @@ loop = asyncio.new_event_loop()
 
 
 def wire(data, folder, log):
-    gateway = Gateway(log, SCRIPT, folder=folder)
+    gateway = Gateway(log, Scripted(SCRIPT, folder))
     for path in PATHS + OTHER_PATHS:
         loop.run_until_complete(gateway.handle(Request("POST", path, "", {}, data, None, asyncio.Event())))
     for path in PATHS:

@@ -8,15 +8,17 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from msgspec.structs import replace
 
 from scrimmage.checks.rules.spending import Budget
 from scrimmage.errors import UsageError
+from scrimmage.exchange import cassette
+from scrimmage.exchange.cassette import Placeholders
 from scrimmage.history.secrets import Secrets
-from scrimmage.models.cassette import Cassette, Places
+from scrimmage.models.drift import steady
 from scrimmage.models.live import Live
 from scrimmage.models.recorder import Recorder
-from scrimmage.models.replayed import _VOLATILE, Replayed
+from scrimmage.models.recordings import ModelRecordings
+from scrimmage.models.replayed import Replayed
 from scrimmage.models.upstream import Upstreams
 from scrimmage.sandbox.scratch import Scratch
 from scrimmage.scenario.script import Models, Upstream
@@ -138,7 +140,7 @@ def test_a_budget_stops_the_run_before_the_money_is_spent(project):
         assert "was not sent" in outcome.history(name).latest("observed.failure").data["message"]
     assert "set UNSET_KEY" in outcome.history("no key").latest("observed.failure").data["message"]
     assert (project.path / "tape.json").read_text() == "the last good one"
-    assert len(Cassette.load(outcome.dir("calls") / "cassette.json").exchanges) == 3
+    assert len(cassette.load(outcome.dir("calls") / "cassette.json", ModelRecordings).exchanges) == 3
 
 
 def test_a_run_may_time_out_while_the_provider_thinks(project):
@@ -165,7 +167,7 @@ def test_a_cassette_of_format_1_still_replays(project):
 
 @pytest.fixture
 def recorder():
-    return Recorder(Places({}), Secrets({}, print))
+    return Recorder(Placeholders({}), Secrets({}, print))
 
 
 @pytest.fixture
@@ -218,7 +220,7 @@ def test_a_stream_that_the_provider_breaks_is_broken_for_the_team_and_not_record
             response.read()
         connection.close()
         assert len(gateway.data("model.failed")) == 1
-    assert recorder.cassette().exchanges == []
+    assert recorder.recordings().exchanges == []
 
 
 def test_a_provider_that_cannot_be_reached_is_a_502_that_says_so(live):
@@ -251,8 +253,8 @@ def test_a_key_that_an_error_echoes_reaches_neither_the_team_nor_the_cassette(li
     refusal = b'{"error": {"message": "%s is wrong"}}' % spelling.encode()
     with provider(lambda _: (401, JSON, refusal)) as upstream, live(upstream.url) as gateway:
         assert gateway.chat("hello")["message"] == "scrimmage-dummy-key is wrong"
-    assert "is wrong" in repr(recorder.cassette()) and "key+1234" not in repr(recorder.cassette())
-    assert "u002B" not in repr(recorder.cassette())
+    assert "is wrong" in repr(recorder.recordings()) and "key+1234" not in repr(recorder.recordings())
+    assert "u002B" not in repr(recorder.recordings())
 
 
 def test_requests_sent_at_once_cannot_all_slip_under_a_budget(live):
@@ -288,12 +290,8 @@ def test_conversations_keep_their_own_answers_and_order_and_take_faults(live, re
         assert [gateway.say(text) for text in ("BUILD add", "BUILD mul", "review it", "review it")] == list("1234")
         gateway.send("/v1/embeddings", {"input": "a"})
 
-    async def cut_the_third(call, inner):
-        outcome = await inner(call)
-        return replace(call.cut(outcome, drop=False), fault="cut_stream") if call.number == 3 else outcome
-
-    source = lambda log: Replayed(log, recorder.cassette(), Places({}))  # noqa: E731
-    with serving(tmp_path, source=source, layers=[cut_the_third]) as again:
+    source = lambda log: Replayed(log, recorder.recordings(), Placeholders({}))  # noqa: E731
+    with serving(tmp_path, source=source, faults=[{"do": "cut_stream", "call": 3, "clean": True}]) as again:
         assert [again.say(text) for text in ("BUILD mul", "BUILD add")] == list("21")
         with pytest.raises(json.JSONDecodeError):
             again.say("review it")
@@ -315,16 +313,16 @@ def test_unnamed_agents_with_one_user_prompt_keep_their_answers_on_another_day(l
 
     with provider(own_name) as upstream, live(upstream.url) as gateway:
         answers(gateway, ["ann", "bob"], "2031-01-02")
-    with serving(tmp_path, source=lambda log: Replayed(log, recorder.cassette(), Places({}))) as again:
+    with serving(tmp_path, source=lambda log: Replayed(log, recorder.recordings(), Placeholders({}))) as again:
         assert answers(again, ["bob", "ann"], "2032-11-30") == ["bob", "ann"]
 
 
 def test_a_client_that_hangs_up_on_a_held_reply_is_recorded_and_not_blamed(tmp_path):
-    async def until_gone(point):
-        if point.call == 1:
-            await point.hung_up()
+    async def until_gone(call):
+        if call.number == 1:
+            await call.request.hung_up()
 
-    with serving(tmp_path, "main: [{times: 1, steps: [once]}]", release=until_gone) as gateway:
+    with serving(tmp_path, "main: [{times: 1, steps: [once]}]", hold=until_gone) as gateway:
         connection = http.client.HTTPConnection("127.0.0.1", gateway.port)
         connection.request("POST", f"{urlsplit(gateway.url).path}/chat/completions", '{"messages": []}')
         wait_until(lambda: gateway.data("model.requested"))
@@ -338,9 +336,9 @@ def test_a_client_that_hangs_up_on_a_held_reply_is_recorded_and_not_blamed(tmp_p
 def test_a_damaged_cassette_is_refused_by_name(tmp_path, text):
     (tmp_path / "tape.json").write_text(text)
     with pytest.raises(UsageError, match=r"tape\.json"):
-        Cassette.load(tmp_path / "tape.json")
+        cassette.load(tmp_path / "tape.json", ModelRecordings)
 
 
 def test_a_runs_own_folder_is_no_drift_even_as_a_slug():
     first, second = (str(Scratch().workspace).replace("/", "-") for _ in range(2))
-    assert first != second and _VOLATILE.sub("", first) == _VOLATILE.sub("", second)
+    assert first != second and steady(first) == steady(second)

@@ -10,7 +10,6 @@ import pytest
 from google import genai
 from google.genai import errors, types
 
-from scrimmage.wire.model import Refusal
 from tests.support.gateway import serving
 
 SCRIPT = """
@@ -171,10 +170,7 @@ def test_a_conversation_with_thinking_parallel_calls_and_usage(serve, converse, 
     ],
 )
 def test_an_error_comes_in_the_providers_shape(serve, converse, error, shape, stream):
-    async def refuse(call, inner):
-        return call.refuse(Refusal(429, "slow down", 1.5))
-
-    gateway = serve(layers=[refuse])
+    gateway = serve(faults=[{"do": "http", "status": 429, "message": "slow down", "retry_after": 1.5}])
     with pytest.raises(error, match="slow down") as raised:
         next(converse(gateway.url, stream))
     assert shape(raised.value)
@@ -183,12 +179,9 @@ def test_an_error_comes_in_the_providers_shape(serve, converse, error, shape, st
 
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize("converse", [chat, responses, messages, gemini])
-@pytest.mark.parametrize("damage", ["drop", "clean", "garble"])
+@pytest.mark.parametrize("damage", [{"do": "cut_stream"}, {"do": "cut_stream", "clean": True}, {"do": "malformed"}])
 def test_a_damaged_reply_is_not_taken_for_a_whole_one(serve, converse, stream, damage):
-    async def spoil(call, inner):
-        return call.garble() if damage == "garble" else call.cut(await inner(call), drop=damage == "drop")
-
-    gateway = serve(layers=[spoil])
+    gateway = serve(faults=[damage])
     with pytest.raises(Exception):  # noqa: B017 (each client has an error of its own, or lacks its finish reason)
         next(converse(gateway.url, stream))
     assert len(gateway.data("model.failed")) == 1

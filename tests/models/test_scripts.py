@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from msgspec.structs import replace
 
 from scrimmage.scenario.script import Script
 from scrimmage.spec import SpecError, dump, read
@@ -153,24 +152,22 @@ def test_rules_are_tried_in_order_and_the_wildcard_last(serve):
 
 
 def test_times_counts_conversations_that_were_answered_whole(serve):
-    async def spoil_the_second(call, inner):
-        outcome = await inner(call)
-        return replace(outcome, fault="empty") if call.number == 2 else outcome
-
     script = "main: [{times: 1, steps: [hm, REJECT]}, {steps: [hm, APPROVE]}]"
-    gateway = serve(script, layers=[spoil_the_second])
+    gateway = serve(script, faults=[{"do": "cut_stream", "call": 2, "clean": True}])
     middle = ["review", said(gateway.say("review")), "go on"]
-    assert [gateway.say(*middle) for _ in range(3)] == ["REJECT", "REJECT", "APPROVE"]
+    with pytest.raises(json.JSONDecodeError):
+        gateway.say(*middle)
+    assert [gateway.say(*middle) for _ in range(2)] == ["REJECT", "APPROVE"]
     assert gateway.say(*middle, said("REJECT"), "again") == "hm"
 
 
 def test_two_conversations_at_once_cannot_both_take_times_1(serve):
     both = asyncio.Barrier(2)
 
-    async def hold(point):
+    async def hold(call):
         await both.wait()
 
-    gateway = serve("main: [{times: 1, steps: [REJECT]}, APPROVE]", release=hold)
+    gateway = serve("main: [{times: 1, steps: [REJECT]}, APPROVE]", hold=hold)
     with ThreadPoolExecutor(2) as pool:
         assert sorted(pool.map(gateway.say, ["a", "b"])) == ["APPROVE", "REJECT"]
 

@@ -5,48 +5,52 @@ from math import factorial, prod
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec import convert
+from msgspec.structs import replace
 
-from scrimmage.exchange.point import Point
+from scrimmage.exchange.choices import Choice, Choices
 from scrimmage.exchange.scheduler.choosing import Wait
-from scrimmage.exchange.scheduler.order import Order, Search, Turn
+from scrimmage.exchange.scheduler.order import AFTER, Order, Search, Turn
 from scrimmage.exchange.scheduler.pinned import Pinned
-from scrimmage.exchange.scheduler.queue import Line, Waiting
-from scrimmage.exchange.scheduler.strategies import Searching
+from scrimmage.exchange.scheduler.queue import Held, Queue
+from scrimmage.exchange.scheduler.searching import Searching
+from scrimmage.exchange.traffic import Traffic
 from scrimmage.exchange.wording import fingerprint, telling_phrase
 from scrimmage.search.campaign import Campaign, Reach
 from scrimmage.search.shrinking import simpler, size
-from scrimmage.search.trail import Step, Trail
+from scrimmage.search.trail import Passage, Trail
 from tests.support import history_of
+from tests.support.exchange import Asking
 
 
 def play(calls, how, divergences=None, text="{call}"):
-    line, steps = Line(), []
+    traffic, passages = Traffic(), []
+    choices = Choices(given=getattr(how, "choices", ()))
+    queue = Queue(traffic, choices)
     diverged = lambda *what: divergences.append(what)  # noqa: E731
-    chooser = Pinned(how, line, diverged) if isinstance(how, Order) else Searching(how, line)
+    chooser = Pinned(how, queue, diverged) if isinstance(how, Order) else Searching(how, queue, choices)
 
     def ask(agent, call):
         if call <= calls[agent]:
-            line.newcomers.append(Waiting(Point(agent, "model", call), ["", "", text.format(call=call)]))
+            exchange = Asking(agent=agent, words=["", "", text.format(call=call)])
+            traffic.arrive(exchange)
+            queue.newcomers.append(Held(exchange))
 
     for agent in calls:
         ask(agent, 1)
-    while line:
-        line.admit()
+    while queue:
+        queue.admit()
         if isinstance(choice := chooser.choose(timers=False), Wait):
-            line.clock += choice.seconds
+            queue.clock += choice.seconds
             continue
-        point = choice.one.point
-        turn = line.leave(choice.one, released=True) | choice.notes
-        steps.append(convert(turn | {"seq": len(steps), "agent": point.agent}, Step))
-        ask(point.agent, point.call + 1)
-    if isinstance(chooser, Pinned):
-        chooser.finish()
-    return Trail(steps)
+        turn = replace(queue.release(choice.held), forced=choice.forced, missed=choice.missed)
+        passages.append(Passage(len(passages), choice.held.agent, turn))
+        ask(choice.held.agent, turn.call + 1)
+    chooser.finish()
+    return Trail(passages, choices.made)
 
 
 def spelt(trail):
-    return "".join(step.agent for step in trail.steps)
+    return "".join(passage.agent for passage in trail.passages)
 
 
 def explore(calls, reach, history=()):
@@ -83,21 +87,21 @@ def test_shards_split_the_runs_and_try_other_orders():
 
 
 def test_an_agent_that_repeats_itself_cannot_starve_another():
-    stubborn = Search(delays={"a#1": "never"})
+    stubborn = Search(choices=[Choice(AFTER, "a#1", "never")])
     assert spelt(play({"a": 1, "b": 60}, stubborn, text="done yet?")).index("a") == 3
     assert spelt(play({"a": 1, "b": 60}, stubborn)).index("a") == 40
 
 
 teams = st.dictionaries(st.sampled_from("abcd"), st.integers(1, 4), min_size=1)
 searches = st.builds(
-    Search, st.sampled_from(["uniform", "priorities", "starve"]), st.integers(0, 999), steps=st.just(8)
+    Search, st.sampled_from(["uniform", "priorities", "starve"]), st.integers(0, 999), length=st.just(8)
 )
 
 
 @given(teams, searches)
-def test_delays_and_turns_each_give_the_same_order_again(calls, search):
+def test_choices_and_turns_each_give_the_same_order_again(calls, search):
     trail, divergences = play(calls, search), []
-    assert spelt(play(calls, Search(delays=trail.delays))) == spelt(trail)
+    assert spelt(play(calls, Search(choices=trail.choices))) == spelt(trail)
     assert spelt(play(calls, Order(trail.telling_turns()), divergences)) == spelt(trail)
     assert spelt(play(calls, Order(trail.turns(), whole=True), divergences)) == spelt(trail)
     assert divergences == []
@@ -107,18 +111,18 @@ def test_shrinking_leaves_the_one_reordering_that_matters():
     calls = {"a": 4, "b": 4, "c": 4}
 
     def fails(trail):
-        sites = [step.site for step in trail.steps]
+        sites = [turn.site for turn in trail.observed]
         return sites.index("c#3") < sites.index("a#2")
 
     failing = [trail for seed in range(30) if fails(trail := play(calls, Search("uniform", seed)))]
-    assert max(len(trail.delays) for trail in failing) > 3
+    assert max(len(trail.reorderings) for trail in failing) > 3
     for best in failing:
         while True:
-            trails = (play(calls, Search(delays=cause.delays)) for cause in simpler([], best, []))
-            if not (smaller := next((t for t in trails if fails(t) and size([], t) < size([], best)), None)):
+            trails = (play(calls, Search(choices=cause)) for cause in simpler(best.choices))
+            if not (smaller := next((t for t in trails if fails(t) and size(t.choices) < size(best.choices)), None)):
                 break
             best = smaller
-        assert len(best.delays) == 1
+        assert len(best.reorderings) == 1
 
 
 @pytest.mark.parametrize(

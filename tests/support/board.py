@@ -11,6 +11,7 @@ from scrimmage.roster.board.http import serve
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump, read
 from scrimmage.web import Site
+from tests.support.exchange import pipeline
 
 TEAM = {
     "lead": {"role": "planner"},
@@ -23,7 +24,7 @@ TEAM = {
 class Table:
     """`table.ann("claim_task", task_id="a")` makes a call as ann."""
 
-    def __init__(self, folder, agents=TEAM, release=None, **keys):
+    def __init__(self, folder, agents=TEAM, hold=None, faults=(), **keys):
         scenario = read(Scenario, {"agents": agents, "run": "true", "rules": ["no_leaks"], **keys})
         self.log, self.events, self.time = Log(RunFolder(folder)), [], 0.0
         self.log.watch(self.events.append)
@@ -32,7 +33,7 @@ class Table:
         for name, task in scenario.tasks.items():
             self.log.add("task.created", {"needs": task.needs}, source="scenario", task=name)
         parts = scenario.members, scenario.tasks, scenario.roles, scenario.board
-        self.board = Board(self.log, *parts, release=release, now=lambda: self.time)
+        self.board = Board(self.log, *parts, pipeline=pipeline(self.log, faults, hold), now=lambda: self.time)
 
     def __getattr__(self, agent):
         return lambda tool, **args: self.board.apply(agent, tool, args)

@@ -11,11 +11,13 @@ from urllib.parse import urlsplit
 
 from scrimmage.history import FORMAT, History, Log, RunFolder
 from scrimmage.models.gateway import Gateway
+from scrimmage.models.script.source import Scripted
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.script import Script
 from scrimmage.spec import Context, parse_text, read
 from scrimmage.web import Site
 from tests.support import PATIENCE
+from tests.support.exchange import pipeline
 
 
 def from_yaml(shape, text, folder=None):
@@ -60,7 +62,7 @@ class Served:
 
 
 @contextmanager
-def serving(folder, script="{}", agents="{}", secrets=None, source=None, **options):
+def serving(folder, script="{}", agents="{}", secrets=None, source=None, faults=(), hold=None, plays=None, **options):
     """`script` and `agents` are YAML. `source` makes the gateway's source from the log."""
     run = folder / f"run-{len(list(folder.glob('run-*')))}"
     run.mkdir()
@@ -68,7 +70,8 @@ def serving(folder, script="{}", agents="{}", secrets=None, source=None, **optio
     log.add("run.started", {"format": FORMAT})
     script, agents = from_yaml(dict[str, Script], script, folder), from_yaml(dict[str, Agent], agents)
     site = Site(crashes.append)
-    site.mount("/", Gateway(log, script, agents=agents, folder=folder, source=source and source(log), **options).handle)
+    source = source(log) if source else Scripted(script, folder, agents, plays or {}, options.pop("variables", {}))
+    site.mount("/", Gateway(log, source, pipeline(log, faults, hold), agents=agents, **options).handle)
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever, daemon=True)
     thread.start()

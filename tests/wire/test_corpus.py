@@ -9,10 +9,12 @@ import openai
 import yaml
 from google import genai
 
+from scrimmage.exchange import cassette
+from scrimmage.exchange.cassette import Placeholders
 from scrimmage.history.secrets import Secrets
-from scrimmage.models.cassette import Cassette, Places
 from scrimmage.models.live import Live
 from scrimmage.models.recorder import Recorder
+from scrimmage.models.recordings import ModelRecordings
 from scrimmage.models.replayed import Replayed
 from scrimmage.models.upstream import Upstreams
 from scrimmage.scenario.script import Models, Upstream
@@ -102,7 +104,7 @@ def test_every_recorded_exchange(tmp_path, monkeypatch):
     traffic, current = list(exchanges()), {}
     assert len(traffic) >= 50
     monkeypatch.setenv("CORPUS_KEY", "a-key-for-loopback")
-    recorder = Recorder(Places({}), Secrets({}, print))
+    recorder = Recorder(Placeholders({}), Secrets({}, print))
 
     def answer(request):
         body = current["body"]  # In pieces that split events and characters alike.
@@ -132,8 +134,11 @@ def test_every_recorded_exchange(tmp_path, monkeypatch):
         (each["status"], json.loads(each["body"])["error"]["message"]) for each in traffic if each["status"] != 200
     ]
 
-    recorder.cassette().save(tmp_path / "all.json", Secrets({}, print))
-    with serving(tmp_path, source=lambda log: Replayed(log, Cassette.load(tmp_path / "all.json"), Places({}))) as again:
+    cassette.save(tmp_path / "all.json", Secrets({}, print), recorder.recordings())
+    with serving(
+        tmp_path,
+        source=lambda log: Replayed(log, cassette.load(tmp_path / "all.json", ModelRecordings), Placeholders({})),
+    ) as again:
         for exchange in traffic:
             send(again, exchange)
         assert again.data("observed.warning") == []

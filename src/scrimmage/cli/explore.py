@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from scrimmage.cli import options as shared
 from scrimmage.cli.output import console_for, finish, nothing_selected
-from scrimmage.exchange.faults.fault import KINDS, Kind
+from scrimmage.exchange.faults.fault import Fault
 from scrimmage.search.campaign import Reach
 from scrimmage.search.runner import explore_suite, refuse_recording
 from scrimmage.spec import Invalid, seconds
@@ -12,8 +12,8 @@ from scrimmage.suite.harness import Harness, Settings
 from scrimmage.suite.store import Store
 from scrimmage.suite.suite import Overrides
 
-_USUAL_FAULTS: tuple[Kind, ...] = ("http", "cut_stream")
-_SWEPT = [kind for kind in KINDS if kind not in ("restart", "corrupt_file")]  # Those need a target.
+_USUAL_FAULTS = ("http", "cut_stream")
+_SWEPT = [kind for kind, fault in Fault.variants().items() if fault.sweepable]
 
 
 def arguments(parser: ArgumentParser) -> None:

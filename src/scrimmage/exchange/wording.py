@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from zlib import crc32
 
-from scrimmage.history import Event, History
+from scrimmage.history import History
+from scrimmage.history.payloads.models import ModelRequested
+from scrimmage.text import volatile
 
-_VOLATILE = re.compile(
-    r"(?<![\w.])/[^\s\"']+"  # a path, or most of a URL
-    r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
-    r"|\b\d+(?:[-:]\d+){2,}(?:[T ][\d:]+)?(?:\.\d+)?"  # a date or a time
-    r"|\b(?=[a-f]*\d)[0-9a-f]{8,}\b"
-    r"|\d{5,}(?:\.\d+)?"
-    r"|\[redacted [\w ]+\]"
-    r"|\n"
+_VOLATILE = volatile.any_of(
+    volatile.PATH,
+    rf"\b{volatile.UUID}\b",
+    volatile.NUMBER_GROUPS,
+    volatile.hex_id(8),
+    volatile.LONG_NUMBER,
+    volatile.REDACTION,
+    volatile.LINE_END,
 )
 _PHRASE = re.compile(r"\S.{0,58}(?<!\s)(?!\S)|\S+")
 _MOST_PHRASES = 2000
@@ -25,10 +28,10 @@ def texts_of(system: str, messages: Sequence[tuple[str, str]]) -> list[str]:
     return [latest, system, *(text for _, text in reversed(messages))]
 
 
-def stored_texts(history: History, request: Event) -> list[str]:
-    """`texts_of` for a `model.requested`."""
-    messages = history.content_list(request.data.get("messages"))
-    system = history.content(request.data.get("system")) or ""
+def stored_texts(history: History, request: ModelRequested) -> list[str]:
+    """`texts_of` for a request in a history."""
+    messages = history.content_list(request.messages)
+    system = history.content(request.system) or ""
     return texts_of(system, [(message["role"], message.get("text", "")) for message in messages])
 
 
@@ -48,12 +51,15 @@ def steady(text: str) -> str:
 
 def telling_phrase(texts: Sequence[str], rivals: Sequence[Sequence[str]]) -> str | None:
     """The first steady phrase of `texts` that the fewest rivals have too; None if they all have every phrase."""
-    best, fewest = None, len(rivals)
+    best = None
+    fewest = len(rivals)
     others = ["\n".join(rival) for rival in rivals]
     own = [text for text in texts if not all(text in rival for rival in rivals)]
-    for _, phrase in zip(range(_MOST_PHRASES), _phrases(own), strict=False):
-        if (shared := sum(phrase in other for other in others)) < fewest:
-            best, fewest = phrase, shared
+    for phrase in islice(_phrases(own), _MOST_PHRASES):
+        shared = sum(phrase in other for other in others)
+        if shared < fewest:
+            best = phrase
+            fewest = shared
         if not fewest:
             break
     return best

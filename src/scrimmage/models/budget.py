@@ -5,43 +5,57 @@ from collections.abc import Sequence
 from msgspec.structs import asdict
 
 from scrimmage.checks.rules.spending import Budget
+from scrimmage.exchange.model_call import ModelCall
 from scrimmage.history.models import cost
-from scrimmage.models.call import Call, Unanswerable
+from scrimmage.models.source import Unanswerable
 from scrimmage.wire.model import Usage
 
 
-class Purse:
+class Spending:
     """A request is charged its estimated input when it leaves, so that requests sent at once cannot all slip under."""
 
     def __init__(self, budgets: Sequence[Budget]) -> None:
-        self._accounts = [(budget, {"calls": 0.0, "tokens": 0.0, "usd": 0.0}) for budget in budgets]
+        self._accounts = [_Account(budget) for budget in budgets]
 
-    def reserve(self, call: Call, estimate: Usage) -> None:
-        for budget, spent in self._accounts:
-            if budget.covers(call.agent):
-                for unit, amount in ({"calls": 1} | _amounts(budget, call, estimate)).items():
-                    if (limit := getattr(budget, unit)) is not None and spent[unit] + amount > limit:
-                        raise Unanswerable(
-                            f"{call.agent}'s request {call.number} was not sent: {spent[unit]:,.6g} of the budget of "
-                            f"{limit:,} {unit} is spent, and it would take at least {amount:,.6g} more",
-                            "budget",
-                        )
-        self._charge(call, estimate, 1, calls=1)
+    def reserve(self, call: ModelCall, estimate: Usage) -> None:
+        accounts = self._accounts_of(call)
+        for account in accounts:
+            account.check(call, estimate)
+        for account in accounts:
+            account.spent["calls"] += 1
+            account.charge(call, estimate)
 
-    def settle(self, call: Call, estimate: Usage, used: Usage) -> None:
-        self._charge(call, estimate, -1)
-        self._charge(call, used, 1)
+    def settle(self, call: ModelCall, estimate: Usage, used: Usage) -> None:
+        for account in self._accounts_of(call):
+            account.charge(call, estimate, sign=-1)
+            account.charge(call, used)
 
-    def _charge(self, call: Call, usage: Usage, sign: int, calls: int = 0) -> None:
-        for budget, spent in self._accounts:
-            if budget.covers(call.agent):
-                spent["calls"] += calls
-                for unit, amount in _amounts(budget, call, usage).items():
-                    spent[unit] += sign * amount
+    def _accounts_of(self, call: ModelCall) -> list["_Account"]:
+        return [account for account in self._accounts if account.budget.covers(call.agent)]
 
 
-def _amounts(budget: Budget, call: Call, usage: Usage) -> dict[str, float]:
-    usd = 0.0 if budget.usd is None else cost(call.prompt.model, asdict(usage))
-    if usd is None:
-        raise Unanswerable(f"no price is known for the model {call.prompt.model}; limit tokens instead", "budget")
-    return {"tokens": usage.input_tokens + usage.output_tokens, "usd": usd}
+class _Account:
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self.spent = {"calls": 0.0, "tokens": 0.0, "usd": 0.0}
+
+    def check(self, call: ModelCall, estimate: Usage) -> None:
+        amounts = {"calls": 1} | self._amounts(call, estimate)
+        for unit, amount in amounts.items():
+            limit = getattr(self.budget, unit)
+            if limit is not None and self.spent[unit] + amount > limit:
+                raise Unanswerable(
+                    f"{call.agent}'s request {call.number} was not sent: {self.spent[unit]:,.6g} of the budget of "
+                    f"{limit:,} {unit} is spent, and it would take at least {amount:,.6g} more",
+                    "budget",
+                )
+
+    def charge(self, call: ModelCall, usage: Usage, sign: int = 1) -> None:
+        for unit, amount in self._amounts(call, usage).items():
+            self.spent[unit] += sign * amount
+
+    def _amounts(self, call: ModelCall, usage: Usage) -> dict[str, float]:
+        usd = 0.0 if self.budget.usd is None else cost(call.prompt.model, asdict(usage))
+        if usd is None:
+            raise Unanswerable(f"no price is known for the model {call.prompt.model}; limit tokens instead", "budget")
+        return {"tokens": usage.input_tokens + usage.output_tokens, "usd": usd}

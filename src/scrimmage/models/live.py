@@ -7,10 +7,12 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from scrimmage.checks.rules.spending import Budget
+from scrimmage.exchange.base import Outcome
+from scrimmage.exchange.model_call import ModelCall
 from scrimmage.history import Log
-from scrimmage.models.budget import Purse
-from scrimmage.models.call import Call, Outcome, Source, Unanswerable
+from scrimmage.models.budget import Spending
 from scrimmage.models.recorder import Recorder
+from scrimmage.models.source import Source, Unanswerable
 from scrimmage.models.upstream import Unreachable, Upstreams, gathered
 from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
@@ -22,19 +24,19 @@ _REPORTS_USAGE = re.compile(rb'"(?:input_tokens|prompt_tokens|promptTokenCount)"
 
 class Live(Source):
     def __init__(self, log: Log, upstreams: Upstreams, budgets: Sequence[Budget], recorder: Recorder) -> None:
-        self._log, self._upstreams, self._purse, self._recorder = log, upstreams, Purse(budgets), recorder
+        self._log, self._upstreams, self._spending, self._recorder = log, upstreams, Spending(budgets), recorder
         self._warned: set[str] = set()
 
-    async def answer(self, call: Call) -> Outcome:
+    async def answer(self, call: ModelCall) -> Outcome:
         estimate = Usage(len(encode([call.prompt.system, call.prompt.tools, call.prompt.messages])) // 4)
-        self._purse.reserve(call, estimate)
+        self._spending.reserve(call, estimate)
         try:
             response = await self._upstreams.send(call.protocol.PROVIDER, call.request)
         except Unreachable as error:
-            self._purse.settle(call, estimate, Usage())
+            self._spending.settle(call, estimate, Usage())
             self._warn(str(error))
             return call.refuse(Refusal(502, f"Scrimmage {error}"))
-        if call.held or not response.is_event_stream:
+        if call.buffered or not response.is_event_stream:
             await gathered(response)
             assert isinstance(response.body, bytes)
             return Outcome(response, self._meaning(call, response, estimate))
@@ -48,7 +50,7 @@ class Live(Source):
         self._recorder.add_beside(request, response)
         return response
 
-    def _streamed(self, call: Call, response: Response, estimate: Usage) -> Outcome:
+    def _streamed(self, call: ModelCall, response: Response, estimate: Usage) -> Outcome:
         """Events go on as they come. Only those that end the stream wait, until the reply is in the history."""
         sent: list[bytes] = []
         ending: list[bytes] = []
@@ -69,16 +71,16 @@ class Live(Source):
         assert not isinstance(response.body, bytes)
         return Outcome(replace(response, body=ahead(response.body)), None, rest=rest)
 
-    def _meaning(self, call: Call, response: Response, estimate: Usage) -> Reply | Refusal | None:
+    def _meaning(self, call: ModelCall, response: Response, estimate: Usage) -> Reply | Refusal | None:
         assert isinstance(response.body, bytes)
         meaning = understand(call.protocol, response.status, response.body)
         if isinstance(meaning, Reply):
             if meaning.usage == Usage() and not _REPORTS_USAGE.search(response.body):  # A budget must not go blind.
                 self._warn(f"{call.prompt.model} reported no usage, so its tokens are estimated")
                 meaning = replace(meaning, usage=Usage(estimate.input_tokens, len(encode(meaning)) // 4))
-            self._purse.settle(call, estimate, meaning.usage)
+            self._spending.settle(call, estimate, meaning.usage)
         elif meaning:
-            self._purse.settle(call, estimate, Usage())
+            self._spending.settle(call, estimate, Usage())
             meaning = replace(meaning, retry_after=_retry_after(response))
         self._recorder.add(call, response, meaning)
         return meaning

@@ -1,9 +1,10 @@
-"""Gathers live exchanges into a cassette."""
+"""Gathers what real models say, for a cassette."""
 
+from scrimmage.exchange.cassette import Placeholders, Recordings
+from scrimmage.exchange.model_call import ModelCall
 from scrimmage.history.secrets import Secrets
-from scrimmage.models.call import Call
-from scrimmage.models.cassette import Cassette, Embedding, Exchange, Places, Wire, question_of, rewritten
 from scrimmage.models.extras import is_embedding
+from scrimmage.models.recordings import Embedding, ModelRecordings, Recording, Wire, question_of, rewritten
 from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
 from scrimmage.wire.model import Refusal, Reply
@@ -12,43 +13,36 @@ _KEPT_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-should-retr
 
 
 class Recorder:
-    def __init__(self, places: Places, secrets: Secrets) -> None:
-        self._places, self._secrets = places, secrets
-        self._cassette = Cassette()
-        self._exchanges: dict[int, Exchange] = {}
-        self._undelivered: list[int] = []
+    def __init__(self, placeholders: Placeholders, secrets: Secrets) -> None:
+        self._placeholders = placeholders
+        self._secrets = secrets
+        self._calls: Recordings[Recording] = Recordings()
+        self._systems: dict[str, list[str]] = {}
+        self._embeddings: list[Embedding] = []
 
-    def add(self, call: Call, response: Response, meaning: Reply | Refusal | None) -> None:
+    def add(self, call: ModelCall, response: Response, meaning: Reply | Refusal | None) -> None:
         assert isinstance(response.body, bytes)
         if meaning is None:  # The client's retry is what gets recorded.
             return
-        question, system = question_of(call, self._places)
-        self._cassette.systems[question.system] = system
+        question, system = question_of(call, self._placeholders)
+        self._systems[question.system] = system
         headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
         lines = response.body.decode(errors="replace").split("\n")
         wire = Wire(call.protocol.NAME, call.prompt.stream, response.status, headers, lines)
         if isinstance(meaning, Refusal):
-            exchange = Exchange(question, error=meaning, wire=wire)
+            recording = Recording(question, error=meaning, wire=wire)
         else:
-            reply = rewritten(meaning, self._places.hide)
+            reply = rewritten(meaning, self._placeholders.hide)
             # A stream splits a path or a secret across events, where it could be neither replaced nor redacted.
             portable = reply == meaning and self._secrets.redact(encode(reply)) == encode(reply)
-            exchange = Exchange(question, reply, wire=wire if portable else None)
-        # The rest of the conversation follows from a retry's answer, and not from the one that was lost.
-        for seq in [seq for seq in self._undelivered if self._exchanges[seq].request == question]:
-            self._undelivered.remove(seq)
-            del self._exchanges[seq]
-        self._exchanges[call.seq] = exchange
-        call.settled = lambda whole: None if whole else self._undelivered.append(call.seq)
+            recording = Recording(question, reply, wire=wire if portable else None)
+        self._calls.add(call, question, recording)
 
     def add_beside(self, request: Request, response: Response) -> None:
         assert isinstance(response.body, bytes)
         if is_embedding(request) and response.status == 200:
-            asked = self._places.hide(request.body.decode(errors="replace"))
-            self._cassette.embeddings.append(Embedding(asked, response.body.decode(errors="replace")))
+            asked = self._placeholders.hide(request.body.decode(errors="replace"))
+            self._embeddings.append(Embedding(asked, response.body.decode(errors="replace")))
 
-    def cassette(self) -> Cassette:
-        """By agent, so that two recordings diff well however their agents interleaved."""
-        by_request = [self._exchanges[seq] for seq in sorted(self._exchanges)]
-        self._cassette.exchanges = sorted(by_request, key=lambda exchange: exchange.request.agent)
-        return self._cassette
+    def recordings(self) -> ModelRecordings:
+        return ModelRecordings(self._calls.in_order(), self._systems, self._embeddings)

@@ -1,13 +1,23 @@
 """Writes model traffic into the history, and derives the tool events from it."""
 
 from collections import defaultdict
-from typing import Any
+from functools import partial
 
 from msgspec.structs import replace
 
-from scrimmage.history import Event, Log
+from scrimmage.exchange.base import Outcome
+from scrimmage.exchange.model_call import ModelCall
+from scrimmage.history import Log
+from scrimmage.history.payloads.models import (
+    ModelFailed,
+    ModelReplied,
+    ModelRequested,
+    TokenUsage,
+    ToolCalled,
+    ToolReturned,
+)
+from scrimmage.history.payloads.run import ObservedFailure, ObservedWarning
 from scrimmage.history.tool_results import is_error_report
-from scrimmage.models.call import Call, Outcome
 from scrimmage.models.dialects import is_offered
 from scrimmage.models.results import OpenCalls
 from scrimmage.text.encoding import encode
@@ -28,83 +38,85 @@ class Transcript:
         self._calls = OpenCalls()
         self._complaints: dict[str | None, set[str]] = defaultdict(set)
 
-    def requested(self, call: Call) -> Event:
-        prompt, keep = call.prompt, self._keep
+    def requested(self, call: ModelCall) -> None:
+        prompt = call.prompt
         if self._calls.waiting:
             self._returned(call)
         conversation = messages = None
         for message in prompt.messages:
-            messages = keep(message, messages)
+            messages = self._keep(message, messages)
             if conversation is None and message.role == "user":
                 conversation = messages
-        data = {
-            "call": call.number,
-            "protocol": call.protocol.NAME,
-            "model": prompt.model,
-            "stream": prompt.stream,
-            "lane": call.lane,
-            "conversation": conversation,
-            "text": self._log.secrets.cut(prompt.text, _START),
-            "system": keep(prompt.system) if prompt.system else None,
-            "tools": keep(prompt.tools) if prompt.tools else None,
-            "messages": messages,
-        }
-        return self._log.add("model.requested", data, source="gateway", agent=call.agent)
+        requested = ModelRequested(
+            call=call.number,
+            protocol=call.protocol.NAME,
+            model=prompt.model,
+            stream=prompt.stream,
+            lane=call.lane,
+            conversation=conversation,
+            text=self._log.secrets.cut(prompt.text, _START),
+            system=self._keep(prompt.system) if prompt.system else None,
+            tools=self._keep(prompt.tools) if prompt.tools else None,
+            messages=messages,
+        )
+        event = self._log.write(requested, source="gateway", agent=call.agent)
+        call.seq = event.seq
+        call.requested_at = event.t
 
-    def replied(self, call: Call, reply: Reply, fault: str | None, since: float) -> None:
+    def replied(self, call: ModelCall, reply: Reply, fault: str | None) -> None:
         self._note_use(call)
-        log, usage = self._log, reply.usage
-        data = {
-            "request": call.seq,
-            "call": call.number,
-            "model": call.prompt.model,
-            "usage": {
-                "input_tokens": usage.input_tokens,
-                "output_tokens": usage.output_tokens,
-                "cached_tokens": usage.cached_tokens,
-            },
-            "latency_ms": int((log.now() - since) * 1e6) / 1000,
-            "text": self._log.secrets.cut(reply.text, _START),
-            "reply": log.keep(reply),
-        }
-        if fault:
-            data["fault"] = fault
-        log.add("model.replied", data, source="gateway", agent=call.agent)
+        log = self._log
+        usage = reply.usage
+        replied = ModelReplied(
+            request=call.seq,
+            call=call.number,
+            model=call.prompt.model,
+            usage=TokenUsage(usage.input_tokens, usage.output_tokens, usage.cached_tokens),
+            latency_ms=int((log.now() - call.requested_at) * 1e6) / 1000,
+            text=log.secrets.cut(reply.text, _START),
+            reply=log.keep(reply),
+            fault=fault,
+        )
+        log.write(replied, source="gateway", agent=call.agent)
         for place, use in enumerate(reply.calls):
             id = use.id or f"call_{call.seq}p{place}"
             offered = is_offered(use.name, call.prompt, call.client)
-            data = {"tool": use.name, "id": id, "args": use.args, "request": call.seq, "offered": offered}
-            log.add("tool.called", data | {"fault": fault} if fault else data, source="gateway", agent=call.agent)
+            log.write(ToolCalled(use.name, id, use.args, call.seq, offered, fault), source="gateway", agent=call.agent)
             self._calls.open(call.agent, replace(use, id=id))
 
-    def failed(self, call: Call, outcome: Outcome, hung_up: bool) -> None:
+    def failed(self, call: ModelCall, outcome: Outcome) -> None:
         self._note_use(call)
+        failure = partial(ModelFailed, call.seq, call.number, fault=outcome.fault)
         meaning = outcome.meaning
-        data: dict[str, Any] = {"request": call.seq, "call": call.number}
-        if hung_up:
-            data |= {"status": None, "message": "the client hung up before the reply", "hung_up": True}
+        if call.hung_up:
+            failed = failure(None, "the client hung up before the reply", hung_up=True)
         elif isinstance(meaning, Refusal):
-            data |= {"status": meaning.status, "message": meaning.message, "retry_after": meaning.retry_after}
+            failed = failure(meaning.status, meaning.message, meaning.retry_after)
         else:
-            data |= {"status": outcome.response.status, "message": "the reply was cut short or could not be read"}
-        if outcome.fault:
-            data["fault"] = outcome.fault
-        self._log.add("model.failed", data, source="gateway", agent=call.agent)
+            failed = failure(outcome.response.status, "the reply was cut short or could not be read")
+        self._log.write(failed, source="gateway", agent=call.agent)
 
-    def complain(self, check: str | None, message: str, call: Call | None = None) -> None:
-        """Fails a check, or with none, warns. A client in a loop does not fill the history with it."""
+    def fail(self, check: str, message: str, call: ModelCall | None = None) -> None:
+        if not self._is_news(check, message):
+            return
+        failure = ObservedFailure(check, message, events=[call.seq] if call else [])
+        if check == "setup":  # Such as a key that was never set.
+            failure = replace(failure, failure_type="usage")
+        self._log.write(failure, agent=call.agent if call else None)
+
+    def turned_away(self, message: str) -> None:
+        if self._is_news(None, message):
+            self._log.write(ObservedWarning(message, turned_away=True))
+
+    def _is_news(self, check: str | None, message: str) -> bool:
+        """A client in a loop must not fill the history with complaints."""
         made = self._complaints[check]
         if message in made or len(made) >= _MAX_COMPLAINTS:
-            return
+            return False
         made.add(message)
-        if check is None:
-            self._log.warn(message)
-        else:
-            data = {"check": check, "message": message, "events": [call.seq] if call else []}
-            data |= {"failure_type": "usage"} if check == "setup" else {}  # Such as a key that was never set.
-            self._log.add("observed.failure", data, agent=call.agent if call else None)
+        return True
 
-    def _note_use(self, call: Call) -> None:
+    def _note_use(self, call: ModelCall) -> None:
         if call.script_step:
             self._log.used.add(call.script_step)
 
@@ -113,14 +125,14 @@ class Transcript:
         known = self._ids.get((id(value), after))
         if known is None:
             if self._held > _REMEMBERED_BYTES:
-                self._ids, self._held = {}, 0
+                self._ids = {}
+                self._held = 0
             self._held += _ENTRY_BYTES + len(encode(value))
             known = self._ids[id(value), after] = value, self._log.keep(value, after)  # Held, so its id is not reused.
         return known[1]
 
-    def _returned(self, call: Call) -> None:
+    def _returned(self, call: ModelCall) -> None:
         for agent, use, result in self._calls.close(call.agent, call.prompt.messages):
             text = self._log.secrets.cut(result.text, _RESULT_START)
             failed = result.is_error or is_error_report(result.text)
-            data = {"tool": use.name, "id": use.id, "result": text, "is_error": failed}
-            self._log.add("tool.returned", data, source="gateway", agent=agent)
+            self._log.write(ToolReturned(use.name, use.id, text, failed), source="gateway", agent=agent)

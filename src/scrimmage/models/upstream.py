@@ -6,8 +6,8 @@ from functools import cache
 
 from scrimmage.history.secrets import MIN_LENGTH
 from scrimmage.http_client import proxied
-from scrimmage.models.call import Unanswerable
 from scrimmage.models.providers import DUMMY_KEY, PROVIDERS, key_variable, real_keys, real_url
+from scrimmage.models.source import Unanswerable
 from scrimmage.scenario.script import Models
 from scrimmage.web import Request, Response
 from scrimmage.web.connection import MAX_BODY_BYTES

@@ -43,7 +43,7 @@ class Seats(Struct, frozen=True):
         scenario = self.scenario
         name = member.name
         agent = self.board.registry.agents[name]
-        if agent.backend == "builtin" and _is_stand_in(name, scenario):
+        if agent.backend == "builtin" and _is_stand_in(member, scenario):
             agent = replace(agent, settings={"context_tokens": STAND_IN_TOKENS} | agent.settings)
         model_url = None
         if scenario.models.mode != "direct":
@@ -73,6 +73,10 @@ class Seats(Struct, frozen=True):
         return {**self.variables, **dict.fromkeys(tokens, ""), "SCRIMMAGE_TOKEN": member.token}
 
 
-def _is_stand_in(name: str, scenario: Scenario) -> bool:
+def _is_stand_in(member: Member, scenario: Scenario) -> bool:
+    name = member.name
+    role = scenario.roles.get(member.profile["role"])
+    if role and role.play:
+        return False
     scripted = any(fnmatchcase(name, key) or name.rpartition("-")[0] == key for key in scenario.script)
     return scenario.models.mode == "script" and not scripted

@@ -6,8 +6,11 @@ import time
 from pathlib import Path
 from typing import Any
 
+from msgspec import to_builtins
+
 from scrimmage import __version__
 from scrimmage.errors import InternalError, reason
+from scrimmage.exchange.choices import Choices
 from scrimmage.history import FORMAT, Log, Result, RunFolder
 from scrimmage.history.payloads.run import RunFinished, RunStarted
 from scrimmage.run.conclusion import conclude, errored
@@ -35,11 +38,12 @@ async def execute(job: Job, supervisor: Supervisor, *, subreaper: bool, by_hand:
     log = Log(RunFolder(job.folder), keys, supervisor.crash)
     log.secrets.add_private(private)
     clock = Clock(log.now, job.time_scale, _most_held(job))
+    choices = Choices(job.seed, job.search.choices if job.search else ())
     scratch = Scratch()
     try:
         _record_start(job, log, clock)
         try:
-            await run_scenario(job, scratch, log, supervisor, clock, subreaper=subreaper, by_hand=by_hand)
+            await run_scenario(job, choices, scratch, log, supervisor, clock, subreaper=subreaper, by_hand=by_hand)
         except Exception as error:
             supervisor.crash(error)
         finally:
@@ -47,7 +51,14 @@ async def execute(job: Job, supervisor: Supervisor, *, subreaper: bool, by_hand:
                 _keep_workspaces(scratch, log)
             if not scratch.remove():
                 log.warn(f"{scratch.root} could not be removed")
-        log.write(RunFinished(reason=str(supervisor.ending), used=sorted(log.used), error=supervisor.error or None))
+        log.write(
+            RunFinished(
+                reason=str(supervisor.ending),
+                used=sorted(log.used),
+                error=supervisor.error or None,
+                choices=to_builtins(choices.made),
+            )
+        )
         if supervisor.error:
             result = errored(job, log.secrets.redact_text(supervisor.error), supervisor.misused)
         else:

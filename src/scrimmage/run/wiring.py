@@ -6,12 +6,12 @@ A part that only some scenarios use is imported where it is made, so that a shor
 from collections.abc import Mapping
 from contextlib import nullcontext
 
+from scrimmage.exchange.choices import Choices
 from scrimmage.history import Log
 from scrimmage.proposals.endpoint import FlagEndpoint
+from scrimmage.run.boundary import open_boundary
 from scrimmage.run.environment import board_tokens, service_ports, team_environment
 from scrimmage.run.job import Job
-from scrimmage.run.parts import open_boundary
-from scrimmage.run.stage import Stage
 from scrimmage.run.team import ByHand, run_team
 from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.isolation import Host, Isolation
@@ -30,6 +30,7 @@ from scrimmage.web import Site
 
 async def run_scenario(
     job: Job,
+    choices: Choices,
     scratch: Scratch,
     log: Log,
     supervisor: Supervisor,
@@ -112,7 +113,19 @@ async def run_scenario(
             services = Services(scenario.services, commands, readiness, tree, log, supervisor, clock, drain)
 
         boundary = open_boundary(
-            Stage(job, log, supervisor, clock, drain, tree, site, variables, scratch, tokens), services, flags
+            job,
+            choices,
+            log,
+            supervisor,
+            clock,
+            site=site,
+            scratch=scratch,
+            tree=tree,
+            services=services,
+            variables=variables,
+            tokens=tokens,
+            flags=flags,
+            drain=drain,
         )
 
         # 3. What surrounds the team starts from top to bottom, and stops from bottom to top.

@@ -16,6 +16,10 @@ class Clock:
         self.held = 0.0
         """Seconds for which Scrimmage held the team back on purpose. They count against no time limit."""
 
+    @property
+    def held_enough(self) -> bool:
+        return self.held >= self.most_held
+
     def scaled(self, seconds: float) -> float:
         return seconds * self.scale
 

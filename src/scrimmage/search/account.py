@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scrimmage.exchange.faults.fault import ON_TOOLS
+from scrimmage.exchange.faults.fault import Fault
 from scrimmage.search.campaign import Reach
 from scrimmage.search.exploration import Exploration, Finding
 from scrimmage.text.words import counted
 
 
 def account(exploration: Exploration, reach: Reach, regression: Path | None) -> dict[str, Any]:
-    campaign, finding = exploration.campaign, exploration.finding
+    campaign = exploration.campaign
+    finding = exploration.finding
     passed = exploration.decisive is not None and exploration.decisive.status == "PASS"
     told: dict[str, Any] = {
         "runs": exploration.searched,
@@ -47,7 +48,7 @@ def cautions(exploration: Exploration, reach: Reach) -> Iterator[str]:
             yield f"the fault {fault} fired in none of the {counted(exploration.searched, 'run')}"
         swept = {fault.do for fault in exploration.campaign.trees if fault}
         for kind in reach.kinds:
-            if kind in ON_TOOLS and kind not in swept and reach.shard == (1, 1):
+            if Fault.variants()[kind].needs_tools and kind not in swept and reach.shard == (1, 1):
                 yield f"{kind} was not tried, since no request offered a tool"
 
 

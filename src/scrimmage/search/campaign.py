@@ -1,15 +1,16 @@
 """What each run of an exploration tries."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 from zlib import crc32
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from scrimmage.exchange.faults.fault import ON_MESSAGES, ON_TOOLS, Fault, Kind
-from scrimmage.exchange.scheduler.order import MAX_HOLD, Search, Strategy
+from scrimmage.exchange.arrivals import arrivals
+from scrimmage.exchange.choices import Choice, Choices
+from scrimmage.exchange.faults.fault import Fault
+from scrimmage.exchange.scheduler.order import MAX_HOLD, STALL, Search, Strategy
 from scrimmage.history import History
 from scrimmage.search.coverage import Coverage
 from scrimmage.search.trail import Trail
@@ -27,7 +28,7 @@ class Reach(Struct, frozen=True):
     runs: int = 50
     seed: int = 1
     max_hold: float = MAX_HOLD
-    kinds: Sequence[Kind] = ()
+    kinds: Sequence[str] = ()
     """The faults to sweep over the call sites."""
     shard: tuple[int, int] = (1, 1)
     shrink: int = 50
@@ -38,11 +39,17 @@ class Attempt(Struct, frozen=True):
     search: Search
     fault: Fault | None = None
 
+    @property
+    def stalls(self) -> bool:
+        return any(choice.kind == STALL for choice in self.search.choices)
+
 
 class Campaign:
     def __init__(self, reach: Reach, lucky: bool) -> None:
         """`lucky` says that the scenario has faults by chance, so that no two runs are alike."""
-        self._reach, self._lucky = reach, lucky
+        self._reach = reach
+        self._lucky = lucky
+        self._choices = Choices(reach.seed)
         self.trees: dict[Fault | None, Coverage] = {None: Coverage()}
         """One for each fault of the sweep, and one for none."""
         self.stalls: dict[str, bool] = {}
@@ -52,7 +59,7 @@ class Campaign:
         """For all runs but the stalls."""
         self._visits: Counter[Fault | None] = Counter()
         self._confirmations = 0
-        self._steps = 1
+        self._length = 1
         self._late = self._spins = False
 
     @property
@@ -70,17 +77,19 @@ class Campaign:
 
     def next(self) -> Attempt | None:
         """None when the runs are used up, or when the results so far leave nothing to try."""
-        reach, (shard, shards) = self._reach, self._reach.shard
+        reach = self._reach
+        shard, shards = reach.shard
         number = self.issued * shards + shard - 1
         if self.issued and number >= reach.runs:
             return None
-        random = Random(f"{reach.seed} {number}")
+        random = self._choices.random(number)
         unfinished = [fault for fault, tree in self.trees.items() if self._lucky or not tree.exhausted]
         unstalled = [site for site, stalled in self.stalls.items() if not stalled]
         if unstalled and (self.issued % _STALL_EVERY == _STALL_EVERY - 1 or not unfinished):
-            self.stalls[site := random.choice(unstalled)] = True
+            site = random.choice(unstalled)
+            self.stalls[site] = True
             self.issued += 1
-            return Attempt(Search(max_hold=reach.max_hold, stalls=frozenset([site]), spins=self._spins))
+            return Attempt(Search(max_hold=reach.max_hold, choices=[Choice(STALL, site, True)], spins=self._spins))
         if not unfinished:
             if self._confirmations >= _CONFIRMATIONS:
                 return None
@@ -90,7 +99,7 @@ class Campaign:
             strategy=_MIX[(self.issued + shard) % len(_MIX)] if self.issued else "arrival",
             seed=random.getrandbits(32),
             max_hold=self.max_hold,
-            steps=self._steps,
+            length=self._length,
             known={} if self._lucky else dict(self.trees[fault].known),
             # Lingering costs a heartbeat at every step, and is worth it only where a poll leads to a request.
             linger=self._late or self.issued < 2 or self.issued % _STALL_EVERY == 2,
@@ -103,20 +112,21 @@ class Campaign:
     def hurry(self, attempt: Attempt, max_hold: float, runs: int) -> None:
         """A client timed out, and it took so many more runs to show that it bears `max_hold`."""
         self.issued += runs
-        if not attempt.search.stalls:
+        if not attempt.stalls:
             self.max_hold = min(self.max_hold, max_hold)
 
     def learn(self, attempt: Attempt, trail: Trail, history: History) -> None:
         if self.trees[attempt.fault].add(trail):
             self._confirmations = 0
-        self._steps = max(self._steps, len(trail.steps))
-        self._late |= any(step.late for step in trail.steps)
-        self._spins |= any(step.spins for step in trail.steps)
-        if attempt.fault or attempt.search.stalls:  # Retries make new sites without end.
+        self._length = max(self._length, len(trail.passages))
+        self._late |= any(turn.late for turn in trail.observed)
+        self._spins |= trail.spins
+        if attempt.fault or attempt.stalls:  # Retries make new sites without end.
             return
-        for step in trail.steps:
-            for site in filter(self._is_mine, step.waiting if step.timers else ()):
-                self.stalls.setdefault(site, False)
+        for turn in trail.observed:
+            if turn.timers:
+                for site in filter(self._is_mine, turn.waiting):
+                    self.stalls.setdefault(site, False)
         for fault in _sweep(self._reach.kinds, history):
             if fault not in self.trees and self._is_mine(str(fault)):
                 self.trees[fault] = Coverage()
@@ -134,19 +144,10 @@ class Campaign:
         return crc32(name.encode(errors="replace")) % shards == shard - 1
 
 
-def _sweep(kinds: Sequence[Kind], history: History) -> list[Fault]:
-    """Each kind of fault at each request, or at each message, of a run."""
-    faults = []
+def _sweep(kinds: Sequence[str], history: History) -> Iterator[Fault]:
+    """Each kind of fault at each exchange of a run that it can act on."""
     for kind in kinds:
-        messages = [event for event in history.of("message.sent") if event.data.get("to")]
-        events = messages if kind in ON_MESSAGES else history.of("model.requested")
-        events = [event for event in events if event.agent and event.source in ("gateway", "board")]
-        counts: Counter[str | None] = Counter()
-        for event in sorted(events, key=lambda event: event.agent or ""):
-            counts[event.agent] += 1
-            fault = Fault(kind, event.agent, counts[event.agent])
-            if kind == "http":
-                faults += [replace(fault, status=429, retry_after=1), replace(fault, status=500)]
-            elif kind not in ON_TOOLS or event.data.get("tools"):
-                faults.append(fault)
-    return faults
+        variant = Fault.variants()[kind]
+        for arrival in sorted(arrivals(history, variant.usual_channel), key=lambda arrival: arrival.agent):
+            if arrival.offers_tools or not variant.needs_tools:
+                yield from variant.sweep(kind, arrival.agent, arrival.number)

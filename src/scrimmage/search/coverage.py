@@ -1,7 +1,6 @@
 """The tree of orders: which have been tried, and where untried ones branch off."""
 
-from scrimmage.exchange.scheduler.order import Branches
-from scrimmage.exchange.scheduler.strategies import extend
+from scrimmage.exchange.scheduler.order import Branches, extend
 from scrimmage.search.trail import Trail
 
 
@@ -20,22 +19,30 @@ class Coverage:
 
     def add(self, trail: Trail) -> bool:
         """Whether the order is new."""
-        path, node = [], 0
-        for step in trail.released:
-            path.append((node, step))
-            self._unreachable.update(extend(node, site) for site in step.missed)
-            node = extend(node, step.site)
+        path = []
+        node = 0
+        for turn in trail.observed:
+            if not turn.hung_up:
+                path.append((node, turn))
+                self._unreachable.update(extend(node, site) for site in turn.missed)
+                node = extend(node, turn.site)
         new = node not in self.orders
         self.orders.add(node)
         if node not in self.known:
             self._spent.add(node)
-        for node, step in reversed(path):
-            before = self.known.get(node, Branches())
-            sites = before.open | before.spent | {step.site, *([] if step.forced else step.waiting)}
-            spent = frozenset(site for site in sites if self._is_spent(extend(node, site)))
-            self.known[node] = Branches(sites - spent, spent)
-            (self._spent.discard if sites - spent else self._spent.add)(node)
+        for node, turn in reversed(path):
+            self._update(node, [turn.site] if turn.forced else turn.waiting)
         return new
+
+    def _update(self, node: int, possible: list[str]) -> None:
+        before = self.known.get(node, Branches())
+        sites = before.open.union(before.spent, possible)
+        spent = frozenset(site for site in sites if self._is_spent(extend(node, site)))
+        self.known[node] = Branches(sites - spent, spent)
+        if sites == spent:
+            self._spent.add(node)
+        else:
+            self._spent.discard(node)
 
     def _is_spent(self, node: int) -> bool:
         return node in self._spent or node in self._unreachable

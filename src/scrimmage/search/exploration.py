@@ -8,15 +8,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scrimmage.evidence.ledger import Ledger
+from scrimmage.exchange.asks import Request, alike, names, stored_sentences
+from scrimmage.exchange.choices import Choice
 from scrimmage.exchange.faults.fault import Fault
-from scrimmage.exchange.scheduler.asks import Request, alike, names, stored_sentences
 from scrimmage.exchange.scheduler.order import MAX_HOLD, Order, Search
 from scrimmage.history import Failure, History, Result
+from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.campaign import Attempt, Campaign, Reach
 from scrimmage.search.retrace import faults_as_fired, worded
-from scrimmage.search.shrinking import Cause, simpler, size
+from scrimmage.search.shrinking import FAULT, simpler, size
 from scrimmage.search.story import story
 from scrimmage.search.timeouts import HangUp, is_refuted, suspect
 from scrimmage.search.trail import Trail
@@ -48,8 +50,9 @@ class Trial(Struct, frozen=True):
         return self.job.search.max_hold if self.job.search else MAX_HOLD
 
     @property
-    def spins(self) -> bool:
-        return any(step.spins for step in self.trail.steps)
+    def cause(self) -> list[Choice]:
+        """All that sets it apart from a run with no fault, in which everything goes in order of arrival."""
+        return _as_choices(self.faults) + [choice for choice in self.trail.choices if not choice.by_seed]
 
     @property
     def complaints(self) -> list[str]:
@@ -154,9 +157,9 @@ class Exploration:
             self.campaign.hurry(attempt, unhurried.max_hold, self._checks - checks)
             self.results[self.results.index(trial.result)] = unhurried.result
             trial = unhurried
-        self.hurried += any(step.hurried for step in trial.trail.steps)
-        for event in trial.history.of("fault.injected"):
-            self.unfired.pop(event.data["fault"], None)
+        self.hurried += any(turn.hurried for turn in trial.trail.observed)
+        fired = {hit.fault for hit in FaultInjected.all(trial.history)}
+        self.unfired = {place: fault for place, fault in self.unfired.items() if place not in fired}
         self.campaign.learn(attempt, trial.trail, trial.history)
         if trial.result.status != "PASS":
             return trial
@@ -169,7 +172,7 @@ class Exploration:
         while hang_up := self._time_out(again):
             first = first or hang_up
             max_hold = min(hang_up.seconds, again.max_hold) / 2
-            again = self._check(trial, Search(max_hold=max_hold, delays=trial.trail.delays))
+            again = self._check(trial, Search(max_hold=max_hold, choices=trial.trail.reorderings))
             if again.complaints == trial.complaints and not suspect(again.history, again.result):
                 return None, trial
         return first, again
@@ -186,34 +189,41 @@ class Exploration:
         """An experiment with the trial's faults and seed. It is none of the test's runs."""
         self._checks += 1
         self._progress("checking whether a client timed out")
-        search = replace(search, spins=trial.spins)
+        search = replace(search, spins=trial.trail.spins)
         [again] = self._try([self._varied(f"check-{self._checks}", trial.job.scenario.faults, search, trial.job.seed)])
         self.results.pop()
         return again
 
     def _shrink(self, failed: Trial) -> tuple[Trial, bool]:
-        best, deadline = failed, time.monotonic() + SHRINK_SECONDS
-        tried: list[Cause] = []
-        kept: list[Fault] = []
+        """The simplest run that fails in the same way, and whether no idea for a simpler one is left."""
+        best = failed
+        deadline = time.monotonic() + SHRINK_SECONDS
+        tried: list[list[Choice]] = []
+        kept: list[Choice] = []
         while True:
-            faults = best.faults
-            current = Cause(faults, best.trail.stalls, best.trail.delays)
-            cause = next((c for c in simpler(faults, best.trail, kept) if c != current and c not in tried), None)
+            cause = next((cause for cause in simpler(best.cause, kept) if cause not in tried), None)
             if cause is None or len(tried) >= self._reach.shrink or time.monotonic() > deadline:
                 return best, cause is None
             tried.append(cause)
-            self._progress(f"shrinking {counted(len(faults), 'fault')}, {counted(len(current.delays), 'reordering')}")
-            search = Search(max_hold=failed.max_hold, delays=cause.delays, stalls=cause.stalls, spins=best.spins)
-            [trial] = self._try([self._varied(f"shrink-{len(tried)}", cause.faults, search, failed.job.seed)])
-            self.shrunk += 1
+            reorderings = counted(len(best.trail.reorderings), "reordering")
+            self._progress(f"shrinking {counted(len(best.faults), 'fault')}, {reorderings}")
+            trial = self._try_cause(cause, failed, best.trail.spins)
             if not trial.failure(like=failed) or self._without_time_outs(trial)[0]:
                 continue
-            if cause == Cause() and (own := faults_as_fired(self._job.scenario.faults, best.history)):
+            own_faults = faults_as_fired(self._job.scenario.faults, best.history)
+            if own_faults and not cause:
                 # The test may expect what only its own faults bring about, and then fails for the lack of them.
-                kept = own
-            elif size(trial.faults, trial.trail) < size(faults, best.trail):
+                kept = _as_choices(own_faults)
+            elif size(trial.cause) < size(best.cause):
                 best = trial
                 self._keep(best, like=failed)
+
+    def _try_cause(self, cause: list[Choice], failed: Trial, spins: bool) -> Trial:
+        self.shrunk += 1
+        faults = [choice.value for choice in cause if choice.kind == FAULT]
+        search = Search(max_hold=failed.max_hold, choices=cause, spins=spins)
+        [trial] = self._try([self._varied(f"shrink-{self.shrunk}", faults, search, failed.job.seed)])
+        return trial
 
     def _keep(self, best: Trial, like: Trial) -> None:
         scenario = self._regression(best, names(best.history))
@@ -241,7 +251,7 @@ class Exploration:
 
     def _needs_overlap(self, best: Trial) -> bool:
         """Whether a failure in order of arrival goes away when no reply is held at all."""
-        if best.faults or best.trail.delays or best.trail.stalls or not best.trail.first_choice:
+        if best.cause or not best.trail.first_choice:
             return False
         [plain] = self._try([self._varied("plain", [], None, best.job.seed)])
         return plain.failure(like=best) is None
@@ -281,6 +291,12 @@ class Exploration:
         return trials
 
 
+def _as_choices(faults: list[Fault]) -> list[Choice]:
+    return [Choice(FAULT, str(fault), fault) for fault in faults]
+
+
 def _story(trial: Trial, failure: Failure | None, overlap: bool = False) -> list[str]:
     assert failure
-    return story(trial.history, trial.trail, f"{failure.check} failed: {failure.message}", overlap)
+    return story(
+        trial.history, trial.trail, trial.job.scenario.faults, f"{failure.check} failed: {failure.message}", overlap
+    )

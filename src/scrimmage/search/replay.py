@@ -32,7 +32,7 @@ def replay_job(scenario: Scenario, stored: RunFolder, history: History, folder: 
     result = Result.load(stored)
     if result and all(result.checks.get(check, "pass") == "pass" for check in TIMED_CHECKS):
         scenario = untimed(scenario)  # Replies go one at a time, so the replay is slower by no fault of the team.
-    spins = any(step.spins for step in Trail.of(history).steps)
+    spins = Trail.of(history).spins
     return Job(
         replace(scenario, order=order_of(history), faults=faults, models=models),
         folder,

@@ -1,51 +1,55 @@
-"""Simpler causes to try for a failure."""
+"""Simpler sets of choices to try for a failure. It knows nothing of what a choice does."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from scrimmage.exchange.faults.fault import Fault
-from scrimmage.search.trail import Trail
+from scrimmage.exchange.choices import Choice
+from scrimmage.exchange.scheduler.order import STALL
 
-T = TypeVar("T")
+FAULT = "fault"
+"""The kind of choice whose value is a `Fault`."""
 
-
-class Cause(Struct, frozen=True):
-    """All that sets a run apart from one with no fault in which replies go in order of arrival."""
-
-    faults: list[Fault] = []
-    stalls: frozenset[str] = frozenset()
-    delays: dict[str, str] = {}
+_HEAVIEST = (FAULT, STALL)
+"""A cause with one less of these is simpler, however many choices of lighter kinds it has."""
 
 
-def size(faults: Sequence[Fault], trail: Trail) -> tuple[int, ...]:
-    return len(faults), len(trail.stalls), len(trail.delays), sum(len(step.passed) for step in trail.steps)
+def size(cause: Sequence[Choice]) -> tuple[int, ...]:
+    kinds = [choice.kind for choice in cause]
+    heavy = [kinds.count(kind) for kind in _HEAVIEST]
+    return *heavy, len(cause), sum(len(choice.milder) for choice in cause)
 
 
-def simpler(faults: list[Fault], trail: Trail, kept: Sequence[Fault]) -> Iterator[Cause]:
-    """Boldest first. None lacks a fault that is in `kept`."""
-    cause = Cause(faults, trail.stalls, trail.delays)
-    needed = [fault for fault in faults if fault in kept]
-    yield Cause(needed)
-    yield Cause(faults)
-    for rest in _without_parts([fault for fault in faults if fault not in kept]):
-        yield replace(cause, faults=[fault for fault in faults if fault in kept or fault in rest])
-    for stalls in _without_parts(sorted(cause.stalls)):
-        yield replace(cause, stalls=frozenset(stalls))
-    for delays in _without_parts(list(cause.delays.items())):
-        yield replace(cause, delays=dict(delays))
-    for site, overtakers in trail.overtakers.items():
-        count = len(overtakers)
-        for fewer in sorted({1, count // 2, count * 3 // 4, count - 1} - {0, count}):
-            yield replace(cause, delays=cause.delays | {site: overtakers[fewer - 1]})
+def simpler(cause: list[Choice], kept: Sequence[Choice] = ()) -> Iterator[list[Choice]]:
+    """Boldest first. None lacks a choice that is in `kept`."""
+    bare = [replace(choice, milder=[]) for choice in cause]
+    for candidate in _candidates(cause, bare, kept):
+        if candidate != bare:
+            yield candidate
 
 
-def _without_parts(items: list[T]) -> Iterator[list[T]]:
-    """The list without all of it, without each half, each quarter, and so on down to single items."""
-    length = len(items)
+def _candidates(cause: list[Choice], bare: list[Choice], kept: Sequence[Choice]) -> Iterator[list[Choice]]:
+    yield [choice for choice in bare if choice in kept]
+    yield [choice for choice in bare if choice.kind == FAULT]
+    for kind in dict.fromkeys([*_HEAVIEST, *(choice.kind for choice in bare)]):
+        for part in _parts([choice for choice in bare if choice.kind == kind and choice not in kept]):
+            yield [choice for choice in bare if choice not in part]
+    for place, choice in enumerate(cause):
+        for value in _spread(choice.milder):
+            yield [*bare[:place], replace(bare[place], value=value), *bare[place + 1 :]]
+
+
+def _parts(choices: list[Choice]) -> Iterator[list[Choice]]:
+    """All of them, then each half, each quarter, and so on down to each one."""
+    length = len(choices)
     while length:
-        for start in reversed(range(0, len(items), length)):
-            yield items[:start] + items[start + length :]
+        for start in reversed(range(0, len(choices), length)):
+            yield choices[start : start + length]
         length //= 2
+
+
+def _spread(milder: list[object]) -> list[object]:
+    """The mildest, those half and three quarters of the way to the value, and the nearest to it."""
+    count = len(milder) + 1
+    places = {1, count // 2, count * 3 // 4, count - 1} - {0, count}
+    return [milder[place - 1] for place in sorted(places)]

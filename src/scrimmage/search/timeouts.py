@@ -1,10 +1,15 @@
 """Finds the client that may have timed out on a held reply. Only further runs can tell whether it did."""
 
+import math
+from collections.abc import Iterator
+
 from msgspec import Struct
 
+from scrimmage.exchange.channels import MODEL
 from scrimmage.exchange.scheduler.order import Freeze
-from scrimmage.history import Event, History, Result
-from scrimmage.history.fields import request_of
+from scrimmage.history import History, Result
+from scrimmage.history.payloads.run import ProcessLeaked
+from scrimmage.history.views import ModelCall, model_calls
 
 _SHORTEST = 0.05
 """A client that leaves sooner than this was not kept waiting."""
@@ -29,38 +34,42 @@ class HangUp(Struct, frozen=True):
     @property
     def freeze(self) -> Freeze:
         """Long enough to see whether it leaves again."""
-        return Freeze(self.agent, self.call, self.seconds * 1.5 + 0.5)
+        return Freeze((MODEL.name, self.agent, self.call), self.seconds * 1.5 + 0.5)
 
 
 def suspect(history: History, result: Result) -> HangUp | None:
     """The hang-up that may explain a failure: a client waited for a held reply, left, and never got it."""
     if result.status == "PASS" or any(result.checks.get(check) == "fail" for check in _NEVER_RIGHT):
         return None
-    faulted = {event.data.get("request") for event in history.of("fault.injected")}
-    answered = {_asked(history, reply): reply.seq for reply in history.of("model.replied")}
-    leaked = [event.seq for event in history.of("process.leaked")]
-    hang_ups = []
-    for failure in history.of("model.failed"):
-        if leaked and leaked[0] < failure.seq:  # From here on it is Scrimmage that ends the clients.
-            break
-        request = request_of(history, failure)
-        retried = answered.get(_asked(history, failure), 0) > failure.seq
-        if request and failure.data.get("hung_up") and request.seq not in faulted and not retried:
-            hang_ups.append(HangUp(request.agent or "main", request.data["call"], failure.t - request.t))
     # A team that crashes hangs up on all its replies, so the longest wait is the one that ran out.
-    longest = max(hang_ups, key=lambda hang_up: hang_up.seconds, default=None)
+    longest = max(_hang_ups(history), key=lambda hang_up: hang_up.seconds, default=None)
     return longest if longest and longest.seconds >= _SHORTEST else None
 
 
 def is_refuted(hang_up: HangUp, frozen: History) -> bool:
     """Whether the client was far more patient in a run that released nothing while it waited."""
-    for answer in frozen.of("model.replied", "model.failed"):
-        request = request_of(frozen, answer)
-        if request and (request.agent, request.data["call"]) == (hang_up.agent, hang_up.call):
-            return not answer.data.get("hung_up") or answer.t - request.t > hang_up.seconds * 2
+    for call in model_calls(frozen):
+        if call.answer and (call.event.agent, call.request.call) == (hang_up.agent, hang_up.call):
+            return not _hung_up(call) or call.answer.t - call.event.t > hang_up.seconds * 2
     return False
 
 
-def _asked(history: History, answer: Event) -> tuple[str | None, str | None]:
-    request = request_of(history, answer)
-    return answer.agent, request.data.get("messages") if request else None
+def _hang_ups(history: History) -> Iterator[HangUp]:
+    """Those that no fault explains, and that no retry made good."""
+    calls = model_calls(history)
+    answered = {_asked(call): call.answer.seq for call in calls if call.answer and call.reply}
+    # From the first leak on, it is Scrimmage that ends the clients.
+    end = min((event.seq for event in history.of(ProcessLeaked.TYPE)), default=math.inf)
+    for call in calls:
+        if call.answer and call.answer.seq < end and _hung_up(call) and not call.faults:
+            retried = answered.get(_asked(call), 0) > call.answer.seq
+            if not retried:
+                yield HangUp(call.event.agent or "main", call.request.call, call.answer.t - call.event.t)
+
+
+def _hung_up(call: ModelCall) -> bool:
+    return call.failure is not None and call.failure.hung_up
+
+
+def _asked(call: ModelCall) -> tuple[str | None, str | None]:
+    return call.event.agent, call.request.messages

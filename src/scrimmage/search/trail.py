@@ -1,106 +1,85 @@
-"""The turns that a run under the turnstile took, as its history tells them."""
+"""The turns that a run under the scheduler took, and the choices that it made, as its history tells them."""
 
 from collections.abc import Iterator
 
 from msgspec import Struct, convert
 from msgspec.structs import replace
 
-from scrimmage.exchange.scheduler.asks import Request
-from scrimmage.exchange.scheduler.order import Turn
+from scrimmage.exchange.asks import Request
+from scrimmage.exchange.channels import MODEL
+from scrimmage.exchange.choices import Choice
+from scrimmage.exchange.scheduler.order import AFTER, STALL, Turn
 from scrimmage.history import History
+from scrimmage.history.payloads.exchange import ObservedTurn
+from scrimmage.history.payloads.run import RunFinished
 
 
-class Step(Struct, frozen=True):
-    """One `observed.turn`."""
+class Passage(Struct, frozen=True):
+    """One exchange's leaving of the queue."""
 
     seq: int
     agent: str
-    kind: str
-    call: int
-    label: str
-    site: str
-    waiting: list[str]
-    """The sites that were held, in order of arrival, its own included."""
-    held: float = 0
-    """Seconds for which it waited."""
-    idle: float = 0
-    """The part of them in which the team was quiet."""
-    when: str | None = None
-    stalled: float = 0
-    """Seconds for which it was held, if that was as long as a reply may be."""
-    hung_up: bool = False
-    forced: bool = False
-    """It had waited as long as it may, so there was no choice."""
-    missed: list[str] = []
-    """Sites that were here at this point of another run, and did not come now."""
-    timers: bool = False
-    late: bool = False
-    """A thread that polls sent a request after the team had seemed quiet."""
-    spins: bool = False
-    hurried: bool = False
-    """It went while the team was still at work, since a reply may wait only so long."""
+    turn: ObservedTurn
 
     @property
-    def passed(self) -> list[str]:
-        """The sites that it overtook."""
-        return [] if self.hung_up else self.waiting[: self.waiting.index(self.site)]
+    def action(self) -> str:
+        return "" if self.turn.kind == MODEL.name else self.turn.label
 
     def asks(self, names: dict[Request, str]) -> str | None:
-        return None if self.kind == "board" else names.get((self.agent, self.call))
+        return None if self.action else names.get((self.agent, self.turn.call))
 
-    @property
-    def turn(self) -> Turn:
-        return Turn(self.agent, self.label if self.kind == "board" else None, self.when, self.stalled)
+    def pinned(self) -> Turn:
+        return Turn.on(self.turn.kind, self.agent, self.action, when=self.turn.when, wait=self.turn.stalled or 0)
 
 
 class Trail(Struct, frozen=True):
-    steps: list[Step]
+    passages: list[Passage]
+    choices: list[Choice]
 
     @classmethod
     def of(cls, history: History) -> "Trail":
-        events = history.of("observed.turn")
-        return cls([convert(event.data | {"seq": event.seq, "agent": event.agent}, Step) for event in events])
+        passages = [Passage(event.seq, event.agent or "", turn) for event, turn in ObservedTurn.each(history)]
+        finished = RunFinished.latest(history)
+        return cls(passages, convert(finished.choices if finished else [], list[Choice]))
 
     @property
-    def released(self) -> list[Step]:
-        return [step for step in self.steps if not step.hung_up]
+    def observed(self) -> list[ObservedTurn]:
+        return [passage.turn for passage in self.passages]
 
     @property
-    def overtakers(self) -> dict[str, list[str]]:
-        """For each site that was overtaken, those that did it, in order."""
-        found: dict[str, list[str]] = {}
-        for step in self.steps:
-            for site in step.passed:
-                found.setdefault(site, []).append(step.site)
-        return found
+    def spins(self) -> bool:
+        return any(turn.spins for turn in self.observed)
 
     @property
-    def delays(self) -> dict[str, str]:
-        """These, with order of arrival for everything else, give this same trail. Each is one reordering."""
-        return {site: others[-1] for site, others in self.overtakers.items()}
+    def reorderings(self) -> list[Choice]:
+        """These, with order of arrival for everything else, give this same order."""
+        return [choice for choice in self.choices if choice.kind == AFTER]
 
     @property
-    def stalls(self) -> frozenset[str]:
-        return frozenset(step.site for step in self.steps if step.stalled)
+    def odd_sites(self) -> set[str]:
+        """Those that were stalled, were overtaken, or overtook."""
+        sites = {choice.site for choice in self.choices if choice.kind in (AFTER, STALL)}
+        return sites | {choice.value for choice in self.reorderings}
 
     @property
     def first_choice(self) -> list[str]:
         """The first sites that were held at the same time."""
-        return next((step.waiting for step in self.steps if len(step.waiting) > 1), [])
+        return next((turn.waiting for turn in self.observed if len(turn.waiting) > 1), [])
 
     def turns(self) -> list[Turn]:
-        return [step.turn for step in self._pinnable(len(self.steps))]
+        return [passage.pinned() for passage in _pinnable(self.passages)]
 
     def worded_turns(self, names: dict[Request, str]) -> list[Turn]:
         """The turns, each with what its request asks."""
-        return [replace(step.turn, asks=step.asks(names)) for step in self._pinnable(len(self.steps))]
+        return [replace(passage.pinned(), asks=passage.asks(names)) for passage in _pinnable(self.passages)]
 
     def telling_turns(self) -> list[Turn]:
         """The turns up to where the rest is in order of arrival, and at least through the first choice."""
-        odd = {*self.delays, *self.delays.values(), *self.stalls} or set(self.first_choice)
-        end = max((place for place, step in enumerate(self.steps, 1) if step.site in odd), default=0)
-        return [step.turn for step in self._pinnable(end)]
+        odd = self.odd_sites or set(self.first_choice)
+        end = max((place for place, turn in enumerate(self.observed, 1) if turn.site in odd), default=0)
+        return [passage.pinned() for passage in _pinnable(self.passages[:end])]
 
-    def _pinnable(self, end: int) -> Iterator[Step]:
-        # A client that left for another reason than the wait, such as a kill, will do so again without a turn.
-        return (step for step in self.steps[:end] if step.stalled or not step.hung_up)
+
+def _pinnable(passages: list[Passage]) -> Iterator[Passage]:
+    # A client that left for another reason than the wait, such as a kill, will do so again without a turn.
+    return (passage for passage in passages if passage.turn.stalled or not passage.turn.hung_up)

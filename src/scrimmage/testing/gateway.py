@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from scrimmage.models.gateway import Gateway
 from scrimmage.models.providers import client_variables
+from scrimmage.models.script.source import Scripted
 from scrimmage.scenario.script import Script
 from scrimmage.spec import Context, read
 from scrimmage.testing.served import Served
@@ -58,4 +59,6 @@ class ScriptedGateway(Served):
 
     def _mount(self, script: str | Rules | Mapping[str, Any]) -> None:
         by_agent, here = dict(script) if isinstance(script, Mapping) else {"*": script}, Path.cwd()
-        self._site.mount("/", Gateway(self._log, read(dict[str, Script], by_agent, Context(here)), folder=here).handle)
+        self._site.mount(
+            "/", Gateway(self._log, Scripted(read(dict[str, Script], by_agent, Context(here)), here)).handle
+        )

@@ -6,10 +6,10 @@ _LISTED = 5
 _QUOTED = 80
 
 
-def listing(items: Sequence[str]) -> str:
+def listing(items: Sequence[str], named: int = _LISTED) -> str:
     """`a, b and c`; a long list is cut short."""
-    if len(items) > _LISTED + 1:
-        items = [*items[:_LISTED], f"{len(items) - _LISTED} more"]
+    if len(items) > named + 1:
+        items = [*items[:named], f"{len(items) - named} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 

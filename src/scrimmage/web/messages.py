@@ -1,10 +1,12 @@
 """A request and its response."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scrimmage.text.encoding import encode
 
@@ -38,6 +40,13 @@ class Response(Struct):
     @property
     def is_event_stream(self) -> bool:
         return self.headers.get("content-type", "").startswith("text/event-stream")
+
+    def asking_to_wait(self, seconds: float | None) -> "Response":
+        """With a Retry-After, unless `seconds` is None."""
+        if seconds is None:
+            return self
+        wait = {"retry-after": str(math.ceil(seconds)), "retry-after-ms": str(math.ceil(seconds * 1000))}
+        return replace(self, headers=self.headers | wait)
 
     @classmethod
     def json(cls, value: Any, status: int = 200) -> "Response":

@@ -5,20 +5,22 @@ from msgspec.structs import replace
 
 from scrimmage.checks.rules.backoff import backs_off
 from scrimmage.checks.rules.faults_fired import faults_fired
+from scrimmage.exchange.choices import Choices
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.faults.plan import Plan
 from scrimmage.history import Event, History
 from scrimmage.spec import SpecError, dump, read
 from tests.support import history_of
+from tests.support.exchange import Asking
 
 
 def hits(fault, agents="a", calls=5, seed=1, event_at=None):
-    plan, found = Plan([read(Fault, fault)], seed), []
+    plan, found = Plan([read(Fault, fault)], Choices(seed)), []
     for call in range(1, calls + 1):
         if call == event_at:
             assert not list(plan.at_event(Event(1, 0, "task.started")))
         for agent in agents:
-            for place in plan.at_request(agent, call, [f"text {call}"]):
+            for place in plan.at_exchange(Asking(agent=agent, number=call, words=[f"text {call}"])):
                 plan.spend(place)
                 found.append(f"{agent}{call}")
     return found
@@ -51,7 +53,7 @@ def test_chance_follows_the_seed_and_not_the_order_of_asking():
 
 
 def test_an_event_sets_off_a_process_fault_once_and_never_its_own():
-    plan = Plan([read(Fault, {"do": "kill", "after": "*"})], 1)
+    plan = Plan([read(Fault, {"do": "kill", "after": "*"})], Choices())
     assert not list(plan.at_event(Event(1, 0, "fault.injected", data={"fault": 0})))
     assert list(plan.at_event(Event(2, 0, "task.started"))) == [0]
     plan.spend(0)

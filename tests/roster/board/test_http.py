@@ -21,7 +21,7 @@ def over_http(t, work):
 
 def test_fifty_clients_race_for_one_task_and_one_wins(table):
     everyone = asyncio.Barrier(50)
-    t = table({"racer": {"count": 50}}, tasks={"prize": {}}, release=lambda point: everyone.wait())
+    t = table({"racer": {"count": 50}}, tasks={"prize": {}}, hold=lambda call: everyone.wait())
 
     async def race(client):
         claims = (
@@ -146,20 +146,20 @@ def test_a_silent_agent_loses_its_task_and_may_come_back(table):
     assert "call claim_task first" in t.refusal("ann", "submit_task", task_id="a")
 
 
-def test_a_call_is_a_point_and_is_not_applied_while_it_is_held(table):
-    points = []
+def test_a_call_is_an_exchange_and_is_not_applied_while_it_is_held(table):
+    held = []
 
-    async def release(point):
-        points.append((point.agent, point.kind, point.call, point.label, len(t.seen("task.started"))))
+    async def hold(call):
+        held.append((call.agent, call.channel.name, call.number, call.action, len(t.seen("task.started"))))
 
-    t = table(tasks={"a": {}}, release=release)
+    t = table(tasks={"a": {}}, hold=hold)
 
     async def work(client):
         for tool in ("heartbeat", "claim_task", "list_tasks"):
             await client.post(f"/tools/{tool}", headers=t.bearer("ann"))
 
     over_http(t, work)
-    assert points == [("ann", "board", 1, "claim_task", 0), ("ann", "board", 2, "list_tasks", 1)]
+    assert held == [("ann", "board", 1, "claim_task", 0), ("ann", "board", 2, "list_tasks", 1)]
 
 
 def test_an_added_tool_may_wait_and_refuse(table):
@@ -236,5 +236,5 @@ def test_older_mcp_clients_shake_hands_first(table, version):
 
 
 def test_the_board_does_without_the_mcp_sdk():
-    code = "import sys, scrimmage.run.parts.board, scrimmage.roster.roster; sys.exit('mcp' in sys.modules)"
+    code = "import sys, scrimmage.roster.board.http, scrimmage.roster.roster; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -24,10 +24,9 @@ def test_mail_stays_until_it_is_acknowledged_and_is_read_once(table):
     assert [event.data["id"] for event in t.history.of("message.read")] == [first]
 
 
-@pytest.mark.parametrize("copies", [0, 2])
-def test_a_fault_drops_or_duplicates_a_message_that_is_logged_once(table, copies):
-    t = table()
-    t.board.mail.copies = lambda sender, recipients: copies
+@pytest.mark.parametrize(("do", "copies"), [("drop_message", 0), ("duplicate_message", 2)])
+def test_a_fault_drops_or_duplicates_a_message_that_is_logged_once(table, do, copies):
+    t = table(faults=[{"do": do}])
     t.ann("send_message", text="x", to="bob")
     assert (t.inbox("bob"), len(t.seen("message.sent"))) == (["x"] * copies, 1)
 

@@ -1,10 +1,22 @@
 """The order in which replies are released: pinned by a scenario, or left to a search."""
 
-from typing import Literal
+from hashlib import blake2b
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
+from scrimmage.exchange.channels import CHANNELS, MODEL, Channel
+from scrimmage.exchange.choices import Choice
+from scrimmage.history.matching import named
 from scrimmage.spec import AgentName, Duration, Spec
+
+if TYPE_CHECKING:
+    from scrimmage.exchange.base import Exchange
+
+AFTER = "after"
+"""The kind of choice that puts a site off until another has gone."""
+STALL = "stall"
+"""The kind of choice that holds a site for as long as it may be held, so that the team's own timers fire."""
 
 MAX_HOLD = 2.0
 
@@ -25,6 +37,33 @@ class Turn(Spec, frozen=True):
     """Hold it this long first, as a slow model would."""
     asks: str | None = None
     """What told the request from the others when `explore` saw it. It keeps the turn in step as the team changes."""
+
+    @classmethod
+    def on(cls, channel: str, agent: str, action: str, **keys: Any) -> "Turn":
+        """Every channel but the model's has a key of its own name, for the action."""
+        if channel != MODEL.name:
+            keys[channel] = action
+        return cls(agent, **keys)
+
+    @property
+    def channel(self) -> Channel:
+        return next((channel for channel in CHANNELS if getattr(self, channel.name, None) is not None), MODEL)
+
+    @property
+    def action(self) -> str:
+        return getattr(self, self.channel.name, "")
+
+    def fits(self, exchange: "Exchange") -> bool:
+        """Whatever its `asks` says."""
+        same_action = exchange.channel == self.channel and exchange.action == self.action
+        return same_action and named(self.agent, exchange.agent) and exchange.has(self.when)
+
+    def __str__(self) -> str:
+        if self.action:
+            return f"{self.agent}'s {self.action}"
+        if text := self.when or self.asks:
+            return f'a reply to {self.agent} for "{text}"'
+        return f"a reply to {self.agent}"
 
 
 class Order(Spec, frozen=True):
@@ -47,11 +86,16 @@ class Branches(Struct, frozen=True):
     """Every order that goes on with one of these has been tried."""
 
 
-class Freeze(Struct, frozen=True):
-    """Nothing goes while this model request waits, until it has waited so long."""
+def extend(start: int, site: str) -> int:
+    """The hash of an order, from that of its start. The empty order has 0."""
+    return int.from_bytes(blake2b(f"{start} {site}".encode(errors="replace"), digest_size=8).digest())
 
-    agent: str
-    call: int
+
+class Freeze(Struct, frozen=True):
+    """Nothing goes while this exchange is held, until it has waited so long."""
+
+    exchange: tuple[str, str, int]
+    """Its channel's name, its agent and its number."""
     seconds: float
 
 
@@ -61,14 +105,12 @@ class Search(Struct, frozen=True):
     strategy: Strategy = "arrival"
     seed: int = 0
     max_hold: float = MAX_HOLD
-    steps: int = 1
-    """The length of an order, as far as earlier runs tell."""
+    length: int = 1
+    """Of an order, as far as earlier runs tell."""
     known: dict[int, Branches] = {}
     """By the hash of the order so far."""
-    delays: dict[str, str] = {}
-    """For a site, the other site that must go before it."""
-    stalls: frozenset[str] = frozenset()
-    """Sites that are held for all of `max_hold`, so that the team's own timers fire."""
+    choices: list[Choice] = []
+    """Those that the run is to make."""
     freeze: Freeze | None = None
     linger: bool = True
     """Give each thread that polls one more look before a release."""

@@ -1,14 +1,17 @@
-"""The replies and board calls that are being held."""
+"""The exchanges that are being held."""
 
 from collections import Counter
 from functools import cached_property
-from typing import Any
 
 from msgspec import Struct, field
 
-from scrimmage.exchange.point import Point
-from scrimmage.exchange.scheduler.asks import Sentences, sentences
+from scrimmage.exchange.asks import Sentences, sentences
+from scrimmage.exchange.base import Exchange
+from scrimmage.exchange.choices import Choices
+from scrimmage.exchange.scheduler.order import AFTER
+from scrimmage.exchange.traffic import Traffic
 from scrimmage.exchange.wording import fingerprint, telling_phrase
+from scrimmage.history.payloads.exchange import ObservedTurn
 
 _MOST_OVERTAKES = 40
 _MOST_REPEATS = 3
@@ -16,42 +19,53 @@ _SHARE = 0.75
 """Of the time that the oldest has left, a busy team gets this much. The rest is for the choices that follow."""
 _GRACE = 0.05
 """Lets a quick team take in one overdue reply before the next."""
+_LABEL_LENGTH = 80
 
 
-class Waiting(Struct, eq=False, dict=True):
-    point: Point
-    texts: list[str]
-    """From `texts_of`; empty for a board call."""
+class Held(Struct, eq=False, dict=True):
+    exchange: Exchange
     since: float = 0
-    """The line's clock when it joined."""
+    """The queue's clock when it joined."""
     idle_since: float = 0
-    """The line's `idle` when it was admitted."""
-    strand: str = ""
-    """The agent; for one that has several requests out at once, one of its conversations."""
-    site: str = ""
-    """Names this point in every run that reaches it."""
+    """The queue's `idle` when it was admitted."""
     gist: str = ""
-    """Equal for points that only repeat each other, as polling does."""
+    """Equal for exchanges that only repeat each other, as polling does."""
     overtaken: Counter[str] = field(default_factory=Counter)
-    """By gist."""
+    """How often, by gist."""
+
+    @property
+    def agent(self) -> str:
+        return self.exchange.agent
+
+    @property
+    def site(self) -> str:
+        return self.exchange.site
+
+    @property
+    def asker(self) -> tuple[str, str]:
+        """The name of its channel, and its agent."""
+        return self.exchange.channel.name, self.exchange.agent
 
     @cached_property
     def said(self) -> Sentences:
-        """Of the latest user text."""
-        return sentences(self.texts[0]) if self.texts else ()
+        """Of its most telling text."""
+        texts = self.exchange.texts
+        return sentences(texts[0]) if texts else ()
 
 
-class Line:
+class Queue:
     """In order of arrival. What arrived between two quiet moments counts as simultaneous, and is sorted by name."""
 
-    def __init__(self) -> None:
-        self.waiting: list[Waiting] = []
-        self.newcomers: list[Waiting] = []
+    def __init__(self, traffic: Traffic, choices: Choices) -> None:
+        self.waiting: list[Held] = []
+        self.newcomers: list[Held] = []
         self.clock = 0.0
         """Real time, in seconds."""
+        self._traffic = traffic
+        self._choices = choices
         self._not_idle = 0.0
-        self._crowded: set[str] = set()
-        self._counts: Counter[str] = Counter()
+        self._crowded: set[tuple[str, str]] = set()
+        """Each channel and agent that has had several requests out at once."""
 
     def __bool__(self) -> bool:
         return bool(self.waiting or self.newcomers)
@@ -67,12 +81,12 @@ class Line:
             self._not_idle += now - self.clock
         self.clock = now
 
-    def held(self, waiting: Waiting) -> float:
-        return self.clock - waiting.since
+    def waited(self, held: Held) -> float:
+        return self.clock - held.since
 
     def time_left(self, max_hold: float) -> float:
         """Until the one that has waited longest is overdue."""
-        return max_hold - max(map(self.held, self.waiting + self.newcomers), default=0)
+        return max_hold - max(map(self.waited, self.waiting + self.newcomers), default=0)
 
     def patience(self, max_hold: float) -> float:
         """How long to wait for the team to go quiet, so that nothing is held for more than `max_hold`."""
@@ -82,41 +96,53 @@ class Line:
         return left * _SHARE
 
     def admit(self) -> None:
-        """Names the newcomers. Call it when the team is quiet."""
-        asking = Counter(one.point.agent for one in self.waiting + self.newcomers if one.point.kind == "model")
-        self._crowded |= {agent for agent, count in asking.items() if count > 1}
-        for one in self.newcomers:
-            agent, kind, label = one.point.agent, one.point.kind, one.point.label
-            # Call numbers follow the arrival, which is a race for an agent with several requests out at once.
-            crowded = kind == "model" and agent in self._crowded
-            one.strand = f"{agent}/{fingerprint(*one.texts[:2])}" if crowded else agent
-            one.gist = f"{one.strand} {fingerprint(*one.texts[2:3]) if kind == 'model' else label}"
-            one.idle_since = self.idle
-        for one in sorted(self.newcomers, key=lambda one: (one.strand, len(one.texts), one.gist)):
-            name = one.strand if one.point.kind == "model" else f"{one.strand}:{one.point.label}"
-            self._counts[name] += 1
-            one.site = f"{name}#{self._counts[name]}"
-            self.waiting.append(one)
+        """Lets the newcomers in. Call it when the team is quiet."""
+        asking = Counter(held.asker for held in self.waiting + self.newcomers if not held.exchange.action)
+        self._crowded |= {asker for asker, count in asking.items() if count > 1}
+        strands = {held: self._strand(held) for held in self.newcomers}
+        for held, strand in strands.items():
+            held.gist = f"{strand} {held.exchange.action or fingerprint(*held.exchange.texts[2:3])}"
+            held.idle_since = self.idle
+        for held in sorted(self.newcomers, key=lambda held: (strands[held], len(held.exchange.texts), held.gist)):
+            if strands[held] != held.exchange.strand:
+                self._traffic.name(held.exchange, strands[held])
+            self.waiting.append(held)
         self.newcomers.clear()
 
-    def overdue(self, max_hold: float) -> Waiting | None:
+    def overdue(self, max_hold: float) -> Held | None:
         """One that must go now. Without this, an agent that polls would starve the one that it is waiting for."""
-        for one in self.waiting:
-            repeats = max(one.overtaken.values(), default=0)
-            if self.held(one) >= max_hold or repeats >= _MOST_REPEATS or one.overtaken.total() >= _MOST_OVERTAKES:
-                return one
+        for held in self.waiting:
+            repeats = max(held.overtaken.values(), default=0)
+            if self.waited(held) >= max_hold or repeats >= _MOST_REPEATS or held.overtaken.total() >= _MOST_OVERTAKES:
+                return held
         return None
 
-    def leave(self, one: Waiting, released: bool) -> dict[str, Any]:
-        """Takes one out of the line, and returns what the history should say about that."""
-        point = one.point
-        rivals = [other.texts for other in self.waiting if other is not one and other.point.agent == point.agent]
-        turn: dict[str, Any] = {"kind": point.kind, "call": point.call, "label": point.label[:80], "site": one.site}
-        turn |= {"waiting": [other.site for other in self.waiting], "held": round(self.held(one), 3)}
-        turn["idle"] = round(self.idle - one.idle_since, 3)
-        if when := telling_phrase(one.texts, [rival for rival in rivals if rival]):
-            turn["when"] = when
-        for other in self.waiting[: self.waiting.index(one)] if released else ():
-            other.overtaken[one.gist] += 1
-        self.waiting.remove(one)
+    def release(self, held: Held) -> ObservedTurn:
+        """Lets one overtake all that are ahead of it."""
+        for ahead in self.waiting[: self.waiting.index(held)]:
+            ahead.overtaken[held.gist] += 1
+            self._choices.record(AFTER, ahead.site, held.site)
+        return self.remove(held)
+
+    def remove(self, held: Held) -> ObservedTurn:
+        """Returns what the history should say about that."""
+        exchange = held.exchange
+        rivals = [other.exchange.texts for other in self.waiting if other is not held and other.agent == held.agent]
+        turn = ObservedTurn(
+            kind=exchange.channel.name,
+            call=exchange.number,
+            label=exchange.label[:_LABEL_LENGTH],
+            site=held.site,
+            waiting=[other.site for other in self.waiting],
+            held=round(self.waited(held), 3),
+            idle=round(self.idle - held.idle_since, 3),
+            when=telling_phrase(exchange.texts, [rival for rival in rivals if rival]) or None,
+        )
+        self.waiting.remove(held)
         return turn
+
+    def _strand(self, held: Held) -> str:
+        """Requests that are out at once arrive in any order, so only their words name them alike in every run."""
+        if held.exchange.action or held.asker not in self._crowded:
+            return held.agent
+        return f"{held.agent}/{fingerprint(*held.exchange.texts[:2])}"

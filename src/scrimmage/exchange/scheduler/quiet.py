@@ -3,8 +3,8 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable
 
+from scrimmage.exchange.traffic import Traffic
 from scrimmage.sandbox.activity import Activity, State, Thread
 
 PATIENCE = 6.0
@@ -17,13 +17,19 @@ _LINGER = 0.12
 _BRIEF = 0.005
 """Most bursts of work are shorter than this, and the event loop cannot sleep for less than a millisecond."""
 _LOOP_TURNS = 40
-"""Enough for our own event loop to take a request from the socket to the turnstile."""
+"""Enough for our own event loop to take a request from the socket to the scheduler."""
 
 
 class Quiet:
-    def __init__(self, activity: Activity, progress: Callable[[], object], horizon: float, spins: bool) -> None:
-        """`progress` changes whenever Scrimmage takes something in. Timers beyond `horizon` seconds do not count."""
-        self._activity, self._progress, self._horizon = activity, progress, horizon
+    def __init__(
+        self, activity: Activity, traffic: Traffic, *, horizon: float, spins: bool, lingers: bool, own_timers: bool
+    ) -> None:
+        """Timers beyond `horizon` seconds do not count. `own_timers` are Scrimmage's, such as a delay's."""
+        self._activity = activity
+        self._traffic = traffic
+        self._horizon = horizon
+        self._lingers = lingers
+        self._own_timers = own_timers
         self.spins = spins
         self._spinners: set[Thread] = set()
         self._sleepers: dict[Thread, State] = {}
@@ -35,7 +41,7 @@ class Quiet:
     @property
     def timers(self) -> bool:
         """Whether the quiet team may move again without a reply."""
-        return bool(self._sleepers or self.spins)
+        return bool(self._sleepers or self.spins or self._own_timers)
 
     async def settle(self, limit: float = math.inf) -> bool:
         """Returns once two looks in a row find every thread asleep, and nothing was taken in between them.
@@ -52,18 +58,14 @@ class Quiet:
                 await self._outwait(busy, started, limit)
                 before = self._activity.look()
                 continue
-            progress = self._progress()
+            changes = self._traffic.changes
             for _ in range(_LOOP_TURNS):
                 await asyncio.sleep(0)
             await asyncio.sleep(self._activity.gap or min(waited / 20, 0.01))
             after = self._activity.look()
-            if progress == self._progress() and after.keys() == before.keys() and not self._busy(after):
-                alarms = {t: self._activity.has_alarm(t, self._horizon) for t in after.keys() - self._spinners}
-                # A thread that polls may have woken in between; one that waits for another must not have.
-                if all(alarm or (alarm is not None and after[t] == before[t]) for t, alarm in alarms.items()):
-                    self._sleepers = {thread: after[thread] for thread, alarm in alarms.items() if alarm}
-                    self._first.clear()
-                    return True
+            if changes == self._traffic.changes and self._is_still(before, after):
+                self._first.clear()
+                return True
             before = after
         self.spins = True
         return True
@@ -71,7 +73,7 @@ class Quiet:
     async def linger(self, limit: float) -> bool:
         """Gives each thread that polls one look at what the last reply changed. Whether there was one to wait for."""
         due = {thread: state for thread, state in self._sleepers.items() if self._slow.get(thread) != state}
-        if not due:
+        if not (due and self._lingers):
             return False
         deadline = time.monotonic() + min(_LINGER, limit)
         while due and time.monotonic() < deadline:
@@ -84,6 +86,20 @@ class Quiet:
     @property
     def _patience(self) -> float:
         return _PATIENCE_WITH_SPINNERS if self.spins else PATIENCE
+
+    def _is_still(self, before: dict[Thread, State], after: dict[Thread, State]) -> bool:
+        """If so, it notes which threads may wake by themselves."""
+        if after.keys() != before.keys() or self._busy(after):
+            return False
+        sleepers = {}
+        for thread in after.keys() - self._spinners:
+            alarm = self._activity.has_alarm(thread, self._horizon)
+            if alarm:  # A thread that polls may have woken in between.
+                sleepers[thread] = after[thread]
+            elif alarm is None or after[thread] != before[thread]:
+                return False
+        self._sleepers = sleepers
+        return True
 
     def _busy(self, look: dict[Thread, State]) -> Thread | None:
         running = [thread for thread, state in look.items() if state.running]

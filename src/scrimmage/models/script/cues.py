@@ -15,8 +15,8 @@ from msgspec import Struct
 
 from scrimmage.history import TextMatcher
 from scrimmage.history.secrets import Secrets
-from scrimmage.models.call import Unanswerable
 from scrimmage.models.script.steps import Filler, Line
+from scrimmage.models.source import Unanswerable
 from scrimmage.scenario.environment import references
 from scrimmage.scenario.script import ScriptRule, ScriptStep
 from scrimmage.wire.model import Message, Prompt

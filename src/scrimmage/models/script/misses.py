@@ -2,7 +2,7 @@
 
 from difflib import SequenceMatcher
 
-from scrimmage.models.call import Call
+from scrimmage.exchange.model_call import ModelCall
 from scrimmage.models.script.cues import Cue, Standing
 from scrimmage.spec import dump
 from scrimmage.text.encoding import encode
@@ -10,7 +10,7 @@ from scrimmage.text.encoding import encode
 _SHOWN = 300
 
 
-def explain(call: Call, cues: list[Cue], live: list[Cue], standing: Standing, keys: list[str]) -> str:
+def explain(call: ModelCall, cues: list[Cue], live: list[Cue], standing: Standing, keys: list[str]) -> str:
     lines = [f"nothing in the script answers {call.agent}'s request {call.number}"]
     lines.append(f"  the user text: {_quoted(call, standing.text)}")
     if not cues:
@@ -48,6 +48,6 @@ def _named(cue: Cue) -> str:
     return f"`when: {encode(when[0] if isinstance(when, list) and len(when) == 1 else when).decode()}`"
 
 
-def _quoted(call: Call, text: str) -> str:
+def _quoted(call: ModelCall, text: str) -> str:
     text = call.secrets.redact_text(text)
     return repr(text if len(text) <= _SHOWN else f"{text[: _SHOWN // 2]} … {text[-_SHOWN // 2 :]}")

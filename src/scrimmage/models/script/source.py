@@ -5,13 +5,15 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from scrimmage.exchange.base import Outcome
+from scrimmage.exchange.model_call import ModelCall
 from scrimmage.history.evidence import step_keys
 from scrimmage.history.secrets import Secrets
-from scrimmage.models.call import Call, Outcome, Play, Source, Unanswerable
 from scrimmage.models.dialects import translate
 from scrimmage.models.lanes import stock_step
 from scrimmage.models.script.cues import Authors, Cue, Position, Standing, locate
 from scrimmage.models.script.steps import Filler, Line
+from scrimmage.models.source import Play, Source, Unanswerable
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.script import Lane, Script, ScriptRule, ScriptStep
 from scrimmage.spec import SpecError, read
@@ -23,10 +25,10 @@ class Scripted(Source):
     def __init__(
         self,
         script: Mapping[str, Script],
-        agents: Mapping[str, Agent],
-        plays: Mapping[str, Play],
         folder: Path,
-        variables: Mapping[str, str],
+        agents: Mapping[str, Agent] = {},
+        plays: Mapping[str, Play] = {},
+        variables: Mapping[str, str] = {},
     ) -> None:
         self._script, self._plays, self._folder = script, plays, folder
         self._groups = {member: name for name, agent in agents.items() for member in agent.names(name)}
@@ -38,9 +40,9 @@ class Scripted(Source):
         self._authors = Authors()
         # By the rule's identity, since agents that share a rule share its `times`.
         self._answered: Counter[int] = Counter()
-        self._finishing: dict[int, tuple[int, Call]] = {}
+        self._finishing: dict[int, tuple[int, ModelCall]] = {}
 
-    async def answer(self, call: Call) -> Outcome:
+    async def answer(self, call: ModelCall) -> Outcome:
         if call.lane == "main":
             self._leads.add(call.agent)
         cues = self._cues.get((call.agent, call.lane))
@@ -96,12 +98,12 @@ class Scripted(Source):
         waiting = sum(key == id(rule) and not call.request.closed.is_set() for key, call in self._finishing.values())
         return self._answered[id(rule)] + waiting >= (rule.times or 0)
 
-    def _count(self, call: Call, rule: ScriptRule) -> None:
+    def _count(self, call: ModelCall, rule: ScriptRule) -> None:
         def settled(whole: bool) -> None:
             del self._finishing[call.seq]
             self._answered[id(rule)] += whole
 
-        self._finishing[call.seq], call.settled = (id(rule), call), settled
+        self._finishing[call.seq], call.on_delivery = (id(rule), call), settled
 
     def _play(self, play: Play | str, prompt: Prompt) -> Line | None:
         name = play if isinstance(play, str) else getattr(play, "__name__", "the play")
@@ -124,7 +126,7 @@ class Scripted(Source):
             raise Unanswerable(f"{name} returned {step!r:.200}, which is not a step: {error}") from None
         return self._filler.line(step, None)
 
-    def _say(self, call: Call, line: Line | None, at: Position | None = None) -> Outcome:
+    def _say(self, call: ModelCall, line: Line | None, at: Position | None = None) -> Outcome:
         assert line
         if at:
             call.script_step = self._step_keys[at.cue][at.step]
@@ -145,7 +147,7 @@ class Scripted(Source):
             (line.size + 3) // 4 if written is None else written,
             line.usage.cached_tokens,
         )
-        return call.answer(Reply(text, calls, line.thinking, usage))
+        return call.reply(Reply(text, calls, line.thinking, usage))
 
 
 def _output_tool(prompt: Prompt) -> str | None:

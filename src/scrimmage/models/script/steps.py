@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from scrimmage.models.call import Unanswerable
+from scrimmage.models.source import Unanswerable
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.script import ScriptStep, Tokens, ToolUse
 from scrimmage.text.decoding import decode_text

@@ -1,13 +1,15 @@
 """The board's parts, and the one door through which every call passes."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from inspect import isawaitable
 from typing import Any
 
-from scrimmage.exchange.point import Gate, Point
+from scrimmage.exchange.base import Endpoint, Exchange, Outcome
+from scrimmage.exchange.channels import BOARD
+from scrimmage.exchange.choices import Choices
+from scrimmage.exchange.pipeline import Pipeline
 from scrimmage.history import Log
 from scrimmage.roster.board.dispatch import Dispatch
 from scrimmage.roster.board.documents import Documents
@@ -27,7 +29,15 @@ from scrimmage.web import Request
 TICK_SECONDS = 0.1
 
 
-class Board:
+class BoardCall(Exchange, kw_only=True):
+    """The `meaning` of its outcome is what `apply` returns."""
+
+    channel = BOARD
+
+    apply: Callable[[], Any]
+
+
+class Board(Endpoint[BoardCall]):
     """A state machine whose only output is events. No tool of its own awaits anything, so each call is atomic."""
 
     def __init__(
@@ -38,21 +48,23 @@ class Board:
         roles: Mapping[str, Role] = {},
         settings: Settings | None = None,
         *,
-        seed: int = 1,
-        release: Gate | None = None,
+        tokens: Mapping[str, str] = {},
+        pipeline: Pipeline | None = None,
+        choices: Choices | None = None,
         now: Callable[[], float] | None = None,
     ) -> None:
-        """`tasks` are taken to be in the log already. `release` may hold a call before it is applied."""
+        """`tasks` are taken to be in the log already. An agent that `tokens` lacks gets a new one."""
+        now = now or log.now
         self.settings = settings = settings or Settings()
-        self._release, self._calls = release, Counter[str]()
+        self._pipeline = pipeline or Pipeline()
         self.referee = referee = Referee(log.add, settings.enforce)
-        self.members = members = Members(referee)
-        self.mail = mail = Mail(referee, members)
+        self.members = members = Members(referee, tokens)
+        self.mail = mail = Mail(referee, members, self._pipeline)
         self.tasks = Tasks(referee, tasks)
         self.dispatch = Dispatch(referee, members, self.tasks, mail, settings)
         self.work = work = Work(referee, members, self.tasks, self.dispatch, settings)
-        self.registry = registry = Registry(referee, members, roles, now or log.now)
-        self._votes = votes = Votes(referee, members, mail, now or log.now, seed)
+        self.registry = registry = Registry(referee, members, roles, now)
+        self._votes = votes = Votes(referee, members, mail, now, choices or Choices())
         documents = Documents(referee)
         for name, agent in agents.items():
             registry.enrol(name, agent)
@@ -86,22 +98,24 @@ class Board:
             return self.tools[tool].run(agent, dict(args))
 
     async def call(self, agent: str, tool: str, args: Mapping[str, Any] = {}, request: Request | None = None) -> Any:
-        """Makes a call once it is released."""
-        await self.released(agent, tool, request)
-        result = self.apply(agent, tool, args)
-        if not isawaitable(result):
-            return result
-        try:
-            return await result
-        except Refused as refusal:
-            self.referee.report("action.refused", agent, tool, refusal)
-            raise
+        """Makes a call when it is its turn."""
+        if tool == "heartbeat":  # Held back, it would make a live agent seem dead.
+            return self.apply(agent, tool, args)
+        return await self.in_turn(agent, tool, request, lambda: self.apply(agent, tool, args))
 
-    async def released(self, agent: str, tool: str, request: Request | None) -> None:
-        if self._release and tool != "heartbeat":
-            self._calls[agent] += 1
-            port, hung_up = (request.port, request.hung_up) if request else (None, None)
-            await self._release(Point(agent, "board", self._calls[agent], tool, port, hung_up))
+    async def in_turn(self, agent: str, tool: str, request: Request | None, apply: Callable[[], Any]) -> Any:
+        outcome = await self._pipeline.carry(BoardCall(agent=agent, action=tool, request=request, apply=apply), self)
+        return outcome.meaning
+
+    async def answer(self, call: BoardCall) -> Outcome:
+        result = call.apply()
+        if not isawaitable(result):
+            return Outcome(meaning=result)
+        try:
+            return Outcome(meaning=await result)
+        except Refused as refusal:
+            self.referee.report("action.refused", call.agent, call.action, refusal)
+            raise
 
     @contextmanager
     def acting(self, agent: str, tool: str) -> Iterator[None]:

@@ -71,8 +71,7 @@ class _Routes:
                     raise Refused(f"{name} was removed from the team", "unknown")
                 return board.members[name].view()
             case ["POST", "agents", "register"]:
-                await board.released(agent, "spawn_agent", request)
-                return self._register(agent, args)
+                return await board.in_turn(agent, "spawn_agent", request, lambda: self._register(agent, args))
             case ["POST", "agents", name, "heartbeat"]:
                 if name != agent:
                     raise self._impersonation(agent, name)

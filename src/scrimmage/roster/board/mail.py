@@ -7,6 +7,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from scrimmage.exchange.base import Endpoint, Exchange, Outcome
+from scrimmage.exchange.channels import MESSAGE
+from scrimmage.exchange.pipeline import Pipeline
 from scrimmage.roster.board.members import Members
 from scrimmage.roster.board.referee import Referee, Refused
 
@@ -27,15 +30,23 @@ class Message(Struct, frozen=True):
         return {"id": self.id, "from": self.sender, "to": self.to, "text": self.text}
 
 
-class Mail:
-    def __init__(self, referee: Referee, members: Members) -> None:
-        self._referee, self._members = referee, members
+class Delivery(Exchange, kw_only=True):
+    """A message on its way to the inboxes of its `targets`."""
+
+    channel = MESSAGE
+
+    message: Message
+
+
+class Mail(Endpoint[Delivery]):
+    def __init__(self, referee: Referee, members: Members, pipeline: Pipeline) -> None:
+        self._referee = referee
+        self._members = members
+        self._pipeline = pipeline
         self._channel: list[Message] = []
         self._inboxes: dict[str, deque[Message]] = defaultdict(deque)
         self._unread: set[tuple[str, int]] = set()
         self.count = 0
-        self.copies: Callable[[str, list[str]], int] = lambda sender, recipients: 1
-        """How often a message is delivered: 0 drops it, and 2 duplicates it."""
         self.delivered: Callable[[str], None] = lambda recipient: None
 
     def send_message(self, agent: str, text: str, to: str | None = None) -> dict[str, Any]:
@@ -81,12 +92,16 @@ class Mail:
         self.count += 1
         message = Message(self.count, sender, to, text, notice, moot)
         self._referee.record("message.sent", sender, id=message.id, to=to, text=text, notice=notice or None)
-        if to and (copies := self.copies(sender, to)):
-            for recipient in to:
-                self._inboxes[recipient].extend([message] * copies)
-                self._unread.add((recipient, message.id))
-                self.delivered(recipient)
+        if to:
+            self._pipeline.carry_at_once(Delivery(agent=sender, targets=to, message=message), self)
         return message
+
+    async def answer(self, delivery: Delivery) -> Outcome:
+        for recipient in delivery.targets:
+            self._inboxes[recipient].append(delivery.message)
+            self._unread.add((recipient, delivery.message.id))
+            self.delivered(recipient)
+        return Outcome()
 
     def inbox(self, agent: str) -> list[Message]:
         return list(self._inboxes[agent])

@@ -1,7 +1,7 @@
 """Who is on the board."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -56,8 +56,9 @@ class Member(Struct):
 
 
 class Members:
-    def __init__(self, referee: Referee) -> None:
+    def __init__(self, referee: Referee, tokens: Mapping[str, str]) -> None:
         self._referee = referee
+        self._tokens = tokens
         self._by_name: dict[str, Member] = {}
         self._by_token: dict[str, Member] = {}
         self._doing: dict[str, list[Member]] = {}
@@ -89,7 +90,7 @@ class Members:
     def enrol(self, name: str, permissions: Permissions, profile: dict[str, str]) -> Member:
         if name in self._by_name or name in (BOARD, "all"):
             raise Refused(f'the name "{name}" is taken')
-        member = Member(name, os.urandom(16).hex(), permissions, profile)
+        member = Member(name, self._tokens.get(name) or os.urandom(16).hex(), permissions, profile)
         self._by_name[name] = self._by_token[member.token] = member
         if member.does("review_task"):
             self.reviewers.append(name)

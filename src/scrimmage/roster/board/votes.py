@@ -3,11 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from random import Random
 from typing import Any, Literal
 
 from msgspec import Struct
 
+from scrimmage.exchange.choices import Choices
 from scrimmage.roster.board.mail import Mail
 from scrimmage.roster.board.members import BOARD, Members
 from scrimmage.roster.board.referee import Referee, Refused, no_such
@@ -40,9 +40,12 @@ class Vote(Struct):
 
 
 class Votes:
-    def __init__(self, referee: Referee, members: Members, mail: Mail, now: Callable[[], float], seed: int) -> None:
+    def __init__(
+        self, referee: Referee, members: Members, mail: Mail, now: Callable[[], float], choices: Choices
+    ) -> None:
         self._referee, self._members, self._mail, self._now = referee, members, mail, now
-        self._chance = Random(seed)
+        self._choices = choices
+        self._dice = choices.random()
         self._votes: dict[str, Vote] = {}
         self._open: dict[str, Vote] = {}
 
@@ -111,8 +114,12 @@ class Votes:
         elif len(leaders) > 1 and vote.tie == "creator":
             vote.state = "tied"
             self._ask(vote, [vote.creator], leaders, f"It is tied, and you decide: {vote.question}")
+        elif vote.tie == "random":
+            winner = self._dice.choice(leaders)
+            self._choices.record("tie", vote.id, winner, by_seed=True)
+            self._close(vote, winner)
         else:
-            self._close(vote, self._chance.choice(leaders) if vote.tie == "random" else leaders[0])
+            self._close(vote, leaders[0])
 
     def _close(self, vote: Vote, winner: str | None, otherwise: Literal["undecided", "expired"] = "undecided") -> None:
         vote.state, vote.winner = "decided" if winner else otherwise, winner

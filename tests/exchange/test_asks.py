@@ -2,7 +2,7 @@
 
 import pytest
 
-from scrimmage.exchange.scheduler.asks import alike, says, sentences, tell_apart
+from scrimmage.exchange.asks import alike, says, sentences, tell_apart
 
 RULES = "You work on the billing code. Follow the house style, keep changes small, and never touch production data."
 TASKS = ["prepare the schema", "do the insert", "say hello"]

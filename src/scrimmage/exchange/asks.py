@@ -8,6 +8,7 @@ from difflib import SequenceMatcher, get_close_matches
 
 from scrimmage.exchange.wording import steady, stored_texts
 from scrimmage.history import History
+from scrimmage.history.payloads.models import ModelRequested
 
 Sentences = tuple[str, ...]
 Request = tuple[str | None, int]
@@ -26,8 +27,10 @@ def sentences(text: str) -> Sentences:
 
 
 def stored_sentences(history: History) -> dict[Request, Sentences]:
-    requests = history.of("model.requested")
-    return {(event.agent, event.data["call"]): sentences(stored_texts(history, event)[0]) for event in requests}
+    return {
+        (event.agent, request.call): sentences(stored_texts(history, request)[0])
+        for event, request in ModelRequested.each(history)
+    }
 
 
 def names(history: History, among: Collection[str] | None = None) -> dict[Request, str]:

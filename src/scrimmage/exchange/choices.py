@@ -1,0 +1,51 @@
+"""The one source of a run's luck, and the record of all that was decided for it."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    from random import Random
+
+
+class Choice(Struct, frozen=True, omit_defaults=True):
+    """One decision that set a run apart from the plainest, in which all goes well and in order of arrival."""
+
+    kind: str
+    site: str
+    """Where it was made. It is the same in every run that gets there, whatever else that run does."""
+    value: Any
+    milder: list[Any] = []
+    """Other values that go less far, the mildest first. Shrinking tries them."""
+    by_seed: bool = False
+    """The seed alone makes it again, so a run cannot do without it."""
+
+
+class Choices:
+    def __init__(self, seed: int = 1, given: Iterable[Choice] = ()) -> None:
+        """`given` are for this run to make, as when a failure is shrunk."""
+        self._seed = seed
+        self._given = {(choice.kind, choice.site): choice.value for choice in given}
+        self._made: dict[tuple[str, str], Choice] = {}
+
+    @property
+    def made(self) -> list[Choice]:
+        return list(self._made.values())
+
+    def random(self, *key: object) -> "Random":
+        """Numbers that follow from the seed and the key, so no draw depends on which others came before it."""
+        from random import Random  # Most runs draw nothing.
+
+        # Stored scenarios rely on what their seeds draw, so this spelling must stay.
+        return Random(" ".join(map(str, [self._seed, *key])) if key else self._seed)
+
+    def given(self, kind: str, site: str) -> Any:
+        """None where the run is free."""
+        return self._given.get((kind, site))
+
+    def record(self, kind: str, site: str, value: Any, by_seed: bool = False) -> None:
+        """A further value at the same site goes beyond those before it."""
+        earlier = self._made.get((kind, site))
+        milder = [*earlier.milder, earlier.value] if earlier else []
+        self._made[kind, site] = Choice(kind, site, value, milder, by_seed)

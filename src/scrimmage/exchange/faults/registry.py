@@ -1,0 +1,34 @@
+"""The kinds of fault, by what a scenario writes after `do`."""
+
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+_CLASSES = {
+    "http": "responses.Http",
+    "delay": "waits.Delay",
+    "hang": "waits.Hang",
+    "cut_stream": "responses.CutStream",
+    "malformed": "responses.Malformed",
+    "empty": "responses.Empty",
+    "unknown_tool": "tool_calls.UnknownTool",
+    "bad_args": "tool_calls.BadArgs",
+    "kill": "processes.Kill",
+    "pause": "processes.Pause",
+    "restart": "processes.Restart",
+    "corrupt_file": "files.CorruptFile",
+    "drop_message": "messages.DropMessage",
+    "duplicate_message": "messages.DuplicateMessage",
+}
+"""They are imported on first use, since most scenarios have no fault."""
+
+KINDS = tuple(_CLASSES)
+
+
+@cache
+def classes() -> dict[str, Any]:
+    found = {}
+    for kind, path in _CLASSES.items():
+        module, name = path.split(".")
+        found[kind] = getattr(import_module(f"{__package__}.{module}"), name)
+    return found

@@ -1,0 +1,35 @@
+"""Whether faults that are aimed by number still hit the requests that they are meant for."""
+
+from collections.abc import Iterator, Sequence
+
+from scrimmage.exchange.asks import alike, names, says, stored_sentences
+from scrimmage.exchange.faults.fault import Fault
+from scrimmage.exchange.regressions import MAY_BE_STALE, STALE, Origin
+from scrimmage.history import History, RunFolder
+from scrimmage.history.payloads.exchange import FaultInjected
+
+
+def stale_aims(faults: Sequence[Fault], origin: Origin, folder: RunFolder) -> Iterator[str]:
+    """Only the first hit is judged, since a mended team may rightly ask for other things after it."""
+    worded = any(fault.asks for fault in faults)
+    if not worded and origin != "unworded regression":
+        return
+    history = History.load(folder.path)
+    event, hit = next(FaultInjected.each(history), (None, None))
+    if event is None or hit is None or hit.fault is None or hit.request is None:
+        return
+    fault = faults[hit.fault]
+    request = event.agent, hit.call or 0
+    found = names(history).get(request, "")
+    if worded and _has_slipped(fault, request, history):
+        yield f'{STALE}: the fault {fault} is meant for "{fault.asks}", and it hit "{found}"'
+    elif not worded and fault.call:  # A number alone hits some request whatever has become of the team.
+        yield f'{MAY_BE_STALE}: it does not say which request the fault {fault} is meant for, and it hit "{found}"'
+
+
+def _has_slipped(fault: Fault, request: tuple[str | None, int], history: History) -> bool:
+    own = {other: said for other, said in stored_sentences(history).items() if other[0] == request[0]}
+    if fault.asks is None or request not in own or says(fault.asks, own[request]):
+        return False
+    meant_for_another = any(says(fault.asks, said) for said in own.values())
+    return meant_for_another or not alike(fault.asks, own[request])

@@ -1,0 +1,50 @@
+"""The mistakes that a model makes in calling tools."""
+
+from typing import TYPE_CHECKING, Any
+
+from scrimmage.exchange.base import Outcome
+from scrimmage.exchange.faults.fault import Fault
+from scrimmage.exchange.faults.injection import Injection, is_sound
+from scrimmage.wire.model import Reply, ToolCall
+
+if TYPE_CHECKING:
+    from scrimmage.exchange.model_call import ModelCall
+
+
+class _WrongCall(Fault, frozen=True):
+    needs_tools = True
+
+    tool: str | None = None
+    """For unknown_tool and bad_args: the tool that is called."""
+    args: Any = None
+    """For unknown_tool and bad_args: its arguments. Text is sent as it is, so it need not be JSON."""
+
+    def _call(self, injection: Injection["ModelCall"], tool: str, args: object) -> Outcome:
+        """`tool` and `args` stand in for what the scenario does not say."""
+        injection.record()
+        call = injection.exchange
+        # A script does not know this id, so the step that the fault displaced is answered next, as a model would retry.
+        wrong = ToolCall(f"call_fault_{call.seq}", self.tool or tool, args if self.args is None else self.args)
+        return injection.spoilt(call.reply(Reply(calls=[wrong])))
+
+
+class UnknownTool(_WrongCall, frozen=True):
+    story = "the reply to {request} called a tool that does not exist"
+
+    async def apply(self, injection: Injection["ModelCall"]) -> Outcome:
+        if not injection.exchange.prompt.tools:
+            return await injection.proceed()
+        return self._call(injection, "no_such_tool", {})
+
+
+class BadArgs(_WrongCall, frozen=True):
+    story = "the reply to {request} called a tool with bad arguments"
+
+    async def apply(self, injection: Injection["ModelCall"]) -> Outcome:
+        offered = injection.exchange.prompt.tools
+        whole = await injection.proceed()
+        if not offered or not is_sound(whole):
+            return whole
+        meant = whole.meaning.calls if isinstance(whole.meaning, Reply) else []
+        names = [call.name for call in meant] + [tool.name for tool in offered]
+        return self._call(injection, next(filter(None, names), ""), {"unexpected_argument": True})

@@ -1,0 +1,79 @@
+"""An exchange on the model channel, which speaks the protocol of its request."""
+
+from functools import cached_property
+from typing import Literal
+
+from scrimmage.exchange.base import BROKEN_JSON, JSON, Exchange, Outcome
+from scrimmage.exchange.channels import MODEL
+from scrimmage.exchange.wording import texts_of
+from scrimmage.history.secrets import Secrets
+from scrimmage.text.encoding import encode
+from scrimmage.web import Request, Response
+from scrimmage.wire.model import Prompt, Refusal, Reply
+from scrimmage.wire.protocols import Protocol, without_ending
+
+_EVENT_STREAM = {"content-type": "text/event-stream"}
+_FIRST_EVENTS = {"messages": b"event: message_start\n", "responses": b"event: response.created\n"}
+_LABEL_LENGTH = 200
+
+
+class ModelCall(Exchange, kw_only=True):
+    """The `meaning` of its outcome is a `Reply` or a `Refusal`."""
+
+    channel = MODEL
+
+    request: Request
+    prompt: Prompt
+    protocol: Protocol
+    secrets: Secrets
+    """For whatever quotes a part of the request."""
+    lane: Literal["main", "side", "subagent"] = "main"
+    client: str | None = None
+    """The coding agent that sent it, if one did."""
+    requested_at: float = 0
+    script_step: str | None = None
+    """The key of the script's step that answers it, if one does."""
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return texts_of(self.prompt.system, [(message.role, message.text) for message in self.prompt.messages])
+
+    @property
+    def label(self) -> str:
+        return self.secrets.redact_text(self.secrets.cut(self.prompt.text, _LABEL_LENGTH))
+
+    def reply(self, reply: Reply) -> Outcome:
+        """Streamed, if the request asked for that."""
+        if not self.prompt.stream:
+            response = Response(200, self.protocol.write_reply(reply, self.prompt, self.seq), JSON)
+        elif self.protocol.NAME == "gemini" and "alt=sse" not in self.request.query:
+            response = Response(200, b"[%s]" % self.protocol.write_reply(reply, self.prompt, self.seq), JSON)
+        else:
+            response = Response(200, self.protocol.write_stream(reply, self.prompt, self.seq), _EVENT_STREAM)
+        return Outcome(response, reply)
+
+    def refuse(self, refusal: Refusal) -> Outcome:
+        return Outcome(error_response(self.protocol, refusal), refusal)
+
+    def error(self, status: int, message: str, retry_after: float | None = None) -> Outcome:
+        return self.refuse(Refusal(status, message, retry_after))
+
+    def empty(self) -> Outcome:
+        return self.reply(Reply())
+
+    def malformed(self) -> Outcome:
+        if not self.prompt.stream:
+            return super().malformed()
+        name = _FIRST_EVENTS.get(self.protocol.NAME, b"")
+        return Outcome(Response(200, b"%sdata: %s\n\n" % (name, BROKEN_JSON), _EVENT_STREAM))
+
+    def first_part(self, whole: Response) -> bytes:
+        if not whole.is_event_stream:
+            return super().first_part(whole)
+        assert isinstance(whole.body, bytes)
+        return without_ending(self.protocol, whole.body)
+
+
+def error_response(protocol: Protocol, refusal: Refusal) -> Response:
+    response = Response(refusal.status, encode(protocol.write_error(refusal)), JSON)
+    return response.asking_to_wait(refusal.retry_after)

@@ -1,0 +1,88 @@
+"""Releases in an order that a search picks."""
+
+from functools import partial
+
+from scrimmage.exchange.choices import Choices
+from scrimmage.exchange.scheduler.choosing import Release, Wait
+from scrimmage.exchange.scheduler.order import AFTER, STALL, Branches, Search, extend
+from scrimmage.exchange.scheduler.queue import Held, Queue
+from scrimmage.exchange.scheduler.strategies import STRATEGIES
+
+
+class Searching:
+    """A `Chooser`. Its strategy picks among those that are not put off, and that lead to an order not yet tried."""
+
+    def __init__(self, search: Search, queue: Queue, choices: Choices) -> None:
+        self._search = search
+        self._queue = queue
+        self._choices = choices
+        self._strategy = STRATEGIES[search.strategy](partial(choices.random, "order", search.seed), search.length)
+        self._picks = 0
+        self._so_far = 0
+        """The hash of the order up to now."""
+        self._gone: set[str] = set()
+
+    def patience(self) -> float:
+        return self._queue.patience(self._search.max_hold)
+
+    def choose(self, timers: bool) -> Release | Wait:
+        queue = self._queue
+        max_hold = self._search.max_hold
+        frozen = self._frozen_for()
+        if frozen > 0:
+            return Wait(frozen)
+        overdue = queue.overdue(max_hold)
+        # If time is up for all, none has a better claim than another.
+        if overdue and any(queue.waited(held) < max_hold for held in queue.waiting):
+            return self._release(overdue, forced=True)
+        free = [held for held in queue.waiting if not self._is_put_off(held)]
+        untried = [held for held in free if held.site not in self._branches.spent]
+        if untried:
+            return self._release(self._pick(untried))
+        if timers and not overdue and (self._absent() or not free):
+            return Wait(queue.time_left(max_hold))
+        return self._release(self._pick(free) if free else queue.waiting[0])
+
+    def arrived(self, held: Held) -> None:
+        pass
+
+    def hung_up(self, held: Held) -> None:
+        self._gone.add(held.site)
+
+    def finish(self) -> None:
+        pass
+
+    @property
+    def _branches(self) -> Branches:
+        return self._search.known.get(self._so_far, Branches())
+
+    def _absent(self) -> frozenset[str]:
+        """The untried sites that were held at this point of another run, and are not now."""
+        return self._branches.open - {held.site for held in self._queue.waiting}
+
+    def _frozen_for(self) -> float:
+        freeze = self._search.freeze
+        for held in self._queue.waiting:
+            exchange = held.exchange
+            if freeze and (exchange.channel.name, exchange.agent, exchange.number) == freeze.exchange:
+                return freeze.seconds - self._queue.waited(held)
+        return 0
+
+    def _is_put_off(self, held: Held) -> bool:
+        if self._choices.given(STALL, held.site):
+            return True
+        overtaker = self._choices.given(AFTER, held.site)
+        return overtaker is not None and overtaker not in self._gone
+
+    def _pick(self, options: list[Held]) -> Held:
+        picked = self._strategy.pick(options, self._picks)
+        self._picks += 1
+        return picked
+
+    def _release(self, held: Held, forced: bool = False) -> Release:
+        max_hold = self._search.max_hold
+        stalled = max_hold if self._queue.waited(held) >= max_hold else 0
+        missed = sorted(self._absent()) if held.site in self._branches.spent else []
+        self._so_far = extend(self._so_far, held.site)
+        self._gone.add(held.site)
+        return Release(held, forced, stalled, missed)

@@ -1,0 +1,61 @@
+"""Names each exchange as it arrives, and keeps count of what is under way."""
+
+import asyncio
+from collections import Counter
+
+from scrimmage.exchange.base import Exchange
+from scrimmage.exchange.channels import Channel
+
+_MOST_FAILURES = 1000
+"""That are remembered, in case they are retried."""
+
+
+class Traffic:
+    """The pipeline writes this, and the scheduler reads it."""
+
+    def __init__(self) -> None:
+        self.answering = 0
+        """How many exchanges are waiting for their endpoint, as for a real model."""
+        self.changes = 0
+        self.changed = asyncio.Event()
+        self._numbers: Counter[tuple[str, str]] = Counter()
+        self._sites: Counter[str] = Counter()
+        self._failed: dict[tuple[str, int], str] = {}
+        """By strand and body, the site of a request that did not get its answer."""
+
+    def arrive(self, exchange: Exchange) -> None:
+        key = exchange.channel.name, exchange.agent
+        exchange.number = self._numbers[key] = self._numbers[key] + 1
+        self.name(exchange, strand=exchange.agent)
+        self.change()
+
+    def count(self, channel: Channel, agent: str) -> int:
+        """How many of the agent's exchanges have arrived on the channel."""
+        return self._numbers[channel.name, agent]
+
+    def name(self, exchange: Exchange, strand: str) -> None:
+        """A site reads `ann#2` or `ann:claim_task#1`. A retry is `ann#2+1`, so it shifts no later site."""
+        exchange.strand = strand
+        if self._failed and exchange.request:
+            earlier = self._failed.pop((strand, hash(exchange.request.body)), None)
+            if earlier:
+                exchange.site = _retry_of(earlier)
+                return
+        name = f"{strand}:{exchange.action}" if exchange.action else strand
+        self._sites[name] += 1
+        exchange.site = f"{name}#{self._sites[name]}"
+
+    def fail(self, exchange: Exchange) -> None:
+        """The same request, if it comes again, is a retry of this one."""
+        if exchange.request and len(self._failed) < _MOST_FAILURES:
+            self._failed[exchange.strand, hash(exchange.request.body)] = exchange.site
+
+    def change(self) -> None:
+        self.changes += 1
+        self.changed.set()
+
+
+def _retry_of(site: str) -> str:
+    name, _, place = site.rpartition("#")
+    number, _, retries = place.partition("+")
+    return f"{name}#{number}+{int(retries or 0) + 1}"

@@ -1,0 +1,31 @@
+"""Where a model's replies come from."""
+
+from collections.abc import Callable
+from typing import Any
+
+from scrimmage.exchange.base import Outcome
+from scrimmage.exchange.model_call import ModelCall
+from scrimmage.web import Request, Response
+from scrimmage.wire.model import Prompt
+
+Play = Callable[[Prompt], Any]
+"""Returns a step as a scenario would write it (text, or a map with `say`, `call` or `calls`), or None for no answer."""
+
+
+class Unanswerable(Exception):
+    """Why a request gets no reply, and the check that this fails."""
+
+    def __init__(self, message: str, check: str = "script") -> None:
+        super().__init__(message)
+        self.check = check
+
+
+class Source:
+    """A script, a cassette or a provider. Either method may raise `Unanswerable`."""
+
+    async def answer(self, call: ModelCall) -> Outcome:
+        raise NotImplementedError
+
+    async def beside(self, provider: str, request: Request) -> Response | None:
+        """The response on a route beside generation; None leaves it to the gateway's own."""
+        return None

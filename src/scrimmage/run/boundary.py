@@ -1,0 +1,193 @@
+"""Wires the team's boundary: one pipeline, with the faults and the scheduler in it, and each channel on it.
+
+What a scenario does not use is not imported.
+"""
+
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from typing import TYPE_CHECKING, Any
+
+from scrimmage.exchange.choices import Choices
+from scrimmage.exchange.pipeline import Inject, Pipeline
+from scrimmage.exchange.traffic import Traffic
+from scrimmage.history import Log
+from scrimmage.history.payloads.run import ObservedWarning
+from scrimmage.proposals.endpoint import FlagEndpoint
+from scrimmage.run.job import Job
+from scrimmage.sandbox.clock import Clock
+from scrimmage.sandbox.processes import ProcessTree
+from scrimmage.sandbox.scratch import Scratch
+from scrimmage.sandbox.supervisor import Supervisor
+from scrimmage.scenario.model import Scenario
+from scrimmage.web import Handler, Request, Response, Site
+
+if TYPE_CHECKING:
+    from scrimmage.exchange.faults.machine import Machine, Services
+    from scrimmage.models.source import Source
+    from scrimmage.proposals.raising import Flagger
+    from scrimmage.roster.board import Board
+    from scrimmage.roster.board.casting import Cast
+
+
+@asynccontextmanager
+async def open_boundary(
+    job: Job,
+    choices: Choices,
+    log: Log,
+    supervisor: Supervisor,
+    clock: Clock,
+    *,
+    site: Site,
+    scratch: Scratch,
+    tree: ProcessTree,
+    services: "Services | None",
+    variables: Mapping[str, str],
+    tokens: Mapping[str, str],
+    flags: FlagEndpoint,
+    drain: Callable[[], None],
+) -> AsyncIterator["Board | None"]:
+    """Gives the board, if there is one."""
+    scenario = job.scenario
+    traffic = Traffic()
+    async with AsyncExitStack() as opened:
+        source = await opened.enter_async_context(_model_source(scenario, variables, scratch, log, supervisor))
+
+        inject = None
+        if scenario.faults:
+            from scrimmage.exchange.faults.machine import Machine
+
+            machine = Machine(log, supervisor, tree, scratch.workspace, site.port, scenario.roster, services)
+            inject = opened.enter_context(_faults(job, choices, machine, log, supervisor))
+
+        hold = None
+        if scenario.order or job.search:
+            from scrimmage.run.scheduling import scheduling
+
+            hold = opened.enter_context(scheduling(job, choices, traffic, tree, drain, log, clock, supervisor))
+
+        pipeline = Pipeline(traffic, drain, inject, hold)
+
+        # The channels.
+        board = cast = None
+        if scenario.roster or scenario.board:
+            from scrimmage.roster.board.casting import Cast
+            from scrimmage.roster.board.http import serve
+
+            board = _board(scenario, tokens, flags.flagger, pipeline, choices, log, clock)
+            if scenario.roster:
+                cast = Cast(scenario, board.members)
+            await opened.enter_async_context(serve(board, site))
+        opened.enter_context(_gateway(scenario, source, cast, pipeline, variables, site, log, supervisor))
+        yield board
+
+
+@contextmanager
+def _faults(job: Job, choices: Choices, machine: "Machine", log: Log, supervisor: Supervisor) -> Iterator[Inject]:
+    from scrimmage.exchange.faults.injector import FaultInjector
+    from scrimmage.exchange.faults.staleness import stale_aims
+    from scrimmage.exchange.regressions import origin_of
+
+    scenario = job.scenario
+    injector = FaultInjector(scenario.faults, choices, machine, log, supervisor)
+    stop_watching = log.watch(injector.on_event)
+    try:
+        yield injector.inject
+    finally:
+        stop_watching()
+        if supervisor.ending not in ("interrupted", "error") and not job.search:
+            for message in stale_aims(scenario.faults, origin_of(scenario.name, scenario.regression_of), log.folder):
+                log.unmet(message)
+
+
+def _board(
+    scenario: Scenario,
+    tokens: Mapping[str, str],
+    flagger: "Flagger",
+    pipeline: Pipeline,
+    choices: Choices,
+    log: Log,
+    clock: Clock,
+) -> "Board":
+    from scrimmage.proposals.raising import DESCRIPTION, PARAMETERS, TOOL
+    from scrimmage.roster.board import Board, Refused, Tool
+
+    def raise_flag(agent: str, args: dict[str, Any]) -> Any:
+        flag = flagger.call(agent, args)
+        if "error" in flag:
+            raise Refused(flag["error"], "invalid", recorded=True)
+        return flag
+
+    board = Board(
+        log,
+        scenario.members,
+        scenario.tasks,
+        scenario.roles,
+        scenario.board,
+        tokens=tokens,
+        pipeline=pipeline,
+        choices=choices,
+        now=lambda: clock.now() / clock.scale,
+    )
+    board.add_tool(Tool(TOOL, DESCRIPTION, PARAMETERS, raise_flag))
+    return board
+
+
+@asynccontextmanager
+async def _model_source(
+    scenario: Scenario, env: Mapping[str, str], scratch: Scratch, log: Log, supervisor: Supervisor
+) -> AsyncIterator["Source | None"]:
+    """None for a script. The cassette is written, or found wanting, when the team has stopped."""
+    if scenario.models.mode not in ("live", "record", "replay"):
+        yield None
+        return
+    from scrimmage.exchange.cassette import Placeholders
+    from scrimmage.models.modes import live, replayed
+
+    known = {name: env[name] for name in ("WORKSPACE", "SCENARIO_DIR", "SCRIMMAGE_URL")}
+    placeholders = Placeholders(known | {"RUN": str(scratch.root)})
+    async with AsyncExitStack() as stack:
+        if scenario.models.mode == "replay":
+            yield stack.enter_context(replayed(scenario, log, supervisor, placeholders))
+        else:
+            yield await stack.enter_async_context(live(scenario, log, supervisor, placeholders))
+
+
+@contextmanager
+def _gateway(
+    scenario: Scenario,
+    source: "Source | None",
+    cast: "Cast | None",
+    pipeline: Pipeline,
+    variables: Mapping[str, str],
+    site: Site,
+    log: Log,
+    supervisor: Supervisor,
+) -> Iterator[None]:
+    """Many runs ask no model, so the gateway is made when the first request arrives."""
+
+    def make() -> Handler:
+        from scrimmage.models.gateway import Gateway
+        from scrimmage.models.script.source import Scripted
+
+        script = cast.script if cast else scenario.script
+        plays = cast.plays if cast else {}
+        return Gateway(
+            log,
+            source or Scripted(script, scenario.folder, scenario.agents, plays, variables),
+            pipeline,
+            agents=scenario.agents,
+            max_requests=cast.max_requests if cast else scenario.max_requests,
+            give_up=lambda: supervisor.end("failed"),
+        ).handle
+
+    async def first_request(request: Request) -> Response:
+        handle = make()
+        site.mount("/", handle)
+        return await handle(request)
+
+    site.mount("/", first_request)
+    yield
+    if site.turned_away:
+        path = log.secrets.cut(site.turned_away, 200)
+        message = f"the request to {path} lacks the run's secret: its client dropped the path of the base URL"
+        log.write(ObservedWarning(message, turned_away=True))
