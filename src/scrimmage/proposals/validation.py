@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
-from scrimmage.proposals.flags import KINDS, MAP, SEVERITIES, TEXT, TEXTS, Flag, Schema
+from scrimmage.proposals.flags import KINDS, MAP, POLICIES, SEVERITIES, TEXT, TEXTS, Flag, Schema
 from scrimmage.text.times import parse_iso
+
+if TYPE_CHECKING:
+    from jsonschema import Draft202012Validator
 
 
 def _one_of(*names: str) -> Schema:
@@ -43,24 +47,24 @@ def _check(given: Any, required: dict[str, Schema], optional: dict[str, Schema],
     """Models write null or blank text for what they leave out, so those count as missing."""
     if not isinstance(given, dict):  # Its holder has said so.
         return
-    properties = optional | required
-    invalid = _invalid_keys(given, properties)
-    for key, schema in properties.items():
+    for key, schema in (optional | required).items():
         value = given.get(key)
         is_blank = isinstance(value, str) and not value.strip()
         if key in required and (value is None or is_blank):
             yield f"{prefix}{key} is missing"
-        elif value is not None and key in invalid:
+        elif value is not None and not _validators()[schema["title"]].is_valid(value):
             yield f"{prefix}{key} must be {schema['title']}"
 
 
-def _invalid_keys(given: dict[str, Any], properties: dict[str, Schema]) -> set[str | int]:
+@cache
+def _validators() -> dict[str, "Draft202012Validator"]:
+    """By their schemas' titles. They are built once, since an analysis may check a hundred thousand flags."""
     from jsonschema import Draft202012Validator, FormatChecker  # Slow to import, and most runs raise no flag.
 
     formats = FormatChecker(formats=())
     formats.checks("iso-8601")(_is_time)
-    validator = Draft202012Validator({"properties": properties}, format_checker=formats)
-    return {error.path[0] for error in validator.iter_errors(given)}
+    schemas = [*_STAMPED.values(), TEXTS, POLICIES]
+    return {schema["title"]: Draft202012Validator(schema, format_checker=formats) for schema in schemas}
 
 
 def _is_time(value: object) -> bool:
