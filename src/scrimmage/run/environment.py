@@ -89,7 +89,7 @@ def _of_the_run(job: Job, scratch: Scratch, url: str) -> dict[str, str]:
         "SCRIMMAGE_REPEAT": str(job.repeat),
         "SCRIMMAGE_ATTEMPT": str(job.attempt),
     }
-    if any(os.path.exists(folder / ".git") for folder in scratch.root.parents):
+    if any(os.path.exists(f"{folder}/.git") for folder in scratch.root.parents):
         variables["GIT_CEILING_DIRECTORIES"] = str(scratch.root.parent)  # Or git would climb out to that repository.
     return variables
 

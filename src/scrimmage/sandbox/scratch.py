@@ -19,10 +19,20 @@ class Scratch:
         self.workspace = self.root / "workspace"
         self.home = self.root / "home"
         self.tmp = self.root / "tmp"
-        self.workspaces = self.root / "workspaces"
-        self.snapshots = self.root / "snapshots"
-        self.verify = self.root / "verify"
+
+    @property
+    def workspaces(self) -> Path:
+        """Holds the further ones."""
+        return self.root / "workspaces"
+
+    @property
+    def snapshots(self) -> Path:
+        return self.root / "snapshots"
+
+    @property
+    def verify(self) -> Path:
         """Holds the copy in which a claim is checked, which is laid out like `root`."""
+        return self.root / "verify"
 
     def create(self) -> None:
         """All but the workspaces. Raises OSError."""

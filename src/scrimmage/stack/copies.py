@@ -30,8 +30,9 @@ class Copies:
         """Each link that leads out of the run's folders, by the real path that it leads to."""
         try:
             scratch.create()
+            if scenario.workspaces:
+                scratch.workspaces.mkdir()
             for copy in folders.values():
-                copy.parent.mkdir(exist_ok=True)
                 if carried and copy == scratch.workspace:
                     self._copy(carried, copy, respect_gitignore=False)
                 elif copy in self.originals:
