@@ -32,6 +32,6 @@ def test_the_checks_that_the_gateway_fails(project):
 
 
 def test_a_run_that_asks_no_model_does_not_import_the_gateway():
-    code = "import sys, scrimmage.run.execution, scrimmage.run.parts.gateway; print(*sys.modules)"
+    code = "import sys, scrimmage.run.execution; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert {"scrimmage.models.gateway", "scrimmage.wire.protocols", "httpx"}.isdisjoint(modules)

@@ -37,6 +37,7 @@ async def open_boundary(
     supervisor: Supervisor,
     clock: Clock,
     *,
+    source: "Source | None",
     site: Site,
     scratch: Scratch,
     tree: ProcessTree,
@@ -50,8 +51,6 @@ async def open_boundary(
     scenario = job.scenario
     traffic = Traffic()
     async with AsyncExitStack() as opened:
-        source = await opened.enter_async_context(_model_source(scenario, variables, scratch, log, supervisor))
-
         inject = None
         if scenario.faults:
             from scrimmage.exchange.faults.machine import Machine
@@ -133,7 +132,7 @@ def _board(
 
 
 @asynccontextmanager
-async def _model_source(
+async def open_model_source(
     scenario: Scenario, env: Mapping[str, str], scratch: Scratch, log: Log, supervisor: Supervisor
 ) -> AsyncIterator["Source | None"]:
     """None for a script. The cassette is written, or found wanting, when the team has stopped."""

@@ -38,7 +38,6 @@ def scheduling(
     clock: Clock,
     supervisor: Supervisor,
 ) -> Iterator[Hold]:
-
     scenario = job.scenario
     search = job.search or Search()
     queue = Queue(traffic, choices)

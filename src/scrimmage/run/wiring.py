@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from scrimmage.exchange.choices import Choices
 from scrimmage.history import Log
 from scrimmage.proposals.endpoint import FlagEndpoint
-from scrimmage.run.boundary import open_boundary
+from scrimmage.run.boundary import open_boundary, open_model_source
 from scrimmage.run.environment import board_tokens, service_ports, team_environment
 from scrimmage.run.job import Job
 from scrimmage.run.team import ByHand, run_team
@@ -112,34 +112,36 @@ async def run_scenario(
             readiness = Readiness(commands, tree, network, variables, log, clock)
             services = Services(scenario.services, commands, readiness, tree, log, supervisor, clock, drain)
 
-        boundary = open_boundary(
-            job,
-            choices,
-            log,
-            supervisor,
-            clock,
-            site=site,
-            scratch=scratch,
-            tree=tree,
-            services=services,
-            variables=variables,
-            tokens=tokens,
-            flags=flags,
-            drain=drain,
-        )
-
         # 3. What surrounds the team starts from top to bottom, and stops from bottom to top.
         async with (
             isolation,  # Closing a sandbox would kill without warning what the tree has not ended.
             tree,  # Ends every process that is left.
             supervisor,  # Ends the background tasks first, since one might start another process.
+            # Outlasts the verifier and the look for leaks, since a `verify` or a late child may still ask a model.
+            open_model_source(scenario, variables, scratch, log, supervisor) as model_source,
             flags,
             receiving_traces(site, log),
             terminals or nullcontext(),
             verifier or nullcontext(),  # Outlasts the sources, whose last lines may hold a claim.
             sources.following(drain) if sources else nullcontext(),
             recording_leaks(tree, log, supervisor, clock),  # Looks when the team has been stopped.
-            boundary as board,  # After the verifier, which must capture a claim before a fault that it sets off.
+            # After the verifier, which must capture a claim before a fault that the claim sets off.
+            open_boundary(
+                job,
+                choices,
+                log,
+                supervisor,
+                clock,
+                source=model_source,
+                site=site,
+                scratch=scratch,
+                tree=tree,
+                services=services,
+                variables=variables,
+                tokens=tokens,
+                flags=flags,
+                drain=drain,
+            ) as board,
         ):
             supervisor.start(_time_out(scenario.timeout, supervisor, clock))
             if panes:
