@@ -13,4 +13,6 @@ def encode(value: Any) -> bytes:
     try:
         return _encoder.encode(value)
     except UnicodeEncodeError:
-        return json.dumps(msgspec.to_builtins(value, enc_hook=str), ensure_ascii=False).encode(errors="replace")
+        text = json.dumps(msgspec.to_builtins(value, enc_hook=str))
+        finite = json.loads(text, parse_constant=lambda name: None)  # NaN and Infinity become null, as with msgspec.
+        return json.dumps(finite, ensure_ascii=False).encode(errors="replace")
