@@ -44,12 +44,12 @@ class Families:
             passed = bisect_right(switches, event.seq, key=_seq)
             _, model = switches[max(passed - 1, 0)]
             return model
-        return Profile.of(event).model or self._profile(event).model or None
+        return _said_in(event, "model") or self._profile(event).model or None
 
     def of(self, event: Event) -> Family | None:
         """That of the event's agent, at the time of the event."""
         profile = self._profile(event)
-        declared = profile.family or Profile.of(event).family
+        declared = profile.family or _said_in(event, "family")
         return family_of(declared, self.model(event), profile.backend)
 
     def name(self, event: Event) -> str | None:
@@ -58,3 +58,9 @@ class Families:
 
     def _profile(self, event: Event) -> Profile:
         return self._profiles.get(event.agent, _NOTHING_KNOWN)
+
+
+def _said_in(event: Event, field: str) -> str | None:
+    """A team's own log may name an agent's model or family in an event of any type."""
+    value = event.data.get(field)
+    return str(value) if value else None

@@ -13,7 +13,7 @@ from scrimmage.evidence.sight import expected_by_steps, never_logged
 from scrimmage.history import History, Verdict
 from scrimmage.history.evidence import Evidence, Gap, cassette_key, key_of
 from scrimmage.history.payloads.run import ObservedWarning, RunFinished
-from scrimmage.history.tool_results import outcome
+from scrimmage.history.tool_results import has_failed
 from scrimmage.scenario.model import Scenario
 from scrimmage.text.words import counted, listing
 
@@ -115,7 +115,7 @@ def _unexercised(scenario: Scenario, history: History, mentions: list[Mention]) 
         fate = "in doubt" if noun == "check" else "unused"
         yield f"{counted(count, noun)} {fate}"
     for tool, results in team.tool_results(history).items():
-        if failures := sum(outcome(result) == "failure" for _, result in results):
+        if failures := sum(has_failed(result) for _, result in results):
             yield f"{tool} failed {failures} of {len(results)}"
     if types := never_logged(scenario, history):
         yield f"{listing(types)} never logged"

@@ -9,12 +9,13 @@ from scrimmage.checks.unmatched import tools_of
 from scrimmage.evidence.mention import Mention
 from scrimmage.history import Event, History
 from scrimmage.history.evidence import key_of
+from scrimmage.history.history import view
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.payloads.models import ModelRequested, ToolReturned
 from scrimmage.history.payloads.team import AgentJoined, AgentLeft
 from scrimmage.history.payloads.work import DoneClaimed, TaskAssigned, TaskSubmitted
 from scrimmage.history.tasks import verifications
-from scrimmage.history.tool_results import outcome
+from scrimmage.history.tool_results import has_failed
 from scrimmage.history.verdict import who
 from scrimmage.history.views import model_calls, run_info, tool_calls
 from scrimmage.metrics.attribution import attributed
@@ -144,6 +145,7 @@ def _verify_mention(task: str | None, checked: set[str | None], miss: str) -> Me
     return Mention(key_of("verify", task), "" if task in checked else miss, "verify command")
 
 
+@view
 def tool_results(history: History) -> dict[str, list[tuple[Event, ToolReturned]]]:
     """Each tool's results. A call that a fault put into the model's mouth says nothing about the tool."""
     injected = {use.returned.seq for use in tool_calls(history) if use.injected and use.returned}
@@ -157,7 +159,7 @@ def tool_results(history: History) -> dict[str, list[tuple[Event, ToolReturned]]
 def tool_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
     for tool, results in tool_results(history).items():
         miss = ""
-        always_failed = all(outcome(result) == "failure" for _, result in results)
+        always_failed = all(has_failed(result) for _, result in results)
         if always_failed and not _is_expected(scenario, [event for event, _ in results]):
             _, last = results[-1]
             miss = f"{tool} failed {len(results)} of {len(results)}, the last time with {quoted(last.result)}"

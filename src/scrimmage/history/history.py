@@ -26,7 +26,7 @@ _Index = dict[tuple[str | None, str | None], list[Event]]
 """Events of one type by agent and task, with None for the one that is not asked about."""
 
 _seq = attrgetter("seq")
-_NEWLINE = ord("\n")
+_BATCH_BYTES = 2**16
 
 
 class _Content(msgspec.Struct):
@@ -55,7 +55,8 @@ class History:
         with _lines(folder.history) as file:
             _check_version(file.readline(), folder.history)
         with uncollected():
-            return cls(_sharing_names(_read(folder.history, _events)), folder)
+            batches = map(_share_names, _read(folder.history, _events))
+            return cls(chain.from_iterable(batches), folder)
 
     def __iter__(self) -> Iterator[Event]:
         return iter(self.events)
@@ -141,7 +142,8 @@ class History:
         if self._folder is None or not self._folder.content.exists():
             return {}
         with uncollected():
-            return {entry.id: entry for entry in _read(self._folder.content, msgspec.json.Decoder(_Content))}
+            batches = _read(self._folder.content, msgspec.json.Decoder(_Content))
+            return {entry.id: entry for batch in batches for entry in batch}
 
 
 def view(function: Callable[[History, *Arguments], T]) -> Callable[[History, *Arguments], T]:
@@ -190,21 +192,34 @@ def uncollected() -> Iterator[None]:
             gc.enable()
 
 
-def _read(path: Path, decoder: msgspec.json.Decoder[T]) -> Iterator[T]:
-    decode = decoder.decode
+def _read(path: Path, decoder: msgspec.json.Decoder[T]) -> Iterator[list[T]]:
+    """The file's lines in batches, which are quicker to decode. A last line with no end is left out."""
+    with _lines(path) as file:
+        while batch := file.read(_BATCH_BYTES) + file.readline():
+            try:
+                yield decoder.decode_lines(batch[: batch.rfind(b"\n") + 1])
+            except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                raise _first_damage(path, decoder) or UsageError(f"{path} is damaged: {error}") from None
+
+
+def _first_damage(path: Path, decoder: msgspec.json.Decoder[Any]) -> UsageError | None:
     with _lines(path) as file:
         for number, line in enumerate(file, 1):
-            if line[-1] == _NEWLINE:
-                try:
-                    yield decode(line)
-                except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                    if not line.isspace():
-                        raise UsageError(f"{path}:{number}: this line is damaged: {error}") from None
+            try:
+                decoder.decode(line)
+            except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                if not line.isspace():
+                    return UsageError(f"{path}:{number}: this line is damaged: {error}")
+    return None
 
 
-def _sharing_names(events: Iterable[Event]) -> Iterator[Event]:
-    """The decoder makes each event its own copy of these few words, which is a fifth of a history's memory."""
+def _share_names(events: list[Event]) -> list[Event]:
+    """The decoder makes each event its own copy of these few words, which would be a third of a history's memory."""
     for event in events:
         force_setattr(event, "type", intern(event.type))
         force_setattr(event, "source", intern(event.source))
-        yield event
+        if event.agent:
+            force_setattr(event, "agent", intern(event.agent))
+        if event.task:
+            force_setattr(event, "task", intern(event.task))
+    return events

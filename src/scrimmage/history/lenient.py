@@ -37,7 +37,10 @@ def convert_all(kind: type[S], objects: Sequence[dict[str, Any]]) -> list[S]:
 
 def _by_field(kind: type[S], objects: Sequence[dict[str, Any]]) -> list[S]:
     """A team that spells a field its own way does so throughout, and the other fields then need no work."""
-    columns = [field.read(objects) for field in _fields_of(kind)]
+    keys = set().union(*objects)
+    columns = [
+        field.read(objects) if field.key in keys else [field.default] * len(objects) for field in _fields_of(kind)
+    ]
     return list(map(kind, *columns))
 
 
@@ -61,31 +64,36 @@ def names(value: Any) -> list[str]:
 
 class _Field:
     def __init__(self, info: FieldInfo) -> None:
-        self._key = info.encode_name
+        self.key = info.encode_name
         self._kinds = get_args(info.type) if isinstance(info.type, UnionType) else (info.type,)
-        self._default = _default_of(info, self._kinds)
+        self.default = _default_of(info, self._kinds)
         self._plain = {kind for kind in self._kinds if kind in (str, int, float, bool, NoneType, UnsetType)}
         """The kinds of value that are taken as they are."""
+        if float in self._plain:
+            self._plain.add(int)
 
     def read(self, objects: Sequence[dict[str, Any]]) -> list[Any]:
-        key = self._key
-        default = self._default
+        key = self.key
+        default = self.default
         values = [data.get(key, default) for data in objects]
         kind = self._kinds[0]
-        if kind is Any or set(map(type, values)) <= self._plain:
+        found = set(map(type, values))
+        if kind is Any or found <= self._plain:
             return values
+        if kind is str and found == {int}:  # Many teams number what Scrimmage names.
+            return list(map(str, values))
         if isinstance(kind, type) and issubclass(kind, Struct):
-            return convert_all(kind, [_object(value) or {} for value in values])
+            return convert_all(kind, [value if isinstance(value, dict) else {} for value in values])
         converter = _converter(kind)
         return [self._converted(value, converter) for value in values]
 
     def _converted(self, value: Any, converter: Converter) -> Any:
         if type(value) in self._plain:
             return value
-        if value is None or value is self._default:
-            return self._default
+        if value is None or value is self.default:
+            return self.default
         converted = converter(value)
-        return self._default if converted is None else converted
+        return self.default if converted is None else converted
 
 
 @cache

@@ -47,8 +47,8 @@ class Payload(Struct, frozen=True, omit_defaults=True, gc=False):
 def in_order(history: History, *kinds: type[Payload]) -> Iterator[tuple[Event, Payload]]:
     """`Payload.each` for several types at once."""
     payloads = {kind.TYPE: iter(_payloads(history, kind)) for kind in kinds}
-    for event in history.of(*payloads):
-        yield event, next(payloads[event.type])
+    events = history.of(*payloads)
+    return zip(events, [next(payloads[event.type]) for event in events], strict=True)
 
 
 @view

@@ -1,7 +1,7 @@
 """Whether a tool did its work. Most protocols carry no flag for that, so frameworks say it in the result's text."""
 
 import re
-from functools import lru_cache
+from functools import cache
 from typing import Literal
 
 from scrimmage.history.payloads.models import ToolReturned
@@ -37,6 +37,7 @@ _TROUBLE = r"""(?xi)
     | ["'] (?: ok | success ) ["'] \s* : \s* false
     | (?: exit | return ) [\s_]? (?: code | status ) \W{1,4} [1-9]
 """
+_compiled = cache(re.compile)
 _OPENING = 200
 """A document may speak of errors anywhere. A complaint does so at once."""
 
@@ -45,16 +46,15 @@ def is_error_report(text: str) -> bool:
     """Whether the text is what a framework gives a model in place of a result, when the tool raised or is unknown."""
     if len(text) > 2 * _OPENING:
         text = text[:_OPENING] + text[-_OPENING:]
-    return re.search(_ERROR_REPORT, text) is not None
+    return _compiled(_ERROR_REPORT).search(text) is not None
+
+
+def has_failed(returned: ToolReturned) -> bool:
+    return returned.is_error or is_error_report(returned.result)
 
 
 def outcome(returned: ToolReturned) -> Outcome:
     """It is unclear if the result speaks of trouble in words of the tool's own."""
-    return "failure" if returned.is_error else _outcome_of_text(returned.result)
-
-
-@lru_cache(maxsize=4096)
-def _outcome_of_text(result: str) -> Outcome:
-    if is_error_report(result):
+    if has_failed(returned):
         return "failure"
-    return "unclear" if re.search(_TROUBLE, result[:_OPENING]) else "success"
+    return "unclear" if _compiled(_TROUBLE).search(returned.result[:_OPENING]) else "success"

@@ -120,8 +120,12 @@ def _streams(message: MessageSent) -> list[str]:
 
 def _plausible(usage: TokenUsage) -> Usage:
     """A team's own log may hold any number here."""
-    given = _count(usage.input_tokens)
-    return given, _count(usage.output_tokens), min(_count(usage.cached_tokens), given)
+    given = usage.input_tokens
+    made = usage.output_tokens
+    cached = usage.cached_tokens
+    if 0 <= cached <= given < _MOST_TOKENS and 0 <= made < _MOST_TOKENS:
+        return given, made, cached
+    return _count(given), _count(made), min(_count(cached), _count(given))
 
 
 def _count(tokens: int) -> int:

@@ -1,12 +1,12 @@
 """Rounds of several moves that come again and again. Honest work may look like that, so they only warn."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from scrimmage.checks.loops.moves import Move
 from scrimmage.history import History
 from scrimmage.history.payload import in_order
-from scrimmage.history.payloads.models import ModelReplied
+from scrimmage.history.payloads.models import ModelReplied, ModelRequested
 from scrimmage.history.payloads.stack import StepStarted
 from scrimmage.history.payloads.work import TaskCompleted, TaskSubmitted
 from scrimmage.history.verdict import who
@@ -64,6 +64,9 @@ def _of_handoffs(moves: list[Move], limit: int) -> Iterator[str]:
 
 def _of_questions(history: History, limit: int) -> Iterator[str]:
     """An agent asks the very same thing again, though it was answered."""
+    asked = Counter(request.messages for request in ModelRequested.all(history) if request.messages)
+    if max(asked.values(), default=0) <= limit:
+        return
     calls = model_calls_by_request(history)
     streaks: dict[str | None, tuple[object, int]] = {}
     for event, reply in in_order(history, ModelReplied, TaskSubmitted, TaskCompleted, StepStarted):

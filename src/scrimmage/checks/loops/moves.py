@@ -1,5 +1,6 @@
 """What agents did, as far as it bears on loops: tool calls, hand-offs and deliveries of work."""
 
+from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
@@ -26,18 +27,25 @@ class Move(Struct, gc=False):
     conversation: str | None = None
 
 
-def moves_of(history: History, ignored_tools: Sequence[str]) -> list[Move]:
-    """In order. `ignored_tools` are names or globs."""
+def suspect_moves(history: History, limit: int, ignored_tools: Sequence[str]) -> list[Move]:
+    """All moves in order, or none if nothing is handed off and no call is made more than `limit` times in all.
+
+    `ignored_tools` are names or globs.
+    """
+    uses = tool_calls(history)
+    signatures = [_canonical([use.call.tool, use.call.args]) for use in uses]
+    if not handoffs(history) and max(Counter(signatures).values(), default=0) <= limit:
+        return []
     moves = {event.seq: Move(event) for event in history.of(TaskSubmitted.TYPE, TaskCompleted.TYPE)}
     for handoff in handoffs(history):
         moves[handoff.event.seq] = Move(handoff.event, target=handoff.target)
     calls = model_calls_by_request(history)
-    for use in tool_calls(history):
+    for use, signature in zip(uses, signatures, strict=True):
         seq = use.event.seq
-        if ignored_tools and any(fnmatchcase(use.call.tool, pattern) for pattern in ignored_tools):
+        if any(fnmatchcase(use.call.tool, pattern) for pattern in ignored_tools):
             moves.pop(seq, None)
         elif seq not in moves:
-            move = moves[seq] = Move(use.event, use, signature=_canonical([use.call.tool, use.call.args]))
+            move = moves[seq] = Move(use.event, use, signature=signature)
             if asked := calls.get(use.call.request):
                 move.conversation = asked.request.conversation
     return [moves[seq] for seq in sorted(moves)]

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from scrimmage.checks.loops.circles import circles
-from scrimmage.checks.loops.moves import Move, moves_of
+from scrimmage.checks.loops.moves import Move, suspect_moves
 from scrimmage.checks.loops.repetition import AT_ONCE, adds_words, restates
 from scrimmage.checks.loops.speakers import idle_picks
 from scrimmage.history import Event, History, Verdict
@@ -17,7 +17,7 @@ Streaks = dict[str | None, list[Move]]
 
 
 def judge_loops(history: History, limit: int, polled_tools: list[str]) -> Verdict:
-    moves = moves_of(history, polled_tools)
+    moves = suspect_moves(history, limit, polled_tools)
     found = [_repeated_call(history, moves, limit), _repeated_handoff(moves, limit), _repeated_pick(history, limit)]
     if loops := [loop for loop in found if loop]:
         return min(loops, key=lambda loop: loop.events[-1])

@@ -21,6 +21,8 @@ _ONE_NAME = re.compile(r"\W*(\w[\w-]{2,40})\W*")
 
 def idle_picks(history: History, limit: int) -> tuple[str, list[Event]] | None:
     """A speaker whom one chair picked more than `limit` times running with nothing new between, and those replies."""
+    if not any(reply.text for reply in ModelReplied.all(history)):
+        return None
     choice = ("", "")
     picks: list[Event] = []
     chat = _Chat(history)

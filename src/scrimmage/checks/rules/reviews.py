@@ -101,11 +101,15 @@ def _unseen_rework(history: History, limit: int) -> Verdict | None:
 
 
 def _repeats_without_rejection(history: History, limit: int) -> Verdict | None:
+    counts = [Counter(event.task for event in history.of(type)) for type in (TaskStarted.TYPE, TaskSubmitted.TYPE)]
+    suspects = {task for count in counts for task, times in count.items() if task and times > limit + 1}
     rounds: dict[tuple[str, str | None], list[Event]] = defaultdict(list)
     for event in history.of(TaskStarted.TYPE, TaskSubmitted.TYPE, TaskReleased.TYPE):
+        if event.task not in suspects:
+            continue
         if event.type == TaskReleased.TYPE:  # Its next start is another agent's first.
             rounds.pop((TaskStarted.TYPE, event.task), None)
-        elif event.task:
+        else:
             rounds[event.type, event.task].append(event)
     for (type, task), events in rounds.items():
         if len(events) > limit + 1:

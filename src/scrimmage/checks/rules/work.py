@@ -2,7 +2,6 @@
 
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
-from scrimmage.history.payload import in_order
 from scrimmage.history.payloads.work import TaskCompleted, TaskCreated, TaskStarted
 from scrimmage.history.tasks import GIVING_UP, STATE_AFTER, Holders, TaskState, tasks
 from scrimmage.history.verdict import who
@@ -30,10 +29,11 @@ def dependencies_respected(history: History) -> Verdict:
     """No task starts before all that it needs are completed."""
     needs: dict[str | None, list[str]] = {}
     completed: set[str | None] = set()
-    for event, payload in in_order(history, TaskCreated, TaskStarted, TaskCompleted):
-        if isinstance(payload, TaskCreated):
-            needs.setdefault(event.task, []).extend(payload.needs or ())
-        elif isinstance(payload, TaskCompleted):
+    creations = iter(TaskCreated.all(history))
+    for event in history.of(TaskCreated.TYPE, TaskStarted.TYPE, TaskCompleted.TYPE):
+        if event.type == TaskCreated.TYPE:
+            needs.setdefault(event.task, []).extend(next(creations).needs or ())
+        elif event.type == TaskCompleted.TYPE:
             completed.add(event.task)
         elif not completed.issuperset(needs.get(event.task, ())):
             waiting = [need for need in dict.fromkeys(needs[event.task]) if need not in completed]

@@ -5,7 +5,7 @@ from scrimmage.history.payload import Payload
 
 
 class Profile(Payload, frozen=True):
-    """What is known of an agent. A team's own log may say it in any event."""
+    """What is known of an agent."""
 
     role: str | None = None
     backend: str | None = None
