@@ -236,3 +236,21 @@ def test_a_request_that_the_gateway_held_back_was_not_spent():
     asked, stop = ("model.requested", "a"), ("observed.failure", "a", None, {"check": "budget", "events": [2]})
     assert judge("budget: {calls: 1}", asked, asked, stop) == "pass: "
     assert judge("budget: {calls: 1}", asked, asked).startswith("fail")
+
+
+def test_two_key_goes_by_the_backend_where_no_model_is_known_as_the_board_does():
+    def team(reviewer):
+        agents = {"a": {"backend": "claude-code"}, "r": {"backend": reviewer}}
+        return [("run.started", None, None, {"agents": agents}), *work("a submit x, r approve x")]
+
+    assert judge("two_key", *team("codex")) == "pass: "
+    assert judge("two_key", *team("claude-code")) == "fail: r approved a's work on x, and both are anthropic"
+
+
+def test_script_names_a_request_that_was_turned_away_and_no_other_warning():
+    started = ("run.started", None, None, {"scripted": True, "mode": "script"})
+    warning = {"message": "the request to /x cannot be read"}
+    assert "no request got as far as that: the request to /x" in judge(
+        "script", started, ("observed.warning", None, None, warning | {"turned_away": True})
+    )
+    assert "the gateway saw no model request" in judge("script", started, ("observed.warning", None, None, warning))

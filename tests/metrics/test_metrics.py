@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scrimmage.compat.quadracode import to_quadracode
 from scrimmage.history import Event, History, Result
 from scrimmage.history.models import cost
+from scrimmage.history.payloads.stack import WorkspaceSnapshot
 from scrimmage.history.tasks import STATE_AFTER
 from scrimmage.metrics import Metrics, measure
 from scrimmage.metrics.prices import look_up
@@ -365,3 +366,20 @@ def test_whatever_a_team_logs_the_metrics_are_valid_and_consistent(events, truth
     metrics = json.loads(encode(measure(timed(*events, *checks), passed)))
     VALIDATOR.validate(metrics)
     assert not list(inconsistencies(metrics))
+
+
+def test_work_on_a_task_that_was_taken_from_an_agent_is_no_recovery_of_that_agent():
+    history = history_of(
+        ("task.started", "a", "t"),
+        ("task.released", "boss", "t"),
+        ("fault.injected", "a", None, {"do": "kill", "agents": ["a"]}),
+        ("task.started", "b", "t"),
+        ("task.submitted", "b", "t"),
+    )
+    [fault] = measure(history, True)["faults"]
+    assert (fault["recovery_time_ms"], fault["state_loss_occurred"]) == (None, False)
+
+
+def test_snapshots_are_counted_whether_scrimmage_or_the_team_took_them():
+    history = history_of(WorkspaceSnapshot.TYPE, "workspace.snapshotted")
+    assert measure(history, True)["workspace_snapshots_created"] == 2
