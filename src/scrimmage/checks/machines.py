@@ -80,7 +80,9 @@ def idle_guard(history: History, machine: Machine) -> Verdict | None:
         seen = dict.fromkeys(filter(None, (_word(move, name) for move in moves)))
         if not seen:
             message = f'no move has the field "{name}" that a guard reads{instead(name, fields, "they have")}'
-            return Verdict.unknown(message, moves[0]) if lookalike(name, fields) else Verdict.passed(message)
+            if lookalike(name, fields):
+                return Verdict.unknown(message, moves[0])
+            return Verdict.passed(message)
         for value in values:
             if value.lower() not in seen and lookalike(value, seen):
                 return Verdict.passed(f'no move has {name} "{value}"{instead(value, seen)}')

@@ -52,5 +52,8 @@ def template_of(role: str | None, roles: Mapping[str, Mapping[str, Any]]) -> str
 def permissions(role: str | None, roles: Mapping[str, Mapping[str, Any]]) -> Permissions:
     """A role that is neither built in nor declared is only a label, and forbids nothing."""
     own = roles.get(role or "", {})
-    allow = ("*",) if own.get("allow") is None else tuple(own["allow"])
-    return Permissions(allow, (*TEMPLATES.get(template_of(role, roles) or "", ()), *own.get("deny", ())))
+    inherited = TEMPLATES.get(template_of(role, roles) or "", ())
+    deny = (*inherited, *own.get("deny", ()))
+    if own.get("allow") is None:
+        return Permissions(deny=deny)
+    return Permissions(tuple(own["allow"]), deny)

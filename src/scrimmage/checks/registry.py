@@ -99,6 +99,12 @@ def _shape(name: str) -> Any:
     _, *settings = inspect.signature(function).parameters.values()
     if len(settings) == 1 and type(settings[0].annotation) is type(Spec):
         return settings[0].annotation
-    fields = [(p.name, p.annotation, NODEFAULT if p.default is p.empty else p.default) for p in settings]
-    namespace = {"shorthand": settings[0].name.rstrip("_") if settings else None, "__doc__": function.__doc__}
-    return defstruct(name, fields, bases=(_Arguments,), frozen=True, namespace=namespace)
+    shorthand = settings[0].name.rstrip("_") if settings else None
+    namespace = {"shorthand": shorthand, "__doc__": function.__doc__}
+    return defstruct(name, map(_field, settings), bases=(_Arguments,), frozen=True, namespace=namespace)
+
+
+def _field(setting: inspect.Parameter) -> tuple[str, Any, Any]:
+    if setting.default is setting.empty:
+        return setting.name, setting.annotation, NODEFAULT
+    return setting.name, setting.annotation, setting.default

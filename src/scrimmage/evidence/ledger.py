@@ -64,7 +64,8 @@ class Ledgers:
 
 def excused_in(stored: Result | None) -> Callable[[Gap], bool]:
     """What the other runs of its suite excused when a run was stored."""
-    keys = {gap.key for gap in stored.evidence.gaps if gap.excused} if stored else set()
+    gaps = stored.evidence.gaps if stored else []
+    keys = {gap.key for gap in gaps if gap.excused}
     return lambda gap: gap.key in keys
 
 

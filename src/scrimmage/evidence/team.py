@@ -45,8 +45,10 @@ def agents_that_ran(scenario: Scenario, history: History) -> list[str]:
 def agent_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
     ran = set(agents_that_ran(scenario, history))
     for name, agent in scenario.agents.items():
-        absent = ran.isdisjoint(agent.names(name))
-        yield Mention(key_of("agent", name), _absence(history, name, agent) if absent else "")
+        miss = ""
+        if ran.isdisjoint(agent.names(name)):
+            miss = _absence(history, name, agent)
+        yield Mention(key_of("agent", name), miss)
 
 
 def _absence(history: History, name: str, agent: Agent) -> str:
@@ -126,7 +128,9 @@ def task_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
         return
     seen = dict.fromkeys(event.task for event in history if event.task and event.source != "scenario")
     for name in scenario.tasks:
-        miss = "" if name in seen else f"no event is about the task {name}{instead(name, seen)}"
+        miss = ""
+        if name not in seen:
+            miss = f"no event is about the task {name}{instead(name, seen)}"
         yield Mention(key_of("task", name), miss, "task")
 
 

@@ -19,8 +19,9 @@ def unread_failures(scenario: Scenario, history: History) -> Iterator[Verdict]:
         if "verify" in violates:
             yield verdict
         elif not _is_read(scenario, event, history.at(failed.claim or 0)):
-            # A test of a team that is known to be broken is not about whether its work is right.
-            yield Verdict.passed(verdict.message) if violates else verdict
+            if violates:  # A test of a team that is known to be broken is not about whether its work is right.
+                verdict = Verdict.passed(verdict.message)
+            yield verdict
 
 
 def _false_claim(history: History, event: Event, failed: VerifyFailed) -> Verdict | None:

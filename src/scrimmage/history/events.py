@@ -29,7 +29,9 @@ class Event(Struct, frozen=True, gc=False):  # Events hold only JSON, so they fo
             return self.data[field]
         value: Any = self.data
         for key in field.removeprefix("data.").split("."):
-            value = value.get(key) if isinstance(value, dict) else None
+            if not isinstance(value, dict):
+                return None
+            value = value.get(key)
         return value
 
 

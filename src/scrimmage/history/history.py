@@ -69,7 +69,9 @@ class History:
         present = frozenset(self._by_type.keys() & types)
         if present not in self._merged:  # Several rules ask for the same types.
             lists = [self._by_type[type] for type in present]
-            self._merged[present] = lists[0] if len(lists) == 1 else sorted(chain.from_iterable(lists), key=_seq)
+            if len(lists) == 1:
+                return list(lists[0])
+            self._merged[present] = sorted(chain.from_iterable(lists), key=_seq)
         return list(self._merged[present])
 
     def latest(

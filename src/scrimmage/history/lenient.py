@@ -38,9 +38,12 @@ def convert_all(kind: type[S], objects: Sequence[dict[str, Any]]) -> list[S]:
 def _by_field(kind: type[S], objects: Sequence[dict[str, Any]]) -> list[S]:
     """A team that spells a field its own way does so throughout, and the other fields then need no work."""
     keys = set().union(*objects)
-    columns = [
-        field.read(objects) if field.key in keys else [field.default] * len(objects) for field in _fields_of(kind)
-    ]
+    columns = []
+    for field in _fields_of(kind):
+        if field.key in keys:
+            columns.append(field.read(objects))
+        else:
+            columns.append([field.default] * len(objects))
     return list(map(kind, *columns))
 
 

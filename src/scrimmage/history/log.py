@@ -101,8 +101,9 @@ class Log:
     ) -> Event:
         """Writes an event of any type with any fields, as a team reports them, and tells the watchers."""
         self.seq += 1
-        micros = round((self.now() if t is None else t) * 1e6)
-        event = Event(self.seq, micros / 1e6, type, source, agent, task, data or {})
+        if t is None:
+            t = time.monotonic() - self._started
+        event = Event(self.seq, round(t * 1e6) / 1e6, type, source, agent, task, data or {})
         self._events.write(self.secrets.redact_json(encode(event)) + b"\n")
         if type in self._watched or None in self._watched:
             self._announce(event)
@@ -143,7 +144,7 @@ class Log:
     def keep(self, value: Any, after: str | None = None) -> str:
         """Stores a value once, outside the events, and returns the id that `History.content` takes."""
         raw = encode(value)
-        key = sha1(raw + after.encode() if after else raw, usedforsecurity=False).hexdigest()[:20]
+        key = sha1(raw + (after or "").encode(), usedforsecurity=False).hexdigest()[:20]
         if key not in self._kept:
             if len(self._kept) == _REMEMBERED:
                 self._kept.clear()  # At worst a value is stored once more, and memory stays flat.

@@ -65,7 +65,9 @@ class Secrets:
 
     def redact_text(self, text: str) -> str:
         """Call this before text is wrapped or split, since a part of a secret can no longer be recognised."""
-        return self.redact(text.encode(errors="replace")).decode(errors="replace") if self._secrets else text
+        if not self._secrets:
+            return text
+        return self.redact(text.encode(errors="replace")).decode(errors="replace")
 
     def redact_chunk(self, raw: bytes) -> tuple[bytes, bytes]:
         """What can be written of a stream, and the rest: it may start a secret that the next chunk completes."""

@@ -18,7 +18,8 @@ _EXCEPTION = re.compile(r"[A-Za-z_][\w.<>]*(:|$)")
 _GROUP = re.compile(r"\(\d+ sub-exceptions?\)$")
 _LIBRARY = re.compile(r"-packages/|/lib/python|<frozen ")
 _MESSAGE_LINES = 20
-_SHORT_LINES, _MAX_LINES = 12, 60
+_SHORT_LINES = 12
+_MAX_LINES = 60
 
 
 class Traceback(Struct, frozen=True):
@@ -28,7 +29,8 @@ class Traceback(Struct, frozen=True):
     @property
     def exceptions(self) -> list[str]:
         """The first line of each, in the order printed. A group stands for its members."""
-        found, expected = [], False
+        found = []
+        expected = False
         for line in map(_without_margin, self.lines):
             if _HEADER in line or line.startswith("-"):
                 expected = True
@@ -45,7 +47,9 @@ class Traceback(Struct, frozen=True):
     @property
     def digest(self) -> str:
         """Of a long one, each stack keeps only its last frame, and the last one outside any library."""
-        lines = self.lines if len(self.lines) <= _SHORT_LINES else list(_condensed(self.lines))
+        lines = self.lines
+        if len(lines) > _SHORT_LINES:
+            lines = list(_condensed(lines))
         if len(lines) > _MAX_LINES:
             lines = [*lines[: _MAX_LINES // 2], "…", *lines[-_MAX_LINES // 2 :]]
         return "\n".join(lines)
@@ -107,7 +111,8 @@ def _condensed(lines: list[str]) -> Iterator[str]:
         if text.startswith('  File "'):
             frames.append([line])
         elif frames and text.startswith("  "):
-            frames[-1] += [line] if text.strip(" ^~") else []
+            if text.strip(" ^~"):  # Not the carets under a line.
+                frames[-1].append(line)
         elif text.strip() and not text.startswith(("│", "╰")):
             own = [frame for frame in frames if not _LIBRARY.search(frame[0])]
             for frame in frames:

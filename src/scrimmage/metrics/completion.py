@@ -45,7 +45,7 @@ def _ending(history: History, claims: list[Claim]) -> tuple[FinalState, str | No
     if escalation := history.latest("escalation"):  # Only a team writes it.
         return "escalated", str(escalation.get("reason") or "unspecified")
     finished = RunFinished.latest(history)
-    match finished.reason if finished else None:
+    match finished and finished.reason:
         case "timeout":
             return "timeout", "timeout"
         case "failed":

@@ -46,11 +46,13 @@ def cycles(history: History, claims: list[Claim], passed: bool, limit: int | Non
     improved = list(_improvements(rounds))
     changes = work.StateChanged.all(history)
     refused = [event for event in history.of(ActionRefused.TYPE) if event.task or "to" in event.data]
-    states = _own_states(history) if any(change.valid for change in changes) else _task_states(history)
+    logs_its_states = any(change.valid for change in changes)
+    states = _own_states(history) if logs_its_states else _task_states(history)
+    count = len(rounds) or None
     return {
         "total_cycles": len(rounds),
-        "cycles_to_success": len(rounds) if rounds and passed else None,
-        "cycles_to_failure": len(rounds) if rounds and not passed else None,
+        "cycles_to_success": count if passed else None,
+        "cycles_to_failure": None if passed else count,
         "stall_cycles": _longest_stall(rounds, improved),
         "invalid_transitions": sum(not change.valid for change in changes) + len(refused),
         "state_distribution": states.shares(),
@@ -142,7 +144,7 @@ class _States:
         if left is None:
             return None
         before, since = left
-        self.spent[before] += t - since if t > since else 0
+        self.spent[before] += max(t - since, 0)
         return before
 
     def stop(self, t: float) -> None:

@@ -71,7 +71,6 @@ def resources(history: History, prices: PriceList) -> Resources:
         by_agent[event.agent or "main"] += given + made
     scripted = run_info(history).mode == "script"
     by_model = {model: _spending(model, used, scripted, prices) for model, used in usages.items()}
-    costs = [spending["cost_usd"] for spending in by_model.values()]
     given, made, cached = _total([_total(used) for used in usages.values()])
     failures = ModelFailed.all(history)
     overflows = sum(re.search(_OVERFLOW, failure.message) is not None for failure in failures)
@@ -86,8 +85,7 @@ def resources(history: History, prices: PriceList) -> Resources:
         "prompt_tokens": given,
         "completion_tokens": made,
         "cached_tokens": cached,
-        # A sum that left a model out would pass for the whole bill.
-        "total_cost_usd": None if None in costs else round(sum(filter(None, costs), 0.0), 9),
+        "total_cost_usd": _bill(by_model),
         "by_model": by_model,
         "tokens_by_agent": dict(by_agent),
         "messages_sent": len(messages),
@@ -137,7 +135,16 @@ def _total(usages: list[Usage]) -> Usage:
     return given, made, cached
 
 
+def _bill(by_model: dict[str, Spending]) -> float | None:
+    costs = [spending["cost_usd"] for spending in by_model.values()]
+    if None in costs:  # A sum that left a model out would pass for the whole bill.
+        return None
+    return round(sum(filter(None, costs), 0.0), 9)
+
+
 def _spending(model: str, usages: list[Usage], scripted: bool, prices: PriceList) -> Spending:
+    price = None
     # Loading the prices takes longer than a whole scripted run, so a made-up name is not looked up.
-    price = None if scripted and vendor(model) is None else total_cost(model, usages, prices)
+    if not scripted or vendor(model):
+        price = total_cost(model, usages, prices)
     return {"calls": len(usages), "tokens": sum(given + made for given, made, _ in usages), "cost_usd": price}

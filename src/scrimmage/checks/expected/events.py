@@ -62,8 +62,9 @@ def _judge_count(history: History, entry: ExpectedEvent, candidates: list[Event]
 
 
 def _near_payload(entry: ExpectedEvent, events: list[Event]) -> str:
-    phrases = entry.payload.phrases if entry.payload else []
-    for phrase, found in near_phrases(text_in([event.data for event in events]), phrases):
+    if entry.payload is None:
+        return ""
+    for phrase, found in near_phrases(text_in([event.data for event in events]), entry.payload.phrases):
         return f"no {entry} has {quoted(phrase)} in its payload, but one has {quoted(found)}"
     return ""
 

@@ -66,8 +66,9 @@ def judge_state(
 def _about(event: Event, description: str, verdict: Verdict) -> Verdict:
     if verdict.outcome == "pass":
         return verdict
-    message = f"{description}: {verdict.message}" if description else verdict.message
-    return replace(verdict, message=message, events=(event.seq,))
+    if description:
+        verdict = replace(verdict, message=f"{description}: {verdict.message}")
+    return replace(verdict, events=(event.seq,))
 
 
 def _differs(message: str, expected: Any, actual: Any) -> Verdict:
@@ -148,7 +149,9 @@ def _wrong_rows(query: ExpectedQuery, subject: str, rows: list[Row], count: int)
         return Verdict.unknown(f"{subject} returned {count} rows, and only {len(rows)} are kept; narrow it")
     if holds:
         return None
-    actual = rows[0] if count == 1 and not isinstance(wanted, list) else rows[:_SHOWN_ROWS]
+    actual: Row | list[Row] = rows[:_SHOWN_ROWS]
+    if count == 1 and not isinstance(wanted, list):
+        actual = rows[0]
     shown = as_json(actual) if rows else "no rows"
     if count > _SHOWN_ROWS:
         shown += f" and {count - _SHOWN_ROWS} more"
@@ -188,7 +191,9 @@ def _has(wanted: Any, row: Row) -> bool:
 
 
 def _equal(wanted: Any, cell: Any) -> bool:
-    return same(int(wanted), cell) if isinstance(wanted, bool) else within(wanted, cell)  # SQLite's true is 1.
+    if isinstance(wanted, bool):  # SQLite's true is 1.
+        return same(int(wanted), cell)
+    return within(wanted, cell)
 
 
 def _processes(process: ExpectedProcess, started: list[str], seen: ObservedProcesses) -> Verdict:
@@ -198,7 +203,9 @@ def _processes(process: ExpectedProcess, started: list[str], seen: ObservedProce
         if count or process.name in started:
             return Verdict.passed()
         meant = lookalike_in("\n".join(started + others), process.name)
-        return Verdict.passed(f"no process is called {process.name}, but one is called {meant}" if meant else "")
+        if meant:
+            return Verdict.passed(f"no process is called {process.name}, but one is called {meant}")
+        return Verdict.passed()
     noun = "process" if count == 1 else "processes"
     message = f"the run has {count} {noun} called {process.name}"
     if process.pidfile:

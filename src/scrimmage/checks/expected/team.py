@@ -55,9 +55,10 @@ def _judge_count(noun: str, names: Sequence[str | None], count: int | Range | No
         return
     wanted = Range.of(count)
     if len(names) not in wanted:
-        listed = f" ({', '.join(map(str, names[:_LISTED]))})" if names else ""
-        message = f"the number of {noun} is {len(names)}{listed}, not {wanted}"
-        yield Verdict.failed(message).detailed(expected=str(wanted), actual=len(names))
+        message = f"the number of {noun} is {len(names)}"
+        if names:
+            message += f" ({', '.join(map(str, names[:_LISTED]))})"
+        yield Verdict.failed(f"{message}, not {wanted}").detailed(expected=str(wanted), actual=len(names))
 
 
 def _standings(events: list[Event]) -> dict[str, _Standing]:
@@ -142,6 +143,8 @@ def _too_few(expected: Verification, approvers: dict[str | None, str | None]) ->
     agents = {agent for _, agent in fits}
     if len(agents) >= needed and len(names) >= min(needed, len(expected.approvers)):
         return None
-    source = f" from {', '.join(expected.approvers)}" if expected.approvers else ""
+    wanted = counted(needed, "approval")
+    if expected.approvers:
+        wanted += f" from {', '.join(expected.approvers)}"
     had = ", ".join(map(str, approvers)) or "nobody"
-    return f"needs {counted(needed, 'approval')}{source}, and was approved by {had}"
+    return f"needs {wanted}, and was approved by {had}"

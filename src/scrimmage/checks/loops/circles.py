@@ -92,7 +92,10 @@ def _round_in(turns: Sequence[object], limit: int) -> slice | None:
     for length in range(1, _LONGEST_ROUND + 1):
         echoes = 0
         for at in range(length, len(turns)):
-            echoes = echoes + 1 if turns[at] == turns[at - length] else 0
+            if turns[at] != turns[at - length]:
+                echoes = 0
+                continue
+            echoes += 1
             if echoes >= length * limit:
                 return slice(at + 1 - length, at + 1)
     return None

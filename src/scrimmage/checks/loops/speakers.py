@@ -74,7 +74,8 @@ class _Chat:
         if following is None:
             return None
         if speaker := _named_agent(following.event):
-            return speaker if speaker != event.agent and _has_name(reply.text, speaker) else None
+            is_called_on = speaker != event.agent and _has_name(reply.text, speaker)
+            return speaker if is_called_on else None
         name = _ONE_NAME.fullmatch(reply.text)
         if name is None or self.asker_of_reply(event, reply) == self.asker_of_call(following):
             return None
@@ -101,7 +102,8 @@ class _Chat:
         """Whether this reply answers another question than its agent's last one did."""
         asker = self.asker_of_reply(event, reply)
         call = self._calls.get(reply.request)
-        question = str(whole_field(self._history, call.event if call else event, "text") or "")
+        request = call.event if call else event
+        question = str(whole_field(self._history, request, "text") or "")
         earlier = self._questions[asker]
         self._questions[asker] = question
         return not restates(question, earlier)

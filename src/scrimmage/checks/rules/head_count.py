@@ -85,7 +85,9 @@ def max_tasks_per_agent(history: History, limit: Count = 5) -> Verdict:
             if len(held) > limit:
                 message = f"{event.agent} held {len(held)} tasks at once ({', '.join(map(str, held))})"
                 return Verdict.failed(f"{message}, more than {limit}", *held.values())
-    return Verdict.passed() if taken else Verdict.unknown("no agent was seen to be assigned a task, or to start one")
+    if not taken:
+        return Verdict.unknown("no agent was seen to be assigned a task, or to start one")
+    return Verdict.passed()
 
 
 @rule

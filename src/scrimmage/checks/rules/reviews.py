@@ -115,7 +115,9 @@ def _repeats_without_rejection(history: History, limit: int) -> Verdict | None:
         if len(events) > limit + 1:
             message = f"{task} had {len(events)} {type} events, and no review.rejected was seen"
             return Verdict.unknown(f"{message}; map the team's word for it under `events`", *events[: limit + 2])
-    return None if ReviewApproved.TYPE in history.types else Verdict.passed("nothing was reviewed")
+    if ReviewApproved.TYPE not in history.types:
+        return Verdict.passed("nothing was reviewed")
+    return None
 
 
 @rule

@@ -58,23 +58,31 @@ def _dependence(families: Families, work: Event | None, approval: Event) -> Verd
         return Verdict.unknown(f"who wrote or approved {approval.task} was not seen", approval)
     authors = families.of(work)
     approvers = families.of(approval)
-    shared = None
-    if authors and approvers:
-        shared = authors.shared_with(approvers)
-    elif not authors and not approvers and families.model(work) == families.model(approval):
-        shared = families.model(work)
-    if not (authors and approvers) and work.agent == approval.agent:
-        shared = shared or work.agent
-    if shared:
-        message = f"{approval.agent} approved {work.agent}'s work on {approval.task}, and both are {shared}"
-        return Verdict.failed(message, work, approval)
-    if authors and approvers:
-        return None
+    if authors is None or approvers is None:
+        return _dependence_of_strangers(families, work, approval)
+    if shared := authors.shared_with(approvers):
+        return _both_are(shared, work, approval)
+    return None
+
+
+def _dependence_of_strangers(families: Families, work: Event, approval: Event) -> Verdict:
+    """A family is not known. One model or one agent is still of one family."""
     strangers = [event for event in (work, approval) if families.of(event) is None]
     agent = strangers[0].agent
     model = families.model(strangers[0])
-    known = f'{agent}\'s model "{model}" is of no known vendor' if model else f"{agent} has no known model"
-    return Verdict.unknown(f"{known}; give the agent a family", *strangers)
+    if model and len(strangers) == 2 and model == families.model(approval):
+        return _both_are(model, work, approval)
+    if agent and work.agent == approval.agent:
+        return _both_are(agent, work, approval)
+    problem = f"{agent} has no known model"
+    if model:
+        problem = f'{agent}\'s model "{model}" is of no known vendor'
+    return Verdict.unknown(f"{problem}; give the agent a family", *strangers)
+
+
+def _both_are(shared: str, work: Event, approval: Event) -> Verdict:
+    message = f"{approval.agent} approved {work.agent}'s work on {approval.task}, and both are {shared}"
+    return Verdict.failed(message, work, approval)
 
 
 @rule
@@ -105,7 +113,9 @@ def _forbidden_deed(event: Event, rights: Permissions) -> str | None:
     if event.source == "board":  # It records an objection to whatever a role forbids.
         return None
     if event.type in _TOOL_BEHIND:
-        return None if rights.permits(_TOOL_BEHIND[event.type]) else f"caused {event.type} on {event.task}"
+        if rights.permits(_TOOL_BEHIND[event.type]):
+            return None
+        return f"caused {event.type} on {event.task}"
     call = ToolCalled.of(event)
     tool = re.sub(_BOARD_PREFIX, "", call.tool)
     if call.fault is not None or rights.permits(tool):
