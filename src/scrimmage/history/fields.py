@@ -22,12 +22,6 @@ def fields_of(events: list[Event], name: str) -> list[Any]:
     return [field_of(event, name) for event in events]
 
 
-def request_of(history: History, event: Event) -> Event | None:
-    """The `model.requested` that a reply, a refusal, a tool call or a fault belongs to."""
-    seq = event.data.get("request")
-    return history.at(seq) if isinstance(seq, int) else None
-
-
 def whole_field(history: History, event: Event, name: str) -> Any:
     """The field, with all of its text where the event holds only the start of a prompt, a reply or a result."""
     start = field_of(event, name)

@@ -113,7 +113,7 @@ class Log:
 
     def fail(self, check: str, message: str, *events: Event, agent: str | None = None, **details: Any) -> Event:
         """Records that a check failed while the run went on. `details` are further fields of `Failure`."""
-        cited = details.pop("events", [event.seq for event in events])
+        cited = [event.seq for event in events]
         return self.write(ObservedFailure(check, message, cited, **details), agent=agent)
 
     def warn(self, message: str) -> Event:

@@ -34,14 +34,6 @@ def vendor(model: str) -> str | None:
     return makers_by_place[min(makers_by_place)] if makers_by_place else None
 
 
-def shared_family(one: str, other: str, both_declared: bool) -> str | None:
-    """The family, if the two are one. Beside a vendor that was inferred, `family: claude` means anthropic."""
-    if not both_declared:
-        one = vendor(one) or one
-        other = vendor(other) or other
-    return one if one.casefold() == other.casefold() else None
-
-
 def cost(model: str, usage: Mapping[str, Any]) -> float | None:
     """US dollars for one reply, from the prices bundled with genai-prices; None for a model that has none."""
     if model == SCRIPTED:

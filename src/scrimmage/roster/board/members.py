@@ -7,7 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from scrimmage.checks.permissions import Permissions
-from scrimmage.history.models import shared_family, vendor
+from scrimmage.history.family import Family, family_of
 from scrimmage.roster.board.referee import Referee, Refused, no_such
 
 MAIN = "main"
@@ -37,15 +37,14 @@ class Member(Struct):
         return self.state in ("expected", "active")
 
     @property
-    def family(self) -> str | None:
-        return self.profile.get("family") or vendor(self.profile.get("model") or self.profile.get("backend", ""))
+    def family(self) -> Family | None:
+        return family_of(self.profile.get("family"), self.profile.get("model"), self.profile.get("backend"))
 
     def is_independent_of(self, other: "Member") -> bool:
         """Whether their families are known to differ, as `two_key` asks."""
         if self.family is None or other.family is None:
             return False
-        both_declared = "family" in self.profile and "family" in other.profile
-        return shared_family(self.family, other.family, both_declared) is None
+        return self.family.shared_with(other.family) is None
 
     def does(self, tool: str) -> bool:
         """Whether this is its job. An agent with no role may do anything, but nothing waits for it."""
