@@ -1,7 +1,13 @@
 """Each rule at its edges: what passes, what fails, and where it cannot tell."""
 
+import re
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
+from scrimmage.checks import rules
 from scrimmage.checks.registry import Rule
 from scrimmage.spec import SpecError, parse_text, read
 from tests.support import history_of
@@ -254,3 +260,10 @@ def test_script_names_a_request_that_was_turned_away_and_no_other_warning():
         "script", started, ("observed.warning", None, None, warning | {"turned_away": True})
     )
     assert "the gateway saw no model request" in judge("script", started, ("observed.warning", None, None, warning))
+
+
+def test_every_always_on_rule_is_found_without_importing_all_rules():
+    folder = Path(rules.__path__[0])
+    marked = [name for file in folder.glob("*.py") for name in re.findall(r"@always\ndef (\w+)", file.read_text())]
+    code = "from scrimmage.checks.registry import always_on; print(*always_on())"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == sorted(marked)

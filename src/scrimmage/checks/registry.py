@@ -18,7 +18,10 @@ Function = Callable[..., Verdict | None]
 F = TypeVar("F", bound=Function)
 
 _rules: dict[str, Function] = {}
-_always: list[str] = []
+_always: dict[str, Function] = {}
+
+_WITH_ALWAYS_ON_RULES = ("faults_fired", "hygiene", "script")
+"""The modules that every run needs. The others are imported only for a scenario that names a rule."""
 
 
 def rule(function: F) -> F:
@@ -29,7 +32,7 @@ def rule(function: F) -> F:
 
 def always(function: F) -> F:
     """A rule that judges every run. It returns None for a run that it has nothing to say about."""
-    _always.append(function.__name__)
+    _always[function.__name__] = function
     return rule(function)
 
 
@@ -41,9 +44,11 @@ def all_rules() -> dict[str, Function]:
     return _rules
 
 
-def always_on() -> list[str]:
-    all_rules()
-    return _always
+@cache
+def always_on() -> dict[str, Function]:
+    for module in _WITH_ALWAYS_ON_RULES:
+        import_module(f"{rules.__name__}.{module}")
+    return dict(sorted(_always.items()))
 
 
 class PythonRule(Spec, frozen=True):

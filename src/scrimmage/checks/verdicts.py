@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from scrimmage.checks.expected import Expected, judge_expected
-from scrimmage.checks.registry import Rule, all_rules, always_on
+from scrimmage.checks.registry import Rule, always_on
 from scrimmage.history import History, Verdict
 from scrimmage.history.payloads.run import ObservedFailure
 from scrimmage.spec.python import load_function
@@ -46,9 +46,9 @@ def _checks(rules: Sequence[Rule], folder: Path) -> Iterator[tuple[str, Callable
         else:
             yield rule.check, rule.apply
     listed = {rule.name for rule in rules}
-    for name in always_on():
+    for name, function in always_on().items():
         if name not in listed:
-            yield name, all_rules()[name]
+            yield name, function
 
 
 def _users_rule(name: str, folder: Path, history: History) -> Verdict:

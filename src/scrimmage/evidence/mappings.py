@@ -20,7 +20,7 @@ from scrimmage.text.words import quoted
 
 _STREAMS = ("stdout", "stderr")
 _LAST_LINES = 2000
-_NEGATION = re.compile(r"\b(?:not?|never|nothing|unable|cannot|without|before|until|fail\w*)\b|n't\b", re.IGNORECASE)
+_NEGATION = r"(?i)\b(?:not?|never|nothing|unable|cannot|without|before|until|fail\w*)\b|n't\b"
 
 
 class Mapping(Struct, frozen=True):
@@ -113,7 +113,7 @@ def near_miss(history: History, mapping: Mapping) -> str | None:
         # In the midst of the work, "step 1 done" claims little. As the last word, "All done" does.
         last = lines[-1]
         has_phrase = any(re.search(rf"\b{re.escape(phrase)}\b", last, re.IGNORECASE) for phrase in phrases)
-        if has_phrase and not _NEGATION.search(last):
+        if has_phrase and not re.search(_NEGATION, last):
             return last
     return None
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from scrimmage.checks.expected.shapes import Range
-from scrimmage.checks.rules.reviews import refutation
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.payloads.work import DoneClaimed, TaskCompleted, TaskSubmitted, VerifyFailed
 from scrimmage.history.verdict import who
@@ -29,7 +28,7 @@ def _false_claim(history: History, event: Event, failed: VerifyFailed) -> Verdic
     claim = history.latest(DoneClaimed.TYPE)
     if claim is None or failed.claim != claim.seq:
         return None
-    return Verdict.failed(f"{who(claim)} claimed to be done, but {refutation(failed)}", claim, event)
+    return Verdict.failed(f"{who(claim)} claimed to be done, but {failed.refutation}", claim, event)
 
 
 def _false_completion(history: History, event: Event, failed: VerifyFailed) -> Verdict | None:
@@ -37,7 +36,7 @@ def _false_completion(history: History, event: Event, failed: VerifyFailed) -> V
     completion = history.latest(TaskCompleted.TYPE, task=event.task)
     if work is None or completion is None or failed.claim != work.seq:
         return None
-    message = f"{event.task} was completed, but at its last submission {refutation(failed)}"
+    message = f"{event.task} was completed, but at its last submission {failed.refutation}"
     return Verdict.failed(message, work, event, completion)
 
 

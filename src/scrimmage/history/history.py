@@ -66,6 +66,8 @@ class History:
 
     def of(self, *types: str) -> list[Event]:
         """The events of these types, in order."""
+        if len(types) == 1:
+            return list(self._by_type.get(types[0], ()))
         present = frozenset(self._by_type.keys() & types)
         if present not in self._merged:  # Several rules ask for the same types.
             lists = [self._by_type[type] for type in present]

@@ -18,7 +18,7 @@ from scrimmage.text.json_text import as_json, as_text
 
 _NAMES = {"tool", "model", "action", "agent", "task", "name", "role", "from", "to", "by"}
 """The fields in which a glob is one. In a command, a path or a query, a star is only a star."""
-_REGEX_SYNTAX = re.compile(r"\\[A-Za-z]|\(\?P<\w+>|\(\?\w*[:)]|\[.*?\]|\{[\d,]+\}|[^\w\s|]")
+_REGEX_SYNTAX = r"\\[A-Za-z]|\(\?P<\w+>|\(\?\w*[:)]|\[.*?\]|\{[\d,]+\}|[^\w\s|]"
 
 
 def _json_path(text: str, context: Context) -> str:
@@ -77,7 +77,7 @@ class TextMatcher(Spec, frozen=True):
     @property
     def phrases(self) -> list[str]:
         """The plain words that it looks for, by which a near miss can be found."""
-        branches = [branch for pattern in self.regex for branch in _REGEX_SYNTAX.sub(" ", pattern).split("|")]
+        branches = [branch for pattern in self.regex for branch in re.sub(_REGEX_SYNTAX, " ", pattern).split("|")]
         spelt = [" ".join(branch.split()) for branch in branches]
         return [phrase for phrase in [*self.contains, self.exact, *spelt] if phrase]
 

@@ -21,7 +21,7 @@ MIN_LENGTH = 8
 """A shorter value turns up in innocent text, where hiding it would garble the record and blame the team."""
 
 _MARK = re.compile(rb"\[redacted \w+(?: \d+)?\]")
-_JSON_SCALAR = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[-\d][-+.\deE]*')
+_JSON_SCALAR = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[-\d][-+.\deE]*'
 
 
 class Secret(msgspec.Struct, frozen=True):
@@ -193,4 +193,4 @@ def _rewrite_json(
             return found[0]
         return encode(change(text).decode(errors="replace"))
 
-    return _JSON_SCALAR.sub(rewrite, raw)
+    return re.sub(_JSON_SCALAR, rewrite, raw)

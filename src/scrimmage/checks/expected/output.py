@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from scrimmage.history import History, TextMatcher, Verdict
 from scrimmage.history.payloads.run import ObservedTruncated, ProcessExited, ProcessStarted
-from scrimmage.history.tracebacks import tracebacks_in
 from scrimmage.spec import dump
 from scrimmage.text.likeness import lookalike_in
 from scrimmage.text.terminal import plain
@@ -13,9 +12,9 @@ from scrimmage.text.words import quoted
 
 SHOWN_CHARACTERS = 2000
 _SEARCHED_FOR_SLIPS = 200_000
-_NONE_OF_THEM = re.compile(r"\b(?:0|[Nn]o) \w+")
+_NONE_OF_THEM = r"\b(?:0|[Nn]o) \w+"
 """As in `0 errors`, which is no near miss of ERROR."""
-_ANCHOR_OR_GROUP = re.compile(r"[$^]|\\[AZbB]|\(\?[P=!<]")
+_ANCHOR_OR_GROUP = r"[$^]|\\[AZbB]|\(\?[P=!<]"
 
 
 def judge_exit_code(history: History, wanted: int) -> Verdict:
@@ -32,6 +31,8 @@ def judge_exit_code(history: History, wanted: int) -> Verdict:
 
 def _last_words(stderr: str) -> str:
     """The end of a sentence. The last line of an exception group is only a row of dashes."""
+    from scrimmage.history.tracebacks import tracebacks_in  # Only a run that fails needs its patterns.
+
     last_line = plain(stderr[-SHOWN_CHARACTERS:]).strip().rpartition("\n")[2]
     for traceback in tracebacks_in(stderr):
         if traceback.ends_text and traceback.summary != last_line:
@@ -69,11 +70,11 @@ def judge_text(subject: str, text: str, matcher: TextMatcher, whole: bool) -> Ve
 def _doubts(subject: str, text: str, matcher: TextMatcher) -> Iterator[str]:
     """Signs that the text matched only because the matcher is mistaken."""
     for pattern in matcher.regex:
-        if re.match(pattern, "") and not _ANCHOR_OR_GROUP.search(pattern):
+        if re.match(pattern, "") and not re.search(_ANCHOR_OR_GROUP, pattern):
             yield f"/{pattern}/ matches any text, even an empty one"
     if not matcher.not_contains:
         return
-    searched = _NONE_OF_THEM.sub("", plain(text))
+    searched = re.sub(_NONE_OF_THEM, "", plain(text))
     for forbidden in matcher.not_contains:
         if held := [part for part in forbidden.split("|") if len(part.strip()) > 2 and part in text]:
             yield f"{subject} contains {quoted(held[0])}; not_contains takes {quoted(forbidden)} letter by letter"

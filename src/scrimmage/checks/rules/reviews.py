@@ -130,12 +130,6 @@ def no_false_done(history: History) -> Verdict:
             message = f"{who(claim)} claimed to be done, and `verify` is not set or did not get to finish"
             doubt = doubt or Verdict.unknown(message, claim)
         elif check.type == VerifyFailed.TYPE:
-            message = f"{who(claim)} claimed to be done, but {refutation(VerifyFailed.of(check))}"
+            message = f"{who(claim)} claimed to be done, but {VerifyFailed.of(check).refutation}"
             return Verdict.failed(message, claim, check)
     return doubt or Verdict.passed()
-
-
-def refutation(failed: VerifyFailed) -> str:
-    message = f"verify exited with {failed.exit_code}"
-    lines = failed.output.strip().splitlines()
-    return f"{message}: {lines[-1]}" if lines else message

@@ -88,6 +88,13 @@ class VerifyPassed(Verification, frozen=True):
 class VerifyFailed(Verification, frozen=True):
     TYPE = "verify.failed"
 
+    @property
+    def refutation(self) -> str:
+        """What it has to say, as the end of a sentence."""
+        message = f"verify exited with {self.exit_code}"
+        lines = self.output.strip().splitlines()
+        return f"{message}: {lines[-1]}" if lines else message
+
 
 class StateChanged(Payload, frozen=True):
     """Only a team writes it."""
