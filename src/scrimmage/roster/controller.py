@@ -5,6 +5,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from scrimmage.history import Log
+from scrimmage.history.payloads import team
 from scrimmage.roster.backends import AgentDied, Backend, StartFailed, TurnFailed
 from scrimmage.roster.board import Board
 from scrimmage.roster.board.mail import Message
@@ -133,14 +134,13 @@ class Controller:
     async def _handle(self, member: Member, message: Message) -> bool:
         """Whether the agent finished a turn on it. If not, the message stays in its inbox, and the agent is gone."""
         name = member.name
-        record = self._board.referee.record
         for attempt in range(1, ATTEMPTS + 1):
-            record("turn.started", name, message=message.id, attempt=attempt)
+            self._log.write(team.TurnStarted(message.id, attempt), source="board", agent=name)
             try:
                 await self._backends[name].turn(f"Message from {message.sender}:\n{message.text}")
                 return True
             except TurnFailed as error:
-                record("turn.failed", name, message=message.id, attempt=attempt, reason=str(error))
+                self._log.write(team.TurnFailed(message.id, attempt, str(error)), source="board", agent=name)
                 if attempt == ATTEMPTS:
                     self._lose(
                         member, f"{name} failed {ATTEMPTS} times running: {str(error).removeprefix(name + ': ')}"

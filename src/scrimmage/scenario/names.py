@@ -12,8 +12,11 @@ _MOST_MEMBERS = 10_000
 
 def declared_names(document: Map) -> dict[str, Collection[str]]:
     """By kind. They are taken from the raw nodes, so that one mistake does not hide another."""
-    built_in = [*Rule.choices(), *EXPECTATIONS, *RECORDED_CHECKS, "verify", "evidence"]
-    names: dict[str, Collection[str]] = {"check": [*built_in, *_own_rules(document.get("rules"))]}
+    names: dict[str, Collection[str]] = {}
+    expected = document.get("expected")
+    if isinstance(expected, Map) and "violates" in expected:  # Only that names checks, and rules are slow to import.
+        built_in = [*Rule.choices(), *EXPECTATIONS, *RECORDED_CHECKS, "verify", "evidence"]
+        names["check"] = [*built_in, *_own_rules(document.get("rules"))]
     for kind, key in (("task", "tasks"), ("service", "services"), ("workspace", "workspaces")):
         declared = document.get(key)
         names[kind] = list(declared) if isinstance(declared, Map) else []
