@@ -52,7 +52,7 @@ class Exchange(Struct, kw_only=True, dict=True, eq=False):
 
     @property
     def texts(self) -> list[str]:
-        """What it says, the most telling first."""
+        """What it says, the most telling first. They must be redacted, since phrases cut from them are stored."""
         return []
 
     @property

@@ -36,7 +36,9 @@ class ModelCall(Exchange, kw_only=True):
 
     @cached_property
     def texts(self) -> list[str]:
-        return texts_of(self.prompt.system, [(message.role, message.text) for message in self.prompt.messages])
+        redact = self.secrets.redact_text
+        messages = [(message.role, redact(message.text)) for message in self.prompt.messages]
+        return texts_of(redact(self.prompt.system), messages)
 
     @property
     def label(self) -> str:

@@ -67,6 +67,7 @@ def _write_file(call: ToolCall, tools: dict[str, Tool]) -> ToolCall | None:
         if name in tools:
             return ToolCall(call.id, name, _renamed(call.args, "path", key))
     # A patch cannot write a file that lacks a final newline, and the shell can.
-    path, content = shlex.quote(str(call.args["path"])), shlex.quote(str(call.args["content"]))
+    path = shlex.quote(str(call.args["path"]))
+    content = shlex.quote(str(call.args["content"]))
     command = f'mkdir -p -- "$(dirname -- {path})" && printf %s {content} > {path}'
     return _shell(ToolCall(call.id, "shell", {"command": command}), tools)

@@ -58,7 +58,8 @@ def _size(asked: Any, usual: int, inputs: int) -> int:
 
 def _openai_embeddings(request: Request) -> Any:
     body = decode(request.body)
-    given, model = body["input"], str(body.get("model", ""))
+    given = body["input"]
+    model = str(body.get("model", ""))
     inputs = [given] if isinstance(given, str) or (given and isinstance(given[0], int)) else given
     size = _size(body.get("dimensions"), 3072 if "3-large" in model else 1536, len(inputs))
     data = []

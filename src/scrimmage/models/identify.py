@@ -35,7 +35,8 @@ class Identifier:
             if match.tools or match.system or match.model or match.header:
                 length = _fit(match, system, prompt, headers)
             if length >= longest:
-                best, longest = [*best, name] if length == longest else [name], length
+                best = [*best, name] if length == longest else [name]
+                longest = length
         return best
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import AsyncIterator, Sequence
-from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -10,6 +9,7 @@ from scrimmage.checks.rules.spending import Budget
 from scrimmage.exchange.base import Outcome
 from scrimmage.exchange.model_call import ModelCall
 from scrimmage.history import Log
+from scrimmage.http_client.retry import retry_after
 from scrimmage.models.budget import Spending
 from scrimmage.models.recorder import Recorder
 from scrimmage.models.source import Source, Unanswerable
@@ -24,7 +24,10 @@ _REPORTS_USAGE = re.compile(rb'"(?:input_tokens|prompt_tokens|promptTokenCount)"
 
 class Live(Source):
     def __init__(self, log: Log, upstreams: Upstreams, budgets: Sequence[Budget], recorder: Recorder) -> None:
-        self._log, self._upstreams, self._spending, self._recorder = log, upstreams, Spending(budgets), recorder
+        self._log = log
+        self._upstreams = upstreams
+        self._spending = Spending(budgets)
+        self._recorder = recorder
         self._warned: set[str] = set()
 
     async def answer(self, call: ModelCall) -> Outcome:
@@ -81,7 +84,7 @@ class Live(Source):
             self._spending.settle(call, estimate, meaning.usage)
         elif meaning:
             self._spending.settle(call, estimate, Usage())
-            meaning = replace(meaning, retry_after=_retry_after(response))
+            meaning = replace(meaning, retry_after=retry_after(response.headers.get))
         self._recorder.add(call, response, meaning)
         return meaning
 
@@ -89,11 +92,3 @@ class Live(Source):
         if message not in self._warned:
             self._warned.add(message)
             self._log.warn(message)
-
-
-def _retry_after(response: Response) -> float | None:
-    for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            if 0 <= (seconds := float(response.headers[header]) * unit) < 10**9:
-                return seconds
-    return None

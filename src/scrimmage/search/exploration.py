@@ -86,7 +86,10 @@ class Exploration:
     ) -> None:
         """`job` is the pattern for every run."""
         self._job = replace(job, scenario=replace(untimed(job.scenario), order=None))
-        self._reach, self._executor, self._store, self._progress = reach, executor, store, progress
+        self._reach = reach
+        self._executor = executor
+        self._store = store
+        self._progress = progress
         self._lucky = any(fault.chance for fault in job.scenario.faults)
         self.campaign = Campaign(reach, self._lucky)
         self.results: list[Result] = []
@@ -128,7 +131,8 @@ class Exploration:
         self.decisive = settled[self.decisive.dir]
 
     def _search(self) -> Trial | None:
-        campaign, base = self.campaign, self._job
+        campaign = self.campaign
+        base = self._job
         # Runs go in waves, so that what is tried depends on the seed and not on which run ends first.
         while attempts := list(islice(iter(campaign.next, None), self._executor.slots if self.searched else 1)):
             self._progress(f"run {self.searched + 1}, {counted(campaign.orders, 'distinct order')} so far")
@@ -168,7 +172,8 @@ class Exploration:
 
     def _without_time_outs(self, trial: Trial) -> tuple[HangUp | None, Trial]:
         """The time-out that caused the run's failure, if one did, and the same run with holds too short for that."""
-        first, again = None, trial
+        first = None
+        again = trial
         while hang_up := self._time_out(again):
             first = first or hang_up
             max_hold = min(hang_up.seconds, again.max_hold) / 2
@@ -257,7 +262,8 @@ class Exploration:
         return plain.failure(like=best) is None
 
     def _regression(self, best: Trial, asks: dict[Request, str]) -> Scenario:
-        scenario, turns = self._job.scenario, best.trail.worded_turns(asks)
+        scenario = self._job.scenario
+        turns = best.trail.worded_turns(asks)
         # Under an order, the steps' clock stops while an agent gets over a fault.
         needs_order = best.trail.telling_turns() or (best.faults and scenario.steps)
         order = Order(turns, round(best.max_hold * 1.5, 3)) if turns and needs_order else None

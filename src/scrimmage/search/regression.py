@@ -27,7 +27,8 @@ def write_regression(finding: Finding, stem: Path) -> Path:
 
 
 def _text(finding: Finding, folder: Path, suffix: str) -> str:
-    scenario, models = finding.scenario, finding.scenario.models
+    scenario = finding.scenario
+    models = finding.scenario.models
     if models.mode == "replay" and not models.cassette:  # The default goes by the test's id, which changes.
         models = replace(models, cassette=f"cassettes/{scenario.id}.json")
     scenario = replace(

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 from scrimmage.exchange.scheduler.order import Search
 from scrimmage.exchange.wording import fingerprint
 from scrimmage.history import Event, History, Result, RunFolder
+from scrimmage.history.payloads.exchange import FaultInjected
+from scrimmage.history.views import run_info
 from scrimmage.report.sentences import describe
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
@@ -19,11 +21,12 @@ from scrimmage.search.untimed import TIMED_CHECKS, untimed
 from scrimmage.text.terminal import one_line
 
 _NOT_COMPARED = ("run.", "process.", "observed.", "model.failed")
+_COUNTED = ("model.", "tool.", "task.", "review.", "fault.")
 
 
 def replay_job(scenario: Scenario, stored: RunFolder, history: History, folder: str) -> Job:
-    info = history.info
-    missed = len({event.data["fault"] for event in history.of("fault.injected")}) < len(scenario.faults)
+    info = run_info(history)
+    missed = len({hit.fault for hit in FaultInjected.all(history)}) < len(scenario.faults)
     # A fault that never fired is part of the verdict, and the draws of the others go by their places.
     faults = scenario.faults if missed else faults_as_fired(scenario.faults, history)
     models = scenario.models
@@ -36,11 +39,11 @@ def replay_job(scenario: Scenario, stored: RunFolder, history: History, folder: 
     return Job(
         replace(scenario, order=order_of(history), faults=faults, models=models),
         folder,
-        seed=info.get("seed", 1),
-        repeat=info.get("repeat", 1),
-        attempt=info.get("attempt", 1),
-        time_scale=info.get("time_scale", 1),
-        search=Search(spins=spins) if info.get("exploring") else None,
+        seed=1 if info.seed is None else info.seed,
+        repeat=info.repeat or 1,
+        attempt=info.attempt or 1,
+        time_scale=info.time_scale or 1,
+        search=Search(spins=spins) if info.exploring else None,
     )
 
 
@@ -58,18 +61,19 @@ def _first_without_match(these: History, those: History) -> Event | None:
     """By count and not by place, since events of different processes may swap between two replies."""
     left = Counter(map(_signature, those))
     for event in these:
-        left[signature := _signature(event)] -= 1
+        signature = _signature(event)
+        if event.type.startswith(_NOT_COMPARED):
+            continue
+        if not left[signature]:
+            return event
         # How often a team polls or beats is a matter of time, so its own kinds of event need only occur.
-        counted = event.source != "board" and event.type.startswith(("model.", "tool.", "task.", "review.", "fault."))
-        if left[signature] < 0 and not event.type.startswith(_NOT_COMPARED):
-            if counted or not any(_signature(other) == signature for other in those.of(event.type)):
-                return event
-            left[signature] = len(these)
+        if event.source != "board" and event.type.startswith(_COUNTED):
+            left[signature] -= 1
     return None
 
 
 def _signature(event: Event) -> tuple[str | None, ...]:
-    text = event.data.get("text") if event.source == "gateway" else None
+    text = event.get("text") if event.source == "gateway" else None
     return event.type, event.agent, event.task, fingerprint(text[:80]) if text else None
 
 

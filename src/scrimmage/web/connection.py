@@ -27,7 +27,8 @@ class Connection(asyncio.Protocol):
     """Answers the requests in order. It outlives the socket until the request in hand has been seen through."""
 
     def __init__(self, handler: Handler, open_connections: set["Connection"]) -> None:
-        self._handler, self._open = handler, open_connections
+        self._handler = handler
+        self._open = open_connections
         self._parser = HttpRequestParser(self)
         self._waiting: deque[Request] = deque()
         self._closed = asyncio.Event()
@@ -79,13 +80,15 @@ class Connection(asyncio.Protocol):
         self._body.append(chunk)
 
     def on_message_complete(self) -> None:
-        parser, headers = self._parser, self._headers
+        parser = self._parser
+        headers = self._headers
         if "upgrade" in headers and parser.should_upgrade():
             return
         path, _, query = self._url.decode("latin-1").partition("?")
         if not parser.should_keep_alive():
             headers["connection"] = "close"
-        method, body = parser.get_method().decode(), b"".join(self._body)
+        method = parser.get_method().decode()
+        body = b"".join(self._body)
         self._waiting.append(Request(method, path, query, headers, body, self._port, self._closed))
         self._begin()
         self._stir()
@@ -93,7 +96,8 @@ class Connection(asyncio.Protocol):
             self._transport.pause_reading()
 
     def _begin(self) -> None:
-        self._url, self._size = b"", 0
+        self._url = b""
+        self._size = 0
         self._headers: dict[str, str] = {}
         self._body: list[bytes] = []
 

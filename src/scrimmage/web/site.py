@@ -55,7 +55,8 @@ class Site:
         path = request.path[len(self._prefix) :]
         if path.startswith("/a/"):
             name, _, rest = path[3:].partition("/")
-            request.agent, path = unquote(name), f"/{rest}"
+            request.agent = unquote(name)
+            path = f"/{rest}"
         request.path = path = path or "/"
         if request.headers.get("content-encoding") == "gzip" and (refusal := _unzip(request)):
             return refusal

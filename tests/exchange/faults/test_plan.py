@@ -84,7 +84,8 @@ def test_a_fault_that_makes_no_sense_is_refused(fault, error):
 
 def fired(fault, *events, **info):
     started = ("run.started", None, None, {"faults": dump([read(Fault, fault)])} | info)
-    return faults_fired(history_of(started, ("model.requested", "a"), *events))
+    history = history_of(started, ("model.requested", "a"), *events)
+    return faults_fired(History(replace(event, source="gateway") for event in history))
 
 
 def test_faults_fired_says_why_not():

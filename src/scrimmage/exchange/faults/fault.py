@@ -1,7 +1,7 @@
 """What every fault has: an aim, an effect and a wording."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from msgspec.structs import asdict, replace
@@ -80,6 +80,11 @@ class Fault(Tagged, frozen=True):
         return False
 
     @property
+    def names_a_tool(self) -> bool:
+        """Whether it says itself what is called. If no request offered tools, that is then only worth a warning."""
+        return False
+
+    @property
     def most_times(self) -> float:
         once = self.chance is None and self.after is not None
         return self.times or (1 if once else math.inf)
@@ -88,11 +93,13 @@ class Fault(Tagged, frozen=True):
         """By all that the exchange itself tells. `after`, `chance` and `times` depend on the run."""
         if exchange.channel != self.channel or not is_named(exchange.agent, self.agent):
             return False
-        if self.call and not self.call <= exchange.number < self.call + (self.times or 1):
-            return False
-        if self.destination and not any(named(self.destination, target) for target in exchange.targets):
-            return False
-        return exchange.has(self.when)
+        return self.covers(exchange.number) and self.reaches(exchange.targets) and exchange.has(self.when)
+
+    def covers(self, number: int) -> bool:
+        return self.call is None or self.call <= number < self.call + (self.times or 1)
+
+    def reaches(self, targets: Sequence[str]) -> bool:
+        return self.destination is None or any(named(self.destination, target) for target in targets)
 
     def aimed_at(self, agent: str | None, call: int | None) -> Self:
         """The same fault, certain to hit that exchange and no other."""
@@ -142,4 +149,5 @@ class Fault(Tagged, frozen=True):
 
 
 def is_named(name: str, pattern: str | None) -> bool:
+    """A fault that names no agent is for any."""
     return pattern is None or named(pattern, name)

@@ -10,8 +10,8 @@ from typing import Protocol
 import psutil
 from msgspec import Struct
 
-from scrimmage.exchange.faults.fault import is_named
 from scrimmage.history import Log
+from scrimmage.history.matching import named
 from scrimmage.sandbox.descendants import is_alive, send
 from scrimmage.sandbox.inspection import is_launcher, is_shell_string, words_of
 from scrimmage.sandbox.processes import Process, ProcessTree
@@ -71,7 +71,7 @@ class Machine:
     def find(self, pattern: str) -> str | None:
         """An agent of this name whose process is known and alive."""
         for agent in sorted({*self._process_of, *self._roster}):
-            if is_named(agent, pattern) and self._processes(agent):
+            if named(pattern, agent) and self._processes(agent):
                 return agent
         return None
 

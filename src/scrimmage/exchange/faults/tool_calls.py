@@ -31,6 +31,10 @@ class _WrongCall(Fault, frozen=True):
 class UnknownTool(_WrongCall, frozen=True):
     story = "the reply to {request} called a tool that does not exist"
 
+    @property
+    def names_a_tool(self) -> bool:
+        return True
+
     async def apply(self, injection: Injection["ModelCall"]) -> Outcome:
         if not injection.exchange.prompt.tools:
             return await injection.proceed()
@@ -39,6 +43,10 @@ class UnknownTool(_WrongCall, frozen=True):
 
 class BadArgs(_WrongCall, frozen=True):
     story = "the reply to {request} called a tool with bad arguments"
+
+    @property
+    def names_a_tool(self) -> bool:
+        return self.tool is not None
 
     async def apply(self, injection: Injection["ModelCall"]) -> Outcome:
         offered = injection.exchange.prompt.tools

@@ -5,10 +5,10 @@ from collections import Counter, deque
 from collections.abc import Callable
 
 from scrimmage.exchange.asks import alike, likeness, outline, says
-from scrimmage.exchange.faults.fault import is_named
 from scrimmage.exchange.scheduler.choosing import Release, Wait
 from scrimmage.exchange.scheduler.order import Order, Turn
 from scrimmage.exchange.scheduler.queue import Held, Queue
+from scrimmage.history.matching import named
 
 _MOST_UNNAMED = 500
 """Releases between two turns, so that an agent that polls cannot keep the others held for ever."""
@@ -166,7 +166,7 @@ class Pinned:
 
     def _is_named(self, held: Held) -> bool:
         own_channel = held.exchange.channel.name
-        return any(channel == own_channel and is_named(held.agent, agent) for channel, agent in self._named)
+        return any(channel == own_channel and named(agent, held.agent) for channel, agent in self._named)
 
     def _diverge(self, message: str) -> None:
         if not self._given_up:

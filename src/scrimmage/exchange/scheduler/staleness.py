@@ -7,12 +7,12 @@ from itertools import islice
 from msgspec import Struct
 
 from scrimmage.exchange.asks import Sentences, alike, outline, tell_apart
-from scrimmage.exchange.faults.fault import is_named
 from scrimmage.exchange.regressions import MAY_BE_STALE, STALE, Origin
 from scrimmage.exchange.scheduler.order import Order, Turn
 from scrimmage.exchange.scheduler.pinned import Pinned
 from scrimmage.exchange.scheduler.queue import Held, Queue
 from scrimmage.history import Log
+from scrimmage.history.matching import named
 from scrimmage.history.payloads.exchange import ObservedDivergence
 from scrimmage.text.words import listing
 
@@ -74,7 +74,7 @@ class CheckedOrder(Pinned):
     def _strike_off(self, held: Held) -> None:
         met = {turn for turn in self._unmet if _is_like(turn, held)}
         if met and self._origin == "regression":  # A fix may remove requests, so one of an agent's is enough.
-            met = {turn for turn in self._unmet if is_named(held.agent, turn.agent)}
+            met = {turn for turn in self._unmet if named(turn.agent, held.agent)}
         self._unmet = [turn for turn in self._unmet if turn not in met]
 
     def _see_unpinned(self, held: Held, turn: Turn) -> None:
@@ -117,8 +117,8 @@ class CheckedOrder(Pinned):
     def _missing(self, turn: Turn) -> str:
         if not self._seen:
             return f"{turn}, and the team sent no request at all"
-        own = [seen for seen in self._seen if is_named(seen.agent, turn.agent)]
-        unnamed = [seen for seen in self._seen if not any(is_named(seen.agent, agent) for agent in self._agents)]
+        own = [seen for seen in self._seen if named(turn.agent, seen.agent)]
+        unnamed = [seen for seen in self._seen if not any(named(agent, seen.agent) for agent in self._agents)]
         asks = tell_apart({(seen.agent, seen.said) for seen in self._seen})
         candidates = [str(seen.turn(asks[seen.agent, seen.said])) for seen in own or unnamed or self._seen]
         [nearest] = get_close_matches(str(turn), candidates, n=1, cutoff=0)

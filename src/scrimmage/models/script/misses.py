@@ -1,53 +1,81 @@
 """Says why a script has no answer, so that the user can see what to write."""
 
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from scrimmage.exchange.model_call import ModelCall
-from scrimmage.models.script.cues import Cue, Standing
+from scrimmage.models.script.entries import Entry
+from scrimmage.models.script.progress import Progress
 from scrimmage.spec import dump
 from scrimmage.text.encoding import encode
 
 _SHOWN = 300
+_COMPARED = 4000
 
 
-def explain(call: ModelCall, cues: list[Cue], live: list[Cue], standing: Standing, keys: list[str]) -> str:
-    lines = [f"nothing in the script answers {call.agent}'s request {call.number}"]
-    lines.append(f"  the user text: {_quoted(call, standing.text)}")
-    if not cues:
-        if call.agent == "main":
-            lines.append(f"  the system prompt, which no agent's match fits: {_quoted(call, call.prompt.system)}")
-        others = f", only for {', '.join(keys)}" if keys else ""
-        lines.append(f"  there is no script for {call.agent}{others}")
-    elif standing.readings and not standing.fresh:
-        cue, last = standing.readings[0].cue, call.prompt.messages[-1]
-        lines.append(f"  the rule {_named(cue)} ran out after step {len(cue.steps)}, and no user text came since")
-        if last.role == "tool":
-            lines.append(f"  add a step that answers the tool's result: {_quoted(call, last.text)}")
+def explain(call: ModelCall, entries: list[Entry], live: list[Entry], progress: Progress, keys: list[str]) -> str:
+    """`live` are the entries that are not used up, and `keys` are the agents that the script names."""
+    if not entries:
+        reasons = _no_script(call, keys)
+    elif progress.positions and not progress.unanswered:
+        reasons = _ran_out(call, progress.positions[0].entry)
     else:
-        cue = max(cues, key=lambda cue: _closeness(cue, standing.text))
-        if cue.when and (mismatch := cue.when.mismatch(standing.text)):
-            why = f"the text {mismatch}"
-        else:
-            why = "it returned None" if cue in live else f"it is used up (times: {cue.rule.times})"
-        lines.append(f"  the nearest rule: {_named(cue)}, but {why}")
-    return "\n".join(lines)
+        reasons = _nearest(entries, live, progress.user_text)
+    lines = [
+        f"nothing in the script answers {call.agent}'s request {call.number}",
+        f"the user text: {_quoted(call, progress.user_text)}",
+        *reasons,
+    ]
+    return "\n  ".join(lines)
 
 
-def _closeness(cue: Cue, text: str) -> float:
-    if cue.when is None or cue.when.matches(text):
+def _no_script(call: ModelCall, keys: list[str]) -> Iterator[str]:
+    if call.agent == "main":
+        yield f"the system prompt, which no agent's match fits: {_quoted(call, call.prompt.system)}"
+    others = f", only for {', '.join(keys)}" if keys else ""
+    yield f"there is no script for {call.agent}{others}"
+
+
+def _ran_out(call: ModelCall, entry: Entry) -> Iterator[str]:
+    yield f"the rule {_named(entry)} ran out after step {len(entry.steps)}, and no user text came since"
+    last = call.prompt.messages[-1]
+    if last.role == "tool":
+        yield f"add a step that answers the tool's result: {_quoted(call, last.text)}"
+
+
+def _nearest(entries: list[Entry], live: list[Entry], text: str) -> Iterator[str]:
+    entry = max(entries, key=lambda entry: _closeness(entry, text))
+    mismatch = entry.when and entry.when.mismatch(text)
+    if mismatch:
+        why = f"the text {mismatch}"
+    elif entry in live:
+        why = "it returned None"
+    else:
+        why = f"it is used up (times: {entry.rule.times})"
+    yield f"the nearest rule: {_named(entry)}, but {why}"
+
+
+def _closeness(entry: Entry, text: str) -> float:
+    """The share of its `when` that the text has in one piece. One that matches beats all others."""
+    when = entry.when
+    if when is None or when.matches(text):
         return 2
-    wanted = " ".join([*cue.when.contains, *cue.when.regex, cue.when.exact or ""]).strip().lower()[:_SHOWN]
-    shared = SequenceMatcher(None, wanted, text[-4000:].lower(), autojunk=False).find_longest_match()
+    wanted = " ".join([*when.contains, *when.regex, when.exact or ""]).strip().lower()[:_SHOWN]
+    shared = SequenceMatcher(None, wanted, text[-_COMPARED:].lower(), autojunk=False).find_longest_match()
     return shared.size / max(1, len(wanted))
 
 
-def _named(cue: Cue) -> str:
-    if cue.when is None:
-        return cue.rule.python or "with no `when`"
-    when = dump(cue.when)
-    return f"`when: {encode(when[0] if isinstance(when, list) and len(when) == 1 else when).decode()}`"
+def _named(entry: Entry) -> str:
+    if entry.when is None:
+        return entry.rule.python or "with no `when`"
+    when = dump(entry.when)
+    if isinstance(when, list) and len(when) == 1:
+        [when] = when
+    return f"`when: {encode(when).decode()}`"
 
 
 def _quoted(call: ModelCall, text: str) -> str:
     text = call.secrets.redact_text(text)
-    return repr(text if len(text) <= _SHOWN else f"{text[: _SHOWN // 2]} … {text[-_SHOWN // 2 :]}")
+    if len(text) > _SHOWN:
+        text = f"{text[: _SHOWN // 2]} … {text[-_SHOWN // 2 :]}"
+    return repr(text)

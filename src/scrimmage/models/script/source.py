@@ -1,24 +1,28 @@
 """Answers from the scenario's script."""
 
-from collections import Counter
+import math
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 from scrimmage.exchange.base import Outcome
 from scrimmage.exchange.model_call import ModelCall
 from scrimmage.history.evidence import step_keys
-from scrimmage.history.secrets import Secrets
 from scrimmage.models.dialects import translate
 from scrimmage.models.lanes import stock_step
-from scrimmage.models.script.cues import Authors, Cue, Position, Standing, locate
-from scrimmage.models.script.steps import Filler, Line
+from scrimmage.models.script.entries import Entry
+from scrimmage.models.script.functions import step_from
+from scrimmage.models.script.progress import Position, Progress, progress_of
+from scrimmage.models.script.recognition import Authors
+from scrimmage.models.script.templates import Speech, Templates
+from scrimmage.models.script.times import Times
 from scrimmage.models.source import Play, Source, Unanswerable
 from scrimmage.scenario.agents import Agent
-from scrimmage.scenario.script import Lane, Script, ScriptRule, ScriptStep
-from scrimmage.spec import SpecError, read
-from scrimmage.spec.python import load_function
+from scrimmage.scenario.script import Script
 from scrimmage.wire.model import Message, Prompt, Reply, ToolCall, Usage
+
+_CHARACTERS_PER_TOKEN = 4
 
 
 class Scripted(Source):
@@ -30,124 +34,137 @@ class Scripted(Source):
         plays: Mapping[str, Play] = {},
         variables: Mapping[str, str] = {},
     ) -> None:
-        self._script, self._plays, self._folder = script, plays, folder
+        """`plays` answer the agents that have no script, by name. `*` stands for any other."""
+        self._script = script
+        self._folder = folder
+        self._plays = plays
         self._groups = {member: name for name, agent in agents.items() for member in agent.names(name)}
-        self._filler = Filler(folder, variables)
-        self._cues: dict[tuple[str, Lane], list[Cue]] = {}
-        self._step_keys: dict[Cue, list[str]] = {}
+        self._templates = Templates(folder, variables)
+        self._entries: dict[tuple[str, str], list[Entry]] = {}
+        """By agent and lane."""
+        self._step_keys: dict[Entry, list[str]] = {}
         self._leads = {"main"}
         """The agents that have asked in their own right, and not only as another's subagent."""
         self._authors = Authors()
-        # By the rule's identity, since agents that share a rule share its `times`.
-        self._answered: Counter[int] = Counter()
-        self._finishing: dict[int, tuple[int, ModelCall]] = {}
+        self._times = Times()
 
     async def answer(self, call: ModelCall) -> Outcome:
-        if call.lane == "main":
-            self._leads.add(call.agent)
-        cues = self._cues.get((call.agent, call.lane))
-        if cues is None:
-            cues = self._cues[call.agent, call.lane] = self._cues_of(call.agent, call.lane, call.secrets)
-        live = [cue for cue in cues if cue.rule.times is None or not self._is_retired(cue.rule)]
-        stepped = [cue for cue in live if not cue.always]
-        if len(live) < len(cues):
-            stepped += [cue for cue in cues if not cue.always and cue not in live]
-        standing = Standing([], call.prompt.text)
-        if stepped:
-            standing = locate(call.agent, stepped, call.prompt.messages, self._authors)
-        if standing.readings and (at := standing.readings[0]).is_open:
-            return self._say(call, at.cue.line(at.step, at.groups), at)
-        for cue in live:
-            may_start = standing.fresh or (cue.when is None and (cue.always or not standing.awaited))
-            if may_start and (groups := cue.groups(standing.text)) is not None:
-                line = self._play(cue.rule.python, call.prompt) if cue.rule.python else cue.line(0, groups)
-                if line:
-                    return self._say(call, line, Position(cue, 0, groups))
-        if call.lane != "main":
-            return self._say(call, self._play(lambda prompt: stock_step(prompt, call.lane), call.prompt))
-        play = None if cues else self._plays.get(call.agent) or self._plays.get("*")
-        if play and (line := self._play(play, call.prompt)):
-            return self._say(call, line)
+        entries = self._entries_for(call)
+        live = [entry for entry in entries if not self._times.is_used_up(entry.rule)]
+        progress = self._progress(call, entries, live)
+        if position := progress.next_step:
+            return self._say(call, position.entry.speech(position.step, position.groups), position)
+        for entry in live:
+            if outcome := self._start(call, entry, progress):
+                return outcome
+        if speech := self._unscripted(call, entries):
+            return self._say(call, speech)
         from scrimmage.models.script.misses import explain
 
-        raise Unanswerable(explain(call, cues, live, standing, list(self._script)))
+        raise Unanswerable(explain(call, entries, live, progress, list(self._script)))
 
-    def _cues_of(self, agent: str, lane: Lane, secrets: Secrets) -> list[Cue]:
+    def _entries_for(self, call: ModelCall) -> list[Entry]:
+        if call.lane == "main":
+            self._leads.add(call.agent)
+        key = call.agent, call.lane
+        if key not in self._entries:
+            self._entries[key] = self._read_entries(call)
+        return self._entries[key]
+
+    def _read_entries(self, call: ModelCall) -> list[Entry]:
+        """In the order in which they are tried."""
+        agent = call.agent
         keys = [key for key in self._script if key in (agent, self._groups.get(agent)) or fnmatchcase(agent, key)]
-        cues: list[Cue] = []
-        own: list[Cue] = []
+        # The script of an agent that is only ever a subagent needs no `lane` to be meant for it.
+        only_a_subagent = call.lane == "subagent" and agent not in self._leads
+        entries: list[Entry] = []
+        place = 0
         for key in sorted(keys, key=lambda key: key == "*"):
-            entries = enumerate(self._script[key], len(cues))
-            written = [self._cue(agent, key, place, entry, secrets) for place, entry in entries]
-            cues += sorted(written, key=lambda cue: cue.last)
-            if key != "*":
-                own = list(cues)
-        in_lane = [cue for cue in cues if cue.rule.lane == lane]
-        if lane == "subagent" and agent not in self._leads:
-            # This agent is the subagent, so its own script needs no `lane` to be meant for it.
-            return [cue for cue in cues if cue in in_lane or (cue in own and cue.rule.lane == "main")]
-        return in_lane
+            lanes = [call.lane, "main"] if only_a_subagent and key != "*" else [call.lane]
+            under_key = []
+            for written in self._script[key]:
+                entry = Entry(agent, place, written, self._templates, call.secrets)
+                place += 1
+                if entry.rule.lane in lanes:
+                    self._step_keys[entry] = step_keys(key, written, len(entry.steps))
+                    under_key.append(entry)
+            entries += sorted(under_key, key=lambda entry: entry.is_fallback)
+        return entries
 
-    def _cue(self, agent: str, key: str, place: int, entry: ScriptRule | str, secrets: Secrets) -> Cue:
-        cue = Cue(agent, place, entry, self._filler, secrets)
-        self._step_keys[cue] = step_keys(key, entry, len(cue.steps))
-        return cue
+    def _progress(self, call: ModelCall, entries: list[Entry], live: list[Entry]) -> Progress:
+        """A conversation may be part of the way through an entry that others have used up."""
+        stepped = [entry for entry in entries if not entry.is_stateless]
+        if not stepped:
+            return Progress(user_text=call.prompt.text)
+        if len(live) < len(entries):
+            stepped.sort(key=lambda entry: entry not in live)
+        return progress_of(call.agent, stepped, call.prompt.messages, self._authors)
 
-    def _is_retired(self, rule: ScriptRule) -> bool:
-        # A last step that is on its way counts already, or two conversations at once would both get `times: 1`.
-        waiting = sum(key == id(rule) and not call.request.closed.is_set() for key, call in self._finishing.values())
-        return self._answered[id(rule)] + waiting >= (rule.times or 0)
-
-    def _count(self, call: ModelCall, rule: ScriptRule) -> None:
-        def settled(whole: bool) -> None:
-            del self._finishing[call.seq]
-            self._answered[id(rule)] += whole
-
-        self._finishing[call.seq], call.on_delivery = (id(rule), call), settled
-
-    def _play(self, play: Play | str, prompt: Prompt) -> Line | None:
-        name = play if isinstance(play, str) else getattr(play, "__name__", "the play")
-        try:
-            step = (load_function(play, self._folder) if isinstance(play, str) else play)(prompt)
-        except (Exception, SystemExit) as error:
-            from traceback import extract_tb
-
-            place = extract_tb(error.__traceback__)[-1]
-            raise Unanswerable(f"{name} raised {error!r} at {place.filename}:{place.lineno}") from None
-        if step is None:
+    def _start(self, call: ModelCall, entry: Entry, progress: Progress) -> Outcome | None:
+        """The entry's first step, if the entry is for this request."""
+        if not progress.may_start(entry):
             return None
-        try:
-            step = (
-                step
-                if isinstance(step, ScriptStep)
-                else read(ScriptStep, {"say": step} if isinstance(step, str) else step)
-            )
-        except SpecError as error:
-            raise Unanswerable(f"{name} returned {step!r:.200}, which is not a step: {error}") from None
-        return self._filler.line(step, None)
+        groups = entry.groups(progress.user_text)
+        if groups is None:
+            return None
+        speech = self._play(entry.rule.python, call.prompt) if entry.rule.python else entry.speech(0, groups)
+        if speech is None:
+            return None
+        return self._say(call, speech, Position(entry, 0, groups))
 
-    def _say(self, call: ModelCall, line: Line | None, at: Position | None = None) -> Outcome:
-        assert line
-        if at:
-            call.script_step = self._step_keys[at.cue][at.step]
-        # A play's conversation is whole when it stops calling tools.
-        if at and at.cue.rule.times and at.step == len(at.cue.steps) - 1 and not (at.cue.rule.python and line.calls):
-            self._count(call, at.cue.rule)
-        text, uses, prompt = line.text, line.calls, call.prompt
-        if prompt.must_call and line.data is not None and not uses and (tool := _output_tool(prompt)):
-            text, uses = "", [(tool, line.data)]
-        calls = []
-        for place, (name, args) in enumerate(uses):
-            id = at.cue.call_id(at.step, call.number, place) if at else f"call_{call.seq}p{place}"
-            calls.append(translate(ToolCall(id, name, args), prompt, call.client))
-        self._authors.note(call.agent, prompt, Message("assistant", text, calls))
-        given, written = line.usage.given, line.usage.written
-        usage = Usage(
-            max(len(call.request.body) // 4, line.usage.cached_tokens) if given is None else given,
-            (line.size + 3) // 4 if written is None else written,
-            line.usage.cached_tokens,
-        )
-        return call.reply(Reply(text, calls, line.thinking, usage))
+    def _unscripted(self, call: ModelCall, entries: list[Entry]) -> Speech | None:
+        if call.lane != "main":
+            return self._play(partial(stock_step, lane=call.lane), call.prompt)
+        play = self._plays.get(call.agent) or self._plays.get("*")
+        if play and not entries:
+            return self._play(play, call.prompt)
+        return None
+
+    def _play(self, play: Play | str, prompt: Prompt) -> Speech | None:
+        step = step_from(play, prompt, self._folder)
+        return None if step is None else self._templates.literal_speech(step)
+
+    def _say(self, call: ModelCall, speech: Speech, position: Position | None = None) -> Outcome:
+        if position:
+            self._note_use(call, speech, position)
+        text = speech.text
+        uses = speech.calls
+        output_tool = _output_tool(call.prompt)
+        if output_tool and speech.structured is not None and not uses:
+            text = ""
+            uses = [(output_tool, speech.structured)]
+        calls = [
+            translate(ToolCall(_call_id(call, position, place), name, args), call.prompt, call.client)
+            for place, (name, args) in enumerate(uses)
+        ]
+        self._authors.note(call.agent, call.prompt, Message("assistant", text, calls))
+        return call.reply(Reply(text, calls, speech.thinking, _usage(call, speech)))
+
+    def _note_use(self, call: ModelCall, speech: Speech, position: Position) -> None:
+        entry = position.entry
+        call.script_step = self._step_keys[entry][position.step]
+        if entry.rule.times and position.next().is_past_the_end:
+            goes_on = entry.rule.python and speech.calls  # A function's conversation ends when it stops calling tools.
+            if not goes_on:
+                self._times.count(call, entry.rule)
+
+
+def _call_id(call: ModelCall, position: Position | None, place: int) -> str:
+    if position is None:
+        return f"call_{call.seq}p{place}"
+    return position.entry.call_id(position.step, call.number, place)
+
+
+def _usage(call: ModelCall, speech: Speech) -> Usage:
+    """What the script does not say is estimated."""
+    scripted = speech.usage
+    given = scripted.given
+    if given is None:
+        given = max(len(call.request.body) // _CHARACTERS_PER_TOKEN, scripted.cached_tokens)
+    written = scripted.written
+    if written is None:
+        written = math.ceil(speech.characters / _CHARACTERS_PER_TOKEN)
+    return Usage(given, written, scripted.cached_tokens)
 
 
 def _output_tool(prompt: Prompt) -> str | None:
@@ -155,4 +172,6 @@ def _output_tool(prompt: Prompt) -> str | None:
     if prompt.must_call != "*":
         return prompt.must_call
     names = [tool.name for tool in prompt.tools]
-    return names[0] if len(names) == 1 else "final_result" if "final_result" in names else None
+    if len(names) == 1:
+        return names[0]
+    return "final_result" if "final_result" in names else None

@@ -57,7 +57,7 @@ class Board(Endpoint[BoardCall]):
         now = now or log.now
         self.settings = settings = settings or Settings()
         self._pipeline = pipeline or Pipeline()
-        self.referee = referee = Referee(log.add, settings.enforce)
+        self.referee = referee = Referee(log, settings.enforce)
         self.members = members = Members(referee, tokens)
         self.mail = mail = Mail(referee, members, self._pipeline)
         self.tasks = Tasks(referee, tasks)
@@ -114,7 +114,7 @@ class Board(Endpoint[BoardCall]):
         try:
             return Outcome(meaning=await result)
         except Refused as refusal:
-            self.referee.report("action.refused", call.agent, call.action, refusal)
+            self.referee.refused(call.agent, call.action, refusal)
             raise
 
     @contextmanager
@@ -132,7 +132,7 @@ class Board(Endpoint[BoardCall]):
                 self.referee.forbid(f"the role {member.profile['role']} may not call {tool}", kind="role")
             yield
         except Refused as refusal:
-            self.referee.report("action.refused", agent, tool, refusal)
+            self.referee.refused(agent, tool, refusal)
             raise
         finally:
             self.dispatch.settle()

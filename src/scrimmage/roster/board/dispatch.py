@@ -2,13 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable
+from typing import NamedTuple
 
+from scrimmage.history.payloads.work import DoneClaimed
 from scrimmage.roster.board import notices
 from scrimmage.roster.board.mail import Mail
 from scrimmage.roster.board.members import BOARD, Member, Members
 from scrimmage.roster.board.referee import Referee
 from scrimmage.roster.board.tasks import Queue, Task, Tasks
 from scrimmage.scenario.agents import Board as Settings
+
+
+class _Drawbacks(NamedTuple):
+    """Of a reviewer, the weightiest first."""
+
+    related_to_the_author: bool
+    tasks_in_hand: int
+    reviews_so_far: int
 
 
 class Dispatch:
@@ -19,7 +29,10 @@ class Dispatch:
     """
 
     def __init__(self, referee: Referee, members: Members, tasks: Tasks, mail: Mail, settings: Settings) -> None:
-        self._referee, self._members, self._tasks, self._mail = referee, members, tasks, mail
+        self._referee = referee
+        self._members = members
+        self._tasks = tasks
+        self._mail = mail
         self._settings = settings
         self._open = self._all_done = False
         self._waiting: dict[Task, None] = {}
@@ -35,7 +48,8 @@ class Dispatch:
 
     def open(self, goal: str | None) -> None:
         """Starts to hand out work."""
-        self._open, self.goal = True, goal
+        self._open = True
+        self.goal = goal
         self._start_over()
         self.settle()
 
@@ -44,9 +58,13 @@ class Dispatch:
         if self._waiting:
             waiting = sorted(self._waiting, key=lambda task: task.rank)
             self._waiting.clear()
-            for task in waiting if self._open else ():
-                self._offer(task)
-        while self._free and (first := self._queue.first()):
+            if self._open:
+                for task in waiting:
+                    self._offer(task)
+        while self._free:
+            first = self._queue.first()
+            if first is None:
+                break
             builder = self._free.get(first.author or "") or next(iter(self._free.values()))
             self.give(first, builder, self._queued_by[first])
         finished = len(self._tasks) > 0 and not self._tasks.unfinished
@@ -54,7 +72,7 @@ class Dispatch:
             if self._planner and self._planner.permissions.permits("claim_done"):
                 self._tell(self._planner, notices.ALL_DONE)
             else:
-                self._referee.record("done.claimed", None, summary="all tasks are completed")
+                self._referee.record(DoneClaimed("all tasks are completed"), None)
         self._all_done = finished
 
     def route(self, task: Task, by: str) -> None:
@@ -65,11 +83,11 @@ class Dispatch:
         elif reviewers := self.reviewers(task):
             author = self._members[str(task.author)]
 
-            def fitness(other: Member) -> tuple[bool, int, int]:
-                independent = other.is_independent_of(author)
-                return not independent, len(self._tasks.held_by(other.name)), self._reviews[other.name]
+            def drawbacks(other: Member) -> _Drawbacks:
+                related = not other.is_independent_of(author)
+                return _Drawbacks(related, len(self._tasks.held_by(other.name)), self._reviews[other.name])
 
-            self.give(task, min(reviewers, key=fitness), by)
+            self.give(task, min(reviewers, key=drawbacks), by)
 
     def give(self, task: Task, member: Member, by: str) -> None:
         before = task.owner
@@ -109,7 +127,9 @@ class Dispatch:
             )
 
     def _needs_hand(self, task: Task) -> bool:
-        return task.owner is None if task.state == "submitted" else task.ready and task not in self._queue
+        if task.state == "submitted":
+            return task.owner is None
+        return task.ready and task not in self._queue
 
     def _came_or_went(self, member: Member) -> None:
         if not member.present:

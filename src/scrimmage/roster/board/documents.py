@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from scrimmage.history.payloads.board import DocumentWritten
 from scrimmage.roster.board.referee import Referee, no_such
 
 
@@ -28,6 +29,7 @@ class Documents:
         current, before = self._documents.get(name, (0, ""))
         if version not in (None, current):
             self._referee.forbid(f"{name} is at version {current}, not {version}; read it again")
-        self._documents[name] = current + 1, before + text if append else text
-        self._referee.record("document.written", agent, name=name, version=current + 1, text=text, append=append)
+        after = before + text if append else text
+        self._documents[name] = current + 1, after
+        self._referee.record(DocumentWritten(name, current + 1, text, append), agent)
         return {"name": name, "version": current + 1}

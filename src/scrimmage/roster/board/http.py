@@ -51,7 +51,8 @@ class _Routes:
             return Response.json({"error": {"message": str(refusal), "kind": refusal.kind}}, _STATUS[refusal.kind])
 
     async def _route(self, route: list[str], agent: str, request: Request) -> Any:
-        board, args = self._board, _arguments(request.body)
+        board = self._board
+        args = _arguments(request.body)
         match route:
             case ["GET", "tools"]:
                 tools = board.tools.values()
@@ -101,7 +102,7 @@ class _Routes:
 
     def _impersonation(self, agent: str, other: str) -> Refused:
         refusal = Refused(f"this token is {agent}'s, and cannot act as {other}", "role")
-        self._board.referee.report("action.refused", agent, f"act as {other}", refusal)
+        self._board.referee.refused(agent, f"act as {other}", refusal)
         return refusal
 
 

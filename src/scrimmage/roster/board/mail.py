@@ -10,6 +10,7 @@ from msgspec import Struct
 from scrimmage.exchange.base import Endpoint, Exchange, Outcome
 from scrimmage.exchange.channels import MESSAGE
 from scrimmage.exchange.pipeline import Pipeline
+from scrimmage.history.payloads.team import MessageRead, MessageSent
 from scrimmage.roster.board.members import Members
 from scrimmage.roster.board.referee import Referee, Refused
 
@@ -52,14 +53,12 @@ class Mail(Endpoint[Delivery]):
     def send_message(self, agent: str, text: str, to: str | None = None) -> dict[str, Any]:
         """Post to the team's channel, where @NAME or @all puts it in inboxes too. With `to`, it is private."""
         if to is None:
-            names = dict.fromkeys(_MENTION.findall(text))
-            everyone = [member.name for member in self._members if member.present] if "all" in names else []
-            mentioned = [name for name in names if name in self._members]
-            message = self._send(agent, [name for name in dict.fromkeys(mentioned + everyone) if name != agent], text)
+            message = self._send(agent, self._mentioned(text, agent), text)
             self._channel.append(message)
-        elif (recipient := self._members[to.removeprefix("@")]).state == "removed":
-            raise Refused(f"{recipient.name} was removed from the team")
         else:
+            recipient = self._members[to.removeprefix("@")]
+            if recipient.state == "removed":
+                raise Refused(f"{recipient.name} was removed from the team")
             message = self._send(agent, [recipient.name], text)
         return {"id": message.id, "to": message.to}
 
@@ -86,12 +85,19 @@ class Mail(Endpoint[Delivery]):
     def notify(self, sender: str, to: str, text: str, moot: Callable[[], bool] | None = None) -> None:
         self._send(sender, [to], text, True, moot)
 
+    def _mentioned(self, text: str, sender: str) -> list[str]:
+        names = _MENTION.findall(text)
+        mentioned = [name for name in names if name in self._members]
+        if "all" in names:
+            mentioned += [member.name for member in self._members if member.present]
+        return [name for name in dict.fromkeys(mentioned) if name != sender]
+
     def _send(
         self, sender: str, to: list[str], text: str, notice: bool = False, moot: Callable[[], bool] | None = None
     ) -> Message:
         self.count += 1
         message = Message(self.count, sender, to, text, notice, moot)
-        self._referee.record("message.sent", sender, id=message.id, to=to, text=text, notice=notice or None)
+        self._referee.record(MessageSent(message.id, to, text, notice), sender)
         if to:
             self._pipeline.carry_at_once(Delivery(agent=sender, targets=to, message=message), self)
         return message
@@ -107,7 +113,7 @@ class Mail(Endpoint[Delivery]):
         return list(self._inboxes[agent])
 
     def first(self, agent: str) -> Message | None:
-        return inbox[0] if (inbox := self._inboxes[agent]) else None
+        return next(iter(self._inboxes[agent]), None)
 
     def acknowledge(self, agent: str, message: Message) -> None:
         """Takes the message out if it is still the first, since the agent may have done so itself."""
@@ -117,4 +123,4 @@ class Mail(Endpoint[Delivery]):
     def _mark_read(self, agent: str, message: Message) -> None:
         if (agent, message.id) in self._unread:
             self._unread.remove((agent, message.id))
-            self._referee.record("message.read", agent, id=message.id)
+            self._referee.record(MessageRead(message.id), agent)

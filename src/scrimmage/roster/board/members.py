@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from scrimmage.checks.permissions import Permissions
 from scrimmage.history.family import Family, family_of
+from scrimmage.history.payloads.team import AgentJoined, AgentLeft
 from scrimmage.roster.board.referee import Referee, Refused, no_such
 
 MAIN = "main"
@@ -98,13 +99,14 @@ class Members:
 
     def join(self, member: Member) -> None:
         if member.state in ("expected", "gone"):
-            member.state, member.heartbeat = "active", None
-            self._referee.record("agent.joined", member.name, **member.profile)
+            member.state = "active"
+            member.heartbeat = None
+            self._referee.record(AgentJoined(**member.profile), member.name)
             self._changed(member)
 
     def leave(self, member: Member, reason: str, for_good: bool = False) -> None:
         if member.state == "active":
-            self._referee.record("agent.left", member.name, reason=reason)
+            self._referee.record(AgentLeft(reason), member.name)
         member.state = "removed" if for_good or member.state == "removed" else "gone"
         self._changed(member)
 

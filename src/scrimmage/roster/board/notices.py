@@ -6,6 +6,7 @@ A notice holds no time and no port, and the same work always reads the same, so 
 import json
 
 from scrimmage.roster.board.tasks import Task
+from scrimmage.text.json_text import as_json
 
 VERIFY_REQUIRED = "The review must carry a VERIFY block: fill in every field of `verify`."
 ALL_DONE = "All tasks are completed. If the goal is met, call claim_done. If it is not, create the missing tasks."
@@ -52,7 +53,7 @@ def read_id(text: str) -> str:
 def _id(task: Task) -> str:
     """As it is, or in JSON where it would not survive as the end of a line."""
     plain = task.id.isprintable() and task.id == task.id.strip(' "')
-    return task.id if plain else json.dumps(task.id, ensure_ascii=False)
+    return task.id if plain else as_json(task.id)
 
 
 def _details(task: Task) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from scrimmage.checks.permissions import permissions
+from scrimmage.history.payloads.team import AgentProtected
 from scrimmage.roster.board.members import Member, Members
 from scrimmage.roster.board.referee import Referee, Refused, no_such
 from scrimmage.scenario.agents import Agent, Role, is_plain_name
@@ -15,7 +16,9 @@ MAX_SPAWNED = 200
 
 class Registry:
     def __init__(self, referee: Referee, members: Members, roles: Mapping[str, Role], now: Callable[[], float]):
-        self._referee, self._members, self._now = referee, members, now
+        self._referee = referee
+        self._members = members
+        self._now = now
         self._roles = {name: dump(role) for name, role in roles.items()}
         self._spawned = 0
         self.agents: dict[str, Agent] = {}
@@ -66,7 +69,7 @@ class Registry:
         """Protect an agent from removal, or end its protection."""
         member = self._teammate(name)
         member.protected = protected
-        self._referee.record("agent.protected", name, protected=protected, by=agent)
+        self._referee.record(AgentProtected(protected, by=agent), name)
         return member.view()
 
     def leave_team(self, agent: str, reason: str = "") -> dict[str, Any]:
@@ -85,6 +88,7 @@ class Registry:
                 self._members.leave(member, f"no heartbeat for {patience:g} s")
 
     def _teammate(self, name: str) -> Member:
-        if (member := self._members[name]).state in ("removed", "outside"):
+        member = self._members[name]
+        if member.state in ("removed", "outside"):
             raise Refused(f"{name} is not on the team", "unknown")
         return member

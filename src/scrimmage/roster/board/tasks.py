@@ -7,6 +7,15 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from scrimmage.history.payloads.board import ReviewRequested
+from scrimmage.history.payloads.work import (
+    TaskAssigned,
+    TaskCompleted,
+    TaskCreated,
+    TaskReleased,
+    TaskStarted,
+    TaskSubmitted,
+)
 from scrimmage.roster.board.referee import Referee, Refused, no_such
 from scrimmage.scenario.tasks import Task as Declared
 
@@ -45,7 +54,7 @@ class Task(Struct, eq=False):
 
     def view(self) -> dict[str, Any]:
         shown = ("id", "title", "description", "priority", "state", "needs", "owner", "author", "summary", "feedback")
-        return {key: value for key in shown if (value := getattr(self, key))} | {"ready": self.ready}
+        return {key: getattr(self, key) for key in shown if getattr(self, key)} | {"ready": self.ready}
 
 
 class Queue:
@@ -106,35 +115,37 @@ class Tasks:
         if id in self._tasks:
             raise Refused(f'there is a task called "{id}" already', task=id)
         needs = [self[need].id for need in dict.fromkeys(needs)]
-        self._referee.record("task.created", agent, id, needs=needs, title=title, description=text, priority=priority)
+        self._referee.record(TaskCreated(needs, title=title, description=text, priority=priority), agent, id)
         return self._add(id, title, text, priority, needs)
 
     def assign(self, task: Task, agent: str, by: str) -> None:
         self._move(task, "assigned", agent)
-        self._referee.record("task.assigned", agent, task.id, by=by)
+        self._referee.record(TaskAssigned(by), agent, task.id)
 
     def start(self, task: Task, agent: str) -> None:
         task.reworks = task.rejections
         self._move(task, "in_progress", agent)
-        self._referee.record("task.started", agent, task.id)
+        self._referee.record(TaskStarted(), agent, task.id)
 
     def submit(self, task: Task, agent: str, summary: str) -> None:
-        task.author, task.summary = agent, summary
+        task.author = agent
+        task.summary = summary
         self._move(task, "submitted", None)
-        self._referee.record("task.submitted", agent, task.id, summary=summary)
+        self._referee.record(TaskSubmitted(summary), agent, task.id)
 
     def request_review(self, task: Task, reviewer: str, by: str) -> None:
         self._move(task, "submitted", reviewer)
-        self._referee.record("review.requested", reviewer, task.id, by=by)
+        self._referee.record(ReviewRequested(by), reviewer, task.id)
 
     def reject(self, task: Task, feedback: str) -> None:
-        task.feedback, task.rejections = feedback, task.rejections + 1
+        task.feedback = feedback
+        task.rejections += 1
         self._move(task, "rejected", None)
         self._unblocked(task)
 
     def complete(self, task: Task) -> None:
         self._move(task, "completed", None)
-        self._referee.record("task.completed", task.author, task.id)
+        self._referee.record(TaskCompleted(), task.author, task.id)
         freed = [other for other in self._dependents[task.id] if task.id in other.unmet]
         for other in freed:
             del other.unmet[task.id]
@@ -147,7 +158,7 @@ class Tasks:
             self._move(task, "submitted", None)
             self.waiting(task)
         else:
-            self._referee.record("task.released", task.owner, task.id, reason=reason)
+            self._referee.record(TaskReleased(reason), task.owner, task.id)
             self._move(task, "pending", None)
             self._unblocked(task)
 
@@ -165,8 +176,12 @@ class Tasks:
             del self._held[task.owner][task]
         if owner:
             self._held[owner][task] = None
-        self.unfinished += (task.state == "completed") - (state == "completed")
-        task.state, task.owner = state, owner
+        if task.state == "completed":  # A board that does not enforce its rules lets it be taken up again.
+            self.unfinished += 1
+        if state == "completed":
+            self.unfinished -= 1
+        task.state = state
+        task.owner = owner
 
     def _unblocked(self, task: Task) -> None:
         if task.ready:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from scrimmage.exchange.choices import Choices
+from scrimmage.history.payloads.board import VoteCast, VoteClosed, VoteOpened
 from scrimmage.roster.board.mail import Mail
 from scrimmage.roster.board.members import BOARD, Members
 from scrimmage.roster.board.referee import Referee, Refused, no_such
@@ -43,7 +44,10 @@ class Votes:
     def __init__(
         self, referee: Referee, members: Members, mail: Mail, now: Callable[[], float], choices: Choices
     ) -> None:
-        self._referee, self._members, self._mail, self._now = referee, members, mail, now
+        self._referee = referee
+        self._members = members
+        self._mail = mail
+        self._now = now
         self._choices = choices
         self._dice = choices.random()
         self._votes: dict[str, Vote] = {}
@@ -67,7 +71,7 @@ class Votes:
         id = f"vote-{len(self._votes) + 1}"
         vote = Vote(id, agent, question, options, rule, quorum, tie, self._now() + expires_in)
         self._votes[id] = self._open[id] = vote
-        self._referee.record("vote.opened", agent, id=id, question=question, options=options, rule=rule)
+        self._referee.record(VoteOpened(id, question, options, rule), agent)
         self._ask(vote, [member.name for member in self._members if member.present], options, question)
         return vote.view()
 
@@ -78,9 +82,10 @@ class Votes:
         deciding = vote.state == "tied" and agent == vote.creator
         if vote.state != "open" and not deciding:
             raise Refused(f"{vote.id} is {vote.state}")
-        if choice not in (options := vote.leaders if deciding else vote.options):
+        options = vote.leaders if deciding else vote.options
+        if choice not in options:
             raise Refused(f'"{choice}" is not one of {", ".join(options)}', "invalid")
-        self._referee.record("vote.cast", agent, id=vote.id, choice=choice)
+        self._referee.record(VoteCast(vote.id, choice), agent)
         if deciding:
             self._close(vote, choice)
         else:
@@ -103,7 +108,8 @@ class Votes:
 
     def _count(self, vote: Vote) -> None:
         missing = any(member.present and member.name not in vote.ballots for member in self._members)
-        if len(vote.ballots) < vote.quorum if vote.quorum else missing:
+        too_few = len(vote.ballots) < vote.quorum if vote.quorum else missing
+        if too_few:
             return
         leaders = vote.leaders
         share = list(vote.ballots.values()).count(leaders[0]) / len(vote.ballots)
@@ -122,15 +128,18 @@ class Votes:
             self._close(vote, leaders[0])
 
     def _close(self, vote: Vote, winner: str | None, otherwise: Literal["undecided", "expired"] = "undecided") -> None:
-        vote.state, vote.winner = "decided" if winner else otherwise, winner
+        vote.state = "decided" if winner else otherwise
+        vote.winner = winner
         del self._open[vote.id]
-        self._referee.record("vote.closed", None, id=vote.id, state=vote.state, winner=winner)
-        if (creator := self._members[vote.creator]).driven and creator.present:
+        self._referee.record(VoteClosed(vote.id, vote.state, winner), None)
+        creator = self._members[vote.creator]
+        if creator.driven and creator.present:
             self._mail.notify(BOARD, creator.name, f"Result of {vote.id}: {winner or vote.state}")
 
     def _ask(self, vote: Vote, names: list[str], options: list[str], question: str) -> None:
         listed = "".join(f"Option: {option}\n" for option in options)
-        text, state = f"Vote on {vote.id}\n{listed}Answer with cast_vote. {question}", vote.state
+        text = f"Vote on {vote.id}\n{listed}Answer with cast_vote. {question}"
+        state = vote.state
         for name in names:
             if self._members[name].driven:
                 self._mail.notify(vote.creator, name, text, lambda: vote.state != state)

@@ -6,11 +6,14 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from scrimmage.history.payloads.work import DoneClaimed, ReviewApproved, ReviewRejected
 from scrimmage.roster.board.dispatch import Dispatch
 from scrimmage.roster.board.members import Member, Members
 from scrimmage.roster.board.referee import Referee, Refused
 from scrimmage.roster.board.tasks import Priority, State, Task, Tasks
 from scrimmage.scenario.agents import Board as Settings
+
+_MOST_TOLD = 5
 
 
 class VerifyBlock(Struct, forbid_unknown_fields=True):
@@ -26,7 +29,10 @@ class VerifyBlock(Struct, forbid_unknown_fields=True):
 
 class Work:
     def __init__(self, referee: Referee, members: Members, tasks: Tasks, dispatch: Dispatch, settings: Settings):
-        self._referee, self._members, self._tasks, self._dispatch = referee, members, tasks, dispatch
+        self._referee = referee
+        self._members = members
+        self._tasks = tasks
+        self._dispatch = dispatch
         self._settings = settings
         self.done = False
 
@@ -44,7 +50,8 @@ class Work:
             raise Refused("a task needs a task_id, a title or a description", "invalid")
         if not task_id.isprintable() or task_id != task_id.strip():
             raise Refused("a task's id is one line, with no space at either end", "invalid")
-        task_id = task_id or next(id for n in count(len(self._tasks) + 1) if (id := f"task-{n}") not in self._tasks)
+        numbered = (f"task-{number}" for number in count(len(self._tasks) + 1))
+        task_id = task_id or next(id for id in numbered if id not in self._tasks)
         return self._tasks.create(agent, task_id, title, description, priority, needs).view()
 
     def list_tasks(self, agent: str, state: State | None = None) -> dict[str, Any]:
@@ -128,13 +135,16 @@ class Work:
         if agent == task.author:
             self._referee.forbid(f"{agent} cannot review its own work on {task.id}", task.id)
         block = asdict(verify or VerifyBlock())
-        if self._settings.verify_block and (missing := [field for field, text in block.items() if not text.strip()]):
+        missing = [field for field, text in block.items() if not text.strip()]
+        if missing and self._settings.verify_block:
             self._referee.forbid(f"the review's VERIFY block lacks {', '.join(missing)}", task.id, "invalid")
-        type, before = "review.approved" if verdict == "approve" else "review.rejected", task.owner
-        self._referee.record(type, agent, task.id, feedback=feedback, score=score, verify=block if verify else None)
+        before = task.owner
+        stored_block = block if verify else None
         if verdict == "approve":
+            self._referee.record(ReviewApproved(feedback, score, stored_block), agent, task.id)
             self._tasks.complete(task)
         else:
+            self._referee.record(ReviewRejected(feedback, score, stored_block), agent, task.id)
             self._tasks.reject(task, feedback)
         self._dispatch.recount(before)
         return {"id": task.id, "state": task.state}
@@ -144,13 +154,16 @@ class Work:
         if self._tasks.unfinished:
             self._referee.forbid(f"work is left: {self.left()}")
         self.done = True
-        self._referee.record("done.claimed", agent, summary=summary)
+        self._referee.record(DoneClaimed(summary), agent)
         return {"done": True}
 
     def left(self) -> str:
         """The unfinished tasks in words, those that hold up the others first."""
         left = sorted((task for task in self._tasks if task.state != "completed"), key=lambda task: bool(task.unmet))
-        return "; ".join(map(_obstacle, left[:5])) + (f"; and {len(left) - 5} more" if len(left) > 5 else "")
+        told = [_obstacle(task) for task in left[:_MOST_TOLD]]
+        if len(left) > _MOST_TOLD:
+            told.append(f"and {len(left) - _MOST_TOLD} more")
+        return "; ".join(told)
 
     def _taker(self, task: Task, name: str | None, job: str) -> Member | None:
         if name is None:
@@ -183,8 +196,8 @@ def _spoken(task: Task) -> str:
 def _obstacle(task: Task) -> str:
     if task.unmet:
         return f"{task.id} needs {', '.join(task.unmet)} first"
-    if task.state == "submitted":
-        return f"{task.id} awaits review" + (f" by {task.owner}" if task.owner else "")
-    if task.owner:
-        return f"{task.id} is {_spoken(task)} {'to' if task.state == 'assigned' else 'with'} {task.owner}"
-    return f"{task.id} is {_spoken(task)}"
+    status = "awaits review" if task.state == "submitted" else f"is {_spoken(task)}"
+    if not task.owner:
+        return f"{task.id} {status}"
+    preposition = {"submitted": "by", "assigned": "to"}.get(task.state, "with")
+    return f"{task.id} {status} {preposition} {task.owner}"

@@ -1,4 +1,4 @@
-"""A script's step, with its templates and files filled in."""
+"""A script's step, with its variables and files filled in."""
 
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
@@ -11,13 +11,13 @@ from scrimmage.models.source import Unanswerable
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.script import ScriptStep, Tokens, ToolUse
 from scrimmage.text.decoding import decode_text
+from scrimmage.text.json_text import as_text
 from scrimmage.wire.reading import arguments
-from scrimmage.wire.writing import json_text
 
 MAX_FILE_BYTES = 16 * 2**20
 
 
-class Line(Struct, frozen=True):
+class Speech(Struct, frozen=True):
     """What the model says in one step."""
 
     text: str
@@ -25,36 +25,49 @@ class Line(Struct, frozen=True):
     """Each tool's name and arguments."""
     thinking: str
     usage: Tokens
-    size: int
-    data: Any = None
+    characters: int
+    structured: dict[str, Any] | None = None
     """The map that `text` spells, if it does."""
 
 
-class Filler:
+class Templates:
     def __init__(self, folder: Path, variables: Mapping[str, str]) -> None:
-        self._folder, self._variables = folder, variables
+        self._folder = folder
+        self._variables = variables
 
     def values(self, names: Iterable[str]) -> tuple[str | None, ...]:
         """What these variables hold now. The scenario's steps change some, such as `ITEM`, as the run goes on."""
         return tuple(map(self._variables.get, names))
 
-    def line(self, step: ScriptStep, groups: dict[str, str] | None) -> Line:
-        """With no `groups`, as for what a play returns, `${name}` is only text."""
-        variables = {} if groups is None else ChainMap(groups, dict(self._variables))
-        said = self._fill({"$file": step.file} if step.file else step.say, variables)
-        text = "" if said is None else json_text(said)
+    def speech(self, step: ScriptStep, groups: dict[str, str]) -> Speech:
+        return self._speech(step, ChainMap(groups, dict(self._variables)))
+
+    def literal_speech(self, step: ScriptStep) -> Speech:
+        """For what a function returns, in which `${name}` is only text."""
+        return self._speech(step, {})
+
+    def _speech(self, step: ScriptStep, variables: Mapping[str, str]) -> Speech:
+        if step.file:
+            said = self._read(step.file, variables)
+        else:
+            said = self._fill(step.say, variables)
+        text = "" if said is None else as_text(said)
         uses = [ToolUse(step.call, step.args)] if step.call else step.calls
         calls = [(expand(use.call, variables), arguments(self._fill(use.args, variables))) for use in uses]
         thinking = expand(step.thinking, variables)
-        size = len(text) + len(thinking) + sum(len(name) + len(json_text(args)) for name, args in calls)
-        return Line(text, calls, thinking, step.usage or Tokens(), size, said if isinstance(said, dict) else None)
+        characters = len(text) + len(thinking) + sum(len(name) + len(as_text(args)) for name, args in calls)
+        structured = said if isinstance(said, dict) else None
+        return Speech(text, calls, thinking, step.usage or Tokens(), characters, structured)
 
     def _fill(self, value: Any, variables: Mapping[str, str]) -> Any:
-        if isinstance(value, dict):
-            if value.keys() == {"$file"}:
-                return self._read(str(value["$file"]), variables)
-            return {expand(key, variables): self._fill(item, variables) for key, item in value.items()}
-        return [self._fill(item, variables) for item in value] if isinstance(value, list) else expand(value, variables)
+        match value:
+            case {"$file": name} if len(value) == 1:
+                return self._read(str(name), variables)
+            case dict():
+                return {expand(key, variables): self._fill(item, variables) for key, item in value.items()}
+            case list():
+                return [self._fill(item, variables) for item in value]
+        return expand(value, variables)
 
     def _read(self, template: str, variables: Mapping[str, str]) -> str:
         name = expand(template, variables)

@@ -1,0 +1,94 @@
+"""One entry of one agent's script, ready to answer."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+from zlib import crc32
+
+from scrimmage.history import TextMatcher
+from scrimmage.history.secrets import Secrets
+from scrimmage.models.script.templates import Speech, Templates
+from scrimmage.models.source import Unanswerable
+from scrimmage.scenario.environment import references
+from scrimmage.scenario.script import ScriptRule, ScriptStep
+from scrimmage.wire.model import Message
+
+Groups = tuple[tuple[str, str], ...]
+"""What the regex in an entry's `when` captured, by name."""
+
+_CALL_ID = re.compile(r"call_?(?P<entry>[0-9a-f]{8})s(?P<step>[0-9]{1,6})n[0-9]+")
+_REMEMBERED = 256
+
+
+class Entry:
+    def __init__(
+        self, agent: str, place: int, written: ScriptRule | str, templates: Templates, secrets: Secrets
+    ) -> None:
+        if isinstance(written, str):
+            self.rule = ScriptRule(steps=[written])
+        else:
+            self.rule = written
+        self.is_fallback = self.rule.when == TextMatcher(["*"])
+        """It is tried after the others."""
+        self.when = None if self.is_fallback else self.rule.when
+        self.is_stateless = isinstance(written, str) or not self.rule.steps
+        """It answers each request anew, so no conversation is ever part of the way through it."""
+        self.id = f"{crc32(f'{place} {agent}'.encode(errors='replace')):08x}"
+        self.steps = [_as_step(step) for step in self.rule.steps] or [ScriptStep(file=self.rule.file)]
+        self._templates = templates
+        self._secrets = secrets
+        self._variables = references(repr(self.steps))
+        self._speeches: Callable[[int, Groups], dict[object, Speech]] = lru_cache(_REMEMBERED)(lambda step, groups: {})
+        """For a step and its groups: what it has said, by the values that its variables had."""
+
+    def groups(self, text: str) -> Groups | None:
+        """None if `when` does not match the text."""
+        if self.when is None:
+            return ()
+        if self.when.mismatch(text):
+            return None
+        if not self.when.regex:
+            return ()
+        return tuple(self.when.groups(text, self._secrets).items())
+
+    def speech(self, step: int, groups: Groups) -> Speech:
+        """What the step says with the variables as they are now."""
+        speeches = self._speeches(step, groups)
+        values = self._templates.values(self._variables)
+        if values not in speeches:
+            speeches[values] = self._templates.speech(self.steps[step], dict(groups))
+            if len(speeches) > _REMEMBERED:
+                oldest = next(iter(speeches))
+                del speeches[oldest]
+        return speeches[values]
+
+    def speeches(self, step: int, groups: Groups) -> Iterable[Speech]:
+        """What the step says now, and what it said before a variable changed, which a conversation may still hold."""
+        with suppress(Unanswerable):
+            self.speech(step, groups)
+        return self._speeches(step, groups).values()
+
+    def call_id(self, step: int, number: int, place: int) -> str:
+        """It names the entry and the step, so a reply that keeps its ids is recognised whatever else was changed."""
+        return f"call_{self.id}s{step}n{number}p{place}"
+
+
+class Signature(NamedTuple):
+    """What a `call_id` tells."""
+
+    entry: str
+    step: int
+
+
+def signature_of(reply: Message) -> Signature | None:
+    # A framework may retell a call as text.
+    found = _CALL_ID.search(reply.calls[0].id if reply.calls else reply.text)
+    if found is None:
+        return None
+    return Signature(found["entry"], int(found["step"]))
+
+
+def _as_step(step: ScriptStep | str) -> ScriptStep:
+    return ScriptStep(say=step) if isinstance(step, str) else step

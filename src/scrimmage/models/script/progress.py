@@ -1,0 +1,148 @@
+"""How far a conversation has got in an agent's script, read from the request alone.
+
+Nothing is counted between requests, so retries, restarts and concurrent conversations cannot shift a step.
+Only who said what is remembered, since a request does not tell.
+"""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from scrimmage.models.script.entries import Entry, Groups, Signature, signature_of
+from scrimmage.models.script.recognition import Authors, is_reply
+from scrimmage.wire.model import Message
+
+_REACT_ACTION = "Action Input:"
+
+
+class Position(Struct, frozen=True):
+    """One step of an entry, or the end of it."""
+
+    entry: Entry
+    step: int
+    groups: Groups
+
+    @property
+    def is_past_the_end(self) -> bool:
+        return self.step >= len(self.entry.steps)
+
+    def next(self) -> "Position":
+        return Position(self.entry, self.step + 1, self.groups)
+
+    def said(self, message: Message) -> bool:
+        """Whether the message is this step's reply."""
+        if self.is_past_the_end:
+            return False
+        return any(is_reply(speech, message) for speech in self.entry.speeches(self.step, self.groups))
+
+
+class Progress(Struct):
+    """The state after reading some of a conversation."""
+
+    positions: list[Position] = []
+    """The next step, under each entry that fits the replies so far. Entries may begin alike."""
+    user_text: str = ""
+    """The latest."""
+    unanswered: bool = True
+    """No entry has answered that text yet."""
+    called_a_tool: bool = False
+    """The agent's last reply did."""
+
+    @property
+    def next_step(self) -> Position | None:
+        """If the conversation is part of the way through an entry."""
+        if self.positions and not self.positions[0].is_past_the_end:
+            return self.positions[0]
+        return None
+
+    def may_start(self, entry: Entry) -> bool:
+        """An entry with a `when` answers only new user text. One with steps does not begin at a tool's result."""
+        if self.unanswered:
+            return True
+        return entry.when is None and (entry.is_stateless or not self.called_a_tool)
+
+    def advance(self, said: list[Position], called_a_tool: bool) -> None:
+        self.positions = [position.next() for position in said]
+        self.unanswered = False
+        self.called_a_tool = called_a_tool
+
+
+def progress_of(agent: str, entries: list[Entry], messages: list[Message], authors: Authors) -> Progress:
+    """`entries` have steps, and come in the order in which they would answer now."""
+    progress = Progress()
+    turn = -1
+    unplaced = ""  # Gemini's clients keep each chunk of a streamed reply as a message of its own.
+    for message in messages:
+        if message.role == "user":
+            progress.user_text = message.text
+            progress.unanswered = True
+            unplaced = ""
+            if _REACT_ACTION in message.text and not progress.positions:
+                _read_scratchpad(entries, progress)
+        elif message.role == "assistant":
+            turn += 1
+            if authors.is_anothers(agent, turn, progress.user_text, message) and not signature_of(message):
+                continue
+            said = _steps_that_said(message, entries, progress)
+            if unplaced and not said:
+                said = _steps_that_said(Message("assistant", unplaced + message.text), entries, progress)
+            if said:
+                progress.advance(said, called_a_tool=bool(message.calls))
+                unplaced = ""
+            else:
+                unplaced = message.text
+    return progress
+
+
+def _steps_that_said(reply: Message, entries: list[Entry], progress: Progress) -> list[Position]:
+    """None at all for another agent's reply."""
+    if signature := signature_of(reply):
+        return _signed_steps(signature, entries, progress)
+    going_on = [position for position in progress.positions if position.said(reply)]
+    if going_on or progress.next_step:
+        return going_on
+    return [position for position in _first_steps(entries, progress) if position.said(reply)]
+
+
+def _signed_steps(signature: Signature, entries: list[Entry], progress: Progress) -> list[Position]:
+    """Earlier steps may be missing, as when a framework trims its history."""
+    starts_anew = signature.step == 0 and progress.unanswered
+    if not starts_anew:
+        for position in progress.positions:
+            if position.entry.id == signature.entry:
+                return [Position(position.entry, signature.step, position.groups)]
+    return [
+        Position(entry, signature.step, entry.groups(progress.user_text) or ())
+        for entry in entries
+        if entry.id == signature.entry
+    ]
+
+
+def _first_steps(entries: list[Entry], progress: Progress) -> Iterator[Position]:
+    for entry in entries:
+        if progress.unanswered or entry.when is None:
+            groups = entry.groups(progress.user_text)
+            if groups is not None:
+                yield Position(entry, 0, groups)
+
+
+def _read_scratchpad(entries: list[Entry], progress: Progress) -> None:
+    """Some ReAct agents send one user text that quotes their earlier actions."""
+    for first in _first_steps(entries, progress):
+        if last := _last_quoted(first, progress.user_text):
+            progress.advance([last], called_a_tool=True)
+            return
+
+
+def _last_quoted(position: Position, scratchpad: str) -> Position | None:
+    """The last of the steps from here on whose actions the text quotes, in order and with none left out."""
+    last = None
+    while not position.is_past_the_end:
+        texts = [speech.text.strip() for speech in position.entry.speeches(position.step, position.groups)]
+        quoted = [text for text in texts if _REACT_ACTION in text and text in scratchpad]
+        if not quoted:
+            break
+        _, _, scratchpad = scratchpad.partition(quoted[0])
+        last = position
+        position = position.next()
+    return last
