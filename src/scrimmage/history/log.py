@@ -102,7 +102,7 @@ class Log:
         """Writes an event of any type with any fields, as a team reports them, and tells the watchers."""
         self.seq += 1
         if t is None:
-            t = time.monotonic() - self._started
+            t = self.now()
         event = Event(self.seq, round(t * 1e6) / 1e6, type, source, agent, task, data or {})
         self._events.write(self.secrets.redact_json(encode(event)) + b"\n")
         if type in self._watched or None in self._watched:
