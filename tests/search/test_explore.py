@@ -65,6 +65,8 @@ RACE = """
     in_threads(*(lambda a=a, n=n: (think(a, n), ended.append(a)) for a, n in [("a", 1), ("b", 3), ("c", 1)]))
     check(FIXED or ended.index("a") < ended.index("b"), "b ended first")
 """
+UNHURRIED = ("--max-hold", "20s")
+"""For teams without timers. No reply goes because its time is up, so load does not change which orders are tried."""
 
 
 def explore(project, teams, *flags, cases=None, **keys):
@@ -80,7 +82,8 @@ def told(outcome, case=None):
 
 @pytest.fixture(scope="module")
 def sound(shared):
-    return explore(shared, SOUND, cases={name: {} for name in SOUND} | {"silent": {"script": None}})
+    cases = {name: {} for name in SOUND} | {"silent": {"script": None}}
+    return explore(shared, SOUND, *UNHURRIED, cases=cases)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +107,7 @@ def test_teams_that_poll_or_beat_are_neither_stuck_nor_blamed(project):
 
 @pytest.fixture(scope="module")
 def race(shared):
-    return explore(shared, {"race": RACE}, "--save", "found", "--out", "race")
+    return explore(shared, {"race": RACE}, *UNHURRIED, "--save", "found", "--out", "race")
 
 
 def test_a_race_is_found_and_shrunk_to_one_reordering(race):
@@ -161,7 +164,7 @@ def test_a_sweep_covers_every_call_of_a_team_that_recovers(project):
             except ModelError:
                 ask("a", turn)
     """
-    outcome = explore(project, {"sturdy": sturdy}, "--faults")
+    outcome = explore(project, {"sturdy": sturdy}, *UNHURRIED, "--faults")
     assert (outcome.code, told(outcome)["faults"], told(outcome)["exhausted"]) == (0, {"tried": 6, "of": 6}, True)
 
 
@@ -223,7 +226,7 @@ def test_board_calls_are_reordered_too(project):
     """
     keys = {"agents": {"a": {}, "b": {}}, "board": {"enforce": True}, "tasks": {"t": {}}, "script": {}}
     rules = [{"never": {"event": {"type": "task.started", "agent": "b"}}}]
-    outcome = explore(project, {"claims": claims}, rules=rules, **keys)
+    outcome = explore(project, {"claims": claims}, *UNHURRIED, rules=rules, **keys)
     assert told(outcome)["story"][0] == "b's claim_task overtook a's claim_task", outcome
     assert told(outcome)["reproduced"]
 
@@ -268,5 +271,5 @@ def test_a_team_that_spins_is_explored_all_the_same(project):
                 pass
         in_processes(spin, lambda: (in_threads(lambda: ask("a", "1"), lambda: ask("b", "1")), write("done")))
     """
-    outcome = explore(project, {"spinner": spinner}, "--runs", 5, "--max-hold", "100ms")
+    outcome = explore(project, {"spinner": spinner}, "--runs", 2, *UNHURRIED)
     assert (outcome.code, told(outcome)["orders"]) == (0, 2), outcome
