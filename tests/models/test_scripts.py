@@ -136,7 +136,7 @@ def test_react_observations_wherever_a_framework_puts_them(serve):
 
 def test_structured_output_as_text_rewritten_or_through_a_forced_tool(serve):
     gateway = serve("main: [{steps: [{say: {b: 1, a: [no, 1.10]}}, second]}]")
-    assert json.loads(gateway.say("plan")) == {"b": 1, "a": ["no", 1.1]}
+    assert gateway.say("plan") == '{"b":1,"a":["no",1.1]}'  # Cassettes and expectations hold this very spelling.
     assert gateway.say("plan", said('{ "a": ["no", 1.1], "b": 1 }'), "and?") == "second"
     tools = [{"type": "function", "function": {"name": "Plan"}}]
     assert called(gateway.chat("plan", tools=tools, tool_choice="required")) == ("Plan", {"b": 1, "a": ["no", 1.1]})

@@ -51,9 +51,12 @@ class Pipeline:
     def _answer_under_faults(self, exchange: E, endpoint: Endpoint[E]) -> Awaitable[Outcome]:
         if self._inject:
             return self._inject(exchange, partial(self._answer, exchange, endpoint))
-        return self._answer(exchange, endpoint)
+        if self._hold:
+            return self._answer(exchange, endpoint)
+        return endpoint.answer(exchange)
 
     async def _answer(self, exchange: E, endpoint: Endpoint[E]) -> Outcome:
+        """The scheduler waits for answers that are on their way."""
         self._traffic.answering += 1
         try:
             return await endpoint.answer(exchange)

@@ -1,7 +1,7 @@
 """Names each exchange as it arrives, and keeps count of what is under way."""
 
 import asyncio
-from collections import Counter
+from collections import defaultdict
 
 from scrimmage.exchange.base import Exchange
 from scrimmage.exchange.channels import Channel
@@ -18,8 +18,8 @@ class Traffic:
         """How many exchanges are waiting for their endpoint, as for a real model."""
         self.changes = 0
         self.changed = asyncio.Event()
-        self._numbers: Counter[tuple[str, str]] = Counter()
-        self._sites: Counter[str] = Counter()
+        self._numbers: dict[tuple[str, str], int] = defaultdict(int)
+        self._sites: dict[str, int] = defaultdict(int)
         self._failed: dict[tuple[str, int], str] = {}
         """By strand and body, the site of a request that did not get its answer."""
 
@@ -27,7 +27,7 @@ class Traffic:
         key = exchange.channel.name, exchange.agent
         exchange.number = self._numbers[key] = self._numbers[key] + 1
         self.name(exchange, strand=exchange.agent)
-        self.change()
+        self.changes += 1
 
     def count(self, channel: Channel, agent: str) -> int:
         """How many of the agent's exchanges have arrived on the channel."""

@@ -7,6 +7,9 @@ from hashlib import sha1
 from pathlib import Path
 from typing import Any
 
+from msgspec import Raw
+from msgspec.structs import replace
+
 from scrimmage.errors import InternalError
 from scrimmage.history.events import Event
 from scrimmage.history.folder import RunFolder
@@ -85,9 +88,9 @@ class Log:
         agent: str | None = None,
         task: str | None = None,
         t: float | None = None,
-    ) -> Event:
-        """Writes one of Scrimmage's own events. `t` is for events that happened elsewhere, as in an import."""
-        return self.add(payload.TYPE, payload.to_data(), source=source, agent=agent, task=task, t=t)
+    ) -> int:
+        """Writes one of Scrimmage's own events, and returns its `seq`. `t` is for one that happened elsewhere."""
+        return self._append(payload.TYPE, payload, source, agent, task, t).seq
 
     def add(
         self,
@@ -100,31 +103,22 @@ class Log:
         t: float | None = None,
     ) -> Event:
         """Writes an event of any type with any fields, as a team reports them, and tells the watchers."""
-        self.seq += 1
-        if t is None:
-            t = self.now()
-        event = Event(self.seq, round(t * 1e6) / 1e6, type, source, agent, task, data or {})
-        self._events.write(self.secrets.redact_json(encode(event)) + b"\n")
-        if type in self._watched or None in self._watched:
-            self._announce(event)
-        if self._sighted:
-            self.report_sightings(f"a {type} event", agent)
-        return event
+        return self._append(type, data or {}, source, agent, task, t)
 
-    def fail(self, check: str, message: str, *events: Event, agent: str | None = None, **details: Any) -> Event:
+    def fail(self, check: str, message: str, *events: Event, agent: str | None = None, **details: Any) -> None:
         """Records that a check failed while the run went on. `details` are further fields of `Failure`."""
         cited = [event.seq for event in events]
-        return self.write(ObservedFailure(check, message, cited, **details), agent=agent)
+        self.write(ObservedFailure(check, message, cited, **details), agent=agent)
 
-    def warn(self, message: str) -> Event:
-        return self.write(ObservedWarning(message))
+    def warn(self, message: str) -> None:
+        self.write(ObservedWarning(message))
 
-    def unmet(self, message: str, key: str = "") -> Event:
+    def unmet(self, message: str, key: str = "") -> None:
         """Warns that something which the scenario mentions met nothing. Under `strict` that fails `evidence`.
 
         With its `key`, another case of the same file may vouch for it.
         """
-        return self.write(ObservedWarning(message, unmet=True, key=key))
+        self.write(ObservedWarning(message, unmet=True, key=key))
 
     def watch(self, watcher: Watcher, needs: str | None = None) -> Callable[[], None]:
         """Tells `watcher` of every later event, in order. Returns the function that ends this.
@@ -143,14 +137,16 @@ class Log:
 
     def keep(self, value: Any, after: str | None = None) -> str:
         """Stores a value once, outside the events, and returns the id that `History.content` takes."""
-        raw = encode(value)
-        key = sha1(raw + (after or "").encode(), usedforsecurity=False).hexdigest()[:20]
+        return self.keep_json(encode(value), after)
+
+    def keep_json(self, raw: bytes, after: str | None = None) -> str:
+        key = sha1(raw + after.encode() if after else raw, usedforsecurity=False).hexdigest()[:20]
         if key not in self._kept:
             if len(self._kept) == _REMEMBERED:
                 self._kept.clear()  # At worst a value is stored once more, and memory stays flat.
             self._kept.add(key)
-            head = encode({"id": key, "after": after})[:-1]
-            self._content.write(b'%s,"value":%s}\n' % (head, self.secrets.redact_json(raw)))
+            entry = {"id": key, "after": after, "value": Raw(self.secrets.redact_json(raw))}
+            self._content.write(encode(entry) + b"\n")
         return key
 
     def keep_list(self, values: Iterable[Any]) -> str | None:
@@ -178,6 +174,19 @@ class Log:
     def close(self) -> None:
         self._events.close()
         self._content.close()
+
+    def _append(self, type: str, data: Any, source: str, agent: str | None, task: str | None, t: float | None) -> Event:
+        """A payload encodes as its data does, so it is turned into that only for a watcher."""
+        self.seq += 1
+        if t is None:
+            t = self.now()
+        event = Event(self.seq, round(t * 1e6) / 1e6, type, source, agent, task, data)
+        self._events.write(self.secrets.redact_json(encode(event)) + b"\n")
+        if type in self._watched or None in self._watched:
+            self._announce(replace(event, data=data.to_data()) if isinstance(data, Payload) else event)
+        if self._sighted:
+            self.report_sightings(f"a {type} event", agent)
+        return event
 
     def _sight(self, secret: Secret) -> None:
         self._sighted.setdefault((secret.name, secret.is_key), False)

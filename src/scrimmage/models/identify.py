@@ -19,9 +19,10 @@ class Identifier:
         """The agents whose `match` is longest. More than one is a tie."""
         found = self._longest(prompt.system, prompt, headers)
         # Some frameworks put an agent's instructions after the conversation that it joins.
-        for message in () if found else reversed(prompt.messages):
-            if message.role == "system" and (found := self._longest(message.text, prompt, headers)):
-                break
+        if not found:
+            for message in reversed(prompt.messages):
+                if message.role == "system" and not found:
+                    found = self._longest(message.text, prompt, headers)
         return found
 
     def _fitting_system(self, system: str) -> list[tuple[str, Match, int]]:

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from scrimmage.exchange.cassette import Placeholders
 from scrimmage.exchange.model_call import ModelCall
-from scrimmage.text.json_text import as_text
 from scrimmage.wire.model import Message, Refusal, Reply
+from scrimmage.wire.writing import json_text
 
 
 class Question(Struct, frozen=True):
@@ -105,7 +105,7 @@ def _last_turn(messages: list[Message]) -> tuple[int, list[Message], list[Messag
 
 def _lines(messages: list[Message], placeholders: Placeholders) -> list[str]:
     said = [f"{message.role}: {message.text}" for message in messages if message.text or not message.calls]
-    said += [f"call: {use.name} {as_text(use.args)}" for message in messages for use in message.calls]
+    said += [f"call: {use.name} {json_text(use.args)}" for message in messages for use in message.calls]
     return [line for text in said for line in placeholders.hide(text).split("\n")]
 
 

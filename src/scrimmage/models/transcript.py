@@ -59,9 +59,8 @@ class Transcript:
             tools=self._keep(prompt.tools) if prompt.tools else None,
             messages=messages,
         )
-        event = self._log.write(requested, source="gateway", agent=call.agent)
-        call.seq = event.seq
-        call.requested_at = event.t
+        call.requested_at = self._log.now()
+        call.seq = self._log.write(requested, source="gateway", agent=call.agent)
 
     def replied(self, call: ModelCall, reply: Reply, fault: str | None) -> None:
         self._note_use(call)
@@ -127,8 +126,10 @@ class Transcript:
             if self._held > _REMEMBERED_BYTES:
                 self._ids = {}
                 self._held = 0
-            self._held += _ENTRY_BYTES + len(encode(value))
-            known = self._ids[id(value), after] = value, self._log.keep(value, after)  # Held, so its id is not reused.
+            raw = encode(value)
+            self._held += _ENTRY_BYTES + len(raw)
+            known = value, self._log.keep_json(raw, after)  # The value is held, so that its id is not reused.
+            self._ids[id(value), after] = known
         return known[1]
 
     def _returned(self, call: ModelCall) -> None:

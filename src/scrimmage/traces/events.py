@@ -117,4 +117,4 @@ class _Writer:
         self._log.add(event.name, data, source="trace", agent=agent, task=task, t=t)
 
     def _write(self, payload: Payload, agent: str | None, t: float) -> int:
-        return self._log.write(payload, source="trace", agent=agent or "main", t=t).seq
+        return self._log.write(payload, source="trace", agent=agent or "main", t=t)

@@ -74,7 +74,7 @@ class Connection(asyncio.Protocol):
         self._url += url
 
     def on_header(self, name: bytes, value: bytes) -> None:
-        self._headers[name.decode("latin-1").lower()] = value.decode("latin-1")
+        self._headers[_header_name(name)] = value.decode("latin-1")
 
     def on_body(self, chunk: bytes) -> None:
         self._body.append(chunk)
@@ -166,6 +166,11 @@ class Connection(asyncio.Protocol):
         assert isinstance(body, bytes)
         self._write(b"%scontent-length: %d\r\nconnection: close\r\n\r\n%s" % (_head(response), len(body), body))
         self._transport.close()
+
+
+@lru_cache(maxsize=256)
+def _header_name(raw: bytes) -> str:
+    return raw.decode("latin-1").lower()
 
 
 def _head(response: Response) -> bytes:

@@ -16,6 +16,12 @@ NAME = "chat"
 PROVIDER = "openai"
 ENDING = re.compile(rb'"finish_reason": ?"|data: ?\[DONE\]')
 
+_COMPLETION = (
+    b'{"id":"chatcmpl-%d","object":"chat.completion","created":%d,"model":%s,'
+    b'"choices":[{"index":0,"message":%s,"logprobs":null,"finish_reason":"%s"}],"usage":%s}'
+)
+_USAGE = b'{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d}}'
+
 _ERRORS = {
     401: ("invalid_request_error", "invalid_api_key"),
     402: ("insufficient_quota", "insufficient_quota"),
@@ -96,23 +102,15 @@ def write_reply(reply: Reply, prompt: Prompt, serial: int) -> bytes:
     if reply.calls:
         message["content"] = reply.text or None
         message["tool_calls"] = [_written_call(call, json_text(call.args)) for call in reply.calls]
-    choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": _finish(reply)}
-    return encode(
-        {
-            "id": f"chatcmpl-{serial}",
-            "object": "chat.completion",
-            "created": CREATED,
-            "model": prompt.model,
-            "choices": [choice],
-            "usage": _written_usage(reply.usage),
-        }
-    )
+    finish = _finish(reply).encode()
+    return _COMPLETION % (serial, CREATED, encode(prompt.model), encode(message), finish, _written_usage(reply.usage))
 
 
 def write_stream(reply: Reply, prompt: Prompt, serial: int) -> bytes:
     deltas: list[dict[str, Any]] = [{"role": "assistant", "content": ""}]
-    deltas += [{"reasoning_content": piece} for piece in pieces(reply.thinking)]
-    deltas += [{"content": piece} for piece in pieces(reply.text)]
+    for field, text in (("reasoning_content", reply.thinking), ("content", reply.text)):
+        for piece in pieces(text):
+            deltas.append({field: piece})
     for index, call in enumerate(reply.calls):
         deltas.append({"tool_calls": [{"index": index, **_written_call(call, "")}]})
         for piece in pieces(json_text(call.args)):
@@ -122,7 +120,7 @@ def write_stream(reply: Reply, prompt: Prompt, serial: int) -> bytes:
     chunks = [b'%s[{"index":0,"delta":%s,"finish_reason":null}]}\n\n' % (head, encode(delta)) for delta in deltas]
     chunks.append(b'%s[{"index":0,"delta":{},"finish_reason":"%s"}]}\n\n' % (head, _finish(reply).encode()))
     if prompt.stream_usage:  # Unasked, a chunk with no choices would break clients that read choices[0].
-        chunks.append(b'%s[],"usage":%s}\n\n' % (head, encode(_written_usage(reply.usage))))
+        chunks.append(b'%s[],"usage":%s}\n\n' % (head, _written_usage(reply.usage)))
     return b"".join(chunks) + b"data: [DONE]\n\n"
 
 
@@ -140,13 +138,9 @@ def _written_call(call: ToolCall, args: str) -> dict[str, Any]:
     return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": args}}
 
 
-def _written_usage(usage: Usage) -> dict[str, Any]:
-    return {
-        "prompt_tokens": usage.input_tokens,
-        "completion_tokens": usage.output_tokens,
-        "total_tokens": usage.input_tokens + usage.output_tokens,
-        "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
-    }
+def _written_usage(usage: Usage) -> bytes:
+    total = usage.input_tokens + usage.output_tokens
+    return _USAGE % (usage.input_tokens, usage.output_tokens, total, usage.cached_tokens)
 
 
 def read_reply(chunks: list[Any]) -> Reply:

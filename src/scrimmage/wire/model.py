@@ -1,4 +1,7 @@
-"""A model call in no provider's words. These shapes are also what the history stores."""
+"""A model call in no provider's words. These shapes are also what the history stores.
+
+They hold only JSON, so they form no cycles, and the collector need not follow them.
+"""
 
 from typing import Any, Literal
 
@@ -7,7 +10,7 @@ from msgspec import Struct
 ANY_TOOL = "*"
 
 
-class ToolCall(Struct, frozen=True, omit_defaults=True):
+class ToolCall(Struct, frozen=True, omit_defaults=True, gc=False):
     id: str
     name: str
     args: Any
@@ -16,7 +19,7 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     """Where a protocol groups tools. `name` then starts with it, as in mcp__board__claim_task."""
 
 
-class Message(Struct, frozen=True, omit_defaults=True):
+class Message(Struct, frozen=True, omit_defaults=True, gc=False):
     role: Literal["user", "assistant", "tool", "system"]
     """`system` is what a framework slips into a conversation, such as a reminder. It is not the user's text."""
     text: str = ""
@@ -28,7 +31,7 @@ class Message(Struct, frozen=True, omit_defaults=True):
     """The id of an earlier reply's item, where the client sends that in place of the item."""
 
 
-class Tool(Struct, frozen=True, omit_defaults=True):
+class Tool(Struct, frozen=True, omit_defaults=True, gc=False):
     name: str
     description: str = ""
     parameters: Any = None
@@ -37,7 +40,7 @@ class Tool(Struct, frozen=True, omit_defaults=True):
     """It takes raw text in place of JSON arguments."""
 
 
-class Prompt(Struct, frozen=True):
+class Prompt(Struct, frozen=True, gc=False):
     model: str
     system: str
     messages: list[Message]
@@ -62,14 +65,14 @@ class Prompt(Struct, frozen=True):
         return ""
 
 
-class Usage(Struct, frozen=True):
+class Usage(Struct, frozen=True, gc=False):
     input_tokens: int = 0
     """Cached ones included."""
     output_tokens: int = 0
     cached_tokens: int = 0
 
 
-class Reply(Struct, frozen=True):
+class Reply(Struct, frozen=True, gc=False):
     text: str = ""
     calls: list[ToolCall] = []
     thinking: str = ""
@@ -78,7 +81,7 @@ class Reply(Struct, frozen=True):
     """The provider's name for it, where a later request may refer to it."""
 
 
-class Refusal(Struct, frozen=True):
+class Refusal(Struct, frozen=True, gc=False):
     """An error in place of a reply."""
 
     status: int

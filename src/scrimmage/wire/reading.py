@@ -1,6 +1,7 @@
 """What reading the four protocols has in common."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 from msgspec import DecodeError, Raw
@@ -57,15 +58,14 @@ class Memo(Generic[T]):
 
     def __call__(self, piece: Raw) -> T:
         key = bytes(piece)
-        try:
-            return self._known[key]
-        except KeyError:
+        value = self._known.get(key)
+        if value is None:
             if self._size > _MEMO_BYTES:
                 self._known = {}
                 self._size = 0
             value = self._known[key] = self._read(parse(key))
             self._size += len(key) + _ENTRY_BYTES
-            return value
+        return value
 
 
 def string(value: Any) -> str:
@@ -88,6 +88,8 @@ def texts(content: Any) -> list[str]:
     """The texts of a string or of a list of parts. Images and other parts have none."""
     if content is None:
         return []
+    if isinstance(content, str):
+        return [content] if content else []
     found = []
     for part in as_list(content):
         text = part if isinstance(part, str) else string(part.get("text"))
@@ -102,8 +104,13 @@ def text_of(content: Any) -> str:
 
 def from_user(parts: list[str]) -> list[Message]:
     """A user's turn, with what coding agents add to it set apart."""
-    added = [Message("system", part) for part in parts if part.lstrip().startswith(_FRAMEWORK_NOTES)]
-    own = [part for part in parts if not part.lstrip().startswith(_FRAMEWORK_NOTES)]
+    added = []
+    own = []
+    for part in parts:
+        if part.lstrip().startswith(_FRAMEWORK_NOTES):
+            added.append(Message("system", part))
+        else:
+            own.append(part)
     if added and not own:
         return added
     return [*added, Message("user", "\n".join(own))]
@@ -132,7 +139,7 @@ def arguments(value: Any) -> Any:
 
 def split_system(system: str, turns: Iterable[list[Message]]) -> tuple[str, list[Message]]:
     """The system prompt, with the system messages that open the conversation, and the other messages."""
-    messages = [message for turn in turns for message in turn]
+    messages = list(chain.from_iterable(turns))
     start = 0
     for message in messages:
         if message.role != "system" or message.text.lstrip().startswith(_FRAMEWORK_NOTES):

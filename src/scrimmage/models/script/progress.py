@@ -79,7 +79,7 @@ def progress_of(agent: str, entries: list[Entry], messages: list[Message], autho
             unplaced = ""
             if _REACT_ACTION in message.text and not progress.positions:
                 _read_scratchpad(entries, progress)
-        elif message.role == "assistant":
+        elif message.role == "assistant" and entries:
             turn += 1
             if authors.is_anothers(agent, turn, progress.user_text, message) and not signature_of(message):
                 continue

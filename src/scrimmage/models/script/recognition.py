@@ -1,12 +1,18 @@
 """Whether a reply that a request carries is one that the script gave."""
 
+from itertools import islice
+from operator import attrgetter, countOf
+
 from scrimmage.models.script.templates import Speech
-from scrimmage.wire.model import Message, Prompt
+from scrimmage.wire.model import Message, Prompt, ToolCall
 from scrimmage.wire.reading import arguments
 
 _REMEMBERED_REPLIES = 10_000
 _DISTINCTIVE = 24
 """Text this long is not found inside another agent's reply by chance."""
+
+_role = attrgetter("role")
+_name = attrgetter("name")
 
 
 def is_reply(speech: Speech, message: Message) -> bool:
@@ -35,20 +41,23 @@ class Authors:
     """Tells apart agents that share a conversation and have a step in common, such as "OK"."""
 
     def __init__(self) -> None:
-        self._by_reply: dict[int, set[str]] = {}
+        self._by_reply: dict[int, tuple[str, ...]] = {}
 
-    def note(self, agent: str, prompt: Prompt, reply: Message) -> None:
+    def note(self, agent: str, prompt: Prompt, text: str, calls: list[ToolCall]) -> None:
         if len(self._by_reply) >= _REMEMBERED_REPLIES:  # So that a long run's memory stays flat.
-            newer_half = list(self._by_reply.items())[_REMEMBERED_REPLIES // 2 :]
+            newer_half = islice(self._by_reply.items(), _REMEMBERED_REPLIES // 2, None)
             self._by_reply = dict(newer_half)
-        turn = [message.role for message in prompt.messages].count("assistant")
-        self._by_reply.setdefault(_key(turn, prompt.text, reply), set()).add(agent)
+        turn = countOf(map(_role, prompt.messages), "assistant")
+        key = _key(turn, prompt.text, text, calls)
+        authors = self._by_reply.get(key, ())
+        if agent not in authors:
+            self._by_reply[key] = (*authors, agent)
 
     def is_anothers(self, agent: str, turn: int, user_text: str, reply: Message) -> bool:
         """Whether only others were given this reply, at this turn and to this user text."""
-        authors = self._by_reply.get(_key(turn, user_text, reply))
+        authors = self._by_reply.get(_key(turn, user_text, reply.text, reply.calls))
         return authors is not None and agent not in authors
 
 
-def _key(turn: int, user_text: str, reply: Message) -> int:
-    return hash((turn, user_text, reply.text.strip(), *[call.name for call in reply.calls]))
+def _key(turn: int, user_text: str, text: str, calls: list[ToolCall]) -> int:
+    return hash((turn, user_text, text.strip(), *map(_name, calls)))

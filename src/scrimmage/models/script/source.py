@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from scrimmage.exchange.base import Outcome
 from scrimmage.exchange.model_call import ModelCall
@@ -20,9 +21,19 @@ from scrimmage.models.script.times import Times
 from scrimmage.models.source import Play, Source, Unanswerable
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.script import Script
-from scrimmage.wire.model import Message, Prompt, Reply, ToolCall, Usage
+from scrimmage.wire.model import Prompt, Reply, ToolCall, Usage
 
 _CHARACTERS_PER_TOKEN = 4
+
+
+class _Part(NamedTuple):
+    """What the script has for one agent in one lane."""
+
+    entries: list[Entry]
+    stepped: list[Entry]
+    """Those that a conversation can be part of the way through."""
+    limited: list[Entry]
+    """Those that have `times`."""
 
 
 class Scripted(Source):
@@ -40,7 +51,7 @@ class Scripted(Source):
         self._plays = plays
         self._groups = {member: name for name, agent in agents.items() for member in agent.names(name)}
         self._templates = Templates(folder, variables)
-        self._entries: dict[tuple[str, str], list[Entry]] = {}
+        self._parts: dict[tuple[str, str], _Part] = {}
         """By agent and lane."""
         self._step_keys: dict[Entry, list[str]] = {}
         self._leads = {"main"}
@@ -49,9 +60,14 @@ class Scripted(Source):
         self._times = Times()
 
     async def answer(self, call: ModelCall) -> Outcome:
-        entries = self._entries_for(call)
-        live = [entry for entry in entries if not self._times.is_used_up(entry.rule)]
-        progress = self._progress(call, entries, live)
+        entries, stepped, limited = self._part_for(call)
+        live = entries
+        if limited:
+            used_up = [entry for entry in limited if self._times.is_used_up(entry.rule)]
+            live = [entry for entry in entries if entry not in used_up]
+            # A conversation may be part of the way through an entry that others have used up.
+            stepped = sorted(stepped, key=lambda entry: entry in used_up)
+        progress = progress_of(call.agent, stepped, call.prompt.messages, self._authors)
         if position := progress.next_step:
             return self._say(call, position.entry.speech(position.step, position.groups), position)
         for entry in live:
@@ -63,13 +79,16 @@ class Scripted(Source):
 
         raise Unanswerable(explain(call, entries, live, progress, list(self._script)))
 
-    def _entries_for(self, call: ModelCall) -> list[Entry]:
+    def _part_for(self, call: ModelCall) -> _Part:
         if call.lane == "main":
             self._leads.add(call.agent)
         key = call.agent, call.lane
-        if key not in self._entries:
-            self._entries[key] = self._read_entries(call)
-        return self._entries[key]
+        if key not in self._parts:
+            entries = self._read_entries(call)
+            stepped = [entry for entry in entries if not entry.is_stateless]
+            limited = [entry for entry in entries if entry.rule.times is not None]
+            self._parts[key] = _Part(entries, stepped, limited)
+        return self._parts[key]
 
     def _read_entries(self, call: ModelCall) -> list[Entry]:
         """In the order in which they are tried."""
@@ -90,15 +109,6 @@ class Scripted(Source):
                     under_key.append(entry)
             entries += sorted(under_key, key=lambda entry: entry.is_fallback)
         return entries
-
-    def _progress(self, call: ModelCall, entries: list[Entry], live: list[Entry]) -> Progress:
-        """A conversation may be part of the way through an entry that others have used up."""
-        stepped = [entry for entry in entries if not entry.is_stateless]
-        if not stepped:
-            return Progress(user_text=call.prompt.text)
-        if len(live) < len(entries):
-            stepped.sort(key=lambda entry: entry not in live)
-        return progress_of(call.agent, stepped, call.prompt.messages, self._authors)
 
     def _start(self, call: ModelCall, entry: Entry, progress: Progress) -> Outcome | None:
         """The entry's first step, if the entry is for this request."""
@@ -129,15 +139,14 @@ class Scripted(Source):
             self._note_use(call, speech, position)
         text = speech.text
         uses = speech.calls
-        output_tool = _output_tool(call.prompt)
-        if output_tool and speech.structured is not None and not uses:
+        if speech.structured is not None and not uses and (tool := _output_tool(call.prompt)):
             text = ""
-            uses = [(output_tool, speech.structured)]
-        calls = [
-            translate(ToolCall(_call_id(call, position, place), name, args), call.prompt, call.client)
-            for place, (name, args) in enumerate(uses)
-        ]
-        self._authors.note(call.agent, call.prompt, Message("assistant", text, calls))
+            uses = [(tool, speech.structured)]
+        calls: list[ToolCall] = []
+        for name, args in uses:
+            neutral = ToolCall(_call_id(call, position, len(calls)), name, args)
+            calls.append(translate(neutral, call.prompt, call.client))
+        self._authors.note(call.agent, call.prompt, text, calls)
         return call.reply(Reply(text, calls, speech.thinking, _usage(call, speech)))
 
     def _note_use(self, call: ModelCall, speech: Speech, position: Position) -> None:

@@ -11,8 +11,8 @@ from scrimmage.models.source import Unanswerable
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.script import ScriptStep, Tokens, ToolUse
 from scrimmage.text.decoding import decode_text
-from scrimmage.text.json_text import as_text
 from scrimmage.wire.reading import arguments
+from scrimmage.wire.writing import json_text
 
 MAX_FILE_BYTES = 16 * 2**20
 
@@ -51,11 +51,11 @@ class Templates:
             said = self._read(step.file, variables)
         else:
             said = self._fill(step.say, variables)
-        text = "" if said is None else as_text(said)
+        text = "" if said is None else json_text(said)
         uses = [ToolUse(step.call, step.args)] if step.call else step.calls
         calls = [(expand(use.call, variables), arguments(self._fill(use.args, variables))) for use in uses]
         thinking = expand(step.thinking, variables)
-        characters = len(text) + len(thinking) + sum(len(name) + len(as_text(args)) for name, args in calls)
+        characters = len(text) + len(thinking) + sum(len(name) + len(json_text(args)) for name, args in calls)
         structured = said if isinstance(said, dict) else None
         return Speech(text, calls, thinking, step.usage or Tokens(), characters, structured)
 

@@ -14,11 +14,9 @@ class Times:
         self._on_their_way: dict[ModelCall, ScriptRule] = {}
 
     def is_used_up(self, rule: ScriptRule) -> bool:
-        if rule.times is None:
-            return False
         # A last step that is on its way counts already, or two conversations at once would both get `times: 1`.
         finishing = [call for call, other in self._on_their_way.items() if other is rule and not call.hung_up]
-        return self._answered[id(rule)] + len(finishing) >= rule.times
+        return self._answered[id(rule)] + len(finishing) >= (rule.times or 0)
 
     def count(self, call: ModelCall, rule: ScriptRule) -> None:
         """The call gets the entry's last step."""

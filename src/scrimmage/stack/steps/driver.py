@@ -90,12 +90,13 @@ class Driver:
         request = self._request_to_log(written, step)
         self._drain()
         request, request_content = self._shortened(request)
+        started_at = log.now()
         started = log.write(StepStarted(place, step.action, request, name, request_content), source="steps")
         began = self._clock.team_time()
 
         def finish(ok: bool, reply: str) -> None:
             self._drain()
-            duration_ms = round((log.now() - started.t) * 1000, 1)
+            duration_ms = round((log.now() - started_at) * 1000, 1)
             reply, reply_content = self._shortened(reply)
             log.write(StepFinished(place, step.action, ok, duration_ms, reply, name, reply_content), source="steps")
 
@@ -105,7 +106,7 @@ class Driver:
             finish(False, failure.message)
             if not failure.step:
                 failure.step = label
-                failure.events.append(started.seq)
+                failure.events.append(started)
             raise
         self._warn_if_slow(step, label, self._clock.team_time() - began)
 
