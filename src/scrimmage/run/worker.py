@@ -1,6 +1,7 @@
 """A process that carries out one run at a time, and is the subreaper of all that the run starts."""
 
 import asyncio
+import copyreg
 import gc
 import os
 import pickle
@@ -10,6 +11,7 @@ import struct
 from typing import Any
 
 import uvloop
+from msgspec import UnsetType
 
 from scrimmage.history import Result
 from scrimmage.run.conclusion import errored
@@ -19,6 +21,9 @@ from scrimmage.sandbox.descendants import become_subreaper
 from scrimmage.sandbox.supervisor import Supervisor
 
 _LENGTH = struct.Struct("!Q")
+
+# UNSET does not name its module, so pickle would search every module for it, at each message.
+copyreg.pickle(UnsetType, lambda _: (UnsetType, ()))
 
 
 def send(channel: socket.socket, message: object) -> None:
@@ -77,18 +82,21 @@ def work(channel: socket.socket) -> None:
             loop.remove_reader(channel.fileno())
             channel.setblocking(True)
 
+    async def serve() -> None:
+        while not stopping:
+            job = receive(channel)  # It may block, since nothing else goes on between two runs.
+            if job is None:
+                return
+            result = await loop.create_task(carry_out(job))
+            try:
+                send(channel, result)
+            except OSError:
+                return
+
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, on_signal)
     asyncio.set_event_loop(loop)
-    while not stopping:
-        job = receive(channel)
-        if job is None:
-            return
-        result = loop.run_until_complete(carry_out(job))
-        try:
-            send(channel, result)
-        except OSError:
-            return
+    loop.run_until_complete(serve())
 
 
 def _escaped(supervisor: Supervisor, context: dict[str, Any]) -> None:
