@@ -1,6 +1,7 @@
 """The files of one stored run."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
@@ -35,7 +36,7 @@ class RunFolder:
                 children.clear()  # A kept workspace may hold runs of its own.
         return found
 
-    @property
+    @cached_property
     def history(self) -> Path:
         return self.path / "history.jsonl"
 

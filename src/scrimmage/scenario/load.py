@@ -72,7 +72,7 @@ def gates_for(tests: Sequence[Test]) -> QualityGates | None:
     """The gates of the nearest scrimmage.yaml that stands over all of these tests."""
     if not tests:
         return None
-    folders = [os.path.abspath(folder) for folder in {test.file.parent for test in tests}]
+    folders = [os.path.abspath(file.parent) for file in {test.file for test in tests}]
     return read_config(find_config(Path(os.path.commonpath(folders)))).quality_gates
 
 

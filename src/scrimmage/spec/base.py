@@ -94,6 +94,11 @@ def keys_of(shape: type[Spec]) -> dict[str, FieldInfo]:
     return {field.encode_name: field for one in shapes for field in fields(one)}
 
 
+@cache
+def required_keys(shape: type[Spec]) -> list[str]:
+    return [key for key, field in keys_of(shape).items() if field.required]
+
+
 def closest_name(name: str, known: Collection[str]) -> str | None:
     """The one of `known` that was most likely meant; None if none is close."""
     from difflib import get_close_matches

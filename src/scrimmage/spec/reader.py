@@ -3,9 +3,8 @@
 from types import NoneType
 from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
-from scrimmage.spec.base import Context, Invalid, Named, Spec, Tagged, keys_of, nearest, variants_of
+from scrimmage.spec.base import Context, Invalid, Named, Spec, Tagged, keys_of, nearest, required_keys, variants_of
 from scrimmage.spec.fit import UNIONS, Fit, best_option, fit
-from scrimmage.spec.hints import fix_for_unknown_key
 from scrimmage.spec.leaves import expect_choice, expect_map, expect_scalar, expect_text
 from scrimmage.spec.nodes import Map, Node, Scalar, Seq, is_null, items_of, to_data, to_node
 from scrimmage.spec.problems import Problem, SpecError
@@ -107,8 +106,8 @@ class Reader:
             elif not is_null(value) or field.required or field.type is Any:
                 values[field.name] = self.read(field.type, value)
         if given.keys() <= keys.keys():  # Else the missing key is most likely the misspelt one.
-            for key, field in keys.items():
-                if field.required and key not in given:
+            for key in required_keys(shape):
+                if key not in given:
                     self._blame(node, Invalid(f'the key "{key}" is missing', f"add {key}"))
         return values
 
@@ -122,6 +121,8 @@ class Reader:
         return variant(**values)
 
     def _blame_unknown_key(self, key: str, given: Map, shape: type[Spec]) -> None:
+        from scrimmage.spec.hints import fix_for_unknown_key
+
         self._blame(_key_node(key, given), Invalid(f'unknown key "{key}"', fix_for_unknown_key(key, given, shape)))
 
     def _blame(self, node: Node, invalid: Invalid) -> None:

@@ -1,5 +1,6 @@
 """Specs back into data that reads as the same spec."""
 
+from functools import cache
 from typing import Any
 
 import yaml
@@ -25,9 +26,8 @@ def dump(value: Any) -> Any:
 
 def _dump_spec(spec: Spec) -> Any:
     data = {}
-    for key, field in keys_of(type(spec)).items():
-        default = field.default if field.default_factory is NODEFAULT else field.default_factory()
-        value = getattr(spec, field.name)
+    for key, name, default in _defaults_of(type(spec)):
+        value = getattr(spec, name)
         if value != default:
             data[key] = dump(value)
     if spec.shorthand and list(data) == [spec.shorthand]:
@@ -35,6 +35,16 @@ def _dump_spec(spec: Spec) -> Any:
         if isinstance(bare, str | int | float | list):
             return bare
     return data
+
+
+@cache
+def _defaults_of(shape: type[Spec]) -> list[tuple[str, str, Any]]:
+    """Each field's key, name and default."""
+    defaults = []
+    for key, field in keys_of(shape).items():
+        default = field.default if field.default_factory is NODEFAULT else field.default_factory()
+        defaults.append((key, field.name, default))
+    return defaults
 
 
 def _style_for(text: str) -> str | None:

@@ -13,7 +13,7 @@ from scrimmage.suite.other_files import OtherFiles
 
 def blind_gates(tests: Sequence[Test], others: OtherFiles) -> Iterator[GateReport]:
     """`tests` are all that were found, before any selection."""
-    folders = {os.path.abspath(test.file.parent) for test in tests}
+    folders = {os.path.abspath(file.parent) for file in {test.file for test in tests}}
     applied = find_config(Path(os.path.commonpath(list(folders))))
     for config in sorted({find_config(Path(folder)) for folder in folders} - {applied}, key=str):
         if read_config(config).quality_gates:

@@ -54,7 +54,7 @@ class Schedule:
             for id in needs:
                 self._dependants[id].append(index)
         for index, scenario in enumerate(self._scenarios):
-            missing = self._needs[index] - self._index_of.keys()
+            missing = [id for id in self._needs[index] if id not in self._index_of]
             if reason := skip_reason(scenario):
                 self._skip([index], reason)
             elif missing:
