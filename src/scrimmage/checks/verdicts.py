@@ -8,7 +8,6 @@ from scrimmage.checks.expected import Expected, judge_expected
 from scrimmage.checks.registry import Rule, always_on
 from scrimmage.history import History, Verdict
 from scrimmage.history.payloads.run import ObservedFailure
-from scrimmage.spec.python import load_function
 
 RECORDED_CHECKS = (
     "agents",
@@ -52,6 +51,8 @@ def _checks(rules: Sequence[Rule], folder: Path) -> Iterator[tuple[str, Callable
 
 
 def _users_rule(name: str, folder: Path, history: History) -> Verdict:
+    from scrimmage.spec.python import load_function
+
     verdict = load_function(name, folder)(history)
     if isinstance(verdict, Verdict):
         return verdict

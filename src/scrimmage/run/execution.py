@@ -11,11 +11,10 @@ from msgspec import to_builtins
 from scrimmage import __version__
 from scrimmage.errors import InternalError, reason
 from scrimmage.exchange.choices import Choices
-from scrimmage.history import FORMAT, Log, Result, RunFolder
+from scrimmage.history import FORMAT, History, Log, Result, RunFolder
 from scrimmage.history.payloads.run import RunFinished, RunStarted
 from scrimmage.run.conclusion import conclude, errored
 from scrimmage.run.job import Job
-from scrimmage.run.redaction import redacted_result
 from scrimmage.run.secrets import find_private, find_secrets, with_private_values
 from scrimmage.run.team import ByHand
 from scrimmage.run.wiring import run_scenario
@@ -62,13 +61,21 @@ async def execute(job: Job, supervisor: Supervisor, *, subreaper: bool, by_hand:
         if supervisor.error:
             result = errored(job, log.secrets.redact_text(supervisor.error), supervisor.misused)
         else:
-            result = redacted_result(log, lambda history: conclude(history, job.scenario, log.folder))
+            result = _judged(job, log)
         _store(log, log.folder.result, result)
         return result
     except InternalError as error:
         return errored(job, supervisor.error or str(error))
     finally:
         log.close()
+
+
+def _judged(job: Job, log: Log) -> Result:
+    if log.secrets:
+        from scrimmage.run.redaction import redacted_result
+
+        return redacted_result(log, lambda history: conclude(history, job.scenario, log.folder))
+    return conclude(History.load(log.folder.path), job.scenario, log.folder)
 
 
 def _most_held(job: Job) -> float:

@@ -7,7 +7,6 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from scrimmage.history import Result
-from scrimmage.report.logs import located, logged_tracebacks
 from scrimmage.report.summary import RunReport, TestReport
 from scrimmage.scenario.load import Test
 from scrimmage.scenario.model import Scenario
@@ -20,7 +19,6 @@ def report_of(test: Test, results: Sequence[Result], decisive: Result | None = N
         finals = {result.repeat: result for result in results}.values()
         decisive = next((result for result in finals if result.status != "PASS"), results[-1])
     attempts = max(result.attempt for result in results)
-    tracebacks = logged_tracebacks(decisive.dir) if decisive.failures else []
     report = replace(
         _described(test),
         status=decisive.status,
@@ -31,16 +29,20 @@ def report_of(test: Test, results: Sequence[Result], decisive: Result | None = N
         warnings=list(dict.fromkeys([*test.warnings, *(text for result in results for text in result.warnings)])),
         unexercised=decisive.evidence.unexercised,
         checks=decisive.checks,
-        failures=[located(failure, decisive.dir, tracebacks) for failure in decisive.failures],
         runs=_runs(results),
         dir=decisive.dir,
     )
-    if not report.failures:
+    if not decisive.failures:
         return report
-    first = report.failures[0]
+    from scrimmage.report.logs import located, logged_tracebacks
+
+    tracebacks = logged_tracebacks(decisive.dir)
+    failures = [located(failure, decisive.dir, tracebacks) for failure in decisive.failures]
+    first = failures[0]
     expected, actual = (None if value is UNSET else value for value in (first.expected, first.actual))
     return replace(
         report,
+        failures=failures,
         failure_type=first.failure_type,
         assertion={"type": first.check, "expected": expected, "actual": actual},
         log_file=first.log_file,
