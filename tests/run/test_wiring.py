@@ -44,3 +44,57 @@ def test_a_live_model_still_answers_the_last_verify(project):
     with ChatServer() as provider:
         outcome = project.run(scenario, "--models", "live", env={"OPENAI_BASE_URL": provider.url})
     assert outcome.code == 0, outcome
+
+
+def test_a_fault_sees_a_services_exit_before_that_ends_the_run(project):
+    outcome = project.run("""
+        services:
+          web:
+            run: |
+              if [ -e crashed ]; then touch back; exec sleep 600; fi
+              until [ -e go ]; do sleep 0.02; done; touch crashed; exit 3
+        faults: [{do: restart, service: web, after: process.exited}]
+        run: touch go; until [ -e back ]; do sleep 0.02; done
+        expected: {exit_code: 0}
+    """)
+    assert outcome.code == 0, outcome
+
+
+def test_steps_do_not_put_off_the_look_for_leaks_until_verify_has_ended(project):
+    outcome = project.run(
+        """
+        run: sleep 600 & echo DONE
+        steps: [{sleep: 0}]
+        events: [{stdout: {DONE: done.claimed}}]
+        verify: until grep -qs process.leaked "$SCENARIO_DIR"/out/*/history.jsonl; do sleep 0.02; done
+        expected: {events: [{type: verify.passed}]}
+    """,
+        "--out",
+        "out",
+    )
+    assert list(outcome.broken) == ["no_leaks"], outcome
+
+
+def test_a_last_verify_that_drops_the_secret_is_warned_of(project):
+    outcome = project.run("""
+        run: echo DONE
+        events: [{stdout: {DONE: done.claimed}}]
+        verify: |
+          python -c "
+          import os, http.client
+          server = http.client.HTTPConnection(os.environ['SCRIMMAGE_URL'].split('/')[2])
+          server.request('POST', '/v1/messages'), server.getresponse()"
+        expected: {exit_code: 0}
+    """)
+    assert "lacks the run's secret" in " ".join(outcome.test["warnings"]), outcome
+
+
+def test_a_missing_cassette_is_all_that_is_said(project):
+    outcome = project.run("""
+        run: "true"
+        models: {mode: replay}
+        order: [ann, bob]
+        events: [{file: events.jsonl}]
+        expected: {}
+    """)
+    assert ("cassette" in outcome.broken, outcome.test["warnings"]) == (True, []), outcome

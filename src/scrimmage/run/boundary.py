@@ -76,7 +76,7 @@ async def open_boundary(
             if scenario.roster:
                 cast = Cast(scenario, board.members)
             await opened.enter_async_context(serve(board, site))
-        opened.enter_context(_gateway(scenario, source, cast, pipeline, variables, site, log, supervisor))
+        _mount_gateway(scenario, source, cast, pipeline, variables, site, log, supervisor)
         yield board
 
 
@@ -151,8 +151,7 @@ async def open_model_source(
             yield await stack.enter_async_context(live(scenario, log, supervisor, placeholders))
 
 
-@contextmanager
-def _gateway(
+def _mount_gateway(
     scenario: Scenario,
     source: "Source | None",
     cast: "Cast | None",
@@ -161,7 +160,7 @@ def _gateway(
     site: Site,
     log: Log,
     supervisor: Supervisor,
-) -> Iterator[None]:
+) -> None:
     """Many runs ask no model, so the gateway is made when the first request arrives."""
 
     def make() -> Handler:
@@ -185,6 +184,11 @@ def _gateway(
         return await handle(request)
 
     site.mount("/", first_request)
+
+
+@asynccontextmanager
+async def warning_of_strays(site: Site, log: Log) -> AsyncIterator[None]:
+    """For a request that came to the port, but not to the run's URL."""
     yield
     if site.turned_away:
         path = log.secrets.cut(site.turned_away, 200)

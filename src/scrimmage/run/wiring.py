@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from scrimmage.exchange.choices import Choices
 from scrimmage.history import Log
 from scrimmage.proposals.endpoint import FlagEndpoint
-from scrimmage.run.boundary import open_boundary, open_model_source
+from scrimmage.run.boundary import open_boundary, open_model_source, warning_of_strays
 from scrimmage.run.environment import board_tokens, service_ports, team_environment
 from scrimmage.run.job import Job
 from scrimmage.run.team import ByHand, run_team
@@ -119,52 +119,57 @@ async def run_scenario(
             supervisor,  # Ends the background tasks first, since one might start another process.
             # Outlasts the verifier and the look for leaks, since a `verify` or a late child may still ask a model.
             open_model_source(scenario, variables, scratch, log, supervisor) as model_source,
-            flags,
-            receiving_traces(site, log),
-            terminals or nullcontext(),
-            verifier or nullcontext(),  # Outlasts the sources, whose last lines may hold a claim.
-            sources.following(drain) if sources else nullcontext(),
-            recording_leaks(tree, log, supervisor, clock),  # Looks when the team has been stopped.
-            # After the verifier, which must capture a claim before a fault that the claim sets off.
-            open_boundary(
-                job,
-                choices,
-                log,
-                supervisor,
-                clock,
-                source=model_source,
-                site=site,
-                scratch=scratch,
-                tree=tree,
-                services=services,
-                variables=variables,
-                tokens=tokens,
-                flags=flags,
-                drain=drain,
-            ) as board,
+            warning_of_strays(site, log),
         ):
-            supervisor.start(_time_out(scenario.timeout, supervisor, clock))
-            if panes:
-                async with supervisor.until_ended():
-                    await panes.open(scenario.timeout)
-            await run_team(
-                job,
-                scratch,
-                log,
-                supervisor,
-                clock,
-                url=site.url,
-                variables=variables,
-                workspaces=workspaces,
-                network=network,
-                tree=tree,
-                commands=commands,
-                services=services,
-                board=board,
-                drain=drain,
-                before_teardown=settle_claims,
-                by_hand=by_hand,
-            )
+            if supervisor.ending is not None:  # The cassette is missing, and the others would only add confusion.
+                return
+            async with (
+                flags,
+                receiving_traces(site, log),
+                terminals or nullcontext(),
+                verifier or nullcontext(),  # Outlasts the sources, whose last lines may hold a claim.
+                sources.following(drain) if sources else nullcontext(),
+                recording_leaks(tree, log, supervisor, clock),  # Looks when the team has been stopped.
+                # After the verifier, which must capture a claim before a fault that the claim sets off.
+                open_boundary(
+                    job,
+                    choices,
+                    log,
+                    supervisor,
+                    clock,
+                    source=model_source,
+                    site=site,
+                    scratch=scratch,
+                    tree=tree,
+                    services=services,
+                    variables=variables,
+                    tokens=tokens,
+                    flags=flags,
+                    drain=drain,
+                ) as board,
+            ):
+                supervisor.start(_time_out(scenario.timeout, supervisor, clock))
+                if panes:
+                    async with supervisor.until_ended():
+                        await panes.open(scenario.timeout)
+                await run_team(
+                    job,
+                    scratch,
+                    log,
+                    supervisor,
+                    clock,
+                    url=site.url,
+                    variables=variables,
+                    workspaces=workspaces,
+                    network=network,
+                    tree=tree,
+                    commands=commands,
+                    services=services,
+                    board=board,
+                    drain=drain,
+                    before_teardown=settle_claims,
+                    by_hand=by_hand,
+                )
     copies.warn_of_changes_outside(log)
 
 

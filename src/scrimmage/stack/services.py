@@ -54,10 +54,13 @@ class Services:
         self._ready: set[str] = set()
         self._leaving: dict[str, list[psutil.Process]] = {}
         """The services that may exit, each with the processes that were told to."""
-        log.watch(self._on_event, needs=ProcessExited.TYPE)
 
     def __contains__(self, name: str) -> bool:
         return name in self._declared
+
+    def watch(self) -> None:
+        """Call it once the faults watch the log: one that an exit sets off must see it first, to restart in time."""
+        self._log.watch(self._on_event, needs=ProcessExited.TYPE)
 
     def process(self, name: str) -> Process | None:
         return self._processes.get(name)

@@ -35,12 +35,15 @@ class Stack:
     @asynccontextmanager
     async def running(self, before_teardown: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
         """Whatever became of the setup and of the block, the teardown is taken and the services are stopped."""
+        self._services.watch()
         try:
             if await self._driver.drive("setup", self._scenario.setup):
                 await self._services.start_all()
             yield
         finally:
-            await before_teardown()
+            # With nothing to tear down, the wait would only give a process that was left behind time to go unseen.
+            if self._scenario.setup or self._scenario.services or self._scenario.teardown:
+                await before_teardown()
             if self._scenario.teardown:
                 await self._tear_down()
             if self._supervisor.ending == "interrupted":
