@@ -8,9 +8,10 @@ import pytest
 from msgspec import Struct
 
 from scrimmage.exchange import cassette
+from scrimmage.exchange.asks import names
 from scrimmage.exchange.base import Endpoint, Exchange, Outcome
 from scrimmage.exchange.cassette import Playback, Recordings
-from scrimmage.exchange.channels import Channel
+from scrimmage.exchange.channels import CHANNELS, Channel
 from scrimmage.exchange.choices import Choice, Choices
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.faults.injector import FaultInjector
@@ -22,17 +23,18 @@ from scrimmage.exchange.scheduler.quiet import Quiet
 from scrimmage.exchange.scheduler.scheduler import Scheduler
 from scrimmage.exchange.scheduler.searching import Searching
 from scrimmage.exchange.traffic import Traffic
-from scrimmage.history import FORMAT, History, Log, RunFolder
+from scrimmage.history import FORMAT, History, Log, Result, RunFolder
 from scrimmage.history.secrets import Secrets
 from scrimmage.sandbox.activity import activity
 from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.search.story import story
+from scrimmage.search.timeouts import suspect
 from scrimmage.search.trail import Trail
 from scrimmage.web import Response, Site
 from tests.support import PATIENCE
 
-SHOP = Channel("shop", "order", arrival="shop.ordered", source="shop", held="request")
+SHOP = Channel("shop", "order", "request", "shop", "shop.ordered", ("shop.replied",))
 
 
 class Purchase(Exchange, kw_only=True):
@@ -49,7 +51,9 @@ class Shop(Endpoint[Purchase]):
         return (await self.pipeline.carry(purchase, self)).response
 
     def record_request(self, purchase):
-        purchase.seq = self.log.add("shop.ordered", source="shop", agent=purchase.agent).seq
+        purchase.seq = self.log.add(
+            "shop.ordered", {"text": purchase.request.body.decode()}, source="shop", agent=purchase.agent
+        ).seq
 
     def refusal(self, purchase):
         return None if purchase.request.body else purchase.error(422, "buy what?")
@@ -60,7 +64,8 @@ class Shop(Endpoint[Purchase]):
         return Outcome(Response.json({"receipt": len(self.sold)}))
 
     def record_outcome(self, purchase, outcome):
-        self.log.add("shop.replied", {"status": outcome.response.status, "site": purchase.site})
+        data = {"request": purchase.seq, "hung_up": purchase.hung_up, "site": purchase.site}
+        self.log.add("shop.replied", data, source="shop")
 
 
 class ShopHttp(Http, frozen=True):
@@ -194,3 +199,25 @@ def test_a_cassette_keeps_the_answers_that_arrived_and_plays_each_once(log, tmp_
     playback = Playback(receipts, key=lambda receipt: "buy")
     asked = ("tea", "jam", "tea", "oil")
     assert [playback.play(Purchase(agent="ann"), "buy", thing, lambda _: 1) for thing in asked] == [1, 3, 1, None]
+
+
+def test_the_search_knows_a_registered_channels_requests_and_hang_ups_apart_from_the_models(log, request):
+    CHANNELS.append(SHOP)
+    request.addfinalizer(CHANNELS.pop)
+    asked = log.keep_list([{"role": "user", "text": "Plan the tea."}])
+    log.add("model.requested", {"messages": asked}, source="gateway", agent="ann", t=0)
+    ordered = log.add("shop.ordered", {"text": "Buy the tea."}, source="shop", agent="ann", t=1)
+    log.add("shop.replied", {"request": ordered.seq, "hung_up": True}, source="shop", t=3)
+    history = History.load(log.folder.path)
+    assert names(history) == {("model", "ann", 1): "Plan the tea.", ("shop", "ann", 1): "Buy the tea."}
+    hang_up = suspect(history, Result(test_id="t", name="t", status="FAIL"))
+    assert (hang_up.exchange, hang_up.seconds) == (("shop", "ann", 1), 2)
+
+
+def test_another_action_with_the_same_body_is_no_retry():
+    traffic = Traffic()
+    purchases = [Purchase(agent="ann", action=action) for action in ("buy", "cancel", "buy")]
+    for purchase in purchases:
+        traffic.arrive(purchase)
+        traffic.fail(purchase)
+    assert [purchase.site for purchase in purchases] == ["ann:buy#1", "ann:cancel#1", "ann:buy#1+1"]

@@ -31,7 +31,7 @@ def play(calls, how, divergences=None, text="{call}"):
 
     def ask(agent, call):
         if call <= calls[agent]:
-            exchange = Asking(agent=agent, words=["", "", text.format(call=call)])
+            exchange = Asking(agent=agent, words=[text.format(call=call)])
             traffic.arrive(exchange)
             queue.newcomers.append(Held(exchange))
 

@@ -6,13 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher, get_close_matches
 
-from scrimmage.exchange.wording import steady, stored_texts
+from scrimmage.exchange.arrivals import Key, held_arrivals
+from scrimmage.exchange.wording import steady
 from scrimmage.history import History
-from scrimmage.history.payloads.models import ModelRequested
 
 Sentences = tuple[str, ...]
-Request = tuple[str | None, int]
-"""An agent, and the number of its call."""
 
 _END = re.compile(r"(?<=[.!?:;])\s|(?<=[。！？：；])|[…\n]")
 _GAP = " … "
@@ -26,20 +24,22 @@ def sentences(text: str) -> Sentences:
     return tuple(piece for sentence in _END.split(text) for piece in _pieces(steady(sentence)))
 
 
-def stored_sentences(history: History) -> dict[Request, Sentences]:
-    return {
-        (event.agent, request.call): sentences(stored_texts(history, request)[0])
-        for event, request in ModelRequested.each(history)
-    }
+def stored_sentences(history: History) -> dict[Key, Sentences]:
+    return {arrival.key: first_sentences(arrival.texts(history)) for arrival in held_arrivals(history)}
 
 
-def names(history: History, among: Collection[str] | None = None) -> dict[Request, str]:
+def first_sentences(texts: Sequence[str]) -> Sentences:
+    """Of an exchange's most telling text."""
+    return sentences(texts[0]) if texts else ()
+
+
+def names(history: History, among: Collection[str] | None = None) -> dict[Key, str]:
     """What each request of a run asks. `among` limits the sentences that may be used."""
     requests = stored_sentences(history)
     if among is not None:
-        requests = {request: tuple(one for one in said if one in among) for request, said in requests.items()}
-    told = tell_apart({(agent, said) for (agent, _), said in requests.items()})
-    return {(agent, call): told[agent, said] for (agent, call), said in requests.items() if said}
+        requests = {key: tuple(one for one in said if one in among) for key, said in requests.items()}
+    told = tell_apart({(agent, said) for (_, agent, _), said in requests.items()})
+    return {(channel, agent, number): told[agent, said] for (channel, agent, number), said in requests.items() if said}
 
 
 def tell_apart(requests: Collection[tuple[str | None, Sentences]]) -> dict[tuple[str | None, Sentences], str]:

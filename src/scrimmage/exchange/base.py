@@ -33,7 +33,7 @@ class Exchange(Struct, kw_only=True, dict=True, eq=False):
     request: Request | None = None
     """None for what does not come over a connection."""
     action: str = ""
-    """What is called, where that has a name. An exchange without one is known by its `texts`."""
+    """What is called, where that has a name. Exchanges of one action are told apart by their `texts`."""
     targets: Sequence[str] = ()
     """Where it is going, for a fault to aim at."""
 
@@ -54,6 +54,11 @@ class Exchange(Struct, kw_only=True, dict=True, eq=False):
     def texts(self) -> list[str]:
         """What it says, the most telling first. They must be redacted, since phrases cut from them are stored."""
         return []
+
+    @property
+    def news(self) -> str:
+        """What tells it from the one before it, unless it only repeats that."""
+        return "".join(self.texts[:1])
 
     @property
     def label(self) -> str:

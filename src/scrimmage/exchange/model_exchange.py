@@ -17,7 +17,7 @@ _FIRST_EVENTS = {"messages": b"event: message_start\n", "responses": b"event: re
 _LABEL_LENGTH = 200
 
 
-class ModelCall(Exchange, kw_only=True):
+class ModelExchange(Exchange, kw_only=True):
     """The `meaning` of its outcome is a `Reply` or a `Refusal`."""
 
     channel = MODEL
@@ -39,6 +39,11 @@ class ModelCall(Exchange, kw_only=True):
         redact = self.secrets.redact_text
         messages = [(message.role, redact(message.text)) for message in self.prompt.messages]
         return texts_of(redact(self.prompt.system), messages)
+
+    @property
+    def news(self) -> str:
+        """The last message."""
+        return "".join(self.texts[2:3])
 
     @property
     def label(self) -> str:

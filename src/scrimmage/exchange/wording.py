@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from zlib import crc32
 
-from scrimmage.history import History
-from scrimmage.history.payloads.models import ModelRequested
 from scrimmage.text import volatile
 
 _VOLATILE = volatile.any_of(
@@ -26,13 +24,6 @@ def texts_of(system: str, messages: Sequence[tuple[str, str]]) -> list[str]:
     """A request's texts from its (role, text) pairs: the latest user text, the system prompt, then newest first."""
     latest = next((text for role, text in reversed(messages) if role == "user"), "")
     return [latest, system, *(text for _, text in reversed(messages))]
-
-
-def stored_texts(history: History, request: ModelRequested) -> list[str]:
-    """`texts_of` for a request in a history."""
-    messages = history.content_list(request.messages)
-    system = history.content(request.system) or ""
-    return texts_of(system, [(message["role"], message.get("text", "")) for message in messages])
 
 
 def has(texts: Sequence[str], phrase: str | None) -> bool:

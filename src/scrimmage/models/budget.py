@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import asdict
 
 from scrimmage.checks.rules.spending import Budget
-from scrimmage.exchange.model_call import ModelCall
+from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.history.models import cost
 from scrimmage.models.source import Unanswerable
 from scrimmage.wire.model import Usage
@@ -17,7 +17,7 @@ class Spending:
     def __init__(self, budgets: Sequence[Budget]) -> None:
         self._accounts = [_Account(budget) for budget in budgets]
 
-    def reserve(self, call: ModelCall, estimate: Usage) -> None:
+    def reserve(self, call: ModelExchange, estimate: Usage) -> None:
         accounts = self._accounts_of(call)
         for account in accounts:
             account.check(call, estimate)
@@ -25,12 +25,12 @@ class Spending:
             account.spent["calls"] += 1
             account.charge(call, estimate)
 
-    def settle(self, call: ModelCall, estimate: Usage, used: Usage) -> None:
+    def settle(self, call: ModelExchange, estimate: Usage, used: Usage) -> None:
         for account in self._accounts_of(call):
             account.charge(call, estimate, sign=-1)
             account.charge(call, used)
 
-    def _accounts_of(self, call: ModelCall) -> list["_Account"]:
+    def _accounts_of(self, call: ModelExchange) -> list["_Account"]:
         return [account for account in self._accounts if account.budget.covers(call.agent)]
 
 
@@ -39,7 +39,7 @@ class _Account:
         self.budget = budget
         self.spent = {"calls": 0.0, "tokens": 0.0, "usd": 0.0}
 
-    def check(self, call: ModelCall, estimate: Usage) -> None:
+    def check(self, call: ModelExchange, estimate: Usage) -> None:
         amounts = {"calls": 1} | self._amounts(call, estimate)
         for unit, amount in amounts.items():
             limit = getattr(self.budget, unit)
@@ -50,11 +50,11 @@ class _Account:
                     "budget",
                 )
 
-    def charge(self, call: ModelCall, usage: Usage, sign: int = 1) -> None:
+    def charge(self, call: ModelExchange, usage: Usage, sign: int = 1) -> None:
         for unit, amount in self._amounts(call, usage).items():
             self.spent[unit] += sign * amount
 
-    def _amounts(self, call: ModelCall, usage: Usage) -> dict[str, float]:
+    def _amounts(self, call: ModelExchange, usage: Usage) -> dict[str, float]:
         usd = 0.0 if self.budget.usd is None else cost(call.prompt.model, asdict(usage))
         if usd is None:
             raise Unanswerable(f"no price is known for the model {call.prompt.model}; limit tokens instead", "budget")

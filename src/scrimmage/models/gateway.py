@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from scrimmage.exchange.base import Endpoint, Outcome
-from scrimmage.exchange.model_call import ModelCall, error_response
+from scrimmage.exchange.model_exchange import ModelExchange, error_response
 from scrimmage.exchange.pipeline import Pipeline
 from scrimmage.history import Log
 from scrimmage.models.identify import Identifier
@@ -23,7 +23,7 @@ _USUAL_PROTOCOLS = {"openai": "chat", "anthropic": "messages", "google": "gemini
 _QUOTED_LENGTH = 200
 
 
-class Gateway(Endpoint[ModelCall]):
+class Gateway(Endpoint[ModelExchange]):
     """Mount `handle` at `/` of a `Site`."""
 
     def __init__(
@@ -61,22 +61,22 @@ class Gateway(Endpoint[ModelCall]):
         outcome = await self._pipeline.carry(call, self)
         return outcome.response
 
-    def record_request(self, call: ModelCall) -> None:
+    def record_request(self, call: ModelExchange) -> None:
         self._transcript.requested(call)
 
-    def refusal(self, call: ModelCall) -> Outcome | None:
+    def refusal(self, call: ModelExchange) -> Outcome | None:
         if not self._max_requests or call.number <= self._max_requests:
             return None
         looping = f"{call.agent} made more than {self._max_requests} model requests: a loop, or raise max_requests"
         return call.refuse(self._complain(Unanswerable(looping, "max_requests"), call))
 
-    async def answer(self, call: ModelCall) -> Outcome:
+    async def answer(self, call: ModelExchange) -> Outcome:
         try:
             return await self._source.answer(call)
         except Unanswerable as error:
             return call.refuse(self._complain(error, call))
 
-    def record_outcome(self, call: ModelCall, outcome: Outcome) -> None:
+    def record_outcome(self, call: ModelExchange, outcome: Outcome) -> None:
         if call.hung_up or not isinstance(outcome.meaning, Reply):
             self._transcript.failed(call, outcome)
             return
@@ -84,11 +84,11 @@ class Gateway(Endpoint[ModelCall]):
         if call.prompt.store:
             self._threads.store(call, outcome.meaning)
 
-    def _call(self, request: Request, protocol: Protocol, prompt: Prompt) -> ModelCall:
+    def _call(self, request: Request, protocol: Protocol, prompt: Prompt) -> ModelExchange:
         if prompt.previous or prompt.store:
             prompt = self._threads.expanded(prompt)
         agent = request.agent or self._identify(prompt, request)
-        call = ModelCall(agent=agent, request=request, prompt=prompt, protocol=protocol, secrets=self._secrets)
+        call = ModelExchange(agent=agent, request=request, prompt=prompt, protocol=protocol, secrets=self._secrets)
         call.client = client_of(request.headers.get("user-agent", ""))
         if call.client:
             call.lane = lane_of(prompt, request.headers, agent in self._tool_users)
@@ -119,7 +119,7 @@ class Gateway(Endpoint[ModelCall]):
         except MALFORMED as error:
             return self._malformed(request, protocol, error)
 
-    def _complain(self, error: Unanswerable, call: ModelCall | None = None) -> Refusal:
+    def _complain(self, error: Unanswerable, call: ModelExchange | None = None) -> Refusal:
         self._transcript.fail(error.check, str(error), call)
         if error.check in _ENDS_THE_RUN:
             self._give_up()

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from scrimmage.checks.rules.spending import Budget
 from scrimmage.exchange.base import Outcome
-from scrimmage.exchange.model_call import ModelCall
+from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.history import Log
 from scrimmage.http_client.retry import retry_after
 from scrimmage.models.budget import Spending
@@ -30,7 +30,7 @@ class Live(Source):
         self._recorder = recorder
         self._warned: set[str] = set()
 
-    async def answer(self, call: ModelCall) -> Outcome:
+    async def answer(self, call: ModelExchange) -> Outcome:
         estimate = Usage(len(encode([call.prompt.system, call.prompt.tools, call.prompt.messages])) // 4)
         self._spending.reserve(call, estimate)
         try:
@@ -53,7 +53,7 @@ class Live(Source):
         self._recorder.add_beside(request, response)
         return response
 
-    def _streamed(self, call: ModelCall, response: Response, estimate: Usage) -> Outcome:
+    def _streamed(self, call: ModelExchange, response: Response, estimate: Usage) -> Outcome:
         """Events go on as they come. Only those that end the stream wait, until the reply is in the history."""
         sent: list[bytes] = []
         ending: list[bytes] = []
@@ -74,7 +74,7 @@ class Live(Source):
         assert not isinstance(response.body, bytes)
         return Outcome(replace(response, body=ahead(response.body)), None, rest=rest)
 
-    def _meaning(self, call: ModelCall, response: Response, estimate: Usage) -> Reply | Refusal | None:
+    def _meaning(self, call: ModelExchange, response: Response, estimate: Usage) -> Reply | Refusal | None:
         assert isinstance(response.body, bytes)
         meaning = understand(call.protocol, response.status, response.body)
         if isinstance(meaning, Reply):

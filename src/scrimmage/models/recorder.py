@@ -1,7 +1,7 @@
 """Gathers what real models say, for a cassette."""
 
 from scrimmage.exchange.cassette import Placeholders, Recordings
-from scrimmage.exchange.model_call import ModelCall
+from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.history.secrets import Secrets
 from scrimmage.models.extras import is_embedding
 from scrimmage.models.recordings import Embedding, ModelRecordings, Recording, Wire, question_of, rewritten
@@ -20,7 +20,7 @@ class Recorder:
         self._systems: dict[str, list[str]] = {}
         self._embeddings: list[Embedding] = []
 
-    def add(self, call: ModelCall, response: Response, meaning: Reply | Refusal | None) -> None:
+    def add(self, call: ModelExchange, response: Response, meaning: Reply | Refusal | None) -> None:
         assert isinstance(response.body, bytes)
         if meaning is None:  # The client's retry is what gets recorded.
             return

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from scrimmage.exchange.cassette import Placeholders
-from scrimmage.exchange.model_call import ModelCall
+from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.wire.model import Message, Refusal, Reply
 from scrimmage.wire.writing import json_text
 
@@ -64,7 +64,7 @@ class ModelRecordings(Struct):
     embeddings: list[Embedding] = []
 
 
-def question_of(call: ModelCall, placeholders: Placeholders) -> tuple[Question, list[str]]:
+def question_of(call: ModelExchange, placeholders: Placeholders) -> tuple[Question, list[str]]:
     """The request as a cassette knows it, and the lines of its system prompt."""
     prompt = call.prompt
     turns, carried, news = _last_turn(prompt.messages)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scrimmage.exchange.base import JSON, Outcome
 from scrimmage.exchange.cassette import Placeholders, Playback
-from scrimmage.exchange.model_call import ModelCall
+from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.history import Log
 from scrimmage.models.drift import diff, likeness, outline, steady
 from scrimmage.models.extras import is_embedding
@@ -41,7 +41,7 @@ class Replayed(Source):
         self._drifts: set[str] = set()
         self._embedded: set[str] = set()
 
-    async def answer(self, call: ModelCall) -> Outcome:
+    async def answer(self, call: ModelExchange) -> Outcome:
         asked, system = question_of(call, self._placeholders)
         recording = self._choose(call, asked, system)
         if recording is None:
@@ -67,7 +67,7 @@ class Replayed(Source):
     def unplayed_embeddings(self) -> int:
         return len({steady(embedding.request) for embedding in self._recordings.embeddings} - self._embedded)
 
-    def _choose(self, call: ModelCall, asked: Question, system: list[str]) -> Recording | None:
+    def _choose(self, call: ModelExchange, asked: Question, system: list[str]) -> Recording | None:
         @cache
         def system_likeness(key: str) -> float:
             return likeness(self._recordings.systems.get(key, []), system)
@@ -89,7 +89,7 @@ class Replayed(Source):
         gist = [steady(line) for line in (*asked.opening, *asked.carried, *asked.news)]
         return self._playback.play(call, asked.key, gist, fit)
 
-    def _outcome(self, call: ModelCall, recording: Recording) -> Outcome:
+    def _outcome(self, call: ModelExchange, recording: Recording) -> Outcome:
         meaning = recording.error or recording.reply or Reply()
         wire = recording.wire
         if wire and wire.protocol == call.protocol.NAME and wire.stream == call.prompt.stream:
@@ -100,7 +100,7 @@ class Replayed(Source):
             return call.refuse(meaning)
         return call.reply(rewritten(meaning, self._placeholders.show))
 
-    def _report_drift(self, call: ModelCall, recorded: Question, asked: Question, system: list[str]) -> None:
+    def _report_drift(self, call: ModelExchange, recorded: Question, asked: Question, system: list[str]) -> None:
         then = outline(recorded, self._recordings.systems.get(recorded.system, []), self._log.secrets)
         now = outline(asked, system, self._log.secrets)
         if then == now or len(self._drifts) >= MAX_DRIFTS:
@@ -110,7 +110,7 @@ class Replayed(Source):
             self._drifts.add(changes)
             self._log.warn(f"{call.agent}'s request {call.number} has drifted from the cassette:\n{changes}")
 
-    def _explain_miss(self, call: ModelCall, asked: Question) -> str:
+    def _explain_miss(self, call: ModelExchange, asked: Question) -> str:
         request = f"{call.agent}'s request {call.number} (step {asked.step})"
         message = f"the cassette has no reply to {request}; record it again"
         recorded = [recording.request for recording in self._recordings.exchanges]

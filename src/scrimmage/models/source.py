@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from scrimmage.exchange.base import Outcome
-from scrimmage.exchange.model_call import ModelCall
+from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.web import Request, Response
 from scrimmage.wire.model import Prompt
 
@@ -23,7 +23,7 @@ class Unanswerable(Exception):
 class Source:
     """A script, a cassette or a provider. Either method may raise `Unanswerable`."""
 
-    async def answer(self, call: ModelCall) -> Outcome:
+    async def answer(self, call: ModelExchange) -> Outcome:
         raise NotImplementedError
 
     async def beside(self, provider: str, request: Request) -> Response | None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from scrimmage.exchange.model_call import ModelCall
+from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.wire.model import Message, Prompt, Reply
 from scrimmage.wire.responses import referred, response_id
 
@@ -21,7 +21,7 @@ class Threads:
     def __init__(self) -> None:
         self._stored: dict[str, _Stored] = {}
 
-    def store(self, call: ModelCall, reply: Reply) -> None:
+    def store(self, call: ModelExchange, reply: Reply) -> None:
         prompt = call.prompt
         new = prompt.messages[len(self._before(prompt.previous)) :]
         said = Message("assistant", reply.text, reply.calls)

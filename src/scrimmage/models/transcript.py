@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from scrimmage.exchange.base import Outcome
-from scrimmage.exchange.model_call import ModelCall
+from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.history import Log
 from scrimmage.history.payloads.models import (
     ModelFailed,
@@ -38,7 +38,7 @@ class Transcript:
         self._calls = OpenCalls()
         self._complaints: dict[str | None, set[str]] = defaultdict(set)
 
-    def requested(self, call: ModelCall) -> None:
+    def requested(self, call: ModelExchange) -> None:
         prompt = call.prompt
         if self._calls.waiting:
             self._returned(call)
@@ -62,7 +62,7 @@ class Transcript:
         call.requested_at = self._log.now()
         call.seq = self._log.write(requested, source="gateway", agent=call.agent)
 
-    def replied(self, call: ModelCall, reply: Reply, fault: str | None) -> None:
+    def replied(self, call: ModelExchange, reply: Reply, fault: str | None) -> None:
         self._note_use(call)
         log = self._log
         usage = reply.usage
@@ -83,7 +83,7 @@ class Transcript:
             log.write(ToolCalled(use.name, id, use.args, call.seq, offered, fault), source="gateway", agent=call.agent)
             self._calls.open(call.agent, replace(use, id=id))
 
-    def failed(self, call: ModelCall, outcome: Outcome) -> None:
+    def failed(self, call: ModelExchange, outcome: Outcome) -> None:
         self._note_use(call)
         failure = partial(ModelFailed, call.seq, call.number, fault=outcome.fault)
         meaning = outcome.meaning
@@ -95,7 +95,7 @@ class Transcript:
             failed = failure(outcome.response.status, "the reply was cut short or could not be read")
         self._log.write(failed, source="gateway", agent=call.agent)
 
-    def fail(self, check: str, message: str, call: ModelCall | None = None) -> None:
+    def fail(self, check: str, message: str, call: ModelExchange | None = None) -> None:
         if not self._is_news(check, message):
             return
         failure = ObservedFailure(check, message, events=[call.seq] if call else [])
@@ -115,7 +115,7 @@ class Transcript:
         made.add(message)
         return True
 
-    def _note_use(self, call: ModelCall) -> None:
+    def _note_use(self, call: ModelExchange) -> None:
         if call.script_step:
             self._log.used.add(call.script_step)
 
@@ -132,7 +132,7 @@ class Transcript:
             self._ids[id(value), after] = known
         return known[1]
 
-    def _returned(self, call: ModelCall) -> None:
+    def _returned(self, call: ModelExchange) -> None:
         for agent, use, result in self._calls.close(call.agent, call.prompt.messages):
             text = self._log.secrets.cut(result.text, _RESULT_START)
             failed = result.is_error or is_error_report(result.text)

@@ -6,8 +6,9 @@ from random import Random
 from zlib import crc32
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from scrimmage.exchange.arrivals import arrivals
+from scrimmage.exchange.arrivals import Arrival, arrivals
 from scrimmage.exchange.choices import Choice, Choices
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.order import MAX_HOLD, STALL, Search, Strategy
@@ -148,6 +149,14 @@ def _sweep(kinds: Sequence[str], history: History) -> Iterator[Fault]:
     """Each kind of fault at each exchange of a run that it can act on."""
     for kind in kinds:
         variant = Fault.variants()[kind]
-        for arrival in sorted(arrivals(history, variant.usual_channel), key=lambda arrival: arrival.agent):
-            if arrival.offers_tools or not variant.needs_tools:
-                yield from variant.sweep(kind, arrival.agent, arrival.number)
+        for channel in variant.channels():
+            for arrival in sorted(arrivals(history, channel), key=lambda arrival: arrival.agent):
+                if arrival.offers_tools or not variant.needs_tools:
+                    yield from _aimed_at(arrival, variant(kind, arrival.agent, arrival.number)).sweep()
+
+
+def _aimed_at(arrival: Arrival, fault: Fault) -> Fault:
+    aim = arrival.channel.aim
+    if aim is None or arrival.channel == fault.usual_channel:
+        return fault
+    return replace(fault, **{aim: arrival.targets[0]})

@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scrimmage.evidence.ledger import Ledger
-from scrimmage.exchange.asks import Request, alike, names, stored_sentences
+from scrimmage.exchange.arrivals import Key
+from scrimmage.exchange.asks import alike, names, stored_sentences
 from scrimmage.exchange.choices import Choice
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.order import MAX_HOLD, Order, Search
@@ -261,7 +262,7 @@ class Exploration:
         [plain] = self._try([self._varied("plain", [], None, best.job.seed)])
         return plain.failure(like=best) is None
 
-    def _regression(self, best: Trial, asks: dict[Request, str]) -> Scenario:
+    def _regression(self, best: Trial, asks: dict[Key, str]) -> Scenario:
         scenario = self._job.scenario
         turns = best.trail.worded_turns(asks)
         # Under an order, the steps' clock stops while an agent gets over a fault.

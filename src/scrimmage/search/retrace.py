@@ -6,16 +6,14 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from scrimmage.exchange.asks import Request
-from scrimmage.exchange.channels import MODEL
+from scrimmage.exchange.arrivals import Arrival, Key, arrivals, held_arrivals
+from scrimmage.exchange.channels import CHANNELS
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.order import Order, Turn
-from scrimmage.exchange.wording import has, stored_texts, telling_phrase
+from scrimmage.exchange.wording import has, telling_phrase
 from scrimmage.history import History
 from scrimmage.history.payloads.exchange import FaultInjected, ObservedTurn
-from scrimmage.history.payloads.models import ModelFailed, ModelReplied
 from scrimmage.history.payloads.run import RunStarted
-from scrimmage.history.views import ModelCall, model_calls, model_calls_by_request
 from scrimmage.search.trail import Trail
 
 _RIVALS = 16
@@ -26,7 +24,8 @@ def order_of(history: History) -> Order:
     """The whole order of a run, whether it was held to one or ran free."""
     trail = Trail.of(history)
     turns = trail.turns() if trail.passages else list(_free_turns(history))
-    moments = [event.t for event in history.of(RunStarted.TYPE, ModelReplied.TYPE, ModelFailed.TYPE, ObservedTurn.TYPE)]
+    outcomes = [type for channel in CHANNELS for type in channel.outcomes]
+    moments = [event.t for event in history.of(RunStarted.TYPE, ObservedTurn.TYPE, *outcomes)]
     longest_gap = max((later - earlier for earlier, later in pairwise(moments)), default=0)
     return Order(turns, max(Order().max_hold, round(longest_gap * 1.5, 1)), whole=True)
 
@@ -47,20 +46,20 @@ def faults_as_fired(faults: Sequence[Fault], history: History) -> list[Fault]:
     return fired
 
 
-def worded(faults: Sequence[Fault], names: dict[Request, str]) -> list[Fault]:
+def worded(faults: Sequence[Fault], names: dict[Key, str]) -> list[Fault]:
     """Each fault that is aimed by a request's number, with what that request asks."""
     return [
-        replace(fault, asks=names.get((fault.agent, fault.call or 0))) if fault.channel == MODEL else fault
-        for fault in faults
+        replace(fault, asks=names.get((fault.channel.name, fault.agent or "", fault.call or 0))) for fault in faults
     ]
 
 
 def _aimed(fault: Fault, agent: str | None, hit: FaultInjected, history: History) -> Fault:
     by_number = fault.aimed_at(agent, hit.call)
-    call = model_calls_by_request(history).get(hit.request)
-    if call is None or not _may_race_itself(agent, history):
+    own = [arrival for arrival in arrivals(history, fault.channel) if arrival.agent == agent]
+    struck = next((arrival for arrival in own if arrival.event.seq == hit.request), None)
+    if struck is None or not _may_race_itself(agent, history):
         return by_number
-    phrase = _own_phrase(call, history)
+    phrase = _own_phrase(struck, own, history)
     return replace(by_number, call=None, when=phrase, times=1) if phrase else by_number
 
 
@@ -70,30 +69,30 @@ def _may_race_itself(agent: str | None, history: History) -> bool:
     return not turns or any(event.agent == agent and turn.when for event, turn in turns)
 
 
-def _own_phrase(call: ModelCall, history: History) -> str | None:
+def _own_phrase(request: Arrival, own: list[Arrival], history: History) -> str | None:
     """Text that this request is the first to have, and that only its retries and continuations have after it."""
-    texts = stored_texts(history, call.request)
+    texts = request.texts(history)
     rivals = []
-    for other in model_calls(history):
-        if other.event.agent == call.event.agent:
-            other_texts = stored_texts(history, other.request)
-            if other.event.seq < call.event.seq or not set(texts) <= set(other_texts):
-                rivals.append(other_texts)
+    for other in own:
+        other_texts = other.texts(history)
+        if other.number < request.number or not set(texts) <= set(other_texts):
+            rivals.append(other_texts)
     phrase = telling_phrase(texts, rivals)
     return None if any(has(rival, phrase) for rival in rivals) else phrase
 
 
 def _free_turns(history: History) -> Iterator[Turn]:
-    by_answer = {call.answer.seq: call for call in model_calls(history) if call.answer and _client_was_there(call)}
-    calls = [by_answer[seq] for seq in sorted(by_answer)]
+    by_outcome = {one.outcome.seq: one for one in held_arrivals(history) if one.outcome and _client_was_there(one)}
+    in_order = [by_outcome[seq] for seq in sorted(by_outcome)]
     upcoming = defaultdict(list)
-    for call in reversed(calls):
-        upcoming[call.event.agent].append(stored_texts(history, call.request))
-    for call in calls:
-        later = upcoming[call.event.agent]
+    for arrival in reversed(in_order):
+        upcoming[arrival.channel, arrival.agent].append(arrival.texts(history))
+    for arrival in in_order:
+        later = upcoming[arrival.channel, arrival.agent]
         texts = later.pop()
-        yield Turn(call.event.agent or "main", when=telling_phrase(texts, later[-_RIVALS:]))
+        yield Turn.on(arrival.channel.name, arrival.agent, arrival.action, when=telling_phrase(texts, later[-_RIVALS:]))
 
 
-def _client_was_there(call: ModelCall) -> bool:
-    return not (call.failure and (call.failure.hung_up or call.failure.fault == "kill"))
+def _client_was_there(arrival: Arrival) -> bool:
+    killed = arrival.outcome is not None and arrival.outcome.get("fault") == "kill"
+    return not (killed or arrival.hung_up)

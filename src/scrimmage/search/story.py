@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from scrimmage.exchange.asks import Request, names
+from scrimmage.exchange.arrivals import Key
+from scrimmage.exchange.asks import names
+from scrimmage.exchange.channels import MODEL
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.history import History
 from scrimmage.history.payloads.exchange import FaultInjected, ObservedTurn
@@ -66,12 +68,13 @@ def _was_slow(turn: ObservedTurn) -> bool:
     return bool(turn.stalled) or felt >= _SLOW_SECONDS
 
 
-def _name(passage: Passage, asks: dict[Request, str]) -> str:
+def _name(passage: Passage, asks: dict[Key, str]) -> str:
     turn = passage.turn
-    if passage.action:
-        return f"{passage.agent}'s {passage.action}"
-    name = f"{passage.agent}'s reply"
-    if "/" not in turn.site.removeprefix(passage.agent):  # Requests that were out at once have their numbers by luck.
+    channel = passage.pinned().channel
+    noun = "reply" if channel == MODEL else channel.noun
+    name = f"{passage.agent}'s {passage.action or noun}"
+    by_luck = "/" in turn.site.removeprefix(passage.agent)  # As requests that were out at once have their numbers.
+    if not (passage.action or by_luck):
         name += f" {turn.call}"
     if topic := " ".join((turn.when or passage.asks(asks) or "").split()):
         name += f' (to "{topic:.{_LONGEST_TOPIC}}")'

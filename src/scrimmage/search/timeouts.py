@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from scrimmage.exchange.channels import MODEL
+from scrimmage.exchange.arrivals import Key, held_arrivals
 from scrimmage.exchange.scheduler.order import Freeze
 from scrimmage.history import History, Result
+from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.payloads.run import ProcessLeaked
-from scrimmage.history.views import ModelCall, model_calls
 
 _SHORTEST = 0.05
 """A client that leaves sooner than this was not kept waiting."""
@@ -26,15 +26,15 @@ _NEVER_RIGHT = {
 
 
 class HangUp(Struct, frozen=True):
+    exchange: Key
     agent: str
-    call: int
     seconds: float
     """For which the client had waited."""
 
     @property
     def freeze(self) -> Freeze:
         """Long enough to see whether it leaves again."""
-        return Freeze((MODEL.name, self.agent, self.call), self.seconds * 1.5 + 0.5)
+        return Freeze(self.exchange, self.seconds * 1.5 + 0.5)
 
 
 def suspect(history: History, result: Result) -> HangUp | None:
@@ -48,28 +48,23 @@ def suspect(history: History, result: Result) -> HangUp | None:
 
 def is_refuted(hang_up: HangUp, frozen: History) -> bool:
     """Whether the client was far more patient in a run that released nothing while it waited."""
-    for call in model_calls(frozen):
-        if call.answer and (call.event.agent, call.request.call) == (hang_up.agent, hang_up.call):
-            return not _hung_up(call) or call.answer.t - call.event.t > hang_up.seconds * 2
+    for arrival in held_arrivals(frozen):
+        if arrival.outcome and arrival.key == hang_up.exchange:
+            return not arrival.hung_up or arrival.outcome.t - arrival.event.t > hang_up.seconds * 2
     return False
 
 
 def _hang_ups(history: History) -> Iterator[HangUp]:
     """Those that no fault explains, and that no retry made good."""
-    calls = model_calls(history)
-    answered = {_asked(call): call.answer.seq for call in calls if call.answer and call.reply}
+    arrivals = held_arrivals(history)
+    faulted = {hit.request for hit in FaultInjected.all(history)}
+    answered = {arrival.identity: arrival.outcome.seq for arrival in arrivals if arrival.outcome and arrival.answered}
     # From the first leak on, it is Scrimmage that ends the clients.
     end = min((event.seq for event in history.of(ProcessLeaked.TYPE)), default=math.inf)
-    for call in calls:
-        if call.answer and call.answer.seq < end and _hung_up(call) and not call.faults:
-            retried = answered.get(_asked(call), 0) > call.answer.seq
-            if not retried:
-                yield HangUp(call.event.agent or "main", call.request.call, call.answer.t - call.event.t)
-
-
-def _hung_up(call: ModelCall) -> bool:
-    return call.failure is not None and call.failure.hung_up
-
-
-def _asked(call: ModelCall) -> tuple[str | None, str | None]:
-    return call.event.agent, call.request.messages
+    for arrival in arrivals:
+        outcome = arrival.outcome
+        if outcome is None or outcome.seq > end or not arrival.hung_up:
+            continue
+        retried = answered.get(arrival.identity, 0) > outcome.seq
+        if not retried and arrival.event.seq not in faulted:
+            yield HangUp(arrival.key, arrival.agent, outcome.t - arrival.event.t)

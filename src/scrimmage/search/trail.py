@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from msgspec import Struct, convert
 from msgspec.structs import replace
 
-from scrimmage.exchange.asks import Request
-from scrimmage.exchange.channels import MODEL
+from scrimmage.exchange.arrivals import Key
+from scrimmage.exchange.channels import BOARD
 from scrimmage.exchange.choices import Choice
 from scrimmage.exchange.scheduler.order import AFTER, STALL, Turn
 from scrimmage.history import History
@@ -23,10 +23,12 @@ class Passage(Struct, frozen=True):
 
     @property
     def action(self) -> str:
-        return "" if self.turn.kind == MODEL.name else self.turn.label
+        if self.turn.kind == BOARD.name:  # The first release stored it only as the label.
+            return self.turn.action or self.turn.label
+        return self.turn.action or ""
 
-    def asks(self, names: dict[Request, str]) -> str | None:
-        return None if self.action else names.get((self.agent, self.turn.call))
+    def asks(self, names: dict[Key, str]) -> str | None:
+        return names.get((self.turn.kind, self.agent, self.turn.call))
 
     def pinned(self) -> Turn:
         return Turn.on(self.turn.kind, self.agent, self.action, when=self.turn.when, wait=self.turn.stalled or 0)
@@ -69,7 +71,7 @@ class Trail(Struct, frozen=True):
     def turns(self) -> list[Turn]:
         return [passage.pinned() for passage in _pinnable(self.passages)]
 
-    def worded_turns(self, names: dict[Request, str]) -> list[Turn]:
+    def worded_turns(self, names: dict[Key, str]) -> list[Turn]:
         """The turns, each with what its request asks."""
         return [replace(passage.pinned(), asks=passage.asks(names)) for passage in _pinnable(self.passages)]
 

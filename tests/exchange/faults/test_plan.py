@@ -9,6 +9,7 @@ from scrimmage.exchange.choices import Choices
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.faults.plan import Plan
 from scrimmage.history import Event, History
+from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.spec import SpecError, dump, read
 from tests.support import history_of
 from tests.support.exchange import Asking
@@ -125,3 +126,10 @@ def test_backs_off_does_not_blame_an_agent_for_a_turn_that_scrimmage_tries_again
     asked, refused = ("model.requested", "a"), ("model.failed", "a", None, {"request": 1, "status": 401})
     assert backs_off(history_of(asked, refused, ("turn.started", "a"), asked)).outcome == "pass"
     assert backs_off(history_of(asked, refused, ("turn.started", "b"), asked)).outcome == "fail"
+
+
+@pytest.mark.parametrize("kind", Fault.variants())
+def test_every_kind_of_fault_tells_of_itself_in_words_of_its_own(kind):
+    fault = Fault.variants()[kind](kind)
+    assert fault.story != Fault.story
+    assert "ann" in fault.tell("ann", FaultInjected(kind, 0, ["ann"], call=2))

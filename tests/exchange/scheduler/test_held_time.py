@@ -137,13 +137,13 @@ def test_only_a_client_that_waits_and_leaves_for_good_may_have_timed_out(tmp_pat
     folder = RunFolder(tmp_path)
     log = Log(folder)
     log.add("run.started", {"format": FORMAT}, t=0)
-    first = log.add("model.requested", {"messages": "m", "call": 1}, agent="a", t=0)
+    first = log.add("model.requested", {"messages": "m", "call": 1}, agent="a", source="gateway", t=0)
     if also == "leaked":
         log.add("process.leaked", {"pid": 1, "command": "worker"}, t=seconds)
-    log.add("model.failed", {"request": first.seq, "hung_up": True}, agent="a", t=seconds)
+    log.add("model.failed", {"request": first.seq, "hung_up": True}, agent="a", source="gateway", t=seconds)
     if also == "retried":
-        second = log.add("model.requested", {"messages": "m"}, agent="a", t=1)
-        log.add("model.replied", {"request": second.seq}, agent="a", t=1)
+        second = log.add("model.requested", {"messages": "m"}, agent="a", source="gateway", t=1)
+        log.add("model.replied", {"request": second.seq}, agent="a", source="gateway", t=1)
     log.close()
     result = Result(test_id="t", name="t", status="FAIL")
     assert bool(suspect(History.load(tmp_path), result)) == suspected

@@ -28,12 +28,14 @@ class Fault(Tagged, frozen=True):
 
     tag = "do"
     usual_channel: ClassVar[Channel] = MODEL
+    on_any_channel: ClassVar[bool] = True
+    """False for one that needs more of an exchange than every channel has."""
     needs_tools: ClassVar[bool] = False
     """It acts only on a request that offers tools."""
     sweepable: ClassVar[bool] = True
     """`explore` can aim it with no help from the user."""
     story: ClassVar[str] = "{request} met the fault {do}"
-    """How a failure's story tells of it. The fields are those of `fault.injected`, and `request`, `target` and `at`."""
+    """For a story. It may name its own keys, those of `fault.injected`, and `request`, `target` and `at`."""
 
     do: Kind
     agent: AgentName | None = None
@@ -58,6 +60,9 @@ class Fault(Tagged, frozen=True):
     def problems(self, context: Context) -> Problems:
         if self.chance is not None and not 0 < self.chance <= 1:
             yield Invalid("a chance is above 0 and at most 1", "write 0.2 for one time in five", ["chance"])
+        aim = self.channel.aim
+        if aim and self.channel != self.usual_channel and not self.on_any_channel:
+            yield Invalid(f"{aim} means nothing to {self.do}", "remove it", [aim])
 
     # Its aim.
 
@@ -106,9 +111,14 @@ class Fault(Tagged, frozen=True):
         return replace(self, agent=agent, call=call, when=None, after=None, chance=None, times=None)
 
     @classmethod
-    def sweep(cls, do: str, agent: str | None, call: int) -> Iterator[Self]:
-        """What `explore` tries of this kind at one exchange."""
-        yield cls(do, agent, call)
+    def channels(cls) -> list[Channel]:
+        """Those that it can be aimed at."""
+        others = [channel for channel in CHANNELS if cls.on_any_channel and channel.aim in cls.__struct_fields__]
+        return [cls.usual_channel, *others]
+
+    def sweep(self) -> Iterator[Self]:
+        """The settings with which `explore` tries it."""
+        yield self
 
     # Its effect.
 
@@ -132,7 +142,8 @@ class Fault(Tagged, frozen=True):
         request = f"{agent}'s {self.channel.noun} {hit.call}"
         target = hit.service or hit.path or listing(hit.agents, named=3)
         at = f" at {request}" if hit.call else ""
-        return self.story.format(**asdict(hit) | {"request": request, "target": target, "at": at})
+        recorded = {key: value for key, value in asdict(hit).items() if value is not None}
+        return self.story.format_map(asdict(self) | recorded | {"request": request, "target": target, "at": at})
 
     def __str__(self) -> str:
         numbered = "call" if self.channel == MODEL else self.channel.noun

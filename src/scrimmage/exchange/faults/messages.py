@@ -9,6 +9,7 @@ from scrimmage.spec import AgentName, Context, Invalid, Problems
 
 class _MessageFault(Fault, frozen=True):
     usual_channel = MESSAGE
+    on_any_channel = False
 
     to: AgentName | None = None
     """For a message fault: only messages to this agent."""

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator
 from typing import Self
 
+from msgspec.structs import replace
+
 from scrimmage.exchange.base import Exchange, Outcome
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.faults.injection import Injection, is_sound
@@ -28,10 +30,9 @@ class Http(Fault, frozen=True):
             yield Invalid(f"{self.status} is not a final HTTP status", "use one such as 429 or 503", ["status"])
         yield from super().problems(context)
 
-    @classmethod
-    def sweep(cls, do: str, agent: str | None, call: int) -> Iterator[Self]:
-        yield cls(do, agent, call, status=429, retry_after=1)
-        yield cls(do, agent, call, status=500)
+    def sweep(self) -> Iterator[Self]:
+        yield replace(self, status=429, retry_after=1)
+        yield replace(self, status=500)
 
     async def apply(self, injection: Injection[Exchange]) -> Outcome:
         status = self.status or _USUAL_STATUS

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from scrimmage.exchange.arrivals import Key
 from scrimmage.exchange.asks import alike, names, says, stored_sentences
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.regressions import MAY_BE_STALE, STALE, Origin
@@ -19,7 +20,7 @@ def stale_aims(faults: Sequence[Fault], origin: Origin, folder: RunFolder) -> It
     if event is None or hit is None or hit.fault is None or hit.request is None:
         return
     fault = faults[hit.fault]
-    request = event.agent, hit.call or 0
+    request = fault.channel.name, event.agent or "", hit.call or 0
     found = names(history).get(request, "")
     if worded and _has_slipped(fault, request, history):
         yield f'{STALE}: the fault {fault} is meant for "{fault.asks}", and it hit "{found}"'
@@ -27,8 +28,8 @@ def stale_aims(faults: Sequence[Fault], origin: Origin, folder: RunFolder) -> It
         yield f'{MAY_BE_STALE}: it does not say which request the fault {fault} is meant for, and it hit "{found}"'
 
 
-def _has_slipped(fault: Fault, request: tuple[str | None, int], history: History) -> bool:
-    own = {other: said for other, said in stored_sentences(history).items() if other[0] == request[0]}
+def _has_slipped(fault: Fault, request: Key, history: History) -> bool:
+    own = {other: said for other, said in stored_sentences(history).items() if other[:2] == request[:2]}
     if fault.asks is None or request not in own or says(fault.asks, own[request]):
         return False
     meant_for_another = any(says(fault.asks, said) for said in own.values())

@@ -19,7 +19,7 @@ class Strike(Fault, frozen=True):
         yield from super().problems(context)
         if missing := self.missing():
             yield missing
-        elif not (self.agent or self.call or self.when or self.after or self.chance):
+        elif not (self.agent or self.call or self.when or self.after or self.chance or self.destination):
             yield Invalid(f"nothing says when to {self.do}", "add after, or agent and call", ["do"])
 
     def missing(self) -> Invalid | None:

@@ -8,10 +8,11 @@ from scrimmage.exchange.faults.injection import Injection, is_sound
 from scrimmage.wire.model import Reply, ToolCall
 
 if TYPE_CHECKING:
-    from scrimmage.exchange.model_call import ModelCall
+    from scrimmage.exchange.model_exchange import ModelExchange
 
 
 class _WrongCall(Fault, frozen=True):
+    on_any_channel = False
     needs_tools = True
 
     tool: str | None = None
@@ -19,7 +20,7 @@ class _WrongCall(Fault, frozen=True):
     args: Any = None
     """For unknown_tool and bad_args: its arguments. Text is sent as it is, so it need not be JSON."""
 
-    def _call(self, injection: Injection["ModelCall"], tool: str, args: object) -> Outcome:
+    def _call(self, injection: Injection["ModelExchange"], tool: str, args: object) -> Outcome:
         """`tool` and `args` stand in for what the scenario does not say."""
         injection.record()
         call = injection.exchange
@@ -35,7 +36,7 @@ class UnknownTool(_WrongCall, frozen=True):
     def names_a_tool(self) -> bool:
         return True
 
-    async def apply(self, injection: Injection["ModelCall"]) -> Outcome:
+    async def apply(self, injection: Injection["ModelExchange"]) -> Outcome:
         if not injection.exchange.prompt.tools:
             return await injection.proceed()
         return self._call(injection, "no_such_tool", {})
@@ -48,7 +49,7 @@ class BadArgs(_WrongCall, frozen=True):
     def names_a_tool(self) -> bool:
         return self.tool is not None
 
-    async def apply(self, injection: Injection["ModelCall"]) -> Outcome:
+    async def apply(self, injection: Injection["ModelExchange"]) -> Outcome:
         offered = injection.exchange.prompt.tools
         whole = await injection.proceed()
         if not offered or not is_sound(whole):

@@ -5,10 +5,9 @@ from typing import Any
 
 from scrimmage.exchange.arrivals import Arrival, arrivals
 from scrimmage.exchange.faults.fault import Fault, is_named
-from scrimmage.exchange.wording import has, stored_texts
+from scrimmage.exchange.wording import has
 from scrimmage.history import History, Verdict
 from scrimmage.history.payloads.exchange import FaultInjected
-from scrimmage.history.payloads.models import ModelRequested
 from scrimmage.spec import read
 from scrimmage.text.json_text import as_json
 from scrimmage.text.words import counted, listing
@@ -48,7 +47,7 @@ def _why_unfired(fault: Fault, history: History) -> str | None:
 
     who = fault.agent or "the team"
     noun = fault.channel.noun
-    everyones = list(arrivals(history, fault.channel))
+    everyones = arrivals(history, fault.channel)
     left = [arrival for arrival in everyones if is_named(arrival.agent, fault.agent)]
     if not left:
         others = listing(sorted({arrival.agent for arrival in everyones}))
@@ -66,7 +65,7 @@ def _why_unfired(fault: Fault, history: History) -> str | None:
 
     if fault.when:
         nearest = _nearest_text(fault.when, left)
-        left = [arrival for arrival in left if has(stored_texts(history, ModelRequested.of(arrival.event)), fault.when)]
+        left = [arrival for arrival in left if has(arrival.texts(history), fault.when)]
         if not left:
             return f'no {noun} that it aims at has that text; the nearest was "{nearest[:80]}"'
 
@@ -78,5 +77,5 @@ def _why_unfired(fault: Fault, history: History) -> str | None:
 
 
 def _nearest_text(wanted: str, among: list[Arrival]) -> str:
-    texts = [str(arrival.event.get("text") or "") for arrival in among]
+    texts = [arrival.text for arrival in among]
     return max(texts, key=lambda text: SequenceMatcher(None, wanted, text).ratio())

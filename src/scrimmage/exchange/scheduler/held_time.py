@@ -3,7 +3,6 @@
 import asyncio
 from typing import NamedTuple
 
-from scrimmage.exchange.channels import MODEL
 from scrimmage.exchange.scheduler.queue import Queue
 from scrimmage.exchange.traffic import Traffic
 from scrimmage.history import Event, Log
@@ -49,4 +48,4 @@ class HeldTime:
         )
 
     def _requests(self, agent: str | None) -> int:
-        return self._traffic.count(MODEL, agent or "")
+        return self._traffic.requests(agent or "")

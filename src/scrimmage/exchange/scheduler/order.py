@@ -59,11 +59,12 @@ class Turn(Spec, frozen=True):
         return same_action and named(self.agent, exchange.agent) and exchange.has(self.when)
 
     def __str__(self) -> str:
-        if self.action:
-            return f"{self.agent}'s {self.action}"
-        if text := self.when or self.asks:
-            return f'a reply to {self.agent} for "{text}"'
-        return f"a reply to {self.agent}"
+        if self.channel == MODEL:
+            what = f"a reply to {self.agent}"
+        else:
+            what = f"{self.agent}'s {self.action or self.channel.noun}"
+        text = self.when or self.asks
+        return f'{what} for "{text}"' if text else what
 
 
 class Order(Spec, frozen=True):

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec import Struct, field
 
-from scrimmage.exchange.asks import Sentences, sentences
+from scrimmage.exchange.asks import Sentences, first_sentences
 from scrimmage.exchange.base import Exchange
 from scrimmage.exchange.choices import Choices
 from scrimmage.exchange.scheduler.order import AFTER
@@ -48,9 +48,7 @@ class Held(Struct, eq=False, dict=True):
 
     @cached_property
     def said(self) -> Sentences:
-        """Of its most telling text."""
-        texts = self.exchange.texts
-        return sentences(texts[0]) if texts else ()
+        return first_sentences(self.exchange.texts)
 
 
 class Queue:
@@ -97,11 +95,11 @@ class Queue:
 
     def admit(self) -> None:
         """Lets the newcomers in. Call it when the team is quiet."""
-        asking = Counter(held.asker for held in self.waiting + self.newcomers if not held.exchange.action)
+        asking = Counter(held.asker for held in self.waiting + self.newcomers if held.exchange.texts)
         self._crowded |= {asker for asker, count in asking.items() if count > 1}
         strands = {held: self._strand(held) for held in self.newcomers}
         for held, strand in strands.items():
-            held.gist = f"{strand} {held.exchange.action or fingerprint(*held.exchange.texts[2:3])}"
+            held.gist = f"{strand} {held.exchange.action} {fingerprint(held.exchange.news)}"
             held.idle_since = self.idle
         for held in sorted(self.newcomers, key=lambda held: (strands[held], len(held.exchange.texts), held.gist)):
             if strands[held] != held.exchange.strand:
@@ -132,6 +130,7 @@ class Queue:
             kind=exchange.channel.name,
             call=exchange.number,
             label=exchange.label[:_LABEL_LENGTH],
+            action=exchange.action or None,
             site=held.site,
             waiting=[other.site for other in self.waiting],
             held=round(self.waited(held), 3),
@@ -143,6 +142,6 @@ class Queue:
 
     def _strand(self, held: Held) -> str:
         """Requests that are out at once arrive in any order, so only their words name them alike in every run."""
-        if held.exchange.action or held.asker not in self._crowded:
+        if not held.exchange.texts or held.asker not in self._crowded:
             return held.agent
         return f"{held.agent}/{fingerprint(*held.exchange.texts[:2])}"

@@ -34,6 +34,7 @@ class ObservedTurn(Payload, frozen=True):
     """Seconds for which it waited."""
     idle: float
     """The part of them in which the team was quiet."""
+    action: str | None = None
     when: str | None = None
     hung_up: bool = False
     stalled: float | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from scrimmage.exchange.model_call import ModelCall
+from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.models.script.entries import Entry
 from scrimmage.models.script.progress import Progress
 from scrimmage.spec import dump
@@ -13,7 +13,7 @@ _SHOWN = 300
 _COMPARED = 4000
 
 
-def explain(call: ModelCall, entries: list[Entry], live: list[Entry], progress: Progress, keys: list[str]) -> str:
+def explain(call: ModelExchange, entries: list[Entry], live: list[Entry], progress: Progress, keys: list[str]) -> str:
     """`live` are the entries that are not used up, and `keys` are the agents that the script names."""
     if not entries:
         reasons = _no_script(call, keys)
@@ -29,14 +29,14 @@ def explain(call: ModelCall, entries: list[Entry], live: list[Entry], progress: 
     return "\n  ".join(lines)
 
 
-def _no_script(call: ModelCall, keys: list[str]) -> Iterator[str]:
+def _no_script(call: ModelExchange, keys: list[str]) -> Iterator[str]:
     if call.agent == "main":
         yield f"the system prompt, which no agent's match fits: {_quoted(call, call.prompt.system)}"
     others = f", only for {', '.join(keys)}" if keys else ""
     yield f"there is no script for {call.agent}{others}"
 
 
-def _ran_out(call: ModelCall, entry: Entry) -> Iterator[str]:
+def _ran_out(call: ModelExchange, entry: Entry) -> Iterator[str]:
     yield f"the rule {_named(entry)} ran out after step {len(entry.steps)}, and no user text came since"
     last = call.prompt.messages[-1]
     if last.role == "tool":
@@ -74,7 +74,7 @@ def _named(entry: Entry) -> str:
     return f"`when: {encode(when).decode()}`"
 
 
-def _quoted(call: ModelCall, text: str) -> str:
+def _quoted(call: ModelExchange, text: str) -> str:
     text = call.secrets.redact_text(text)
     if len(text) > _SHOWN:
         text = f"{text[: _SHOWN // 2]} … {text[-_SHOWN // 2 :]}"

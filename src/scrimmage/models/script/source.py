@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scrimmage.exchange.base import Outcome
-from scrimmage.exchange.model_call import ModelCall
+from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.history.evidence import step_keys
 from scrimmage.models.dialects import translate
 from scrimmage.models.lanes import stock_step
@@ -59,7 +59,7 @@ class Scripted(Source):
         self._authors = Authors()
         self._times = Times()
 
-    async def answer(self, call: ModelCall) -> Outcome:
+    async def answer(self, call: ModelExchange) -> Outcome:
         entries, stepped, limited = self._part_for(call)
         live = entries
         if limited:
@@ -79,7 +79,7 @@ class Scripted(Source):
 
         raise Unanswerable(explain(call, entries, live, progress, list(self._script)))
 
-    def _part_for(self, call: ModelCall) -> _Part:
+    def _part_for(self, call: ModelExchange) -> _Part:
         if call.lane == "main":
             self._leads.add(call.agent)
         key = call.agent, call.lane
@@ -90,7 +90,7 @@ class Scripted(Source):
             self._parts[key] = _Part(entries, stepped, limited)
         return self._parts[key]
 
-    def _read_entries(self, call: ModelCall) -> list[Entry]:
+    def _read_entries(self, call: ModelExchange) -> list[Entry]:
         """In the order in which they are tried."""
         agent = call.agent
         keys = [key for key in self._script if key in (agent, self._groups.get(agent)) or fnmatchcase(agent, key)]
@@ -110,7 +110,7 @@ class Scripted(Source):
             entries += sorted(under_key, key=lambda entry: entry.is_fallback)
         return entries
 
-    def _start(self, call: ModelCall, entry: Entry, progress: Progress) -> Outcome | None:
+    def _start(self, call: ModelExchange, entry: Entry, progress: Progress) -> Outcome | None:
         """The entry's first step, if the entry is for this request."""
         if not progress.may_start(entry):
             return None
@@ -122,7 +122,7 @@ class Scripted(Source):
             return None
         return self._say(call, speech, Position(entry, 0, groups))
 
-    def _unscripted(self, call: ModelCall, entries: list[Entry]) -> Speech | None:
+    def _unscripted(self, call: ModelExchange, entries: list[Entry]) -> Speech | None:
         if call.lane != "main":
             return self._play(partial(stock_step, lane=call.lane), call.prompt)
         play = self._plays.get(call.agent) or self._plays.get("*")
@@ -134,7 +134,7 @@ class Scripted(Source):
         step = step_from(play, prompt, self._folder)
         return None if step is None else self._templates.literal_speech(step)
 
-    def _say(self, call: ModelCall, speech: Speech, position: Position | None = None) -> Outcome:
+    def _say(self, call: ModelExchange, speech: Speech, position: Position | None = None) -> Outcome:
         if position:
             self._note_use(call, speech, position)
         text = speech.text
@@ -149,7 +149,7 @@ class Scripted(Source):
         self._authors.note(call.agent, call.prompt, text, calls)
         return call.reply(Reply(text, calls, speech.thinking, _usage(call, speech)))
 
-    def _note_use(self, call: ModelCall, speech: Speech, position: Position) -> None:
+    def _note_use(self, call: ModelExchange, speech: Speech, position: Position) -> None:
         entry = position.entry
         call.script_step = self._step_keys[entry][position.step]
         if entry.rule.times and position.next().is_past_the_end:
@@ -158,13 +158,13 @@ class Scripted(Source):
                 self._times.count(call, entry.rule)
 
 
-def _call_id(call: ModelCall, position: Position | None, place: int) -> str:
+def _call_id(call: ModelExchange, position: Position | None, place: int) -> str:
     if position is None:
         return f"call_{call.seq}p{place}"
     return position.entry.call_id(position.step, call.number, place)
 
 
-def _usage(call: ModelCall, speech: Speech) -> Usage:
+def _usage(call: ModelExchange, speech: Speech) -> Usage:
     """What the script does not say is estimated."""
     scripted = speech.usage
     given = scripted.given

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from scrimmage.exchange.model_call import ModelCall
+from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.scenario.script import ScriptRule
 
 
@@ -11,14 +11,14 @@ class Times:
 
     def __init__(self) -> None:
         self._answered: Counter[int] = Counter()
-        self._on_their_way: dict[ModelCall, ScriptRule] = {}
+        self._on_their_way: dict[ModelExchange, ScriptRule] = {}
 
     def is_used_up(self, rule: ScriptRule) -> bool:
         # A last step that is on its way counts already, or two conversations at once would both get `times: 1`.
         finishing = [call for call, other in self._on_their_way.items() if other is rule and not call.hung_up]
         return self._answered[id(rule)] + len(finishing) >= (rule.times or 0)
 
-    def count(self, call: ModelCall, rule: ScriptRule) -> None:
+    def count(self, call: ModelExchange, rule: ScriptRule) -> None:
         """The call gets the entry's last step."""
 
         def on_delivery(whole: bool) -> None:
