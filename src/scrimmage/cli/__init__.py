@@ -98,8 +98,15 @@ def _dispatch(argv: list[str]) -> int:
     name, *rest = argv
     module = "import_" if name == "import" else name
     command = import_module(f"{__name__}.{module}")
-    parser = argparse.ArgumentParser(f"scrimmage {name}", description=COMMANDS[name], allow_abbrev=False)
+    parser = argparse.ArgumentParser(
+        f"scrimmage {name}",
+        description=COMMANDS[name],
+        allow_abbrev=False,
+        # Each argument is checked with a formatter, which imports shutil and three compressors unless given a width.
+        formatter_class=lambda prog: argparse.HelpFormatter(prog, width=80),
+    )
     command.arguments(parser)
+    parser.formatter_class = argparse.HelpFormatter
     options, unread = parser.parse_known_args(rest)
     if unread:  # Perhaps paths after a flag.
         if name == "proposals":  # The parser that takes such paths cannot take subcommands.

@@ -1,7 +1,6 @@
 """A run's temporary folders."""
 
 import os
-import shutil
 from pathlib import Path
 
 PREFIX = "scrimmage-run-"
@@ -51,6 +50,8 @@ class Scratch:
 
 def remove_folder(folder: Path) -> bool:
     """Removes it even where a team took away permissions or nested it past Python's depth. Whether it is gone."""
+    import shutil
+
     try:
         shutil.rmtree(folder)
     except (OSError, RecursionError):
