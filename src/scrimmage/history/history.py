@@ -49,9 +49,9 @@ class History:
         self._views: dict[tuple[object, ...], Any] = {}
 
     @classmethod
-    def load(cls, path: str | Path) -> "History":
+    def load(cls, path: str | Path | RunFolder) -> "History":
         """The history in a run's folder. A last line that a crash cut short is left out."""
-        folder = RunFolder(path)
+        folder = path if isinstance(path, RunFolder) else RunFolder(path)
         with _lines(folder.history) as file:
             _check_version(file.readline(), folder.history)
         with uncollected():
@@ -69,6 +69,8 @@ class History:
         if len(types) == 1:
             return list(self._by_type.get(types[0], ()))
         present = frozenset(self._by_type.keys() & types)
+        if not present:
+            return []
         if present not in self._merged:  # Several rules ask for the same types.
             lists = [self._by_type[type] for type in present]
             if len(lists) == 1:

@@ -89,9 +89,17 @@ def _of_the_run(job: Job, scratch: Scratch, url: str) -> dict[str, str]:
         "SCRIMMAGE_REPEAT": str(job.repeat),
         "SCRIMMAGE_ATTEMPT": str(job.attempt),
     }
-    if any(os.path.exists(f"{folder}/.git") for folder in scratch.root.parents):
+    if _is_in_repository(str(scratch.root)):
         variables["GIT_CEILING_DIRECTORIES"] = str(scratch.root.parent)  # Or git would climb out to that repository.
     return variables
+
+
+def _is_in_repository(path: str) -> bool:
+    while path:
+        path = path.rpartition("/")[0]
+        if os.path.exists(f"{path}/.git"):
+            return True
+    return False
 
 
 def _of_the_board(scenario: Scenario, url: str, tokens: Mapping[str, str]) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """From a job to its result: opens the record, runs the team, tidies up, and judges."""
 
 import os
-import shutil
 import time
 from pathlib import Path
 from typing import Any
@@ -75,7 +74,7 @@ def _judged(job: Job, log: Log) -> Result:
         from scrimmage.run.redaction import redacted_result
 
         return redacted_result(log, lambda history: conclude(history, job.scenario, log.folder))
-    return conclude(History.load(log.folder.path), job.scenario, log.folder)
+    return conclude(History.load(log.folder), job.scenario, log.folder)
 
 
 def _most_held(job: Job) -> float:
@@ -121,6 +120,8 @@ def _profile(name: str, agent: Agent) -> dict[str, Any]:
 
 
 def _keep_workspaces(scratch: Scratch, log: Log) -> None:
+    import shutil
+
     if scratch.workspaces.exists():
         from scrimmage.sandbox.copying import copy_folder
         from scrimmage.sandbox.relocation import Relocation

@@ -53,20 +53,20 @@ def find_private(job: Job, keys: dict[str, str]) -> list[tuple[str, str]]:
     return private_among(found, keys, job.scenario)
 
 
-def _env_files(job: Job) -> Iterator[Path]:
+def _env_files(job: Job) -> Iterator[str]:
     scenario = job.scenario
-    yield scenario.folder / ".env"  # It is not copied, but load_dotenv() finds it beside the team's program.
+    yield f"{scenario.scenario_dir}/.env"  # It is not copied, but load_dotenv() finds it beside the team's program.
     for workspace in filter(None, [job.carry or scenario.workspace, *scenario.workspaces.values()]):
         for folder, children, files in os.walk(scenario.folder / workspace):
             children[:] = sorted(set(children) - _FOREIGN_FOLDERS)
-            yield from (Path(folder, name) for name in sorted(filter(_ENV_FILE.fullmatch, files)))
+            yield from (f"{folder}/{name}" for name in sorted(filter(_ENV_FILE.fullmatch, files)))
 
 
-def _read_env(file: Path) -> Iterator[tuple[str, str]]:
+def _read_env(file: str) -> Iterator[tuple[str, str]]:
     with suppress(OSError):  # What cannot be read here cannot be copied either.
-        if file.is_file():
+        if os.path.isfile(file):
             from dotenv.parser import parse_stream
 
-            for binding in parse_stream(io.StringIO(decode_text(file.read_bytes(), "replace"))):
+            for binding in parse_stream(io.StringIO(decode_text(Path(file).read_bytes(), "replace"))):
                 if binding.key and binding.value:
                     yield binding.key, binding.value

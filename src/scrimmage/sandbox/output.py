@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable
+from functools import cached_property
 
 from scrimmage.history import Log
 from scrimmage.history.log import AppendFile
@@ -20,7 +21,6 @@ class Output:
         self._log = log
         self._process = process
         self._stream = stream
-        self._file = AppendFile(log.folder.log(process, stream), log.failed)
         self._held = b""
         self._line = bytearray()
         self._tail = b""
@@ -29,6 +29,10 @@ class Output:
         """Each is given every line, without its line end. Keys are redacted in it, and private values are not."""
         os.set_blocking(descriptor, False)
         asyncio.get_running_loop().add_reader(descriptor, self.drain)
+
+    @cached_property
+    def _file(self) -> AppendFile:
+        return AppendFile(self._log.folder.log(self._process, self._stream), self._log.failed)
 
     @property
     def tail(self) -> str:
@@ -61,7 +65,8 @@ class Output:
             self._take(self._log.secrets.redact(self._held))
             if self._line:
                 self._offer(bytes(self._line))
-            self._file.close()
+            if self._size:
+                self._file.close()
 
     def _take(self, chunk: bytes) -> None:
         if not chunk:

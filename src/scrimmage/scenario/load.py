@@ -94,8 +94,9 @@ def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Pro
         base = merge_case(defaults, document) if defaults else document
     base.mark = document.mark
     cases: list[Scenario] = []
+    folder_at = cache(lambda path: Path(os.path.abspath(file.parent / path)))
     for case, merged in cases_of(base, problems):
-        folder = Path(os.path.abspath(file.parent / str(merged.get("scenario_dir", "."))))
+        folder = folder_at(str(merged.get("scenario_dir", ".")))
         if not os.path.isdir(folder):
             problems.append(Problem(merged["scenario_dir"].mark, f"{folder} is not a folder", "correct or remove it"))
             continue

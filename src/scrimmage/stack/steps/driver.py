@@ -154,7 +154,7 @@ class Driver:
         except OSError as error:
             raise StepFailed(reason(error)) from None
         reply = "" if result is None else json_text(result)
-        self._variables.set(kept_from(step, reply, self._log))
+        self._variables.update(kept_from(step, reply, self._log))
         return reply
 
     def _time_limit(self, step: Step) -> float:
@@ -186,9 +186,9 @@ class Driver:
         try:
             for turn in count(1):
                 started = now()
-                self._variables.set({"TURN": str(turn)})
+                self._variables.update({"TURN": str(turn)})
                 if repeat.each:
-                    self._variables.set({"ITEM": repeat.each[turn - 1]})
+                    self._variables.update({"ITEM": repeat.each[turn - 1]})
                 await self._take_all(repeat.steps, f"{place}, turn {turn}, step ")
                 next_due = began + turn * seconds_per_turn
                 if turn != last_turn:
@@ -197,7 +197,7 @@ class Driver:
                 if turn == last_turn or max(next_due, now()) >= end:
                     return
         finally:
-            self._variables.set(outer)
+            self._variables.update(outer)
 
 
 def _soak_share() -> float:
