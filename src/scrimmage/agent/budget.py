@@ -80,8 +80,10 @@ def _externalize(budget: Budget, output: str, preview: int, tell: Listener) -> s
 
 
 def _size(message: Message) -> int:
-    calls = sum(len(call.function.name) + len(call.function.arguments) for call in message.tool_calls)
-    return len(message.content or "") + calls
+    size = len(message.content or "")
+    for call in message.tool_calls:
+        size += len(call.function.name) + len(call.function.arguments)
+    return size
 
 
 def _digest(turn: list[Message]) -> str:

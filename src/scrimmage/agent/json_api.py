@@ -35,4 +35,4 @@ class JsonApi:
             target += f"?{self._url.query}"
         if body is None:
             return self._client.request("GET", target, None, self._headers)
-        return self._client.request("POST", target, json.dumps(body).encode(), self._headers)
+        return self._client.request("POST", target, json.dumps(body, check_circular=False).encode(), self._headers)

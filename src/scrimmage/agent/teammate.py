@@ -65,6 +65,7 @@ def tell(type: str, data: dict[str, Any]) -> None:
 
 def main() -> None:
     gc.freeze()  # What the imports made lives to the end, and sweeping it there would cost each agent some ms.
+    gc.set_threshold(50_000)  # Each request copies the conversation, which would set off a collection.
     warnings.showwarning = lambda message, *_: tell("observed.warning", {"message": str(message)})
     job = msgspec.json.decode(sys.stdin.buffer.readline(), type=Assignment)
     settings = job.settings
