@@ -3,7 +3,6 @@
 import os
 from contextlib import suppress
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from time import strftime
 
@@ -38,6 +37,8 @@ def _file() -> Path:
 
 @cache
 def _load() -> _Kept:
+    from importlib.util import find_spec
+
     package = find_spec("genai_prices")
     assert package and package.origin
     edition = f"{strftime('%Y-%m-%d')} {os.stat(package.origin).st_mtime_ns}"  # A price may start on a date.

@@ -18,7 +18,7 @@ from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump, read
 from scrimmage.text.decoding import decode_text
 
-_PRIVATE_NAME = re.compile("PASSWORD|PASSWD|SECRET", re.IGNORECASE)
+_PRIVATE_NAME = "(?i)PASSWORD|PASSWD|SECRET"
 _ENV_FILE = re.compile(r"\.env(\.(?!example|sample|template|dist).+)?|.+\.env")
 _FOREIGN_FOLDERS = {".git", ".scrimmage", "node_modules", "site-packages", "__pycache__"}
 
@@ -44,7 +44,7 @@ def find_secrets(job: Job) -> dict[str, str]:
 def find_private(job: Job, keys: dict[str, str]) -> list[tuple[str, str]]:
     """The names and values whose sighting is a warning."""
     passed = [name for glob in job.scenario.pass_env for name in sorted(os.environ) if fnmatchcase(name, glob)]
-    found = [(name, os.environ[name]) for name in passed if _PRIVATE_NAME.search(name)]
+    found = [(name, os.environ[name]) for name in passed if re.search(_PRIVATE_NAME, name)]
     found += [pair for file in _env_files(job) for pair in _read_env(file)]
     if not found and not keys:
         return []

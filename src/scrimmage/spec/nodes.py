@@ -3,9 +3,10 @@
 import math
 import re
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 import yaml
+from msgspec import Struct
 
 from scrimmage.spec.problems import Mark, Problem, SpecError
 from scrimmage.text.decoding import decode_text
@@ -136,7 +137,7 @@ def _mark_at(file: str, text: str, index: int) -> Mark:
     return Mark(file, text, line=text.count("\n", 0, index), column=index - line_start)
 
 
-class _Anchored(NamedTuple):
+class _Anchored(Struct, frozen=True):
     node: Node
     size: int
     """How many values it holds, with its aliases expanded."""
@@ -167,9 +168,10 @@ class _Builder:
             if event.anchor not in self.anchors:
                 fix = "put quotes round text that starts with *"
                 raise SpecError([Problem(mark, f"no complete anchor is called &{event.anchor}", fix)])
-            node, size, height = self.anchors[event.anchor]
-            self.grow(size, depth + height, mark)
-            return node
+            anchored = self.anchors[event.anchor]
+            self.grow(anchored.size, depth + anchored.height, mark)
+            return anchored.node
+        node: Node
         size_before = self.size
         deepest_before = self.deepest
         self.deepest = depth

@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from scrimmage.scenario.config import CONFIG_NAMES
-from scrimmage.scenario.discovery import holds_no_suite, is_candidate, resemblance_of_file
 from scrimmage.scenario.recognition import Resemblance
+from scrimmage.scenario.scanning import holds_no_suite, is_candidate, resemblance_of_file
 
 
 class Owner(Enum):
