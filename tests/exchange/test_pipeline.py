@@ -179,6 +179,7 @@ def test_the_scheduler_makes_the_choices_that_it_is_given(log, first, second):
 
     history = trade(shop, work)
     assert shop.sold == [first, second]
+    assert [event.agent for event in history.of("shop.ordered")] == [second, first]
     assert [event.data["kind"] for event in history.of("observed.turn")] == ["shop", "shop"]
     assert choices.made == [Choice(AFTER, f"{second}:buy#1", f"{first}:buy#1")]
 

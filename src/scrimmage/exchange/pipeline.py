@@ -30,10 +30,11 @@ class Pipeline:
         """Returns when the outcome may be sent."""
         self._traffic.arrive(exchange)
         exchange.buffered = bool(self._inject or self._hold)
-        if self._hold and exchange.channel.held == "request":
-            await self._hold(exchange)
         self._drain()
         endpoint.record_request(exchange)
+        if self._hold and exchange.channel.held == "request":
+            await self._hold(exchange)
+            self._drain()
         outcome = endpoint.refusal(exchange) or await self._answer_under_faults(exchange, endpoint)
         if outcome.rest:
             outcome.response.body = self._stream(exchange, endpoint, outcome, outcome.response.body)
