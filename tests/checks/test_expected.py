@@ -210,3 +210,11 @@ def test_memory_that_keeps_growing_is_told_from_a_warm_up(leak, verdict):
     history = history_of(("observed.usage", None, None, {"memory_growth_mb": trend.growth / 2**20}))
     verdicts = judge_expected(history, read(Expected, {"metrics": {"memory_growth_max_mb": 50}}))
     assert [found.outcome for _, found in verdicts][-1] == verdict
+
+
+def test_a_files_content_is_read_past_a_hole_and_keeps_its_carriage_returns(project):
+    outcome = project.run(r"""
+        run: printf '\0\0\0\0\0ERROR boom\rthen\r\nend' > app.log
+        expected: {state: {files: [{path: app.log, content: {exact: "ERROR boom\rthen\nend"}}]}}
+    """)
+    assert outcome.code == 0, outcome

@@ -267,3 +267,14 @@ def test_every_always_on_rule_is_found_without_importing_all_rules():
     marked = [name for file in folder.glob("*.py") for name in re.findall(r"@always\ndef (\w+)", file.read_text())]
     code = "from scrimmage.checks.registry import always_on; print(*always_on())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == sorted(marked)
+
+
+@pytest.mark.parametrize("rule", ["budget: {tokens: 100}", "context_within: 100"])
+def test_a_usage_that_cannot_be_read_is_not_taken_for_none(rule):
+    replied = ("model.replied", "a", None, {"usage": 50_000})
+    assert judge(rule, ("model.requested", "a"), replied).startswith("unknown: a reply's usage is not a map")
+
+
+def test_only_a_turns_first_attempt_is_an_invocation():
+    turns = [("turn.started", "a", None, data) for data in ({"attempt": 0}, {"attempt": 1}, {"attempt": 2}, {})]
+    assert judge("invocations: {min: 2, max: 2}", *turns) == "pass: "

@@ -65,3 +65,17 @@ def test_paths_may_follow_flags_and_an_unknown_flag_is_named(project):
     assert len(project.scrimmage("list", "a.yaml", "--json", "b.yaml").json["tests"]) == 2
     wrong = project.scrimmage("list", "a.yaml", "--jsn")
     assert wrong.code == 2 and "--jsn" in wrong.stderr
+
+
+def test_check_closes_the_files_of_a_users_rule(project):
+    rules = """
+        from scrimmage import Verdict
+        notes = open(__file__ + ".notes", "w")
+        def noted(history):
+            notes.write("judged")
+            return Verdict.passed()
+    """
+    project.write("rules.py", rules)
+    ran = project.run("run: 'true'\nrules: [{python: 'rules.py:noted'}]")
+    assert project.scrimmage("check", ran.dir()).code == 0
+    assert (project.path / "rules.py.notes").read_text() == "judged"

@@ -383,3 +383,13 @@ def test_work_on_a_task_that_was_taken_from_an_agent_is_no_recovery_of_that_agen
 def test_snapshots_are_counted_whether_scrimmage_or_the_team_took_them():
     history = history_of(WorkspaceSnapshot.TYPE, "workspace.snapshotted")
     assert measure(history, True)["workspace_snapshots_created"] == 2
+
+
+def test_a_task_that_two_agents_started_recovers_through_either():
+    history = history_of(
+        ("task.started", "a", "t"),
+        ("task.started", "b", "t"),
+        ("fault.injected", "a", None, {"do": "http", "agents": ["a"]}),
+        ("task.submitted", "b", "t"),
+    )
+    assert measure(history, True)["faults"][0]["recovery_time_ms"] is not None

@@ -44,7 +44,7 @@ class Model:
         body = _request_body(self._name, messages, tools, stream)
         for attempt in range(self._retries + 1):
             self._wait()
-            reply = Assembly()
+            reply = Assembly(asked_for_one=True)
             try:
                 yield from self._attempt(body, reply)
                 return _answer(reply)

@@ -46,14 +46,17 @@ COMMANDS = {
 
 
 def program() -> None:
-    """The installed program. It ends without taking every module apart, which is a twentieth of a short run."""
+    """The installed program. `run` ends without taking every module apart, which is a twentieth of a short one.
+
+    The other commands may have a user's rules or tools in this process, whose files must be closed.
+    """
     code = None
 
     @atexit.register  # The first to be registered is the last to run.
     def leave() -> None:
-        if code is not None:
-            sys.stderr.flush()
-            sys.stdout.flush()
+        if code is not None and sys.argv[1:2] == ["run"]:
+            for stream in filter(None, (sys.stderr, sys.stdout)):
+                stream.flush()
             os._exit(code)
 
     code = main()

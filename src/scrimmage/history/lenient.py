@@ -139,9 +139,5 @@ def _whole_number(value: Any) -> int | None:
     return None if found is None else int(found)
 
 
-def _truth(value: Any) -> bool | None:
-    if value in (True, "true"):
-        return True
-    if value in (False, "false"):
-        return False
-    return None
+def _truth(value: Any) -> bool:
+    return bool(value) and value != "false"

@@ -132,7 +132,8 @@ class Holders:
     def __init__(self) -> None:
         self._taken: dict[str | None, Event] = {}
         self._held: dict[str | None, dict[str | None, Event]] = defaultdict(dict)
-        self._first_start: dict[str | None, Event] = {}
+        self._starts: dict[str | None, list[Event]] = {}
+        """Of each task, since it was last given up."""
 
     def apply(self, event: Event) -> str | None:
         """An event whose type is not in `TAKING` gives its task up. Returns who held the task until then."""
@@ -143,9 +144,9 @@ class Holders:
         if event.type in TAKING:
             self._taken[task] = self._held[event.agent][task] = event
             if event.type == TaskStarted.TYPE:
-                self._first_start.setdefault(task, event)
+                self._starts.setdefault(task, []).append(event)
         else:
-            self._first_start.pop(task, None)
+            self._starts.pop(task, None)
         return earlier.agent if earlier else None
 
     def held_by(self, agent: str | None) -> dict[str | None, Event]:
@@ -154,4 +155,8 @@ class Holders:
 
     def first_start(self, task: str | None) -> Event | None:
         """Since the task was last given up. To assign it to another does not stop whoever is at work on it."""
-        return self._first_start.get(task)
+        return self._starts[task][0] if task in self._starts else None
+
+    def started_by(self, agent: str | None) -> list[str | None]:
+        """The tasks that the agent is at work on, even if another has started them too."""
+        return [task for task, starts in self._starts.items() if any(start.agent == agent for start in starts)]

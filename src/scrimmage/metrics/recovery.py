@@ -68,7 +68,6 @@ class _Follower:
         self._awaiting_progress: dict[Subject, list[Fault]] = defaultdict(list)
         self._unreplayed: list[Fault] = []
         self._holders = Holders()
-        """It is not told of assignments, since no work is lost with a task that was never started."""
         self._protected: set[str] = set()
         self._killed: dict[str | None, int] = {}
         """The `seq` at which each agent was last killed."""
@@ -97,7 +96,7 @@ class _Follower:
             if fault["fault_type"] == "kill":
                 self._killed[agent] = event.seq
             subjects.append(("agent", agent))
-            subjects += [("task", task) for task in self._holders.held_by(agent)]
+            subjects += [("task", task) for task in self._holders.started_by(agent)]
         for subject in subjects or [_ANYONE]:
             self._awaiting_attempt[subject].append(fault)
             self._awaiting_progress[subject].append(fault)

@@ -7,11 +7,11 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from itertools import islice
+from json import detect_encoding
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scrimmage.spec.base import closest_name
-from scrimmage.text.decoding import decode_text
 
 if TYPE_CHECKING:
     import psutil
@@ -35,8 +35,8 @@ def look_at_file(path: Path, read: bool) -> dict[str, Any]:
         seen["owner"] = pwd.getpwuid(status.st_uid).pw_name
     if read and stat.S_ISREG(status.st_mode):  # Reading a pipe or a device might never end.
         with path.open("rb") as file:
-            raw = file.read(MAX_FILE_BYTES)
-        seen["text"] = decode_text(raw, "replace")
+            raw = file.read(MAX_FILE_BYTES).lstrip(b"\0")  # The hole in a log that was emptied under its writer.
+        seen["text"] = raw.decode(detect_encoding(raw), "replace").replace("\r\n", "\n")
         seen["whole"] = status.st_size <= MAX_FILE_BYTES
     return seen
 

@@ -69,4 +69,4 @@ class Tail:
 
 def _encoding_of(start: bytes) -> str:
     """A file that was emptied under its writer begins with a hole, and those zeros say nothing of its text."""
-    return "utf-8" if start.startswith(bytes(4)) else detect_encoding(start)
+    return "utf-8" if start.startswith(bytes(2)) else detect_encoding(start)

@@ -19,7 +19,9 @@ class PartialCall(Struct):
 class Assembly:
     """Only the first choice is read. A chunk of the wrong shape raises one of `MALFORMED`."""
 
-    def __init__(self) -> None:
+    def __init__(self, asked_for_one: bool = False) -> None:
+        """If one choice was asked for, its `index` is not looked at, since some servers count their chunks there."""
+        self._asked_for_one = asked_for_one
         self.text = ""
         self.thinking = ""
         self.calls: list[PartialCall] = []
@@ -34,8 +36,9 @@ class Assembly:
             self.usage = _read_usage(usage)
         added = ""
         for choice in chunk.get("choices") or ():
-            if not choice.get("index"):
-                added += self._add_choice(choice)
+            if self._asked_for_one or not choice.get("index"):
+                added = self._add_choice(choice)
+                break
         self.text += added
         return added
 
@@ -60,7 +63,7 @@ class Assembly:
     def _call_for(self, piece: Any, function: Any) -> PartialCall:
         """The call that a streamed piece belongs to. Some servers send no index, and some no id either."""
         key = piece.get("index")
-        if key is None:
+        if key is None and (function.get("name") or piece.get("id") in self._by_key):
             key = piece.get("id") or None
         if key is not None:
             if key not in self._by_key:

@@ -126,7 +126,7 @@ def _comings_and_goings(history: History) -> list[Event]:
 @rule
 def invocations(history: History, bounds: Spread) -> Verdict:
     """The number of times that agents are set to work is within bounds: turns in a roster, else conversations."""
-    turns = [event for event, turn in TurnStarted.each(history) if turn.attempt <= 1]
+    turns = [event for event, turn in TurnStarted.each(history) if turn.attempt in (None, 1)]
     counted = turns or _openings(history)
     if not counted:
         return Verdict.unknown("no agent took a turn or asked a model")

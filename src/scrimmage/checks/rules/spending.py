@@ -92,6 +92,9 @@ def _nobody(history: History, agent: str) -> Verdict:
 
 def _counted(history: History, replies: Replies) -> Verdict:
     """A provider or a trace may leave the usage out, and then no limit on it can be broken."""
+    for event, reply in replies:
+        if not reply.usage.total and not isinstance(event.get("usage") or {}, dict):
+            return Verdict.unknown("a reply's usage is not a map of input_tokens and output_tokens", event)
     scripted = run_info(history).mode in ("script", None)
     if scripted or not replies or any(reply.usage.total for _, reply in replies):
         return Verdict.passed()

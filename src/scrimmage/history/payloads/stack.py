@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec import UNSET
+
 from scrimmage.history.payload import Payload
 
 
@@ -23,9 +25,9 @@ class StepStarted(Payload, frozen=True):
 
     step: str
     do: str
-    request: Any
-    """Only its start, if it is so long that `request_content` holds its content id."""
     name: str | None = None
+    request: Any = UNSET
+    """Only its start, if it is so long that `request_content` holds its content id."""
     request_content: str | None = None
 
 

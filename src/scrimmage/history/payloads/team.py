@@ -42,7 +42,7 @@ class TurnStarted(Payload, frozen=True):
     TYPE = "turn.started"
 
     message: int
-    attempt: int
+    attempt: int | None
 
 
 class TurnFailed(Payload, frozen=True):

@@ -91,7 +91,7 @@ class Driver:
         self._drain()
         request, request_content = self._shortened(request)
         started_at = log.now()
-        started = log.write(StepStarted(place, step.action, request, name, request_content), source="steps")
+        started = log.write(StepStarted(place, step.action, name, request, request_content), source="steps")
         began = self._clock.team_time()
 
         def finish(ok: bool, reply: str) -> None:
