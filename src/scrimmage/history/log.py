@@ -1,16 +1,14 @@
 """The one writer of a run's history."""
 
-import os
 import time
 from collections.abc import Callable, Iterable, Mapping
-from hashlib import sha1
-from pathlib import Path
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from msgspec import Raw
 from msgspec.structs import replace
 
 from scrimmage.errors import InternalError
+from scrimmage.history.append_file import AppendFile
 from scrimmage.history.events import Event
 from scrimmage.history.folder import RunFolder
 from scrimmage.history.payload import Payload
@@ -18,36 +16,10 @@ from scrimmage.history.payloads.run import ObservedFailure, ObservedSecret, Obse
 from scrimmage.history.secrets import Secret, Secrets
 from scrimmage.text.encoding import encode
 
+if TYPE_CHECKING:
+    from scrimmage.history.content import ContentWriter
+
 Watcher = Callable[[Event], None]
-
-_REMEMBERED = 100_000
-
-
-class AppendFile:
-    """A file that is made on the first write, and hands every write straight to the operating system."""
-
-    def __init__(self, path: Path, failed: Callable[[InternalError], None]) -> None:
-        self.path = path
-        self._failed = failed
-        self._descriptor: int | None = None
-        self._broken = False
-
-    def write(self, raw: bytes) -> None:
-        if self._broken:  # Writing on after a gap would hide the gap.
-            return
-        try:
-            if self._descriptor is None:
-                self._descriptor = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
-            while raw:
-                raw = raw[os.write(self._descriptor, raw) :]
-        except OSError as error:
-            self._broken = True
-            self._failed(InternalError(f"cannot write {self.path}: {error.strerror}"))
-
-    def close(self) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
-            self._descriptor = None
 
 
 def _raise(error: InternalError) -> None:
@@ -69,7 +41,6 @@ class Log:
         self._started = time.monotonic()
         self._events = AppendFile(folder.history, failed)
         self._content = AppendFile(folder.content, failed)
-        self._kept: set[str] = set()
         self._watchers: list[Watcher] = []
         self._watched: list[str | None] = []
         self._unannounced: list[Event] = []
@@ -137,17 +108,15 @@ class Log:
 
     def keep(self, value: Any, after: str | None = None) -> str:
         """Stores a value once, outside the events, and returns the id that `History.content` takes."""
-        return self.keep_json(encode(value), after)
+        return self.content.keep(encode(value), after)
 
-    def keep_json(self, raw: bytes, after: str | None = None) -> str:
-        key = sha1(raw + after.encode() if after else raw, usedforsecurity=False).hexdigest()[:20]
-        if key not in self._kept:
-            if len(self._kept) == _REMEMBERED:
-                self._kept.clear()  # At worst a value is stored once more, and memory stays flat.
-            self._kept.add(key)
-            entry = {"id": key, "after": after, "value": Raw(self.secrets.redact_json(raw))}
-            self._content.write(encode(entry) + b"\n")
-        return key
+    @cached_property
+    def content(self) -> "ContentWriter":
+        from scrimmage.history.content import (
+            ContentWriter,
+        )  # Most short runs keep nothing, and hashlib is slow to load.
+
+        return ContentWriter(self._content, self.secrets)
 
     def keep_list(self, values: Iterable[Any]) -> str | None:
         """Stores a list for `History.content_list`. Lists that start alike, as conversations do, share that start."""

@@ -26,7 +26,8 @@ class Payload(Struct, frozen=True, omit_defaults=True, gc=False):
     @classmethod
     def each(cls, history: History) -> Iterator[tuple[Event, Self]]:
         """The events of this type in order, each with its payload."""
-        return zip(history.of(cls.TYPE), _payloads(history, cls), strict=True)
+        events = history.of(cls.TYPE)
+        return zip(events, _payloads(history, cls) if events else (), strict=True)
 
     @classmethod
     def all(cls, history: History) -> list[Self]:

@@ -128,7 +128,7 @@ class Transcript:
                 self._held = 0
             raw = encode(value)
             self._held += _ENTRY_BYTES + len(raw)
-            known = value, self._log.keep_json(raw, after)  # The value is held, so that its id is not reused.
+            known = value, self._log.content.keep(raw, after)  # The value is held, so that its id is not reused.
             self._ids[id(value), after] = known
         return known[1]
 

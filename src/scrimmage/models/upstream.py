@@ -10,7 +10,7 @@ from scrimmage.models.providers import DUMMY_KEY, PROVIDERS, key_variable, real_
 from scrimmage.models.source import Unanswerable
 from scrimmage.scenario.script import Models
 from scrimmage.web import Request, Response
-from scrimmage.web.connection import MAX_BODY_BYTES
+from scrimmage.web.messages import MAX_BODY_BYTES
 from scrimmage.wire.protocols import whole_events
 
 _PER_HOP = {"connection", "content-length", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"}

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from scrimmage.history import Log
-from scrimmage.history.log import AppendFile
+from scrimmage.history.append_file import AppendFile
 from scrimmage.history.payloads.run import ObservedTruncated
 
 MAX_CAPTURED_BYTES = 64 * 2**20

@@ -1,6 +1,7 @@
 """The tree of orders: which have been tried, and where untried ones branch off."""
 
-from scrimmage.exchange.scheduler.order import Branches, extend
+from scrimmage.exchange.scheduler.order import Branches
+from scrimmage.exchange.scheduler.searching import extend
 from scrimmage.search.trail import Trail
 
 

@@ -7,7 +7,7 @@ import msgspec
 
 from scrimmage.errors import UsageError
 from scrimmage.history import Result, RunFolder, check_format
-from scrimmage.history.log import AppendFile
+from scrimmage.history.append_file import AppendFile
 from scrimmage.sandbox.scratch import remove_folder
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump

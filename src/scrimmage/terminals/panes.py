@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from scrimmage.history import Log
-from scrimmage.history.log import AppendFile
+from scrimmage.history.append_file import AppendFile
 from scrimmage.sandbox.launcher import DirectLauncher
 from scrimmage.sandbox.processes import Process, ProcessTree
 from scrimmage.sandbox.supervisor import Supervisor

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Self
 
 from scrimmage.history import Event, Log
-from scrimmage.history.log import AppendFile
+from scrimmage.history.append_file import AppendFile
 from scrimmage.history.payloads.team import AgentJoined
 from scrimmage.roster.backends import CODING_AGENTS, backend_class
 from scrimmage.roster.backends.process import parse_line

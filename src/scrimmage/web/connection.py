@@ -13,9 +13,8 @@ from typing import cast
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 
-from scrimmage.web.messages import Handler, Request, Response
+from scrimmage.web.messages import MAX_BODY_BYTES, Handler, Request, Response
 
-MAX_BODY_BYTES = 64 * 2**20
 MAX_HEAD_BYTES = 2**20
 MAX_PIPELINED = 64
 

@@ -10,6 +10,8 @@ from msgspec.structs import replace
 
 from scrimmage.text.encoding import encode
 
+MAX_BODY_BYTES = 64 * 2**20
+
 
 class Request(Struct):
     method: str

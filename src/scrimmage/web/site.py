@@ -4,11 +4,13 @@ import asyncio
 import os
 import socket
 from collections.abc import Callable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 from urllib.parse import unquote
 
-from scrimmage.web.connection import MAX_BODY_BYTES, Connection
-from scrimmage.web.messages import Handler, Request, Response
+from scrimmage.web.messages import MAX_BODY_BYTES, Handler, Request, Response
+
+if TYPE_CHECKING:
+    from scrimmage.web.connection import Connection
 
 
 class Site:
@@ -29,8 +31,10 @@ class Site:
         """The longest prefix that a path starts with gets the request. A later handler takes an earlier one's place."""
         self._routes = sorted((dict(self._routes) | {prefix: handler}).items(), key=lambda route: -len(route[0]))
 
-    def connection(self) -> Connection:
+    def connection(self) -> "Connection":
         """A protocol for a connection that was accepted elsewhere."""
+        from scrimmage.web.connection import Connection  # Many runs are never called.
+
         return Connection(self._route, self._connections)
 
     async def __aenter__(self) -> Self:

@@ -1,6 +1,5 @@
 """The order in which replies are released: pinned by a scenario, or left to a search."""
 
-from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
@@ -85,11 +84,6 @@ class Branches(Struct, frozen=True):
     open: frozenset[str] = frozenset()
     spent: frozenset[str] = frozenset()
     """Every order that goes on with one of these has been tried."""
-
-
-def extend(start: int, site: str) -> int:
-    """The hash of an order, from that of its start. The empty order has 0."""
-    return int.from_bytes(blake2b(f"{start} {site}".encode(errors="replace"), digest_size=8).digest())
 
 
 class Freeze(Struct, frozen=True):

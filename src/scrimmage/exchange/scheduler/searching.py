@@ -1,12 +1,18 @@
 """Releases in an order that a search picks."""
 
 from functools import partial
+from hashlib import blake2b
 
 from scrimmage.exchange.choices import Choices
 from scrimmage.exchange.scheduler.choosing import Release, Wait
-from scrimmage.exchange.scheduler.order import AFTER, STALL, Branches, Search, extend
+from scrimmage.exchange.scheduler.order import AFTER, STALL, Branches, Search
 from scrimmage.exchange.scheduler.queue import Held, Queue
 from scrimmage.exchange.scheduler.strategies import STRATEGIES
+
+
+def extend(start: int, site: str) -> int:
+    """The hash of an order, from that of its start. The empty order has 0."""
+    return int.from_bytes(blake2b(f"{start} {site}".encode(errors="replace"), digest_size=8).digest())
 
 
 class Searching:

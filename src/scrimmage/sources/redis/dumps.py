@@ -6,7 +6,7 @@ import json
 import re
 
 from scrimmage.history import Log
-from scrimmage.history.log import AppendFile
+from scrimmage.history.append_file import AppendFile
 from scrimmage.text.encoding import encode
 
 DUMP_FORMAT = 1
