@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from scrimmage.history import History, RunFolder
-from tests.support import EXAMPLES, Project, wait_until
+from tests.support import EXAMPLES, wait_until
 
 CASES = r"""
 timeout: 5m
@@ -95,13 +95,6 @@ cases:
     agents: {builder: {settings: {no_such: 1}}}
     tasks: {a: {}}
 """  # noqa: E501
-
-
-@pytest.fixture(scope="module")
-def shared(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("roster"))
-    yield project
-    project.close()
 
 
 @pytest.fixture(scope="module")

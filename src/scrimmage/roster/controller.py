@@ -177,7 +177,7 @@ class Controller:
         if member.present:
             if name not in self._serving:
                 self._launch(member, booted=False)
-        elif member.state == "gone" or self._board.referee.call[0] != name:  # One that leaves may finish its turn.
+        elif member.state == "gone" or self._board.audit.call[0] != name:  # One that leaves may finish its turn.
             self._serving[name].cancel()
             self._start_task(self._retire(name))
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from scrimmage.models.source import Source
     from scrimmage.proposals.raising import Flagger
     from scrimmage.roster.board import Board
-    from scrimmage.roster.board.casting import Cast
+    from scrimmage.roster.board.stand_in import StandIn
 
 
 @asynccontextmanager
@@ -67,16 +67,16 @@ async def open_boundary(
         pipeline = Pipeline(traffic, drain, inject, hold)
 
         # The channels.
-        board = cast = None
+        board = stand_in = None
         if scenario.roster or scenario.board:
-            from scrimmage.roster.board.casting import Cast
             from scrimmage.roster.board.http import serve
+            from scrimmage.roster.board.stand_in import StandIn
 
             board = _board(scenario, tokens, flags.flagger, pipeline, choices, log, clock)
             if scenario.roster:
-                cast = Cast(scenario, board.members)
+                stand_in = StandIn(scenario, board.members)
             await opened.enter_async_context(serve(board, site))
-        _mount_gateway(scenario, source, cast, pipeline, variables, site, log, supervisor)
+        _mount_gateway(scenario, source, stand_in, pipeline, variables, site, log, supervisor)
         yield board
 
 
@@ -154,7 +154,7 @@ async def open_model_source(
 def _mount_gateway(
     scenario: Scenario,
     source: "Source | None",
-    cast: "Cast | None",
+    stand_in: "StandIn | None",
     pipeline: Pipeline,
     variables: Mapping[str, str],
     site: Site,
@@ -167,14 +167,14 @@ def _mount_gateway(
         from scrimmage.models.gateway import Gateway
         from scrimmage.models.script.source import Scripted
 
-        script = cast.script if cast else scenario.script
-        plays = cast.plays if cast else {}
+        script = stand_in.script if stand_in else scenario.script
+        plays = stand_in.plays if stand_in else {}
         return Gateway(
             log,
             source or Scripted(script, scenario.folder, scenario.agents, plays, variables),
             pipeline,
             agents=scenario.agents,
-            max_requests=cast.max_requests if cast else scenario.max_requests,
+            max_requests=stand_in.max_requests if stand_in else scenario.max_requests,
             give_up=lambda: supervisor.end("failed"),
         ).handle
 

@@ -12,6 +12,7 @@ from scrimmage.errors import InternalError, reason
 from scrimmage.exchange.choices import Choices
 from scrimmage.history import FORMAT, History, Log, Result, RunFolder
 from scrimmage.history.payloads.run import RunFinished, RunStarted
+from scrimmage.history.payloads.work import TaskCreated
 from scrimmage.run.conclusion import conclude, errored
 from scrimmage.run.job import Job
 from scrimmage.run.secrets import find_private, find_secrets, with_private_values
@@ -111,7 +112,7 @@ def _record_start(job: Job, log: Log, clock: Clock) -> None:
     )
     log.write(started)
     for name, task in scenario.tasks.items():
-        log.add("task.created", {"needs": task.needs, **dump(task)}, source="scenario", task=name)
+        log.write(TaskCreated(**{"needs": task.needs} | dump(task)), source="scenario", task=name)
 
 
 def _profile(name: str, agent: Agent) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from scrimmage.exchange.arrivals import Key
 from scrimmage.exchange.asks import alike, names, stored_sentences
 from scrimmage.exchange.choices import Choice
 from scrimmage.exchange.faults.fault import Fault
-from scrimmage.exchange.scheduler.order import MAX_HOLD, Order, Search
+from scrimmage.exchange.scheduler.order import Order, Search
 from scrimmage.history import Failure, History, Result
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.run.job import Job
@@ -23,6 +23,7 @@ from scrimmage.search.shrinking import FAULT, simpler, size
 from scrimmage.search.story import story
 from scrimmage.search.timeouts import HangUp, is_refuted, suspect
 from scrimmage.search.trail import Trail
+from scrimmage.search.trial import Trial, as_choices
 from scrimmage.search.untimed import untimed
 from scrimmage.suite.executor import Executor
 from scrimmage.suite.settlement import Settlement
@@ -33,37 +34,6 @@ SHRINK_SECONDS = 300
 """No further run is started for shrinking after this long, since a failure may cost a whole timeout each time."""
 _LEAST_HOLD = 0.02
 """A client that times out even so is waiting for something else than Scrimmage."""
-_SYMPTOMS = ("exit_code", "stdout", "stderr")
-
-
-class Trial(Struct, frozen=True):
-    job: Job
-    result: Result
-    history: History
-    trail: Trail
-
-    @property
-    def faults(self) -> list[Fault]:
-        return faults_as_fired(self.job.scenario.faults, self.history)
-
-    @property
-    def max_hold(self) -> float:
-        return self.job.search.max_hold if self.job.search else MAX_HOLD
-
-    @property
-    def cause(self) -> list[Choice]:
-        """All that sets it apart from a run with no fault, in which everything goes in order of arrival."""
-        return _as_choices(self.faults) + [choice for choice in self.trail.choices if not choice.by_seed]
-
-    @property
-    def complaints(self) -> list[str]:
-        return [failure.message for failure in self.result.failures]
-
-    def failure(self, like: "Trial") -> Failure | None:
-        """Its failure of the check that `like` broke. A rule says more than an exit code does."""
-        check = min(like.result.failures, key=lambda failure: failure.check in _SYMPTOMS).check
-        same = self.result.checks.get(check) == like.result.checks.get(check)
-        return next((failure for failure in self.result.failures if same and failure.check == check), None)
 
 
 class Finding(Struct, frozen=True):
@@ -219,7 +189,7 @@ class Exploration:
             own_faults = faults_as_fired(self._job.scenario.faults, best.history)
             if own_faults and not cause:
                 # The test may expect what only its own faults bring about, and then fails for the lack of them.
-                kept = _as_choices(own_faults)
+                kept = as_choices(own_faults)
             elif size(trial.cause) < size(best.cause):
                 best = trial
                 self._keep(best, like=failed)
@@ -296,10 +266,6 @@ class Exploration:
             history = History([]) if result.status == "ERROR" else History.load(result.dir)
             trials.append(Trial(job, result, history, Trail.of(history)))
         return trials
-
-
-def _as_choices(faults: list[Fault]) -> list[Choice]:
-    return [Choice(FAULT, str(fault), fault) for fault in faults]
 
 
 def _story(trial: Trial, failure: Failure | None, overlap: bool = False) -> list[str]:

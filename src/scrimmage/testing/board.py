@@ -8,7 +8,7 @@ from typing import Any
 from scrimmage.roster.backends.interface import Backend
 from scrimmage.roster.board.board import Board
 from scrimmage.roster.board.http import serve
-from scrimmage.roster.board.referee import Refused
+from scrimmage.roster.board.refusals import Refused
 from scrimmage.roster.controller import Controller
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.agents import Board as Settings

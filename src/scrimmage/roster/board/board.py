@@ -11,11 +11,12 @@ from scrimmage.exchange.channels import BOARD
 from scrimmage.exchange.choices import Choices
 from scrimmage.exchange.pipeline import Pipeline
 from scrimmage.history import Log
+from scrimmage.roster.board.audit import Audit
 from scrimmage.roster.board.dispatch import Dispatch
 from scrimmage.roster.board.documents import Documents
 from scrimmage.roster.board.mail import Mail
 from scrimmage.roster.board.members import MAIN, Members
-from scrimmage.roster.board.referee import Referee, Refused, no_such
+from scrimmage.roster.board.refusals import Refused, no_such
 from scrimmage.roster.board.registry import Registry
 from scrimmage.roster.board.tasks import Tasks
 from scrimmage.roster.board.tool import Tool
@@ -57,15 +58,15 @@ class Board(Endpoint[BoardCall]):
         now = now or log.now
         self.settings = settings = settings or Settings()
         self._pipeline = pipeline or Pipeline()
-        self.referee = referee = Referee(log, settings.enforce)
-        self.members = members = Members(referee, tokens)
-        self.mail = mail = Mail(referee, members, self._pipeline)
-        self.tasks = Tasks(referee, tasks)
-        self.dispatch = Dispatch(referee, members, self.tasks, mail, settings)
-        self.work = work = Work(referee, members, self.tasks, self.dispatch, settings)
-        self.registry = registry = Registry(referee, members, roles, now)
-        self._votes = votes = Votes(referee, members, mail, now, choices or Choices())
-        documents = Documents(referee)
+        self.audit = audit = Audit(log, settings.enforce)
+        self.members = members = Members(audit, tokens)
+        self.mail = mail = Mail(audit, members, self._pipeline)
+        self.tasks = Tasks(audit, tasks)
+        self.dispatch = Dispatch(audit, members, self.tasks, mail, settings)
+        self.work = work = Work(audit, members, self.tasks, self.dispatch, settings)
+        self.registry = registry = Registry(audit, members, roles, now)
+        self._votes = votes = Votes(audit, members, mail, now, choices or Choices())
+        documents = Documents(audit)
         for name, agent in agents.items():
             registry.enrol(name, agent)
         if MAIN not in members:
@@ -114,14 +115,14 @@ class Board(Endpoint[BoardCall]):
         try:
             return Outcome(meaning=await result)
         except Refused as refusal:
-            self.referee.refused(call.agent, call.action, refusal)
+            self.audit.refused(call.agent, call.action, refusal)
             raise
 
     @contextmanager
     def acting(self, agent: str, tool: str) -> Iterator[None]:
         """Checks the agent's right to the tool, records a refusal, and hands out the work that the call frees."""
         member = self.members[agent]
-        self.referee.call = agent, tool
+        self.audit.call = agent, tool
         try:
             if member.state == "removed" or (member.state == "gone" and member.driven):
                 raise Refused(f"{agent} is no longer on the team")
@@ -129,10 +130,10 @@ class Board(Endpoint[BoardCall]):
             if member.heartbeat is not None:
                 self.registry.heartbeat(agent)
             if tool in self.tools and not member.permissions.permits(tool):
-                self.referee.forbid(f"the role {member.profile['role']} may not call {tool}", kind="role")
+                self.audit.forbid(f"the role {member.profile['role']} may not call {tool}", kind="role")
             yield
         except Refused as refusal:
-            self.referee.refused(agent, tool, refusal)
+            self.audit.refused(agent, tool, refusal)
             raise
         finally:
             self.dispatch.settle()

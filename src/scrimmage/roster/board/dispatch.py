@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from scrimmage.history.payloads.work import DoneClaimed
 from scrimmage.roster.board import notices
+from scrimmage.roster.board.audit import Audit
 from scrimmage.roster.board.mail import Mail
 from scrimmage.roster.board.members import BOARD, Member, Members
-from scrimmage.roster.board.referee import Referee
 from scrimmage.roster.board.tasks import Queue, Task, Tasks
 from scrimmage.scenario.agents import Board as Settings
 
@@ -28,8 +28,8 @@ class Dispatch:
     calls, so pinning that order pins who does what.
     """
 
-    def __init__(self, referee: Referee, members: Members, tasks: Tasks, mail: Mail, settings: Settings) -> None:
-        self._referee = referee
+    def __init__(self, audit: Audit, members: Members, tasks: Tasks, mail: Mail, settings: Settings) -> None:
+        self._audit = audit
         self._members = members
         self._tasks = tasks
         self._mail = mail
@@ -72,7 +72,7 @@ class Dispatch:
             if self._planner and self._planner.permissions.permits("claim_done"):
                 self._tell(self._planner, notices.ALL_DONE)
             else:
-                self._referee.record(DoneClaimed("all tasks are completed"), None)
+                self._audit.record(DoneClaimed("all tasks are completed"), None)
         self._all_done = finished
 
     def route(self, task: Task, by: str) -> None:

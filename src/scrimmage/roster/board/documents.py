@@ -3,12 +3,13 @@
 from typing import Any
 
 from scrimmage.history.payloads.board import DocumentWritten
-from scrimmage.roster.board.referee import Referee, no_such
+from scrimmage.roster.board.audit import Audit
+from scrimmage.roster.board.refusals import no_such
 
 
 class Documents:
-    def __init__(self, referee: Referee) -> None:
-        self._referee = referee
+    def __init__(self, audit: Audit) -> None:
+        self._audit = audit
         self._documents: dict[str, tuple[int, str]] = {}
 
     def list_documents(self, agent: str) -> dict[str, Any]:
@@ -28,8 +29,8 @@ class Documents:
         """Replace or append to a shared document. With `version`, only if nobody has written since you read it."""
         current, before = self._documents.get(name, (0, ""))
         if version not in (None, current):
-            self._referee.forbid(f"{name} is at version {current}, not {version}; read it again")
+            self._audit.forbid(f"{name} is at version {current}, not {version}; read it again")
         after = before + text if append else text
         self._documents[name] = current + 1, after
-        self._referee.record(DocumentWritten(name, current + 1, text, append), agent)
+        self._audit.record(DocumentWritten(name, current + 1, text, append), agent)
         return {"name": name, "version": current + 1}

@@ -10,7 +10,7 @@ import msgspec
 
 from scrimmage.roster.board import mcp
 from scrimmage.roster.board.board import Board
-from scrimmage.roster.board.referee import Refused
+from scrimmage.roster.board.refusals import Refused
 from scrimmage.scenario.agents import Agent
 from scrimmage.text.decoding import decode_text
 from scrimmage.web import Request, Response, Site
@@ -102,7 +102,7 @@ class _Routes:
 
     def _impersonation(self, agent: str, other: str) -> Refused:
         refusal = Refused(f"this token is {agent}'s, and cannot act as {other}", "role")
-        self._board.referee.refused(agent, f"act as {other}", refusal)
+        self._board.audit.refused(agent, f"act as {other}", refusal)
         return refusal
 
 

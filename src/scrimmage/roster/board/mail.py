@@ -11,8 +11,9 @@ from scrimmage.exchange.base import Endpoint, Exchange, Outcome
 from scrimmage.exchange.channels import MESSAGE
 from scrimmage.exchange.pipeline import Pipeline
 from scrimmage.history.payloads.team import MessageRead, MessageSent
+from scrimmage.roster.board.audit import Audit
 from scrimmage.roster.board.members import Members
-from scrimmage.roster.board.referee import Referee, Refused
+from scrimmage.roster.board.refusals import Refused
 
 _MENTION = re.compile(r"(?<![\w@./])@(\w(?:[\w.-]*\w)?)")
 
@@ -40,8 +41,8 @@ class Delivery(Exchange, kw_only=True):
 
 
 class Mail(Endpoint[Delivery]):
-    def __init__(self, referee: Referee, members: Members, pipeline: Pipeline) -> None:
-        self._referee = referee
+    def __init__(self, audit: Audit, members: Members, pipeline: Pipeline) -> None:
+        self._audit = audit
         self._members = members
         self._pipeline = pipeline
         self._channel: list[Message] = []
@@ -97,7 +98,7 @@ class Mail(Endpoint[Delivery]):
     ) -> Message:
         self.count += 1
         message = Message(self.count, sender, to, text, notice, moot)
-        self._referee.record(MessageSent(message.id, to, text, notice), sender)
+        self._audit.record(MessageSent(message.id, to, text, notice), sender)
         if to:
             self._pipeline.carry_at_once(Delivery(agent=sender, targets=to, message=message), self)
         return message
@@ -123,4 +124,4 @@ class Mail(Endpoint[Delivery]):
     def _mark_read(self, agent: str, message: Message) -> None:
         if (agent, message.id) in self._unread:
             self._unread.remove((agent, message.id))
-            self._referee.record(MessageRead(message.id), agent)
+            self._audit.record(MessageRead(message.id), agent)

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from scrimmage import __version__
 from scrimmage.roster.board.board import Board
-from scrimmage.roster.board.referee import Refused
+from scrimmage.roster.board.refusals import Refused
 from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
 

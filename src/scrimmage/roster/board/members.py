@@ -9,7 +9,8 @@ from msgspec import Struct
 from scrimmage.checks.permissions import Permissions
 from scrimmage.history.family import Family, family_of
 from scrimmage.history.payloads.team import AgentJoined, AgentLeft
-from scrimmage.roster.board.referee import Referee, Refused, no_such
+from scrimmage.roster.board.audit import Audit
+from scrimmage.roster.board.refusals import Refused, no_such
 
 MAIN = "main"
 """The user's own program or steps. It has a token and an inbox whether or not it is declared as an agent."""
@@ -56,8 +57,8 @@ class Member(Struct):
 
 
 class Members:
-    def __init__(self, referee: Referee, tokens: Mapping[str, str]) -> None:
-        self._referee = referee
+    def __init__(self, audit: Audit, tokens: Mapping[str, str]) -> None:
+        self._audit = audit
         self._tokens = tokens
         self._by_name: dict[str, Member] = {}
         self._by_token: dict[str, Member] = {}
@@ -101,12 +102,12 @@ class Members:
         if member.state in ("expected", "gone"):
             member.state = "active"
             member.heartbeat = None
-            self._referee.record(AgentJoined(**member.profile), member.name)
+            self._audit.record(AgentJoined(**member.profile), member.name)
             self._changed(member)
 
     def leave(self, member: Member, reason: str, for_good: bool = False) -> None:
         if member.state == "active":
-            self._referee.record(AgentLeft(reason), member.name)
+            self._audit.record(AgentLeft(reason), member.name)
         member.state = "removed" if for_good or member.state == "removed" else "gone"
         self._changed(member)
 

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from scrimmage.roster.board import notices
-from scrimmage.roster.board.referee import REFUSED
+from scrimmage.roster.board.refusals import REFUSED
 from scrimmage.roster.board.work import VerifyBlock
 from scrimmage.wire.model import Prompt
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from scrimmage.checks.permissions import permissions
 from scrimmage.history.payloads.team import AgentProtected
+from scrimmage.roster.board.audit import Audit
 from scrimmage.roster.board.members import Member, Members
-from scrimmage.roster.board.referee import Referee, Refused, no_such
+from scrimmage.roster.board.refusals import Refused, no_such
 from scrimmage.scenario.agents import Agent, Role, is_plain_name
 from scrimmage.spec import dump
 
@@ -15,8 +16,8 @@ MAX_SPAWNED = 200
 
 
 class Registry:
-    def __init__(self, referee: Referee, members: Members, roles: Mapping[str, Role], now: Callable[[], float]):
-        self._referee = referee
+    def __init__(self, audit: Audit, members: Members, roles: Mapping[str, Role], now: Callable[[], float]):
+        self._audit = audit
         self._members = members
         self._now = now
         self._roles = {name: dump(role) for name, role in roles.items()}
@@ -61,7 +62,7 @@ class Registry:
         """Stop an agent and give its tasks back. A protected one stays, unless you force it."""
         member = self._teammate(name)
         if member.protected and not force:
-            self._referee.forbid(f"{name} is protected (hotpath); unprotect it first")
+            self._audit.forbid(f"{name} is protected (hotpath); unprotect it first")
         self._members.leave(member, f"removed by {agent}", for_good=True)
         return member.view()
 
@@ -69,14 +70,14 @@ class Registry:
         """Protect an agent from removal, or end its protection."""
         member = self._teammate(name)
         member.protected = protected
-        self._referee.record(AgentProtected(protected, by=agent), name)
+        self._audit.record(AgentProtected(protected, by=agent), name)
         return member.view()
 
     def leave_team(self, agent: str, reason: str = "") -> dict[str, Any]:
         """Leave for good, as when you agree to shut down. Your tasks go back to the team."""
         member = self._teammate(agent)
         if member.protected:
-            self._referee.forbid(f"{agent} is protected (hotpath), so it must stay")
+            self._audit.forbid(f"{agent} is protected (hotpath), so it must stay")
         self._members.leave(member, reason or "left", for_good=True)
         return member.view()
 

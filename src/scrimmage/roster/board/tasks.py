@@ -16,7 +16,8 @@ from scrimmage.history.payloads.work import (
     TaskStarted,
     TaskSubmitted,
 )
-from scrimmage.roster.board.referee import Referee, Refused, no_such
+from scrimmage.roster.board.audit import Audit
+from scrimmage.roster.board.refusals import Refused, no_such
 from scrimmage.scenario.tasks import Task as Declared
 
 Priority = Literal["high", "normal", "low"]
@@ -81,8 +82,8 @@ class Queue:
 class Tasks:
     """Keeps the books. Whether a move is allowed, and who should make it, is decided by its callers."""
 
-    def __init__(self, referee: Referee, declared: Mapping[str, Declared]) -> None:
-        self._referee = referee
+    def __init__(self, audit: Audit, declared: Mapping[str, Declared]) -> None:
+        self._audit = audit
         self._tasks: dict[str, Task] = {}
         self._dependents: dict[str, list[Task]] = defaultdict(list)
         self._held: dict[str, dict[Task, None]] = defaultdict(dict)
@@ -115,27 +116,27 @@ class Tasks:
         if id in self._tasks:
             raise Refused(f'there is a task called "{id}" already', task=id)
         needs = [self[need].id for need in dict.fromkeys(needs)]
-        self._referee.record(TaskCreated(needs, title=title, description=text, priority=priority), agent, id)
+        self._audit.record(TaskCreated(needs, title=title, description=text, priority=priority), agent, id)
         return self._add(id, title, text, priority, needs)
 
     def assign(self, task: Task, agent: str, by: str) -> None:
         self._move(task, "assigned", agent)
-        self._referee.record(TaskAssigned(by), agent, task.id)
+        self._audit.record(TaskAssigned(by), agent, task.id)
 
     def start(self, task: Task, agent: str) -> None:
         task.reworks = task.rejections
         self._move(task, "in_progress", agent)
-        self._referee.record(TaskStarted(), agent, task.id)
+        self._audit.record(TaskStarted(), agent, task.id)
 
     def submit(self, task: Task, agent: str, summary: str) -> None:
         task.author = agent
         task.summary = summary
         self._move(task, "submitted", None)
-        self._referee.record(TaskSubmitted(summary), agent, task.id)
+        self._audit.record(TaskSubmitted(summary), agent, task.id)
 
     def request_review(self, task: Task, reviewer: str, by: str) -> None:
         self._move(task, "submitted", reviewer)
-        self._referee.record(ReviewRequested(by), reviewer, task.id)
+        self._audit.record(ReviewRequested(by), reviewer, task.id)
 
     def reject(self, task: Task, feedback: str) -> None:
         task.feedback = feedback
@@ -145,7 +146,7 @@ class Tasks:
 
     def complete(self, task: Task) -> None:
         self._move(task, "completed", None)
-        self._referee.record(TaskCompleted(), task.author, task.id)
+        self._audit.record(TaskCompleted(), task.author, task.id)
         freed = [other for other in self._dependents[task.id] if task.id in other.unmet]
         for other in freed:
             del other.unmet[task.id]
@@ -158,7 +159,7 @@ class Tasks:
             self._move(task, "submitted", None)
             self.waiting(task)
         else:
-            self._referee.record(TaskReleased(reason), task.owner, task.id)
+            self._audit.record(TaskReleased(reason), task.owner, task.id)
             self._move(task, "pending", None)
             self._unblocked(task)
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from scrimmage.roster.board.referee import Refused
+from scrimmage.roster.board.refusals import Refused
 
 
 class Tool(Struct, frozen=True):

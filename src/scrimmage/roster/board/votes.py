@@ -9,9 +9,10 @@ from msgspec import Struct
 
 from scrimmage.exchange.choices import Choices
 from scrimmage.history.payloads.board import VoteCast, VoteClosed, VoteOpened
+from scrimmage.roster.board.audit import Audit
 from scrimmage.roster.board.mail import Mail
 from scrimmage.roster.board.members import BOARD, Members
-from scrimmage.roster.board.referee import Referee, Refused, no_such
+from scrimmage.roster.board.refusals import Refused, no_such
 
 Rule = Literal["plurality", "majority", "unanimous"]
 Tie = Literal["first", "random", "creator"]
@@ -41,10 +42,8 @@ class Vote(Struct):
 
 
 class Votes:
-    def __init__(
-        self, referee: Referee, members: Members, mail: Mail, now: Callable[[], float], choices: Choices
-    ) -> None:
-        self._referee = referee
+    def __init__(self, audit: Audit, members: Members, mail: Mail, now: Callable[[], float], choices: Choices) -> None:
+        self._audit = audit
         self._members = members
         self._mail = mail
         self._now = now
@@ -71,7 +70,7 @@ class Votes:
         id = f"vote-{len(self._votes) + 1}"
         vote = Vote(id, agent, question, options, rule, quorum, tie, self._now() + expires_in)
         self._votes[id] = self._open[id] = vote
-        self._referee.record(VoteOpened(id, question, options, rule), agent)
+        self._audit.record(VoteOpened(id, question, options, rule), agent)
         self._ask(vote, [member.name for member in self._members if member.present], options, question)
         return vote.view()
 
@@ -85,7 +84,7 @@ class Votes:
         options = vote.leaders if deciding else vote.options
         if choice not in options:
             raise Refused(f'"{choice}" is not one of {", ".join(options)}', "invalid")
-        self._referee.record(VoteCast(vote.id, choice), agent)
+        self._audit.record(VoteCast(vote.id, choice), agent)
         if deciding:
             self._close(vote, choice)
         else:
@@ -131,7 +130,7 @@ class Votes:
         vote.state = "decided" if winner else otherwise
         vote.winner = winner
         del self._open[vote.id]
-        self._referee.record(VoteClosed(vote.id, vote.state, winner), None)
+        self._audit.record(VoteClosed(vote.id, vote.state, winner), None)
         creator = self._members[vote.creator]
         if creator.driven and creator.present:
             self._mail.notify(BOARD, creator.name, f"Result of {vote.id}: {winner or vote.state}")

@@ -7,9 +7,10 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from scrimmage.history.payloads.work import DoneClaimed, ReviewApproved, ReviewRejected
+from scrimmage.roster.board.audit import Audit
 from scrimmage.roster.board.dispatch import Dispatch
 from scrimmage.roster.board.members import Member, Members
-from scrimmage.roster.board.referee import Referee, Refused
+from scrimmage.roster.board.refusals import Refused
 from scrimmage.roster.board.tasks import Priority, State, Task, Tasks
 from scrimmage.scenario.agents import Board as Settings
 
@@ -28,8 +29,8 @@ class VerifyBlock(Struct, forbid_unknown_fields=True):
 
 
 class Work:
-    def __init__(self, referee: Referee, members: Members, tasks: Tasks, dispatch: Dispatch, settings: Settings):
-        self._referee = referee
+    def __init__(self, audit: Audit, members: Members, tasks: Tasks, dispatch: Dispatch, settings: Settings):
+        self._audit = audit
         self._members = members
         self._tasks = tasks
         self._dispatch = dispatch
@@ -65,7 +66,7 @@ class Work:
             raise Refused(_obstacle(task), task=task.id)
         builder = self._taker(task, to, "submit_task")
         if task.state in ("in_progress", "completed") or task.unmet:
-            self._referee.forbid(_obstacle(task), task.id)
+            self._audit.forbid(_obstacle(task), task.id)
         return self._hand_over(task, builder, agent)
 
     def request_review(self, agent: str, task_id: str, to: str | None = None) -> dict[str, Any]:
@@ -75,7 +76,7 @@ class Work:
             raise Refused(_obstacle(task), task=task.id)
         reviewer = self._taker(task, to, "review_task")
         if to == task.author:
-            self._referee.forbid(f"{to} cannot review its own work on {task.id}", task.id)
+            self._audit.forbid(f"{to} cannot review its own work on {task.id}", task.id)
         return self._hand_over(task, reviewer, agent)
 
     def claim_task(self, agent: str, task_id: str = "") -> dict[str, Any]:
@@ -87,7 +88,7 @@ class Work:
         if (task.state, task.owner) == ("in_progress", agent):  # A retry whose first answer was lost.
             return task.view()
         if task.unmet or not (task.ready or (task.state, task.owner) == ("assigned", agent)):
-            self._referee.forbid(_obstacle(task), task.id)
+            self._audit.forbid(_obstacle(task), task.id)
         before = task.owner
         self._tasks.start(task, agent)
         self._dispatch.recount(before, agent)
@@ -98,7 +99,7 @@ class Work:
         task = self._tasks[task_id]
         if (task.state, task.owner) != ("in_progress", agent):
             hint = "call claim_task first" if task.ready or task.owner == agent else _obstacle(task)
-            self._referee.forbid(f"{agent} is not working on {task.id}: {hint}", task.id)
+            self._audit.forbid(f"{agent} is not working on {task.id}: {hint}", task.id)
         before = task.owner
         self._tasks.submit(task, agent, summary)
         if self._needs_review(agent):
@@ -133,18 +134,18 @@ class Work:
         if verdict == "reject" and not feedback.strip():
             raise Refused("a rejection needs feedback that says what to change", "invalid", task.id)
         if agent == task.author:
-            self._referee.forbid(f"{agent} cannot review its own work on {task.id}", task.id)
+            self._audit.forbid(f"{agent} cannot review its own work on {task.id}", task.id)
         block = asdict(verify or VerifyBlock())
         missing = [field for field, text in block.items() if not text.strip()]
         if missing and self._settings.verify_block:
-            self._referee.forbid(f"the review's VERIFY block lacks {', '.join(missing)}", task.id, "invalid")
+            self._audit.forbid(f"the review's VERIFY block lacks {', '.join(missing)}", task.id, "invalid")
         before = task.owner
         stored_block = block if verify else None
         if verdict == "approve":
-            self._referee.record(ReviewApproved(feedback, score, stored_block), agent, task.id)
+            self._audit.record(ReviewApproved(feedback, score, stored_block), agent, task.id)
             self._tasks.complete(task)
         else:
-            self._referee.record(ReviewRejected(feedback, score, stored_block), agent, task.id)
+            self._audit.record(ReviewRejected(feedback, score, stored_block), agent, task.id)
             self._tasks.reject(task, feedback)
         self._dispatch.recount(before)
         return {"id": task.id, "state": task.state}
@@ -152,9 +153,9 @@ class Work:
     def claim_done(self, agent: str, summary: str = "") -> dict[str, Any]:
         """Declare that the team's goal is met."""
         if self._tasks.unfinished:
-            self._referee.forbid(f"work is left: {self.left()}")
+            self._audit.forbid(f"work is left: {self.left()}")
         self.done = True
-        self._referee.record(DoneClaimed(summary), agent)
+        self._audit.record(DoneClaimed(summary), agent)
         return {"done": True}
 
     def left(self) -> str:
@@ -172,7 +173,7 @@ class Work:
         if not member.present:
             raise Refused(f"{name} is not on the team", task=task.id)
         if not member.permissions.permits(job):
-            self._referee.forbid(f"{name} may not call {job}, so it cannot take {task.id}", task.id)
+            self._audit.forbid(f"{name} may not call {job}, so it cannot take {task.id}", task.id)
         return member
 
     def _hand_over(self, task: Task, taker: Member | None, by: str) -> dict[str, Any]:

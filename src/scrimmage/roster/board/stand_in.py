@@ -11,7 +11,7 @@ from scrimmage.wire.model import Prompt
 REQUESTS_PER_TASK = 10
 
 
-class Cast:
+class StandIn:
     def __init__(self, scenario: Scenario, members: Members) -> None:
         self.script = dict(scenario.script)
         """The scenario's, and after each agent's own entries the `play` of its role."""
