@@ -21,9 +21,10 @@ from scrimmage.models.recordings import ModelRecordings
 from scrimmage.models.replayed import Replayed
 from scrimmage.models.upstream import Upstreams
 from scrimmage.sandbox.scratch import Scratch
-from scrimmage.scenario.script import Models, Upstream
+from scrimmage.scenario.models import Models, Upstream
 from scrimmage.wire import chat
 from scrimmage.wire.model import Reply, ToolCall, Usage
+from scrimmage.wire.writing import splitter
 from tests.support import PATIENCE, wait_until
 from tests.support.gateway import provider, serving
 
@@ -182,7 +183,7 @@ def live(tmp_path, recorder, monkeypatch):
 
 
 def streamed(text):
-    body = chat.write_stream(Reply(text), chat.read_prompt(b'{"messages": []}', ""), 1)
+    body = chat.write_stream(Reply(text), chat.read_prompt(b'{"messages": []}', ""), 1, splitter(7))
     return [event + b"\n\n" for event in body.split(b"\n\n")[:-1]]
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from scrimmage.wire import chat
-from scrimmage.wire.chat_assembly import Assembly
+from scrimmage.wire.chat.assembly import Assembly
 
 
 def piece(name=None, arguments="", **keys):

@@ -17,7 +17,7 @@ from scrimmage.models.recorder import Recorder
 from scrimmage.models.recordings import ModelRecordings
 from scrimmage.models.replayed import Replayed
 from scrimmage.models.upstream import Upstreams
-from scrimmage.scenario.script import Models, Upstream
+from scrimmage.scenario.models import Models, Upstream
 from tests.support import corpus
 from tests.support.gateway import provider, serving
 

@@ -12,6 +12,7 @@ from scrimmage.text.encoding import encode
 from scrimmage.wire.model import Prompt, Refusal, Reply, ToolCall, Usage
 from scrimmage.wire.protocols import named, understand, without_ending
 from scrimmage.wire.reading import MALFORMED
+from scrimmage.wire.writing import splitter
 
 seeded = settings(
     derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -85,7 +86,7 @@ def mutations(value):
 @given(reply=replies, stream=st.booleans())
 def test_a_reply_reads_back_and_a_cut_one_does_not(name, reply, stream):
     protocol, prompt = named(name), Prompt("m%", "", [])
-    body = (protocol.write_stream if stream else protocol.write_reply)(reply, prompt, 1)
+    body = protocol.write_stream(reply, prompt, 1, splitter(7)) if stream else protocol.write_reply(reply, prompt, 1)
     back = understand(protocol, 200, body)
     assert (back.text, back.calls, back.thinking, back.usage) == (reply.text, reply.calls, reply.thinking, reply.usage)
     assert understand(protocol, 200, without_ending(protocol, body) if stream else body[:-1]) is None

@@ -13,7 +13,7 @@ from scrimmage.agent.records import AgentError, Function, Message, Request, Usag
 from scrimmage.agent.tools import Tool
 from scrimmage.http_client.direct import FAILURES
 from scrimmage.http_client.retry import is_transient, pause_after, retry_after
-from scrimmage.wire.chat_assembly import Assembly
+from scrimmage.wire.chat.assembly import Assembly
 from scrimmage.wire.reading import MALFORMED
 
 SILENCE_SECONDS = 600.0

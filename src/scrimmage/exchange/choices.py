@@ -1,6 +1,7 @@
 """The one source of a run's luck, and the record of all that was decided for it."""
 
 from collections.abc import Iterable
+from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -39,6 +40,10 @@ class Choices:
 
         # Stored scenarios rely on what their seeds draw, so this spelling must stay.
         return Random(" ".join(map(str, [self._seed, *key])) if key else self._seed)
+
+    def number(self, *key: object) -> int:
+        """Sixty-four bits that follow from the seed and the key. One draw is much cheaper this way than by `random`."""
+        return int.from_bytes(blake2b(ascii((self._seed, key)).encode(), digest_size=8).digest())
 
     def given(self, kind: str, site: str) -> Any:
         """None where the run is free."""

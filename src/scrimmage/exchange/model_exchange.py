@@ -5,12 +5,14 @@ from typing import Literal
 
 from scrimmage.exchange.base import BROKEN_JSON, JSON, Exchange, Outcome
 from scrimmage.exchange.channels import MODEL
+from scrimmage.exchange.choices import Choices
 from scrimmage.exchange.wording import texts_of
 from scrimmage.history.secrets import Secrets
 from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
 from scrimmage.wire.model import Prompt, Refusal, Reply
 from scrimmage.wire.protocols import Protocol, without_ending
+from scrimmage.wire.writing import splitter
 
 _EVENT_STREAM = {"content-type": "text/event-stream"}
 _FIRST_EVENTS = {"messages": b"event: message_start\n", "responses": b"event: response.created\n"}
@@ -27,6 +29,7 @@ class ModelExchange(Exchange, kw_only=True):
     protocol: Protocol
     secrets: Secrets
     """For whatever quotes a part of the request."""
+    choices: Choices
     lane: Literal["main", "side", "subagent"] = "main"
     client: str | None = None
     """The coding agent that sent it, if one did."""
@@ -56,7 +59,8 @@ class ModelExchange(Exchange, kw_only=True):
         elif self.protocol.NAME == "gemini" and "alt=sse" not in self.request.query:
             response = Response(200, b"[%s]" % self.protocol.write_reply(reply, self.prompt, self.seq), JSON)
         else:
-            response = Response(200, self.protocol.write_stream(reply, self.prompt, self.seq), _EVENT_STREAM)
+            split = splitter(self.choices.number("split", self.site))
+            response = Response(200, self.protocol.write_stream(reply, self.prompt, self.seq, split), _EVENT_STREAM)
         return Outcome(response, reply)
 
     def refuse(self, refusal: Refusal) -> Outcome:
@@ -67,6 +71,11 @@ class ModelExchange(Exchange, kw_only=True):
 
     def empty(self) -> Outcome:
         return self.reply(Reply())
+
+    def broken_stream(self, whole: Response, refusal: Refusal) -> Outcome:
+        """A stream that begins as `whole` does, and ends in an error event."""
+        body = self.first_part(whole) + self.protocol.write_stream_error(refusal)
+        return Outcome(Response(whole.status, body, whole.headers), refusal)
 
     def malformed(self) -> Outcome:
         if not self.prompt.stream:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from scrimmage.exchange.base import Endpoint, Outcome
+from scrimmage.exchange.choices import Choices
 from scrimmage.exchange.model_exchange import ModelExchange, error_response
 from scrimmage.exchange.pipeline import Pipeline
 from scrimmage.history import Log
@@ -33,11 +34,13 @@ class Gateway(Endpoint[ModelExchange]):
         pipeline: Pipeline | None = None,
         *,
         agents: Mapping[str, Agent] = {},
+        choices: Choices | None = None,
         max_requests: int | None = None,
         give_up: Callable[[], None] = lambda: None,
     ) -> None:
         self._source = source
         self._pipeline = pipeline or Pipeline()
+        self._choices = choices or Choices()
         self._max_requests = max_requests
         self._give_up = give_up
         self._secrets = log.secrets
@@ -88,7 +91,9 @@ class Gateway(Endpoint[ModelExchange]):
         if prompt.previous or prompt.store:
             prompt = self._threads.expanded(prompt)
         agent = request.agent or self._identify(prompt, request)
-        call = ModelExchange(agent=agent, request=request, prompt=prompt, protocol=protocol, secrets=self._secrets)
+        call = ModelExchange(
+            agent=agent, request=request, prompt=prompt, protocol=protocol, secrets=self._secrets, choices=self._choices
+        )
         call.client = client_of(request.headers.get("user-agent", ""))
         if call.client:
             call.lane = lane_of(prompt, request.headers, agent in self._tool_users)

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from scrimmage.scenario.environment import expand
-from scrimmage.scenario.script import Models, Upstream
+from scrimmage.scenario.models import Models, Upstream
 
 DUMMY_KEY = "scrimmage-dummy-key"
 

@@ -8,7 +8,7 @@ from scrimmage.history.secrets import MIN_LENGTH
 from scrimmage.http_client import proxied
 from scrimmage.models.providers import DUMMY_KEY, PROVIDERS, key_variable, real_keys, real_url
 from scrimmage.models.source import Unanswerable
-from scrimmage.scenario.script import Models
+from scrimmage.scenario.models import Models
 from scrimmage.web import Request, Response
 from scrimmage.web.messages import MAX_BODY_BYTES
 from scrimmage.wire.protocols import whole_events

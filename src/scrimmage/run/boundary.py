@@ -76,7 +76,7 @@ async def open_boundary(
             if scenario.roster:
                 stand_in = StandIn(scenario, board.members)
             await opened.enter_async_context(serve(board, site))
-        _mount_gateway(scenario, source, stand_in, pipeline, variables, site, log, supervisor)
+        _mount_gateway(scenario, source, stand_in, pipeline, choices, variables, site, log, supervisor)
         yield board
 
 
@@ -156,6 +156,7 @@ def _mount_gateway(
     source: "Source | None",
     stand_in: "StandIn | None",
     pipeline: Pipeline,
+    choices: Choices,
     variables: Mapping[str, str],
     site: Site,
     log: Log,
@@ -174,6 +175,7 @@ def _mount_gateway(
             source or Scripted(script, scenario.folder, scenario.agents, plays, variables),
             pipeline,
             agents=scenario.agents,
+            choices=choices,
             max_requests=stand_in.max_requests if stand_in else scenario.max_requests,
             give_up=lambda: supervisor.end("failed"),
         ).handle

@@ -11,8 +11,9 @@ from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.order import Order
 from scrimmage.scenario.agents import Agent, Board, Role, team_problems
 from scrimmage.scenario.environment import Command, VariableName
+from scrimmage.scenario.models import Models
 from scrimmage.scenario.policy import Retry, Skip
-from scrimmage.scenario.script import Models, Script
+from scrimmage.scenario.script import Script
 from scrimmage.scenario.sources import EventSource
 from scrimmage.scenario.stack import Service, Step, all_steps, variable_for
 from scrimmage.scenario.tasks import Task, find_cycle

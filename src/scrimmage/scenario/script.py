@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
 
 from msgspec import field
 
 from scrimmage.history import TextMatcher
-from scrimmage.scenario.environment import VariableName
 from scrimmage.spec import Context, Count, Invalid, Parse, Problems, PythonName, Spec
 from scrimmage.spec.values import input_path
 
 Lane = Literal["main", "side", "subagent"]
-Provider = Literal["openai", "anthropic", "google"]
 
 
 def _file(text: str, context: Context) -> str:
@@ -23,18 +20,7 @@ def _file(text: str, context: Context) -> str:
     return text
 
 
-def _url(text: str, context: Context) -> str:
-    try:
-        parts = urlsplit(text)
-        if "${" in text or (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0):
-            return text.rstrip("/")
-    except ValueError:
-        pass
-    raise Invalid(f'"{text}" is not a URL', "start it with http:// or https://")
-
-
 File = Annotated[str, Parse(_file, {"type": "string"})]
-Url = Annotated[str, Parse(_url, {"type": "string"})]
 
 
 def _file_problems(value: Any, context: Context, at: tuple[str | int, ...]) -> Iterator[Invalid]:
@@ -148,27 +134,3 @@ class ScriptRule(Spec, frozen=True):
 
 Script = list[str | ScriptRule]
 """A bare string answers every request."""
-
-
-class Upstream(Spec, frozen=True):
-    """Where one provider's requests go."""
-
-    shorthand = "url"
-
-    url: Url | None = None
-    """The base URL, as that provider's own client takes it."""
-    key: VariableName | None = None
-    """The variable, in your own environment, that holds the key."""
-
-
-class Models(Spec, frozen=True):
-    """Where replies come from."""
-
-    shorthand = "mode"
-
-    mode: Literal["script", "live", "record", "replay", "direct"] = "script"
-    cassette: str | None = None
-    """The file that `record` writes and `replay` reads. By default, cassettes/TEST_ID.json."""
-    openai: Upstream = Upstream()
-    anthropic: Upstream = Upstream()
-    google: Upstream = Upstream()

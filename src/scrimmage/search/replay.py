@@ -14,7 +14,7 @@ from scrimmage.history.views import run_info
 from scrimmage.report.sentences import describe
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.script import Models
+from scrimmage.scenario.models import Models
 from scrimmage.search.retrace import faults_as_fired, order_of
 from scrimmage.search.trail import Trail
 from scrimmage.search.untimed import TIMED_CHECKS, untimed

@@ -9,6 +9,9 @@ from msgspec import Struct
 
 ANY_TOOL = "*"
 
+Stop = Literal["length", "refusal", "safety"]
+"""Why a reply ends early: at the token limit, because the model declines, or because a filter blocks it."""
+
 
 class ToolCall(Struct, frozen=True, omit_defaults=True, gc=False):
     id: str
@@ -38,6 +41,38 @@ class Tool(Struct, frozen=True, omit_defaults=True, gc=False):
     namespace: str | None = None
     freeform: bool = False
     """It takes raw text in place of JSON arguments."""
+    builtin: str | None = None
+    """The provider's type for a tool that it defines, such as `apply_patch` or `web_search_20250305`."""
+    hosted: bool = False
+    """The provider runs it, and not the client."""
+
+
+class Piece(Struct, frozen=True, eq=False, gc=False):
+    """A message or the tools of a request, as they were sent. The same bytes give the same piece."""
+
+    serial: int
+    json: Any
+    messages: list[Message] = []
+    tools: list[Tool] = []
+    role: str = ""
+    """Of its last message, so a turn that only carries results is a `tool`'s."""
+    calls: tuple[str, ...] = ()
+    """The ids of the calls in it."""
+    results: tuple[str, ...] = ()
+    """The ids of the calls that it answers."""
+
+
+NO_PIECE = Piece(0, None)
+
+
+class Sent(Struct, frozen=True, eq=False, gc=False):
+    """A request in its protocol's own words, for what depends on more than a `Prompt` keeps."""
+
+    settings: Any = None
+    """The protocol's `Request`."""
+    turns: list[Piece] = []
+    tools: Piece = NO_PIECE
+    system: Piece = NO_PIECE
 
 
 class Prompt(Struct, frozen=True, gc=False):
@@ -55,6 +90,8 @@ class Prompt(Struct, frozen=True, gc=False):
     store: bool = False
     """A later request may carry on from this one's response."""
     stream_usage: bool = True
+    max_tokens: int | None = None
+    sent: Sent = Sent()
 
     @property
     def text(self) -> str:
@@ -72,6 +109,25 @@ class Usage(Struct, frozen=True, gc=False):
     cached_tokens: int = 0
 
 
+class Page(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a hosted search found. A reply's text cites it."""
+
+    url: str
+    title: str = ""
+
+
+class HostedCall(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A call that the provider ran itself, so no result will come from the client."""
+
+    id: str
+    name: str
+    """As in the request's `tools`."""
+    args: Any
+    pages: list[Page] = []
+    output: str = ""
+    """What a tool other than a search gave, such as the output of code."""
+
+
 class Reply(Struct, frozen=True, gc=False):
     text: str = ""
     calls: list[ToolCall] = []
@@ -79,6 +135,9 @@ class Reply(Struct, frozen=True, gc=False):
     usage: Usage = Usage()
     id: str = ""
     """The provider's name for it, where a later request may refer to it."""
+    stop: Stop | None = None
+    """With `length`, the arguments of the last call may be text: as much of their JSON as there was room for."""
+    hosted: list[HostedCall] = []
 
 
 class Refusal(Struct, frozen=True, gc=False):
@@ -87,3 +146,7 @@ class Refusal(Struct, frozen=True, gc=False):
     status: int
     message: str
     retry_after: float | None = None
+    code: str | None = None
+    """In place of the one that is usual for the status."""
+    param: str | None = None
+    """The field of the request that is at fault."""

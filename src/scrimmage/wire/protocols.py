@@ -12,6 +12,7 @@ from msgspec import DecodeError
 from scrimmage.text.encoding import encode
 from scrimmage.wire.model import Prompt, Refusal, Reply
 from scrimmage.wire.reading import MALFORMED, as_list, parse, stream_data
+from scrimmage.wire.writing import Split
 
 _ENDINGS = {
     "/chat/completions": "chat",
@@ -23,7 +24,7 @@ _ENDINGS = {
 
 
 class Protocol(typing.Protocol):
-    """A module. Its readers raise one of `MALFORMED`. `serial` makes a reply's ids unique."""
+    """A package. Its readers raise one of `MALFORMED`. `serial` makes a reply's ids unique."""
 
     NAME: str
     PROVIDER: str
@@ -33,8 +34,10 @@ class Protocol(typing.Protocol):
     def read_prompt(self, body: bytes, path: str) -> Prompt: ...
     def read_reply(self, events: list[Any], /) -> Reply: ...
     def write_reply(self, reply: Reply, prompt: Prompt, serial: int) -> bytes: ...
-    def write_stream(self, reply: Reply, prompt: Prompt, serial: int) -> bytes: ...
+    def write_stream(self, reply: Reply, prompt: Prompt, serial: int, split: Split) -> bytes: ...
     def write_error(self, refusal: Refusal) -> Any: ...
+    def write_stream_error(self, refusal: Refusal) -> bytes: ...
+    def overflow(self, tokens: int, window: int) -> Refusal: ...
 
 
 def named(name: str) -> Protocol:

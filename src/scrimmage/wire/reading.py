@@ -1,13 +1,13 @@
 """What reading the four protocols has in common."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import count as counter
 from typing import Any, Generic, TypeVar
 
 from msgspec import DecodeError, Raw
 from msgspec.json import decode
 
-from scrimmage.wire.model import Message
+from scrimmage.wire.model import Message, Piece, Tool
 
 T = TypeVar("T")
 
@@ -66,6 +66,22 @@ class Memo(Generic[T]):
             value = self._known[key] = self._read(parse(key))
             self._size += len(key) + _ENTRY_BYTES
         return value
+
+
+_serials = counter(1)
+
+
+def piece(json: Any, messages: list[Message] = [], tools: list[Tool] = []) -> Piece:  # noqa: B006
+    calls: tuple[str, ...] = ()
+    results: tuple[str, ...] = ()
+    role = ""
+    for message in messages:
+        role = message.role
+        if message.calls:
+            calls += tuple([call.id for call in message.calls])
+        elif role == "tool":
+            results += (message.call_id or "",)
+    return Piece(next(_serials), json, messages, tools, role, calls, results)
 
 
 def string(value: Any) -> str:
@@ -137,9 +153,9 @@ def arguments(value: Any) -> Any:
         return value
 
 
-def split_system(system: str, turns: Iterable[list[Message]]) -> tuple[str, list[Message]]:
+def split_system(system: str, turns: Iterable[Piece]) -> tuple[str, list[Message]]:
     """The system prompt, with the system messages that open the conversation, and the other messages."""
-    messages = list(chain.from_iterable(turns))
+    messages = [message for turn in turns for message in turn.messages]
     start = 0
     for message in messages:
         if message.role != "system" or message.text.lstrip().startswith(_FRAMEWORK_NOTES):

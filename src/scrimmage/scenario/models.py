@@ -1,0 +1,52 @@
+"""Where a model's replies come from."""
+
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from scrimmage.scenario.environment import VariableName
+from scrimmage.spec import Context, Count, Invalid, Parse, Spec
+
+Provider = Literal["openai", "anthropic", "google"]
+
+
+def _url(text: str, context: Context) -> str:
+    try:
+        parts = urlsplit(text)
+        if "${" in text or (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0):
+            return text.rstrip("/")
+    except ValueError:
+        pass
+    raise Invalid(f'"{text}" is not a URL', "start it with http:// or https://")
+
+
+Url = Annotated[str, Parse(_url, {"type": "string"})]
+
+
+class Upstream(Spec, frozen=True):
+    """Where one provider's requests go."""
+
+    shorthand = "url"
+
+    url: Url | None = None
+    """The base URL, as that provider's own client takes it."""
+    key: VariableName | None = None
+    """The variable, in your own environment, that holds the key."""
+
+
+class Models(Spec, frozen=True):
+    """Where replies come from."""
+
+    shorthand = "mode"
+
+    mode: Literal["script", "live", "record", "replay", "direct"] = "script"
+    cassette: str | None = None
+    """The file that `record` writes and `replay` reads. By default, cassettes/TEST_ID.json."""
+    openai: Upstream = Upstream()
+    anthropic: Upstream = Upstream()
+    google: Upstream = Upstream()
+    lenient: bool = False
+    """Answers a request that its provider would refuse, and only warns."""
+    context_window: Count | None = None
+    """In tokens, for every model. A longer request is refused as its provider would."""
+    cut_at_max_tokens: bool = False
+    """Cuts a scripted reply that is longer than the request's token limit, as a model's would be."""

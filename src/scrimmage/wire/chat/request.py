@@ -1,0 +1,106 @@
+"""Reads a request."""
+
+from typing import Any
+
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
+
+from scrimmage.wire.model import ANY_TOOL, Message, Piece, Prompt, Sent, Tool, ToolCall
+from scrimmage.wire.reading import (
+    ABSENT,
+    Memo,
+    arguments,
+    count,
+    from_user,
+    piece,
+    split_system,
+    string,
+    text_of,
+    texts,
+)
+
+
+class Request(Struct):
+    messages: list[Raw]
+    model: str = ""
+    tools: Raw = ABSENT
+    stream: bool | None = None
+    stream_options: dict[str, Any] | None = None
+    response_format: dict[str, Any] | None = None
+    tool_choice: dict[str, Any] | str | None = None
+    max_tokens: Any = None
+    max_completion_tokens: Any = None
+    temperature: Any = None
+    top_p: Any = None
+    stop: Any = None
+    reasoning_effort: Any = None
+    web_search_options: Any = None
+    functions: Raw = ABSENT
+
+
+_decode = Decoder(Request).decode
+
+
+def read_prompt(body: bytes, path: str) -> Prompt:
+    request = _decode(body)
+    turns = list(map(_turn, request.messages))
+    offered = _offered(request.tools)
+    system, messages = split_system("", turns)
+    return Prompt(
+        model=request.model,
+        system=system,
+        messages=messages,
+        tools=offered.tools,
+        stream=bool(request.stream),
+        schema=_schema(request.response_format),
+        must_call=_must_call(request.tool_choice),
+        stream_usage=bool(request.stream_options and request.stream_options.get("include_usage")),
+        max_tokens=count(request.max_completion_tokens) or count(request.max_tokens) or None,
+        sent=Sent(request, turns, offered),
+    )
+
+
+def _schema(shape: dict[str, Any] | None) -> Any:
+    if not shape or shape.get("type") == "text":
+        return None
+    return shape.get("json_schema", {}).get("schema", {})
+
+
+def _must_call(choice: dict[str, Any] | str | None) -> str | None:
+    if isinstance(choice, dict):
+        return string(choice.get("function", {}).get("name"))
+    return ANY_TOOL if choice == "required" else None
+
+
+@Memo
+def _turn(message: Any) -> Piece:
+    return piece(message, _messages(message))
+
+
+def _messages(message: Any) -> list[Message]:
+    role = message["role"]
+    content = message.get("content")
+    if role == "assistant":
+        return [Message("assistant", text_of(content), [_call(call) for call in message.get("tool_calls") or ()])]
+    if role in ("tool", "function"):
+        return [Message("tool", text_of(content), call_id=string(message.get("tool_call_id")))]
+    if role in ("system", "developer"):
+        return [Message("system", text_of(content))]
+    return from_user(texts(content))
+
+
+def _call(call: Any) -> ToolCall:
+    if custom := call.get("custom"):
+        return ToolCall(string(call.get("id")), string(custom["name"]), string(custom.get("input")))
+    function = call["function"]
+    return ToolCall(string(call.get("id")), string(function["name"]), arguments(function.get("arguments")))
+
+
+@Memo
+def _offered(tools: Any) -> Piece:
+    return piece(tools, tools=_tools(tools))
+
+
+def _tools(tools: Any) -> list[Tool]:
+    described = [tool.get("function") or tool.get("custom") or {"name": tool["type"]} for tool in tools or ()]
+    return [Tool(string(tool["name"]), string(tool.get("description")), tool.get("parameters")) for tool in described]

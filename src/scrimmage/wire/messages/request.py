@@ -1,0 +1,119 @@
+"""Reads a request."""
+
+from typing import Any
+
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
+
+from scrimmage.wire.model import ANY_TOOL, Message, Piece, Prompt, Sent, Tool, ToolCall
+from scrimmage.wire.reading import (
+    ABSENT,
+    Memo,
+    arguments,
+    count,
+    piece,
+    results_then_user,
+    split_system,
+    string,
+    text_of,
+    texts,
+)
+
+
+class Request(Struct):
+    messages: list[Raw]
+    model: str = ""
+    system: Raw = ABSENT
+    tools: Raw = ABSENT
+    stream: bool | None = None
+    tool_choice: dict[str, Any] | None = None
+    output_config: dict[str, Any] | None = None
+    output_format: dict[str, Any] | None = None
+    max_tokens: Any = None
+    temperature: Any = None
+    top_p: Any = None
+    top_k: Any = None
+    thinking: Any = None
+    cache_control: Any = None
+    context_management: Any = None
+
+
+_decode = Decoder(Request).decode
+
+
+def read_prompt(body: bytes, path: str) -> Prompt:
+    request = _decode(body)
+    turns = list(map(_turn, request.messages))
+    offered = _offered(request.tools)
+    opening = _system(request.system)
+    system, messages = split_system(opening.messages[0].text, turns)
+    return Prompt(
+        model=request.model,
+        system=system,
+        messages=messages,
+        tools=offered.tools,
+        stream=bool(request.stream),
+        schema=_schema(request),
+        must_call=_must_call(request.tool_choice or {}),
+        max_tokens=count(request.max_tokens) or None,
+        sent=Sent(request, turns, offered, opening),
+    )
+
+
+def _schema(request: Request) -> Any:
+    shape = (request.output_config or {}).get("format") or request.output_format
+    return shape.get("schema", {}) if shape else None
+
+
+def _must_call(choice: dict[str, Any]) -> str | None:
+    if choice.get("type") == "any":
+        return ANY_TOOL
+    return string(choice.get("name")) or None
+
+
+@Memo
+def _system(system: Any) -> Piece:
+    return piece(system, [Message("system", text_of(system))])
+
+
+@Memo
+def _turn(message: Any) -> Piece:
+    return piece(message, _messages(message))
+
+
+def _messages(message: Any) -> list[Message]:
+    role = message["role"]
+    content = message["content"]
+    blocks = content if isinstance(content, list) else []
+    if role == "assistant":
+        return [Message("assistant", text_of(content), read_calls(blocks))]
+    if role == "system":
+        return [Message("system", text_of(content))]
+    results = [message for block in blocks if block.get("type") == "tool_result" for message in _result(block)]
+    return results_then_user(results, texts(content))
+
+
+def _result(block: Any) -> list[Message]:
+    """Claude Code appends its reminders to a tool's result."""
+    text, opening, reminder = text_of(block.get("content")).partition("\n\n<system-reminder>")
+    result = Message("tool", text, [], string(block["tool_use_id"]), bool(block.get("is_error")))
+    if not opening:
+        return [result]
+    return [Message("system", opening.lstrip() + reminder), result]
+
+
+def read_calls(blocks: list[Any]) -> list[ToolCall]:
+    uses = [block for block in blocks if block.get("type") == "tool_use"]
+    return [ToolCall(string(use.get("id")), string(use["name"]), arguments(use.get("input"))) for use in uses]
+
+
+@Memo
+def _offered(tools: Any) -> Piece:
+    return piece(tools, tools=_tools(tools))
+
+
+def _tools(tools: Any) -> list[Tool]:
+    return [
+        Tool(string(tool.get("name") or tool["type"]), string(tool.get("description")), tool.get("input_schema"))
+        for tool in tools or ()
+    ]

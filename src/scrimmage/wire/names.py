@@ -1,0 +1,38 @@
+"""The models whose providers' ways are known, by the names that those providers give them."""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+Version = tuple[int, int]
+
+_GPT = re.compile(r"(?:ft:|chat)?gpt-(?P<major>\d)(?:\.?(?P<minor>\d))?(?P<family>(?:o|[-:]).*)?")
+_O_SERIES = re.compile(r"(?:ft:)?o[134](?:[-:].*)?|codex-mini.*|computer-use.*")
+_CLAUDE = re.compile(r"claude-(?P<family>[a-z]+)-(?P<major>\d)(?:-(?P<minor>\d))?(?:[-@].*)?")
+_CLAUDE_3 = re.compile(r"claude-(?P<major>\d)(?:-(?P<minor>\d))?-(?P<family>opus|sonnet|haiku)(?:[-@].*)?")
+_GEMINI = re.compile(r"(?:models/)?gemini-(?P<major>\d)(?:\.(?P<minor>\d))?-(?P<family>.+)")
+
+
+class Model(NamedTuple):
+    maker: Literal["openai", "anthropic", "google"]
+    family: str
+    """`o` for OpenAI's o-series, `opus` and the like for Claude, and otherwise what follows the version."""
+    version: Version
+
+
+@lru_cache(maxsize=256)
+def known(name: str) -> Model | None:
+    """None for another maker's model, for an alias, and for a router's name such as `openai/gpt-4o`."""
+    if _O_SERIES.fullmatch(name):
+        return Model("openai", "o", (0, 0))
+    if found := _GPT.fullmatch(name):
+        return Model("openai", found["family"] or "", _version(found))
+    if found := _CLAUDE.fullmatch(name) or _CLAUDE_3.fullmatch(name):
+        return Model("anthropic", found["family"], _version(found))
+    if found := _GEMINI.fullmatch(name):
+        return Model("google", found["family"], _version(found))
+    return None
+
+
+def _version(found: re.Match[str]) -> Version:
+    return int(found["major"]), int(found["minor"] or 0)

@@ -1,0 +1,13 @@
+"""OpenAI Responses."""
+
+import re
+
+from scrimmage.wire.responses.reading import read_reply
+from scrimmage.wire.responses.request import read_prompt
+from scrimmage.wire.responses.writing import overflow, write_error, write_reply, write_stream, write_stream_error
+
+__all__ = ["overflow", "read_prompt", "read_reply", "write_error", "write_reply", "write_stream", "write_stream_error"]
+
+NAME = "responses"
+PROVIDER = "openai"
+ENDING = re.compile(rb'"type": ?"response\.(?:completed|incomplete|failed)"')
