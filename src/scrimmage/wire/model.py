@@ -104,9 +104,10 @@ class Prompt(Struct, frozen=True, gc=False):
 
 class Usage(Struct, frozen=True, gc=False):
     input_tokens: int = 0
-    """Cached ones included."""
+    """Those read from the cache and those written to it included."""
     output_tokens: int = 0
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
 
 
 class Page(Struct, frozen=True, omit_defaults=True, gc=False):
