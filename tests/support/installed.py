@@ -7,15 +7,19 @@ import sys
 from tests.support import ROOT, need
 
 
-def python_with(name, *requirements):
-    """The bin folder of a virtual environment that has these requirements."""
+def python_with(name, *requirements, exclude_newer=None):
+    """The bin folder of a virtual environment that has these requirements, as they stood on the day given."""
     folder = ROOT / ".tools" / "venvs" / name
-    marker, wanted = folder / ".installed", "\n".join(requirements)
+    python = folder / "bin" / "python"
+    arguments = list(requirements)
+    if exclude_newer:
+        need("uv")  # pip cannot go back in time.
+        arguments += ["--exclude-newer", exclude_newer]
+    marker, wanted = folder / ".installed", "\n".join(arguments)
     if not marker.exists() or marker.read_text() != wanted:
         subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-        python = folder / "bin" / "python"
         uv = ["uv", "pip", "install", "--compile-bytecode", "--python", python]
-        subprocess.run([*(uv if shutil.which("uv") else [python, "-m", "pip", "install"]), *requirements], check=True)
+        subprocess.run([*(uv if shutil.which("uv") else [python, "-m", "pip", "install"]), *arguments], check=True)
         marker.write_text(wanted)
     return folder / "bin"
 
