@@ -75,7 +75,7 @@ class Exchange(Struct, kw_only=True, dict=True, eq=False):
 
     # What can go wrong. A channel overrides those that its protocol has words of its own for.
 
-    def error(self, status: int, message: str, retry_after: float | None = None) -> Outcome:
+    def error(self, status: int, message: str, retry_after: float | None = None, code: str | None = None) -> Outcome:
         return Outcome(Response.error(status, message).asking_to_wait(retry_after))
 
     def empty(self) -> Outcome:

@@ -1,5 +1,6 @@
 """An exchange on the model channel, which speaks the protocol of its request."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -34,8 +35,8 @@ class ModelExchange(Exchange, kw_only=True):
     client: str | None = None
     """The coding agent that sent it, if one did."""
     requested_at: float = 0
-    script_step: str | None = None
-    """The key of the script's step that answers it, if one does."""
+    script_steps: Sequence[str] = ()
+    """The keys of the script's steps that answer it."""
 
     @cached_property
     def texts(self) -> list[str]:
@@ -66,8 +67,8 @@ class ModelExchange(Exchange, kw_only=True):
     def refuse(self, refusal: Refusal) -> Outcome:
         return Outcome(error_response(self.protocol, refusal), refusal)
 
-    def error(self, status: int, message: str, retry_after: float | None = None) -> Outcome:
-        return self.refuse(Refusal(status, message, retry_after))
+    def error(self, status: int, message: str, retry_after: float | None = None, code: str | None = None) -> Outcome:
+        return self.refuse(Refusal(status, message, retry_after, code))
 
     def empty(self) -> Outcome:
         return self.reply(Reply())

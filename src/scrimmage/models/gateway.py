@@ -84,6 +84,8 @@ class Gateway(Endpoint[ModelExchange]):
             self._transcript.failed(call, outcome)
             return
         self._transcript.replied(call, outcome.meaning, outcome.fault)
+        if outcome.fault:
+            self._source.spoilt(call, outcome.meaning)
         if call.prompt.store:
             self._threads.store(call, outcome.meaning)
 

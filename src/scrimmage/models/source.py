@@ -6,7 +6,7 @@ from typing import Any
 from scrimmage.exchange.base import Outcome
 from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.web import Request, Response
-from scrimmage.wire.model import Prompt
+from scrimmage.wire.model import Prompt, Reply
 
 Play = Callable[[Prompt], Any]
 """Returns a step as a scenario would write it (text, or a map with `say`, `call` or `calls`), or None for no answer."""
@@ -25,6 +25,9 @@ class Source:
 
     async def answer(self, call: ModelExchange) -> Outcome:
         raise NotImplementedError
+
+    def spoilt(self, call: ModelExchange, reply: Reply) -> None:
+        """A fault gave the client this reply, which may come back in later requests."""
 
     async def beside(self, provider: str, request: Request) -> Response | None:
         """The response on a route beside generation; None leaves it to the gateway's own."""

@@ -116,8 +116,7 @@ class Transcript:
         return True
 
     def _note_use(self, call: ModelExchange) -> None:
-        if call.script_step:
-            self._log.used.add(call.script_step)
+        self._log.used.update(call.script_steps)
 
     def _keep(self, value: object, after: str | None = None) -> str:
         """The wire gives the same object for the same bytes, so what a request repeats is not hashed again."""

@@ -170,9 +170,10 @@ def _mount_gateway(
 
         script = stand_in.script if stand_in else scenario.script
         plays = stand_in.plays if stand_in else {}
+        cut = scenario.models.cut_at_max_tokens
         return Gateway(
             log,
-            source or Scripted(script, scenario.folder, scenario.agents, plays, variables),
+            source or Scripted(script, scenario.folder, scenario.agents, plays, variables, cut),
             pipeline,
             agents=scenario.agents,
             choices=choices,

@@ -17,6 +17,8 @@ class FaultInjected(Payload, frozen=True):
     pid: int | None = None
     service: str | None = None
     path: str | None = None
+    since: int | None = None
+    """For a fault that lasts: the agent's call at which it began for this conversation."""
 
 
 class ObservedTurn(Payload, frozen=True):

@@ -44,11 +44,13 @@ class Scripted(Source):
         agents: Mapping[str, Agent] = {},
         plays: Mapping[str, Play] = {},
         variables: Mapping[str, str] = {},
+        cut_at_max_tokens: bool = False,
     ) -> None:
         """`plays` answer the agents that have no script, by name. `*` stands for any other."""
         self._script = script
         self._folder = folder
         self._plays = plays
+        self._cut_at_max_tokens = cut_at_max_tokens
         self._groups = {member: name for name, agent in agents.items() for member in agent.names(name)}
         self._templates = Templates(folder, variables)
         self._parts: dict[tuple[str, str], _Part] = {}
@@ -151,7 +153,7 @@ class Scripted(Source):
 
     def _note_use(self, call: ModelExchange, speech: Speech, position: Position) -> None:
         entry = position.entry
-        call.script_step = self._step_keys[entry][position.step]
+        call.script_steps = [self._step_keys[entry][position.step]]
         if entry.rule.times and position.next().is_past_the_end:
             goes_on = entry.rule.python and speech.calls  # A function's conversation ends when it stops calling tools.
             if not goes_on:
