@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 Version = tuple[int, int]
 
 _GPT = re.compile(r"(?:ft:|chat)?gpt-(?P<major>\d)(?:\.?(?P<minor>\d))?(?P<family>(?:o|[-:]).*)?")
-_O_SERIES = re.compile(r"(?:ft:)?o[134](?:[-:].*)?|codex-mini.*|computer-use.*")
+_O_SERIES = re.compile(r"(?:ft:)?o[134](?:[-:].*)?|codex-mini.*")
 _CLAUDE = re.compile(r"claude-(?P<family>[a-z]+)-(?P<major>\d)(?:-(?P<minor>\d))?(?:[-@].*)?")
 _CLAUDE_3 = re.compile(r"claude-(?P<major>\d)(?:-(?P<minor>\d))?-(?P<family>opus|sonnet|haiku)(?:[-@].*)?")
 _GEMINI = re.compile(r"(?:models/)?gemini-(?P<major>\d)(?:\.(?P<minor>\d))?-(?P<family>.+)")
@@ -16,7 +16,7 @@ _GEMINI = re.compile(r"(?:models/)?gemini-(?P<major>\d)(?:\.(?P<minor>\d))?-(?P<
 class Model(NamedTuple):
     maker: Literal["openai", "anthropic", "google"]
     family: str
-    """`o` for OpenAI's o-series, `opus` and the like for Claude, and otherwise what follows the version."""
+    """The name without its version: `gpt`, `gpto-mini`, `opus` or `flash-lite`. All of OpenAI's o-series is `o`."""
     version: Version
 
 
@@ -26,7 +26,7 @@ def known(name: str) -> Model | None:
     if _O_SERIES.fullmatch(name):
         return Model("openai", "o", (0, 0))
     if found := _GPT.fullmatch(name):
-        return Model("openai", found["family"] or "", _version(found))
+        return Model("openai", f"gpt{found['family'] or ''}", _version(found))
     if found := _CLAUDE.fullmatch(name) or _CLAUDE_3.fullmatch(name):
         return Model("anthropic", found["family"], _version(found))
     if found := _GEMINI.fullmatch(name):

@@ -1,18 +1,31 @@
 """The opaque values that providers issue with a model's thoughts, and demand back unchanged."""
 
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from hashlib import shake_128
 
 _MARK = b"scrimmage"
 """Nine bytes are twelve whole characters of base64, so every signature opens alike."""
 _OPENING = b64encode(_MARK).decode()
+_SEAL_LENGTH = 6
 
 
 def sign(text: str) -> str:
     """It follows from the text alone, so it can be checked with no memory, in a later run too."""
-    digest = shake_128(text.encode(errors="replace")).hexdigest(21)
+    return _sealed(shake_128(text.encode(errors="replace")).hexdigest(18).encode())
+
+
+def is_intact(signature: str) -> bool:
+    """Whether `sign` gave it for some text."""
+    try:
+        digest = b64decode(signature)[len(_MARK) : -_SEAL_LENGTH]
+    except ValueError:
+        return False
+    return signature == _sealed(digest)
+
+
+def _sealed(digest: bytes) -> str:
     # Hex digits keep `+` and `/` out, which clients that hold a signature as bytes write back in another alphabet.
-    return b64encode(_MARK + digest.encode()).decode()
+    return b64encode(_MARK + digest + shake_128(digest).hexdigest(_SEAL_LENGTH // 2).encode()).decode()
 
 
 def is_ours(signature: str) -> bool:
