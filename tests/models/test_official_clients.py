@@ -76,7 +76,7 @@ def responses(url, stream, stored=False):
         else:
             reply = client.responses.create(**request)
         uses, usage = [item for item in reply.output if item.type == "function_call"], reply.usage
-        thinking = "".join(item.summary[0].text for item in reply.output if item.type == "reasoning")
+        thinking = "".join(part.text for item in reply.output if item.type == "reasoning" for part in item.summary)
         used = usage.input_tokens, usage.output_tokens, usage.input_tokens_details.cached_tokens
         yield reply.output_text, thinking, [(use.name, json.loads(use.arguments)) for use in uses], used
         results = [{"type": "function_call_output", "call_id": use.call_id, "output": "fine"} for use in uses]

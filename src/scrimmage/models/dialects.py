@@ -4,6 +4,7 @@ import re
 import shlex
 from typing import Any
 
+from scrimmage.models.builtin_tools import alike, file_creation, fitted
 from scrimmage.wire.model import Prompt, Tool, ToolCall
 
 _BOARD_PREFIXES = {"claude": "mcp__board__", "codex": "mcp__board__", "gemini": "mcp_board_", "opencode": "board_"}
@@ -21,8 +22,8 @@ def translate(call: ToolCall, prompt: Prompt, client: str | None) -> ToolCall:
         return _write_file(call, tools) or call
     if neutral and call.name == "shell" and "command" in call.args:
         return _shell(call, tools) or call
-    if tool := tools.get(call.name) or _served(call.name, prompt.tools, client):
-        return ToolCall(call.id, tool.name, call.args, tool.namespace)
+    if tool := tools.get(call.name) or _served(call.name, prompt.tools, client) or alike(call.name, prompt.tools):
+        return ToolCall(call.id, tool.name, fitted(call.args, tool), tool.namespace)
     if client is None:
         return call
     # An unlisted name is taken for the board's, since Codex lists MCP tools only after a search.
@@ -36,6 +37,14 @@ def is_offered(name: str, prompt: Prompt, client: str | None) -> bool:
     names = [tool.name for tool in prompt.tools]
     searches = client == "codex" and any(name.endswith(("tool_search", "exec")) for name in names)
     return name in names or (searches and name.startswith(("mcp__", "exec_command")))
+
+
+def is_hosted(name: str, prompt: Prompt) -> bool:
+    """Whether the provider runs a tool. A request need not list those of a hosted MCP server."""
+    for tool in prompt.tools:
+        if tool.name == name:
+            return tool.hosted
+    return any(tool.builtin == "mcp" and name.startswith(f"{tool.namespace}__") for tool in prompt.tools)
 
 
 def _served(name: str, tools: list[Tool], client: str | None) -> Tool | None:
@@ -59,6 +68,9 @@ def _shell(call: ToolCall, tools: dict[str, Tool]) -> ToolCall | None:
             if isinstance(schema, dict) and "description" in (schema.get("required") or ()):
                 args.setdefault("description", "Run the command")
             return ToolCall(call.id, name, args)
+    for tool in tools.values():
+        if tool.builtin in ("shell", "local_shell"):
+            return ToolCall(call.id, tool.name, fitted(call.args, tool))
     return None
 
 
@@ -66,7 +78,10 @@ def _write_file(call: ToolCall, tools: dict[str, Tool]) -> ToolCall | None:
     for name, key in _WRITERS.items():
         if name in tools:
             return ToolCall(call.id, name, _renamed(call.args, "path", key))
-    # A patch cannot write a file that lacks a final newline, and the shell can.
+    for tool in tools.values():
+        if args := file_creation(str(call.args["path"]), str(call.args["content"]), tool):
+            return ToolCall(call.id, tool.name, args)
+    # Codex's patches cannot write a file that lacks a final newline, and its shell can.
     path = shlex.quote(str(call.args["path"]))
     content = shlex.quote(str(call.args["content"]))
     command = f'mkdir -p -- "$(dirname -- {path})" && printf %s {content} > {path}'

@@ -108,7 +108,7 @@ def texts(content: Any) -> list[str]:
         return [content] if content else []
     found = []
     for part in as_list(content):
-        text = part if isinstance(part, str) else string(part.get("text"))
+        text = part if isinstance(part, str) else string(part.get("text") or part.get("refusal"))
         if text:
             found.append(text)
     return found

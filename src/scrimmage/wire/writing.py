@@ -8,6 +8,9 @@ from scrimmage.text.encoding import encode
 CREATED = 1_700_000_000
 """Replies carry a fixed time, so that a run can be repeated byte for byte."""
 
+REFUSAL = "I'm sorry, I can't help with that."
+"""What a model that declines says, where a protocol needs words and none were given."""
+
 Split = Callable[[str], Sequence[str]]
 """Cuts a text into the deltas of a stream."""
 

@@ -4,9 +4,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from scrimmage.wire.model import Reply, ToolCall, Usage
+from scrimmage.wire.model import HostedCall, Page, Reply, Stop, ToolCall, Usage
 from scrimmage.wire.reading import arguments, count, string, text_of
 from scrimmage.wire.writing import json_text
+
+_STOPS: dict[str, Stop] = {"length": "length", "content_filter": "safety"}
 
 
 class PartialCall(Struct):
@@ -14,6 +16,10 @@ class PartialCall(Struct):
     name: str = ""
     arguments: str = ""
     """As the model wrote them, JSON or not."""
+    freeform: bool = False
+
+    def whole(self) -> ToolCall:
+        return ToolCall(self.id, self.name, self.arguments if self.freeform else arguments(self.arguments))
 
 
 class Assembly:
@@ -28,6 +34,8 @@ class Assembly:
         self.usage = Usage()
         self.finished = False
         """A chunk has said why the reply ends."""
+        self._stop: Stop | None = None
+        self._cited: dict[str, Page] = {}
         self._by_key: dict[int | str, PartialCall] = {}
 
     def add(self, chunk: Any) -> str:
@@ -43,12 +51,16 @@ class Assembly:
         return added
 
     def reply(self) -> Reply:
-        calls = [ToolCall(call.id, call.name, arguments(call.arguments)) for call in self.calls]
-        return Reply(self.text, calls, self.thinking, self.usage)
+        calls = [call.whole() for call in self.calls]
+        hosted = []
+        if self._cited:  # They are all that this protocol shows of a search.
+            hosted.append(HostedCall("", "web_search", {}, list(self._cited.values())))
+        return Reply(self.text, calls, self.thinking, self.usage, stop=self._stop, hosted=hosted)
 
     def _add_choice(self, choice: Any) -> str:
         if choice.get("finish_reason"):
             self.finished = True
+            self._stop = _STOPS.get(choice["finish_reason"], self._stop)
         whole = choice.get("message")
         part = whole or choice.get("delta") or {}
         self.thinking += string(part.get("reasoning_content") or part.get("reasoning"))
@@ -58,7 +70,18 @@ class Assembly:
             call.id = call.id or string(piece.get("id"))
             call.name = call.name or string(function.get("name"))
             call.arguments += json_text(function.get("arguments") or function.get("input") or "")
+            if piece.get("custom"):
+                call.freeform = True
+        for annotation in part.get("annotations") or ():
+            self._add_citation(annotation.get("url_citation") or {})
+        if part.get("refusal"):
+            self._stop = self._stop or "refusal"
         return text_of(part.get("content") or part.get("refusal"))
+
+    def _add_citation(self, citation: Any) -> None:
+        url = string(citation.get("url"))
+        if url:
+            self._cited.setdefault(url, Page(url, string(citation.get("title"))))
 
     def _call_for(self, piece: Any, function: Any) -> PartialCall:
         """The call that a streamed piece belongs to. Some servers send no index, and some no id either."""
@@ -66,7 +89,7 @@ class Assembly:
         if key is None and (function.get("name") or piece.get("id") in self._by_key):
             key = piece.get("id") or None
         if key is not None:
-            if key not in self._by_key:
+            if key not in self._by_key or _begins_another(self._by_key[key], piece, function):
                 self._by_key[key] = self._new_call()
             return self._by_key[key]
         if function.get("name") or not self.calls:
@@ -78,10 +101,15 @@ class Assembly:
         return self.calls[-1]
 
 
+def _begins_another(call: PartialCall, piece: Any, function: Any) -> bool:
+    """Gemini has given all of its parallel calls the index 0."""
+    return bool(call.id and call.name and function.get("name") and piece.get("id") not in (None, "", call.id))
+
+
 def _read_usage(usage: Any) -> Usage:
     details = usage.get("prompt_tokens_details") or {}
-    return Usage(
-        input_tokens=count(usage.get("prompt_tokens")),
-        output_tokens=count(usage.get("completion_tokens")),
-        cached_tokens=count(details.get("cached_tokens")),
-    )
+    given = count(usage.get("prompt_tokens"))
+    written = count(usage.get("completion_tokens"))
+    if given:  # Gemini bills its thinking as output, and counts it only in the total.
+        written = max(written, count(usage.get("total_tokens")) - given)
+    return Usage(given, written, count(details.get("cached_tokens")), count(details.get("cache_write_tokens")))

@@ -39,6 +39,7 @@ class Request(Struct):
 
 
 _decode = Decoder(Request).decode
+_WEB_SEARCH = Tool("web_search", builtin="web_search", hosted=True)
 
 
 def read_prompt(body: bytes, path: str) -> Prompt:
@@ -46,11 +47,14 @@ def read_prompt(body: bytes, path: str) -> Prompt:
     turns = list(map(_turn, request.messages))
     offered = _offered(request.tools)
     system, messages = split_system("", turns)
+    tools = offered.tools
+    if request.web_search_options is not None or "-search-" in request.model:
+        tools = [*tools, _WEB_SEARCH]
     return Prompt(
         model=request.model,
         system=system,
         messages=messages,
-        tools=offered.tools,
+        tools=tools,
         stream=bool(request.stream),
         schema=_schema(request.response_format),
         must_call=_must_call(request.tool_choice),
@@ -67,9 +71,11 @@ def _schema(shape: dict[str, Any] | None) -> Any:
 
 
 def _must_call(choice: dict[str, Any] | str | None) -> str | None:
-    if isinstance(choice, dict):
-        return string(choice.get("function", {}).get("name"))
-    return ANY_TOOL if choice == "required" else None
+    if not isinstance(choice, dict):
+        return ANY_TOOL if choice == "required" else None
+    if "allowed_tools" in choice:
+        return _must_call(choice["allowed_tools"].get("mode"))
+    return string((choice.get("function") or choice.get("custom") or {}).get("name"))
 
 
 @Memo
@@ -81,7 +87,8 @@ def _messages(message: Any) -> list[Message]:
     role = message["role"]
     content = message.get("content")
     if role == "assistant":
-        return [Message("assistant", text_of(content), [_call(call) for call in message.get("tool_calls") or ()])]
+        calls = [_call(call) for call in message.get("tool_calls") or ()]
+        return [Message("assistant", text_of(content or message.get("refusal")), calls)]
     if role in ("tool", "function"):
         return [Message("tool", text_of(content), call_id=string(message.get("tool_call_id")))]
     if role in ("system", "developer"):
@@ -98,9 +105,13 @@ def _call(call: Any) -> ToolCall:
 
 @Memo
 def _offered(tools: Any) -> Piece:
-    return piece(tools, tools=_tools(tools))
+    return piece(tools, tools=[_tool(tool) for tool in tools or ()])
 
 
-def _tools(tools: Any) -> list[Tool]:
-    described = [tool.get("function") or tool.get("custom") or {"name": tool["type"]} for tool in tools or ()]
-    return [Tool(string(tool["name"]), string(tool.get("description")), tool.get("parameters")) for tool in described]
+def _tool(tool: Any) -> Tool:
+    if function := tool.get("function"):
+        return Tool(string(function["name"]), string(function.get("description")), function.get("parameters"))
+    if custom := tool.get("custom"):
+        return Tool(string(custom["name"]), string(custom.get("description")), freeform=True)
+    kind = string(tool["type"])  # Other providers of this protocol list the tools that they run so.
+    return Tool(kind, builtin=kind, hosted=True)

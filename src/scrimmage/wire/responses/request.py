@@ -1,17 +1,14 @@
 """Reads a request."""
 
-import re
-from collections.abc import Callable
 from typing import Any
 
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from scrimmage.wire.model import ANY_TOOL, Message, Piece, Prompt, Sent, Tool, ToolCall
+from scrimmage.wire.model import ANY_TOOL, Message, Piece, Prompt, Sent, Tool
 from scrimmage.wire.reading import (
     ABSENT,
     Memo,
-    arguments,
     count,
     from_user,
     piece,
@@ -20,6 +17,9 @@ from scrimmage.wire.reading import (
     text_of,
     texts,
 )
+from scrimmage.wire.responses.calls import is_call, is_result, read_call, read_result
+from scrimmage.wire.responses.ids import is_a_turn
+from scrimmage.wire.responses.tools import read_tools
 
 
 class Request(Struct):
@@ -45,24 +45,6 @@ class Request(Struct):
 
 _decode = Decoder(Request).decode
 _instructions = Memo(text_of)
-
-
-def response_id(serial: int) -> str:
-    return f"resp_{serial}"
-
-
-def referred(reference: str, stored: Callable[[str], Message | None]) -> Message | None:
-    """The text or the call that an item's id stands for, given our replies by their responses' ids."""
-    item = re.fullmatch(r"(?:msg|fc|ctc)_([0-9]{1,18})(?:_([0-9]{1,6}))?", reference)
-    if not item:
-        return None
-    serial, place = item.groups()
-    reply = stored(response_id(int(serial)))
-    if not reply:
-        return None
-    if place is None:
-        return Message("assistant", reply.text)
-    return Message("assistant", calls=reply.calls[int(place) : int(place) + 1])
 
 
 def read_prompt(body: bytes, path: str) -> Prompt:
@@ -104,25 +86,30 @@ def _schema(text: dict[str, Any]) -> Any:
 
 
 def _must_call(choice: dict[str, Any] | str | None) -> str | None:
-    if isinstance(choice, dict):
-        return string(choice.get("name"))
-    return ANY_TOOL if choice == "required" else None
+    if not isinstance(choice, dict):
+        return ANY_TOOL if choice == "required" else None
+    if "mode" in choice:
+        return _must_call(choice["mode"])
+    return string(choice.get("name"))
 
 
 @Memo
 def _item(item: Any) -> Piece:
-    kind = item.get("type") or "message"
+    kind = item.get("type") or _implied_type(item)
     if kind == "message":
         return piece(item, _message(item))
-    if kind in ("function_call", "custom_tool_call"):
-        return piece(item, [Message("assistant", calls=[read_call(item)])])
-    if kind in ("function_call_output", "custom_tool_call_output"):
-        return piece(item, [Message("tool", text_of(item.get("output")), call_id=string(item.get("call_id")))])
-    if kind == "item_reference" and not string(item["id"]).startswith("rs_"):
+    if kind == "item_reference" and is_a_turn(string(item["id"])):
         return piece(item, [Message("assistant", reference=item["id"])])
+    if is_call(item):
+        return piece(item, [Message("assistant", calls=[read_call(item)])])
+    results = [read_result(item)] if is_result(item) else []
     if kind in ("additional_tools", "tool_search_output"):
-        return piece(item, tools=_tools(item.get("tools")))
-    return piece(item)
+        return piece(item, results, read_tools(item.get("tools")))
+    return piece(item, results)
+
+
+def _implied_type(item: Any) -> str:
+    return "item_reference" if item.keys() <= {"id", "type"} else "message"
 
 
 def _message(item: Any) -> list[Message]:
@@ -134,29 +121,6 @@ def _message(item: Any) -> list[Message]:
     return [Message("system", text_of(item["content"]))]
 
 
-def read_call(item: Any) -> ToolCall:
-    is_freeform = item["type"] == "custom_tool_call"
-    args = string(item.get("input")) if is_freeform else arguments(item.get("arguments"))
-    namespace = string(item.get("namespace")) or None
-    return ToolCall(string(item.get("call_id")), _qualified(namespace, item["name"]), args, namespace)
-
-
-def _qualified(namespace: str | None, name: Any) -> str:
-    return f"{namespace}__{string(name)}" if namespace else string(name)
-
-
-def _tools(tools: Any, namespace: str | None = None) -> list[Tool]:
-    found = []
-    for tool in tools or ():
-        if tool.get("type") == "namespace":
-            found += _tools(tool["tools"], string(tool["name"]))
-        else:
-            name = _qualified(namespace, tool.get("name") or tool["type"])
-            about = string(tool.get("description"))
-            found.append(Tool(name, about, tool.get("parameters"), namespace, tool.get("type") == "custom"))
-    return found
-
-
 @Memo
 def _offered(tools: Any) -> Piece:
-    return piece(tools, tools=_tools(tools))
+    return piece(tools, tools=read_tools(tools))

@@ -1,0 +1,24 @@
+"""What is different when Gemini speaks this protocol."""
+
+from typing import Any
+
+from scrimmage.wire.names import Version, known
+from scrimmage.wire.signatures import sign
+
+_FIRST_TO_SIGN = (2, 5)
+
+
+def version(model: str) -> Version | None:
+    """None if the model is not Gemini. Vertex puts the publisher before its name."""
+    found = known(model.removeprefix("google/"))
+    if found is None or found.maker != "google":
+        return None
+    return found.version
+
+
+def signature(model: str, first_call: str) -> dict[str, Any]:
+    """The fields that the first call of a reply gains."""
+    found = version(model)
+    if found is None or found < _FIRST_TO_SIGN:
+        return {}
+    return {"extra_content": {"google": {"thought_signature": sign(first_call)}}}
