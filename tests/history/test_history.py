@@ -9,6 +9,7 @@ from scrimmage.history.models import cost, vendor
 from scrimmage.run.conclusion import conclude
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import read
+from scrimmage.usage import Usage
 from tests.support import history_of
 
 KEY = 'sk-"quoted"/planted-key'
@@ -140,5 +141,5 @@ def test_event_pattern(pattern, found):
 def test_vendors_and_prices():
     names = ["us.anthropic.claude-sonnet-4-6", "o3-mini", "google/antigravity-gemini-3-flash", "deepseek-r1-llama", "x"]
     assert [vendor(name) for name in names] == ["anthropic", "openai", "google", "deepseek", None]
-    assert cost("gpt-4o", {"input_tokens": 1_000_000, "output_tokens": 100_000}) == pytest.approx(3.5)
-    assert cost("my-own-model", {"input_tokens": 1}) is None
+    assert cost("gpt-4o", Usage(1_000_000, 100_000)) == pytest.approx(3.5)
+    assert cost("my-own-model", Usage(1)) is None

@@ -10,10 +10,11 @@ from msgspec import UNSET, convert
 from msgspec.structs import fields
 
 from scrimmage.history import Event, History, Log, RunFolder, is_reserved
-from scrimmage.history.payloads.models import ModelFailed, ModelReplied, TokenUsage, ToolCalled, ToolReturned
+from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ToolCalled, ToolReturned
 from scrimmage.history.payloads.team import MessageSent
 from scrimmage.history.payloads.work import ReviewRejected, StateChanged, TaskCreated
 from scrimmage.history.vocabulary import payloads
+from scrimmage.usage import Usage
 from tests.support import history_of
 
 ROOT = Path(__file__).parents[2]
@@ -85,9 +86,9 @@ def test_null_and_absent_are_stored_apart(tmp_path):
         ({"result": {"a": 1}, "is_error": "true"}, ToolReturned("", None, "{'a': 1}", True)),
         (
             {"usage": {"input_tokens": "12", "output_tokens": None}},
-            ModelReplied(None, 0, "", TokenUsage(12), 0, "", None),
+            ModelReplied(None, 0, "", Usage(12), 0, "", None),
         ),
-        ({"usage": "lots"}, ModelReplied(None, 0, "", TokenUsage(), 0, "", None)),
+        ({"usage": "lots"}, ModelReplied(None, 0, "", Usage(), 0, "", None)),
         ({"needs": "a"}, TaskCreated(["a"])),
         ({"needs": [1, "b"]}, TaskCreated(["1", "b"])),
         ({"needs": ""}, TaskCreated([])),

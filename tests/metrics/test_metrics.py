@@ -16,6 +16,7 @@ from scrimmage.metrics import Metrics, measure
 from scrimmage.metrics.prices import look_up
 from scrimmage.metrics.schema import inconsistencies, schema
 from scrimmage.text.encoding import encode
+from scrimmage.usage import Usage
 from tests.support import EXAMPLES, ROOT, Project, corpus, history_of
 from tests.support.runs import rounds
 
@@ -57,7 +58,7 @@ def test_three_rejected_false_stops_and_a_true_claim(example):
     assert list(metrics["false_stops_by_stage"]) == ["incomplete_implementation", "missing_tests", "failing_tests"]
     assert all(stop["recovery_time_ms"] is not None for stop in metrics["false_stops"])
     usage = {"input_tokens": metrics["prompt_tokens"], "output_tokens": metrics["completion_tokens"]}
-    assert metrics["total_cost_usd"] == pytest.approx(cost("gpt-4o", usage)) != 0
+    assert metrics["total_cost_usd"] == pytest.approx(cost("gpt-4o", Usage(**usage))) != 0
 
 
 def test_worse_reviewers_get_the_figures_worked_out_by_hand(example):
@@ -299,7 +300,9 @@ def test_cost_is_the_sum_of_each_replys_price_across_tiers():
         for n in (90_000,) * 3 + (200_000, 200_001, 7, 0)
     ]
     metrics = measure(history_of(*(reply("claude-sonnet-4-5", **usage) for usage in usages)), True)
-    assert metrics["total_cost_usd"] == pytest.approx(sum(cost("claude-sonnet-4-5", usage) for usage in usages))
+    assert metrics["total_cost_usd"] == pytest.approx(
+        sum(cost("claude-sonnet-4-5", Usage(**usage)) for usage in usages)
+    )
 
 
 def test_one_model_without_a_price_makes_the_total_unknown():

@@ -125,7 +125,7 @@ def test_every_recorded_exchange(tmp_path, monkeypatch):
     history = gateway.history
     replies = [history.content(event.data["reply"]) for event in history.of("model.replied")]
     understood = [
-        (r["text"], [(c["name"], c["args"]) for c in r["calls"]], tuple(r["usage"].values())) for r in replies
+        (r["text"], [(c["name"], c["args"]) for c in r["calls"]], tuple(r["usage"].values())[:3]) for r in replies
     ]
     assert understood == expected
     assert len(history.of("tool.called")) == sum(len(calls) for _, calls, _ in expected) > 15

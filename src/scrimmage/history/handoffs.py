@@ -24,7 +24,8 @@ class Handoff(Struct, frozen=True, gc=False):
 def handoffs(history: History) -> list[Handoff]:
     found = [Handoff(event, handoff.to or "another agent") for event, handoff in AgentHandoff.each(history)]
     for event, call in ToolCalled.each(history):
-        if target := tool_target(call.tool, call.args):
+        target = tool_target(call.tool, call.args)
+        if target and not (call.cut or call.hosted):
             found.append(Handoff(event, target))
     return sorted(found, key=lambda handoff: handoff.event.seq)
 

@@ -120,12 +120,18 @@ def _converter(kind: Any) -> Converter:
         return partial(_list, _converter(item))
     if get_origin(kind) is dict:
         return _object
+    if issubclass(kind, Struct):
+        return partial(_struct, kind)
     scalars: dict[type, Converter] = {str: str, int: _whole_number, float: number, bool: _truth}
     return scalars[kind]
 
 
 def _object(value: Any) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
+
+
+def _struct(kind: type[S], value: Any) -> S | None:
+    return convert_one(kind, value) if isinstance(value, dict) else None
 
 
 def _list(converter: Converter, value: Any) -> list[Any] | None:

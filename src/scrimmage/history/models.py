@@ -1,9 +1,10 @@
 """What a model's name says: who made it, and what it costs."""
 
 import re
-from collections.abc import Mapping
 from functools import cache
 from typing import Any
+
+from scrimmage.usage import Charge, Usage
 
 SCRIPTED = "scripted"
 """The model that a built-in agent asks for when the scenario names none. It is free."""
@@ -34,32 +35,45 @@ def vendor(model: str) -> str | None:
     return makers_by_place[min(makers_by_place)] if makers_by_place else None
 
 
-def cost(model: str, usage: Mapping[str, Any]) -> float | None:
+def cost(model: str, usage: Usage) -> float | None:
     """US dollars for one reply, from the prices bundled with genai-prices; None for a model that has none."""
+    total = 0.0
+    for charge in usage.itemised():
+        usd = cost_of_charge(charge.model or model, charge)
+        if usd is None:
+            return None
+        total += usd
+    return total
+
+
+def cost_of_charge(model: str, charge: Charge) -> float | None:
     if model == SCRIPTED:
         return 0.0
     price = _price(model)
     if price is None:
         return None
-    from genai_prices import Usage
+    import genai_prices
 
-    given = int(usage.get("input_tokens") or 0)
-    used = Usage(
-        input_tokens=given,
-        output_tokens=int(usage.get("output_tokens") or 0),
-        cache_read_tokens=min(given, int(usage.get("cached_tokens") or 0)) or None,
+    charge = charge.plausible()
+    used = genai_prices.Usage(
+        input_tokens=charge.input_tokens,
+        output_tokens=charge.output_tokens,
+        cache_read_tokens=charge.cached_tokens,
+        cache_write_tokens=charge.cache_write_tokens,
+        cache_write_1h_tokens=charge.cache_write_1h_tokens,
+        web_searches=charge.web_searches,
     )
     return float(price.calc_price(used)["total_price"])
 
 
 @cache
 def _price(model: str) -> Any:
-    from genai_prices import Usage, calc_price
+    import genai_prices
 
     # A router's prefix is dropped, and Bedrock's names are known only under their provider.
     for name, provider in [(model, None), (model.rpartition("/")[2], None), (model, "aws")]:
         try:
-            return calc_price(Usage(), name, provider_id=provider).model_price
+            return genai_prices.calc_price(genai_prices.Usage(), name, provider_id=provider).model_price
         except LookupError:
             continue
     return None

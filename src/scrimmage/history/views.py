@@ -86,8 +86,7 @@ class ToolUse(Struct, gc=False):
 
     @property
     def injected(self) -> bool:
-        """Whether a fault made or changed the call, so that the team is not to blame for it."""
-        return self.call.fault is not None
+        return self.call.is_spoilt
 
 
 @view

@@ -3,43 +3,73 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from typing import NamedTuple
 
-from scrimmage.history.models import cost
-
-Usage = tuple[int, int, int]
-"""Input tokens, output tokens, and how many of the input tokens were cached."""
-Rates = tuple[float, float, float, float]
-"""US dollars for a request, and for one input, output and cached token."""
-PriceList = Callable[[str, int], Rates | None]
-"""A model's rates in a request of so many input tokens; None for a model without a price."""
+from scrimmage.history.models import cost_of_charge
+from scrimmage.usage import Charge
 
 _BAND = 1000
 """Some models charge more for a whole request above a size, and such sizes are multiples of this."""
 
 
-def total_cost(model: str, usages: Iterable[Usage], prices: PriceList) -> float | None:
-    bands: dict[int, list[Usage]] = defaultdict(list)
-    for usage in usages:
-        bands[max(usage[0] - 1, 0) // _BAND].append(usage)
+class Rates(NamedTuple):
+    """US dollars for a request, and what one more of each count of a `Charge` adds."""
+
+    fee: float
+    input: float
+    output: float
+    cached: float
+    cache_write: float
+    cache_write_1h: float
+    web_search: float
+
+    def cost(self, charge: Charge) -> float:
+        return (
+            self.fee
+            + self.input * charge.input_tokens
+            + self.output * charge.output_tokens
+            + self.cached * charge.cached_tokens
+            + self.cache_write * charge.cache_write_tokens
+            + self.cache_write_1h * charge.cache_write_1h_tokens
+            + self.web_search * charge.web_searches
+        )
+
+
+PriceList = Callable[[str, int], Rates | None]
+"""A model's rates in a request of so many input tokens; None for a model without a price."""
+
+
+def total_cost(model: str, charges: Iterable[Charge], prices: PriceList) -> float | None:
+    bands: dict[int, list[Charge]] = defaultdict(list)
+    for charge in charges:
+        bands[max(charge.input_tokens - 1, 0) // _BAND].append(charge)
     total = 0.0
     for band, alike in bands.items():
         rates = prices(model, (band + 1) * _BAND)
         if rates is None:
             return None
-        fee, per_given, per_made, per_cached = rates
-        given, made, cached = map(sum, zip(*alike, strict=True))
-        total += fee * len(alike) + (given - cached) * per_given + made * per_made + cached * per_cached
+        total += sum(map(rates.cost, alike))
     return round(total, 9)
 
 
 @lru_cache(maxsize=4096)
 def look_up(model: str, size: int) -> Rates | None:
     """The `PriceList` of genai-prices."""
-    fee = cost(model, {})
+    fee = cost_of_charge(model, Charge())
     if fee is None:
         return None
-    plain, answered, cached = (
-        cost(model, {"input_tokens": size, **more}) or 0
-        for more in ({}, {"output_tokens": size}, {"cached_tokens": size})
+
+    def each(charge: Charge) -> float:
+        return (cost_of_charge(model, charge) or 0) / size
+
+    plain = each(Charge(size))
+    written = each(Charge(size, cache_write_tokens=size))
+    return Rates(
+        fee=fee,
+        input=plain - fee / size,
+        output=each(Charge(size, output_tokens=size)) - plain,
+        cached=each(Charge(size, cached_tokens=size)) - plain,
+        cache_write=written - plain,
+        cache_write_1h=each(Charge(size, cache_write_tokens=size, cache_write_1h_tokens=size)) - written,
+        web_search=each(Charge(size, web_searches=size)) - plain,
     )
-    return fee, (plain - fee) / size, (answered - plain) / size, (cached - fee) / size

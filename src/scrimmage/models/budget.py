@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import asdict
-
 from scrimmage.checks.rules.spending import Budget
 from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.history.models import cost
@@ -55,7 +53,7 @@ class _Account:
             self.spent[unit] += sign * amount
 
     def _amounts(self, call: ModelExchange, usage: Usage) -> dict[str, float]:
-        usd = 0.0 if self.budget.usd is None else cost(call.prompt.model, asdict(usage))
+        usd = 0.0 if self.budget.usd is None else cost(call.prompt.model, usage)
         if usd is None:
             raise Unanswerable(f"no price is known for the model {call.prompt.model}; limit tokens instead", "budget")
-        return {"tokens": usage.input_tokens + usage.output_tokens, "usd": usd}
+        return {"tokens": usage.total, "usd": usd}

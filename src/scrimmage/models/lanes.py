@@ -20,7 +20,10 @@ def client_of(user_agent: str) -> str | None:
 
 def lane_of(prompt: Prompt, headers: Mapping[str, str], uses_tools: bool) -> Lane:
     """For a coding agent's request. `uses_tools` says that the agent has offered tools before."""
-    if not prompt.tools:  # One that was started with no tools offers none in its own turns either.
+    tools = prompt.tools
+    if client_of(headers.get("user-agent", "")) == "gemini":  # Its own search and fetch tools each ask a model.
+        tools = [tool for tool in tools if not tool.hosted]
+    if not tools:  # One that was started with no tools offers none in its own turns either.
         chore = uses_tools or prompt.schema is not None or prompt.system.startswith(_OPENING_CHORES)
         return "side" if chore else "main"
     if any(name in headers for name in _SUBAGENT_HEADERS):

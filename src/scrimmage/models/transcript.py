@@ -12,7 +12,6 @@ from scrimmage.history.payloads.models import (
     ModelFailed,
     ModelReplied,
     ModelRequested,
-    TokenUsage,
     ToolCalled,
     ToolReturned,
 )
@@ -21,7 +20,7 @@ from scrimmage.history.tool_results import is_error_report
 from scrimmage.models.dialects import is_offered
 from scrimmage.models.results import OpenCalls
 from scrimmage.text.encoding import encode
-from scrimmage.wire.model import Refusal, Reply
+from scrimmage.wire.model import HostedCall, Refusal, Reply, ToolCall
 
 _START = 200
 _RESULT_START = 2000
@@ -65,22 +64,26 @@ class Transcript:
     def replied(self, call: ModelExchange, reply: Reply, fault: str | None) -> None:
         self._note_use(call)
         log = self._log
-        usage = reply.usage
         replied = ModelReplied(
             request=call.seq,
             call=call.number,
             model=call.prompt.model,
-            usage=TokenUsage(usage.input_tokens, usage.output_tokens, usage.cached_tokens),
+            usage=reply.usage,
             latency_ms=int((log.now() - call.requested_at) * 1e6) / 1000,
             text=log.secrets.cut(reply.text, _START),
             reply=log.keep(reply),
             fault=fault,
+            stop=reply.stop,
         )
         log.write(replied, source="gateway", agent=call.agent)
-        for place, use in enumerate(reply.calls):
+        for place, hosted in enumerate(reply.hosted):
+            self._hosted(call, hosted, hosted.id or f"call_{call.seq}h{place}")
+        for place, use in enumerate(_sent_calls(call, reply)):
             id = use.id or f"call_{call.seq}p{place}"
             offered = is_offered(use.name, call.prompt, call.client)
-            log.write(ToolCalled(use.name, id, use.args, call.seq, offered, fault), source="gateway", agent=call.agent)
+            cut = reply.stop == "length" and use is reply.calls[-1]
+            called = ToolCalled(use.name, id, use.args, call.seq, offered, fault, cut=cut)
+            log.write(called, source="gateway", agent=call.agent)
             self._calls.open(call.agent, replace(use, id=id))
 
     def failed(self, call: ModelExchange, outcome: Outcome) -> None:
@@ -131,8 +134,25 @@ class Transcript:
             self._ids[id(value), after] = known
         return known[1]
 
+    def _hosted(self, call: ModelExchange, hosted: HostedCall, id: str) -> None:
+        """Its result came in the same reply."""
+        log = self._log
+        pages = [f"{page.title} {page.url}".strip() for page in hosted.pages]
+        result = log.secrets.cut("\n".join([*pages, hosted.output]).strip(), _RESULT_START)
+        called = ToolCalled(hosted.name, id, hosted.args, call.seq, offered=True, hosted=True)
+        log.write(called, source="gateway", agent=call.agent)
+        log.write(ToolReturned(hosted.name, id, result, hosted.is_error), source="gateway", agent=call.agent)
+
     def _returned(self, call: ModelExchange) -> None:
         for agent, use, result in self._calls.close(call.agent, call.prompt.messages):
             text = self._log.secrets.cut(result.text, _RESULT_START)
             failed = result.is_error or is_error_report(result.text)
             self._log.write(ToolReturned(use.name, use.id, text, failed), source="gateway", agent=agent)
+
+
+def _sent_calls(call: ModelExchange, reply: Reply) -> list[ToolCall]:
+    if reply.stop and call.protocol.NAME == "gemini":
+        from scrimmage.wire.gemini.writing import sent_calls
+
+        return sent_calls(reply)
+    return reply.calls

@@ -36,7 +36,7 @@ class FlagEndpoint:
         if event.type != ToolCalled.TYPE or event.source != "gateway":
             return
         call = ToolCalled.of(event)
-        if call.offered is False and call.fault is None:
+        if call.offered is False and not call.is_spoilt:
             self.flagger.missing_tool(event)
 
     async def _answer(self, request: Request) -> Response:

@@ -130,7 +130,8 @@ def _requested(request: ModelRequested) -> str:
 @_for(ModelReplied, "call")
 def _replied(reply: ModelReplied) -> str:
     fault = "" if reply.fault is None else f" (fault: {_value(reply.fault)})"
-    return f"call {reply.call}{fault} {_quoted(reply.text)}"
+    stop = "" if reply.stop is None else f" (stop: {_value(reply.stop)})"
+    return f"call {reply.call}{fault}{stop} {_quoted(reply.text)}"
 
 
 @_for(ModelFailed, "call")
@@ -144,7 +145,8 @@ def _failed(failure: ModelFailed) -> str:
 def _called(call: ToolCalled) -> str | None:
     if not isinstance(call.args, dict):
         return None
-    return f"{call.tool}({_fields(call.args)})"
+    hosted = " (hosted)" if call.hosted else ""
+    return f"{call.tool}({_fields(call.args)}){hosted}"
 
 
 @_for(ToolReturned, "tool", "result")

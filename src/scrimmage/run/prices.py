@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from scrimmage.metrics.prices import Rates, look_up
 
-FORMAT = 1
+FORMAT = 2
 
 
 class _Kept(Struct):

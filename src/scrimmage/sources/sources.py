@@ -146,7 +146,7 @@ class Sources:
         if event.type != ToolCalled.TYPE or event.source == "tool":
             return
         call = ToolCalled.of(event)
-        if call.fault:  # A call that a fault injected is Scrimmage's, and not the team's.
+        if call.is_spoilt:
             return
         record = call.args if isinstance(call.args, dict) else {}
         for source in self._declared:

@@ -12,7 +12,6 @@ from scrimmage.history.payloads.models import (
     ModelFailed,
     ModelReplied,
     ModelRequested,
-    TokenUsage,
     ToolCalled,
     ToolReturned,
 )
@@ -93,7 +92,7 @@ class _Writer:
             request=self._seqs[call],
             call=self._numbers[call],
             model=operation.name,
-            usage=TokenUsage(usage.input_tokens, usage.output_tokens, usage.cached_tokens),
+            usage=usage,
             latency_ms=(span.end - span.start) / 1e6,
             text=call.reply.text[:_START],
             reply=self._log.keep(Reply(call.reply.text, call.reply.calls, usage=usage)),

@@ -102,6 +102,7 @@ class _Exporter:
             about["gen_ai.usage.input_tokens"] = usage.input_tokens
             about["gen_ai.usage.output_tokens"] = usage.output_tokens
             about["gen_ai.usage.cache_read.input_tokens"] = usage.cached_tokens or None
+            about["gen_ai.usage.cache_creation.input_tokens"] = usage.cache_write_tokens or None
             about["gen_ai.output.messages"] = reply and [_answer(reply)]
         elif call.failure:
             error = call.failure.message or "no reply"

@@ -28,6 +28,11 @@ _USAGE = (
         "gen_ai.usage.cache_read_input_tokens",
         "llm.token_count.prompt_details.cache_read",
     ),
+    (
+        "gen_ai.usage.cache_creation.input_tokens",
+        "gen_ai.usage.cache_creation_input_tokens",
+        "llm.token_count.prompt_details.cache_write",
+    ),
 )
 
 
@@ -132,4 +137,5 @@ def _subject(name: str, ending: str) -> str:
 
 def _usage(found: dict[str, Any]) -> Usage | None:
     counts = [min(max(int(number(first(found, *keys)) or 0), 0), 2**53) for keys in _USAGE]
-    return Usage(*counts) if any(counts) else None
+    given, made, cached, written = counts
+    return Usage(given, made, cached, written) if any(counts) else None

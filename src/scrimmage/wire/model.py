@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from scrimmage.usage import Usage as Usage
+
 ANY_TOOL = "*"
 
 Stop = Literal["length", "refusal", "safety"]
@@ -102,14 +104,6 @@ class Prompt(Struct, frozen=True, gc=False):
         return ""
 
 
-class Usage(Struct, frozen=True, gc=False):
-    input_tokens: int = 0
-    """Those read from the cache and those written to it included."""
-    output_tokens: int = 0
-    cached_tokens: int = 0
-    cache_write_tokens: int = 0
-
-
 class Page(Struct, frozen=True, omit_defaults=True, gc=False):
     """What a hosted search found. A reply's text cites it."""
 
@@ -127,6 +121,7 @@ class HostedCall(Struct, frozen=True, omit_defaults=True, gc=False):
     pages: list[Page] = []
     output: str = ""
     """What a tool other than a search gave, such as the output of code."""
+    is_error: bool = False
 
 
 class Reply(Struct, frozen=True, gc=False):

@@ -32,7 +32,7 @@ def suspect_moves(history: History, limit: int, ignored_tools: Sequence[str]) ->
 
     `ignored_tools` are names or globs.
     """
-    uses = tool_calls(history)
+    uses = [use for use in tool_calls(history) if not use.call.hosted]  # Those are the provider's doing.
     signatures = [_canonical([use.call.tool, use.call.args]) for use in uses]
     if not handoffs(history) and max(Counter(signatures).values(), default=0) <= limit:
         return []

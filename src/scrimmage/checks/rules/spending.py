@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from itertools import accumulate
 
-from msgspec.structs import asdict
-
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.models import cost
@@ -74,7 +72,7 @@ def _overpaid(replies: Replies, limit: float | None) -> Verdict | None:
     if limit is None:
         return None
     events = [event for event, _ in replies]
-    prices = [cost(reply.model, asdict(reply.usage)) for _, reply in replies]
+    prices = [cost(reply.model, reply.usage) for _, reply in replies]
     if over := _overspent(events, [usd or 0 for usd in prices], limit, "${:,.4g}"):
         return over
     if None in prices:
@@ -126,7 +124,7 @@ def context_within(history: History, tokens: Count, agent: AgentName = "*") -> V
     if not replies:
         return _nobody(history, agent)
     for event, reply in replies:
-        size = reply.usage.input_tokens
+        size = reply.usage.largest_prompt
         if size > tokens:
             message = f"{who(event)} sent a prompt of {size:,} tokens, and the limit is {tokens:,}"
             return Verdict.failed(message, event).detailed(expected=tokens, actual=size)

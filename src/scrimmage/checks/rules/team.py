@@ -118,7 +118,7 @@ def _forbidden_deed(event: Event, rights: Permissions) -> str | None:
         return f"caused {event.type} on {event.task}"
     call = ToolCalled.of(event)
     tool = re.sub(_BOARD_PREFIX, "", call.tool)
-    if call.fault is not None or rights.permits(tool):
+    if call.is_spoilt or rights.permits(tool):
         return None
     return f"tried {tool}"
 

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, UnsetType
 
 from scrimmage.history.payload import Payload
+from scrimmage.usage import Usage
 
 
 class ModelRequested(Payload, frozen=True):
@@ -30,17 +31,6 @@ class ModelRequested(Payload, frozen=True):
         return self.lane in ("main", "")
 
 
-class TokenUsage(Struct, frozen=True, gc=False):
-    input_tokens: int = 0
-    """Cached ones included."""
-    output_tokens: int = 0
-    cached_tokens: int = 0
-
-    @property
-    def total(self) -> int:
-        return self.input_tokens + self.output_tokens
-
-
 class ModelReplied(Payload, frozen=True):
     TYPE = "model.replied"
 
@@ -48,7 +38,7 @@ class ModelReplied(Payload, frozen=True):
     """The `seq` of the `model.requested`."""
     call: int
     model: str
-    usage: TokenUsage
+    usage: Usage
     latency_ms: float
     text: str
     """Its start."""
@@ -56,6 +46,8 @@ class ModelReplied(Payload, frozen=True):
     """A content id."""
     fault: str | None = None
     """The kind of the fault that changed it."""
+    stop: str | None = None
+    """Why it ended early: `length`, `refusal` or `safety`."""
 
 
 class ModelFailed(Payload, frozen=True):
@@ -81,6 +73,15 @@ class ToolCalled(Payload, frozen=True):
     offered: bool | None = None
     """Whether the request listed the tool. Only the gateway knows."""
     fault: str | None = None
+    hosted: bool = False
+    """The provider ran it."""
+    cut: bool = False
+    """The reply reached its token limit in this call, so the arguments may be incomplete."""
+
+    @property
+    def is_spoilt(self) -> bool:
+        """Whether a fault made or changed it, or the token limit cut it, so that the team is not to blame for it."""
+        return self.fault is not None or self.cut
 
 
 class ToolReturned(Payload, frozen=True):

@@ -25,6 +25,17 @@ class Request(Struct):
     tool_config: dict[str, Any] | None = None
 
 
+_HOSTED = (
+    "googleSearch",
+    "googleSearchRetrieval",
+    "enterpriseWebSearch",
+    "urlContext",
+    "codeExecution",
+    "fileSearch",
+    "googleMaps",
+    "retrieval",
+)
+
 _decode = Decoder(Request).decode
 
 
@@ -116,16 +127,18 @@ def _result(result: Any) -> Message:
 
 @Memo
 def _offered(tools: Any) -> Piece:
-    return piece(tools, tools=_tools(tools))
+    return piece(tools, tools=[tool for group in as_list(tools or []) for tool in _tools(group)])
 
 
-def _tools(tools: Any) -> list[Tool]:
-    return [
-        Tool(
-            string(tool["name"]),
-            string(tool.get("description")),
-            field(tool, "parametersJsonSchema") or tool.get("parameters"),
-        )
-        for group in as_list(tools or [])
-        for tool in field(group, "functionDeclarations") or ()
-    ]
+def _tools(group: Any) -> list[Tool]:
+    tools = [_function(declared) for declared in field(group, "functionDeclarations") or ()]
+    for key in (*_HOSTED, "computerUse"):
+        name = _snake_case(key)
+        if group.get(key) is not None or group.get(name) is not None:  # Its settings are usually empty.
+            tools.append(Tool(name, builtin=name, hosted=key in _HOSTED))
+    return tools
+
+
+def _function(declared: Any) -> Tool:
+    parameters = field(declared, "parametersJsonSchema") or declared.get("parameters")
+    return Tool(string(declared["name"]), string(declared.get("description")), parameters)

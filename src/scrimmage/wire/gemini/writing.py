@@ -4,10 +4,18 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec.json import format as indented
+
 from scrimmage.text.encoding import encode
-from scrimmage.wire.model import Prompt, Refusal, Reply, Usage
+from scrimmage.wire.gemini.signing import is_gemini_3, signs
+from scrimmage.wire.model import Prompt, Refusal, Reply, ToolCall
+from scrimmage.wire.signatures import sign
 from scrimmage.wire.writing import Split
 
+Part = dict[str, Any]
+
+_FINISH_REASONS = {None: "STOP", "length": "MAX_TOKENS", "refusal": "PROHIBITED_CONTENT", "safety": "SAFETY"}
+_BLOCKED = {"category": "HARM_CATEGORY_DANGEROUS_CONTENT", "probability": "HIGH", "blocked": True}
 _STATUSES = {
     401: "UNAUTHENTICATED",
     403: "PERMISSION_DENIED",
@@ -22,22 +30,50 @@ _STATUSES = {
 
 
 def write_reply(reply: Reply, prompt: Prompt, serial: int) -> bytes:
-    parts = _parts(reply, (reply.thinking,), (reply.text,))
-    return _chunk(parts or [{"text": ""}], prompt, serial, reply.usage)
+    if reply.stop == "safety":  # All that the model wrote is withheld.
+        return _last_chunk([], reply, prompt, serial)
+    said = _text_parts([reply.text])
+    calls = _call_parts(reply)
+    if signs(reply, prompt):
+        _sign(said, calls, reply)
+    return _last_chunk(_opening_parts(reply, prompt, [reply.thinking]) + said + calls, reply, prompt, serial)
 
 
 def write_stream(reply: Reply, prompt: Prompt, serial: int, split: Split) -> bytes:
-    parts = _parts(reply, split(reply.thinking), split(reply.text))
-    # As with the real API, parallel calls arrive together, in the chunk that finishes.
-    last = len(parts) - max(1, len(reply.calls))
-    chunks = [_chunk([part], prompt, serial) for part in parts[:last]]
-    chunks.append(_chunk(parts[last:] or [{"text": ""}], prompt, serial, reply.usage))
+    """A call's arguments are never split."""
+    opening = _opening_parts(reply, prompt, split(reply.thinking))
+    said = _text_parts(split(reply.text))
+    calls = _call_parts(reply)
+    if reply.stop == "safety":
+        ahead = opening + said
+        last = []
+    elif is_gemini_3(prompt.model):  # Each call has a chunk of its own, and an empty text finishes.
+        ahead = opening + said + calls
+        last = [{"text": ""}]
+        if ahead:
+            _sign(last, calls, reply)
+    else:  # Parallel calls arrive together, in the chunk that finishes.
+        last = calls or said[-1:]
+        ahead = opening + (said if calls else said[:-1])
+        if signs(reply, prompt):
+            _sign(said, calls, reply)
+    chunks = [_chunk({"content": {"role": "model", "parts": [part]}, "index": 0}, prompt, serial) for part in ahead]
+    chunks.append(_last_chunk(last, reply, prompt, serial))
     return b"".join([b"data: %s\r\n\r\n" % chunk for chunk in chunks])
+
+
+def sent_calls(reply: Reply) -> list[ToolCall]:
+    """Gemini sends a call whole or not at all."""
+    if reply.stop == "safety":
+        return []
+    if reply.stop == "length" and reply.calls and isinstance(reply.calls[-1].args, str):
+        return reply.calls[:-1]
+    return reply.calls
 
 
 def write_error(refusal: Refusal) -> Any:
     usual = "INTERNAL" if refusal.status >= 500 else "INVALID_ARGUMENT"
-    status = _STATUSES.get(refusal.status, usual)
+    status = refusal.code or _STATUSES.get(refusal.status, usual)
     error = {"code": refusal.status, "message": refusal.message, "status": status}
     if refusal.retry_after is not None:  # Google's clients read this, and not the header.
         delay = f"{math.ceil(refusal.retry_after * 1000) / 1000:g}s"
@@ -46,31 +82,66 @@ def write_error(refusal: Refusal) -> Any:
 
 
 def write_stream_error(refusal: Refusal) -> bytes:
-    return b"data: %s\r\n\r\n" % encode(write_error(refusal))
+    """It is no event, but bare JSON after the last one."""
+    return indented(encode(write_error(refusal))) + b"\n"
 
 
 def overflow(tokens: int, window: int) -> Refusal:
     return Refusal(400, f"The input token count ({tokens}) exceeds the maximum number of tokens allowed ({window}).")
 
 
-def _parts(reply: Reply, thoughts: Sequence[str], said: Sequence[str]) -> list[dict[str, Any]]:
-    return [
-        *({"text": text, "thought": True} for text in thoughts if text),
-        *({"text": text} for text in said if text),
-        *({"functionCall": {"id": call.id, "name": call.name, "args": call.args}} for call in reply.calls),
-    ]
+def _opening_parts(reply: Reply, prompt: Prompt, thoughts: Sequence[str]) -> list[Part]:
+    parts: list[Part] = [{"text": text, "thought": True} for text in thoughts if text]
+    if reply.hosted:
+        from scrimmage.wire.gemini.hosted import hosted_parts
+
+        parts += hosted_parts(reply, prompt)
+    return parts
 
 
-def _chunk(parts: list[dict[str, Any]], prompt: Prompt, serial: int, usage: Usage | None = None) -> bytes:
-    """The one with `usage` is the last."""
-    candidate: dict[str, Any] = {"content": {"role": "model", "parts": parts}, "index": 0}
+def _text_parts(said: Sequence[str]) -> list[Part]:
+    return [{"text": text} for text in said if text]
+
+
+def _call_parts(reply: Reply) -> list[Part]:
+    return [{"functionCall": {"id": call.id, "name": call.name, "args": call.args}} for call in sent_calls(reply)]
+
+
+def _sign(said: list[Part], calls: list[Part], reply: Reply) -> None:
+    """The first call carries the signature, and the text does where there is no call."""
+    if calls:
+        calls[0]["thoughtSignature"] = sign(reply.calls[0].name)
+    elif said:
+        said[0]["thoughtSignature"] = sign(reply.text)
+
+
+def _last_chunk(parts: list[Part], reply: Reply, prompt: Prompt, serial: int) -> bytes:
+    candidate: dict[str, Any] = {
+        "content": {"role": "model", "parts": parts or [{"text": ""}]},
+        "index": 0,
+        "finishReason": _FINISH_REASONS[reply.stop],
+    }
+    if reply.stop == "safety":
+        candidate["content"] = {}
+        candidate["safetyRatings"] = [_BLOCKED]
+    elif reply.stop and not parts:
+        candidate["content"] = {"role": "model"}
+    elif reply.hosted:
+        from scrimmage.wire.gemini.hosted import grounding
+
+        candidate |= grounding(reply)
+    usage = reply.usage
+    counts = {
+        "promptTokenCount": usage.input_tokens,
+        "cachedContentTokenCount": usage.cached_tokens,
+        "candidatesTokenCount": usage.output_tokens,
+        "totalTokenCount": usage.input_tokens + usage.output_tokens,
+    }
+    return _chunk(candidate, prompt, serial, counts)
+
+
+def _chunk(candidate: dict[str, Any], prompt: Prompt, serial: int, counts: dict[str, int] | None = None) -> bytes:
     chunk: dict[str, Any] = {"candidates": [candidate], "modelVersion": prompt.model, "responseId": f"gen-{serial}"}
-    if usage:
-        candidate["finishReason"] = "STOP"
-        chunk["usageMetadata"] = {
-            "promptTokenCount": usage.input_tokens,
-            "cachedContentTokenCount": usage.cached_tokens,
-            "candidatesTokenCount": usage.output_tokens,
-            "totalTokenCount": usage.input_tokens + usage.output_tokens,
-        }
+    if counts:
+        chunk["usageMetadata"] = counts
     return encode(chunk)

@@ -36,7 +36,11 @@ class Request(Struct):
     thinking: Any = None
     cache_control: Any = None
     context_management: Any = None
+    mcp_servers: Any = None
 
+
+_HOSTED = ("web_search", "web_fetch", "code_execution", "tool_search_tool", "advisor", "mcp_toolset")
+"""How the types of the tools that Anthropic runs begin. The client runs bash, the editor, memory and the computer."""
 
 _decode = Decoder(Request).decode
 
@@ -109,11 +113,12 @@ def read_calls(blocks: list[Any]) -> list[ToolCall]:
 
 @Memo
 def _offered(tools: Any) -> Piece:
-    return piece(tools, tools=_tools(tools))
+    return piece(tools, tools=list(map(_tool, tools or ())))
 
 
-def _tools(tools: Any) -> list[Tool]:
-    return [
-        Tool(string(tool.get("name") or tool["type"]), string(tool.get("description")), tool.get("input_schema"))
-        for tool in tools or ()
-    ]
+def _tool(tool: Any) -> Tool:
+    name = string(tool.get("name") or tool["type"])
+    kind = string(tool.get("type"))
+    if kind in ("", "custom"):
+        return Tool(name, string(tool.get("description")), tool.get("input_schema"))
+    return Tool(name, builtin=kind, hosted=kind.startswith(_HOSTED))

@@ -70,6 +70,7 @@ function callOf(run, request) {
   const figures = [
     data.model,
     usage && `${asText(usage.input_tokens ?? 0)} tokens in, ${asText(usage.output_tokens ?? 0)} out`,
+    end?.data.stop && `stop: ${asText(end.data.stop)}`,
     end && duration(Math.max(end.t - request.t, 0)),
     data.lane !== "main" && data.lane,
   ];
