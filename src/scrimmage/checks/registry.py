@@ -20,7 +20,7 @@ F = TypeVar("F", bound=Function)
 _rules: dict[str, Function] = {}
 _always: dict[str, Function] = {}
 
-_WITH_ALWAYS_ON_RULES = ("faults_fired", "hygiene", "script")
+_WITH_ALWAYS_ON_RULES = ("faults_fired", "hygiene", "provider_accepts", "script")
 """The modules that every run needs. The others are imported only for a scenario that names a rule."""
 
 

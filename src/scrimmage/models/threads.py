@@ -29,6 +29,9 @@ class Threads:
         if len(self._stored) > MAX_STORED:
             self._stored = dict(list(self._stored.items())[MAX_STORED // 2 :])
 
+    def knows(self, id: str | None) -> bool:
+        return id is None or id in self._stored
+
     def expanded(self, prompt: Prompt) -> Prompt:
         own = [(turn.reference and referred(turn.reference, self._reply)) or turn for turn in prompt.messages]
         # A client may send its system prompt only once, and the conversation must keep its agent.

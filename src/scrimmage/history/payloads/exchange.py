@@ -1,6 +1,31 @@
-"""What Scrimmage did to the traffic at the team's boundary: faults, and the order of replies."""
+"""What Scrimmage did to the traffic at the team's boundary: refusals, faults, and the order of replies."""
 
 from scrimmage.history.payload import Payload
+
+
+class ObservedRefusal(Payload, frozen=True):
+    """A model request breaks one of its provider's rules."""
+
+    TYPE = "observed.refusal"
+
+    request: int
+    rule: str
+    meaning: str
+    status: int
+    message: str
+    """In the provider's words."""
+    refused: bool
+    """False where it was answered all the same."""
+    certain: bool
+    recoverable: bool = False
+    shown: list[str] = []
+    """The offending messages, a line each."""
+    calls: list[str] = []
+    """The ids of the tool calls that it is about, or their names where they have none."""
+    said: str | None = None
+    """The start of the offending message, if that is the model's."""
+    issued_at: int | None = None
+    """The request whose reply gave the item that it is about."""
 
 
 class FaultInjected(Payload, frozen=True):

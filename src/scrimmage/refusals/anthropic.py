@@ -1,0 +1,204 @@
+"""What Anthropic refuses in the tools and the settings of a Messages request."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from scrimmage.refusals.request import ModelRequest, Objection
+from scrimmage.refusals.rulebook import RECORDED, Rulebook
+from scrimmage.refusals.schemas import first_open, is_recursive, optional, subschemas
+from scrimmage.wire.names import Model
+
+BOOK = Rulebook("anthropic", turns="messages")
+rule = BOOK.rule
+
+DOCS = "https://platform.claude.com/docs/en"
+_THINKING = f"{DOCS}/build-with-claude/extended-thinking"
+_SCHEMAS = f"{DOCS}/build-with-claude/structured-outputs"
+
+_TOOL_NAME = "^[a-zA-Z0-9_-]{1,128}$"
+_BOUNDS = ("exclusiveMaximum", "exclusiveMinimum", "maximum", "minimum", "multipleOf")
+_LENGTHS = ("maxLength", "minLength", "maxItems")
+_MOST_MARKS = 4
+_MOST_STRICT_TOOLS = 20
+_MOST_OPTIONAL = 24
+_MOST_UNIONS = 16
+
+
+def from_version(major: int, minor: int) -> Callable[[Model], bool]:
+    return lambda model: model.maker == "anthropic" and model.version >= (major, minor)
+
+
+def _before_version(major: int, minor: int) -> Callable[[Model], bool]:
+    return lambda model: model.maker == "anthropic" and model.version < (major, minor)
+
+
+def _thinking(request: ModelRequest) -> str | None:
+    thinking = request.settings.thinking
+    return thinking["type"] if thinking else None
+
+
+# The tools.
+
+
+@rule("tool", f"{DOCS}/agents-and-tools/tool-use/define-tools")
+def tool_name(request: ModelRequest, place: int, tool: Any) -> Objection | None:
+    """A tool's name is too long, or has a character other than a letter, a digit, `_` or `-`."""
+    if re.fullmatch(_TOOL_NAME, tool["name"]):
+        return None
+    return Objection(f"tools.{place}.custom.name: String should match pattern '{_TOOL_NAME}'")
+
+
+@rule("tools", "https://github.com/anthropics/claude-code/issues/10668")
+def duplicate_tool(request: ModelRequest) -> Objection | None:
+    """Two tools have one name."""
+    names = Counter(tool["name"] for tool in request.prompt.sent.tools.json if "name" in tool)
+    name, count = names.most_common(1)[0]
+    return Objection("tools: Tool names must be unique.", about=f"{count} tools are called {name}") if count > 1 else None
+
+
+@rule("tool", _SCHEMAS)
+def strict_tool(request: ModelRequest, place: int, tool: Any) -> Objection | None:
+    """A strict tool's schema has an open object, a bound or a recursion."""
+    return _unsupported(tool["input_schema"], f"tools.{place}.custom") if tool.get("strict") else None
+
+
+@rule("request", _SCHEMAS)
+def strict_output(request: ModelRequest) -> Objection | None:
+    """The output schema has an open object, a bound or a recursion."""
+    return _unsupported(request.prompt.schema, "output_config.format.schema") if request.prompt.schema else None
+
+
+@rule("tools", _SCHEMAS)
+def too_strict(request: ModelRequest) -> Objection | None:
+    """There are over 20 strict tools, or they have over 24 optional parameters or 16 unions in all."""
+    schemas = [tool["input_schema"] for tool in request.prompt.sent.tools.json if _is_compiled(tool)]
+    unions = [inner for schema in schemas for _, inner in subschemas(schema) if _is_union(inner)]
+    counts = [
+        ("strict tools", len(schemas), _MOST_STRICT_TOOLS),
+        ("optional parameters", sum(1 for schema in schemas for _ in optional(schema)), _MOST_OPTIONAL),
+        ("parameters with union types", len(unions), _MOST_UNIONS),
+    ]
+    for what, count, limit in counts:
+        if count > limit:
+            return Objection(f"Schema is too complex for compilation: too many {what} ({count}, limit: {limit}).")
+    return None
+
+
+def _is_compiled(tool: Any) -> bool:
+    return bool(tool.get("strict")) and not tool.get("defer_loading")
+
+
+def _is_union(schema: dict[str, Any]) -> bool:
+    return "anyOf" in schema or isinstance(schema.get("type"), list)
+
+
+def _unsupported(schema: Any, field: str) -> Objection | None:
+    if first_open(schema) is not None:
+        return Objection(f"{field}: For 'object' type, 'additionalProperties' must be explicitly set to false")
+    if is_recursive(schema):
+        return Objection(f"{field}: Circular reference detected in schema definitions, which is not supported")
+    for keywords in (_BOUNDS, _LENGTHS):
+        for _, inner in subschemas(schema):
+            if used := [keyword for keyword in keywords if keyword in inner]:
+                return Objection(f"{field}: For '{inner.get('type')}' type, properties {', '.join(used)} are not supported")
+    return None
+
+
+# The settings.
+
+
+@rule("request", f"{DOCS}/build-with-claude/prompt-caching")
+def cache_marks(request: ModelRequest) -> Objection | None:
+    """More than four blocks have `cache_control`."""
+    if request.body.count(b'"cache_control"') <= _MOST_MARKS:
+        return None
+    sent = request.prompt.sent
+    lists = [sent.tools.json, sent.system.json, *(turn.json["content"] for turn in sent.turns)]
+    found = sum(1 for blocks in lists if isinstance(blocks, list) for block in blocks if block.get("cache_control"))
+    if found <= _MOST_MARKS:
+        return None
+    return Objection(f"A maximum of {_MOST_MARKS} blocks with cache_control may be provided. Found {found}.")
+
+
+@rule("request", f"{DOCS}/api/errors", from_version(4, 7), recoverable=True)
+def thinking_budget_unsupported(request: ModelRequest) -> Objection | None:
+    """Claude 4.7 or later is given a budget for thinking."""
+    if _thinking(request) != "enabled":
+        return None
+    advice = 'Use "thinking.type.adaptive" and "output_config.effort" to control thinking behavior.'
+    return Objection(f'"thinking.type.enabled" is not supported for this model. {advice}')
+
+
+@rule("request", f"{DOCS}/api/errors", _before_version(4, 6), recoverable=True)
+def adaptive_unsupported(request: ModelRequest) -> Objection | None:
+    """Claude 4.5 or earlier is asked for adaptive thinking."""
+    return Objection("adaptive thinking is not supported on this model") if _thinking(request) == "adaptive" else None
+
+
+@rule("request", _THINKING, recoverable=True)
+def thinking_with_forced_tool(request: ModelRequest) -> Objection | None:
+    """Thinking has a budget, and a tool call is forced."""
+    if request.prompt.must_call and _thinking(request) == "enabled":
+        return Objection("Thinking may not be enabled when tool_choice forces tool use.")
+    return None
+
+
+@rule("request", _THINKING, recoverable=True)
+def thinking_over_max_tokens(request: ModelRequest) -> Objection | None:
+    """The budget for thinking is not below `max_tokens`."""
+    if _thinking(request) != "enabled" or request.settings.thinking["budget_tokens"] < request.settings.max_tokens:
+        return None
+    if request.has_beta("interleaved-thinking"):  # The budget is then for the whole turn.
+        return None
+    return Objection("`max_tokens` must be greater than `thinking.budget_tokens`.")
+
+
+@rule("request", _THINKING, recoverable=True)
+def thinking_with_temperature(request: ModelRequest) -> Objection | None:
+    """Thinking has a budget, and the `temperature` is not 1."""
+    if request.settings.temperature in (None, 1) or _thinking(request) != "enabled":
+        return None
+    return Objection("`temperature` may only be set to 1 when thinking is enabled.")
+
+
+@rule("request", f"{DOCS}/api/errors", from_version(4, 7), recoverable=True)
+def sampling(request: ModelRequest) -> Objection | None:
+    """Claude 4.7 or later is sent a `temperature`, `top_p` or `top_k` other than the default."""
+    settings = request.settings
+    if settings.temperature not in (None, 1):
+        parameter = "temperature"
+    elif settings.top_p is not None and settings.top_p < 0.99:
+        parameter = "top_p"
+    elif settings.top_k is not None:
+        parameter = "top_k"
+    else:
+        return None
+    return Objection(f"`{parameter}` is deprecated for this model.")
+
+
+@rule("request", "https://github.com/BerriAI/litellm/issues/15097", from_version(4, 1), recoverable=True)
+def temperature_with_top_p(request: ModelRequest) -> Objection | None:
+    """Claude 4.1 or later is sent both `temperature` and `top_p`."""
+    if request.settings.temperature is None or request.settings.top_p is None:
+        return None
+    return Objection("`temperature` and `top_p` cannot both be specified for this model. Please use only one.")
+
+
+@rule("request", RECORDED, _before_version(4, 7), recoverable=True)
+def effort_level(request: ModelRequest) -> Objection | None:
+    """Claude 4.6 or earlier is asked for an effort that it lacks."""
+    effort = (request.settings.output_config or {}).get("effort")
+    assert request.model
+    if effort is None:
+        return None
+    if request.model.version == (4, 6):
+        levels = ["high", "low", "max", "medium"]
+    elif (request.model.family, request.model.version) == ("opus", (4, 5)):
+        levels = ["high", "low", "medium"]
+    else:
+        return Objection("This model does not support the effort parameter.")
+    if effort in levels:
+        return None
+    return Objection(f"This model does not support effort level '{effort}'. Supported levels: {', '.join(levels)}.")

@@ -1,0 +1,230 @@
+"""What OpenAI refuses over Chat Completions, and Google over its imitation of that."""
+
+import re
+from typing import Any
+
+from scrimmage.refusals import google, openai
+from scrimmage.refusals.request import ModelRequest, Objection
+from scrimmage.refusals.rounds import holder
+from scrimmage.refusals.rulebook import RECORDED, Rulebook
+from scrimmage.wire.names import Model
+
+BOOK = Rulebook("openai", turns="messages")
+rule = BOOK.rule
+
+_SPACE = re.compile(r"\s")
+
+
+# The conversation.
+
+
+@rule("request", "https://github.com/simonw/llm/issues/937")
+def result_without_call(request: ModelRequest) -> Objection | None:
+    """A tool's result does not follow the message with its call."""
+    for round in request.uneven_messages:
+        for id in round.unasked:
+            place = holder(request.turns, round.answered_in, id)
+            if request.turns[place].json["role"] != "tool":  # The older role `function` goes by name.
+                continue
+            turns = [place, *round.asked_in]
+            if round.calls:
+                message = f"Invalid parameter: 'tool_call_id' of '{id}' not found in 'tool_calls' of previous message."
+                return Objection(message, param=f"messages.[{place}].tool_call_id", turns=turns, calls=[id])
+            # The misspelling is OpenAI's.
+            message = "messages with role 'tool' must be a response to a preceeding message with 'tool_calls'."
+            return Objection(f"Invalid parameter: {message}", param=f"messages.[{place}].role", turns=turns, calls=[id])
+    return None
+
+
+@rule("request", "https://github.com/BerriAI/litellm/issues/28995")
+def call_without_result(request: ModelRequest) -> Objection | None:
+    """A tool call has no result straight after it."""
+    for round in request.uneven_messages:
+        if ids := round.unanswered:
+            turns = round.asked_in + round.answered_in
+            following = turns[-1] + 1
+            message = (
+                "An assistant message with 'tool_calls' must be followed by tool messages responding to each "
+                f"'tool_call_id'. The following tool_call_ids did not have response messages: {', '.join(ids)}"
+            )
+            return Objection(message, param=f"messages.[{following}].role", turns=[*turns, following], calls=ids)
+    return None
+
+
+@rule("turn", "https://github.com/openai/openai-node/issues/1341")
+def empty_calls(request: ModelRequest, place: int, message: Any) -> Objection | None:
+    """An assistant's message has an empty list of tool calls."""
+    if message.get("tool_calls") != [] or message["role"] != "assistant":
+        return None
+    return _empty_array(f"messages[{place}].tool_calls", (place,))
+
+
+@rule("turn", "https://github.com/mcp-use/mcp-use/issues/90")
+def call_name(request: ModelRequest, place: int, message: Any) -> Objection | None:
+    """An earlier call's name has a character other than a letter, a digit, `_` or `-`."""
+    for number, call in enumerate(message.get("tool_calls") or ()):
+        field = f"messages[{place}].tool_calls[{number}].function.name"
+        if objection := openai.bad_name(call["function"]["name"], field, (place,)):
+            return objection
+    return None
+
+
+@rule("turn", "https://github.com/microsoft/autogen/issues/3582")
+def speaker_name(request: ModelRequest, place: int, message: Any) -> Objection | None:
+    """A message's `name` has a space in it."""
+    if "name" in message and message["role"] != "tool" and _SPACE.search(message["name"]):
+        return openai.mismatch(f"messages[{place}].name", r"^[^\s<|\\/>]+$", (place,))
+    return None
+
+
+@rule("turn", RECORDED)
+def untyped_part(request: ModelRequest, place: int, message: Any) -> Objection | None:
+    """A part of a message has no `type`."""
+    content = message.get("content")
+    if isinstance(content, list):
+        for number, part in enumerate(content):
+            if isinstance(part, dict) and "type" not in part:
+                field = f"messages[{place}].content[{number}].type"
+                return Objection(f"Missing required parameter: '{field}'.", "missing_required_parameter", field, turns=[place])
+    return None
+
+
+def _is_deaf(model: Model) -> bool:
+    return model.maker == "openai" and "audio" not in model.family
+
+
+@rule("turn", RECORDED, _is_deaf, recoverable=True)
+def audio_part(request: ModelRequest, place: int, message: Any) -> Objection | None:
+    """A message has audio, and the model takes none."""
+    content = message.get("content")
+    if isinstance(content, list) and any(part.get("type") == "input_audio" for part in content):
+        flaw = "Content blocks are expected to be either text or image_url type."
+        return Objection(f"Invalid 'messages[{place}]'. {flaw}", "invalid_value", f"messages[{place}]", turns=[place])
+    return None
+
+
+@rule("turn", RECORDED, lambda model: model.family == "o", recoverable=True)
+def system_role(request: ModelRequest, place: int, message: Any) -> Objection | None:
+    """A system prompt is sent to o1-mini."""
+    role = message["role"]
+    if role not in ("system", "developer") or not request.prompt.model.startswith("o1-mini"):
+        return None
+    field = f"messages[{place}].role"
+    flaw = f"Unsupported value: '{field}' does not support '{role}' with this model."
+    return Objection(flaw, "unsupported_value", field, turns=[place])
+
+
+@rule("request", google.SIGNATURES, google.checks_signatures)
+def missing_signature(request: ModelRequest) -> Objection | None:
+    """A call to Gemini 3 or later comes back without its thought signature."""
+    return google.first_unsigned(request, _first_signature)
+
+
+def _first_signature(message: Any) -> Any:
+    extra = message["tool_calls"][0].get("extra_content") or {}
+    return (extra.get("google") or {}).get("thought_signature")
+
+
+# The tools.
+
+
+@rule("tool", "https://github.com/ragapp/ragapp/issues/210")
+def tool_name(request: ModelRequest, place: int, tool: Any) -> Objection | None:
+    """A tool's name has a character other than a letter, a digit, `_` or `-`."""
+    return openai.bad_name(tool["function"]["name"], f"tools[{place}].function.name")
+
+
+@rule("tool", openai.STRICT_MODE)
+def strict_tool(request: ModelRequest, place: int, tool: Any) -> Objection | None:
+    """An object in a strict tool's schema is not closed, or has an optional property."""
+    return openai.function_not_strict(tool["function"], f"tools[{place}].function.parameters")
+
+
+@rule("request", "https://github.com/vllm-project/vllm/issues/40311", openai.is_openais)
+def empty_tools(request: ModelRequest) -> Objection | None:
+    """The list of tools is empty. It used to be refused, and may be no longer."""
+    if request.prompt.sent.tools.json == []:
+        return _empty_array("tools", certain=False)
+    return None
+
+
+@rule("request", "https://github.com/dapr/dapr-agents/issues/248", recoverable=True)
+def choice_without_tools(request: ModelRequest) -> Objection | None:
+    """There is a `tool_choice`, and no tools."""
+    if not request.settings.tool_choice or request.prompt.sent.tools.json:
+        return None
+    flaw = "'tool_choice' is only allowed when 'tools' are specified."
+    return Objection(f"Invalid value for 'tool_choice': {flaw}", param="tool_choice")
+
+
+def _empty_array(field: str, turns: tuple[int, ...] = (), certain: bool = True) -> Objection:
+    flaw = "empty array. Expected an array with minimum length 1, but got an empty array instead."
+    return Objection(f"Invalid '{field}': {flaw}", "empty_array", field, turns=turns, certain=certain)
+
+
+# The settings.
+
+
+@rule("request", openai.STRICT_MODE)
+def strict_output(request: ModelRequest) -> Objection | None:
+    """An object in a strict output schema is not closed, or has an optional property."""
+    if not request.prompt.schema:
+        return None
+    shape = request.settings.response_format["json_schema"]
+    if shape.get("strict") is not True:
+        return None
+    return openai.not_strict(request.prompt.schema, f"response_format '{shape.get('name')}'", None, "response_format")
+
+
+@rule("request", openai.STRICT_MODE, recoverable=True)
+def json_unmentioned(request: ModelRequest) -> Objection | None:
+    """JSON mode is on, and no message has the word "json"."""
+    shape = request.settings.response_format
+    if not shape or shape.get("type") != "json_object" or openai.mentions_json(request):
+        return None
+    message = "'messages' must contain the word 'json' in some form, to use 'response_format' of type 'json_object'."
+    return Objection(message, param="messages")
+
+
+@rule("request", RECORDED, openai.reasons, recoverable=True)
+def max_tokens(request: ModelRequest) -> Objection | None:
+    """A reasoning model is sent `max_tokens`."""
+    if request.settings.max_tokens is None:
+        return None
+    return openai.unsupported("max_tokens", " Use 'max_completion_tokens' instead.")
+
+
+@rule("request", RECORDED, openai.reasons, recoverable=True)
+def stop_sequence(request: ModelRequest) -> Objection | None:
+    """A reasoning model is sent `stop`. Some take it, so it is certain only for o1-mini."""
+    if not request.settings.stop:
+        return None
+    return openai.unsupported("stop", certain=request.prompt.model.startswith("o1-mini"))
+
+
+@rule("request", openai.SAMPLING, openai.always_reasons, recoverable=True)
+def sampling(request: ModelRequest) -> Objection | None:
+    """A model that always reasons is sent a `temperature` other than 1."""
+    value = request.settings.temperature
+    if value in (None, 1):
+        return None
+    flaw = f"'temperature' does not support {value} with this model. Only the default (1) value is supported."
+    return Objection(f"Unsupported value: {flaw}", "unsupported_value", "temperature")
+
+
+@rule("request", RECORDED, openai.is_openais)
+def temperature_range(request: ModelRequest) -> Objection | None:
+    """The `temperature` is not from 0 to 2."""
+    return openai.out_of_range(request.settings.temperature)
+
+
+def _cannot_search(model: Model) -> bool:
+    return model.maker == "openai" and (0, 0) < model.version <= (4, 1) and "search" not in model.family
+
+
+@rule("request", RECORDED, _cannot_search, recoverable=True)
+def web_search_options(request: ModelRequest) -> Objection | None:
+    """A model that does not search is sent `web_search_options`."""
+    if request.settings.web_search_options is None:
+        return None
+    return Objection("Web search options not supported with this model.", param="web_search_options")

@@ -1,0 +1,60 @@
+"""Applies the rules to one run's requests, and does not check again what a conversation repeats."""
+
+from itertools import compress, count
+from operator import attrgetter, ne
+
+from scrimmage.refusals import window
+from scrimmage.refusals.request import ModelRequest
+from scrimmage.refusals.rounds import round_start
+from scrimmage.refusals.rulebook import Finding, rulebook
+from scrimmage.wire.protocols import Protocol
+
+_SHORT = 6
+"""A conversation of so few turns is checked whole, which is quicker than remembering it."""
+_OPENING = 3
+"""Turns that tell conversations apart: a system prompt, a user's text and a reply."""
+_MOST_REMEMBERED = 1024
+
+_serial = attrgetter("serial")
+
+
+class Inspector:
+    def __init__(self, context_window: int | None = None) -> None:
+        self._context_window = context_window
+        self._conversations: dict[tuple[object, ...], list[int]] = {}
+        """The serials of the turns in each conversation's latest request that had no certain finding."""
+        self._tools: set[tuple[object, ...]] = set()
+
+    def findings(self, request: ModelRequest, protocol: Protocol) -> list[Finding]:
+        found = self._by_rulebook(request, protocol)
+        if objection := window.context_window(request, self._context_window, protocol.overflow):
+            found.append(Finding(window.RULE, objection, objection.certain))
+        return found
+
+    def _by_rulebook(self, request: ModelRequest, protocol: Protocol) -> list[Finding]:
+        book = rulebook(protocol.NAME)
+        if book is None:
+            return []
+        tools = (request.prompt.model, request.provider, request.prompt.sent.tools.serial)
+        conversation = serials = None
+        if len(request.turns) > _SHORT:
+            serials = list(map(_serial, request.turns))
+            conversation = (request.prompt.model, request.provider, request.prompt.store, *serials[:_OPENING])
+            request.start = round_start(request.turns, _in_common(self._conversations.get(conversation, []), serials))
+        found = book.findings(request, with_tools=tools not in self._tools)
+        if found and any(finding.certain for finding in found):
+            return found
+        if len(self._tools) + len(self._conversations) > _MOST_REMEMBERED:
+            self._tools.clear()
+            self._conversations.clear()
+        self._tools.add(tools)
+        if conversation and serials:
+            self._conversations[conversation] = serials
+        return found
+
+
+def _in_common(one: list[int], other: list[int]) -> int:
+    """How far the two lists begin alike."""
+    if other[: len(one)] == one:
+        return len(one)
+    return next(compress(count(), map(ne, one, other)), len(other))
