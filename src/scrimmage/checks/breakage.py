@@ -33,7 +33,9 @@ def how_it_broke(history: History, refusal: ObservedRefusal, refused: ModelCall)
     else:
         together = [other.call.tool for other in tool_calls(history) if other.call.request == use.call.request]
         together.remove(use.call.tool)
-        lines = [f"{use.call.tool} was called in {reply}" + (f", together with {listing(together)}" if together else "")]
+        lines = [
+            f"{use.call.tool} was called in {reply}" + (f", together with {listing(together)}" if together else "")
+        ]
     events = [origin.answer]
     if origin.event.agent != refused.event.agent:
         lines.append(f"the conversation then passed from {origin.event.agent} to {refused.event.agent}")
@@ -77,7 +79,10 @@ def _losses(history: History, use: ToolUse, refused: ModelCall) -> Iterator[tupl
         if all(_halves(earlier, use)):
             whole = f"{call.event.agent}'s request {call.request.call} still had the call and its result"
             lost = "result" if has.call else "call"
-            yield f"{whole}, in {len(earlier)} messages; this one has {len(messages)}, and lost the {lost}", [call.event]
+            yield (
+                f"{whole}, in {len(earlier)} messages; this one has {len(messages)}, and lost the {lost}",
+                [call.event],
+            )
             return
     yield "its result was never sent to a model" if has.call else "its result came back without it", []
 

@@ -10,9 +10,11 @@ from scrimmage.history import Log
 from scrimmage.models.identify import Identifier
 from scrimmage.models.lanes import client_of, lane_of
 from scrimmage.models.source import Source, Unanswerable
+from scrimmage.models.strictness import Strictness
 from scrimmage.models.threads import Threads
 from scrimmage.models.transcript import Transcript
 from scrimmage.scenario.agents import Agent
+from scrimmage.scenario.models import Models
 from scrimmage.web import Request, Response
 from scrimmage.wire.model import Prompt, Refusal, Reply
 from scrimmage.wire.protocols import Protocol, named, read_prompt, spoken_at
@@ -34,6 +36,7 @@ class Gateway(Endpoint[ModelExchange]):
         pipeline: Pipeline | None = None,
         *,
         agents: Mapping[str, Agent] = {},
+        models: Models = Models(),  # noqa: B008
         choices: Choices | None = None,
         max_requests: int | None = None,
         give_up: Callable[[], None] = lambda: None,
@@ -47,6 +50,7 @@ class Gateway(Endpoint[ModelExchange]):
         self._identifier = Identifier({name: agent.match for name, agent in agents.items() if agent.match})
         self._transcript = Transcript(log)
         self._threads = Threads()
+        self._strictness = Strictness(log, source.mode, models)
         self._tool_users: set[str] = set()
 
     async def handle(self, request: Request) -> Response:
@@ -69,7 +73,7 @@ class Gateway(Endpoint[ModelExchange]):
 
     def refusal(self, call: ModelExchange) -> Outcome | None:
         if not self._max_requests or call.number <= self._max_requests:
-            return None
+            return self._strictness.refusal(call, self._threads.knows(call.prompt.previous))
         looping = f"{call.agent} made more than {self._max_requests} model requests: a loop, or raise max_requests"
         return call.refuse(self._complain(Unanswerable(looping, "max_requests"), call))
 

@@ -23,6 +23,8 @@ _REPORTS_USAGE = re.compile(rb'"(?:input_tokens|prompt_tokens|promptTokenCount)"
 
 
 class Live(Source):
+    mode = "live"
+
     def __init__(self, log: Log, upstreams: Upstreams, budgets: Sequence[Budget], recorder: Recorder) -> None:
         self._log = log
         self._upstreams = upstreams

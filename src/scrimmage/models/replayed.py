@@ -33,6 +33,8 @@ class _Fit(NamedTuple):
 
 
 class Replayed(Source):
+    mode = "replay"
+
     def __init__(self, log: Log, recordings: ModelRecordings, placeholders: Placeholders) -> None:
         self._log = log
         self._recordings = recordings

@@ -23,6 +23,8 @@ class Unanswerable(Exception):
 class Source:
     """A script, a cassette or a provider. Either method may raise `Unanswerable`."""
 
+    mode = "script"
+
     async def answer(self, call: ModelExchange) -> Outcome:
         raise NotImplementedError
 

@@ -18,11 +18,11 @@ _ROUTERS = ("openrouter", "ollama")
 
 
 class Strictness:
-    def __init__(self, log: Log, models: Models) -> None:
+    def __init__(self, log: Log, mode: str, models: Models) -> None:
         self._log = log
         self._inspector = Inspector(models.context_window)
-        self._is_live = models.mode in ("live", "record")
-        self._refuses = models.mode != "replay" and not models.lenient
+        self._is_live = mode == "live"
+        self._refuses = mode == "script" and not models.lenient
         self._warned: set[tuple[str, str]] = set()
 
     def refusal(self, call: ModelExchange, knows_previous: bool) -> Outcome | None:

@@ -15,11 +15,10 @@ rule = BOOK.rule
 
 DOCS = "https://platform.claude.com/docs/en"
 _THINKING = f"{DOCS}/build-with-claude/extended-thinking"
-_SCHEMAS = f"{DOCS}/build-with-claude/structured-outputs"
+_SCHEMAS = f"{DOCS}/build-with-claude/structured-outputs/schema-rules"
 
 _TOOL_NAME = "^[a-zA-Z0-9_-]{1,128}$"
-_BOUNDS = ("exclusiveMaximum", "exclusiveMinimum", "maximum", "minimum", "multipleOf")
-_LENGTHS = ("maxLength", "minLength", "maxItems")
+_BOUNDS = ("exclusiveMaximum", "exclusiveMinimum", "maximum", "minimum", "multipleOf", "maxLength", "minLength", "maxItems")
 _MOST_MARKS = 4
 _MOST_STRICT_TOOLS = 20
 _MOST_OPTIONAL = 24
@@ -50,23 +49,25 @@ def tool_name(request: ModelRequest, place: int, tool: Any) -> Objection | None:
     return Objection(f"tools.{place}.custom.name: String should match pattern '{_TOOL_NAME}'")
 
 
-@rule("tools", "https://github.com/anthropics/claude-code/issues/10668")
+@rule("tools", "https://github.com/anthropics/claude-code/issues/10687")
 def duplicate_tool(request: ModelRequest) -> Objection | None:
     """Two tools have one name."""
     names = Counter(tool["name"] for tool in request.prompt.sent.tools.json if "name" in tool)
     name, count = names.most_common(1)[0]
-    return Objection("tools: Tool names must be unique.", about=f"{count} tools are called {name}") if count > 1 else None
+    return (
+        Objection("tools: Tool names must be unique.", about=f"{count} tools are called {name}") if count > 1 else None
+    )
 
 
 @rule("tool", _SCHEMAS)
 def strict_tool(request: ModelRequest, place: int, tool: Any) -> Objection | None:
-    """A strict tool's schema has an open object, a bound or a recursion."""
+    """A strict tool's schema has an open object, a bound, `oneOf` or a recursion."""
     return _unsupported(tool["input_schema"], f"tools.{place}.custom") if tool.get("strict") else None
 
 
 @rule("request", _SCHEMAS)
 def strict_output(request: ModelRequest) -> Objection | None:
-    """The output schema has an open object, a bound or a recursion."""
+    """The output schema has an open object, a bound, `oneOf` or a recursion."""
     return _unsupported(request.prompt.schema, "output_config.format.schema") if request.prompt.schema else None
 
 
@@ -99,10 +100,11 @@ def _unsupported(schema: Any, field: str) -> Objection | None:
         return Objection(f"{field}: For 'object' type, 'additionalProperties' must be explicitly set to false")
     if is_recursive(schema):
         return Objection(f"{field}: Circular reference detected in schema definitions, which is not supported")
-    for keywords in (_BOUNDS, _LENGTHS):
-        for _, inner in subschemas(schema):
-            if used := [keyword for keyword in keywords if keyword in inner]:
-                return Objection(f"{field}: For '{inner.get('type')}' type, properties {', '.join(used)} are not supported")
+    for _, inner in subschemas(schema):
+        if "oneOf" in inner:
+            return Objection(f"{field}: Schema type 'oneOf' is not supported")
+        if used := [keyword for keyword in _BOUNDS if keyword in inner]:
+            return Objection(f"{field}: For '{inner.get('type')}' type, properties {', '.join(used)} are not supported")
     return None
 
 

@@ -85,7 +85,9 @@ def untyped_part(request: ModelRequest, place: int, message: Any) -> Objection |
         for number, part in enumerate(content):
             if isinstance(part, dict) and "type" not in part:
                 field = f"messages[{place}].content[{number}].type"
-                return Objection(f"Missing required parameter: '{field}'.", "missing_required_parameter", field, turns=[place])
+                return Objection(
+                    f"Missing required parameter: '{field}'.", "missing_required_parameter", field, turns=[place]
+                )
     return None
 
 

@@ -30,7 +30,9 @@ def always_reasons(model: Model | None) -> bool:
 
 
 def mismatch(field: str, pattern: str, turns: tuple[int, ...] = ()) -> Objection:
-    message = f"Invalid '{field}': string does not match pattern. Expected a string that matches the pattern '{pattern}'."
+    message = (
+        f"Invalid '{field}': string does not match pattern. Expected a string that matches the pattern '{pattern}'."
+    )
     return Objection(message, "invalid_value", field, turns=turns)
 
 
@@ -58,7 +60,9 @@ def not_strict(schema: Any, owner: str, code: str | None, param: str) -> Objecti
 def function_not_strict(function: Any, param: str) -> Objection | None:
     if function.get("strict") is not True:
         return None
-    return not_strict(function.get("parameters"), f"function '{function['name']}'", "invalid_function_parameters", param)
+    return not_strict(
+        function.get("parameters"), f"function '{function['name']}'", "invalid_function_parameters", param
+    )
 
 
 def mentions_json(request: ModelRequest) -> bool:

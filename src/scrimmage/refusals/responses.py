@@ -28,7 +28,9 @@ def unknown_previous(request: ModelRequest) -> Objection | None:
     id = request.prompt.previous
     if not id or request.knows_previous or _REAL_RESPONSE.fullmatch(id):  # OpenAI may have that one.
         return None
-    return Objection(f"Previous response with id '{id}' not found.", "previous_response_not_found", "previous_response_id")
+    return Objection(
+        f"Previous response with id '{id}' not found.", "previous_response_not_found", "previous_response_id"
+    )
 
 
 @rule("request", "https://github.com/vercel/ai/issues/7883")
@@ -127,7 +129,9 @@ def reasoning_left_alone(request: ModelRequest, place: int, item: Any) -> Object
     message = f"Item '{item['id']}' of type 'reasoning' was provided without its required following item."
     turns = [place, place + 1]
     # OpenAI knows what followed only if it stored the response.
-    return Objection(message, param="input", turns=turns, issued_at=_issued_at(item["id"]), certain=request.prompt.store)
+    return Objection(
+        message, param="input", turns=turns, issued_at=_issued_at(item["id"]), certain=request.prompt.store
+    )
 
 
 @rule("turn", "https://github.com/VRSEN/agency-swarm/issues/367")

@@ -17,7 +17,9 @@ _LEAST_OLD_WINDOW = 8_000
 _LONG_WINDOW = 1_000_000
 
 
-def context_window(request: ModelRequest, given: int | None, overflow: Callable[[int, int], Refusal]) -> Objection | None:
+def context_window(
+    request: ModelRequest, given: int | None, overflow: Callable[[int, int], Refusal]
+) -> Objection | None:
     """The request is longer than the model's context window."""
     window = given or _known_window(request)
     if not window or _is_shorter(request, window) or _provider_trims(request):

@@ -176,6 +176,7 @@ def _mount_gateway(
             source or Scripted(script, scenario.folder, scenario.agents, plays, variables, cut),
             pipeline,
             agents=scenario.agents,
+            models=scenario.models,
             choices=choices,
             max_requests=stand_in.max_requests if stand_in else scenario.max_requests,
             give_up=lambda: supervisor.end("failed"),
