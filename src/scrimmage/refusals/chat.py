@@ -22,6 +22,8 @@ _SPACE = re.compile(r"\s")
 def result_without_call(request: ModelRequest) -> Objection | None:
     """A tool's result does not follow the message with its call."""
     for round in request.uneven_messages:
+        if round.unanswered and not round.unasked:  # OpenAI tells of whichever comes first.
+            break
         for id in round.unasked:
             place = holder(request.turns, round.answered_in, id)
             if request.turns[place].json["role"] != "tool":  # The older role `function` goes by name.

@@ -121,17 +121,13 @@ def altered_reasoning(request: ModelRequest, place: int, item: Any) -> Objection
 @rule("turn", "https://github.com/openai/openai-agents-python/issues/2503")
 def reasoning_left_alone(request: ModelRequest, place: int, item: Any) -> Objection | None:
     """Reasoning comes back without the item that followed it, or that item has lost its id."""
-    if not _is_reasoning(item):
+    if not _is_reasoning(item) or not request.prompt.store:  # OpenAI knows what followed only if it stored that.
         return None
     following = {} if request.is_last(place) else request.turns[place + 1].json
     if following.get("id") and following.get("role") in (None, "assistant"):
         return None
     message = f"Item '{item['id']}' of type 'reasoning' was provided without its required following item."
-    turns = [place, place + 1]
-    # OpenAI knows what followed only if it stored the response.
-    return Objection(
-        message, param="input", turns=turns, issued_at=_issued_at(item["id"]), certain=request.prompt.store
-    )
+    return Objection(message, param="input", turns=[place, place + 1], issued_at=_issued_at(item["id"]))
 
 
 @rule("turn", "https://github.com/VRSEN/agency-swarm/issues/367")
