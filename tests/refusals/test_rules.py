@@ -9,7 +9,36 @@ import pytest
 from scrimmage.refusals.rulebook import PROTOCOLS, rulebook
 from scrimmage.wire.signatures import sign
 from tests.support import ROOT
-from tests.support.conversations import CALL, CLOSED, HI, RESPONSE, SIGNED, USER, Asked, chat, chat_calls, chat_result, chat_tool, claude, claude_tool, from_claude, from_gemini, function, function_call, gemini, output, reasoning, responses, result, said, text, thought, to_claude, to_gemini, use
+from tests.support.conversations import (
+    CALL,
+    CLOSED,
+    HI,
+    RESPONSE,
+    SIGNED,
+    USER,
+    Asked,
+    chat,
+    chat_calls,
+    chat_result,
+    chat_tool,
+    claude,
+    claude_tool,
+    from_claude,
+    from_gemini,
+    function,
+    function_call,
+    gemini,
+    output,
+    reasoning,
+    responses,
+    result,
+    said,
+    text,
+    thought,
+    to_claude,
+    to_gemini,
+    use,
+)
 from tests.support.gateway import serving
 
 
@@ -31,7 +60,10 @@ OPEN_INSIDE = CLOSED | {"properties": {"a": {"type": "array", "items": {"anyOf":
 OPTIONAL = CLOSED | {"required": []}
 BOUNDED = CLOSED | {"properties": {"a": {"type": "integer", "minimum": 1}}}
 NAMED_LIKE_KEYWORDS = CLOSED | {"properties": {"minimum": {"type": "string"}}, "required": ["minimum"]}
-TREE = CLOSED | {"properties": {"a": {"$ref": "#/$defs/N"}}, "$defs": {"N": CLOSED | {"properties": {"a": {"$ref": "#/$defs/N"}}}}}
+TREE = CLOSED | {
+    "properties": {"a": {"$ref": "#/$defs/N"}},
+    "$defs": {"N": CLOSED | {"properties": {"a": {"$ref": "#/$defs/N"}}}},
+}
 SHARED = CLOSED | {"properties": {"a": {"$ref": "#/$defs/N"}}, "$defs": {"N": CLOSED}}
 MARKED = text("a", cache_control={"type": "ephemeral"})
 BUDGET = {"type": "enabled", "budget_tokens": 1024}
@@ -44,7 +76,9 @@ JSON_REPLY = {"responseMimeType": "application/json"}
 
 
 def chat_format(schema, strict):
-    return chat(response_format={"type": "json_schema", "json_schema": {"name": "P", "schema": schema, "strict": strict}})
+    return chat(
+        response_format={"type": "json_schema", "json_schema": {"name": "P", "schema": schema, "strict": strict}}
+    )
 
 
 def text_format(schema, strict):
@@ -93,7 +127,12 @@ CHAT = [
     Row("call_name", "does not match pattern", chat(USER, chat_calls("a", name="a.b"), chat_result("a")), []),
     Row("tool_name", "'tools[0].function.name'", chat(tools=[chat_tool("a b")]), [chat(tools=[chat_tool("a-b_c")])]),
     Row("speaker_name", "'messages[0].name'", chat(USER | {"name": "Ann Lee"}), [chat(USER | {"name": "Zoë.1"})]),
-    Row("untyped_part", "'messages[0].content[0].type'", chat(said("user", [{"text": "x"}])), [chat(said("user", [text("x")]))]),
+    Row(
+        "untyped_part",
+        "'messages[0].content[0].type'",
+        chat(said("user", [{"text": "x"}])),
+        [chat(said("user", [text("x")]))],
+    ),
     Row("audio_part", "either text or image_url", chat(AUDIO), [chat(AUDIO, model="gpt-4o-audio-preview")]),
     Row(
         "system_role",
@@ -117,8 +156,18 @@ CHAT = [
         chat(tools=[chat_tool(parameters=OPEN_INSIDE, strict=True)]),
         [chat(tools=[chat_tool(parameters=OPEN)]), chat(tools=[chat_tool(parameters=BOUNDED, strict=True)])],
     ),
-    Row("strict_tool", "including every key in properties", chat(tools=[chat_tool(parameters=OPTIONAL, strict=True)]), []),
-    Row("strict_output", "response_format 'P'", chat_format(OPEN, True), [chat_format(OPEN, False), chat_format(TREE, True)]),
+    Row(
+        "strict_tool",
+        "including every key in properties",
+        chat(tools=[chat_tool(parameters=OPTIONAL, strict=True)]),
+        [],
+    ),
+    Row(
+        "strict_output",
+        "response_format 'P'",
+        chat_format(OPEN, True),
+        [chat_format(OPEN, False), chat_format(TREE, True)],
+    ),
     doubtful("empty_tools", "empty array", chat(tools=[]), [chat(tools=None)]),
     Row(
         "choice_without_tools",
@@ -166,7 +215,10 @@ RESPONSES = [
         "result_without_call",
         "No tool call found for function call output with call_id a",
         responses(USER, output("a")),
-        [responses(output("a"), conversation="conv_1"), responses(output("a"), previous_response_id="resp_" + "0f" * 24)],
+        [
+            responses(output("a"), conversation="conv_1"),
+            responses(output("a"), previous_response_id="resp_" + "0f" * 24),
+        ],
     ),
     Row(
         "reasoning_left_alone",
@@ -182,9 +234,17 @@ RESPONSES = [
         "reasoning_dropped",
         "without its required 'reasoning' item: 'rs_7'",
         responses(USER, function_call("a", id="fc_7_0_r"), output("a")),
-        [responses(USER, function_call("a"), output("a")), responses(USER, function_call("a", id="fc_7_0"), output("a"))],
+        [
+            responses(USER, function_call("a"), output("a")),
+            responses(USER, function_call("a", id="fc_7_0"), output("a")),
+        ],
     ),
-    Row("duplicate_item", "Duplicate item found with id msg_1", responses(USER, *[OK | {"id": "msg_1"}] * 2), [responses(USER, OK, OK)]),
+    Row(
+        "duplicate_item",
+        "Duplicate item found with id msg_1",
+        responses(USER, *[OK | {"id": "msg_1"}] * 2),
+        [responses(USER, OK, OK)],
+    ),
     Row(
         "reasoning_not_stored",
         "Items are not persisted when",
@@ -198,10 +258,16 @@ RESPONSES = [
         responses(USER, reasoning(encrypted_content=sign("rs_7")[:40]), OK, store=False),
         [responses(USER, reasoning(encrypted_content="gAAAA"), OK, store=False)],
     ),
-    doubtful("reasoning_unwanted", "only be provided", responses(USER, reasoning(), OK | {"id": "m"}, model="gpt-4o"), []),
-    Row("unknown_previous", "Previous response with id 'resp_0' not found", responses(previous_response_id="resp_0"), []),
+    doubtful(
+        "reasoning_unwanted", "only be provided", responses(USER, reasoning(), OK | {"id": "m"}, model="gpt-4o"), []
+    ),
+    Row(
+        "unknown_previous", "Previous response with id 'resp_0' not found", responses(previous_response_id="resp_0"), []
+    ),
     Row("call_name", "'input[1].name'", responses(USER, function_call("a", "a.b"), output("a")), []),
-    Row("tool_name", "'tools[0].name'", responses(tools=[function("a.b")]), [responses(tools=[{"type": "web_search"}])]),
+    Row(
+        "tool_name", "'tools[0].name'", responses(tools=[function("a.b")]), [responses(tools=[{"type": "web_search"}])]
+    ),
     Row(
         "strict_tool",
         "Invalid schema for function 'look'",
@@ -213,7 +279,10 @@ RESPONSES = [
         "choice_without_tools",
         "Tool choice 'required' must be specified with 'tools'",
         responses(tool_choice="required"),
-        [responses(tool_choice="auto"), responses(USER, {"type": "additional_tools", "tools": [function()]}, tool_choice="required")],
+        [
+            responses(tool_choice="auto"),
+            responses(USER, {"type": "additional_tools", "tools": [function()]}, tool_choice="required"),
+        ],
     ),
     Row(
         "json_unmentioned",
@@ -226,7 +295,10 @@ RESPONSES = [
         "sampling",
         "Unsupported parameter: 'temperature' is not supported with this model",
         responses(temperature=0.5),
-        [responses(model="gpt-5.6", temperature=0.5, reasoning={"effort": "none"}), responses(model="gpt-4o", temperature=0)],
+        [
+            responses(model="gpt-5.6", temperature=0.5, reasoning={"effort": "none"}),
+            responses(model="gpt-4o", temperature=0),
+        ],
     ),
     Row("sampling", "'top_p'", responses(model="gpt-5.2", top_p=0.5, reasoning={"effort": "low"}), []),
 ]
@@ -249,17 +321,39 @@ MESSAGES = [
         [claude(USER, from_claude(use("a")), to_claude(result("a"), text("x")))],
     ),
     Row("text_before_result", "after: a", claude(USER, from_claude(use("a")), USER, to_claude(result("a"))), []),
-    doubtful("misplaced_system", "'system'", claude(USER, OK, said("system", "x"), USER), [claude(USER, said("system", "x"))]),
+    doubtful(
+        "misplaced_system", "'system'", claude(USER, OK, said("system", "x"), USER), [claude(USER, said("system", "x"))]
+    ),
     Row(
         "duplicate_call",
         "`tool_use` ids must be unique",
         round_of(use("a"), use("a")),
         [claude(USER, *[from_claude(use("a")), to_claude(result("a"))] * 2)],
     ),
-    Row("call_id", "String should match pattern", claude(USER, from_claude(use("f.x:0")), to_claude(result("f.x:0"))), []),
-    Row("empty_message", "all messages must have non-empty content", claude(USER, from_claude(), USER), [claude(USER, from_claude())]),
-    Row("blank_text", "text content blocks must be non-empty", round_of(text(""), use("a")), [round_of(thought(""), use("a"))]),
-    Row("blank_text", "must contain non-whitespace text", claude(said("user", " ")), [claude(to_claude(text("a"), text(" ")))]),
+    Row(
+        "call_id",
+        "String should match pattern",
+        claude(USER, from_claude(use("f.x:0")), to_claude(result("f.x:0"))),
+        [],
+    ),
+    Row(
+        "empty_message",
+        "all messages must have non-empty content",
+        claude(USER, from_claude(), USER),
+        [claude(USER, from_claude())],
+    ),
+    Row(
+        "blank_text",
+        "text content blocks must be non-empty",
+        round_of(text(""), use("a")),
+        [round_of(thought(""), use("a"))],
+    ),
+    Row(
+        "blank_text",
+        "must contain non-whitespace text",
+        claude(said("user", " ")),
+        [claude(to_claude(text("a"), text(" ")))],
+    ),
     Row(
         "trailing_whitespace",
         "final assistant content cannot end with trailing whitespace",
@@ -270,7 +364,11 @@ MESSAGES = [
         "prefill",
         "does not support assistant message prefill",
         claude(USER, OK, model="claude-opus-4-6"),
-        [claude(USER, OK, model="claude-haiku-4-5"), claude(USER, OK, model="claude-sonnet-4-20250514"), claude(OK, USER)],
+        [
+            claude(USER, OK, model="claude-haiku-4-5"),
+            claude(USER, OK, model="claude-sonnet-4-20250514"),
+            claude(OK, USER),
+        ],
     ),
     Row(
         "thinking_signature",
@@ -278,11 +376,23 @@ MESSAGES = [
         round_of(thought(signature="forged"), use("a")),
         [round_of(thought(), use("a")), round_of(thought(signature="E" + "q" * 299), use("a"))],
     ),
-    Row("thinking_signature", "Invalid `signature`", round_of(thought(signature=sign("hm")[:-4] + "AAAA"), use("a")), []),
+    Row(
+        "thinking_signature", "Invalid `signature`", round_of(thought(signature=sign("hm")[:-4] + "AAAA"), use("a")), []
+    ),
     Row("thinking_modified", "cannot be modified", round_of(thought("edited", sign("hm")), use("a")), []),
     Row("thinking_modified", "content.1", round_of(use("a"), thought()), []),
-    doubtful("thinking_dropped", "but found `tool_use`", round_of(use("a"), thinking=BUDGET), [round_of(thought(), use("a"), thinking=BUDGET)]),
-    Row("tool_name", "String should match pattern", claude(tools=[claude_tool("a.b")]), [claude(tools=[claude_tool("a" * 128)])]),
+    doubtful(
+        "thinking_dropped",
+        "but found `tool_use`",
+        round_of(use("a"), thinking=BUDGET),
+        [round_of(thought(), use("a"), thinking=BUDGET)],
+    ),
+    Row(
+        "tool_name",
+        "String should match pattern",
+        claude(tools=[claude_tool("a.b")]),
+        [claude(tools=[claude_tool("a" * 128)])],
+    ),
     Row("duplicate_tool", "Tool names must be unique", claude(tools=[claude_tool()] * 2), []),
     Row(
         "strict_tool",
@@ -292,7 +402,12 @@ MESSAGES = [
         + [claude(tools=[claude_tool(schema=BOUNDED)])],
     ),
     Row("strict_tool", "Circular", claude(tools=[claude_tool(schema=TREE, strict=True)]), []),
-    Row("strict_output", "'additionalProperties'", claude(output_config={"format": {"type": "json_schema", "schema": OPEN}}), []),
+    Row(
+        "strict_output",
+        "'additionalProperties'",
+        claude(output_config={"format": {"type": "json_schema", "schema": OPEN}}),
+        [],
+    ),
     Row(
         "too_strict",
         "strict tools (21",
@@ -316,7 +431,14 @@ MESSAGES = [
         "thinking_with_forced_tool",
         "tool_choice forces tool use",
         claude(thinking=BUDGET, tools=[claude_tool()], tool_choice={"type": "any"}),
-        [claude(model="claude-opus-4-6", thinking={"type": "adaptive"}, tools=[claude_tool()], tool_choice={"type": "any"})],
+        [
+            claude(
+                model="claude-opus-4-6",
+                thinking={"type": "adaptive"},
+                tools=[claude_tool()],
+                tool_choice={"type": "any"},
+            )
+        ],
     ),
     Row(
         "thinking_over_max_tokens",
@@ -324,8 +446,18 @@ MESSAGES = [
         claude(thinking=BUDGET, max_tokens=1024),
         [claude(thinking=BUDGET, max_tokens=1024, headers={"anthropic-beta": "interleaved-thinking-2025-05-14"})],
     ),
-    Row("thinking_with_temperature", "only be set to 1", claude(thinking=BUDGET, temperature=0), [claude(thinking=BUDGET, temperature=1)]),
-    Row("sampling", "`top_k` is deprecated", claude(model="claude-opus-5", top_k=5), [claude(model="claude-opus-5", temperature=1)]),
+    Row(
+        "thinking_with_temperature",
+        "only be set to 1",
+        claude(thinking=BUDGET, temperature=0),
+        [claude(thinking=BUDGET, temperature=1)],
+    ),
+    Row(
+        "sampling",
+        "`top_k` is deprecated",
+        claude(model="claude-opus-5", top_k=5),
+        [claude(model="claude-opus-5", temperature=1)],
+    ),
     Row(
         "temperature_with_top_p",
         "cannot both be specified for this model",
@@ -362,10 +494,17 @@ GEMINI = [
     Row(
         "missing_signature",
         "Function call is missing a thought_signature in functionCall parts",
-        gemini(OPENING, from_gemini(SIGNED), to_gemini(RESPONSE), from_gemini(CALL), to_gemini(RESPONSE), model=GEMINI_3),
+        gemini(
+            OPENING, from_gemini(SIGNED), to_gemini(RESPONSE), from_gemini(CALL), to_gemini(RESPONSE), model=GEMINI_3
+        ),
         [
             gemini(OPENING, from_gemini(SIGNED, CALL), to_gemini(RESPONSE, RESPONSE), model=GEMINI_3),
-            gemini(OPENING, from_gemini(CALL | {"thought_signature": "skip_thought_signature_validator"}), to_gemini(RESPONSE), model=GEMINI_3),
+            gemini(
+                OPENING,
+                from_gemini(CALL | {"thought_signature": "skip_thought_signature_validator"}),
+                to_gemini(RESPONSE),
+                model=GEMINI_3,
+            ),
             gemini(OPENING, from_gemini(CALL), to_gemini(RESPONSE), OPENING, model=GEMINI_3),
             gemini(OPENING, from_gemini(CALL), to_gemini(RESPONSE), model="gemini-3-pro-image-preview"),
         ],
@@ -373,12 +512,19 @@ GEMINI = [
     Row(
         "missing_signature",
         "Corrupted thought signature",
-        gemini(OPENING, from_gemini(CALL | {"thoughtSignature": sign("look")[:40]}), to_gemini(RESPONSE), model=GEMINI_3),
+        gemini(
+            OPENING, from_gemini(CALL | {"thoughtSignature": sign("look")[:40]}), to_gemini(RESPONSE), model=GEMINI_3
+        ),
         [],
     ),
     Row("empty_message", "contents.parts must not be empty", gemini(to_gemini()), [gemini(to_gemini({"text": ""}))]),
     Row("empty_message", "must include at least one parts field", gemini(to_gemini(), vertex=True), []),
-    doubtful("prefill", "ending with a model turn", gemini(OPENING, from_gemini(HI), model="gemini-3.6-flash"), [gemini(OPENING, from_gemini(HI))]),
+    doubtful(
+        "prefill",
+        "ending with a model turn",
+        gemini(OPENING, from_gemini(HI), model="gemini-3.6-flash"),
+        [gemini(OPENING, from_gemini(HI))],
+    ),
     Row(
         "additional_properties",
         'Unknown name \\"additionalProperties\\"',
@@ -391,7 +537,9 @@ GEMINI = [
         gemini(tools=[FUNCTIONS], generationConfig=JSON_REPLY),
         [
             gemini(tools=[FUNCTIONS], generationConfig=JSON_REPLY, model=GEMINI_3),
-            gemini(tools=[FUNCTIONS], generationConfig=JSON_REPLY, toolConfig={"functionCallingConfig": {"mode": "NONE"}}),
+            gemini(
+                tools=[FUNCTIONS], generationConfig=JSON_REPLY, toolConfig={"functionCallingConfig": {"mode": "NONE"}}
+            ),
         ],
     ),
     doubtful(

@@ -18,7 +18,16 @@ _THINKING = f"{DOCS}/build-with-claude/extended-thinking"
 _SCHEMAS = f"{DOCS}/build-with-claude/structured-outputs/schema-rules"
 
 _TOOL_NAME = "^[a-zA-Z0-9_-]{1,128}$"
-_BOUNDS = ("exclusiveMaximum", "exclusiveMinimum", "maximum", "minimum", "multipleOf", "maxLength", "minLength", "maxItems")
+_BOUNDS = (
+    "exclusiveMaximum",
+    "exclusiveMinimum",
+    "maximum",
+    "minimum",
+    "multipleOf",
+    "maxLength",
+    "minLength",
+    "maxItems",
+)
 _MOST_MARKS = 4
 _MOST_STRICT_TOOLS = 20
 _MOST_OPTIONAL = 24
