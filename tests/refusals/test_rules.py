@@ -527,7 +527,7 @@ GEMINI = [
     ),
     Row(
         "additional_properties",
-        'Unknown name \\"additionalProperties\\"',
+        'Unknown name "additionalProperties"',
         gemini(tools=declaring(parameters=CLOSED)),
         [gemini(tools=declaring(parametersJsonSchema=CLOSED)), gemini(tools=declaring(parameters=CLOSED), vertex=True)],
     ),
@@ -565,7 +565,8 @@ def test_a_rule_is_broken_by_its_request_and_not_by_those_near_it(tmp_path, row)
         response = send(gateway, row.breaks)
         [seen] = gateway.data("observed.refusal")
     assert (response.status, seen["rule"], seen["refused"]) == (row.status, row.rule, row.status != 200)
-    assert row.phrase in (response.data.decode() if seen["refused"] else json.dumps(seen["message"]))
+    assert row.phrase in seen["message"]
+    assert (json.dumps(row.phrase)[1:-1] in response.data.decode()) == seen["refused"]
 
 
 def test_every_rule_is_tried_here_and_is_in_the_manual():

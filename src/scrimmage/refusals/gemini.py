@@ -134,5 +134,5 @@ def functions_with_hosted_tool(request: ModelRequest) -> Objection | None:
 
 def _may_call(request: ModelRequest) -> bool:
     config = request.settings.toolConfig or request.settings.tool_config or {}
-    mode = (field(config, "functionCallingConfig") or {}).get("mode")
-    return str(mode).upper() != "NONE" and any(tool.builtin is None for tool in request.prompt.tools)
+    mode = (field(config, "functionCallingConfig") or {}).get("mode") or "AUTO"
+    return mode.upper() != "NONE" and any(tool.builtin is None for tool in request.prompt.tools)

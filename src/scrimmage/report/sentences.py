@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from scrimmage.history import Event
 from scrimmage.history.payload import Payload
+from scrimmage.history.payloads.exchange import ObservedRefusal
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
 from scrimmage.history.payloads.run import (
     ObservedFailure,
@@ -107,6 +108,12 @@ def _process_leaked(process: ProcessLeaked) -> str:
 @_for(ObservedFailure, "check", "message")
 def _failure(failure: ObservedFailure) -> str:
     return f"{failure.check}: {failure.message}"
+
+
+@_for(ObservedRefusal, "rule", "meaning")
+def _refusal(refusal: ObservedRefusal) -> str:
+    answered = "" if refusal.refused else ", answered all the same"
+    return f"{refusal.rule}{answered}: {refusal.meaning}"
 
 
 @_for(ObservedWarning, "message")
