@@ -14,7 +14,7 @@ from scrimmage.errors import UsageError
 from scrimmage.exchange import cassette
 from scrimmage.exchange.cassette import Placeholders
 from scrimmage.history.secrets import Secrets
-from scrimmage.models.drift import steady
+from scrimmage.models.digests import steady
 from scrimmage.models.live import Live
 from scrimmage.models.recorder import Recorder
 from scrimmage.models.recordings import ModelRecordings

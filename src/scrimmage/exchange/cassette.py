@@ -54,13 +54,21 @@ class Placeholders:
     def hide(self, text: str) -> str:
         for value, mark in self._marks:
             if value in text:
-                text = re.sub(rf"{re.escape(value)}(?![\w-])", mark, text)
+                text = re.sub(_whole(value), mark, text)
         return text
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where the text has what `hide` replaces."""
+        return [found.span() for value, _ in self._marks for found in re.finditer(_whole(value), text)]
 
     def show(self, text: str) -> str:
         for value, mark in self._marks:
             text = text.replace(mark, value)
         return text
+
+
+def _whole(value: str) -> str:
+    return rf"{re.escape(value)}(?![\w-])"
 
 
 class Recordings(Generic[R]):

@@ -2,33 +2,14 @@
 
 from collections import Counter
 from difflib import unified_diff
-from functools import lru_cache
 from itertools import islice
 
 from scrimmage.history.secrets import Secrets
+from scrimmage.models.digests import steady
 from scrimmage.models.recordings import Question
-from scrimmage.text import volatile
 
 _MOST_CHANGES = 20
 _LINE_LENGTH = 300
-
-# Numbers and paths stay, since they make another request.
-_VOLATILE = volatile.any_of(
-    volatile.ISO_DATE,
-    volatile.SLASHED_DATE,
-    rf"\b{volatile.TIME_OF_DAY}",
-    volatile.SPELT_DATE,
-    rf"\b{volatile.UUID}\b",
-    volatile.hex_id(12),
-    volatile.SHELL_NOTE,
-    volatile.RUN_FOLDER,
-)
-
-
-@lru_cache(maxsize=4096)
-def steady(text: str) -> str:
-    """Text without what differs between two identical runs."""
-    return _VOLATILE.sub("…", text)
 
 
 def likeness(recorded: list[str], asked: list[str]) -> float:

@@ -1,13 +1,18 @@
 """Gathers what real models say, for a cassette."""
 
+from msgspec.structs import replace
+
 from scrimmage.exchange.cassette import Placeholders, Recordings
 from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.history.secrets import Secrets
 from scrimmage.models.extras import is_embedding
+from scrimmage.models.portable import portable
 from scrimmage.models.recordings import Embedding, ModelRecordings, Recording, Wire, question_of, rewritten
+from scrimmage.models.rereading import says_the_same
 from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
 from scrimmage.wire.model import Refusal, Reply
+from scrimmage.wire.protocols import understand
 
 _KEPT_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-should-retry")
 
@@ -26,17 +31,13 @@ class Recorder:
             return
         question, system = question_of(call, self._placeholders)
         self._systems[question.system] = system
-        headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
-        lines = response.body.decode(errors="replace").split("\n")
-        wire = Wire(call.protocol.NAME, call.prompt.stream, response.status, headers, lines)
         if isinstance(meaning, Refusal):
-            recording = Recording(question, error=meaning, wire=wire)
+            recording = Recording(question, error=meaning, wire=_wire(call, response, response.body))
         else:
             reply = rewritten(meaning, self._placeholders.hide)
-            # A stream splits a path or a secret across events, where it could be neither replaced nor redacted.
-            portable = reply == meaning and self._secrets.redact(encode(reply)) == encode(reply)
-            recording = Recording(question, reply, wire=wire if portable else None)
-        self._calls.add(call, question, recording)
+            recording = Recording(question, reply, wire=self._portable_wire(call, response, meaning, reply))
+        # A retry may differ in a setting that names the attempt.
+        self._calls.add(call, replace(question, settings=None), recording)
 
     def add_beside(self, request: Request, response: Response) -> None:
         assert isinstance(response.body, bytes)
@@ -46,3 +47,21 @@ class Recorder:
 
     def recordings(self) -> ModelRecordings:
         return ModelRecordings(self._calls.in_order(), self._systems, self._embeddings)
+
+    def _portable_wire(self, call: ModelExchange, response: Response, said: Reply, hidden: Reply) -> Wire | None:
+        """`hidden` is what was said, with placeholders."""
+        body = response.body
+        assert isinstance(body, bytes)
+        if self._secrets.redact(encode(hidden)) != encode(hidden):  # Split across events, it could not be redacted.
+            return None
+        if hidden != said:
+            body = portable(body, self._placeholders)
+            if not says_the_same(hidden, understand(call.protocol, response.status, body)):
+                return None
+        return _wire(call, response, body)
+
+
+def _wire(call: ModelExchange, response: Response, body: bytes) -> Wire:
+    headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
+    lines = body.decode(errors="replace").split("\n")
+    return Wire(call.protocol.NAME, call.prompt.stream, response.status, headers, lines)

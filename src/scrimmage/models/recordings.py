@@ -1,7 +1,6 @@
 """The models' part of a cassette."""
 
 from collections.abc import Callable
-from hashlib import sha1
 from typing import Any
 
 import msgspec
@@ -9,6 +8,7 @@ from msgspec import Struct
 
 from scrimmage.exchange.cassette import Placeholders
 from scrimmage.exchange.model_exchange import ModelExchange
+from scrimmage.models.digests import digest, settings_of
 from scrimmage.wire.model import Message, Refusal, Reply
 from scrimmage.wire.writing import json_text
 
@@ -30,6 +30,8 @@ class Question(Struct, frozen=True):
     """The last model turn."""
     news: list[str]
     """What came after it."""
+    settings: dict[str, str] | None = None
+    """A digest of each field of the request, and under `*` of all of it. Older cassettes have none."""
 
     @property
     def key(self) -> tuple[str, str, int]:
@@ -78,10 +80,11 @@ def question_of(call: ModelExchange, placeholders: Placeholders) -> tuple[Questi
         step=turns + 1,
         model=prompt.model,
         tools=sorted(tool.name for tool in prompt.tools),
-        system=sha1(system.encode(errors="replace"), usedforsecurity=False).hexdigest()[:8],
+        system=digest(system),
         opening=placeholders.hide(opening).split("\n"),
         carried=_lines(carried, placeholders),
         news=_lines(news, placeholders),
+        settings=settings_of(call.request.body, placeholders),
     )
     return question, system.split("\n")
 

@@ -3,17 +3,20 @@
 from functools import cache
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from scrimmage.exchange.base import JSON, Outcome
 from scrimmage.exchange.cassette import Placeholders, Playback
 from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.history import Log
-from scrimmage.models.drift import diff, likeness, outline, steady
+from scrimmage.models.digests import WHOLE, steady
+from scrimmage.models.drift import diff, likeness, outline
 from scrimmage.models.extras import is_embedding
-from scrimmage.models.recordings import ModelRecordings, Question, Recording, question_of, rewritten
+from scrimmage.models.recordings import ModelRecordings, Question, Recording, question_of
+from scrimmage.models.rereading import reread
 from scrimmage.models.source import Source, Unanswerable
 from scrimmage.web import Request, Response
-from scrimmage.wire.model import Refusal, Reply
-from scrimmage.wire.protocols import understand
+from scrimmage.wire.model import Refusal
 
 SAME_CONVERSATION = 0.5
 """The share of words that two opening texts must have in common."""
@@ -28,8 +31,15 @@ class _Fit(NamedTuple):
     news: float
     system: float
     """Agents that no `match` names are all `main`, and only their system prompts tell them apart."""
+    same_model: bool
+    same_tools: bool
+    """By their names, which is all that an older cassette has."""
+    same_form: bool
+    """Its protocol, and whether it is streamed."""
+    settings: float
     same_user_text: bool
     same_system: bool
+    same_request: bool
 
 
 class Replayed(Source):
@@ -70,12 +80,15 @@ class Replayed(Source):
         return len({steady(embedding.request) for embedding in self._recordings.embeddings} - self._embedded)
 
     def _choose(self, call: ModelExchange, asked: Question, system: list[str]) -> Recording | None:
+        settings = asked.settings or {}
+
         @cache
         def system_likeness(key: str) -> float:
             return likeness(self._recordings.systems.get(key, []), system)
 
         def fit(recording: Recording) -> _Fit | None:
             recorded = recording.request
+            wire = recording.wire
             opening = likeness(recorded.opening, asked.opening)
             if opening < SAME_CONVERSATION:
                 return None
@@ -84,27 +97,29 @@ class Replayed(Source):
                 carried=likeness(recorded.carried, asked.carried),
                 news=likeness(recorded.news, asked.news),
                 system=system_likeness(recorded.system),
+                same_model=recorded.model == asked.model,
+                same_tools=recorded.tools == _as_of(recorded, asked, call).tools,
+                same_form=wire is None or (wire.protocol, wire.stream) == (call.protocol.NAME, call.prompt.stream),
+                settings=_share_of_same(recorded.settings or {}, settings),
                 same_user_text=recorded.opening == asked.opening and recorded.news == asked.news,
                 same_system=recorded.system == asked.system,
+                same_request=(recorded.settings or {}).get(WHOLE) == settings[WHOLE],
             )
 
         gist = [steady(line) for line in (*asked.opening, *asked.carried, *asked.news)]
         return self._playback.play(call, asked.key, gist, fit)
 
     def _outcome(self, call: ModelExchange, recording: Recording) -> Outcome:
-        meaning = recording.error or recording.reply or Reply()
-        wire = recording.wire
-        if wire and wire.protocol == call.protocol.NAME and wire.stream == call.prompt.stream:
-            body = "\n".join(wire.lines).encode()
-            if _is_unedited(meaning, understand(call.protocol, wire.status, body)):
-                return Outcome(Response(wire.status, body, wire.headers), meaning)
+        meaning, response = reread(call, recording, self._placeholders)
+        if response:
+            return Outcome(response, meaning)
         if isinstance(meaning, Refusal):
             return call.refuse(meaning)
-        return call.reply(rewritten(meaning, self._placeholders.show))
+        return call.reply(meaning)
 
     def _report_drift(self, call: ModelExchange, recorded: Question, asked: Question, system: list[str]) -> None:
         then = outline(recorded, self._recordings.systems.get(recorded.system, []), self._log.secrets)
-        now = outline(asked, system, self._log.secrets)
+        now = outline(_as_of(recorded, asked, call), system, self._log.secrets)
         if then == now or len(self._drifts) >= MAX_DRIFTS:
             return
         changes = diff(then, now)
@@ -129,7 +144,14 @@ class Replayed(Source):
         return f"{message}\n  the nearest recording is of step {nearest.step}:\n{changes}"
 
 
-def _is_unedited(stored: Reply | Refusal, on_wire: Reply | Refusal | None) -> bool:
-    if isinstance(stored, Reply) and isinstance(on_wire, Reply):
-        return (stored.text, stored.calls, stored.thinking) == (on_wire.text, on_wire.calls, on_wire.thinking)
-    return isinstance(stored, Refusal) and isinstance(on_wire, Refusal) and stored.status == on_wire.status
+def _share_of_same(recorded: dict[str, str], asked: dict[str, str]) -> float:
+    names = (recorded.keys() | asked.keys()) - {WHOLE}
+    return sum(recorded.get(name) == asked.get(name) for name in names) / max(len(names), 1)
+
+
+def _as_of(recorded: Question, asked: Question, call: ModelExchange) -> Question:
+    """The request as the release that made the recording saw it. Older ones passed over some built-in tools."""
+    if recorded.settings is not None:
+        return asked
+    tools = [tool.name for tool in call.prompt.tools if not tool.builtin or tool.name in recorded.tools]
+    return replace(asked, tools=sorted(tools))
