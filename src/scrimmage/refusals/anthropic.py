@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from scrimmage.refusals.request import ModelRequest, Objection
-from scrimmage.refusals.rulebook import RECORDED, Rulebook
+from scrimmage.refusals.rulebook import RECORDED, Rulebook, Setting
 from scrimmage.refusals.schemas import first_open, is_recursive, optional, subschemas
 from scrimmage.wire.names import Model
 
@@ -42,9 +42,8 @@ def _before_version(major: int, minor: int) -> Callable[[Model], bool]:
     return lambda model: model.maker == "anthropic" and model.version < (major, minor)
 
 
-def _thinking(request: ModelRequest) -> str | None:
-    thinking = request.settings.thinking
-    return thinking["type"] if thinking else None
+def _has_budget(request: ModelRequest) -> bool:
+    return bool(request.settings.thinking["type"] == "enabled")
 
 
 # The tools.
@@ -133,43 +132,47 @@ def cache_marks(request: ModelRequest) -> Objection | None:
     return Objection(f"A maximum of {_MOST_MARKS} blocks with cache_control may be provided. Found {found}.")
 
 
-@rule("request", f"{DOCS}/api/errors", from_version(4, 7), recoverable=True)
+@rule(Setting("thinking"), f"{DOCS}/api/errors", from_version(4, 7), recoverable=True)
 def thinking_budget_unsupported(request: ModelRequest) -> Objection | None:
     """Claude 4.7 or later is given a budget for thinking."""
-    if _thinking(request) != "enabled":
+    if not _has_budget(request):
         return None
     advice = 'Use "thinking.type.adaptive" and "output_config.effort" to control thinking behavior.'
     return Objection(f'"thinking.type.enabled" is not supported for this model. {advice}')
 
 
-@rule("request", f"{DOCS}/api/errors", _before_version(4, 6), recoverable=True)
+@rule(Setting("thinking"), f"{DOCS}/api/errors", _before_version(4, 6), recoverable=True)
 def adaptive_unsupported(request: ModelRequest) -> Objection | None:
     """Claude 4.5 or earlier is asked for adaptive thinking."""
-    return Objection("adaptive thinking is not supported on this model") if _thinking(request) == "adaptive" else None
+    return (
+        Objection("adaptive thinking is not supported on this model")
+        if request.settings.thinking["type"] == "adaptive"
+        else None
+    )
 
 
-@rule("request", _THINKING, recoverable=True)
+@rule(Setting("thinking"), _THINKING, recoverable=True)
 def thinking_with_forced_tool(request: ModelRequest) -> Objection | None:
     """Thinking has a budget, and a tool call is forced."""
-    if request.prompt.must_call and _thinking(request) == "enabled":
+    if request.prompt.must_call and _has_budget(request):
         return Objection("Thinking may not be enabled when tool_choice forces tool use.")
     return None
 
 
-@rule("request", _THINKING, recoverable=True)
+@rule(Setting("thinking"), _THINKING, recoverable=True)
 def thinking_over_max_tokens(request: ModelRequest) -> Objection | None:
     """The budget for thinking is not below `max_tokens`."""
-    if _thinking(request) != "enabled" or request.settings.thinking["budget_tokens"] < request.settings.max_tokens:
+    if not _has_budget(request) or request.settings.thinking["budget_tokens"] < request.settings.max_tokens:
         return None
     if request.has_beta("interleaved-thinking"):  # The budget is then for the whole turn.
         return None
     return Objection("`max_tokens` must be greater than `thinking.budget_tokens`.")
 
 
-@rule("request", _THINKING, recoverable=True)
+@rule(Setting("thinking"), _THINKING, recoverable=True)
 def thinking_with_temperature(request: ModelRequest) -> Objection | None:
     """Thinking has a budget, and the `temperature` is not 1."""
-    if request.settings.temperature in (None, 1) or _thinking(request) != "enabled":
+    if request.settings.temperature in (None, 1) or not _has_budget(request):
         return None
     return Objection("`temperature` may only be set to 1 when thinking is enabled.")
 
@@ -189,18 +192,18 @@ def sampling(request: ModelRequest) -> Objection | None:
     return Objection(f"`{parameter}` is deprecated for this model.")
 
 
-@rule("request", "https://github.com/BerriAI/litellm/issues/15097", from_version(4, 1), recoverable=True)
+@rule(Setting("top_p"), "https://github.com/BerriAI/litellm/issues/15097", from_version(4, 1), recoverable=True)
 def temperature_with_top_p(request: ModelRequest) -> Objection | None:
     """Claude 4.1 or later is sent both `temperature` and `top_p`."""
-    if request.settings.temperature is None or request.settings.top_p is None:
+    if request.settings.temperature is None:
         return None
     return Objection("`temperature` and `top_p` cannot both be specified for this model. Please use only one.")
 
 
-@rule("request", RECORDED, _before_version(4, 7), recoverable=True)
+@rule(Setting("output_config"), RECORDED, _before_version(4, 7), recoverable=True)
 def effort_level(request: ModelRequest) -> Objection | None:
     """Claude 4.6 or earlier is asked for an effort that it lacks."""
-    effort = (request.settings.output_config or {}).get("effort")
+    effort = request.settings.output_config.get("effort")
     assert request.model
     if effort is None:
         return None

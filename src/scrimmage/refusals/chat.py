@@ -6,7 +6,7 @@ from typing import Any
 from scrimmage.refusals import google, openai
 from scrimmage.refusals.request import ModelRequest, Objection
 from scrimmage.refusals.rounds import holder
-from scrimmage.refusals.rulebook import RECORDED, Rulebook
+from scrimmage.refusals.rulebook import RECORDED, Rulebook, Setting
 from scrimmage.wire.names import Model
 
 BOOK = Rulebook("openai", turns="messages")
@@ -18,7 +18,7 @@ _SPACE = re.compile(r"\s")
 # The conversation.
 
 
-@rule("request", "https://github.com/simonw/llm/issues/937")
+@rule("turns", "https://github.com/simonw/llm/issues/937")
 def result_without_call(request: ModelRequest) -> Objection | None:
     """A tool's result does not follow the message with its call."""
     for round in request.uneven_messages:
@@ -38,7 +38,7 @@ def result_without_call(request: ModelRequest) -> Objection | None:
     return None
 
 
-@rule("request", "https://github.com/BerriAI/litellm/issues/28995")
+@rule("turns", "https://github.com/BerriAI/litellm/issues/28995")
 def call_without_result(request: ModelRequest) -> Objection | None:
     """A tool call has no result straight after it."""
     for round in request.uneven_messages:
@@ -107,18 +107,21 @@ def audio_part(request: ModelRequest, place: int, message: Any) -> Objection | N
     return None
 
 
-@rule("turn", RECORDED, lambda model: model.family == "o", recoverable=True)
-def system_role(request: ModelRequest, place: int, message: Any) -> Objection | None:
+@rule("request", RECORDED, lambda model: model.family == "o", recoverable=True)
+def system_role(request: ModelRequest) -> Objection | None:
     """A system prompt is sent to o1-mini."""
-    role = message["role"]
-    if role not in ("system", "developer") or not request.prompt.model.startswith("o1-mini"):
+    if not request.prompt.model.startswith("o1-mini"):
         return None
-    field = f"messages[{place}].role"
-    flaw = f"Unsupported value: '{field}' does not support '{role}' with this model."
-    return Objection(flaw, "unsupported_value", field, turns=[place])
+    for place, turn in request.new_turns():
+        role = turn.json["role"]
+        if role in ("system", "developer"):
+            field = f"messages[{place}].role"
+            flaw = f"Unsupported value: '{field}' does not support '{role}' with this model."
+            return Objection(flaw, "unsupported_value", field, turns=[place])
+    return None
 
 
-@rule("request", google.SIGNATURES, google.checks_signatures)
+@rule("turns", google.SIGNATURES, google.checks_signatures)
 def missing_signature(request: ModelRequest) -> Objection | None:
     """A call to Gemini 3 or later comes back without its thought signature."""
     return google.first_unsigned(request, _first_signature)
@@ -152,10 +155,10 @@ def empty_tools(request: ModelRequest) -> Objection | None:
     return None
 
 
-@rule("request", "https://github.com/dapr/dapr-agents/issues/248", recoverable=True)
+@rule(Setting("tool_choice"), "https://github.com/dapr/dapr-agents/issues/248", recoverable=True)
 def choice_without_tools(request: ModelRequest) -> Objection | None:
     """There is a `tool_choice`, and no tools."""
-    if not request.settings.tool_choice or request.prompt.sent.tools.json:
+    if request.prompt.sent.tools.json:
         return None
     flaw = "'tool_choice' is only allowed when 'tools' are specified."
     return Objection(f"Invalid value for 'tool_choice': {flaw}", param="tool_choice")
@@ -169,7 +172,7 @@ def _empty_array(field: str, turns: tuple[int, ...] = (), certain: bool = True) 
 # The settings.
 
 
-@rule("request", openai.STRICT_MODE)
+@rule(Setting("response_format"), openai.STRICT_MODE)
 def strict_output(request: ModelRequest) -> Objection | None:
     """An object in a strict output schema is not closed, or has an optional property."""
     if not request.prompt.schema:
@@ -180,25 +183,23 @@ def strict_output(request: ModelRequest) -> Objection | None:
     return openai.not_strict(request.prompt.schema, f"response_format '{shape.get('name')}'", None, "response_format")
 
 
-@rule("request", openai.STRICT_MODE, recoverable=True)
+@rule(Setting("response_format"), openai.STRICT_MODE, recoverable=True)
 def json_unmentioned(request: ModelRequest) -> Objection | None:
     """JSON mode is on, and no message has the word "json"."""
     shape = request.settings.response_format
-    if not shape or shape.get("type") != "json_object" or openai.mentions_json(request):
+    if shape.get("type") != "json_object" or openai.mentions_json(request):
         return None
     message = "'messages' must contain the word 'json' in some form, to use 'response_format' of type 'json_object'."
     return Objection(message, param="messages")
 
 
-@rule("request", RECORDED, openai.reasons, recoverable=True)
+@rule(Setting("max_tokens"), RECORDED, openai.reasons, recoverable=True)
 def max_tokens(request: ModelRequest) -> Objection | None:
     """A reasoning model is sent `max_tokens`."""
-    if request.settings.max_tokens is None:
-        return None
     return openai.unsupported("max_tokens", " Use 'max_completion_tokens' instead.")
 
 
-@rule("request", RECORDED, openai.reasons, recoverable=True)
+@rule(Setting("stop"), RECORDED, openai.reasons, recoverable=True)
 def stop_sequence(request: ModelRequest) -> Objection | None:
     """A reasoning model is sent `stop`. Some take it, so it is certain only for o1-mini."""
     if not request.settings.stop:
@@ -206,17 +207,17 @@ def stop_sequence(request: ModelRequest) -> Objection | None:
     return openai.unsupported("stop", certain=request.prompt.model.startswith("o1-mini"))
 
 
-@rule("request", openai.SAMPLING, openai.always_reasons, recoverable=True)
+@rule(Setting("temperature"), openai.SAMPLING, openai.always_reasons, recoverable=True)
 def sampling(request: ModelRequest) -> Objection | None:
     """A model that always reasons is sent a `temperature` other than 1."""
     value = request.settings.temperature
-    if value in (None, 1):
+    if value == 1:
         return None
     flaw = f"'temperature' does not support {value} with this model. Only the default (1) value is supported."
     return Objection(f"Unsupported value: {flaw}", "unsupported_value", "temperature")
 
 
-@rule("request", RECORDED, openai.is_openais)
+@rule(Setting("temperature"), RECORDED, openai.is_openais)
 def temperature_range(request: ModelRequest) -> Objection | None:
     """The `temperature` is not from 0 to 2."""
     return openai.out_of_range(request.settings.temperature)
@@ -226,9 +227,7 @@ def _cannot_search(model: Model) -> bool:
     return model.maker == "openai" and (0, 0) < model.version <= (4, 1) and "search" not in model.family
 
 
-@rule("request", RECORDED, _cannot_search, recoverable=True)
+@rule(Setting("web_search_options"), RECORDED, _cannot_search, recoverable=True)
 def web_search_options(request: ModelRequest) -> Objection | None:
     """A model that does not search is sent `web_search_options`."""
-    if request.settings.web_search_options is None:
-        return None
     return Objection("Web search options not supported with this model.", param="web_search_options")

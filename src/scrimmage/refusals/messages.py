@@ -37,7 +37,7 @@ def _is_prefill(request: ModelRequest, place: int) -> bool:
 # Calls and results.
 
 
-@rule("request", "https://github.com/anthropics/claude-code/issues/18947")
+@rule("turns", "https://github.com/anthropics/claude-code/issues/18947")
 def result_without_call(request: ModelRequest) -> Objection | None:
     """A tool's result is not of a call in the assistant's turn before it."""
     for round in request.uneven_rounds:
@@ -53,7 +53,7 @@ def result_without_call(request: ModelRequest) -> Objection | None:
     return None
 
 
-@rule("request", "https://github.com/anthropics/claude-code/issues/8612")
+@rule("turns", "https://github.com/anthropics/claude-code/issues/8612")
 def call_without_result(request: ModelRequest) -> Objection | None:
     """A tool call has no result in the next user turn."""
     for round in request.uneven_rounds:
@@ -79,13 +79,14 @@ def text_before_result(request: ModelRequest, place: int, message: Any) -> Objec
     return Objection(_NO_RESULT.format(place=place - 1, ids=", ".join(ids)), turns=[place, place - 1], calls=ids)
 
 
-@rule("turn", f"{DOCS}/build-with-claude/mid-conversation-system-messages")
-def misplaced_system(request: ModelRequest, place: int, message: Any) -> Objection | None:
+@rule("request", f"{DOCS}/build-with-claude/mid-conversation-system-messages")
+def misplaced_system(request: ModelRequest) -> Objection | None:
     """A `system` message does not follow a user's turn."""
-    if message["role"] != "system" or (place > 0 and request.turns[place - 1].json["role"] != "assistant"):
-        return None
-    flaw = "role 'system' must follow a 'user' message"
-    return Objection(f"messages.{place}: {flaw}", turns=[place, place - 1], certain=False)
+    for place, turn in request.new_turns():
+        if turn.json["role"] == "system" and (place == 0 or request.turns[place - 1].role == "assistant"):
+            flaw = "role 'system' must follow a 'user' message"
+            return Objection(f"messages.{place}: {flaw}", turns=[place, place - 1], certain=False)
+    return None
 
 
 @rule("turn", "https://github.com/anthropics/claude-code/issues/20901")
@@ -182,7 +183,7 @@ def thinking_signature(request: ModelRequest, place: int, message: Any) -> Objec
     return None
 
 
-@rule("request", f"{DOCS}/api/errors")
+@rule("turns", f"{DOCS}/api/errors")
 def thinking_modified(request: ModelRequest) -> Objection | None:
     """The thinking in the assistant's latest message was edited or moved."""
     places = range(len(request.turns) - 1, request.start - 1, -1)
@@ -202,7 +203,7 @@ def thinking_modified(request: ModelRequest) -> Objection | None:
     return None
 
 
-@rule("request", "https://github.com/RooCodeInc/Roo-Code/issues/10351")
+@rule("turns", "https://github.com/RooCodeInc/Roo-Code/issues/10351")
 def thinking_dropped(request: ModelRequest) -> Objection | None:
     """A turn of tool calls comes back without its thinking. That used to be refused, and now switches thinking off."""
     turns = request.turns

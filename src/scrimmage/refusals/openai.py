@@ -70,7 +70,7 @@ def mentions_json(request: ModelRequest) -> bool:
 
 
 def out_of_range(temperature: Any) -> Objection | None:
-    if temperature is None or 0 <= temperature <= 2:
+    if 0 <= temperature <= 2:
         return None
     if temperature < 0:
         flaw, code = "decimal below minimum value. Expected a value >= 0", "decimal_below_min_value"

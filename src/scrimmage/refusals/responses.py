@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from scrimmage.refusals import openai
 from scrimmage.refusals.request import ModelRequest, Objection
-from scrimmage.refusals.rulebook import RECORDED, Rulebook
+from scrimmage.refusals.rulebook import RECORDED, Rulebook, Setting
 from scrimmage.wire.names import Model
 from scrimmage.wire.responses.ids import reasoning_of
 from scrimmage.wire.signatures import is_intact, is_ours
@@ -22,7 +22,7 @@ _OUR_REASONING = re.compile(r"rs_([0-9]{1,18})")
 # The conversation.
 
 
-@rule("request", "https://platform.openai.com/docs/guides/websocket-mode", recoverable=True)
+@rule(Setting("previous_response_id"), "https://platform.openai.com/docs/guides/websocket-mode", recoverable=True)
 def unknown_previous(request: ModelRequest) -> Objection | None:
     """`previous_response_id` is not of a stored response."""
     id = request.prompt.previous
@@ -33,7 +33,7 @@ def unknown_previous(request: ModelRequest) -> Objection | None:
     )
 
 
-@rule("request", "https://github.com/vercel/ai/issues/7883")
+@rule("turns", "https://github.com/vercel/ai/issues/7883")
 def duplicate_item(request: ModelRequest) -> Objection | None:
     """Two items have one id."""
     if not any(turn.json.get("id") for _, turn in request.new_turns()):
@@ -49,7 +49,7 @@ def duplicate_item(request: ModelRequest) -> Objection | None:
     return None
 
 
-@rule("request", "https://github.com/continuedev/continue/issues/10092")
+@rule("turns", "https://github.com/continuedev/continue/issues/10092")
 def result_without_call(request: ModelRequest) -> Objection | None:
     """A tool's output fits no call."""
     if not _may_be_unpaired(request) or _has_unseen_items(request):
@@ -190,7 +190,7 @@ def strict_tool(request: ModelRequest, place: int, tool: Any) -> Objection | Non
     return openai.function_not_strict(tool, f"tools[{place}].parameters")
 
 
-@rule("request", "https://github.com/anomalyco/opencode/issues/48857", recoverable=True)
+@rule(Setting("tool_choice"), "https://github.com/anomalyco/opencode/issues/48857", recoverable=True)
 def choice_without_tools(request: ModelRequest) -> Objection | None:
     """A tool call is required, and there are no tools."""
     if request.settings.tool_choice != "required" or request.prompt.tools or request.settings.prompt:
@@ -201,7 +201,7 @@ def choice_without_tools(request: ModelRequest) -> Objection | None:
 # The settings.
 
 
-@rule("request", openai.STRICT_MODE)
+@rule(Setting("text"), openai.STRICT_MODE)
 def strict_output(request: ModelRequest) -> Objection | None:
     """An object in a strict output schema is not closed, or has an optional property."""
     if not request.prompt.schema:
@@ -213,7 +213,7 @@ def strict_output(request: ModelRequest) -> Objection | None:
     return openai.not_strict(request.prompt.schema, owner, "invalid_json_schema", "text.format.schema")
 
 
-@rule("request", openai.STRICT_MODE, recoverable=True)
+@rule(Setting("text"), openai.STRICT_MODE, recoverable=True)
 def json_unmentioned(request: ModelRequest) -> Objection | None:
     """JSON mode is on, and no message has the word "json"."""
     if request.prompt.schema is None or request.settings.text["format"]["type"] != "json_object":
@@ -227,7 +227,7 @@ def json_unmentioned(request: ModelRequest) -> Objection | None:
     return Objection(message, param="input", certain="json" not in request.prompt.system.lower())
 
 
-@rule("request", RECORDED, openai.is_openais)
+@rule(Setting("temperature"), RECORDED, openai.is_openais)
 def temperature_range(request: ModelRequest) -> Objection | None:
     """The `temperature` is not from 0 to 2."""
     return openai.out_of_range(request.settings.temperature)

@@ -1,16 +1,17 @@
 """Gathers one protocol's rules, and applies those that hold for a model."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache, lru_cache
 from importlib import import_module
-from typing import Any, Literal, NamedTuple, TypeVar, get_args
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from msgspec import Struct
 
 from scrimmage.refusals.request import ModelRequest, Objection
 from scrimmage.wire.names import Model
 from scrimmage.wire.reading import MALFORMED, as_list
 
-Scope = Literal["tool", "tools", "turn", "request"]
-"""What a rule reads. All take the request. One for a tool or a turn also takes its place and its JSON."""
 F = TypeVar("F", bound=Callable[..., Objection | None])
 
 RECORDED = "a recorded refusal"
@@ -18,10 +19,23 @@ RECORDED = "a recorded refusal"
 PROTOCOLS = ("chat", "responses", "messages", "gemini")
 
 
-class Rule(NamedTuple):
+class Setting(NamedTuple):
+    """A field of the protocol's `Request`."""
+
+    name: str
+
+
+Subject = Literal["tool", "tools", "turn", "turns", "request"] | Setting
+"""What a rule is about. It is applied only to a request that has any, and a turn of plain text counts as none.
+
+Every rule takes the request. One about a `tool` or a `turn` also takes the place of that, and its JSON.
+"""
+
+
+class Rule(Struct, frozen=True):
     check: Callable[..., Objection | None]
     """Its name is the rule's, and its docstring says in plain words what is wrong."""
-    scope: Scope
+    subject: Subject
     source: str
     models: Callable[[Model], bool] | None
     """None for a rule of the protocol, which is certain for its maker's models and likely for others."""
@@ -53,36 +67,42 @@ class Rulebook:
         self._for_model = lru_cache(256)(self._select)
 
     def rule(
-        self, scope: Scope, source: str, models: Callable[[Model], bool] | None = None, recoverable: bool = False
+        self, subject: Subject, source: str, models: Callable[[Model], bool] | None = None, recoverable: bool = False
     ) -> Callable[[F], F]:
         def add(check: F) -> F:
-            self.rules.append(Rule(check, scope, source, models, recoverable))
+            self.rules.append(Rule(check, subject, source, models, recoverable))
             return check
 
         return add
 
     def findings(self, request: ModelRequest, with_tools: bool = True) -> list[Finding]:
         """Each rule's first. Like a provider, it looks at the parts before the whole."""
-        for_tool, for_tools, for_turn, for_request = self._for_model(request.model)
+        about, settings = self._for_model(request.model)
         found: list[Finding] = []
+        whole: list[Rule] = []
         tools = request.prompt.sent.tools.json
         if with_tools and tools:
-            found += self._in_parts(for_tool, request, list(enumerate(as_list(tools))))
-            found += self._in_whole(for_tools, request)
-        found += self._in_parts(for_turn, request, [(place, turn.json) for place, turn in request.new_turns()])
-        found += self._in_whole(for_request, request)
-        return found
-
-    def _in_whole(self, rules: list[Rule], request: ModelRequest) -> Iterator[Finding]:
-        for rule in rules:
+            found += self._in_parts(about["tool"], request, list(enumerate(as_list(tools))))
+            whole += about["tools"]
+        turns = [(place, turn.json) for place, turn in request.new_turns() if not _is_plain(turn.json)]
+        if turns:
+            found += self._in_parts(about["turn"], request, turns)
+            whole += about["turns"]
+        whole += about["request"]
+        for name, rule in settings:
+            if getattr(request.settings, name) is not None:
+                whole.append(rule)
+        for rule in whole:
             try:
                 objection = rule.check(request)
             except MALFORMED:  # A field that is missing or of another type is not what the rule is about.
                 continue
             if objection:
-                yield self._finding(rule, objection, request.model)
+                found.append(self._finding(rule, objection, request.model))
+        return found
 
-    def _in_parts(self, rules: list[Rule], request: ModelRequest, parts: list[tuple[int, Any]]) -> Iterator[Finding]:
+    def _in_parts(self, rules: list[Rule], request: ModelRequest, parts: list[tuple[int, Any]]) -> list[Finding]:
+        found = []
         for rule in rules:
             check = rule.check
             for place, part in parts:
@@ -91,19 +111,35 @@ class Rulebook:
                 except MALFORMED:
                     continue
                 if objection:
-                    yield self._finding(rule, objection, request.model)
+                    found.append(self._finding(rule, objection, request.model))
                     break
+        return found
 
     def _finding(self, rule: Rule, objection: Objection, model: Model | None) -> Finding:
         is_for_the_model = model is not None and (rule.models is not None or model.maker == self.maker)
         return Finding(rule, objection, objection.certain and is_for_the_model)
 
-    def _select(self, model: Model | None) -> list[list[Rule]]:
-        holding = [rule for rule in self.rules if rule.models is None or (model and rule.models(model))]
-        return [[rule for rule in holding if rule.scope == scope] for scope in get_args(Scope)]
+    def _select(self, model: Model | None) -> tuple[dict[Subject, list[Rule]], list[tuple[str, Rule]]]:
+        """The rules that hold for this model by their subject, and those about a setting with its name."""
+        about: dict[Subject, list[Rule]] = defaultdict(list)
+        settings = []
+        for rule in self.rules:
+            if rule.models and not (model and rule.models(model)):
+                continue
+            if isinstance(rule.subject, Setting):
+                settings.append((rule.subject.name, rule))
+            else:
+                about[rule.subject].append(rule)
+        return about, settings
 
 
-@lru_cache
+def _is_plain(message: Any) -> bool:
+    """A role and some text."""
+    content = message.get("content")
+    return len(message) == 2 and type(content) is str and bool(content.strip()) and message.get("role") != "tool"
+
+
+@cache
 def rulebook(protocol: str) -> Rulebook | None:
     if protocol not in PROTOCOLS:
         return None
