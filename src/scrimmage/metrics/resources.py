@@ -81,11 +81,12 @@ def resources(history: History, prices: PriceList) -> Resources:
     given = sum(charge.input_tokens for charge in charges)
     made = sum(charge.output_tokens for charge in charges)
     failures = ModelFailed.all(history)
-    overflows = sum(re.search(_OVERFLOW, failure.message) is not None for failure in failures)
+    overflows = sum(re.search(_OVERFLOW, failure.message) is not None for failure in failures if failure.fault != "overflow")
     messages = MessageSent.all(history)
     uses = tool_calls(history)
-    outcomes = Counter(outcome(use.result) for use in uses if use.result)
-    latencies = [ms(use.event.t, use.returned.t) for use in uses if use.returned and not use.call.hosted]
+    meant = [use for use in uses if not use.injected]
+    outcomes = Counter(outcome(use.result) for use in meant if use.result)
+    latencies = [ms(use.event.t, use.returned.t) for use in meant if use.returned and not use.call.hosted]
     return {
         "model_calls": calls.total() + len(failures),
         "model_failures": len(failures),

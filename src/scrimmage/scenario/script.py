@@ -8,6 +8,7 @@ from msgspec import field
 from scrimmage.history import TextMatcher
 from scrimmage.spec import Context, Count, Invalid, Parse, Problems, PythonName, Spec
 from scrimmage.spec.values import input_path
+from scrimmage.wire.model import Stop
 
 Lane = Literal["main", "side", "subagent"]
 
@@ -43,6 +44,8 @@ class Tokens(Spec, frozen=True):
     """Cached ones included."""
     output_tokens: int | None = None
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    """Those of the input that are written to the provider's cache."""
     prompt_tokens: int | None = None
     """Chat Completions' name for input_tokens."""
     completion_tokens: int | None = None
@@ -65,6 +68,15 @@ class Tokens(Spec, frozen=True):
                 yield Invalid(f"{getattr(self, key)} is not a number of tokens", "count from 0", [key])
 
 
+class WebPage(Spec, frozen=True):
+    """What a hosted search found, for the reply to cite."""
+
+    shorthand = "url"
+
+    url: str
+    title: str = ""
+
+
 class ToolUse(Spec, frozen=True):
     """One of several tool calls in a reply."""
 
@@ -72,6 +84,8 @@ class ToolUse(Spec, frozen=True):
 
     call: str
     args: dict[str, Any] | str = {}
+    returns: str | list[WebPage] | None = None
+    """For a tool that the provider runs: the pages that it finds, or its output."""
 
     def problems(self, context: Context) -> Problems:
         yield from _file_problems(self.args, context, ("args",))
@@ -88,15 +102,21 @@ class ScriptStep(Spec, frozen=True):
     """A tool that it calls."""
     args: dict[str, Any] | str = {}
     """That tool's arguments. Text is sent as it is."""
+    returns: str | list[WebPage] | None = None
+    """For a tool that the provider runs: the pages that it finds, or its output."""
     calls: list[ToolUse] = []
     """Tools that it calls in parallel."""
     thinking: str = ""
     usage: Tokens | None = None
+    stop: Stop | None = None
+    """Why it ends early: at the token limit, because the model declines, or because a filter blocks it."""
 
     def problems(self, context: Context) -> Problems:
         if self.args and self.call is None:
             yield Invalid("these args belong to no tool", "add call", ["args"])
-        elif self.say is None and not (self.file or self.call or self.calls or self.thinking):
+        elif self.returns is not None and self.call is None:
+            yield Invalid("no tool is called that could return this", "write it beside its call", ["returns"])
+        elif self.say is None and not (self.file or self.call or self.calls or self.thinking or self.stop):
             yield Invalid("this step says nothing", 'add say, call or calls; say: "" is an empty reply')
         if self.call and self.calls:
             yield Invalid("a step has call or calls, not both", "move this call into calls", ["call"])

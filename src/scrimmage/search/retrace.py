@@ -32,9 +32,11 @@ def order_of(history: History) -> Order:
 
 def faults_as_fired(faults: Sequence[Fault], history: History) -> list[Fault]:
     """The faults with luck taken out: each hit is aimed at its request, and what never fired is left out."""
-    hits = defaultdict(list)
+    hits: dict[int | None, list[tuple[str | None, int | None]]] = defaultdict(list)
     for event, hit in FaultInjected.each(history):
-        hits[hit.fault].append((event.agent, hit))
+        aim = event.agent, hit.since or hit.call
+        if hit.since is None or aim not in hits[hit.fault]:  # One that lasts is aimed only where it began.
+            hits[hit.fault].append(aim)
     fired = []
     for place, fault in enumerate(faults):
         if not hits[place]:
@@ -42,7 +44,7 @@ def faults_as_fired(faults: Sequence[Fault], history: History) -> list[Fault]:
         if fault.follows_events or (len(hits[place]) > 1 and not fault.chance):
             fired.append(fault)
         else:
-            fired += [_aimed(fault, agent, hit, history) for agent, hit in hits[place]]
+            fired += [_aimed(fault, agent, call, history) for agent, call in hits[place]]
     return fired
 
 
@@ -53,11 +55,11 @@ def worded(faults: Sequence[Fault], names: dict[Key, str]) -> list[Fault]:
     ]
 
 
-def _aimed(fault: Fault, agent: str | None, hit: FaultInjected, history: History) -> Fault:
-    by_number = fault.aimed_at(agent, hit.call)
+def _aimed(fault: Fault, agent: str | None, call: int | None, history: History) -> Fault:
+    by_number = fault.aimed_at(agent, call)
     own = [arrival for arrival in arrivals(history, fault.channel) if arrival.agent == agent]
-    struck = next((arrival for arrival in own if arrival.event.seq == hit.request), None)
-    if struck is None or not _may_race_itself(agent, history):
+    struck = next((arrival for arrival in own if arrival.number == call), None)
+    if struck is None or not fault.channel.outcomes or not _may_race_itself(agent, history):
         return by_number
     phrase = _own_phrase(struck, own, history)
     return replace(by_number, call=None, when=phrase, times=1) if phrase else by_number

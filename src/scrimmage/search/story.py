@@ -7,10 +7,10 @@ from scrimmage.exchange.arrivals import Key
 from scrimmage.exchange.asks import names
 from scrimmage.exchange.channels import MODEL
 from scrimmage.exchange.faults.fault import Fault
-from scrimmage.history import History
+from scrimmage.history import Event, History
 from scrimmage.history.payloads.exchange import FaultInjected, ObservedTurn
 from scrimmage.search.trail import Passage, Trail
-from scrimmage.text.words import listing
+from scrimmage.text.words import counted, listing
 
 _MOST_LINES = 12
 _MOST_NAMED = 3
@@ -41,9 +41,17 @@ def story(history: History, trail: Trail, faults: Sequence[Fault], ending: str, 
 
 
 def _faults(history: History, faults: Sequence[Fault]) -> Iterator[_Moment]:
+    """All that a lasting fault did to one conversation is one line."""
+    spells: dict[object, list[tuple[Event, FaultInjected]]] = {}
     for event, hit in FaultInjected.each(history):
+        key = (hit.fault, event.agent, hit.since) if hit.since else event.seq
+        spells.setdefault(key, []).append((event, hit))
+    for (event, hit), *later in spells.values():
         if hit.fault is not None:
-            yield _Moment(event.seq, faults[hit.fault].tell(event.agent, hit))
+            line = faults[hit.fault].tell(event.agent, hit)
+            if later:
+                line += f", and so on for {counted(len(later), 'more request')}"
+            yield _Moment(event.seq, line)
 
 
 def _overtakings(trail: Trail, named: dict[str, str]) -> Iterator[_Moment]:

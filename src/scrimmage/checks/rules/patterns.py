@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterable
 
+from scrimmage.checks.blame import is_echo
 from scrimmage.checks.registry import rule
 from scrimmage.checks.unmatched import unmatched
 from scrimmage.history import Event, EventPattern, History, Verdict
 from scrimmage.history.fields import field_of, fields_of
+from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.views import run_info
 from scrimmage.spec import Duration
 
@@ -18,7 +20,7 @@ def never(
     history: History, event: EventPattern, after: EventPattern | None = None, by: list[str] | None = None
 ) -> Verdict:
     """No such event happens; with `after`, none follows such an event that has the same `by` fields."""
-    events = event.find(history)
+    events = _charged(event, history)
     if after is None:
         if events:
             return Verdict.failed(f"{_name(events[0])} must never happen, and it did", events[0])
@@ -53,7 +55,7 @@ def eventually(
         if not effects:
             return Verdict.failed(f"no {event} happened")
         return _for_each(history, event, effects, by) or _too_late(None, effects[0], limit) or Verdict.passed()
-    causes = after.find(history)
+    causes = _charged(after, history)
     if not causes:
         return unmatched(history, after, f"no {after} happened, so nothing had to follow it")
     if unknown := _lacking(causes, by):
@@ -71,6 +73,14 @@ def eventually(
         if late := _too_late(cause, later[-1], limit):
             return late
     return Verdict.passed()
+
+
+def _charged(pattern: EventPattern, history: History) -> list[Event]:
+    """The events that the team answers for. A pattern that names `fault` asks for the others too."""
+    events = pattern.find(history)
+    if "fault" in pattern.data or FaultInjected.TYPE not in history.types:
+        return events
+    return [event for event in events if not is_echo(event)]
 
 
 def _time_limit(history: History, within: float | None) -> float:
@@ -93,7 +103,7 @@ def _too_late(cause: Event | None, effect: Event, limit: float) -> Verdict | Non
 @rule
 def at_most_once(history: History, event: EventPattern, by: list[str] | None = None) -> Verdict:
     """No such event is repeated for one value of the `by` fields; without `by`, at all."""
-    events = event.find(history)
+    events = _charged(event, history)
     if not events:
         return unmatched(history, event, f"no {event} happened, so none could be repeated")
     if unknown := _lacking(events, by):

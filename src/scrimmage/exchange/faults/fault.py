@@ -34,6 +34,10 @@ class Fault(Tagged, frozen=True):
     """It acts only on a request that offers tools."""
     sweepable: ClassVar[bool] = True
     """`explore` can aim it with no help from the user."""
+    can_last: ClassVar[bool] = True
+    """False for one that does not act on a conversation."""
+    found_nothing: ClassVar[str] = "it found nothing to act on"
+    """Why it never fired, although its aim fitted."""
     story: ClassVar[str] = "{request} met the fault {do}"
     """For a story. It may name its own keys, those of `fault.injected`, and `request`, `target` and `at`."""
 
@@ -50,6 +54,8 @@ class Fault(Tagged, frozen=True):
     """The probability each time, drawn from the run's seed."""
     times: Count | None = None
     """How often at most. With `call`, that many calls in a row."""
+    lasting: bool | None = None
+    """It goes on for the conversation that it hits, through every retry, while others are served."""
     asks: str | None = None
     """What told the request that is hit from the others when `explore` saw it. It shows an aim that slipped."""
 
@@ -63,6 +69,10 @@ class Fault(Tagged, frozen=True):
         aim = self.channel.aim
         if aim and self.channel != self.usual_channel and not self.on_any_channel:
             yield Invalid(f"{aim} means nothing to {self.do}", "remove it", [aim])
+        if self.lasting and not (self.can_last and self.channel == MODEL):
+            yield Invalid(
+                f"lasting means nothing to {self.do}", "it goes with faults on a model's replies", ["lasting"]
+            )
 
     # Its aim.
 
@@ -88,6 +98,11 @@ class Fault(Tagged, frozen=True):
     def names_a_tool(self) -> bool:
         """Whether it says itself what is called. If no request offered tools, that is then only worth a warning."""
         return False
+
+    @property
+    def lasts(self) -> bool:
+        """Whether its aim only says where it begins. `times` then counts conversations."""
+        return bool(self.lasting)
 
     @property
     def most_times(self) -> float:
@@ -148,6 +163,7 @@ class Fault(Tagged, frozen=True):
     def __str__(self) -> str:
         numbered = "call" if self.channel == MODEL else self.channel.noun
         parts = [
+            self.lasting and "lasting",
             self.what,
             self.agent and f"for {self.agent}",
             self.destination and f"to {self.destination}",

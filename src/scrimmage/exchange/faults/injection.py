@@ -12,6 +12,7 @@ from scrimmage.exchange.base import Answer, E, Outcome
 from scrimmage.web import Response
 
 if TYPE_CHECKING:
+    from scrimmage.exchange.faults.conversations import Conversation, Conversations
     from scrimmage.exchange.faults.machine import Machine
 
 Record = Callable[..., None]
@@ -27,6 +28,9 @@ class Injection(Struct, Generic[E], frozen=True):
     """The answer, with no further fault."""
     record: Record
     machine: "Machine"
+    conversations: "Conversations"
+    conversation: "Conversation | None"
+    """The one that the fault stays with, if it lasts."""
 
     def spoilt(self, outcome: Outcome) -> Outcome:
         """Marks an outcome as the fault's doing, so that no rule blames the model or the team for it."""

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from scrimmage.exchange.base import Answer, Exchange, Outcome
+from scrimmage.exchange.channels import MODEL
 from scrimmage.exchange.choices import Choices
+from scrimmage.exchange.faults.conversations import Conversation, Conversations
 from scrimmage.exchange.faults.fault import Fault, is_named
 from scrimmage.exchange.faults.injection import Injection
 from scrimmage.exchange.faults.machine import Machine
@@ -15,6 +17,10 @@ from scrimmage.exchange.faults.strikes import Strike
 from scrimmage.history import Event, Log
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.sandbox.supervisor import Supervisor
+from scrimmage.wire.model import Reply
+
+if TYPE_CHECKING:
+    from scrimmage.exchange.model_exchange import ModelExchange
 
 
 class FaultInjector:
@@ -25,6 +31,7 @@ class FaultInjector:
     ) -> None:
         self._faults = faults
         self._plan = Plan(faults, choices)
+        self._conversations = Conversations()
         self._machine = machine
         self._log = log
         self._supervisor = supervisor
@@ -36,25 +43,42 @@ class FaultInjector:
     async def inject(self, exchange: Exchange, answer: Answer) -> Outcome:
         if exchange.channel in self._traced and exchange.request and exchange.request.port:
             self._machine.locate(exchange.agent, exchange.request.port)
-        due = self._owed_at(exchange) + self._plan.at_exchange(exchange)
+        call = cast("ModelExchange", exchange)  # Only on that channel does a fault last.
+        lasting = self._conversations.follow(call) if exchange.channel == MODEL else {}
+        aimed = self._plan.at_exchange(exchange, besides=lasting)
+        for place in aimed:
+            if self._faults[place].lasts:
+                self._plan.spend(place)
+                lasting[place] = self._conversations.begin(place, call)
+        due = self._owed_at(exchange) + sorted({*aimed, *lasting})
         # A strike needs no answer, so no other fault may keep it from firing.
         due.sort(key=lambda place: not isinstance(self._faults[place], Strike))
-        return await self._apply(due, exchange, answer)
+        outcome = await self._apply(due, exchange, answer, lasting)
+        if isinstance(outcome.meaning, Reply):
+            self._conversations.note(exchange.agent, outcome.meaning, lasting.values())
+        return outcome
 
     def on_event(self, event: Event) -> None:
         if self._supervisor.ending is None:
             for place in self._plan.at_event(event):
                 self._set_off(place, event)
 
-    async def _apply(self, places: list[int], exchange: Exchange, answer: Answer) -> Outcome:
+    async def _apply(
+        self, places: list[int], exchange: Exchange, answer: Answer, lasting: dict[int, Conversation]
+    ) -> Outcome:
         """Each fault wraps those after it, so one that answers by itself keeps them from firing."""
         if not places:
             return await answer()
         place, *later = places
         fault = self._faults[place]
-        proceed = partial(self._apply, later, exchange, answer)
+        proceed = partial(self._apply, later, exchange, answer, lasting)
         record = partial(self._record, place, exchange.agent, call=exchange.number, request=exchange.seq or None)
-        return await fault.apply(Injection(fault.do, exchange, proceed, answer, record, self._machine))
+        conversation = lasting.get(place)
+        if conversation:
+            record = partial(record, since=conversation.first.number)
+        return await fault.apply(
+            Injection(fault.do, exchange, proceed, answer, record, self._machine, self._conversations, conversation)
+        )
 
     def _set_off(self, place: int, event: Event) -> None:
         fault = self._faults[place]
@@ -80,7 +104,8 @@ class FaultInjector:
         ]
 
     def _record(self, place: int, agent: str | None, **details: Any) -> None:
-        self._plan.spend(place)
+        if not self._faults[place].lasts:  # One that lasts was spent when it began.
+            self._plan.spend(place)
         self._owed.pop(place, None)
         details.setdefault("agents", [agent] if agent else [])
         self._log.write(FaultInjected(self._faults[place].do, place, **details), source="chaos", agent=agent)

@@ -1,7 +1,7 @@
 """Which of the planned faults are due."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from scrimmage.exchange.base import Exchange
 from scrimmage.exchange.choices import Choices
@@ -33,8 +33,8 @@ class Plan:
             if fault.follows_events and self._has_times_left(place) and self._wins(place, "", self._sightings[place]):
                 yield place
 
-    def at_exchange(self, exchange: Exchange) -> list[int]:
-        return [place for place in range(len(self._faults)) if self._is_due(place, exchange)]
+    def at_exchange(self, exchange: Exchange, besides: Container[int] = ()) -> list[int]:
+        return [place for place in range(len(self._faults)) if place not in besides and self._is_due(place, exchange)]
 
     def spend(self, place: int) -> None:
         self._spent[place] += 1

@@ -15,34 +15,48 @@ from scrimmage.web import Response
 _USUAL_STATUS = 500
 
 
-class Http(Fault, frozen=True):
-    story = "{request} was refused with a {status}"
+class ErrorFault(Fault, frozen=True):
+    """One that sends an error in the provider's own shape."""
 
     status: int | None = None
-    """For http; 500 unless said."""
-    retry_after: Duration | None = None
-    """For http: sent as Retry-After."""
+    """For http and stream_error; 500 unless said."""
     message: str | None = None
-    """For http: the error's text."""
+    """For http and stream_error: the error's text."""
+    code: str | None = None
+    """For http and stream_error: the error's code, such as insufficient_quota."""
 
     def problems(self, context: Context) -> Problems:
         if self.status is not None and not 200 <= self.status <= 599:
             yield Invalid(f"{self.status} is not a final HTTP status", "use one such as 429 or 503", ["status"])
         yield from super().problems(context)
 
+    @property
+    def error_status(self) -> int:
+        return self.status or _USUAL_STATUS
+
+    @property
+    def error_message(self) -> str:
+        return self.message or f"Scrimmage injected this {self.error_status}"
+
+    @property
+    def what(self) -> str:
+        return f"{self.do} {self.error_status}"
+
+
+class Http(ErrorFault, frozen=True):
+    story = "{request} was refused with a {status}"
+
+    retry_after: Duration | None = None
+    """For http: sent as Retry-After."""
+
     def sweep(self) -> Iterator[Self]:
         yield replace(self, status=429, retry_after=1)
         yield replace(self, status=500)
 
     async def apply(self, injection: Injection[Exchange]) -> Outcome:
-        status = self.status or _USUAL_STATUS
-        message = self.message or f"Scrimmage injected this {status}"
-        injection.record(status=status)
-        return injection.spoilt(injection.exchange.error(status, message, self.retry_after))
-
-    @property
-    def what(self) -> str:
-        return f"http {self.status or _USUAL_STATUS}"
+        injection.record(status=self.error_status)
+        error = injection.exchange.error(self.error_status, self.error_message, self.retry_after, self.code)
+        return injection.spoilt(error)
 
 
 class Malformed(Fault, frozen=True):

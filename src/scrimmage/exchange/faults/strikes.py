@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 class Strike(Fault, frozen=True):
     """An exchange or an event only says when."""
 
+    can_last = False
+
     def problems(self, context: Context) -> Problems:
         yield from super().problems(context)
         if missing := self.missing():

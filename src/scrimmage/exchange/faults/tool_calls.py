@@ -24,7 +24,6 @@ class _WrongCall(Fault, frozen=True):
         """`tool` and `args` stand in for what the scenario does not say."""
         injection.record()
         call = injection.exchange
-        # A script does not know this id, so the step that the fault displaced is answered next, as a model would retry.
         wrong = ToolCall(f"call_fault_{call.seq}", self.tool or tool, args if self.args is None else self.args)
         return injection.spoilt(call.reply(Reply(calls=[wrong])))
 
@@ -50,7 +49,7 @@ class BadArgs(_WrongCall, frozen=True):
         return self.tool is not None
 
     async def apply(self, injection: Injection["ModelExchange"]) -> Outcome:
-        offered = injection.exchange.prompt.tools
+        offered = [tool for tool in injection.exchange.prompt.tools if not tool.hosted]
         whole = await injection.proceed()
         if not offered or not is_sound(whole):
             return whole

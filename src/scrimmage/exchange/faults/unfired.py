@@ -28,7 +28,7 @@ def judge_unfired(stored: list[dict[str, Any]], history: History) -> Verdict:
         if reason is None and fault.chance:
             remarks.append(f"with this seed, {shown} never fired")
             continue
-        message = f"the fault {shown} never fired: {reason or 'it found nothing to act on'}"
+        message = f"the fault {shown} never fired: {reason or fault.found_nothing}"
         # In a regression test, the fix may have done away with the retry that a later fault is aimed at.
         mended = fault.asks is not None and bool(fired)
         if not (mended or reason == _NO_TOOLS):

@@ -13,7 +13,7 @@ from scrimmage.models.script.templates import Speech, Templates
 from scrimmage.models.source import Unanswerable
 from scrimmage.scenario.environment import references
 from scrimmage.scenario.script import ScriptRule, ScriptStep
-from scrimmage.wire.model import Message
+from scrimmage.wire.model import Message, Reply
 
 Groups = tuple[tuple[str, str], ...]
 """What the regex in an entry's `when` captured, by name."""
@@ -37,11 +37,13 @@ class Entry:
         """It answers each request anew, so no conversation is ever part of the way through it."""
         self.id = f"{crc32(f'{place} {agent}'.encode(errors='replace')):08x}"
         self.steps = [_as_step(step) for step in self.rule.steps] or [ScriptStep(file=self.rule.file)]
+        self.run_on: set[int] = set()
+        """The steps that have gone out in one reply with the step after them."""
         self._templates = templates
         self._secrets = secrets
         self._variables = references(repr(self.steps))
         self._speeches: Callable[[int, Groups], dict[object, Speech]] = lru_cache(_REMEMBERED)(lambda step, groups: {})
-        """For a step and its groups: what it has said, by the values that its variables had."""
+        """For a step and its groups: what it has said, by the values that its variables had, or by its text."""
 
     def groups(self, text: str) -> Groups | None:
         """None if `when` does not match the text."""
@@ -58,11 +60,16 @@ class Entry:
         speeches = self._speeches(step, groups)
         values = self._templates.values(self._variables)
         if values not in speeches:
-            speeches[values] = self._templates.speech(self.steps[step], dict(groups))
-            if len(speeches) > _REMEMBERED:
-                oldest = next(iter(speeches))
-                del speeches[oldest]
+            _remember(speeches, values, self._templates.speech(self.steps[step], dict(groups)))
         return speeches[values]
+
+    def note_altered(self, step: int, groups: Groups, reply: Reply) -> None:
+        """The step went out otherwise than it is written, and may come back as no more than its text."""
+        speeches = self._speeches(step, groups)
+        if reply.stop or not reply.calls:
+            _remember(speeches, reply.text, Speech(reply.text))
+        if reply.stop == "refusal":  # Its text has a field of its own, which frameworks drop.
+            _remember(speeches, "", Speech(""))
 
     def speeches(self, step: int, groups: Groups) -> Iterable[Speech]:
         """What the step says now, and what it said before a variable changed, which a conversation may still hold."""
@@ -88,6 +95,13 @@ def signature_of(reply: Message) -> Signature | None:
     if found is None:
         return None
     return Signature(found["entry"], int(found["step"]))
+
+
+def _remember(speeches: dict[object, Speech], key: object, speech: Speech) -> None:
+    speeches[key] = speech
+    if len(speeches) > _REMEMBERED:
+        oldest = next(iter(speeches))
+        del speeches[oldest]
 
 
 def _as_step(step: ScriptStep | str) -> ScriptStep:

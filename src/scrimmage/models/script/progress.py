@@ -4,7 +4,7 @@ Nothing is counted between requests, so retries, restarts and concurrent convers
 Only who said what is remembered, since a request does not tell.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -13,6 +13,8 @@ from scrimmage.models.script.recognition import Authors, is_reply
 from scrimmage.wire.model import Message
 
 _REACT_ACTION = "Action Input:"
+_MOST_PIECES = 3
+"""Into which a stream splits a text."""
 
 
 class Position(Struct, frozen=True):
@@ -71,12 +73,12 @@ def progress_of(agent: str, entries: list[Entry], messages: list[Message], autho
     """`entries` have steps, and come in the order in which they would answer now."""
     progress = Progress()
     turn = -1
-    unplaced = ""  # Gemini's clients keep each chunk of a streamed reply as a message of its own.
+    unplaced: list[str] = []  # Gemini's clients keep each chunk of a streamed reply as a message of its own.
     for message in messages:
         if message.role == "user":
             progress.user_text = message.text
             progress.unanswered = True
-            unplaced = ""
+            unplaced = []
             if _REACT_ACTION in message.text and not progress.positions:
                 _read_scratchpad(entries, progress)
         elif message.role == "assistant" and entries:
@@ -84,13 +86,15 @@ def progress_of(agent: str, entries: list[Entry], messages: list[Message], autho
             if authors.is_anothers(agent, turn, progress.user_text, message) and not signature_of(message):
                 continue
             said = _steps_that_said(message, entries, progress)
-            if unplaced and not said:
-                said = _steps_that_said(Message("assistant", unplaced + message.text), entries, progress)
+            text = message.text
+            for piece in reversed(unplaced):
+                text = piece + text
+                said = said or _steps_that_said(Message("assistant", text), entries, progress)
             if said:
                 progress.advance(said, called_a_tool=bool(message.calls))
-                unplaced = ""
+                unplaced = []
             else:
-                unplaced = message.text
+                unplaced = [*unplaced, message.text][1 - _MOST_PIECES :]
     return progress
 
 
@@ -98,15 +102,26 @@ def _steps_that_said(reply: Message, entries: list[Entry], progress: Progress) -
     """None at all for another agent's reply."""
     if signature := signature_of(reply):
         return _signed_steps(signature, entries, progress)
-    going_on = [position for position in progress.positions if position.said(reply)]
+    going_on = _ending_with(reply, progress.positions)
     if going_on or progress.next_step:
         return going_on
-    return [position for position in _first_steps(entries, progress) if position.said(reply)]
+    return _ending_with(reply, _first_steps(entries, progress))
+
+
+def _ending_with(reply: Message, starts: Iterable[Position]) -> list[Position]:
+    """A reply that begins with hosted calls is known by the step with which it ends."""
+    found = []
+    for position in starts:
+        while position.step in position.entry.run_on and not position.said(reply):
+            position = position.next()
+        if position.said(reply):
+            found.append(position)
+    return found
 
 
 def _signed_steps(signature: Signature, entries: list[Entry], progress: Progress) -> list[Position]:
     """Earlier steps may be missing, as when a framework trims its history."""
-    starts_anew = signature.step == 0 and progress.unanswered
+    starts_anew = progress.unanswered and (signature.step == 0 or progress.next_step is None)
     if not starts_anew:
         for position in progress.positions:
             if position.entry.id == signature.entry:

@@ -22,8 +22,8 @@ def is_reply(speech: Speech, message: Message) -> bool:
     carried = message.calls[0]
     if not speech.calls:  # Structured output may have gone out as a call.
         return bool(carried.args == speech.structured)
-    name, args = speech.calls[0]
-    return carried.name.endswith(name) or carried.args == args
+    scripted = speech.calls[0]
+    return carried.name.endswith(scripted.name) or carried.args == scripted.args
 
 
 def _is_same_text(scripted: str, carried: str) -> bool:

@@ -1,6 +1,5 @@
 """Answers from the scenario's script."""
 
-import math
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import partial
@@ -10,20 +9,20 @@ from typing import NamedTuple
 from scrimmage.exchange.base import Outcome
 from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.history.evidence import step_keys
-from scrimmage.models.dialects import translate
 from scrimmage.models.lanes import stock_step
+from scrimmage.models.script.displaced import Displaced
 from scrimmage.models.script.entries import Entry
 from scrimmage.models.script.functions import step_from
 from scrimmage.models.script.progress import Position, Progress, progress_of
 from scrimmage.models.script.recognition import Authors
+from scrimmage.models.script.replies import reply_to
 from scrimmage.models.script.templates import Speech, Templates
 from scrimmage.models.script.times import Times
 from scrimmage.models.source import Play, Source, Unanswerable
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.script import Script
-from scrimmage.wire.model import Prompt, Reply, ToolCall, Usage
-
-_CHARACTERS_PER_TOKEN = 4
+from scrimmage.wire.cutting import cut
+from scrimmage.wire.model import Prompt, Reply
 
 
 class _Part(NamedTuple):
@@ -59,6 +58,7 @@ class Scripted(Source):
         self._leads = {"main"}
         """The agents that have asked in their own right, and not only as another's subagent."""
         self._authors = Authors()
+        self._displaced: dict[str, Displaced] = {}
         self._times = Times()
 
     async def answer(self, call: ModelExchange) -> Outcome:
@@ -69,7 +69,10 @@ class Scripted(Source):
             live = [entry for entry in entries if entry not in used_up]
             # A conversation may be part of the way through an entry that others have used up.
             stepped = sorted(stepped, key=lambda entry: entry in used_up)
-        progress = progress_of(call.agent, stepped, call.prompt.messages, self._authors)
+        messages = call.prompt.messages
+        if call.agent in self._displaced:
+            messages = list(self._displaced[call.agent].left_out(messages, entries))
+        progress = progress_of(call.agent, stepped, messages, self._authors)
         if position := progress.next_step:
             return self._say(call, position.entry.speech(position.step, position.groups), position)
         for entry in live:
@@ -80,6 +83,9 @@ class Scripted(Source):
         from scrimmage.models.script.misses import explain
 
         raise Unanswerable(explain(call, entries, live, progress, list(self._script)))
+
+    def spoilt(self, call: ModelExchange, reply: Reply) -> None:
+        self._displaced.setdefault(call.agent, Displaced()).note(call.prompt, reply)
 
     def _part_for(self, call: ModelExchange) -> _Part:
         if call.lane == "main":
@@ -137,52 +143,41 @@ class Scripted(Source):
         return None if step is None else self._templates.literal_speech(step)
 
     def _say(self, call: ModelExchange, speech: Speech, position: Position | None = None) -> Outcome:
-        if position:
-            self._note_use(call, speech, position)
-        text = speech.text
-        uses = speech.calls
-        if speech.structured is not None and not uses and (tool := _output_tool(call.prompt)):
-            text = ""
-            uses = [(tool, speech.structured)]
-        calls: list[ToolCall] = []
-        for name, args in uses:
-            neutral = ToolCall(_call_id(call, position, len(calls)), name, args)
-            calls.append(translate(neutral, call.prompt, call.client))
-        self._authors.note(call.agent, call.prompt, text, calls)
-        return call.reply(Reply(text, calls, speech.thinking, _usage(call, speech)))
+        if position is None:
+            reply = reply_to(call, speech, lambda place: f"call_{call.seq}p{place}")
+        else:
+            first = position.step
+            if speech.calls and any(tool.hosted for tool in call.prompt.tools):
+                speech, position = _through_hosted_calls(call, speech, position)
+            reply = reply_to(call, speech, partial(position.entry.call_id, position.step, call.number))
+            self._note_use(call, speech, reply, first, position)
+        if reply.stop == "length" or (self._cut_at_max_tokens and _is_too_long(reply, call.prompt)):
+            reply = cut(reply, call.prompt.max_tokens)
+        if position and (reply.stop or reply.hosted):
+            position.entry.note_altered(position.step, position.groups, reply)
+        self._authors.note(call.agent, call.prompt, reply.text, reply.calls)
+        return call.reply(reply)
 
-    def _note_use(self, call: ModelExchange, speech: Speech, position: Position) -> None:
-        entry = position.entry
-        call.script_steps = [self._step_keys[entry][position.step]]
-        if entry.rule.times and position.next().is_past_the_end:
-            goes_on = entry.rule.python and speech.calls  # A function's conversation ends when it stops calling tools.
+    def _note_use(self, call: ModelExchange, speech: Speech, reply: Reply, first: int, last: Position) -> None:
+        entry = last.entry
+        call.script_steps = self._step_keys[entry][first : last.step + 1]
+        if entry.rule.times and last.next().is_past_the_end:
+            # A function's conversation ends when it stops calling tools that the client runs.
+            goes_on = entry.rule.python and len(speech.calls) > len(reply.hosted)
             if not goes_on:
                 self._times.count(call, entry.rule)
 
 
-def _call_id(call: ModelExchange, position: Position | None, place: int) -> str:
-    if position is None:
-        return f"call_{call.seq}p{place}"
-    return position.entry.call_id(position.step, call.number, place)
+def _through_hosted_calls(call: ModelExchange, speech: Speech, position: Position) -> tuple[Speech, Position]:
+    """All that goes into one reply from this step on, and the step with which it ends."""
+    from scrimmage.models.script.hosted import joined, runs_on
+
+    while runs_on(speech, call) and not position.next().is_past_the_end:
+        position.entry.run_on.add(position.step)
+        position = position.next()
+        speech = joined(speech, position.entry.speech(position.step, position.groups))
+    return speech, position
 
 
-def _usage(call: ModelExchange, speech: Speech) -> Usage:
-    """What the script does not say is estimated."""
-    scripted = speech.usage
-    given = scripted.given
-    if given is None:
-        given = max(len(call.request.body) // _CHARACTERS_PER_TOKEN, scripted.cached_tokens)
-    written = scripted.written
-    if written is None:
-        written = math.ceil(speech.characters / _CHARACTERS_PER_TOKEN)
-    return Usage(given, written, scripted.cached_tokens)
-
-
-def _output_tool(prompt: Prompt) -> str | None:
-    """The tool through which a framework takes structured output, where it forbids a reply in text."""
-    if prompt.must_call != "*":
-        return prompt.must_call
-    names = [tool.name for tool in prompt.tools]
-    if len(names) == 1:
-        return names[0]
-    return "final_result" if "final_result" in names else None
+def _is_too_long(reply: Reply, prompt: Prompt) -> bool:
+    return prompt.max_tokens is not None and reply.usage.output_tokens > prompt.max_tokens > 0

@@ -3,31 +3,40 @@
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from scrimmage.models.source import Unanswerable
 from scrimmage.scenario.environment import expand
-from scrimmage.scenario.script import ScriptStep, Tokens, ToolUse
+from scrimmage.scenario.script import ScriptStep, Tokens, ToolUse, WebPage
 from scrimmage.text.decoding import decode_text
+from scrimmage.wire.model import Page, Stop
 from scrimmage.wire.reading import arguments
-from scrimmage.wire.writing import json_text
+from scrimmage.wire.writing import REFUSAL, json_text
 
 MAX_FILE_BYTES = 16 * 2**20
+
+
+class Use(NamedTuple):
+    """A call of a tool, by the script's name for it."""
+
+    name: str
+    args: Any
+    returns: str | list[Page] | None = None
 
 
 class Speech(Struct, frozen=True):
     """What the model says in one step."""
 
     text: str
-    calls: list[tuple[str, Any]]
-    """Each tool's name and arguments."""
-    thinking: str
-    usage: Tokens
-    characters: int
+    calls: list[Use] = []
+    thinking: str = ""
+    usage: Tokens = Tokens()
+    characters: int = 0
     structured: dict[str, Any] | None = None
     """The map that `text` spells, if it does."""
+    stop: Stop | None = None
 
 
 class Templates:
@@ -51,13 +60,22 @@ class Templates:
             said = self._read(step.file, variables)
         else:
             said = self._fill(step.say, variables)
+        if said is None and step.stop == "refusal":
+            said = REFUSAL
         text = "" if said is None else json_text(said)
-        uses = [ToolUse(step.call, step.args)] if step.call else step.calls
-        calls = [(expand(use.call, variables), arguments(self._fill(use.args, variables))) for use in uses]
+        uses = [ToolUse(step.call, step.args, step.returns)] if step.call else step.calls
+        calls = [self._use(use, variables) for use in uses]
         thinking = expand(step.thinking, variables)
-        characters = len(text) + len(thinking) + sum(len(name) + len(json_text(args)) for name, args in calls)
+        characters = len(text) + len(thinking) + sum(len(use.name) + len(json_text(use.args)) for use in calls)
         structured = said if isinstance(said, dict) else None
-        return Speech(text, calls, thinking, step.usage or Tokens(), characters, structured)
+        return Speech(text, calls, thinking, step.usage or Tokens(), characters, structured, step.stop)
+
+    def _use(self, use: ToolUse, variables: Mapping[str, str]) -> Use:
+        name = expand(use.call, variables)
+        args = arguments(self._fill(use.args, variables))
+        if isinstance(use.returns, list):
+            return Use(name, args, [_page(page, variables) for page in use.returns])
+        return Use(name, args, expand(use.returns, variables))
 
     def _fill(self, value: Any, variables: Mapping[str, str]) -> Any:
         match value:
@@ -81,3 +99,7 @@ class Templates:
             return decode_text(path.read_bytes())
         except (OSError, ValueError, RuntimeError) as error:
             raise Unanswerable(f"cannot read $file {name}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _page(page: WebPage, variables: Mapping[str, str]) -> Page:
+    return Page(expand(page.url, variables), expand(page.title or page.url, variables))
