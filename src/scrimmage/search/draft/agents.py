@@ -3,11 +3,12 @@
 import re
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from scrimmage.history import History
 from scrimmage.history.handoffs import tool_target
 from scrimmage.history.views import ModelCall, model_calls
+from scrimmage.wire.model import Tool
 
 _NAMES = [r'name is "([^"\n]+)"', r"You are (?:the |an? )?([\w -]{2,40}?)(?:[.,:\n]| (?:who|that|for|of|in|on)\b|$)"]
 _MATCH_LENGTH = 60
@@ -17,8 +18,7 @@ class Seen(Struct):
     name: str
     prompts: list[str] = []
     models: list[str] = []
-    tools: dict[str, Any] = {}
-    """Each tool's parameters, by its name."""
+    tools: dict[str, Tool] = {}
     replies: dict[str, list[Any]] = {}
     """The steps that followed each user text."""
     match: str | None = None
@@ -36,7 +36,7 @@ def agents_in(history: History) -> list[Seen]:
         agent = agents.setdefault(names[prompt], Seen(names[prompt]))
         agent.prompts = list(dict.fromkeys([*agent.prompts, prompt]))
         agent.models = list(dict.fromkeys([*agent.models, request.model]))
-        agent.tools |= {tool["name"]: tool.get("parameters") for tool in history.content(request.tools) or []}
+        agent.tools |= {tool["name"]: convert(tool, Tool) for tool in history.content(request.tools) or []}
         if call.reply:
             # A text that is asked again in another conversation gets the same steps again.
             first_asked_in = conversations.setdefault((agent.name, request.text), request.conversation)
@@ -71,10 +71,13 @@ def _name(asking: ModelCall, prompt: str, history: History) -> str | None:
 
 
 def _step(reply: dict[str, Any]) -> Any:
-    if not reply.get("calls"):
+    calls = reply.get("calls") or reply.get("hosted")
+    if not calls:
         return reply.get("text", "")
-    call = reply["calls"][0]
+    call = calls[0]
     step = {"call": call["name"]}
     if call["args"]:
         step["args"] = call["args"]
+    if reply.get("text"):
+        step["say"] = reply["text"]
     return step

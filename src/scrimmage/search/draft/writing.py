@@ -7,9 +7,9 @@ from typing import Any
 
 from scrimmage.history.handoffs import tool_target
 from scrimmage.search.draft.agents import Seen, distinguishing
+from scrimmage.search.draft.calls import example_call
 from scrimmage.spec import to_yaml
 from scrimmage.text.terminal import printable
-from scrimmage.wire.schemas import example
 
 _RULES_BY_EVIDENCE = {
     "one_owner_per_task": {"task.started"},
@@ -39,9 +39,11 @@ def _script(agents: list[Seen]) -> Iterator[str]:
     if agents:
         yield _comment("These answers are placeholders. Write what a real model would say.") + "script:\n"
     for agent in agents:
-        for name, parameters in agent.tools.items():
-            if tool_target(name, None) is None:
-                yield _comment(f"can be told: {json.dumps({'call': name, 'args': example(parameters)})}", 2)
+        for tool in agent.tools.values():
+            if tool_target(tool.name, None) is None:
+                yield _comment(f"can be told: {json.dumps(example_call(tool))}", 2)
+            if tool.hosted:
+                yield _comment("(the provider runs that tool, so the next step goes into the same reply)", 2)
         yield _yaml({agent.name: _answers(agent.replies)}, 2)
 
 
