@@ -70,7 +70,8 @@ def serving(folder, script="{}", agents="{}", secrets=None, source=None, faults=
     log.add("run.started", {"format": FORMAT})
     script, agents = from_yaml(dict[str, Script], script, folder), from_yaml(dict[str, Agent], agents)
     site = Site(crashes.append)
-    source = source(log) if source else Scripted(script, folder, agents, plays or {}, options.pop("variables", {}))
+    scripting = {key: options.pop(key) for key in ("variables", "cut_at_max_tokens") if key in options}
+    source = source(log) if source else Scripted(script, folder, agents, plays or {}, **scripting)
     site.mount("/", Gateway(log, source, pipeline(log, faults, hold), agents=agents, **options).handle)
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever, daemon=True)

@@ -81,9 +81,8 @@ def resources(history: History, prices: PriceList) -> Resources:
     given = sum(charge.input_tokens for charge in charges)
     made = sum(charge.output_tokens for charge in charges)
     failures = ModelFailed.all(history)
-    overflows = sum(
-        re.search(_OVERFLOW, failure.message) is not None for failure in failures if failure.fault != "overflow"
-    )
+    unforced = [failure for failure in failures if failure.fault != "overflow"]
+    overflows = sum(re.search(_OVERFLOW, failure.message) is not None for failure in unforced)
     messages = MessageSent.all(history)
     uses = tool_calls(history)
     meant = [use for use in uses if not use.injected]

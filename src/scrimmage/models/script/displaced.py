@@ -21,6 +21,8 @@ class Displaced:
         self._call_ids.extend(call.id for call in reply.calls)
         if reply.stop:  # Any other text may as well be the script's own.
             self._texts.append((prompt.text, reply.text.strip()))
+        if reply.stop == "refusal":  # Its text may be withheld, or be in a field that frameworks drop.
+            self._texts.append((prompt.text, ""))
 
     def left_out(self, messages: list[Message], entries: list[Entry]) -> Iterator[Message]:
         """The conversation without them, and without a "continue" after one that no entry has a `when` for."""
@@ -37,6 +39,8 @@ class Displaced:
                 continue
             place += 1
             if message.role == "assistant":
+                if unanswered and not (message.text or message.calls):  # The chunk that closes a stream.
+                    continue
                 unanswered = False
             elif message.role == "user":
                 user_text = message.text

@@ -68,7 +68,7 @@ class Entry:
         speeches = self._speeches(step, groups)
         if reply.stop or not reply.calls:
             _remember(speeches, reply.text, Speech(reply.text))
-        if reply.stop == "refusal":  # Its text has a field of its own, which frameworks drop.
+        if reply.stop in ("refusal", "safety"):  # Its text may be withheld, or be in a field that frameworks drop.
             _remember(speeches, "", Speech(""))
 
     def speeches(self, step: int, groups: Groups) -> Iterable[Speech]:

@@ -74,15 +74,20 @@ def progress_of(agent: str, entries: list[Entry], messages: list[Message], autho
     progress = Progress()
     turn = -1
     unplaced: list[str] = []  # Gemini's clients keep each chunk of a streamed reply as a message of its own.
+    role = ""
     for message in messages:
-        if message.role == "user":
+        follows_a_reply = role == "assistant"
+        role = message.role
+        if role == "user":
             progress.user_text = message.text
             progress.unanswered = True
             unplaced = []
             if _REACT_ACTION in message.text and not progress.positions:
                 _read_scratchpad(entries, progress)
-        elif message.role == "assistant" and entries:
+        elif role == "assistant" and entries:
             turn += 1
+            if follows_a_reply and not (message.text or message.calls):  # The chunk that closes a stream.
+                continue
             if authors.is_anothers(agent, turn, progress.user_text, message) and not signature_of(message):
                 continue
             said = _steps_that_said(message, entries, progress)

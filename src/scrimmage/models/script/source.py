@@ -16,13 +16,14 @@ from scrimmage.models.script.functions import step_from
 from scrimmage.models.script.progress import Position, Progress, progress_of
 from scrimmage.models.script.recognition import Authors
 from scrimmage.models.script.replies import reply_to
+from scrimmage.models.script.stopped import Stopped
 from scrimmage.models.script.templates import Speech, Templates
 from scrimmage.models.script.times import Times
 from scrimmage.models.source import Play, Source, Unanswerable
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.script import Script
 from scrimmage.wire.cutting import cut
-from scrimmage.wire.model import Prompt, Reply
+from scrimmage.wire.model import Message, Prompt, Reply
 
 
 class _Part(NamedTuple):
@@ -58,6 +59,7 @@ class Scripted(Source):
         self._leads = {"main"}
         """The agents that have asked in their own right, and not only as another's subagent."""
         self._authors = Authors()
+        self._stopped: dict[str, Stopped] = {}
         self._displaced: dict[str, Displaced] = {}
         self._times = Times()
 
@@ -69,10 +71,7 @@ class Scripted(Source):
             live = [entry for entry in entries if entry not in used_up]
             # A conversation may be part of the way through an entry that others have used up.
             stepped = sorted(stepped, key=lambda entry: entry in used_up)
-        messages = call.prompt.messages
-        if call.agent in self._displaced:
-            messages = list(self._displaced[call.agent].left_out(messages, entries))
-        progress = progress_of(call.agent, stepped, messages, self._authors)
+        progress = progress_of(call.agent, stepped, self._conversation(call, entries), self._authors)
         if position := progress.next_step:
             return self._say(call, position.entry.speech(position.step, position.groups), position)
         for entry in live:
@@ -86,6 +85,20 @@ class Scripted(Source):
 
     def spoilt(self, call: ModelExchange, reply: Reply) -> None:
         self._displaced.setdefault(call.agent, Displaced()).note(call.prompt, reply)
+        if reply.stop:
+            self._note_stop(call, reply)
+
+    def _note_stop(self, call: ModelExchange, reply: Reply) -> None:
+        self._stopped.setdefault(call.agent, Stopped()).note(call.prompt.messages, reply)
+
+    def _conversation(self, call: ModelExchange, entries: list[Entry]) -> list[Message]:
+        """With each of the script's replies, and none of a fault's."""
+        messages = call.prompt.messages
+        if call.agent in self._stopped:
+            messages = list(self._stopped[call.agent].put_back(messages))
+        if call.agent in self._displaced:
+            messages = list(self._displaced[call.agent].left_out(messages, entries))
+        return messages
 
     def _part_for(self, call: ModelExchange) -> _Part:
         if call.lane == "main":
@@ -153,6 +166,8 @@ class Scripted(Source):
             self._note_use(call, speech, reply, first, position)
         if reply.stop == "length" or (self._cut_at_max_tokens and _is_too_long(reply, call.prompt)):
             reply = cut(reply, call.prompt.max_tokens)
+        if reply.stop:
+            self._note_stop(call, reply)
         if position and (reply.stop or reply.hosted):
             position.entry.note_altered(position.step, position.groups, reply)
         self._authors.note(call.agent, call.prompt, reply.text, reply.calls)
