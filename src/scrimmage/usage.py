@@ -14,6 +14,8 @@ class Charge(Struct, frozen=True, omit_defaults=True, gc=False):
     cache_write_tokens: int = 0
     cache_write_1h_tokens: int = 0
     """Those of `cache_write_tokens` that are kept for an hour, which costs more."""
+    output_image_tokens: int = 0
+    """Those of `output_tokens` that are an image, which costs more."""
     web_searches: int = 0
     model: str = ""
     """Where it is not the one that was asked."""
@@ -21,11 +23,18 @@ class Charge(Struct, frozen=True, omit_defaults=True, gc=False):
     def plausible(self) -> "Charge":
         """A team's own log may hold any numbers, such as a part that is greater than its whole."""
         given = _count(self.input_tokens)
+        made = _count(self.output_tokens)
         cached = min(_count(self.cached_tokens), given)
         written = min(_count(self.cache_write_tokens), given - cached)
-        for_an_hour = min(_count(self.cache_write_1h_tokens), written)
         return Charge(
-            given, _count(self.output_tokens), cached, written, for_an_hour, _count(self.web_searches), self.model
+            input_tokens=given,
+            output_tokens=made,
+            cached_tokens=cached,
+            cache_write_tokens=written,
+            cache_write_1h_tokens=min(_count(self.cache_write_1h_tokens), written),
+            output_image_tokens=min(_count(self.output_image_tokens), made),
+            web_searches=_count(self.web_searches),
+            model=self.model,
         )
 
 

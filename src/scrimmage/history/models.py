@@ -61,6 +61,7 @@ def cost_of_charge(model: str, charge: Charge) -> float | None:
         cache_read_tokens=charge.cached_tokens,
         cache_write_tokens=charge.cache_write_tokens,
         cache_write_1h_tokens=charge.cache_write_1h_tokens,
+        output_image_tokens=charge.output_image_tokens,
         web_searches=charge.web_searches,
     )
     return float(price.calc_price(used)["total_price"])

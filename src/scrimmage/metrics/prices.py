@@ -21,6 +21,7 @@ class Rates(NamedTuple):
     cached: float
     cache_write: float
     cache_write_1h: float
+    output_image: float
     web_search: float
 
     def cost(self, charge: Charge) -> float:
@@ -31,6 +32,7 @@ class Rates(NamedTuple):
             + self.cached * charge.cached_tokens
             + self.cache_write * charge.cache_write_tokens
             + self.cache_write_1h * charge.cache_write_1h_tokens
+            + self.output_image * charge.output_image_tokens
             + self.web_search * charge.web_searches
         )
 
@@ -63,13 +65,15 @@ def look_up(model: str, size: int) -> Rates | None:
         return (cost_of_charge(model, charge) or 0) / size
 
     plain = each(Charge(size))
+    answered = each(Charge(size, output_tokens=size))
     written = each(Charge(size, cache_write_tokens=size))
     return Rates(
         fee=fee,
         input=plain - fee / size,
-        output=each(Charge(size, output_tokens=size)) - plain,
+        output=answered - plain,
         cached=each(Charge(size, cached_tokens=size)) - plain,
         cache_write=written - plain,
         cache_write_1h=each(Charge(size, cache_write_tokens=size, cache_write_1h_tokens=size)) - written,
+        output_image=each(Charge(size, output_tokens=size, output_image_tokens=size)) - answered,
         web_search=each(Charge(size, web_searches=size)) - plain,
     )

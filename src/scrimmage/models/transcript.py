@@ -80,7 +80,7 @@ class Transcript:
             self._hosted(call, hosted, hosted.id or f"call_{call.seq}h{place}")
         for place, use in enumerate(_sent_calls(call, reply)):
             id = use.id or f"call_{call.seq}p{place}"
-            offered = is_offered(use.name, call.prompt, call.client)
+            offered = _was_offered(call, use.name)
             cut = reply.stop == "length" and use is reply.calls[-1]
             called = ToolCalled(use.name, id, use.args, call.seq, offered, fault, cut=cut)
             log.write(called, source="gateway", agent=call.agent)
@@ -148,6 +148,16 @@ class Transcript:
             text = self._log.secrets.cut(result.text, _RESULT_START)
             failed = result.is_error or is_error_report(result.text)
             self._log.write(ToolReturned(use.name, use.id, text, failed), source="gateway", agent=agent)
+
+
+def _was_offered(call: ModelExchange, name: str) -> bool | None:
+    """None where the request has a set of built-in tools, whose members it does not list."""
+    if is_offered(name, call.prompt, call.client):
+        return True
+    kinds = [tool.builtin for tool in call.prompt.tools if tool.builtin and not tool.hosted]
+    if any(kind == "computer_use" or "_toolset" in kind for kind in kinds):
+        return None
+    return False
 
 
 def _sent_calls(call: ModelExchange, reply: Reply) -> list[ToolCall]:

@@ -53,10 +53,12 @@ def _usage(response: dict[str, Any], candidate: dict[str, Any]) -> Usage:
     searches = len(set(filter(None, queries)))
     if not is_gemini_3(string(response.get("modelVersion"))):  # Earlier models bill a grounded reply once.
         searches = min(searches, 1)
+    images = [each for each in usage.get("candidatesTokensDetails") or () if each.get("modality") == "IMAGE"]
     charge = Charge(
         input_tokens=count(usage.get("promptTokenCount")) + count(usage.get("toolUsePromptTokenCount")),
         output_tokens=count(usage.get("candidatesTokenCount")) + count(usage.get("thoughtsTokenCount")),
         cached_tokens=count(usage.get("cachedContentTokenCount")),
+        output_image_tokens=sum(count(each.get("tokenCount")) for each in images),
         web_searches=searches,
     )
     return Usage.of([charge])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scrimmage.wire.model import HostedCall, Page, Prompt, Reply
+from scrimmage.wire.model import HostedCall, Page, Reply
 from scrimmage.wire.reading import arguments, as_list, string
 from scrimmage.wire.signatures import sign
 
@@ -12,9 +12,9 @@ _CITED_LENGTH = 150
 _RETRIEVED = "2023-11-14T22:13:20Z"
 
 
-def write_hosted(reply: Reply, prompt: Prompt) -> list[Block]:
+def write_hosted(reply: Reply) -> list[Block]:
     """The hosted calls with their results, and then the text, which cites what the searches found."""
-    blocks = [block for call in reply.hosted for block in _call_and_result(call, prompt)]
+    blocks = [block for call in reply.hosted for block in _call_and_result(call)]
     if not reply.text:
         return blocks
     text: Block = {"type": "text", "text": reply.text}
@@ -24,14 +24,14 @@ def write_hosted(reply: Reply, prompt: Prompt) -> list[Block]:
     return [*blocks, text]
 
 
-def _call_and_result(call: HostedCall, prompt: Prompt) -> list[Block]:
+def _call_and_result(call: HostedCall) -> list[Block]:
     args = call.args if isinstance(call.args, dict) else {}
     name = call.name
     if name == "code_execution" and "command" in args:
         name = "text_editor_code_execution" if "path" in args else "bash_code_execution"
     content = _result(name, args, call)
     if content is None:
-        return _mcp_call_and_result(call, prompt)
+        return _mcp_call_and_result(call)
     id = "srvtoolu_" + call.id.removeprefix("srvtoolu_")
     kind = "tool_search" if name.startswith("tool_search") else name
     return [
@@ -66,15 +66,12 @@ def _result(name: str, args: dict[str, Any], call: HostedCall) -> Any:
     return None
 
 
-def _mcp_call_and_result(call: HostedCall, prompt: Prompt) -> list[Block]:
+def _mcp_call_and_result(call: HostedCall) -> list[Block]:
     id = "mcptoolu_" + call.id.removeprefix("mcptoolu_")
-    server = "mcp"
-    match getattr(prompt.sent.settings, "mcp_servers", None):
-        case [{"name": str(first)}, *_]:
-            server = first
+    server, _, name = call.name.rpartition("__")
     content = [{"type": "text", "text": call.output}]
     return [
-        {"type": "mcp_tool_use", "id": id, "name": call.name, "server_name": server, "input": call.args},
+        {"type": "mcp_tool_use", "id": id, "name": name, "server_name": server, "input": call.args},
         {"type": "mcp_tool_result", "tool_use_id": id, "is_error": False, "content": content},
     ]
 
@@ -109,6 +106,8 @@ def _read_call(use: Block, result: Block) -> HostedCall:
     name = string(use["name"])
     if name in ("bash_code_execution", "text_editor_code_execution"):
         name = "code_execution"
+    elif use["type"] == "mcp_tool_use":
+        name = f"{use['server_name']}__{name}"
     contents = [content for content in as_list(result.get("content")) if content]
     pages = [_read_page(content) for content in contents if isinstance(content, dict) and "url" in content]
     output = "\n".join(filter(None, map(_read_output, contents)))

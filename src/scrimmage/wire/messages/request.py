@@ -51,11 +51,14 @@ def read_prompt(body: bytes, path: str) -> Prompt:
     offered = _offered(request.tools)
     opening = _system(request.system)
     system, messages = split_system(opening.messages[0].text, turns)
+    tools = offered.tools
+    if request.mcp_servers:
+        tools = tools + [_server(server) for server in request.mcp_servers]
     return Prompt(
         model=request.model,
         system=system,
         messages=messages,
-        tools=offered.tools,
+        tools=tools,
         stream=bool(request.stream),
         schema=_schema(request),
         must_call=_must_call(request.tool_choice or {}),
@@ -122,3 +125,8 @@ def _tool(tool: Any) -> Tool:
     if kind in ("", "custom"):
         return Tool(name, string(tool.get("description")), tool.get("input_schema"))
     return Tool(name, builtin=kind, hosted=kind.startswith(_HOSTED))
+
+
+def _server(server: Any) -> Tool:
+    """An MCP server that Anthropic calls. The request does not list its tools."""
+    return Tool("mcp", namespace=string(server["name"]), builtin="mcp", hosted=True)

@@ -108,7 +108,7 @@ def _content(reply: Reply, prompt: Prompt) -> list[dict[str, Any]]:
     if reply.hosted:
         from scrimmage.wire.messages.hosted import write_hosted
 
-        content = write_hosted(reply, prompt)
+        content = write_hosted(reply)
     elif reply.text:
         content.append({"type": "text", "text": reply.text})
     content += [{"type": "tool_use", "id": call.id, "name": call.name, "input": call.args} for call in reply.calls]
