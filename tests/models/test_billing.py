@@ -5,6 +5,7 @@ import json
 import pytest
 
 from scrimmage.history.models import cost
+from scrimmage.metrics import measure
 from scrimmage.metrics.prices import look_up, total_cost
 from scrimmage.wire.protocols import named, understand
 from tests.support.gateway import provider
@@ -73,7 +74,8 @@ def test_compaction_counts_in_a_budget_live_and_replayed(project):
             models = {"anthropic": upstream.url, "cassette": "tape.json"}
             scenario = {"run": 'python "$SCENARIO_DIR/team.py"', "models": models, "rules": rules}
             project.write("team.yaml", json.dumps(scenario))
-            return project.scrimmage("run", "team.yaml", "--models", mode, "--json")
+            outcome = project.scrimmage("run", "team.yaml", "--models", mode, "--json")
+            return outcome.test | {"metrics": measure(outcome.history(), True)}
 
         assert run("live", [{"budget": {"tokens": 200_000}}])["checks"]["budget"] == "fail"
         assert len(upstream.seen) == 1
