@@ -146,6 +146,14 @@ def test_each_client_raises_an_error_that_comes_in_mid_stream(clients):
     assert (caught.value.code, caught.value.status, caught.value.message) == (503, "ABORTED", "Busy {")
 
 
+@pytest.mark.parametrize(
+    ("name", "opening"), [("messages", b'data: {"type":"ping"}\n\n'), ("gemini", b"data: {}\r\n\r\n")]
+)
+def test_an_error_in_mid_stream_reads_back(name, opening):
+    body = opening + named(name).write_stream_error(Refusal(503, "Busy"))
+    assert understand(named(name), 200, body).message == "Busy"
+
+
 def test_a_call_without_arguments_streams_only_an_empty_delta(clients):
     assert clients.claude(Reply(calls=[ToolCall("c1", "now", {})]), stream=True).content[0].input == {}
     assert clients.source.sent.count(b'"partial_json"') == clients.source.sent.count(b'"partial_json":""') == 1

@@ -171,3 +171,5 @@ def stream_data(body: bytes) -> Iterator[Any]:
         data = b"\n".join(line[5:] for line in event.split(b"\n") if line.startswith(b"data:")).strip()
         if data and data != b"[DONE]":
             yield parse(data)
+        elif event.startswith(b"{"):  # Gemini's error in mid-stream has no `data:`.
+            yield parse(event)
