@@ -22,11 +22,11 @@ _REGEX_SYNTAX = r"\\[A-Za-z]|\(\?P<\w+>|\(\?\w*[:)]|\[.*?\]|\{[\d,]+\}|[^\w\s|]"
 
 
 def _json_path(text: str, context: Context) -> str:
-    import jsonpath
+    from scrimmage.text import json_path
 
     try:
-        jsonpath.compile(text)
-    except jsonpath.JSONPathError as error:
+        json_path.compile(text)
+    except json_path.JSONPathError as error:
         raise Invalid(f"this is not a JSONPath: {error.message}", "write it like $.items[0].name") from None
     return text
 
@@ -87,14 +87,14 @@ class TextMatcher(Spec, frozen=True):
         return {name: value or "" for match in found if match for name, value in secrets.groups(match).items()}
 
     def _json_mismatch(self, path: str, text: str) -> str | None:
-        import jsonpath
+        from scrimmage.text import json_path
 
         try:
             document = json.loads(text)
         except (ValueError, RecursionError):
             return "is not JSON"
         # The library would parse a string document a second time.
-        found = jsonpath.findall(path, text if isinstance(document, str) else document)
+        found = json_path.findall(path, text if isinstance(document, str) else document)
         if not found:
             return f"has nothing at {path}"
         if self.value is UNSET or any(same(self.value, item) for item in [*found, found]):

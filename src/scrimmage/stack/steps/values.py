@@ -51,12 +51,12 @@ def kept_from(step: Step, reply: str, log: Log) -> dict[str, str]:
     if isinstance(step.as_, str):
         return kept | {step.as_: reply.rstrip("\r\n")}
     for name, path in (step.as_ or {}).items():
-        import jsonpath
+        from scrimmage.text import json_path
 
         if why := TextMatcher(json_path=path).mismatch(reply):
             raise StepFailed(f"{name} cannot be kept, since the reply {why}; it was: {actual}")
         document = json.loads(reply)
         if isinstance(document, str):  # jsonpath takes any text for JSON that is yet to be parsed.
             document = reply
-        kept[name] = json_text(jsonpath.findall(path, document)[0])
+        kept[name] = json_text(json_path.findall(path, document)[0])
     return kept
