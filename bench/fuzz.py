@@ -47,7 +47,8 @@ from scrimmage.sources.files import FileSource
 from scrimmage.spec import read
 from scrimmage.traces.importing import read_operations, write_history
 from scrimmage.web import Request
-from scrimmage.wire.protocols import spoken_at, understand
+from scrimmage.wire.protocols import understand
+from scrimmage.wire.routes import route_of
 
 PATHS = ["/v1/chat/completions", "/v1/responses", "/v1/messages", "/v1beta/models/m:streamGenerateContent"]
 OTHER_PATHS = ["/v1/embeddings", "/v1/messages/count_tokens", "/v1beta/models/m:batchEmbedContents"]
@@ -62,7 +63,7 @@ def wire(data, folder, log):
     for path in PATHS + OTHER_PATHS:
         loop.run_until_complete(gateway.handle(Request("POST", path, "", {}, data, None, asyncio.Event())))
     for path in PATHS:
-        understand(spoken_at(path), 200, data)
+        understand(route_of(path).protocol, 200, data)
 
 
 def events(data, folder, log):

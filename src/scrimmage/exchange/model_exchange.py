@@ -11,12 +11,12 @@ from scrimmage.exchange.wording import texts_of
 from scrimmage.history.secrets import Secrets
 from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
+from scrimmage.wire.framing import framing_of
 from scrimmage.wire.model import Prompt, Refusal, Reply
 from scrimmage.wire.protocols import Protocol, without_ending
 from scrimmage.wire.writing import splitter
 
-_EVENT_STREAM = {"content-type": "text/event-stream"}
-_FIRST_EVENTS = {"messages": b"event: message_start\n", "responses": b"event: response.created\n"}
+_FIRST_EVENTS = {"messages": b"message_start", "responses": b"response.created", "converse": b"messageStart"}
 _LABEL_LENGTH = 200
 
 
@@ -28,6 +28,8 @@ class ModelExchange(Exchange, kw_only=True):
     request: Request
     prompt: Prompt
     protocol: Protocol
+    provider: str
+    """Whose API the team means to ask, as far as the path tells."""
     secrets: Secrets
     """For whatever quotes a part of the request."""
     choices: Choices
@@ -53,6 +55,11 @@ class ModelExchange(Exchange, kw_only=True):
     def label(self) -> str:
         return self.secrets.redact_text(self.secrets.cut(self.prompt.text, _LABEL_LENGTH))
 
+    @property
+    def is_binary(self) -> bool:
+        """Whether its reply comes as a stream that is not text."""
+        return self.prompt.stream and not self.protocol.FRAMING.is_text
+
     def reply(self, reply: Reply) -> Outcome:
         """Streamed, if the request asked for that."""
         if not self.prompt.stream:
@@ -61,7 +68,8 @@ class ModelExchange(Exchange, kw_only=True):
             response = Response(200, b"[%s]" % self.protocol.write_reply(reply, self.prompt, self.seq), JSON)
         else:
             split = splitter(self.choices.number("split", self.site))
-            response = Response(200, self.protocol.write_stream(reply, self.prompt, self.seq, split), _EVENT_STREAM)
+            stream = self.protocol.write_stream(reply, self.prompt, self.seq, split)
+            response = Response(200, stream, self.protocol.FRAMING.headers)
         return Outcome(response, reply)
 
     def refuse(self, refusal: Refusal) -> Outcome:
@@ -81,11 +89,12 @@ class ModelExchange(Exchange, kw_only=True):
     def malformed(self) -> Outcome:
         if not self.prompt.stream:
             return super().malformed()
-        name = _FIRST_EVENTS.get(self.protocol.NAME, b"")
-        return Outcome(Response(200, b"%sdata: %s\n\n" % (name, BROKEN_JSON), _EVENT_STREAM))
+        framing = self.protocol.FRAMING
+        event = framing.frame(BROKEN_JSON, _FIRST_EVENTS.get(self.protocol.NAME, b""))
+        return Outcome(Response(200, event, framing.headers))
 
     def first_part(self, whole: Response) -> bytes:
-        if not whole.is_event_stream:
+        if not framing_of(whole.headers):
             return super().first_part(whole)
         assert isinstance(whole.body, bytes)
         return without_ending(self.protocol, whole.body)
@@ -93,4 +102,8 @@ class ModelExchange(Exchange, kw_only=True):
 
 def error_response(protocol: Protocol, refusal: Refusal) -> Response:
     response = Response(refusal.status, encode(protocol.write_error(refusal)), JSON)
+    if protocol.PROVIDER == "bedrock":
+        from scrimmage.wire.converse.errors import exception_name
+
+        response.headers = JSON | {"x-amzn-errortype": exception_name(refusal)}
     return response.asking_to_wait(refusal.retry_after)

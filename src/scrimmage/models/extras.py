@@ -1,30 +1,60 @@
 """The routes beside generation: embeddings, token counts and lists of models."""
 
-import base64
-import math
 import re
-import struct
 from collections.abc import Callable
-from hashlib import shake_128
 from typing import Any
 
 from msgspec.json import decode
 
+from scrimmage.models import embeddings, ollama
 from scrimmage.web import Request
-from scrimmage.wire.reading import text_of
+from scrimmage.wire.protocols import Protocol, named
+from scrimmage.wire.routes import provider_at, without_prefix
 from scrimmage.wire.writing import CREATED
 
-MAX_NUMBERS = 2**23
-"""In one reply: 2,048 inputs of 4,096 dimensions."""
+_MODELS = {
+    "openai": ["gpt-4o", "gpt-5"],
+    "anthropic": ["claude-sonnet-4-6"],
+    "google": ["gemini-2.5-pro"],
+    "azure": ["gpt-4o", "gpt-5"],
+    "vertex": ["gemini-2.5-pro"],
+    "bedrock": ["openai.gpt-oss-120b"],
+    "ollama": ollama.MODELS,
+    "openrouter": ["openai/gpt-4o", "anthropic/claude-sonnet-4.6"],
+}
+_PROTOCOLS = {
+    "openai": "chat",
+    "anthropic": "messages",
+    "google": "gemini",
+    "azure": "chat",
+    "vertex": "gemini",
+    "bedrock": "converse",
+}
 
-_MODELS = {"openai": ["gpt-4o", "gpt-5"], "anthropic": ["claude-sonnet-4-6"], "google": ["gemini-2.5-pro"]}
+_PROBES = re.compile(
+    r"/(v1/?)?$"  # Is anything there?
+    r"|.*/(health\w*|ping|props|version|model/info|favicon\.ico|\.well-known/.*)$"  # What kind of server is it?
+    r"|/api/(hello|event_logging|eval|claude_\w+|oauth|organizations?|web)\b"  # Claude Code's account and telemetry.
+)
 
 
 def provider_of(request: Request) -> str:
+    if provider := provider_at(request.path):
+        return provider
     if "anthropic-version" in request.headers:
         return "anthropic"
     google = "x-goog-api-key" in request.headers or re.match(r"/v1(alpha|beta)/models|.*:[a-z]\w+$", request.path)
     return "google" if google else "openai"
+
+
+def usual_protocol(provider: str) -> Protocol:
+    """The one in whose words its errors come."""
+    return named(_PROTOCOLS.get(provider, provider))
+
+
+def is_probe(request: Request) -> bool:
+    """Whether clients are known to send it, and to carry on whatever comes back."""
+    return request.method in ("HEAD", "OPTIONS") or bool(_PROBES.match(without_prefix(request.path) or "/"))
 
 
 def route(request: Request) -> Callable[[Request], Any] | None:
@@ -36,50 +66,7 @@ def route(request: Request) -> Callable[[Request], Any] | None:
 
 
 def is_embedding(request: Request) -> bool:
-    return route(request) in (_openai_embeddings, _gemini_embeddings)
-
-
-def vector(text: str, size: int) -> list[float]:
-    """A unit vector made from the text's words, so that texts which share words are close."""
-    values = [0.0] * size
-    for word in [text, *re.findall(r"\w+", text.lower())]:
-        for bits in struct.unpack("<8I", shake_128(word.encode(errors="replace")).digest(32)):
-            values[(bits >> 1) % size] += 1 if bits & 1 else -1
-    length = math.hypot(*values)
-    return [value / length for value in values] if length else [1.0, *values[1:]]
-
-
-def _size(asked: Any, usual: int, inputs: int) -> int:
-    size = usual if asked is None else asked
-    if not isinstance(size, int) or not 0 < size * max(1, inputs) <= MAX_NUMBERS:
-        raise ValueError(f"inputs times dimensions must be from 1 to {MAX_NUMBERS:,}")
-    return size
-
-
-def _openai_embeddings(request: Request) -> Any:
-    body = decode(request.body)
-    given = body["input"]
-    model = str(body.get("model", ""))
-    inputs = [given] if isinstance(given, str) or (given and isinstance(given[0], int)) else given
-    size = _size(body.get("dimensions"), 3072 if "3-large" in model else 1536, len(inputs))
-    data = []
-    for index, text in enumerate(inputs):
-        values: Any = vector(str(text), size)
-        if body.get("encoding_format") == "base64":
-            values = base64.b64encode(struct.pack(f"<{size}f", *values)).decode()
-        data.append({"object": "embedding", "index": index, "embedding": values})
-    used = len(request.body) // 4
-    return {"object": "list", "data": data, "model": model, "usage": {"prompt_tokens": used, "total_tokens": used}}
-
-
-def _gemini_embeddings(request: Request) -> Any:
-    body = decode(request.body)
-    asks = body.get("requests", [body])
-    made = [
-        {"values": vector(text_of(ask["content"]["parts"]), _size(ask.get("outputDimensionality"), 3072, len(asks)))}
-        for ask in asks
-    ]
-    return {"embeddings": made} if "requests" in body else {"embedding": made[0]}
+    return route(request) in _EMBEDDINGS.values()
 
 
 def _token_count(request: Request) -> Any:
@@ -87,6 +74,8 @@ def _token_count(request: Request) -> Any:
     tokens = len(request.body) // 4
     if request.path.endswith("countTokens"):
         return {"totalTokens": tokens}
+    if request.path.endswith("/count-tokens"):
+        return {"inputTokens": tokens}
     return {"input_tokens": tokens} | ({"object": "response.input_tokens"} if "/responses/" in request.path else {})
 
 
@@ -94,10 +83,28 @@ def _model(provider: str, name: str) -> dict[str, Any]:
     if provider == "google":
         methods = ["generateContent", "countTokens"]
         return {"name": f"models/{name}", "displayName": name, "supportedGenerationMethods": methods}
+    if provider == "vertex":
+        return {"name": f"publishers/google/models/{name}"}
+    if provider == "openrouter":
+        return _openrouter_model(name)
     if provider == "anthropic":
         created = "2023-11-14T22:13:20Z"
         return {"type": "model", "id": name, "display_name": name, "created_at": created, "lifecycle": "active"}
     return {"id": name, "object": "model", "created": CREATED, "owned_by": "scrimmage"}
+
+
+def _openrouter_model(name: str) -> dict[str, Any]:
+    return {
+        **dict.fromkeys(["id", "canonical_slug", "name"], name),
+        **dict.fromkeys(["per_request_limits", "default_parameters", "supported_voices"]),
+        "created": CREATED,
+        "context_length": 128_000,
+        "architecture": {"modality": "text->text", "input_modalities": ["text"], "output_modalities": ["text"]},
+        "pricing": {"prompt": "0", "completion": "0"},
+        "top_provider": {"is_moderated": False},
+        "supported_parameters": ["tools", "tool_choice", "response_format", "structured_outputs"],
+        "links": {"details": f"/api/v1/models/{name}/endpoints"},
+    }
 
 
 def _one_model(request: Request) -> Any:
@@ -110,13 +117,30 @@ def _all_models(request: Request) -> Any:
     models = [_model(provider, name) for name in names]
     if provider == "google":
         return {"models": models}
+    if provider == "vertex":
+        return {"publisherModels": models}
+    if provider == "openrouter":
+        return {"data": models, "links": {"next": None}, "total_count": len(models)}
     return {"object": "list", "data": models, "has_more": False, "first_id": names[0], "last_id": names[-1]}
 
 
+_EMBEDDINGS: dict[str, Callable[[Request], Any]] = {
+    r"/api/embed(dings)?$": embeddings.ollama_embeddings,
+    r"/embeddings$": embeddings.openai_embeddings,
+    r":(embedContent|batchEmbedContents)$": embeddings.gemini_embeddings,
+    r"embedding[^/]*:predict$": embeddings.vertex_embeddings,
+    r"amazon\.titan-embed[^/]*/invoke$": embeddings.titan_embedding,
+    r"cohere\.embed[^/]*/invoke$": embeddings.cohere_embeddings,
+}
+
 _ROUTES: list[tuple[str, str, Callable[[Request], Any]]] = [
-    ("POST", r"/embeddings$", _openai_embeddings),
-    ("POST", r":(embedContent|batchEmbedContents)$", _gemini_embeddings),
-    ("POST", r"(/messages/count_tokens|/responses/input_tokens|:countTokens)$", _token_count),
+    *[("POST", pattern, answer) for pattern, answer in _EMBEDDINGS.items()],
+    (
+        "POST",
+        r"(/messages/count_tokens|/responses/input_tokens|:countTokens|/count-tokens(:rawPredict)?)$",
+        _token_count,
+    ),
     ("GET", r"/models/?$", _all_models),
     ("GET", r"/models/.", _one_model),
+    *ollama.ROUTES,
 ]

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
+from msgspec.structs import replace
+
 from scrimmage.exchange.base import Endpoint, Outcome
 from scrimmage.exchange.choices import Choices
 from scrimmage.exchange.model_exchange import ModelExchange, error_response
@@ -17,12 +19,12 @@ from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.models import Models
 from scrimmage.web import Request, Response
 from scrimmage.wire.model import Prompt, Refusal, Reply
-from scrimmage.wire.protocols import Protocol, named, read_prompt, spoken_at
+from scrimmage.wire.protocols import Protocol, read_prompt
 from scrimmage.wire.reading import MALFORMED
+from scrimmage.wire.routes import Route, route_of
 
 _ENDS_THE_RUN = ("budget", "max_requests", "setup")
 """Checks after whose failure no later request could be answered either."""
-_USUAL_PROTOCOLS = {"openai": "chat", "anthropic": "messages", "google": "gemini"}
 _QUOTED_LENGTH = 200
 
 
@@ -54,15 +56,18 @@ class Gateway(Endpoint[ModelExchange]):
         self._tool_users: set[str] = set()
 
     async def handle(self, request: Request) -> Response:
-        protocol = spoken_at(request.path)
-        if protocol is None or request.method != "POST":
+        route = route_of(request.path)
+        if route is None or request.method != "POST":
             return await self._beside(request)
+        protocol = route.protocol
         try:
             prompt = read_prompt(protocol, request.body, request.path)
         except MALFORMED as error:
             return self._malformed(request, protocol, error)
+        if not prompt.sent.turns and protocol.PROVIDER == "ollama":  # It only loads the model.
+            return await self._beside(request)
         try:
-            call = self._call(request, protocol, prompt)
+            call = self._call(request, route, prompt)
         except Unanswerable as error:
             return error_response(protocol, self._complain(error))
         outcome = await self._pipeline.carry(call, self)
@@ -93,12 +98,20 @@ class Gateway(Endpoint[ModelExchange]):
         if call.prompt.store:
             self._threads.store(call, outcome.meaning)
 
-    def _call(self, request: Request, protocol: Protocol, prompt: Prompt) -> ModelExchange:
+    def _call(self, request: Request, route: Route, prompt: Prompt) -> ModelExchange:
+        if route.model:
+            prompt = replace(prompt, model=route.model)
         if prompt.previous or prompt.store:
             prompt = self._threads.expanded(prompt)
         agent = request.agent or self._identify(prompt, request)
         call = ModelExchange(
-            agent=agent, request=request, prompt=prompt, protocol=protocol, secrets=self._secrets, choices=self._choices
+            agent=agent,
+            request=request,
+            prompt=prompt,
+            protocol=route.protocol,
+            provider=route.provider,
+            secrets=self._secrets,
+            choices=self._choices,
         )
         call.client = client_of(request.headers.get("user-agent", ""))
         if call.client:
@@ -116,13 +129,16 @@ class Gateway(Endpoint[ModelExchange]):
 
     async def _beside(self, request: Request) -> Response:
         """Embeddings, token counts and lists of models are no exchanges: nothing records, spoils or holds them."""
-        from scrimmage.models.extras import provider_of, route
+        from scrimmage.models.credentials import credentials
+        from scrimmage.models.extras import is_probe, provider_of, route, usual_protocol
 
+        if request.path.startswith("/credentials/"):
+            return credentials(request)
         provider = provider_of(request)
-        protocol = named(_USUAL_PROTOCOLS[provider])
+        protocol = usual_protocol(provider)
         answer = route(request)
         if answer is None:
-            return self._unserved(request, protocol)
+            return self._unserved(request, protocol, is_probe(request))
         try:
             return await self._source.beside(provider, request) or Response.json(answer(request))
         except Unanswerable as error:
@@ -136,12 +152,12 @@ class Gateway(Endpoint[ModelExchange]):
             self._give_up()
         return Refusal(400, f"Scrimmage: {error}")
 
-    def _unserved(self, request: Request, protocol: Protocol) -> Response:
+    def _unserved(self, request: Request, protocol: Protocol, is_probe: bool) -> Response:
         message = f"the gateway does not serve {request.method} {self._quote(request.path)}"
-        if request.method == "POST" and not request.path.startswith("/api/"):
-            self._transcript.fail("script", message)
-        else:  # Clients probe, and report on themselves, and carry on whatever comes back.
+        if is_probe:
             self._transcript.turned_away(message)
+        else:
+            self._transcript.fail("script", message)
         return error_response(protocol, Refusal(404, message))
 
     def _malformed(self, request: Request, protocol: Protocol, error: Exception) -> Response:

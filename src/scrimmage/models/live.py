@@ -16,10 +16,11 @@ from scrimmage.models.source import Source, Unanswerable
 from scrimmage.models.upstream import Unreachable, Upstreams, gathered
 from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
+from scrimmage.wire.framing import framing_of
 from scrimmage.wire.model import Refusal, Reply, Usage
 from scrimmage.wire.protocols import understand, without_ending
 
-_REPORTS_USAGE = re.compile(rb'"(?:input_tokens|prompt_tokens|promptTokenCount)"')
+_REPORTS_USAGE = re.compile(rb'"(?:input_tokens|prompt_tokens|promptTokenCount|inputTokens|prompt_eval_count)"')
 
 
 class Live(Source):
@@ -36,12 +37,12 @@ class Live(Source):
         estimate = Usage(len(encode([call.prompt.system, call.prompt.tools, call.prompt.messages])) // 4)
         self._spending.reserve(call, estimate)
         try:
-            response = await self._upstreams.send(call.protocol.PROVIDER, call.request)
+            response = await self._upstreams.send(call.provider, call.request)
         except Unreachable as error:
             self._spending.settle(call, estimate, Usage())
             self._warn(str(error))
             return call.refuse(Refusal(502, f"Scrimmage {error}"))
-        if call.buffered or not response.is_event_stream:
+        if call.buffered or not framing_of(response.headers):
             await gathered(response)
             assert isinstance(response.body, bytes)
             return Outcome(response, self._meaning(call, response, estimate))

@@ -14,7 +14,7 @@ from scrimmage.web import Request, Response
 from scrimmage.wire.model import Refusal, Reply
 from scrimmage.wire.protocols import understand
 
-_KEPT_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-should-retry")
+_KEPT_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-should-retry", "x-amzn-errortype")
 
 
 class Recorder:
@@ -61,7 +61,9 @@ class Recorder:
         return _wire(call, response, body)
 
 
-def _wire(call: ModelExchange, response: Response, body: bytes) -> Wire:
+def _wire(call: ModelExchange, response: Response, body: bytes) -> Wire | None:
+    if call.is_binary:
+        return None
     headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
     lines = body.decode(errors="replace").split("\n")
     return Wire(call.protocol.NAME, call.prompt.stream, response.status, headers, lines)

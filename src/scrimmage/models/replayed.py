@@ -113,6 +113,8 @@ class Replayed(Source):
         meaning, response = reread(call, recording, self._placeholders)
         if response:
             return Outcome(response, meaning)
+        if isinstance(meaning, Refusal) and meaning.status == 200 and call.prompt.stream:
+            return call.broken_stream(call.empty().response, meaning)
         if isinstance(meaning, Refusal):
             return call.refuse(meaning)
         return call.reply(meaning)

@@ -16,7 +16,7 @@ def reread(
     """What the recording means in this run, and the response as it came, if that can answer the request."""
     meaning = recording.error or rewritten(recording.reply or Reply(), placeholders.show)
     wire = recording.wire
-    if wire is None or wire.protocol != call.protocol.NAME:
+    if wire is None or wire.protocol != call.protocol.NAME or call.is_binary:
         return meaning, None
     body = placeholders.show("\n".join(wire.lines)).encode()
     on_wire = understand(call.protocol, wire.status, body)

@@ -11,7 +11,6 @@ from scrimmage.exchange.choices import Choices
 from scrimmage.exchange.pipeline import Inject, Pipeline
 from scrimmage.exchange.traffic import Traffic
 from scrimmage.history import Log
-from scrimmage.history.payloads.run import ObservedWarning
 from scrimmage.proposals.endpoint import FlagEndpoint
 from scrimmage.run.job import Job
 from scrimmage.sandbox.clock import Clock
@@ -191,10 +190,10 @@ def _mount_gateway(
 
 
 @asynccontextmanager
-async def warning_of_strays(site: Site, log: Log) -> AsyncIterator[None]:
+async def reporting_strays(site: Site, log: Log) -> AsyncIterator[None]:
     """For a request that came to the port, but not to the run's URL."""
     yield
     if site.turned_away:
-        path = log.secrets.cut(site.turned_away, 200)
-        message = f"the request to {path} lacks the run's secret: its client dropped the path of the base URL"
-        log.write(ObservedWarning(message, turned_away=True))
+        from scrimmage.models.strays import report_strays
+
+        report_strays(site.turned_away, log)

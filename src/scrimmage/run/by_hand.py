@@ -8,7 +8,7 @@ import uvloop
 from msgspec.structs import replace
 
 from scrimmage.errors import InternalError, UsageError
-from scrimmage.models.providers import client_variables
+from scrimmage.models.variables import variable_names
 from scrimmage.run.execution import execute
 from scrimmage.run.job import Job
 from scrimmage.sandbox.supervisor import Supervisor
@@ -46,7 +46,7 @@ async def _serve(job: Job, announce: Announce) -> None:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
 
     async def until_stopped(variables: Mapping[str, str]) -> None:
-        for_clients = ("SCRIMMAGE_URL", "SCRIMMAGE_BOARD", "SCRIMMAGE_TOKEN", *client_variables(""))
+        for_clients = ("SCRIMMAGE_URL", "SCRIMMAGE_BOARD", "SCRIMMAGE_TOKEN", *variable_names())
         announce({name: value for name, value in variables.items() if name.startswith(for_clients)})
         await stop.wait()
 

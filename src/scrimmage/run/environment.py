@@ -1,11 +1,13 @@
 """The team's environment. It is computed once, before anything starts."""
 
 import os
-from collections.abc import AsyncIterator, Mapping
+import re
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import ExitStack, asynccontextmanager
 from fnmatch import fnmatchcase
 
-from scrimmage.models.providers import client_variables
+from scrimmage.models.providers import own_url
+from scrimmage.models.variables import beside_own, client_variables
 from scrimmage.run.job import Job
 from scrimmage.sandbox.scratch import Scratch
 from scrimmage.scenario.agents import token_variable
@@ -19,14 +21,21 @@ _SECRET_ENDINGS = ("KEY", "TOKEN", "SECRET")
 
 
 def team_environment(
-    job: Job, scratch: Scratch, folders: Folders, url: str, ports: Mapping[str, int], tokens: Mapping[str, str]
+    job: Job,
+    scratch: Scratch,
+    folders: Folders,
+    url: str,
+    ports: Mapping[str, int],
+    tokens: Mapping[str, str],
+    dotenv: Collection[str],
 ) -> dict[str, str]:
-    """Each layer wins over those before it. `ports` are by variable, and `tokens` by agent."""
+    """Each layer wins over those before it. `ports` are by variable, `tokens` by agent, and `dotenv` is names."""
     scenario = job.scenario
     env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     env |= _passed(scenario)
     if scenario.models.mode != "direct":
-        env |= client_variables(url)  # After `pass_env`, so that no real key reaches the team.
+        ours = client_variables(url, scenario.models.providers, without=_left_alone(scenario))
+        env |= beside_own(ours, passed=env, named={*env, *scenario.env, *dotenv})
     env |= _of_the_run(job, scratch, url)
     if "OTEL_EXPORTER_OTLP_ENDPOINT" not in env | scenario.env:  # The scenario may name a collector of its own.
         env["OTEL_EXPORTER_OTLP_ENDPOINT"] = url
@@ -75,6 +84,17 @@ def passed_secrets(scenario: Scenario) -> dict[str, str]:
 
 def _passed(scenario: Scenario) -> dict[str, str]:
     return {name: os.environ[name] for glob in scenario.pass_env for name in os.environ if fnmatchcase(name, glob)}
+
+
+def _left_alone(scenario: Scenario) -> list[str]:
+    """The providers whose variables could only do harm."""
+    providers = []
+    if scenario.models.is_live and not own_url(scenario.models, "azure"):  # A program might prefer it, in vain.
+        providers.append("azure")
+    commands = [scenario.run, *scenario.setup, *scenario.steps, *scenario.services.values()]
+    if "ollama" in scenario.services or re.search(r"ollama\W+serve", str(commands)):  # It listens at OLLAMA_HOST.
+        providers.append("ollama")
+    return providers
 
 
 def _of_the_run(job: Job, scratch: Scratch, url: str) -> dict[str, str]:

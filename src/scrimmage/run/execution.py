@@ -15,7 +15,7 @@ from scrimmage.history.payloads.run import RunFinished, RunStarted
 from scrimmage.history.payloads.work import TaskCreated
 from scrimmage.run.conclusion import conclude, errored
 from scrimmage.run.job import Job
-from scrimmage.run.secrets import find_private, find_secrets, with_private_values
+from scrimmage.run.secrets import find_private, find_secrets, read_dotenv, with_private_values
 from scrimmage.run.team import ByHand
 from scrimmage.run.wiring import run_scenario
 from scrimmage.sandbox.clock import Clock
@@ -32,7 +32,8 @@ async def execute(job: Job, supervisor: Supervisor, *, subreaper: bool, by_hand:
     The caller can end the run early through `supervisor`.
     """
     keys = find_secrets(job)
-    private = find_private(job, keys)
+    dotenv = read_dotenv(job)
+    private = find_private(job, keys, dotenv)
     job = with_private_values(job, keys, private)
     log = Log(RunFolder(job.folder), keys, supervisor.crash)
     log.secrets.add_private(private)
@@ -42,7 +43,9 @@ async def execute(job: Job, supervisor: Supervisor, *, subreaper: bool, by_hand:
     try:
         _record_start(job, log, clock)
         try:
-            await run_scenario(job, choices, scratch, log, supervisor, clock, subreaper=subreaper, by_hand=by_hand)
+            await run_scenario(
+                job, choices, scratch, log, supervisor, clock, dotenv=dict(dotenv), subreaper=subreaper, by_hand=by_hand
+            )
         except Exception as error:
             supervisor.crash(error)
         finally:

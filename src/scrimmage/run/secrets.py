@@ -41,11 +41,16 @@ def find_secrets(job: Job) -> dict[str, str]:
     return passed_secrets(job.scenario) | real_keys(job.scenario.models)
 
 
-def find_private(job: Job, keys: dict[str, str]) -> list[tuple[str, str]]:
+def read_dotenv(job: Job) -> list[tuple[str, str]]:
+    """The names and values in the team's `.env` files."""
+    return [pair for file in _env_files(job) for pair in _read_env(file)]
+
+
+def find_private(job: Job, keys: dict[str, str], dotenv: list[tuple[str, str]]) -> list[tuple[str, str]]:
     """The names and values whose sighting is a warning."""
     passed = [name for glob in job.scenario.pass_env for name in sorted(os.environ) if fnmatchcase(name, glob)]
     found = [(name, os.environ[name]) for name in passed if re.search(_PRIVATE_NAME, name)]
-    found += [pair for file in _env_files(job) for pair in _read_env(file)]
+    found += dotenv
     if not found and not keys:
         return []
     from scrimmage.run.private_values import private_among

@@ -3,13 +3,13 @@
 A part that only some scenarios use is imported where it is made, so that a short run pays for nothing else.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import nullcontext
 
 from scrimmage.exchange.choices import Choices
 from scrimmage.history import Log
 from scrimmage.proposals.endpoint import FlagEndpoint
-from scrimmage.run.boundary import open_boundary, open_model_source, warning_of_strays
+from scrimmage.run.boundary import open_boundary, open_model_source, reporting_strays
 from scrimmage.run.environment import board_tokens, service_ports, team_environment
 from scrimmage.run.job import Job
 from scrimmage.run.team import ByHand, run_team
@@ -36,6 +36,7 @@ async def run_scenario(
     supervisor: Supervisor,
     clock: Clock,
     *,
+    dotenv: Collection[str],
     subreaper: bool,
     by_hand: ByHand | None,
 ) -> None:
@@ -48,7 +49,7 @@ async def run_scenario(
     async with Site(supervisor.crash) as site, service_ports(scenario) as ports:
         # 1. The environment.
         tokens = board_tokens(scenario)
-        environment = team_environment(job, scratch, folders, site.url, ports, tokens)
+        environment = team_environment(job, scratch, folders, site.url, ports, tokens, dotenv)
         variables = Variables(environment | copies.redirected_variables(environment))
 
         # 2. The parts, each after those that it is given. Making one starts nothing.
@@ -119,7 +120,7 @@ async def run_scenario(
             supervisor,  # Ends the background tasks first, since one might start another process.
             # Outlasts the verifier and the look for leaks, since a `verify` or a late child may still ask a model.
             open_model_source(scenario, variables, scratch, log, supervisor) as model_source,
-            warning_of_strays(site, log),
+            reporting_strays(site, log),
         ):
             if supervisor.ending is not None:  # The cassette is missing, and the others would only add confusion.
                 return

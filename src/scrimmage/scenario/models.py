@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from scrimmage.scenario.environment import VariableName
 from scrimmage.spec import Context, Count, Invalid, Parse, Spec
 
-Provider = Literal["openai", "anthropic", "google"]
+Provider = Literal["openai", "anthropic", "google", "azure", "vertex", "bedrock", "ollama", "openrouter"]
 
 
 def _url(text: str, context: Context) -> str:
@@ -44,9 +44,20 @@ class Models(Spec, frozen=True):
     openai: Upstream = Upstream()
     anthropic: Upstream = Upstream()
     google: Upstream = Upstream()
+    azure: Upstream = Upstream()
+    vertex: Upstream = Upstream()
+    bedrock: Upstream = Upstream()
+    ollama: Upstream = Upstream()
+    openrouter: Upstream = Upstream()
+    providers: list[Provider] | None = None
+    """The providers that the team uses. It gets all of their variables, and those of no other."""
     lenient: bool = False
     """Answers a request that its provider would refuse, and only warns."""
     context_window: Count | None = None
     """In tokens, for every model. A longer request is refused as its provider would."""
     cut_at_max_tokens: bool = False
     """Cuts a scripted reply that is longer than the request's token limit, as a model's would be."""
+
+    @property
+    def is_live(self) -> bool:
+        return self.mode in ("live", "record")

@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import quote
 
 from scrimmage.models.gateway import Gateway
-from scrimmage.models.providers import client_variables
 from scrimmage.models.script.source import Scripted
+from scrimmage.models.variables import client_variables
 from scrimmage.scenario.script import Script
 from scrimmage.spec import Context, read
 from scrimmage.testing.served import Served
@@ -35,7 +35,7 @@ def reply_sequence(*replies: str | Rules) -> Rules:
 
 
 class ScriptedGateway(Served):
-    """A context manager. It speaks the OpenAI, Anthropic and Gemini protocols on a loopback port."""
+    """A context manager. It speaks each provider's protocol on a loopback port."""
 
     def __init__(self, script: str | Rules | Mapping[str, Any] | None = None) -> None:
         self._first = script or {}

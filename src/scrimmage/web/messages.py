@@ -39,10 +39,6 @@ class Response(Struct):
     drop: bool = False
     """Close the socket after the body without ending the response, as a broken network does."""
 
-    @property
-    def is_event_stream(self) -> bool:
-        return self.headers.get("content-type", "").startswith("text/event-stream")
-
     def asking_to_wait(self, seconds: float | None) -> "Response":
         """With a Retry-After, unless `seconds` is None."""
         if seconds is None:

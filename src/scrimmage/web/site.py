@@ -12,6 +12,8 @@ from scrimmage.web.messages import MAX_BODY_BYTES, Handler, Request, Response
 if TYPE_CHECKING:
     from scrimmage.web.connection import Connection
 
+_MAX_STRAYS = 10
+
 
 class Site:
     """Serves `/SECRET[/a/NAME]/PATH`. Without the secret, no other process on the machine gets an answer."""
@@ -23,8 +25,8 @@ class Site:
         self._prefix = f"/{os.urandom(12).hex()}"
         self._listener = socket.create_server(("127.0.0.1", port), backlog=1024)
         self.port: int = self._listener.getsockname()[1]
-        self.turned_away: str | None = None
-        """The first POST that lacked the secret."""
+        self.turned_away: list[str] = []
+        """The paths of the first POSTs that lacked the secret."""
         self.url = f"http://127.0.0.1:{self.port}{self._prefix}"
 
     def mount(self, prefix: str, handler: Handler) -> None:
@@ -53,8 +55,8 @@ class Site:
 
     async def _route(self, request: Request) -> Response:
         if not request.path.startswith(self._prefix):
-            if request.method == "POST":
-                self.turned_away = self.turned_away or request.path
+            if request.method == "POST" and len(self.turned_away) < _MAX_STRAYS:
+                self.turned_away.append(request.path)
             return Response.error(401, "this URL lacks the run's secret; start it with $SCRIMMAGE_URL")
         path = request.path[len(self._prefix) :]
         if path.startswith("/a/"):

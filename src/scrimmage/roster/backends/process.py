@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from scrimmage.history import Event
 from scrimmage.history.payloads.models import ModelFailed
-from scrimmage.models.providers import client_variables
+from scrimmage.models.variables import readdressed
 from scrimmage.roster.backends.interface import AgentDied, Backend, Seat, StartFailed
 from scrimmage.sandbox.processes import Process
 from scrimmage.scenario.environment import Command, expand
@@ -98,7 +98,7 @@ class ProcessBackend(Backend):
         seat = self.seat
         env = dict(seat.env)
         if seat.model_url:
-            env |= client_variables(seat.model_url)
+            env |= readdressed(env, seat.model_url)
         env |= own
         env |= {"SCRIMMAGE_AGENT": seat.name, "SCRIMMAGE_BOARD": seat.board_url, "SCRIMMAGE_TOKEN": seat.token}
         env["HOME"] = str(seat.home)

@@ -22,7 +22,7 @@ from scrimmage.wire.reading import (
 
 class Request(Struct):
     messages: list[Raw]
-    model: str = ""
+    model: str | None = None
     tools: Raw = ABSENT
     stream: bool | None = None
     stream_options: dict[str, Any] | None = None
@@ -48,10 +48,10 @@ def read_prompt(body: bytes, path: str) -> Prompt:
     offered = _offered(request.tools)
     system, messages = split_system("", turns)
     tools = offered.tools
-    if request.web_search_options is not None or "-search-" in request.model:
+    if request.web_search_options is not None or "-search-" in (request.model or ""):
         tools = [*tools, _WEB_SEARCH]
     return Prompt(
-        model=request.model,
+        model=request.model or "",
         system=system,
         messages=messages,
         tools=tools,
