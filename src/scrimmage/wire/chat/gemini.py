@@ -1,5 +1,6 @@
 """What is different when Gemini speaks this protocol."""
 
+from functools import lru_cache
 from typing import Any
 
 from scrimmage.wire.names import Version, known
@@ -8,6 +9,7 @@ from scrimmage.wire.signatures import sign
 _FIRST_TO_SIGN = (2, 5)
 
 
+@lru_cache(maxsize=256)
 def version(model: str) -> Version | None:
     """None if the model is not Gemini. Vertex puts the publisher before its name."""
     found = known(model.removeprefix("google/"))

@@ -93,7 +93,8 @@ def _call_deltas(calls: list[dict[str, Any]], model: str, split: Split) -> list[
     for index, call in enumerate(calls):
         kind = call["type"]
         field = _ARGUMENTS[kind]
-        deltas.append({"tool_calls": [{"index": index, **call, kind: call[kind] | {field: ""}}]})
+        opening = {"index": index, "id": call["id"], "type": kind, kind: {"name": call[kind]["name"], field: ""}}
+        deltas.append({"tool_calls": [opening]})
         for piece in split(call[kind][field]):
             deltas.append({"tool_calls": [{"index": index, kind: {field: piece}}]})
     return deltas
