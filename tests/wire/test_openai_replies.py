@@ -92,7 +92,9 @@ def test_the_client_raises_an_error_in_mid_stream(ask, protocol):
 
 @pytest.mark.parametrize(("protocol", "param"), [("chat", "messages"), ("respond", "input")])
 def test_a_full_window(ask, protocol, param):
-    with pytest.raises(openai.BadRequestError, match=r"maximum context length is 8 tokens|exceeds the context") as raised:
+    with pytest.raises(
+        openai.BadRequestError, match=r"maximum context length is 8 tokens|exceeds the context"
+    ) as raised:
         getattr(ask, protocol)(lambda call: call.refuse(call.protocol.overflow(9, 8)), False)
     assert (raised.value.code, raised.value.param) == ("context_length_exceeded", param)
 
