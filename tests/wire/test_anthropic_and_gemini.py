@@ -150,7 +150,7 @@ def test_each_client_raises_an_error_that_comes_in_mid_stream(clients):
     ("name", "opening"), [("messages", b'data: {"type":"ping"}\n\n'), ("gemini", b"data: {}\r\n\r\n")]
 )
 def test_an_error_in_mid_stream_reads_back(name, opening):
-    body = opening + named(name).write_stream_error(Refusal(503, "Busy"))
+    body = opening + named(name).write_stream_error(Refusal(503, "Busy"), opening)
     assert understand(named(name), 200, body).message == "Busy"
 
 

@@ -4,9 +4,11 @@ import json
 
 import openai
 import pytest
+from openai.types.responses import ResponseErrorEvent, ResponseFailedEvent
 
 from scrimmage.wire import chat, responses
 from scrimmage.wire.model import Refusal, Reply, ToolCall, Usage
+from scrimmage.wire.reading import stream_data
 from scrimmage.wire.responses.ids import reasoning_of
 from scrimmage.wire.signatures import sign
 from tests.support.openai_replies import asking
@@ -88,6 +90,16 @@ def test_the_client_raises_an_error_in_mid_stream(ask, protocol):
         getattr(ask, protocol)(lambda call: call.broken_stream(call.reply(Reply("So far")).response, refusal), True)
     assert (raised.value.code, raised.value.type) == ("insufficient_quota", "insufficient_quota")
     assert ask.source.read_back.message == "No credit."
+
+
+def test_a_broken_response_ends_as_failed(ask):
+    ask.source.next = lambda call: call.broken_stream(call.reply(Reply("So far")).response, Refusal(500, "Oops."))
+    with ask.client.responses.with_streaming_response.create(model="gpt-4o", input="go", stream=True) as response:
+        events = list(stream_data(response.read()))
+    assert [event["sequence_number"] for event in events] == list(range(len(events)))
+    assert ResponseErrorEvent.model_validate(events[-2]).message == "Oops."
+    failed = ResponseFailedEvent.model_validate(events[-1]).response
+    assert (failed.id, failed.status, failed.error.code) == (events[0]["response"]["id"], "failed", "server_error")
 
 
 @pytest.mark.parametrize(("protocol", "param"), [("chat", "messages"), ("respond", "input")])

@@ -174,6 +174,18 @@ def test_a_live_search_has_the_name_of_the_tool_that_was_offered():
     assert reply.hosted == [HostedCall("ws_a", "web_search_preview", {})]
 
 
+def test_live_searches_are_billed_and_opened_pages_are_not():
+    items = [{"type": "web_search_call", "action": {"type": kind}} for kind in ("search", "open_page", "search")]
+    [charge] = responses.read_reply([{"output": items, "usage": {"input_tokens": 9}}]).usage.charges
+    assert (charge.input_tokens, charge.web_searches) == (9, 2)
+
+
+def test_a_live_hosted_call_that_failed_says_so():
+    item = {"type": "mcp_call", "id": "m", "server_label": "wiki", "name": "ask", "arguments": "{}", "error": "down"}
+    reply = responses.read_reply([{"output": [item]}])
+    assert reply.hosted == [HostedCall("m", "wiki__ask", {}, output="down", is_error=True)]
+
+
 def test_every_call_in_a_request_that_a_provider_accepted_has_its_result():
     paired = 0
     with gzip.open(corpus("provider-verdicts", "requests.jsonl.gz")) as lines:

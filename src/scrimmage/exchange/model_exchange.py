@@ -83,7 +83,8 @@ class ModelExchange(Exchange, kw_only=True):
 
     def broken_stream(self, whole: Response, refusal: Refusal) -> Outcome:
         """A stream that begins as `whole` does, and ends in an error event."""
-        body = self.first_part(whole) + self.protocol.write_stream_error(refusal)
+        begun = self.first_part(whole)
+        body = begun + self.protocol.write_stream_error(refusal, begun)
         return Outcome(Response(whole.status, body, whole.headers), refusal)
 
     def malformed(self) -> Outcome:

@@ -35,7 +35,7 @@ def write_error(refusal: Refusal) -> Any:
     return {"error": error}
 
 
-def write_stream_error(refusal: Refusal) -> bytes:
+def write_stream_error(refusal: Refusal, begun: bytes) -> bytes:
     head = {"id": "gen-error", "object": "chat.completion.chunk", "created": CREATED, "model": ""}
     choice = {"index": 0, "delta": {"content": ""}, "finish_reason": "error"}
     return FRAMING.frame(encode(head | write_error(refusal) | {"choices": [choice]}))

@@ -23,7 +23,7 @@ def write_error(refusal: Refusal) -> Any:
     return {"error": {"message": refusal.message, "type": kind, "param": refusal.param, "code": code}}
 
 
-def write_stream_error(refusal: Refusal) -> bytes:
+def write_stream_error(refusal: Refusal, begun: bytes) -> bytes:
     return b"data: %s\n\n" % encode(write_error(refusal))
 
 

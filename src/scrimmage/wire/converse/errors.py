@@ -35,7 +35,7 @@ def write_error(refusal: Refusal) -> Any:
     return {"message": refusal.message}
 
 
-def write_stream_error(refusal: Refusal) -> bytes:
+def write_stream_error(refusal: Refusal, begun: bytes) -> bytes:
     name = exception_name(refusal)
     name = name[0].lower() + name[1:]
     if name not in _IN_STREAMS and not refusal.code:

@@ -81,7 +81,7 @@ def write_error(refusal: Refusal) -> Any:
     return {"error": error}
 
 
-def write_stream_error(refusal: Refusal) -> bytes:
+def write_stream_error(refusal: Refusal, begun: bytes) -> bytes:
     """It is no event, but bare JSON after the last one."""
     return indented(encode(write_error(refusal))) + b"\n"
 

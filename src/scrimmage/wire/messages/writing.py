@@ -59,7 +59,7 @@ def write_error(refusal: Refusal) -> Any:
     return {"type": "error", "error": {"type": kind, "message": refusal.message}}
 
 
-def write_stream_error(refusal: Refusal) -> bytes:
+def write_stream_error(refusal: Refusal, begun: bytes) -> bytes:
     return named_events([write_error(refusal)])
 
 

@@ -44,7 +44,7 @@ def write_error(refusal: Refusal) -> Any:
     return {"error": refusal.message}
 
 
-def write_stream_error(refusal: Refusal) -> bytes:
+def write_stream_error(refusal: Refusal, begun: bytes) -> bytes:
     return NDJSON.frame(encode(write_error(refusal)))
 
 

@@ -8,6 +8,7 @@ from scrimmage.wire.model import HostedCall, Page
 from scrimmage.wire.reading import arguments, string, text_of
 from scrimmage.wire.responses.calls import read_call, read_result
 from scrimmage.wire.responses.tools import is_in_a_container, qualified, read_tools
+from scrimmage.wire.writing import json_text
 
 
 def read_hosted(items: list[Any], tools: Any) -> list[HostedCall]:
@@ -16,9 +17,11 @@ def read_hosted(items: list[Any], tools: Any) -> list[HostedCall]:
     calls = []
     for item in items:
         if item["type"] == "web_search_call":
-            calls.append(_web_search(item, searches[0] if searches else "web_search"))
-        elif call := _other(item, items):
-            calls.append(call)
+            call: HostedCall | None = _web_search(item, searches[0] if searches else "web_search")
+        else:
+            call = _other(item, items)
+        if call:
+            calls.append(replace(call, is_error=item.get("status") == "failed" or bool(item.get("error"))))
     _add_cited(calls, items)
     return calls
 
@@ -47,7 +50,8 @@ def _other(item: Any, items: list[Any]) -> HostedCall | None:
         return HostedCall(id, "image_generation", {"prompt": item.get("revised_prompt")})
     if kind == "mcp_call":
         name = qualified(string(item.get("server_label")), item["name"])
-        return HostedCall(id, name, arguments(item.get("arguments")), output=string(item.get("output")))
+        outcome = item.get("output") or item.get("error") or ""
+        return HostedCall(id, name, arguments(item.get("arguments")), output=json_text(outcome))
     if kind == "tool_search_call" and item.get("execution") == "server":
         return HostedCall(id, "tool_search", read_call(item).args, output=_result(item, "tool_search_output", items))
     if kind == "shell_call" and is_in_a_container(item):

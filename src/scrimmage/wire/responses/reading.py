@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from scrimmage.wire.model import HostedCall, Reply, Stop, Usage
+from scrimmage.usage import Charge, Usage
+from scrimmage.wire.model import HostedCall, Reply, Stop
 from scrimmage.wire.reading import as_list, count, string, text_of, texts
 from scrimmage.wire.responses.calls import is_call, read_call
 from scrimmage.wire.responses.tools import is_in_a_container
@@ -21,21 +22,28 @@ def read_reply(events: list[Any]) -> Reply:
         text="".join(texts(parts)),
         calls=[read_call(item) for item in items if is_call(item) and not is_in_a_container(item)],
         thinking="\n".join(filter(None, map(text_of, thoughts))),
-        usage=_usage(response.get("usage") or {}),
+        usage=_usage(response.get("usage") or {}, items),
         id=string(response.get("id")),
         stop=_stop(response, parts),
         hosted=_hosted(response, items),
     )
 
 
-def _usage(usage: Any) -> Usage:
+def _usage(usage: Any, items: list[Any]) -> Usage:
     details = usage.get("input_tokens_details") or {}
-    return Usage(
+    charge = Charge(
         input_tokens=count(usage.get("input_tokens")),
         output_tokens=count(usage.get("output_tokens")),
         cached_tokens=count(details.get("cached_tokens")),
         cache_write_tokens=count(details.get("cache_write_tokens")),
+        web_searches=sum(map(_is_a_billed_search, items)),
     )
+    return Usage.of([charge])
+
+
+def _is_a_billed_search(item: Any) -> bool:
+    """Opening a page, or looking within one, is free."""
+    return bool(item["type"] == "web_search_call" and (item.get("action") or {}).get("type", "search") == "search")
 
 
 def _stop(response: Any, parts: list[Any]) -> Stop | None:
