@@ -9,6 +9,7 @@ from scrimmage.history import History
 from scrimmage.history.evidence import step_keys
 from scrimmage.history.fields import whole_field
 from scrimmage.history.matching import named, text_in
+from scrimmage.history.payloads.exchange import ObservedRefusal
 from scrimmage.history.payloads.models import ModelReplied, ModelRequested, ToolCalled
 from scrimmage.history.verdict import who
 from scrimmage.history.views import ModelCall, model_calls, run_info, tool_calls
@@ -112,4 +113,7 @@ def _why(history: History, owner: str, rule: ScriptRule, calls: list[ModelCall])
             [written] = written
         return f"no user text fits `when: {encode(written).decode()}`; the nearest was {quoted(nearest)}"
     taken = "its one request" if len(in_lane) == 1 else "each request"
+    refused = {refusal.request for refusal in ObservedRefusal.all(history) if refusal.refused}
+    if all(request.seq in refused for request in in_lane):
+        return f"the provider would refuse {taken}"
     return f"another entry or a fault took {taken} first"
