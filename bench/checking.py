@@ -75,9 +75,8 @@ def main():
             times["one round longer"].append(timed(inspector, protocol, model, field, longer))
         for kind, pairs in times.items():
             reading, checking = map(statistics.median, zip(*pairs, strict=True))
-            print(
-                f"{protocol.NAME} | {kind} | {reading * 1e3:.2f} ms | {checking * 1e3:.2f} ms | {checking / reading:.2f}"
-            )
+            figures = f"{reading * 1e3:.2f} ms | {checking * 1e3:.2f} ms | {checking / reading:.2f}"
+            print(f"{protocol.NAME} | {kind} | {figures}")
 
 
 if __name__ == "__main__":

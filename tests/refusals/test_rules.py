@@ -23,6 +23,7 @@ from tests.support.conversations import (
     chat_tool,
     claude,
     claude_tool,
+    converse,
     from_claude,
     from_gemini,
     function,
@@ -550,7 +551,31 @@ GEMINI = [
     ),
 ]
 
-ROWS = CHAT + RESPONSES + MESSAGES + GEMINI
+ASKING = to_claude(HI)
+TOOL_USE = from_claude({"toolUse": {"toolUseId": "a", "name": "look", "input": {}}})
+TOOL_RESULT = to_claude({"toolResult": {"toolUseId": "a", "content": [HI]}})
+
+
+def reasoned(signature):
+    return from_claude({"reasoningContent": {"reasoningText": {"text": "hm", "signature": signature}}}, HI)
+
+
+CONVERSE = [
+    Row("call_without_result", "messages.2.content for the following Ids: a", converse(ASKING, TOOL_USE, ASKING), [converse(ASKING, TOOL_USE, TOOL_RESULT)]),
+    doubtful("call_without_result", "Ids: a", converse(ASKING, TOOL_USE, ASKING, model="amazon.nova-pro-v1%3A0"), []),
+    Row("result_without_call", "exceeds the number of toolUse blocks", converse(ASKING, from_claude(HI), TOOL_RESULT), []),
+    Row("calls_without_tools", "toolConfig field must be defined", converse(ASKING, TOOL_USE, TOOL_RESULT, tools=False), [converse(ASKING, tools=False)]),
+    Row("empty_message", "at messages.1 is empty", converse(ASKING, from_claude(), ASKING), []),
+    Row("blank_text", "messages.0.content.1 is blank", converse(to_claude(HI, {"text": ""})), []),
+    Row(
+        "thinking_signature",
+        "Invalid `signature`",
+        converse(ASKING, reasoned(None), ASKING),
+        [converse(ASKING, reasoned(sign("hm")), ASKING), converse(ASKING, reasoned(None), ASKING, model="deepseek.r1")],
+    ),
+]
+
+ROWS = CHAT + RESPONSES + MESSAGES + GEMINI + CONVERSE
 
 
 def send(gateway, asked):

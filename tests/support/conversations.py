@@ -92,6 +92,13 @@ def claude_tool(name="look", schema=CLOSED, **more):
     return {"name": name, "input_schema": schema, **more}
 
 
+def converse(*messages, model="us.anthropic.claude-sonnet-4-5-20250929-v1%3A0", tools=True):
+    body = {"messages": list(messages)}
+    if tools:
+        body["toolConfig"] = {"tools": [{"toolSpec": {"name": "look", "inputSchema": {"json": CLOSED}}}]}
+    return Asked("converse", f"/model/{model}/converse", body)
+
+
 def gemini(*contents, model="gemini-2.5-flash", vertex=False, **fields):
     prefix = "/v1beta1/projects/p/locations/l/publishers/google" if vertex else "/v1beta"
     body = {"contents": list(contents or [to_gemini(HI)]), **fields}

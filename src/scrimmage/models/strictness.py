@@ -1,8 +1,11 @@
-"""Refuses a request that its provider would refuse, and records what was wrong with it."""
+"""Refuses a scripted request that its provider would refuse, and records what was wrong with it."""
+
+from msgspec.structs import replace
 
 from scrimmage.exchange.base import JSON, Outcome
 from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.history import Log
+from scrimmage.models.threads import Threads
 from scrimmage.refusals.inspector import Inspector
 from scrimmage.refusals.request import ModelRequest
 from scrimmage.refusals.rulebook import Finding
@@ -13,38 +16,61 @@ from scrimmage.wire.model import Refusal
 from scrimmage.wire.names import Model, known
 from scrimmage.wire.protocols import named
 
-_ROUTERS = ("openrouter", "ollama")
-"""They mend some requests and word refusals in their own way, whatever the model is called."""
+_LAX = ("openrouter", "ollama")
+"""They mend some requests, and word refusals in their own way, whatever the model is called."""
+_ABOUT_THE_REQUEST = (400, 404)
 
 
 class Strictness:
-    def __init__(self, log: Log, mode: str, models: Models) -> None:
+    def __init__(self, log: Log, mode: str, models: Models, threads: Threads) -> None:
         self._log = log
+        self._mode = mode
+        self._lenient = models.lenient
+        self._threads = threads
         self._inspector = Inspector(models.context_window)
-        self._is_live = mode == "live"
-        self._refuses = mode == "script" and not models.lenient
         self._warned: set[tuple[str, str]] = set()
 
-    def refusal(self, call: ModelExchange, knows_previous: bool) -> Outcome | None:
-        if self._is_live:  # The provider speaks for itself.
+    def refusal(self, call: ModelExchange) -> Outcome | None:
+        """A provider or its recording speaks for itself."""
+        if self._mode != "script":
             return None
-        prompt = call.prompt
-        provider = "vertex" if "/publishers/" in call.request.path else "x"
-        model = None if provider in _ROUTERS else known(prompt.model)
-        request = ModelRequest(
-            prompt, model, provider, call.request.headers, call.request.body, prompt.sent.settings, prompt.sent.turns
-        )
-        request.knows_previous = knows_previous
-        findings = self._inspector.findings(request, call.protocol)
+        findings = self._findings(call)
         for finding in findings:
-            if finding.certain and self._refuses:
+            if finding.certain and not self._lenient:
                 self._record(call, finding, refused=True)
-                return _refuse(call, finding, model)
+                return _refuse(call, finding)
+        self._warn(call, findings)
+        return None
+
+    def heard(self, call: ModelExchange, answer: object) -> None:
+        """Explains a provider's own refusal. A replayed request may also have drifted into one that it would refuse."""
+        if isinstance(answer, Refusal) and answer.status in _ABOUT_THE_REQUEST:
+            for finding in self._findings(call):
+                if finding.certain:
+                    objection = replace(finding.objection, status=answer.status, message=answer.message)
+                    return self._record(call, finding._replace(objection=objection), refused=not self._lenient)
+        elif self._mode == "replay":
+            self._warn(call, [finding for finding in self._findings(call) if finding.certain])
+
+    def _findings(self, call: ModelExchange) -> list[Finding]:
+        prompt = call.prompt
+        request = ModelRequest(
+            prompt,
+            _model(call),
+            call.provider,
+            call.request.headers,
+            call.request.body,
+            prompt.sent.settings,
+            prompt.sent.turns,
+            knows_previous=prompt.previous is None or self._threads.has(prompt.previous),
+        )
+        return self._inspector.findings(request, call.protocol)
+
+    def _warn(self, call: ModelExchange, findings: list[Finding]) -> None:
         for finding in findings:
             if (call.agent, finding.rule.name) not in self._warned:
                 self._warned.add((call.agent, finding.rule.name))
                 self._record(call, finding, refused=False)
-        return None
 
     def _record(self, call: ModelExchange, finding: Finding, refused: bool) -> None:
         from scrimmage.models.excerpts import observed
@@ -52,9 +78,19 @@ class Strictness:
         self._log.write(observed(call, finding, refused), source="gateway", agent=call.agent)
 
 
-def _refuse(call: ModelExchange, finding: Finding, model: Model | None) -> Outcome:
+def _model(call: ModelExchange) -> Model | None:
+    if call.provider in _LAX:
+        return None
+    if call.provider == "vertex":  # Over Chat Completions it wants the publisher first.
+        return known(call.prompt.model.removeprefix("google/"))
+    return known(call.prompt.model)
+
+
+def _refuse(call: ModelExchange, finding: Finding) -> Outcome:
     objection = finding.objection
     refusal = Refusal(objection.status, objection.message, code=objection.code, param=objection.param)
+    model = _model(call)
     if call.protocol.NAME == "chat" and model and model.maker == "google":  # Google keeps to its own shape, in a list.
-        return Outcome(Response(refusal.status, encode([named("gemini").write_error(refusal)]), JSON), refusal)
+        error = named("gemini").write_error(replace(refusal, code=None))
+        return Outcome(Response(refusal.status, encode([error]), JSON), refusal)
     return call.refuse(refusal)

@@ -29,8 +29,8 @@ class Threads:
         if len(self._stored) > MAX_STORED:
             self._stored = dict(list(self._stored.items())[MAX_STORED // 2 :])
 
-    def knows(self, id: str | None) -> bool:
-        return id is None or id in self._stored
+    def has(self, id: str) -> bool:
+        return id in self._stored
 
     def expanded(self, prompt: Prompt) -> Prompt:
         own = [(turn.reference and referred(turn.reference, self._reply)) or turn for turn in prompt.messages]

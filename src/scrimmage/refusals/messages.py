@@ -8,12 +8,11 @@ from typing import Any
 from scrimmage.refusals.anthropic import BOOK, DOCS, from_version, rule
 from scrimmage.refusals.request import ModelRequest, Objection
 from scrimmage.refusals.rounds import holder
-from scrimmage.wire.signatures import is_intact, is_ours, sign
+from scrimmage.wire.signatures import could_be_issued, is_intact, is_ours, sign
 
 __all__ = ["BOOK"]
 
 _ID = re.compile(r"[a-zA-Z0-9_-]+")
-_REAL_SIGNATURE = re.compile(r"[A-Za-z0-9+/]{100,}=*")
 _THOUGHTS = ("thinking", "redacted_thinking")
 _NO_RESULT = (
     "messages.{place}: `tool_use` ids were found without `tool_result` blocks immediately after: {ids}. "
@@ -175,9 +174,7 @@ def thinking_signature(request: ModelRequest, place: int, message: Any) -> Objec
     if message["role"] != "assistant":
         return None
     for number, block in _of_type("thinking", message):
-        signature = block.get("signature") or ""
-        # One of Anthropic's own, from a stored conversation, cannot be checked.
-        if not (is_intact(signature) if is_ours(signature) else _REAL_SIGNATURE.fullmatch(signature)):
+        if not could_be_issued(block.get("signature") or ""):
             flaw = "Invalid `signature` in `thinking` block"
             return Objection(f"messages.{place}.content.{number}: {flaw}", turns=[place])
     return None

@@ -16,7 +16,7 @@ F = TypeVar("F", bound=Callable[..., Objection | None])
 
 RECORDED = "a recorded refusal"
 """The source of a rule that a public recording of the provider shows."""
-PROTOCOLS = ("chat", "responses", "messages", "gemini")
+PROTOCOLS = ("chat", "responses", "messages", "gemini", "converse")
 
 
 class Setting(NamedTuple):

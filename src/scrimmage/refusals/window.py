@@ -6,7 +6,7 @@ from functools import cache
 from scrimmage.refusals.request import ModelRequest, Objection
 from scrimmage.refusals.rulebook import RECORDED, Rule
 from scrimmage.wire.model import Prompt, Refusal
-from scrimmage.wire.names import Model
+from scrimmage.wire.names import Model, makers_name
 from scrimmage.wire.writing import json_text
 
 _CHARACTERS_PER_TOKEN = 4
@@ -60,7 +60,7 @@ def _window_of(model: str) -> int | None:
     from genai_prices import Usage, calc_price
 
     try:
-        return calc_price(Usage(), model.removeprefix("models/").partition("@")[0]).model.context_window
+        return calc_price(Usage(), makers_name(model)).model.context_window
     except LookupError:
         return None
 

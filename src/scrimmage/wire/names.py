@@ -8,9 +8,10 @@ Version = tuple[int, int]
 
 _GPT = re.compile(r"(?:ft:|chat)?gpt-(?P<major>\d)(?:\.?(?P<minor>\d))?(?P<family>(?:o|[-:]).*)?")
 _O_SERIES = re.compile(r"(?:ft:)?o[134](?:[-:].*)?|codex-mini.*")
-_CLAUDE = re.compile(r"claude-(?P<family>[a-z]+)-(?P<major>\d)(?:-(?P<minor>\d))?(?:[-@].*)?")
-_CLAUDE_3 = re.compile(r"claude-(?P<major>\d)(?:-(?P<minor>\d))?-(?P<family>opus|sonnet|haiku)(?:[-@].*)?")
-_GEMINI = re.compile(r"(?:models/)?gemini-(?P<major>\d)(?:\.(?P<minor>\d))?-(?P<family>.+)")
+_CLAUDE = re.compile(r"claude-(?P<family>[a-z]+)-(?P<major>\d)(?:-(?P<minor>\d))?(?:-.*)?")
+_CLAUDE_3 = re.compile(r"claude-(?P<major>\d)(?:-(?P<minor>\d))?-(?P<family>opus|sonnet|haiku)(?:-.*)?")
+_ON_BEDROCK = re.compile(r"(?:arn:.*/)?(?:[a-z-]+\.)?anthropic\.(claude-.+?)(?:-v\d.*)?")
+_GEMINI = re.compile(r"gemini-(?P<major>\d)(?:\.(?P<minor>\d))?-(?P<family>.+)")
 
 
 class Model(NamedTuple):
@@ -20,9 +21,17 @@ class Model(NamedTuple):
     version: Version
 
 
+def makers_name(name: str) -> str:
+    """Without what Bedrock, Vertex or Google's own API put around it."""
+    if found := _ON_BEDROCK.fullmatch(name):
+        return found[1]
+    return name.removeprefix("models/").partition("@")[0]
+
+
 @lru_cache(maxsize=256)
 def known(name: str) -> Model | None:
     """None for another maker's model, for an alias, and for a router's name such as `openai/gpt-4o`."""
+    name = makers_name(name)
     if _O_SERIES.fullmatch(name):
         return Model("openai", "o", (0, 0))
     if found := _GPT.fullmatch(name):

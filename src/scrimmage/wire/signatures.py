@@ -1,5 +1,6 @@
 """The opaque values that providers issue with a model's thoughts, and demand back unchanged."""
 
+import re
 from base64 import b64decode, b64encode
 from hashlib import shake_128
 
@@ -7,6 +8,7 @@ _MARK = b"scrimmage"
 """Nine bytes are twelve whole characters of base64, so every signature opens alike."""
 _OPENING = b64encode(_MARK).decode()
 _SEAL_LENGTH = 6
+_REAL = re.compile(r"[A-Za-z0-9+/]{100,}=*")
 
 
 def sign(text: str) -> str:
@@ -21,6 +23,11 @@ def is_intact(signature: str) -> bool:
     except ValueError:
         return False
     return signature == _sealed(digest)
+
+
+def could_be_issued(signature: str) -> bool:
+    """By us or by Anthropic, whose own may come from a stored conversation, and cannot be checked."""
+    return is_intact(signature) if is_ours(signature) else bool(_REAL.fullmatch(signature))
 
 
 def _sealed(digest: bytes) -> str:
