@@ -52,7 +52,7 @@ class Gateway(Endpoint[ModelExchange]):
         self._identifier = Identifier({name: agent.match for name, agent in agents.items() if agent.match})
         self._transcript = Transcript(log)
         self._threads = Threads()
-        self._strictness = Strictness(log, source.mode, models)
+        self._strictness = Strictness(log, source.mode, models, self._threads)
         self._tool_users: set[str] = set()
 
     async def handle(self, request: Request) -> Response:
@@ -78,15 +78,18 @@ class Gateway(Endpoint[ModelExchange]):
 
     def refusal(self, call: ModelExchange) -> Outcome | None:
         if not self._max_requests or call.number <= self._max_requests:
-            return self._strictness.refusal(call, self._threads.knows(call.prompt.previous))
+            return self._strictness.refusal(call)
         looping = f"{call.agent} made more than {self._max_requests} model requests: a loop, or raise max_requests"
         return call.refuse(self._complain(Unanswerable(looping, "max_requests"), call))
 
     async def answer(self, call: ModelExchange) -> Outcome:
         try:
-            return await self._source.answer(call)
+            outcome = await self._source.answer(call)
         except Unanswerable as error:
             return call.refuse(self._complain(error, call))
+        if self._source.mode != "script":
+            self._strictness.heard(call, outcome.meaning)
+        return outcome
 
     def record_outcome(self, call: ModelExchange, outcome: Outcome) -> None:
         if call.hung_up or not isinstance(outcome.meaning, Reply):

@@ -191,7 +191,8 @@ def thinking_modified(request: ModelRequest) -> Objection | None:
     opens_with_thinking = _blocks(message)[0]["type"] in _THOUGHTS
     for number, block in _of_type("thinking", message):
         signature = block["signature"]
-        if is_intact(signature) and not (opens_with_thinking and signature == sign(block["thinking"])):
+        is_unedited = signature in (sign(block["thinking"]), sign(""))  # Text in a block that had none is ignored.
+        if is_intact(signature) and not (opens_with_thinking and is_unedited):
             flaw = (
                 "`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified. "
                 "These blocks must remain as they were in the original response."

@@ -109,6 +109,7 @@ def _record_start(job: Job, log: Log, clock: Clock) -> None:
         time_scale=job.time_scale,
         exploring=job.search is not None,
         scripted=bool(scenario.script),
+        requests_checked=scenario.models.mode != "direct",
         faults=dump(scenario.faults),
         agents={name: _profile(name, agent) for name, agent in scenario.members.items()},
         roles=dump(scenario.roles),

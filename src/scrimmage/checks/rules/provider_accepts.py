@@ -14,6 +14,6 @@ def provider_accepts(history: History) -> Verdict | None:
         from scrimmage.checks.refused import verdict
 
         return verdict(history)
-    if ModelRequested.TYPE in history.types and run_info(history).mode in ("script", "replay", "live", "record"):
+    if ModelRequested.TYPE in history.types and run_info(history).requests_checked:
         return Verdict.passed()
     return None

@@ -25,6 +25,8 @@ class RunStarted(Payload, frozen=True):
     time_scale: float | None = None
     exploring: bool | None = None
     scripted: bool | None = None
+    requests_checked: bool | None = None
+    """The gateway held model requests to their providers' rules. It did not in the first release."""
     faults: list[dict[str, Any]] | None = None
     agents: dict[str, dict[str, str]] | None = None
     roles: dict[str, Any] | None = None
