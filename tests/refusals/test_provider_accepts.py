@@ -1,6 +1,10 @@
 """The check, in whole runs of a team that breaks its conversation."""
 
+import httpx
 import pytest
+
+from scrimmage.testing import ScriptedGateway
+from tests.support.conversations import USER, chat, chat_result
 
 TEAM = """
     import json, os, sys, urllib.error, urllib.request
@@ -145,3 +149,10 @@ def test_what_is_not_refused_is_warned_of(tests, name, words):
     [warning] = warnings(tests[name])
     assert tests[name]["status"] == "PASS"
     assert words in warning
+
+
+@pytest.mark.parametrize(("lenient", "status"), [(False, 400), (True, 200)])
+def test_the_gateway_of_the_test_kit_refuses_too(lenient, status):
+    asked = chat(USER, chat_result("a"))
+    with ScriptedGateway("ok", lenient=lenient) as gateway:
+        assert httpx.post(gateway.url + asked.path, json=asked.body, trust_env=False).status_code == status

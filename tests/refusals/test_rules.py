@@ -561,10 +561,25 @@ def reasoned(signature):
 
 
 CONVERSE = [
-    Row("call_without_result", "messages.2.content for the following Ids: a", converse(ASKING, TOOL_USE, ASKING), [converse(ASKING, TOOL_USE, TOOL_RESULT)]),
+    Row(
+        "call_without_result",
+        "messages.2.content for the following Ids: a",
+        converse(ASKING, TOOL_USE, ASKING),
+        [converse(ASKING, TOOL_USE, TOOL_RESULT)],
+    ),
     doubtful("call_without_result", "Ids: a", converse(ASKING, TOOL_USE, ASKING, model="amazon.nova-pro-v1%3A0"), []),
-    Row("result_without_call", "exceeds the number of toolUse blocks", converse(ASKING, from_claude(HI), TOOL_RESULT), []),
-    Row("calls_without_tools", "toolConfig field must be defined", converse(ASKING, TOOL_USE, TOOL_RESULT, tools=False), [converse(ASKING, tools=False)]),
+    Row(
+        "result_without_call",
+        "exceeds the number of toolUse blocks",
+        converse(ASKING, from_claude(HI), TOOL_RESULT),
+        [],
+    ),
+    Row(
+        "calls_without_tools",
+        "toolConfig field must be defined",
+        converse(ASKING, TOOL_USE, TOOL_RESULT, tools=False),
+        [converse(ASKING, tools=False)],
+    ),
     Row("empty_message", "at messages.1 is empty", converse(ASKING, from_claude(), ASKING), []),
     Row("blank_text", "messages.0.content.1 is blank", converse(to_claude(HI, {"text": ""})), []),
     Row(

@@ -29,7 +29,9 @@ def call_without_result(request: ModelRequest) -> Objection | None:
     for round in request.uneven_rounds:
         if round.unanswered and round.answered_in:
             ids = ", ".join(round.unanswered)
-            message = f"Expected toolResult blocks at messages.{round.answered_in[0]}.content for the following Ids: {ids}"
+            message = (
+                f"Expected toolResult blocks at messages.{round.answered_in[0]}.content for the following Ids: {ids}"
+            )
             return Objection(message, turns=round.asked_in[-1:] + round.answered_in, calls=round.unanswered)
     return None
 

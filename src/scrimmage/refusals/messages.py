@@ -8,7 +8,7 @@ from typing import Any
 from scrimmage.refusals.anthropic import BOOK, DOCS, from_version, rule
 from scrimmage.refusals.request import ModelRequest, Objection
 from scrimmage.refusals.rounds import holder
-from scrimmage.wire.signatures import could_be_issued, is_intact, is_ours, sign
+from scrimmage.wire.signatures import could_be_issued, is_intact, sign
 
 __all__ = ["BOOK"]
 

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from scrimmage.models.gateway import Gateway
 from scrimmage.models.script.source import Scripted
 from scrimmage.models.variables import client_variables
+from scrimmage.scenario.models import Models
 from scrimmage.scenario.script import Script
 from scrimmage.spec import Context, read
 from scrimmage.testing.served import Served
@@ -37,8 +38,10 @@ def reply_sequence(*replies: str | Rules) -> Rules:
 class ScriptedGateway(Served):
     """A context manager. It speaks each provider's protocol on a loopback port."""
 
-    def __init__(self, script: str | Rules | Mapping[str, Any] | None = None) -> None:
+    def __init__(self, script: str | Rules | Mapping[str, Any] | None = None, *, lenient: bool = False) -> None:
+        """Unless it is `lenient`, it refuses a request that the real provider would."""
         self._first = script or {}
+        self._models = Models(lenient=lenient)
 
     async def _open(self, stack: AsyncExitStack) -> None:
         self._mount(self._first)
@@ -58,7 +61,7 @@ class ScriptedGateway(Served):
         return {**client_variables(url), "SCRIMMAGE_URL": self.url}
 
     def _mount(self, script: str | Rules | Mapping[str, Any]) -> None:
-        by_agent, here = dict(script) if isinstance(script, Mapping) else {"*": script}, Path.cwd()
-        self._site.mount(
-            "/", Gateway(self._log, Scripted(read(dict[str, Script], by_agent, Context(here)), here)).handle
-        )
+        by_agent = dict(script) if isinstance(script, Mapping) else {"*": script}
+        here = Path.cwd()
+        source = Scripted(read(dict[str, Script], by_agent, Context(here)), here)
+        self._site.mount("/", Gateway(self._log, source, models=self._models).handle)
