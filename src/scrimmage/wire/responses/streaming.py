@@ -41,6 +41,7 @@ def write_stream(reply: Reply, prompt: Prompt, serial: int, split: Split) -> byt
 
 
 def _at_once(item: Json, split: Split) -> Filling:
+    """Shell commands and patches have deltas too, but OpenAI's own clients reject them as unknown events."""
     return {}, []
 
 
@@ -86,17 +87,6 @@ def _custom_call(item: Json, split: Split) -> Filling:
     return {"input": ""}, _text("custom_tool_call_input", "input", item["input"], split)
 
 
-def _shell_call(item: Json, split: Split) -> Filling:
-    commands = item["action"]["commands"]
-    if not isinstance(commands, list):  # A script may mean to be wrong.
-        return _at_once(item, split)
-    events = []
-    for index, command in enumerate(commands):
-        events.append({"type": "shell_call_command.added", "command": "", "command_index": index})
-        events += _text("shell_call_command", "command", str(command), split, command_index=index)
-    return {"action": item["action"] | {"commands": []}}, events
-
-
 def _hosted_call(item: Json, split: Split) -> Filling:
     kind = item["type"]
     empty: Json = {}
@@ -117,7 +107,6 @@ _FILLINGS: dict[str, Callable[[Json, Split], Filling]] = {
     "reasoning": _reasoning,
     "function_call": _function_call,
     "custom_tool_call": _custom_call,
-    "shell_call": _shell_call,
     "mcp_call": _hosted_call,
     **dict.fromkeys(_WORKING, _hosted_call),
 }
