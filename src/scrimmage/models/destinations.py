@@ -97,7 +97,7 @@ def _ollama_url(host: str) -> str:
 def _vertex_path(path: str) -> str:
     """A token needs a project, and a team that names none has only the dummy."""
     if path.startswith(f"/models/{UNNAMED_MODEL}:"):
-        raise Unanswerable("LiteLLM's request to Vertex names no model, so it cannot be passed on", "setup")
+        raise Unanswerable("this client's request to Vertex names no model, so it cannot be passed on", "setup")
     if "/projects/" not in path:
         path = path.replace("/publishers/", f"/projects/{DUMMY_PROJECT}/locations/global/publishers/", 1)
     if f"/projects/{DUMMY_PROJECT}/" not in path:

@@ -69,7 +69,9 @@ def vertex_embeddings(request: Request) -> Any:
     texts = [instance["content"] for instance in body["instances"]]
     asked = (body.get("parameters") or {}).get("outputDimensionality")
     predictions = []
-    for text, values in zip(texts, _vectors(texts, asked, 3072 if "gemini" in request.path else 768), strict=True):
+    for text, values in zip(
+        texts, _vectors(texts, asked, 3072 if "gemini-embedding" in request.path else 768), strict=True
+    ):
         statistics = {"truncated": False, "token_count": len(text) // 4}
         predictions.append({"embeddings": {"values": values, "statistics": statistics}})
     return {"predictions": predictions}

@@ -31,11 +31,10 @@ _PROTOCOLS = {
     "bedrock": "converse",
 }
 
-_PROBES = re.compile(
-    r"/(v1/?)?$"  # Is anything there?
-    r"|.*/(health\w*|ping|props|version|model/info|favicon\.ico|\.well-known/.*)$"  # What kind of server is it?
-    r"|/api/(hello|event_logging|eval|claude_\w+|oauth|organizations?|web)\b"  # Claude Code's account and telemetry.
-)
+_PROBES = re.compile(r"(/v1)?/?|.*/(health\w*|ping|props|version|model/info|favicon\.ico|\.well-known/.*)")
+"""They ask whether a server is there, and of what kind."""
+_TELEMETRY = re.compile(r"/api/(hello|event_logging|eval|claude_\w+|oauth|organizations?|web)\b")
+"""Claude Code reports on itself, and asks about its account."""
 
 
 def provider_of(request: Request) -> str:
@@ -54,7 +53,16 @@ def usual_protocol(provider: str) -> Protocol:
 
 def is_probe(request: Request) -> bool:
     """Whether clients are known to send it, and to carry on whatever comes back."""
-    return request.method in ("HEAD", "OPTIONS") or bool(_PROBES.match(without_prefix(request.path) or "/"))
+    path = without_prefix(request.path)
+    if request.method in ("HEAD", "OPTIONS") or _TELEMETRY.match(path):
+        return True
+    return request.method == "GET" and bool(_PROBES.fullmatch(path))
+
+
+def lost_its_path(request: Request) -> bool:
+    """Set up for Vertex in some ways, Google's client takes a base URL for the whole address."""
+    is_bare = not without_prefix(request.path).strip("/")
+    return is_bare and "x-goog-api-client" in request.headers and b'"contents"' in request.body
 
 
 def route(request: Request) -> Callable[[Request], Any] | None:
@@ -100,6 +108,7 @@ def _openrouter_model(name: str) -> dict[str, Any]:
         "created": CREATED,
         "context_length": 128_000,
         "architecture": {"modality": "text->text", "input_modalities": ["text"], "output_modalities": ["text"]},
+        "endpoints": [],
         "pricing": {"prompt": "0", "completion": "0"},
         "top_provider": {"is_moderated": False},
         "supported_parameters": ["tools", "tool_choice", "response_format", "structured_outputs"],

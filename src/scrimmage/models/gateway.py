@@ -15,6 +15,7 @@ from scrimmage.models.source import Source, Unanswerable
 from scrimmage.models.strictness import Strictness
 from scrimmage.models.threads import Threads
 from scrimmage.models.transcript import Transcript
+from scrimmage.models.variables import UNNAMED_MODEL
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.models import Models
 from scrimmage.web import Request, Response
@@ -71,6 +72,8 @@ class Gateway(Endpoint[ModelExchange]):
         except Unanswerable as error:
             return error_response(protocol, self._complain(error))
         outcome = await self._pipeline.carry(call, self)
+        if outcome.response.drop and call.is_binary:  # AWS's clients notice a break only between chunks.
+            return outcome.response.chunked()
         return outcome.response
 
     def record_request(self, call: ModelExchange) -> None:
@@ -133,10 +136,12 @@ class Gateway(Endpoint[ModelExchange]):
     async def _beside(self, request: Request) -> Response:
         """Embeddings, token counts and lists of models are no exchanges: nothing records, spoils or holds them."""
         from scrimmage.models.credentials import credentials
-        from scrimmage.models.extras import is_probe, provider_of, route, usual_protocol
+        from scrimmage.models.extras import is_probe, lost_its_path, provider_of, route, usual_protocol
 
         if request.path.startswith("/credentials/"):
             return credentials(request)
+        if lost_its_path(request):  # It takes one whole reply for a stream too.
+            return await self.handle(replace(request, path=f"/vertex/models/{UNNAMED_MODEL}:generateContent"))
         provider = provider_of(request)
         protocol = usual_protocol(provider)
         answer = route(request)

@@ -60,7 +60,6 @@ _HOSTS = {
             "CLOUD_ML_REGION": "global",
         },
         {
-            "GOOGLE_GENAI_USE_VERTEXAI": "true",
             "GOOGLE_CLOUD_PROJECT": DUMMY_PROJECT,
             "GOOGLE_CLOUD_LOCATION": "global",
         },
@@ -95,6 +94,7 @@ _QUIET = {  # Left on, these go round the gateway to their makers' hosts.
 _FORCED = {*_QUIET, *(name for variables in _MAKERS.values() for name in variables.usual)}
 """These replace what `pass_env` passes, so that no real key of a maker reaches the team."""
 
+_TURN_TO_VERTEX = ("GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_ENTERPRISE")
 _AWS_REGION = ("AWS_REGION", "AWS_DEFAULT_REGION", "AWS_PROFILE", "AWS_CONFIG_FILE")
 _SETTINGS = {
     "ANTHROPIC_VERTEX_PROJECT_ID": ("ANTHROPIC_VERTEX_PROJECT_ID",),
@@ -129,12 +129,15 @@ def _templates(listed: frozenset[str] | None, without: frozenset[str]) -> dict[s
     return templates
 
 
-def beside_own(ours: Mapping[str, str], passed: Collection[str], named: Collection[str]) -> dict[str, str]:
+def beside_own(ours: Mapping[str, str], passed: Collection[str], named: Mapping[str, str]) -> dict[str, str]:
     """Those of `ours` that do not give way to what `pass_env` passed, or to what the team has `named` in any way."""
     kept = {name: value for name, value in ours.items() if name in _FORCED or name not in passed}
     for name, rivals in _SETTINGS.items():
         if any(rival in named for rival in rivals):
             kept.pop(name, None)
+    turns_to_vertex = any(named.get(name, "").lower() in ("true", "1") for name in _TURN_TO_VERTEX)
+    if turns_to_vertex and "GOOGLE_VERTEX_BASE_URL" in ours:  # Told so by a variable, the client reads Gemini's URL.
+        kept["GOOGLE_GEMINI_BASE_URL"] = ours["GOOGLE_VERTEX_BASE_URL"].replace("/vertex.", "/gemini.")
     return kept
 
 

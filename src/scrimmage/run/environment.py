@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import ExitStack, asynccontextmanager
 from fnmatch import fnmatchcase
 
@@ -27,15 +27,15 @@ def team_environment(
     url: str,
     ports: Mapping[str, int],
     tokens: Mapping[str, str],
-    dotenv: Collection[str],
+    dotenv: Mapping[str, str],
 ) -> dict[str, str]:
-    """Each layer wins over those before it. `ports` are by variable, `tokens` by agent, and `dotenv` is names."""
+    """Each layer wins over those before it. `ports` are by variable, and `tokens` by agent."""
     scenario = job.scenario
     env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     env |= _passed(scenario)
     if scenario.models.mode != "direct":
         ours = client_variables(url, scenario.models.providers, without=_left_alone(scenario))
-        env |= beside_own(ours, passed=env, named={*env, *scenario.env, *dotenv})
+        env |= beside_own(ours, passed=env, named={**dotenv, **env, **scenario.env})
     env |= _of_the_run(job, scratch, url)
     if "OTEL_EXPORTER_OTLP_ENDPOINT" not in env | scenario.env:  # The scenario may name a collector of its own.
         env["OTEL_EXPORTER_OTLP_ENDPOINT"] = url

@@ -3,7 +3,7 @@
 A part that only some scenarios use is imported where it is made, so that a short run pays for nothing else.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import nullcontext
 
 from scrimmage.exchange.choices import Choices
@@ -36,7 +36,7 @@ async def run_scenario(
     supervisor: Supervisor,
     clock: Clock,
     *,
-    dotenv: Collection[str],
+    dotenv: Mapping[str, str],
     subreaper: bool,
     by_hand: ByHand | None,
 ) -> None:

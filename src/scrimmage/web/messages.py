@@ -39,6 +39,12 @@ class Response(Struct):
     drop: bool = False
     """Close the socket after the body without ending the response, as a broken network does."""
 
+    def chunked(self) -> "Response":
+        async def in_one_chunk(body: bytes) -> AsyncIterator[bytes]:
+            yield body
+
+        return replace(self, body=in_one_chunk(self.body)) if isinstance(self.body, bytes) else self
+
     def asking_to_wait(self, seconds: float | None) -> "Response":
         """With a Retry-After, unless `seconds` is None."""
         if seconds is None:

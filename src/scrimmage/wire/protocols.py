@@ -64,7 +64,9 @@ def understand(protocol: Protocol, status: int, body: bytes) -> Reply | Refusal 
 
 
 def _error_in(event: Any, status: int) -> str | None:
-    error = event.get("error") or (event.get("response") or {}).get("error")
+    error = event.get("error")
+    if not error and isinstance(event.get("response"), dict):
+        error = event["response"].get("error")
     if not error and status >= 300:
         error = event.get("message")
     if not error:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from scrimmage.wire.protocols import Protocol, named
 
-_PREFIX = re.compile(r"/(azure|vertex|bedrock|ollama|openrouter)(\.googleapis\.com)?(?=/|$)")
+_PREFIX = re.compile(r"/((?P<provider>azure|vertex|bedrock|ollama|openrouter)|gemini(?=\.))(\.googleapis\.com)?(?=/|$)")
 """The gateway's variables put these providers' names before their own paths."""
 
 _OWN_PATHS = {
@@ -60,8 +60,8 @@ def route_of(path: str) -> Route | None:
 def provider_at(path: str) -> str | None:
     """None where the path could be OpenAI's, Anthropic's or Google's own."""
     prefix = _PREFIX.match(path)
-    if prefix:
-        return prefix[1]
+    if prefix and prefix["provider"]:
+        return prefix["provider"]
     return next((provider for provider, own in _OWN_PATHS.items() if re.match(own, path[:_MAX_LENGTH])), None)
 
 

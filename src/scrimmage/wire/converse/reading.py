@@ -3,8 +3,9 @@
 from collections import defaultdict
 from typing import Any
 
+from scrimmage.usage import Charge, Usage
 from scrimmage.wire.converse.request import read_call, read_calls, read_texts
-from scrimmage.wire.model import HostedCall, Page, Reply, Stop, Usage
+from scrimmage.wire.model import HostedCall, Page, Reply, Stop
 from scrimmage.wire.reading import count, string
 
 _STOPS: dict[str, Stop] = {
@@ -83,4 +84,12 @@ def _hosted(blocks: list[Any]) -> list[HostedCall]:
 def _usage(usage: Any) -> Usage:
     read = count(usage.get("cacheReadInputTokens"))
     written = count(usage.get("cacheWriteInputTokens"))
-    return Usage(count(usage.get("inputTokens")) + read + written, count(usage.get("outputTokens")), read, written)
+    for_an_hour = [detail for detail in usage.get("cacheDetails") or () if detail.get("ttl") == "1h"]
+    charge = Charge(
+        input_tokens=count(usage.get("inputTokens")) + read + written,
+        output_tokens=count(usage.get("outputTokens")),
+        cached_tokens=read,
+        cache_write_tokens=written,
+        cache_write_1h_tokens=sum(count(detail.get("inputTokens")) for detail in for_an_hour),
+    )
+    return Usage.of([charge])

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from scrimmage.text.encoding import encode
 from scrimmage.wire.event_stream import EVENT_STREAM
+from scrimmage.wire.messages.writing import finished_arguments
 from scrimmage.wire.model import HostedCall, Page, Prompt, Reply, Usage
 from scrimmage.wire.signatures import sign
 from scrimmage.wire.writing import Split, json_text
@@ -16,8 +17,9 @@ _METRICS = {"latencyMs": 1}
 
 def write_reply(reply: Reply, prompt: Prompt, serial: int) -> bytes:
     blocks = _blocks(reply)
+    # Only a stream can carry half of a document.
     if reply.stop == "length" and reply.calls and isinstance(reply.calls[-1].args, str):
-        blocks[-1]["toolUse"]["input"] = {}  # Only a stream can carry half of a document.
+        blocks[-1]["toolUse"]["input"] = finished_arguments(reply.calls[-1].args)
     message = {"role": "assistant", "content": blocks}
     ending = {"stopReason": _stop_reason(reply), "usage": _usage(reply.usage), "metrics": _METRICS}
     return encode({"output": {"message": message}} | ending)
