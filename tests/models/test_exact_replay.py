@@ -13,15 +13,17 @@ from scrimmage.models.recordings import ModelRecordings
 from scrimmage.models.replayed import Replayed
 from scrimmage.models.upstream import Upstreams
 from scrimmage.scenario.models import Models, Upstream
+from scrimmage.wire.framing import SSE
 from scrimmage.wire.model import HostedCall, Page, Reply, ToolCall, Usage
 from scrimmage.wire.protocols import named, understand
+from scrimmage.wire.routes import route_of
 from scrimmage.wire.signatures import sign
 from scrimmage.wire.writing import splitter
 from tests.support.gateway import provider, serving
 
 JSON = {"content-type": "application/json"}
-EVENTS = {"content-type": "text/event-stream"}
 HELLO = {"model": "claude-sonnet-4-5", "max_tokens": 9, "messages": [{"role": "user", "content": "Plan my week."}]}
+BEDROCK = "/model/anthropic.claude-sonnet-4-5-20250929-v1:0"
 GEMINI = "/v1beta/models/gemini-3-pro-preview"
 
 
@@ -30,7 +32,7 @@ def record(folder, requests, answer, workspace="/runs/first"):
     recorder = Recorder(Placeholders({"workspace": workspace}), Secrets({}, print))
     with provider(answer) as upstream:
         there = Upstream(upstream.url)
-        upstreams = Upstreams(Models("live", openai=there, anthropic=there, google=there))
+        upstreams = Upstreams(Models("live", openai=there, anthropic=there, google=there, bedrock=there))
         with serving(folder, source=lambda log: Live(log, upstreams, [], recorder)) as gateway:
             for path, body in requests:
                 assert gateway.send(path, body).status == 200
@@ -95,7 +97,7 @@ def test_requests_with_the_same_text_get_their_own_replies_in_any_order(tmp_path
 
 
 @pytest.mark.parametrize("stream", [False, True])
-@pytest.mark.parametrize("name", ["messages", "gemini", "responses", "chat"])
+@pytest.mark.parametrize("name", ["messages", "gemini", "responses", "chat", "converse", "invoke"])
 def test_a_reply_that_names_the_workspace_keeps_the_providers_own_signature(tmp_path, name, stream):
     method = "streamGenerateContent?alt=sse" if stream else "generateContent"
     path, body = {
@@ -103,9 +105,16 @@ def test_a_reply_that_names_the_workspace_keeps_the_providers_own_signature(tmp_
         "chat": ("/v1/chat/completions", HELLO | {"model": "gemini-3-pro-preview", "stream": stream}),
         "responses": ("/v1/responses", {"model": "gpt-5", "input": "Go.", "stream": stream}),
         "gemini": (f"{GEMINI}:{method}", {"contents": [{"parts": [{"text": "Go."}]}]}),
+        "converse": (
+            f"{BEDROCK}/converse{'-stream' * stream}",
+            {"messages": [{"role": "user", "content": [{"text": "Go."}]}]},
+        ),
+        "invoke": (f"{BEDROCK}/invoke{'-with-response-stream' * stream}", HELLO),
     }[name]
-    protocol = named(name)
+    protocol = route_of(path.partition("?")[0]).protocol
     prompt = protocol.read_prompt(json.dumps(body).encode(), path.partition("?")[0])
+
+    framing = protocol.FRAMING if stream else SSE
 
     def reply(folder):
         calls = [ToolCall(f"call_{file}", "write", {"path": f"{folder}/{file}"}) for file in "ab"]
@@ -116,13 +125,14 @@ def test_a_reply_that_names_the_workspace_keeps_the_providers_own_signature(tmp_
             written = protocol.write_stream(reply("/runs/first"), prompt, 1, splitter(7 << 32 | 15))
         else:
             written = protocol.write_reply(reply("/runs/first"), prompt, 1)
-        return 200, EVENTS if stream else JSON, written.replace(sign("")[:12].encode(), b"FromProvider")
+        text = framing.to_text(written).replace(sign("")[:12].encode(), b"FromProvider")
+        return 200, framing.headers if stream else JSON, framing.from_text(text)
 
     tape = record(tmp_path, [(path, body)], answer)
     assert "runs" not in json.dumps(tape)
     with replaying(tmp_path, tape) as gateway:
         replayed = gateway.send(path, body).data
-    assert b"FromProvider" in replayed
+    assert b"FromProvider" in framing.to_text(replayed)
     said = understand(protocol, 200, replayed)
     moved = reply("/other/place")
     assert (said.text, said.calls, said.thinking) == (moved.text, moved.calls, moved.thinking)

@@ -18,6 +18,7 @@ from scrimmage.models.recordings import ModelRecordings
 from scrimmage.models.replayed import Replayed
 from scrimmage.models.upstream import Upstreams
 from scrimmage.scenario.models import Models, Upstream
+from scrimmage.wire.protocols import named, understand
 from tests.support import corpus
 from tests.support.gateway import provider, serving
 
@@ -128,6 +129,7 @@ def test_every_recorded_exchange(tmp_path, monkeypatch):
         (r["text"], [(c["name"], c["args"]) for c in r["calls"]], tuple(r["usage"].values())[:3]) for r in replies
     ]
     assert understood == expected
+    assert any(reply["usage"].get("cache_write_tokens") for reply in replies)
     assert len(history.of("tool.called")) == sum(len(calls) for _, calls, _ in expected) > 15
     assert len(history.of("tool.returned")) > 15
     assert [(failed["status"], failed["message"]) for failed in gateway.data("model.failed")] == [
@@ -142,3 +144,8 @@ def test_every_recorded_exchange(tmp_path, monkeypatch):
         for exchange in traffic:
             send(again, exchange)
         assert again.data("observed.warning") == []
+
+
+def test_a_compacted_reply_counts_each_of_its_passes():
+    body = (corpus("provider-verdicts") / "anthropic-compaction-reply.json").read_bytes()
+    assert 3 * understand(named("messages"), 200, body).usage.total == 166_647

@@ -11,6 +11,7 @@ from scrimmage.models.recordings import Embedding, ModelRecordings, Recording, W
 from scrimmage.models.rereading import says_the_same
 from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
+from scrimmage.wire.framing import SSE, framing_of
 from scrimmage.wire.model import Refusal, Reply
 from scrimmage.wire.protocols import understand
 
@@ -32,7 +33,8 @@ class Recorder:
         question, system = question_of(call, self._placeholders)
         self._systems[question.system] = system
         if isinstance(meaning, Refusal):
-            recording = Recording(question, error=meaning, wire=_wire(call, response, response.body))
+            wire = None if call.is_binary else _wire(call, response, response.body)
+            recording = Recording(question, error=meaning, wire=wire)
         else:
             reply = rewritten(meaning, self._placeholders.hide)
             recording = Recording(question, reply, wire=self._portable_wire(call, response, meaning, reply))
@@ -50,20 +52,19 @@ class Recorder:
 
     def _portable_wire(self, call: ModelExchange, response: Response, said: Reply, hidden: Reply) -> Wire | None:
         """`hidden` is what was said, with placeholders."""
-        body = response.body
-        assert isinstance(body, bytes)
+        assert isinstance(response.body, bytes)
         if self._secrets.redact(encode(hidden)) != encode(hidden):  # Split across events, it could not be redacted.
             return None
+        framing = call.protocol.FRAMING if framing_of(response.headers) else SSE
+        text = framing.to_text(response.body)
         if hidden != said:
-            body = portable(body, self._placeholders)
-            if not says_the_same(hidden, understand(call.protocol, response.status, body)):
+            text = portable(text, self._placeholders)
+            if not says_the_same(hidden, understand(call.protocol, response.status, framing.from_text(text))):
                 return None
-        return _wire(call, response, body)
+        return _wire(call, response, text)
 
 
-def _wire(call: ModelExchange, response: Response, body: bytes) -> Wire | None:
-    if call.is_binary:
-        return None
+def _wire(call: ModelExchange, response: Response, text: bytes) -> Wire:
     headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
-    lines = body.decode(errors="replace").split("\n")
+    lines = text.decode(errors="replace").split("\n")
     return Wire(call.protocol.NAME, call.prompt.stream, response.status, headers, lines)

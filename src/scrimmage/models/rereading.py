@@ -6,8 +6,10 @@ from scrimmage.exchange.cassette import Placeholders
 from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.models.recordings import Recording, rewritten
 from scrimmage.web import Response
+from scrimmage.wire.framing import SSE, framing_of
 from scrimmage.wire.model import Prompt, Refusal, Reply
 from scrimmage.wire.protocols import understand
+from scrimmage.wire.reading import MALFORMED
 
 
 def reread(
@@ -16,9 +18,15 @@ def reread(
     """What the recording means in this run, and the response as it came, if that can answer the request."""
     meaning = recording.error or rewritten(recording.reply or Reply(), placeholders.show)
     wire = recording.wire
-    if wire is None or wire.protocol != call.protocol.NAME or call.is_binary:
+    if wire is None or wire.protocol != call.protocol.NAME:
         return meaning, None
-    body = placeholders.show("\n".join(wire.lines)).encode()
+    framing = call.protocol.FRAMING if wire.stream else SSE
+    if framing.is_text != (framing_of(wire.headers) or SSE).is_text:  # Only one of the two went to Bedrock.
+        return meaning, None
+    try:
+        body = framing.from_text(placeholders.show("\n".join(wire.lines)).encode())
+    except MALFORMED:
+        return meaning, None
     on_wire = understand(call.protocol, wire.status, body)
     if recording.request.settings is None and isinstance(meaning, Reply) and isinstance(on_wire, Reply):
         meaning = _completed(meaning, on_wire, call.prompt)

@@ -53,12 +53,25 @@ class EventStream(Framing):
     def edited(self, stream: bytes, edit: Callable[[bytes], bytes]) -> bytes:
         return b"".join([_packed(frame.headers, edit(frame.payload)) for frame in _frames(stream)])
 
+    def to_text(self, stream: bytes) -> bytes:
+        return b"\n".join(map(encode, self.events(stream)))
+
+    def from_text(self, text: bytes) -> bytes:
+        return b"".join([self._framed(parse(line)) for line in text.split(b"\n")])
+
+    def _framed(self, event: Any) -> bytes:
+        [(name, payload)] = event.items()
+        return self.frame(encode(payload), name.encode())
+
 
 class Chunks(EventStream):
     """InvokeModel wraps each event of a model's own protocol in base64."""
 
     def frame(self, data: bytes, name: bytes = b"") -> bytes:
         return super().frame(b'{"bytes":"%s"}' % b64encode(data), b"chunk")
+
+    def _framed(self, event: Any) -> bytes:
+        return self.frame(encode(event))
 
 
 EVENT_STREAM = EventStream()

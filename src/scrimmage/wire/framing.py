@@ -44,6 +44,14 @@ class Framing:
         """Whole events, with `edit` applied to what they say."""
         return edit(stream)
 
+    def to_text(self, stream: bytes) -> bytes:
+        """A stream in the form that a cassette keeps."""
+        return stream
+
+    def from_text(self, text: bytes) -> bytes:
+        """It raises one of `MALFORMED`."""
+        return text
+
 
 class JsonLines(Framing):
     headers = {"content-type": "application/x-ndjson"}
