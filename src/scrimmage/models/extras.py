@@ -31,8 +31,10 @@ _PROTOCOLS = {
     "bedrock": "converse",
 }
 
-_PROBES = re.compile(r"(/v1)?/?|.*/(health\w*|ping|props|version|model/info|favicon\.ico|\.well-known/.*)")
-"""They ask whether a server is there, and of what kind."""
+_PROBES = re.compile(
+    r"(/v1)?/?|.*/(health\w*|ping|props|version|model/info|inference-profiles|favicon\.ico|\.well-known/.*)"
+)
+"""They ask whether a server is there, and what it offers."""
 _TELEMETRY = re.compile(r"/api/(hello|event_logging|eval|claude_\w+|oauth|organizations?|web)\b")
 """Claude Code reports on itself, and asks about its account."""
 

@@ -16,7 +16,7 @@ _MAX_STRAYS = 10
 
 
 class Site:
-    """Serves `/SECRET[/a/NAME]/PATH`. Without the secret, no other process on the machine gets an answer."""
+    """Serves `/SECRET[/a/NAME]/PATH`. Without the secret, other processes on the machine get only dummy credentials."""
 
     def __init__(self, crashed: Callable[[Exception], None], port: int = 0) -> None:
         self._crashed = crashed
@@ -55,6 +55,9 @@ class Site:
 
     async def _route(self, request: Request) -> Response:
         if not request.path.startswith(self._prefix):
+            if request.path.startswith("/computeMetadata/"):  # Node drops the path on its way to the dummy token.
+                request.path = f"{self._prefix}/credentials/google{request.path}"
+                return await self._route(request)
             if request.method == "POST" and len(self.turned_away) < _MAX_STRAYS:
                 self.turned_away.append(request.path)
             return Response.error(401, "this URL lacks the run's secret; start it with $SCRIMMAGE_URL")

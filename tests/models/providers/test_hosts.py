@@ -231,6 +231,15 @@ def test_a_route_that_is_not_served_fails_unless_it_is_a_probe(tmp_path, method,
     assert complaint["message"] == f"the gateway does not serve {method} {path}"
 
 
+def test_only_dummy_credentials_are_given_without_the_secret(tmp_path):
+    with serving(tmp_path, "main: hello") as gateway:
+        gateway.url = ""
+        token = gateway.send("/computeMetadata/v1/instance/service-accounts/default/token", method="GET")
+        assert json.loads(token.data)["access_token"] == "scrimmage-dummy-key"
+        assert gateway.send("/computeMetadata/v1/chat/completions", {"messages": HI}).status == 404
+        assert len(gateway.history) == 1
+
+
 @pytest.mark.parametrize("path", ["/model/m/converse", "/model/m/invoke", "/api/chat", "/api/embed"])
 @pytest.mark.parametrize("body", [b"[]", b'{"model": "m", "input": [1], "messages": [{"role": 1, "content": 1}]}'])
 def test_a_body_of_the_wrong_shape_is_a_400(tmp_path, path, body):

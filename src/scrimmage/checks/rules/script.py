@@ -25,5 +25,5 @@ def script(history: History) -> Verdict | None:
             return Verdict.failed(message, event)
     return Verdict.failed(
         "the scenario has a script, but the gateway saw no model request: the team stopped before its first one, "
-        "or goes round the gateway (its client must read OPENAI_BASE_URL, ANTHROPIC_BASE_URL or GOOGLE_GEMINI_BASE_URL)"
+        "or goes round the gateway (its client must read its address from a variable such as OPENAI_BASE_URL)"
     )
