@@ -10,6 +10,7 @@ from scrimmage.exchange.faults.injection import Injection, is_sound
 from scrimmage.exchange.faults.responses import ErrorFault
 from scrimmage.text.encoding import encode
 from scrimmage.wire.cutting import cut
+from scrimmage.wire.framing import framing_of
 from scrimmage.wire.model import Prompt, Refusal, Reply, Usage
 from scrimmage.wire.writing import REFUSAL
 
@@ -71,10 +72,10 @@ class StreamError(ErrorFault, frozen=True):
         injection.record(status=self.error_status)
         call = injection.exchange
         refusal = Refusal(self.error_status, self.error_message, code=self.code)
-        is_one_body = whole.response.headers.get("content-type", "").startswith("application/json")
-        if is_one_body:  # A provider that fails halfway has then sent nothing yet, and sends only the error.
-            return injection.spoilt(call.refuse(refusal))
-        return injection.spoilt(call.broken_stream(whole.response, refusal))
+        if framing_of(whole.response.headers):
+            return injection.spoilt(call.broken_stream(whole.response, refusal))
+        # With no stream, a provider that fails halfway has sent nothing yet, and sends only the error.
+        return injection.spoilt(call.refuse(refusal))
 
 
 class Repeat(Fault, frozen=True):

@@ -4,26 +4,27 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from scrimmage.exchange.base import Outcome
 from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.history.evidence import step_keys
 from scrimmage.models.lanes import stock_step
-from scrimmage.models.script.displaced import Displaced
 from scrimmage.models.script.entries import Entry
 from scrimmage.models.script.functions import step_from
 from scrimmage.models.script.progress import Position, Progress, progress_of
 from scrimmage.models.script.recognition import Authors
 from scrimmage.models.script.replies import reply_to
-from scrimmage.models.script.stopped import Stopped
 from scrimmage.models.script.templates import Speech, Templates
 from scrimmage.models.script.times import Times
 from scrimmage.models.source import Play, Source, Unanswerable
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.script import Script
-from scrimmage.wire.cutting import cut
 from scrimmage.wire.model import Message, Prompt, Reply
+
+if TYPE_CHECKING:
+    from scrimmage.models.script.displaced import Displaced
+    from scrimmage.models.script.stopped import Stopped
 
 
 class _Part(NamedTuple):
@@ -84,11 +85,15 @@ class Scripted(Source):
         raise Unanswerable(explain(call, entries, live, progress, list(self._script)))
 
     def spoilt(self, call: ModelExchange, reply: Reply) -> None:
+        from scrimmage.models.script.displaced import Displaced
+
         self._displaced.setdefault(call.agent, Displaced()).note(call.prompt, reply)
         if reply.stop:
             self._note_stop(call, reply)
 
     def _note_stop(self, call: ModelExchange, reply: Reply) -> None:
+        from scrimmage.models.script.stopped import Stopped
+
         self._stopped.setdefault(call.agent, Stopped()).note(call.prompt.messages, reply)
 
     def _conversation(self, call: ModelExchange, entries: list[Entry]) -> list[Message]:
@@ -165,6 +170,8 @@ class Scripted(Source):
             reply = reply_to(call, speech, partial(position.entry.call_id, position.step, call.number))
             self._note_use(call, speech, reply, first, position)
         if reply.stop == "length" or (self._cut_at_max_tokens and _is_too_long(reply, call.prompt)):
+            from scrimmage.wire.cutting import cut
+
             reply = cut(reply, call.prompt.max_tokens)
         if reply.stop:
             self._note_stop(call, reply)

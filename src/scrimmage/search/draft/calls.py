@@ -5,9 +5,9 @@ from typing import Any
 from scrimmage.wire.model import Tool
 from scrimmage.wire.schemas import example
 
-_PAGE = {"url": "https://example.com/", "title": "example"}
+_PAGE = "https://example.com/"
 _SEARCH = {"args": {"query": "example"}, "returns": [_PAGE]}
-_FETCH = {"args": {"url": _PAGE["url"]}}
+_FETCH = {"args": {"url": _PAGE}}
 _CODE = {"args": {"code": "print(1)"}, "returns": "1"}
 _SHELL = {"args": {"command": "true"}}
 _BY_TYPE: dict[str, dict[str, Any]] = {
