@@ -55,7 +55,8 @@ class Site:
 
     async def _route(self, request: Request) -> Response:
         if not request.path.startswith(self._prefix):
-            if request.path.startswith("/computeMetadata/"):  # Node drops the path on its way to the dummy token.
+            # Node drops the path on its way to the dummy token. No GET under /credentials/ goes any further.
+            if request.method == "GET" and request.path.startswith("/computeMetadata/"):
                 request.path = f"{self._prefix}/credentials/google{request.path}"
                 return await self._route(request)
             if request.method == "POST" and len(self.turned_away) < _MAX_STRAYS:

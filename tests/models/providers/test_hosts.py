@@ -179,7 +179,7 @@ def test_a_reply_is_understood_as_it_was_meant_and_only_when_whole(name, reply):
     begun = without_ending(protocol, stream)
     assert len(list(protocol.FRAMING.events(begun))) > 3
     assert {understand(protocol, 200, begun[:size]) for size in range(0, len(begun) + 1, 7)} == {None}
-    assert understand(protocol, 200, begun + protocol.write_stream_error(Refusal(500, "no"))).message == "no"
+    assert understand(protocol, 200, begun + protocol.write_stream_error(Refusal(500, "no"), begun)).message == "no"
 
 
 def test_a_damaged_frame_is_not_understood():
@@ -236,7 +236,8 @@ def test_only_dummy_credentials_are_given_without_the_secret(tmp_path):
         gateway.url = ""
         token = gateway.send("/computeMetadata/v1/instance/service-accounts/default/token", method="GET")
         assert json.loads(token.data)["access_token"] == "scrimmage-dummy-key"
-        assert gateway.send("/computeMetadata/v1/chat/completions", {"messages": HI}).status == 404
+        assert gateway.send("/computeMetadata/v1/chat/completions", {"messages": HI}).status == 401
+        assert gateway.send("/computeMetadata/v1/models", method="GET").status == 404
         assert len(gateway.history) == 1
 
 
