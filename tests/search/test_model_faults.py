@@ -120,6 +120,19 @@ def test_a_live_or_replayed_model_is_asked_nothing_while_it_repeats(project):
         assert [call.data.get("fault") for call in outcome.history().of("tool.called")] == [None, *["repeat"] * 5, None]
 
 
+def test_a_roles_default_play_takes_the_displaced_step_again(project):
+    outcome = project.run("""
+        goal: Write it.
+        agents:
+          builder: {backend: builtin, role: builder}
+          reviewer: {backend: builtin, role: reviewer}
+        tasks: {api: {}}
+        faults: [{do: truncate, agent: builder, call: 1}, {do: repeat, agent: builder, call: 3, times: 2}]
+        rules: [tasks_completed, no_loops]
+    """)
+    assert outcome.code == 0, outcome
+
+
 @pytest.mark.parametrize(
     "fault", [{"do": "kill", "lasting": True}, {"do": "drop_message", "lasting": True}, {"do": "empty", "code": "x"}]
 )

@@ -1,9 +1,8 @@
 """Replies that a fault gave in place of the script's. When they come back in a request, they count for no step."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from scrimmage.models.script.entries import Entry
 from scrimmage.wire.model import Message, Prompt, Reply
 
 _REMEMBERED = 1000
@@ -24,8 +23,8 @@ class Displaced:
         if reply.stop == "refusal":  # Its text may be withheld, or be in a field that frameworks drop.
             self._texts.append((prompt.text, ""))
 
-    def left_out(self, messages: list[Message], entries: list[Entry]) -> Iterator[Message]:
-        """The conversation without them, and without a "continue" after one that no entry has a `when` for."""
+    def left_out(self, messages: list[Message], is_new_matter: Callable[[str], bool]) -> Iterator[Message]:
+        """The conversation without them and their results, and without a user text after one that is no new matter."""
         call_ids = set(self._call_ids)
         texts = set(self._texts)
         user_text = ""
@@ -42,9 +41,11 @@ class Displaced:
                 if unanswered and not (message.text or message.calls):  # The chunk that closes a stream.
                     continue
                 unanswered = False
+            elif message.call_id in call_ids:
+                continue
             elif message.role == "user":
                 user_text = message.text
-                if unanswered and not any(entry.when and entry.when.matches(user_text) for entry in entries):
+                if unanswered and not is_new_matter(user_text):
                     continue
             yield message
 

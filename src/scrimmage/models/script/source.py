@@ -1,10 +1,12 @@
 """Answers from the scenario's script."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
 
 from scrimmage.exchange.base import Outcome
 from scrimmage.exchange.model_exchange import ModelExchange
@@ -72,7 +74,8 @@ class Scripted(Source):
             live = [entry for entry in entries if entry not in used_up]
             # A conversation may be part of the way through an entry that others have used up.
             stepped = sorted(stepped, key=lambda entry: entry in used_up)
-        progress = progress_of(call.agent, stepped, self._conversation(call, entries), self._authors)
+        messages = self._conversation(call, partial(_has_a_when_for, entries))
+        progress = progress_of(call.agent, stepped, messages, self._authors)
         if position := progress.next_step:
             return self._say(call, position.entry.speech(position.step, position.groups), position)
         for entry in live:
@@ -96,13 +99,13 @@ class Scripted(Source):
 
         self._stopped.setdefault(call.agent, Stopped()).note(call.prompt.messages, reply)
 
-    def _conversation(self, call: ModelExchange, entries: list[Entry]) -> list[Message]:
+    def _conversation(self, call: ModelExchange, is_new_matter: Callable[[str], bool]) -> list[Message]:
         """With each of the script's replies, and none of a fault's."""
         messages = call.prompt.messages
         if call.agent in self._stopped:
             messages = list(self._stopped[call.agent].put_back(messages))
         if call.agent in self._displaced:
-            messages = list(self._displaced[call.agent].left_out(messages, entries))
+            messages = list(self._displaced[call.agent].left_out(messages, is_new_matter))
         return messages
 
     def _part_for(self, call: ModelExchange) -> _Part:
@@ -152,8 +155,9 @@ class Scripted(Source):
         if call.lane != "main":
             return self._play(partial(stock_step, lane=call.lane), call.prompt)
         play = self._plays.get(call.agent) or self._plays.get("*")
-        if play and not entries:
-            return self._play(play, call.prompt)
+        if play and not entries:  # It counts its replies, as a script does, and reads every user text.
+            messages = self._conversation(call, is_new_matter=lambda text: True)
+            return self._play(play, replace(call.prompt, messages=messages))
         return None
 
     def _play(self, play: Play | str, prompt: Prompt) -> Speech | None:
@@ -199,6 +203,10 @@ def _through_hosted_calls(call: ModelExchange, speech: Speech, position: Positio
         position = position.next()
         speech = joined(speech, position.entry.speech(position.step, position.groups))
     return speech, position
+
+
+def _has_a_when_for(entries: list[Entry], text: str) -> bool:
+    return any(entry.when and entry.when.matches(text) for entry in entries)
 
 
 def _is_too_long(reply: Reply, prompt: Prompt) -> bool:
