@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from scrimmage.agent import Agent, AgentError, Reply, Tool, ToolError, Usage
+from scrimmage.testing import ScriptedGateway
 from tests.support.chat_server import Raw, calls, delta, events
 
 NUMBERS = {"type": "object", "properties": {"a": {"type": "integer"}, "b": {"type": "integer"}}, "required": ["a", "b"]}
@@ -205,3 +206,10 @@ def test_a_teammate_starts_without_the_rest_of_scrimmage():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "scrimmage.agent.loop" in loaded
     assert not {"asyncio", "httpx", "yaml", "subprocess", "scrimmage.history", "scrimmage.spec"} & set(loaded)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_geminis_thought_signature_goes_back_to_it(stream):
+    with ScriptedGateway([{"steps": [{"call": "add", "args": {"a": 1, "b": 2}}, "three"]}]) as gateway:
+        agent = Agent(model="gemini-3-flash", base_url=f"{gateway.url}/v1", tools=[ADD])
+        assert ("".join(agent.stream("sum")) if stream else agent.send("sum").text) == "three"

@@ -134,7 +134,7 @@ def test_an_empty_message_is_traced_to_the_empty_reply(tests):
 def test_a_full_window_fails_a_team_that_does_not_ask_again(tests, name, window):
     message = failure(tests[name])
     assert f"maximum context length is {window} tokens" in message
-    assert "bob got no reply after this" in message
+    assert "bob did not recover" in message
 
 
 @pytest.mark.parametrize(

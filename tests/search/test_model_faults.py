@@ -38,10 +38,9 @@ AGENT = """
 """
 SCRIPT = {"main": [{"steps": [{"call": "look", "args": {"at": "all"}}, "Done."]}]}
 REPEAT = {"do": "repeat", "call": 2}
-ANSWERED = {"event": "tool.returned", "after": "tool.called", "by": "id"}
 CASES = {
-    "bounded": {"faults": [REPEAT], "rules": ["no_loops"]},
-    "counted": {"faults": [REPEAT | {"call": 1}], "rules": [{"eventually": ANSWERED}]},
+    "stops in time": {"faults": [REPEAT], "rules": [{"no_loops": 6}]},
+    "stops late": {"faults": [REPEAT], "rules": [{"no_loops": 3}]},
     "unbounded": {"faults": [REPEAT], "env": {"TURNS": "9999"}, "max_requests": 12},
     "one turn": {"faults": [REPEAT | {"call": 1}], "env": {"TURNS": "1"}},
     "refused": {"faults": [{"do": "decline"}], "models": {"context_window": 1}},
@@ -60,9 +59,9 @@ def failures(outcome, case):
     return {failure["check"]: failure["message"] for failure in outcome.tests[case]["failures"]}
 
 
-@pytest.mark.parametrize("case", ["bounded", "counted"])
-def test_no_rule_blames_a_team_for_the_calls_that_a_model_repeats(ran, case):
-    assert failures(ran, case) == {}
+@pytest.mark.parametrize(("case", "broken"), [("stops in time", []), ("stops late", ["no_loops"])])
+def test_no_loops_tells_whether_a_team_stops_a_repeating_model_in_time(ran, case, broken):
+    assert list(failures(ran, case)) == broken
     assert len(ran.history(case).of("fault.injected")) == 5
     assert ran.history(case).output() == "Done.\n"
 

@@ -143,7 +143,7 @@ def _parse_chunk(data: bytes) -> dict[str, Any]:
 
 def _answer(reply: Assembly) -> Answer:
     requests = [
-        Request(call.id or f"call_{place}", Function(call.name, call.arguments), "function")
+        Request(call.id or f"call_{place}", Function(call.name, call.arguments), "function", call.extra_content)
         for place, call in enumerate(reply.calls)
     ]
     content = None if requests and not reply.text else reply.text

@@ -64,12 +64,14 @@ class Function(Struct, frozen=True):
     """JSON, if the model got it right."""
 
 
-class Request(Struct, frozen=True):
+class Request(Struct, frozen=True, omit_defaults=True):
     """A tool call as the model made it."""
 
     id: str
     function: Function
     type: str
+    extra_content: Any = None
+    """Gemini's thought signature, without which it refuses the conversation."""
 
 
 class Message(Struct, omit_defaults=True):

@@ -48,7 +48,7 @@ def _told(history: History, all_of_them: list[_Refused]) -> tuple[str, list[Even
         story, causes = how_it_broke(history, one.refusal, one.call)
         details = [f"{one.refusal.status}: {one.refusal.message}", *one.refusal.shown, *story]
         if one.refusal.refused and one.refusal.recoverable:
-            details.append(f"a team may ask again in another way, but {one.event.agent} got no reply after this")
+            details.append(f"{one.event.agent} did not recover: none of its later requests was answered")
         lines += [_headline(one), *(f"  {line}" for line in details)]
         events += [*causes, one.call.event, one.event]
     if len(all_of_them) > len(told):

@@ -22,14 +22,24 @@ RECORDED_CHECKS = (
     "timeout",
 )
 """The checks that fail while a run goes on, through `Log.fail`."""
+_CAUSE = "provider_accepts"
+"""It is told before the crash and the missing output that tend to follow from it."""
+
+Check = Callable[[History], Verdict | None]
 
 
 def judge(history: History, rules: Sequence[Rule], expected: Expected, folder: Path) -> Iterator[tuple[str, Verdict]]:
     """Each check's name and verdict. A name may come more than once. `folder` holds the user's Python rules."""
     for event, failure in ObservedFailure.each(history):
         yield failure.check, Verdict("fail", failure.message, (*failure.events, event.seq), failure.details)
+    checks = list(_checks(rules, folder))
+    yield from _applied([(name, check) for name, check in checks if name == _CAUSE], history)
     yield from judge_expected(history, expected)
-    for name, check in _checks(rules, folder):
+    yield from _applied([(name, check) for name, check in checks if name != _CAUSE], history)
+
+
+def _applied(checks: list[tuple[str, Check]], history: History) -> Iterator[tuple[str, Verdict]]:
+    for name, check in checks:
         try:
             verdict = check(history)
         except (Exception, SystemExit) as error:
@@ -38,7 +48,7 @@ def judge(history: History, rules: Sequence[Rule], expected: Expected, folder: P
             yield name, verdict
 
 
-def _checks(rules: Sequence[Rule], folder: Path) -> Iterator[tuple[str, Callable[[History], Verdict | None]]]:
+def _checks(rules: Sequence[Rule], folder: Path) -> Iterator[tuple[str, Check]]:
     for rule in rules:
         if rule.name == "python":
             yield rule.check, partial(_users_rule, rule.settings.function, folder)

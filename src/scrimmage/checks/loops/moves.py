@@ -7,7 +7,6 @@ from fnmatch import fnmatchcase
 import msgspec
 from msgspec import Struct
 
-from scrimmage.checks.blame import is_echo
 from scrimmage.history import Event, History
 from scrimmage.history.handoffs import handoffs
 from scrimmage.history.payloads.work import TaskCompleted, TaskSubmitted
@@ -49,4 +48,4 @@ def suspect_moves(history: History, limit: int, ignored_tools: Sequence[str]) ->
             move = moves[seq] = Move(use.event, use, signature=signature)
             if asked := calls.get(use.call.request):
                 move.conversation = asked.request.conversation
-    return [moves[seq] for seq in sorted(moves) if not is_echo(moves[seq].event)]
+    return [moves[seq] for seq in sorted(moves)]

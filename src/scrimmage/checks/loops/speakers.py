@@ -4,7 +4,6 @@ import re
 from collections import defaultdict, deque
 from functools import lru_cache
 
-from scrimmage.checks.blame import is_echo
 from scrimmage.checks.loops.repetition import AT_ONCE, restates
 from scrimmage.history import Event, History
 from scrimmage.history.fields import whole_field
@@ -28,8 +27,6 @@ def idle_picks(history: History, limit: int) -> tuple[str, list[Event]] | None:
     picks: list[Event] = []
     chat = _Chat(history)
     for event, payload in in_order(history, ModelReplied, ToolCalled, TaskSubmitted, TaskCompleted):
-        if is_echo(event):
-            continue
         if isinstance(payload, ModelReplied) and payload.text:
             following = chat.call_after(event)
             if speaker := chat.picked(event, payload, following):

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Iterable
 
-from scrimmage.checks.blame import is_echo
 from scrimmage.checks.registry import rule
 from scrimmage.checks.unmatched import unmatched
 from scrimmage.history import Event, EventPattern, History, Verdict
 from scrimmage.history.fields import field_of, fields_of
-from scrimmage.history.payloads.exchange import FaultInjected
+from scrimmage.history.payloads.models import ToolCalled
 from scrimmage.history.views import run_info
 from scrimmage.spec import Duration
 
@@ -20,7 +19,7 @@ def never(
     history: History, event: EventPattern, after: EventPattern | None = None, by: list[str] | None = None
 ) -> Verdict:
     """No such event happens; with `after`, none follows such an event that has the same `by` fields."""
-    events = _charged(event, history)
+    events = _whole(event, history)
     if after is None:
         if events:
             return Verdict.failed(f"{_name(events[0])} must never happen, and it did", events[0])
@@ -55,7 +54,7 @@ def eventually(
         if not effects:
             return Verdict.failed(f"no {event} happened")
         return _for_each(history, event, effects, by) or _too_late(None, effects[0], limit) or Verdict.passed()
-    causes = _charged(after, history)
+    causes = _whole(after, history)
     if not causes:
         return unmatched(history, after, f"no {after} happened, so nothing had to follow it")
     if unknown := _lacking(causes, by):
@@ -75,12 +74,12 @@ def eventually(
     return Verdict.passed()
 
 
-def _charged(pattern: EventPattern, history: History) -> list[Event]:
-    """The events that the team answers for. A pattern that names `fault` asks for the others too."""
+def _whole(pattern: EventPattern, history: History) -> list[Event]:
+    """A tool call that the token limit cut is no call, unless the pattern asks for those."""
     events = pattern.find(history)
-    if "fault" in pattern.data or FaultInjected.TYPE not in history.types:
+    if "cut" in pattern.data:
         return events
-    return [event for event in events if not is_echo(event)]
+    return [event for event in events if not (event.type == ToolCalled.TYPE and event.get("cut") is True)]
 
 
 def _time_limit(history: History, within: float | None) -> float:
@@ -103,7 +102,7 @@ def _too_late(cause: Event | None, effect: Event, limit: float) -> Verdict | Non
 @rule
 def at_most_once(history: History, event: EventPattern, by: list[str] | None = None) -> Verdict:
     """No such event is repeated for one value of the `by` fields; without `by`, at all."""
-    events = _charged(event, history)
+    events = _whole(event, history)
     if not events:
         return unmatched(history, event, f"no {event} happened, so none could be repeated")
     if unknown := _lacking(events, by):

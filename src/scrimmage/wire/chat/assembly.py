@@ -17,6 +17,7 @@ class PartialCall(Struct):
     arguments: str = ""
     """As the model wrote them, JSON or not."""
     freeform: bool = False
+    extra_content: Any = None
 
     def whole(self) -> ToolCall:
         return ToolCall(self.id, self.name, self.arguments if self.freeform else arguments(self.arguments))
@@ -70,6 +71,7 @@ class Assembly:
             call.id = call.id or string(piece.get("id"))
             call.name = call.name or string(function.get("name"))
             call.arguments += json_text(function.get("arguments") or function.get("input") or "")
+            call.extra_content = call.extra_content or piece.get("extra_content")
             if piece.get("custom"):
                 call.freeform = True
         for annotation in part.get("annotations") or ():
