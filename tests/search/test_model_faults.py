@@ -5,9 +5,11 @@ import json
 import pytest
 import yaml
 
+from scrimmage.checks.rules.patterns import never
 from scrimmage.exchange.faults.fault import Fault
+from scrimmage.history import EventPattern
 from scrimmage.spec import SpecError, read
-from tests.support.gateway import provider
+from tests.support.gateway import provider, serving
 from tests.support.races import scenario, team
 
 AGENT = """
@@ -138,3 +140,10 @@ def test_a_roles_default_play_takes_the_displaced_step_again(project):
 def test_a_key_that_means_nothing_to_a_fault_is_refused(fault):
     with pytest.raises(SpecError, match=f"means nothing to {fault['do']}"):
         read(Fault, fault | {"call": 1})
+
+
+def test_a_call_that_was_cut_is_no_call_unless_a_pattern_asks_for_it(tmp_path):
+    with serving(tmp_path, "main: [{steps: [{call: pay, args: '{\"to', stop: length}]}]") as gateway:
+        gateway.chat("go")
+    assert never(gateway.history, read(EventPattern, "tool.called")).outcome == "pass"
+    assert never(gateway.history, read(EventPattern, {"type": "tool.called", "data": {"cut": True}})).outcome == "fail"

@@ -1,13 +1,16 @@
 """The one source of a run's luck, and the record of all that was decided for it."""
 
 from collections.abc import Iterable
-from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
+from zlib import crc32
 
 from msgspec import Struct
 
 if TYPE_CHECKING:
     from random import Random
+
+_SPREAD = 0x9E3779B97F4A7C15
+"""Odd, and near 2**64 over the golden ratio, so that a product with it fills all the bits."""
 
 
 class Choice(Struct, frozen=True, omit_defaults=True):
@@ -41,9 +44,9 @@ class Choices:
         # Stored scenarios rely on what their seeds draw, so this spelling must stay.
         return Random(" ".join(map(str, [self._seed, *key])) if key else self._seed)
 
-    def number(self, *key: object) -> int:
+    def number(self, key: str) -> int:
         """Sixty-four bits that follow from the seed and the key. One draw is much cheaper this way than by `random`."""
-        return int.from_bytes(blake2b(ascii((self._seed, key)).encode(), digest_size=8).digest())
+        return (crc32(f"{self._seed} {key}".encode(errors="replace")) + 1) * _SPREAD % 2**64
 
     def given(self, kind: str, site: str) -> Any:
         """None where the run is free."""

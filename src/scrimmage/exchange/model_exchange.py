@@ -67,7 +67,7 @@ class ModelExchange(Exchange, kw_only=True):
         elif self.protocol.NAME == "gemini" and "alt=sse" not in self.request.query:
             response = Response(200, b"[%s]" % self.protocol.write_reply(reply, self.prompt, self.seq), JSON)
         else:
-            split = splitter(self.choices.number("split", self.site))
+            split = splitter(self.choices.number(f"split {self.site}"))
             stream = self.protocol.write_stream(reply, self.prompt, self.seq, split)
             response = Response(200, stream, self.protocol.FRAMING.headers)
         return Outcome(response, reply)

@@ -31,7 +31,7 @@ class Truncate(Fault, frozen=True):
             return whole
         injection.record()
         call = injection.exchange
-        luck = call.choices.number("truncate", call.agent, call.number)
+        luck = call.choices.number(f"truncate {call.agent} {call.number}")
         return injection.spoilt(call.reply(cut(whole.meaning, call.prompt.max_tokens, luck)))
 
 
