@@ -11,9 +11,8 @@ from scrimmage.exchange.wording import texts_of
 from scrimmage.history.secrets import Secrets
 from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
-from scrimmage.wire.framing import framing_of
 from scrimmage.wire.model import Prompt, Refusal, Reply
-from scrimmage.wire.protocols import Protocol, without_ending
+from scrimmage.wire.protocols import Protocol, framing_of, without_ending
 from scrimmage.wire.writing import splitter
 
 _FIRST_EVENTS = {"messages": b"message_start", "responses": b"response.created", "converse": b"messageStart"}

@@ -16,9 +16,8 @@ from scrimmage.models.source import Source, Unanswerable
 from scrimmage.models.upstream import Unreachable, Upstreams, gathered
 from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
-from scrimmage.wire.framing import framing_of
 from scrimmage.wire.model import Refusal, Reply, Usage
-from scrimmage.wire.protocols import understand, without_ending
+from scrimmage.wire.protocols import framing_of, understand, without_ending
 
 _REPORTS_USAGE = re.compile(rb'"(?:input_tokens|prompt_tokens|promptTokenCount|inputTokens|prompt_eval_count)"')
 

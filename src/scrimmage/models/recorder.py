@@ -11,9 +11,9 @@ from scrimmage.models.recordings import Embedding, ModelRecordings, Recording, W
 from scrimmage.models.rereading import says_the_same
 from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
-from scrimmage.wire.framing import SSE, framing_of
+from scrimmage.wire.framing import SSE
 from scrimmage.wire.model import Refusal, Reply
-from scrimmage.wire.protocols import understand
+from scrimmage.wire.protocols import framing_of, understand
 
 _KEPT_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-should-retry", "x-amzn-errortype")
 

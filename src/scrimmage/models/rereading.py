@@ -6,9 +6,9 @@ from scrimmage.exchange.cassette import Placeholders
 from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.models.recordings import Recording, rewritten
 from scrimmage.web import Response
-from scrimmage.wire.framing import SSE, framing_of
+from scrimmage.wire.framing import SSE
 from scrimmage.wire.model import Prompt, Refusal, Reply
-from scrimmage.wire.protocols import understand
+from scrimmage.wire.protocols import framing_of, understand
 from scrimmage.wire.reading import MALFORMED
 
 

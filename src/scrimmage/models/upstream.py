@@ -12,7 +12,7 @@ from scrimmage.models.variables import DUMMY_KEY
 from scrimmage.scenario.models import Models
 from scrimmage.web import Request, Response
 from scrimmage.web.messages import MAX_BODY_BYTES
-from scrimmage.wire.framing import framing_of
+from scrimmage.wire.protocols import framing_of
 
 _PER_HOP = {"connection", "content-length", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"}
 _CREDENTIALS = {"x-amz-security-token", *(provider.key_header for provider in PROVIDERS.values())}

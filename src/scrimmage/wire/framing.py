@@ -71,13 +71,3 @@ class JsonLines(Framing):
 
 SSE = Framing()
 NDJSON = JsonLines()
-
-
-def framing_of(headers: dict[str, str]) -> Framing | None:
-    """That of a response with these headers; None if it is no stream."""
-    kind = headers.get("content-type", "").partition(";")[0].strip()
-    if kind == "application/vnd.amazon.eventstream":
-        from scrimmage.wire.event_stream import EVENT_STREAM
-
-        return EVENT_STREAM
-    return next((framing for framing in (SSE, NDJSON) if framing.headers["content-type"] == kind), None)

@@ -9,7 +9,7 @@ from typing import Any, cast
 from msgspec import DecodeError
 
 from scrimmage.text.encoding import encode
-from scrimmage.wire.framing import Framing
+from scrimmage.wire.framing import NDJSON, SSE, Framing
 from scrimmage.wire.model import Prompt, Refusal, Reply
 from scrimmage.wire.reading import MALFORMED, as_list, parse, string
 from scrimmage.wire.writing import Split
@@ -35,6 +35,16 @@ class Protocol(typing.Protocol):
 
 def named(name: str) -> Protocol:
     return cast(Protocol, import_module(f"scrimmage.wire.{name}"))
+
+
+def framing_of(headers: dict[str, str]) -> Framing | None:
+    """That of a response with these headers; None if it is no stream."""
+    kind = headers.get("content-type", "").partition(";")[0].strip()
+    if kind == "application/vnd.amazon.eventstream":
+        from scrimmage.wire.event_stream import EVENT_STREAM
+
+        return EVENT_STREAM
+    return next((framing for framing in (SSE, NDJSON) if framing.headers["content-type"] == kind), None)
 
 
 def read_prompt(protocol: Protocol, body: bytes, path: str) -> Prompt:

@@ -10,8 +10,8 @@ from scrimmage.exchange.faults.injection import Injection, is_sound
 from scrimmage.exchange.faults.responses import ErrorFault
 from scrimmage.text.encoding import encode
 from scrimmage.wire.cutting import cut
-from scrimmage.wire.framing import framing_of
 from scrimmage.wire.model import Prompt, Refusal, Reply, Usage
+from scrimmage.wire.protocols import framing_of
 from scrimmage.wire.writing import REFUSAL
 
 if TYPE_CHECKING:
