@@ -107,6 +107,8 @@ class Gateway(Endpoint[ModelExchange]):
     def _call(self, request: Request, route: Route, prompt: Prompt) -> ModelExchange:
         if route.model:
             prompt = replace(prompt, model=route.model)
+        if self._source.mode == "live":
+            prompt = replace(prompt, live=True)
         if prompt.previous or prompt.store:
             prompt = self._threads.expanded(prompt)
         agent = request.agent or self._identify(prompt, request)

@@ -94,6 +94,8 @@ class Prompt(Struct, frozen=True, gc=False):
     stream_usage: bool = True
     max_tokens: int | None = None
     sent: Sent = Sent()
+    live: bool = False
+    """Its conversation goes on at a real provider, which would refuse a signature or a reasoning item of ours."""
 
     @property
     def text(self) -> str:

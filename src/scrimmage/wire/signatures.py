@@ -8,12 +8,19 @@ _MARK = b"scrimmage"
 """Nine bytes are twelve whole characters of base64, so every signature opens alike."""
 _OPENING = b64encode(_MARK).decode()
 _SEAL_LENGTH = 6
+_UNCHECKED = "skip_thought_signature_validator"
+"""What Google tells clients to put on a call that Gemini did not make."""
 _REAL = re.compile(r"[A-Za-z0-9+/]{100,}=*")
 
 
 def sign(text: str) -> str:
     """It follows from the text alone, so it can be checked with no memory, in a later run too."""
     return _sealed(shake_128(text.encode(errors="replace")).hexdigest(18).encode())
+
+
+def sign_call(name: str, live: bool) -> str:
+    """For the first call of one of Gemini's replies."""
+    return _UNCHECKED if live else sign(name)
 
 
 def is_intact(signature: str) -> bool:

@@ -32,7 +32,7 @@ class Truncate(Fault, frozen=True):
         injection.record()
         call = injection.exchange
         luck = call.choices.number(f"truncate {call.agent} {call.number}")
-        return injection.spoilt(call.reply(cut(whole.meaning, call.prompt.max_tokens, luck)))
+        return injection.spoilt(_rewritten(call, cut(whole.meaning, call.prompt.max_tokens, luck)))
 
 
 class Overflow(Fault, frozen=True):
@@ -105,7 +105,14 @@ class Repeat(Fault, frozen=True):
         hosted = [replace(one, id=f"call_fault_{call.seq}h{place}") for place, one in enumerate(said.hosted)]
         again = replace(said, id="", calls=calls, hosted=hosted)
         # The team is told of tokens, which may be what stops it. But no model was asked, so none are billed.
-        return injection.spoilt(Outcome(call.reply(again).response, replace(again, usage=Usage())))
+        return injection.spoilt(Outcome(_rewritten(call, again).response, replace(again, usage=Usage())))
+
+
+def _rewritten(call: "ModelExchange", reply: Reply) -> Outcome:
+    """A real provider seals what its own tools found, and would not take our account of that back."""
+    if call.prompt.live:
+        return Outcome(call.reply(replace(reply, hosted=[])).response, reply)
+    return call.reply(reply)
 
 
 def _size(prompt: Prompt) -> int:

@@ -3,8 +3,9 @@
 from functools import lru_cache
 from typing import Any
 
+from scrimmage.wire.model import Prompt
 from scrimmage.wire.names import Version, known
-from scrimmage.wire.signatures import sign
+from scrimmage.wire.signatures import sign_call
 
 _FIRST_TO_SIGN = (2, 5)
 
@@ -18,9 +19,9 @@ def version(model: str) -> Version | None:
     return found.version
 
 
-def signature(model: str, first_call: str) -> dict[str, Any]:
+def signature(prompt: Prompt, first_call: str) -> dict[str, Any]:
     """The fields that the first call of a reply gains."""
-    found = version(model)
+    found = version(prompt.model)
     if found is None or found < _FIRST_TO_SIGN:
         return {}
-    return {"extra_content": {"google": {"thought_signature": sign(first_call)}}}
+    return {"extra_content": {"google": {"thought_signature": sign_call(first_call, prompt.live)}}}

@@ -41,7 +41,7 @@ def _message(reply: Reply, prompt: Prompt) -> dict[str, Any]:
         message["reasoning_content"] = reply.thinking
     if reply.calls:
         calls = [_call(call, prompt) for call in reply.calls]
-        calls[0] |= gemini.signature(prompt.model, reply.calls[0].name)
+        calls[0] |= gemini.signature(prompt, reply.calls[0].name)
         message["content"] = reply.text or None
         message["tool_calls"] = calls
     if reply.stop == "refusal":

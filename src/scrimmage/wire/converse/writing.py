@@ -16,7 +16,7 @@ _METRICS = {"latencyMs": 1}
 
 
 def write_reply(reply: Reply, prompt: Prompt, serial: int) -> bytes:
-    blocks = _blocks(reply)
+    blocks = _blocks(reply, prompt)
     # Only a stream can carry half of a document.
     if reply.stop == "length" and reply.calls and isinstance(reply.calls[-1].args, str):
         blocks[-1]["toolUse"]["input"] = finished_arguments(reply.calls[-1].args)
@@ -27,7 +27,7 @@ def write_reply(reply: Reply, prompt: Prompt, serial: int) -> bytes:
 
 def write_stream(reply: Reply, prompt: Prompt, serial: int, split: Split) -> bytes:
     events: list[tuple[bytes, Any]] = [(b"messageStart", {"role": "assistant"})]
-    for index, block in enumerate(_blocks(reply)):
+    for index, block in enumerate(_blocks(reply, prompt)):
         place = {"contentBlockIndex": index}
         for kind in block.keys() & {"toolUse", "toolResult"}:  # Text and reasoning begin with their first delta.
             start = {key: value for key, value in block[kind].items() if key not in ("input", "content")}
@@ -39,9 +39,9 @@ def write_stream(reply: Reply, prompt: Prompt, serial: int, split: Split) -> byt
     return b"".join([EVENT_STREAM.frame(encode(body), name) for name, body in events])
 
 
-def _blocks(reply: Reply) -> list[dict[str, Any]]:
+def _blocks(reply: Reply, prompt: Prompt) -> list[dict[str, Any]]:
     blocks: list[dict[str, Any]] = []
-    if reply.thinking:
+    if reply.thinking and not prompt.live:
         thought = {"text": reply.thinking, "signature": sign(reply.thinking)}
         blocks.append({"reasoningContent": {"reasoningText": thought}})
     for hosted in reply.hosted:

@@ -9,7 +9,7 @@ from msgspec.json import format as indented
 from scrimmage.text.encoding import encode
 from scrimmage.wire.gemini.signing import is_gemini_3, signs
 from scrimmage.wire.model import Prompt, Refusal, Reply, ToolCall
-from scrimmage.wire.signatures import sign
+from scrimmage.wire.signatures import sign, sign_call
 from scrimmage.wire.writing import Split
 
 Part = dict[str, Any]
@@ -35,7 +35,7 @@ def write_reply(reply: Reply, prompt: Prompt, serial: int) -> bytes:
     said = _text_parts([reply.text])
     calls = _call_parts(reply)
     if signs(reply, prompt):
-        _sign(said, calls, reply)
+        _sign(said, calls, reply, prompt)
     return _last_chunk(_opening_parts(reply, prompt, [reply.thinking]) + said + calls, reply, prompt, serial)
 
 
@@ -51,12 +51,12 @@ def write_stream(reply: Reply, prompt: Prompt, serial: int, split: Split) -> byt
         ahead = opening + said + calls
         last = [{"text": ""}]
         if ahead:
-            _sign(last, calls, reply)
+            _sign(last, calls, reply, prompt)
     else:  # Parallel calls arrive together, in the chunk that finishes.
         last = calls or said[-1:]
         ahead = opening + (said if calls else said[:-1])
         if signs(reply, prompt):
-            _sign(said, calls, reply)
+            _sign(said, calls, reply, prompt)
     chunks = [_chunk({"content": {"role": "model", "parts": [part]}, "index": 0}, prompt, serial) for part in ahead]
     chunks.append(_last_chunk(last, reply, prompt, serial))
     return b"".join([b"data: %s\r\n\r\n" % chunk for chunk in chunks])
@@ -107,11 +107,11 @@ def _call_parts(reply: Reply) -> list[Part]:
     return [{"functionCall": {"id": call.id, "name": call.name, "args": call.args}} for call in sent_calls(reply)]
 
 
-def _sign(said: list[Part], calls: list[Part], reply: Reply) -> None:
+def _sign(said: list[Part], calls: list[Part], reply: Reply, prompt: Prompt) -> None:
     """The first call carries the signature, and the text does where there is no call."""
     if calls:
-        calls[0]["thoughtSignature"] = sign(reply.calls[0].name)
-    elif said:
+        calls[0]["thoughtSignature"] = sign_call(reply.calls[0].name, prompt.live)
+    elif said and not prompt.live:
         said[0]["thoughtSignature"] = sign(reply.text)
 
 

@@ -112,6 +112,8 @@ def _content(reply: Reply, prompt: Prompt) -> list[dict[str, Any]]:
     elif reply.text:
         content.append({"type": "text", "text": reply.text})
     content += [{"type": "tool_use", "id": call.id, "name": call.name, "input": call.args} for call in reply.calls]
+    if prompt.live:
+        return content
     asked = getattr(prompt.sent.settings, "thinking", None)
     if not isinstance(asked, dict):
         asked = {}

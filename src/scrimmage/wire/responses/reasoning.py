@@ -10,9 +10,11 @@ from scrimmage.wire.signatures import sign
 
 
 def has_reasoning(reply: Reply, prompt: Prompt) -> bool:
+    if prompt.live:
+        return False
     if reply.thinking:
         return True
-    if reply.id:  # A fault has changed a real provider's reply, and that provider would refuse an item of ours.
+    if reply.id:  # It was recorded, and is sent as the provider made it.
         return False
     settings = prompt.sent.settings
     asked = settings.reasoning if settings else None
