@@ -56,3 +56,19 @@ def test_a_refused_request_is_refused_again():
     long = c.chat(*[c.USER] * 9, c.chat_result("a"), *[c.said("assistant", "ok"), c.USER] * 4)
     with_a_bad_tool = c.chat(tools=[c.chat_tool("a b")])
     assert all(is_refused(inspector, asked) for asked in [long, long, with_a_bad_tool, with_a_bad_tool])
+
+
+def test_losing_a_late_result_is_noticed():
+    inspector = Inspector()
+    waiting = [c.USER, c.function_call("a"), *[c.USER, c.said("assistant", "ok")] * 4, c.USER]
+    assert not is_refused(inspector, c.responses(*waiting, c.output("a")))
+    assert is_refused(inspector, c.responses(*waiting))
+
+
+def test_clearing_thinking_makes_no_room_in_the_window():
+    def overflows(edit):
+        asked = c.claude(c.said("user", "word " * 99), context_management={"edits": [{"type": edit}]})
+        return is_refused(Inspector(context_window=10), asked)
+
+    assert overflows("clear_thinking_20251015")
+    assert not overflows("compact_20260112")

@@ -66,6 +66,8 @@ TREE = CLOSED | {
     "$defs": {"N": CLOSED | {"properties": {"a": {"$ref": "#/$defs/N"}}}},
 }
 SHARED = CLOSED | {"properties": {"a": {"$ref": "#/$defs/N"}}, "$defs": {"N": CLOSED}}
+STRING = {"type": "string"}
+NULLABLE = {"type": ["string", "null"]}
 MARKED = text("a", cache_control={"type": "ephemeral"})
 BUDGET = {"type": "enabled", "budget_tokens": 1024}
 OK = said("assistant", "ok")
@@ -88,6 +90,12 @@ def text_format(schema, strict):
 
 def round_of(*blocks, **fields):
     return claude(USER, from_claude(*blocks), to_claude(result("a")), **fields)
+
+
+def taking(count, parameter, required=True):
+    names = [f"p{number}" for number in range(count)]
+    schema = CLOSED | {"properties": dict.fromkeys(names, parameter), "required": names if required else []}
+    return claude(tools=[claude_tool(schema=schema, strict=True)])
 
 
 def declaring(**function):
@@ -169,12 +177,11 @@ CHAT = [
         chat_format(OPEN, True),
         [chat_format(OPEN, False), chat_format(TREE, True)],
     ),
-    doubtful("empty_tools", "empty array", chat(tools=[]), [chat(tools=None)]),
     Row(
         "choice_without_tools",
         "'tool_choice' is only allowed when 'tools' are specified",
         chat(tool_choice="none"),
-        [chat(USER, chat_calls("a"), chat_result("a")), chat(tool_choice="none", tools=[chat_tool()])],
+        [chat(USER, chat_calls("a"), chat_result("a")), chat(tool_choice="none", tools=[chat_tool()]), chat(tools=[])],
     ),
     Row(
         "json_unmentioned",
@@ -189,12 +196,18 @@ CHAT = [
         [chat(max_tokens=9), chat(model="o3", max_completion_tokens=9), chat(model="gpt-oss-120b", max_tokens=9)],
     ),
     Row("stop_sequence", "Unsupported parameter: 'stop'", chat(model="o1-mini", stop="x"), [chat(stop="x")]),
-    doubtful("stop_sequence", "'stop'", chat(model="o3-mini", stop="x"), []),
+    doubtful("stop_sequence", "'stop'", chat(model="o3", stop="x"), [chat(model="o3-mini", stop="x")]),
     Row(
         "sampling",
         "'temperature' does not support 0",
         chat(model="gpt-5", temperature=0),
         [chat(model="gpt-5", temperature=1), chat(model="gpt-5.1", temperature=0), chat(temperature=0)],
+    ),
+    Row(
+        "sampling",
+        "'temperature' does not support 0",
+        chat(model="gpt-5.2", temperature=0, reasoning_effort="low"),
+        [chat(model="gpt-5.5", temperature=0, reasoning_effort="none"), chat(model="gpt-5-chat-latest", temperature=0)],
     ),
     Row("temperature_range", "above maximum", chat(temperature=3), [chat(temperature=2)]),
     Row(
@@ -210,7 +223,10 @@ RESPONSES = [
         "call_without_result",
         "No tool output found for function call a",
         responses(USER, function_call("a"), USER),
-        [responses(USER, function_call("a"), OK, USER, output("a"))],
+        [
+            responses(USER, function_call("a"), OK, USER, output("a")),
+            responses(USER, function_call("a"), OK, USER, tools=[function() | {"async": True}]),
+        ],
     ),
     Row(
         "result_without_call",
@@ -301,6 +317,12 @@ RESPONSES = [
             responses(model="gpt-4o", temperature=0),
         ],
     ),
+    Row(
+        "sampling",
+        "'temperature'",
+        responses(model="gpt-5.6-sol", temperature=0),
+        [responses(model="gpt-5.4", temperature=0)],
+    ),
     Row("sampling", "'top_p'", responses(model="gpt-5.2", top_p=0.5, reasoning={"effort": "low"}), []),
 ]
 
@@ -315,6 +337,14 @@ MESSAGES = [
         ],
     ),
     Row("result_without_call", "messages.2.content.0: unexpected `tool_use_id`", round_of(text("x")), []),
+    Row("result_without_call", "unexpected `tool_use_id`", claude(USER, to_claude(result("a"))), []),
+    Row("result_without_call", "unexpected `tool_use_id`", claude(to_claude(result(None))), []),
+    Row(
+        "duplicate_result",
+        "messages.2.content.1: each tool_use must have a single result",
+        claude(USER, from_claude(use("a")), to_claude(result("a"), result("a"))),
+        [],
+    ),
     Row(
         "text_before_result",
         "immediately after",
@@ -323,7 +353,10 @@ MESSAGES = [
     ),
     Row("text_before_result", "after: a", claude(USER, from_claude(use("a")), USER, to_claude(result("a"))), []),
     doubtful(
-        "misplaced_system", "'system'", claude(USER, OK, said("system", "x"), USER), [claude(USER, said("system", "x"))]
+        "misplaced_system",
+        "'system'",
+        claude(USER, OK, said("system", "x"), USER),
+        [claude(USER, said("system", "x")), claude(USER, OK, said("system", []), USER)],
     ),
     Row(
         "duplicate_call",
@@ -355,6 +388,8 @@ MESSAGES = [
         claude(said("user", " ")),
         [claude(to_claude(text("a"), text(" ")))],
     ),
+    doubtful("blank_text", "non-whitespace", claude(USER, said("user", " ")), []),
+    Row("blank_text", "non-empty", claude(USER, said("user", " "), from_claude(text("")), USER), []),
     Row(
         "trailing_whitespace",
         "final assistant content cannot end with trailing whitespace",
@@ -381,7 +416,21 @@ MESSAGES = [
         "thinking_signature", "Invalid `signature`", round_of(thought(signature=sign("hm")[:-4] + "AAAA"), use("a")), []
     ),
     Row("thinking_modified", "cannot be modified", round_of(thought("edited", sign("hm")), use("a")), []),
-    Row("thinking_modified", "content.1", round_of(use("a"), thought()), []),
+    Row(
+        "thinking_modified",
+        "content.1",
+        round_of(use("a"), thought()),
+        [
+            round_of({"type": "compaction", "content": "So far"}, thought(), use("a")),
+            round_of(text("x"), thought(), use("a"), model="claude-opus-4-6", thinking={"type": "adaptive"}),
+        ],
+    ),
+    Row(
+        "thinking_signature",
+        "thinking.signature: Field required",
+        round_of({"type": "thinking", "thinking": "hm"}, use("a")),
+        [],
+    ),
     doubtful(
         "thinking_dropped",
         "but found `tool_use`",
@@ -397,12 +446,12 @@ MESSAGES = [
     Row("duplicate_tool", "Tool names must be unique", claude(tools=[claude_tool()] * 2), []),
     Row(
         "strict_tool",
-        "properties minimum are not supported",
+        "property 'minimum' is not supported",
         claude(tools=[claude_tool(schema=BOUNDED, strict=True)]),
         [claude(tools=[claude_tool(schema=schema, strict=True)]) for schema in (OPTIONAL, SHARED, NAMED_LIKE_KEYWORDS)]
         + [claude(tools=[claude_tool(schema=BOUNDED)])],
     ),
-    Row("strict_tool", "Circular", claude(tools=[claude_tool(schema=TREE, strict=True)]), []),
+    Row("strict_tool", "in schema definitions: N -> N", claude(tools=[claude_tool(schema=TREE, strict=True)]), []),
     Row(
         "strict_output",
         "'additionalProperties'",
@@ -411,9 +460,21 @@ MESSAGES = [
     ),
     Row(
         "too_strict",
-        "strict tools (21",
+        "Too many strict tools (21)",
         claude(tools=[claude_tool(f"t{n}", strict=True) for n in range(21)]),
         [claude(tools=[claude_tool(f"t{n}", strict=n > 0) for n in range(21)])],
+    ),
+    Row(
+        "too_strict",
+        "too many optional parameters (25)",
+        taking(25, STRING, required=False),
+        [taking(24, STRING, required=False)],
+    ),
+    Row(
+        "too_strict",
+        "too many parameters with union types (17",
+        taking(17, NULLABLE),
+        [taking(16, NULLABLE), taking(17, {"type": "array", "items": NULLABLE})],
     ),
     Row(
         "cache_marks",
@@ -538,6 +599,7 @@ GEMINI = [
         gemini(tools=[FUNCTIONS], generationConfig=JSON_REPLY),
         [
             gemini(tools=[FUNCTIONS], generationConfig=JSON_REPLY, model=GEMINI_3),
+            gemini(tools=[FUNCTIONS], generationConfig=JSON_REPLY, model="gemini-flash-latest"),
             gemini(
                 tools=[FUNCTIONS], generationConfig=JSON_REPLY, toolConfig={"functionCallingConfig": {"mode": "NONE"}}
             ),
@@ -580,11 +642,25 @@ CONVERSE = [
         converse(ASKING, TOOL_USE, TOOL_RESULT, tools=False),
         [converse(ASKING, tools=False)],
     ),
+    Row(
+        "split_results",
+        "messages.2.content for the following Ids: a",
+        converse(ASKING, TOOL_USE, ASKING, TOOL_RESULT),
+        [converse(ASKING, TOOL_USE, TOOL_RESULT, ASKING)],
+    ),
+    Row("result_without_call", "exceeds the number", converse(ASKING, TOOL_RESULT), []),
+    doubtful("empty_message", "is empty", converse(ASKING, from_claude()), []),
+    Row("thinking_signature", "Invalid `signature`", converse(ASKING, reasoned(""), ASKING), []),
     Row("empty_message", "at messages.1 is empty", converse(ASKING, from_claude(), ASKING), []),
-    Row("blank_text", "messages.0.content.1 is blank", converse(to_claude(HI, {"text": ""})), []),
+    Row(
+        "blank_text",
+        "messages.0.content.1 is blank",
+        converse(to_claude(HI, {"text": ""})),
+        [converse(to_claude(HI, {"text": " "}))],
+    ),
     Row(
         "thinking_signature",
-        "Invalid `signature`",
+        "thinking.signature: Field required",
         converse(ASKING, reasoned(None), ASKING),
         [converse(ASKING, reasoned(sign("hm")), ASKING), converse(ASKING, reasoned(None), ASKING, model="deepseek.r1")],
     ),

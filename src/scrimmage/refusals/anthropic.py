@@ -7,7 +7,7 @@ from typing import Any
 
 from scrimmage.refusals.request import ModelRequest, Objection
 from scrimmage.refusals.rulebook import RECORDED, Rulebook, Setting
-from scrimmage.refusals.schemas import first_open, is_recursive, optional, subschemas
+from scrimmage.refusals.schemas import Path, cycle, first_open, optional, subschemas
 from scrimmage.wire.names import Model
 
 BOOK = Rulebook("anthropic", turns="messages")
@@ -83,15 +83,22 @@ def strict_output(request: ModelRequest) -> Objection | None:
 def too_strict(request: ModelRequest) -> Objection | None:
     """There are over 20 strict tools, or they have over 24 optional parameters or 16 unions in all."""
     schemas = [tool["input_schema"] for tool in request.prompt.sent.tools.json if _is_compiled(tool)]
-    unions = [inner for schema in schemas for _, inner in subschemas(schema) if _is_union(inner)]
-    counts = [
-        ("strict tools", len(schemas), _MOST_STRICT_TOOLS),
-        ("optional parameters", sum(1 for schema in schemas for _ in optional(schema)), _MOST_OPTIONAL),
-        ("parameters with union types", len(unions), _MOST_UNIONS),
-    ]
-    for what, count, limit in counts:
-        if count > limit:
-            return Objection(f"Schema is too complex for compilation: too many {what} ({count}, limit: {limit}).")
+    if len(schemas) > _MOST_STRICT_TOOLS:
+        limit = f"The maximum number of strict tools supported is {_MOST_STRICT_TOOLS}."
+        return Objection(f"Too many strict tools ({len(schemas)}). {limit}")
+    count = sum(1 for schema in schemas for _ in optional(schema))
+    if count > _MOST_OPTIONAL:
+        return Objection(
+            f"Schemas contains too many optional parameters ({count}), which would make grammar compilation "
+            f"inefficient. Reduce the number of optional parameters in your tool schemas (limit: {_MOST_OPTIONAL})."
+        )
+    count = sum(1 for schema in schemas for path, inner in subschemas(schema) if _is_union_parameter(path, inner))
+    if count > _MOST_UNIONS:
+        return Objection(
+            f"Schemas contains too many parameters with union types ({count} parameters with type arrays or anyOf). "
+            "This causes exponential compilation cost. Reduce the number of nullable or union-typed parameters "
+            f"(limit: {_MOST_UNIONS} parameters with unions)."
+        )
     return None
 
 
@@ -99,19 +106,23 @@ def _is_compiled(tool: Any) -> bool:
     return bool(tool.get("strict")) and not tool.get("defer_loading")
 
 
-def _is_union(schema: dict[str, Any]) -> bool:
-    return "anyOf" in schema or isinstance(schema.get("type"), list)
+def _is_union_parameter(path: Path, schema: dict[str, Any]) -> bool:
+    return path[-2:-1] == ("properties",) and ("anyOf" in schema or isinstance(schema.get("type"), list))
 
 
 def _unsupported(schema: Any, field: str) -> Objection | None:
     if first_open(schema) is not None:
         return Objection(f"{field}: For 'object' type, 'additionalProperties' must be explicitly set to false")
-    if is_recursive(schema):
-        return Objection(f"{field}: Circular reference detected in schema definitions, which is not supported")
+    if names := cycle(schema):
+        flaw = f"Circular reference detected in schema definitions: {' -> '.join(names)}."
+        return Objection(f"{field}: {flaw} Self-referencing or mutually-referencing definitions are not supported.")
     for _, inner in subschemas(schema):
         if "oneOf" in inner:
             return Objection(f"{field}: Schema type 'oneOf' is not supported")
-        if used := [keyword for keyword in _BOUNDS if keyword in inner]:
+        used = [keyword for keyword in _BOUNDS if inner.get(keyword) is not None]
+        if len(used) == 1:
+            return Objection(f"{field}: For '{inner.get('type')}' type, property '{used[0]}' is not supported")
+        if used:
             return Objection(f"{field}: For '{inner.get('type')}' type, properties {', '.join(used)} are not supported")
     return None
 
@@ -177,7 +188,7 @@ def thinking_with_temperature(request: ModelRequest) -> Objection | None:
     return Objection("`temperature` may only be set to 1 when thinking is enabled.")
 
 
-@rule("request", f"{DOCS}/api/errors", from_version(4, 7), recoverable=True)
+@rule("request", "https://github.com/pollinations/pollinations/pull/11319", from_version(4, 7), recoverable=True)
 def sampling(request: ModelRequest) -> Objection | None:
     """Claude 4.7 or later is sent a `temperature`, `top_p` or `top_k` other than the default."""
     settings = request.settings

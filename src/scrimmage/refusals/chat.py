@@ -58,7 +58,9 @@ def empty_calls(request: ModelRequest, place: int, message: Any) -> Objection | 
     """An assistant's message has an empty list of tool calls."""
     if message.get("tool_calls") != [] or message["role"] != "assistant":
         return None
-    return _empty_array(f"messages[{place}].tool_calls", (place,))
+    field = f"messages[{place}].tool_calls"
+    flaw = "empty array. Expected an array with minimum length 1, but got an empty array instead."
+    return Objection(f"Invalid '{field}': {flaw}", "empty_array", field, turns=[place])
 
 
 @rule("turn", "https://github.com/mcp-use/mcp-use/issues/90")
@@ -66,7 +68,7 @@ def call_name(request: ModelRequest, place: int, message: Any) -> Objection | No
     """An earlier call's name has a character other than a letter, a digit, `_` or `-`."""
     for number, call in enumerate(message.get("tool_calls") or ()):
         field = f"messages[{place}].tool_calls[{number}].function.name"
-        if objection := openai.bad_name(call["function"]["name"], field, (place,)):
+        if "function" in call and (objection := openai.bad_name(call["function"]["name"], field, (place,))):
             return objection
     return None
 
@@ -147,14 +149,6 @@ def strict_tool(request: ModelRequest, place: int, tool: Any) -> Objection | Non
     return openai.function_not_strict(tool["function"], f"tools[{place}].function.parameters")
 
 
-@rule("request", "https://github.com/vllm-project/vllm/issues/40311", openai.is_openais)
-def empty_tools(request: ModelRequest) -> Objection | None:
-    """The list of tools is empty. It used to be refused, and may be no longer."""
-    if request.prompt.sent.tools.json == []:
-        return _empty_array("tools", certain=False)
-    return None
-
-
 @rule(Setting("tool_choice"), "https://github.com/dapr/dapr-agents/issues/248", recoverable=True)
 def choice_without_tools(request: ModelRequest) -> Objection | None:
     """There is a `tool_choice`, and no tools."""
@@ -162,11 +156,6 @@ def choice_without_tools(request: ModelRequest) -> Objection | None:
         return None
     flaw = "'tool_choice' is only allowed when 'tools' are specified."
     return Objection(f"Invalid value for 'tool_choice': {flaw}", param="tool_choice")
-
-
-def _empty_array(field: str, turns: tuple[int, ...] = (), certain: bool = True) -> Objection:
-    flaw = "empty array. Expected an array with minimum length 1, but got an empty array instead."
-    return Objection(f"Invalid '{field}': {flaw}", "empty_array", field, turns=turns, certain=certain)
 
 
 # The settings.
@@ -183,7 +172,7 @@ def strict_output(request: ModelRequest) -> Objection | None:
     return openai.not_strict(request.prompt.schema, f"response_format '{shape.get('name')}'", None, "response_format")
 
 
-@rule(Setting("response_format"), openai.STRICT_MODE, recoverable=True)
+@rule(Setting("response_format"), "https://github.com/simonw/llm/issues/373", recoverable=True)
 def json_unmentioned(request: ModelRequest) -> Objection | None:
     """JSON mode is on, and no message has the word "json"."""
     shape = request.settings.response_format
@@ -201,17 +190,17 @@ def max_tokens(request: ModelRequest) -> Objection | None:
 
 @rule(Setting("stop"), RECORDED, openai.reasons, recoverable=True)
 def stop_sequence(request: ModelRequest) -> Objection | None:
-    """A reasoning model is sent `stop`. Some take it, so it is certain only for o1-mini."""
-    if not request.settings.stop:
+    """A reasoning model is sent `stop`. o3-mini takes it and others may, so it is certain only for o1-mini."""
+    if not request.settings.stop or request.prompt.model.startswith("o3-mini"):
         return None
     return openai.unsupported("stop", certain=request.prompt.model.startswith("o1-mini"))
 
 
-@rule(Setting("temperature"), openai.SAMPLING, openai.always_reasons, recoverable=True)
+@rule(Setting("temperature"), openai.SAMPLING, openai.reasons, recoverable=True)
 def sampling(request: ModelRequest) -> Objection | None:
-    """A model that always reasons is sent a `temperature` other than 1."""
+    """A model is sent a `temperature` other than 1 while it reasons."""
     value = request.settings.temperature
-    if value == 1:
+    if value == 1 or not openai.is_reasoning(request.model, request.settings.reasoning_effort):
         return None
     flaw = f"'temperature' does not support {value} with this model. Only the default (1) value is supported."
     return Objection(f"Unsupported value: {flaw}", "unsupported_value", "temperature")

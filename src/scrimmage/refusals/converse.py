@@ -1,11 +1,12 @@
 """What Bedrock refuses over Converse. The reports are of Claude, so that is where they are certain."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from scrimmage.refusals.claude import signature_flaw
 from scrimmage.refusals.request import ModelRequest, Objection
 from scrimmage.refusals.rounds import holder
 from scrimmage.refusals.rulebook import Rulebook
-from scrimmage.wire.signatures import could_be_issued
 
 BOOK = Rulebook("anthropic", turns="messages")
 rule = BOOK.rule
@@ -23,20 +24,30 @@ def result_without_call(request: ModelRequest) -> Objection | None:
     return None
 
 
-@rule("turns", "https://github.com/Amazon-Q-Developer/language-servers/pull/1235")
+@rule("turns", "https://github.com/zeroclaw-labs/zeroclaw/pull/1476")
 def call_without_result(request: ModelRequest) -> Objection | None:
     """A tool call has no result in the next user turn."""
     for round in request.uneven_rounds:
         if round.unanswered and round.answered_in:
-            ids = ", ".join(round.unanswered)
-            message = (
-                f"Expected toolResult blocks at messages.{round.answered_in[0]}.content for the following Ids: {ids}"
-            )
+            message = _expected(round.answered_in[0], round.unanswered)
             return Objection(message, turns=round.asked_in[-1:] + round.answered_in, calls=round.unanswered)
     return None
 
 
-@rule("request", "https://github.com/langgenius/dify/issues/7328")
+@rule("turn", "https://github.com/anomalyco/opencode/pull/41780")
+def split_results(request: ModelRequest, place: int, message: Any) -> Objection | None:
+    """A tool's result is in a message of its own, and not in the one straight after its call."""
+    ids = request.turns[place].results
+    if not ids or place == 0 or request.turns[place - 1].json["role"] != "user" or request.has_stray_result(place):
+        return None
+    return Objection(_expected(place - 1, ids), turns=[place, place - 1], calls=ids)
+
+
+def _expected(place: int, ids: Sequence[str]) -> str:
+    return f"Expected toolResult blocks at messages.{place}.content for the following Ids: {', '.join(ids)}"
+
+
+@rule("request", "https://github.com/patriceckhart/zot/pull/18")
 def calls_without_tools(request: ModelRequest) -> Objection | None:
     """The conversation has tool calls, and the request has no tools."""
     if request.prompt.sent.tools.json:
@@ -54,28 +65,31 @@ def empty_message(request: ModelRequest, place: int, message: Any) -> Objection 
     if message["content"]:
         return None
     advice = "Add a ContentBlock object to the content field and try again."
-    return Objection(f"The content field in the Message object at messages.{place} is empty. {advice}", turns=[place])
+    flaw = f"The content field in the Message object at messages.{place} is empty."
+    is_prefill = request.is_last(place) and message["role"] == "assistant"
+    return Objection(f"{flaw} {advice}", turns=[place], certain=not is_prefill)
 
 
-@rule("turn", "https://github.com/aws-samples/bedrock-engineer/issues/8")
+@rule("turn", "https://github.com/LibreChat-AI/agents/pull/501")
 def blank_text(request: ModelRequest, place: int, message: Any) -> Objection | None:
-    """A text block is empty. Whitespace is said to count as that too."""
+    """A text block is empty. A message of nothing but whitespace is said to count as that too."""
+    is_blank = not any(said.text.strip() for said in request.turns[place].messages)
     for number, block in enumerate(message["content"]):
-        if "text" in block and not block["text"].strip():
+        if "text" in block and (is_blank or not block["text"]):
             field = f"The text field in the ContentBlock object at messages.{place}.content.{number}"
             advice = "Add text to the text field, and try again."
             return Objection(f"{field} is blank. {advice}", turns=[place], certain=not block["text"])
     return None
 
 
-@rule("turn", "https://docs.aws.amazon.com/bedrock/latest/APIReference/API_runtime_ReasoningTextBlock.html")
+@rule("turn", "https://github.com/maximhq/bifrost/pull/6942")
 def thinking_signature(request: ModelRequest, place: int, message: Any) -> Objection | None:
     """The signature of Claude's reasoning is not one that was issued."""
     if request.model is None:  # Other models reason without one.
         return None
     for number, block in enumerate(message["content"]):
         reasoning = block.get("reasoningContent", {}).get("reasoningText")
-        if reasoning and not could_be_issued(reasoning.get("signature") or ""):
-            flaw = f"messages.{place}.content.{number}: Invalid `signature` in `thinking` block"
+        flaw = reasoning and signature_flaw(reasoning.get("signature"), f"messages.{place}.content.{number}")
+        if flaw:
             return Objection(f"The model returned the following errors: {flaw}", turns=[place])
     return None

@@ -15,7 +15,7 @@ rule = BOOK.rule
 
 
 def _before_3(model: Model) -> bool:
-    return model.maker == "google" and model.version < (3, 0)
+    return model.maker == "google" and (0, 0) < model.version < (3, 0)
 
 
 def _continues_a_cache(request: ModelRequest) -> bool:
@@ -88,7 +88,7 @@ def empty_message(request: ModelRequest, place: int, content: Any) -> Objection 
 
 @rule(
     "request",
-    "https://github.com/crewAIInc/crewAI/issues/6973",
+    "https://github.com/Zoo-Code-Org/Zoo-Code/issues/1052",
     lambda model: model.maker == "google" and model.version >= (3, 6),
 )
 def prefill(request: ModelRequest) -> Objection | None:

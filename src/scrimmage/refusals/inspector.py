@@ -22,7 +22,7 @@ class Inspector:
     def __init__(self, context_window: int | None = None) -> None:
         self._context_window = context_window
         self._conversations: dict[tuple[object, ...], list[int]] = {}
-        """The serials of the turns in each conversation's latest request that had no certain finding."""
+        """The serials of the settled turns in each conversation's latest request that had no certain finding."""
         self._tools: set[tuple[object, ...]] = set()
 
     def findings(self, request: ModelRequest, protocol: Protocol) -> list[Finding]:
@@ -49,8 +49,16 @@ class Inspector:
             self._conversations.clear()
         self._tools.add(tools)
         if conversation and serials:
-            self._conversations[conversation] = serials
+            self._conversations[conversation] = serials[: _settled(request)]
         return found
+
+
+def _settled(request: ModelRequest) -> int:
+    """How many turns are sound whatever follows. Responses lets a result come long after its call."""
+    for round in request.uneven_rounds:
+        if len(round.calls) != len(round.results):
+            return min(round.asked_in + round.answered_in)
+    return len(request.turns)
 
 
 def _in_common(one: list[int], other: list[int]) -> int:

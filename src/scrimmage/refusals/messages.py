@@ -1,14 +1,16 @@
 """What Anthropic refuses in the conversation of a Messages request."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 from scrimmage.refusals.anthropic import BOOK, DOCS, from_version, rule
+from scrimmage.refusals.claude import signature_flaw
 from scrimmage.refusals.request import ModelRequest, Objection
 from scrimmage.refusals.rounds import holder
-from scrimmage.wire.signatures import could_be_issued, is_intact, sign
+from scrimmage.wire.signatures import is_intact, sign
 
 __all__ = ["BOOK"]
 
@@ -29,6 +31,12 @@ def _of_type(kind: str, message: Any) -> Iterator[tuple[int, Any]]:
     return ((number, block) for number, block in enumerate(_blocks(message)) if block["type"] == kind)
 
 
+def _result_number(request: ModelRequest, place: int, id: str) -> int:
+    """The last block of this message that answers the call."""
+    results = _of_type("tool_result", request.turns[place].json)
+    return max(number for number, block in results if (block["tool_use_id"] or "") == id)
+
+
 def _is_prefill(request: ModelRequest, place: int) -> bool:
     return request.is_last(place) and request.turns[place].role == "assistant"
 
@@ -42,8 +50,7 @@ def result_without_call(request: ModelRequest) -> Objection | None:
     for round in request.uneven_rounds:
         for id in round.unasked:
             place = holder(request.turns, round.answered_in, id)
-            results = _of_type("tool_result", request.turns[place].json)
-            number = next(number for number, block in results if block["tool_use_id"] == id)
+            number = _result_number(request, place, id)
             message = (
                 f"messages.{place}.content.{number}: unexpected `tool_use_id` found in `tool_result` blocks: {id}. "
                 "Each `tool_result` block must have a corresponding `tool_use` block in the previous message."
@@ -63,6 +70,19 @@ def call_without_result(request: ModelRequest) -> Objection | None:
     return None
 
 
+@rule("turns", "https://github.com/sipeed/picoclaw/issues/1792")
+def duplicate_result(request: ModelRequest) -> Objection | None:
+    """A tool call has two results."""
+    for round in request.uneven_rounds:
+        for id, count in Counter(round.results).items():
+            if count > 1 and round.calls.count(id) == 1:
+                place = holder(request.turns, round.answered_in[::-1], id)
+                number = _result_number(request, place, id)
+                flaw = f"each tool_use must have a single result. Found multiple `tool_result` blocks with id: {id}"
+                return Objection(f"messages.{place}.content.{number}: {flaw}", turns=[place], calls=[id])
+    return None
+
+
 @rule("turn", f"{DOCS}/agents-and-tools/tool-use/handle-tool-calls")
 def text_before_result(request: ModelRequest, place: int, message: Any) -> Objection | None:
     """Text comes before a tool's result in the user's turn."""
@@ -73,7 +93,7 @@ def text_before_result(request: ModelRequest, place: int, message: Any) -> Objec
     before = request.turns[place - 1].json
     if before["role"] == "user":
         kinds.insert(0, _blocks(before)[-1]["type"])
-    if ("text", "tool_result") not in pairwise(kinds):
+    if ("text", "tool_result") not in pairwise(kinds) or request.has_stray_result(place):
         return None
     return Objection(_NO_RESULT.format(place=place - 1, ids=", ".join(ids)), turns=[place, place - 1], calls=ids)
 
@@ -82,10 +102,16 @@ def text_before_result(request: ModelRequest, place: int, message: Any) -> Objec
 def misplaced_system(request: ModelRequest) -> Objection | None:
     """A `system` message does not follow a user's turn."""
     for place, turn in request.new_turns():
-        if turn.json["role"] == "system" and (place == 0 or request.turns[place - 1].role == "assistant"):
-            flaw = "role 'system' must follow a 'user' message"
+        if turn.json["role"] != "system" or not turn.json["content"]:  # One that only changes settings goes anywhere.
+            continue
+        if place == 0 or _ends_the_assistants_turn(request.turns[place - 1].json):
+            flaw = "role 'system' must follow a 'user' message or an 'assistant' message ending in a server tool result"
             return Objection(f"messages.{place}: {flaw}", turns=[place, place - 1], certain=False)
     return None
+
+
+def _ends_the_assistants_turn(message: Any) -> bool:
+    return message["role"] == "assistant" and not _blocks(message)[-1]["type"].endswith("_tool_result")
 
 
 @rule("turn", "https://github.com/anthropics/claude-code/issues/20901")
@@ -138,7 +164,9 @@ def blank_text(request: ModelRequest, place: int, message: Any) -> Objection | N
         return Objection("messages: text content blocks must be non-empty", turns=[place])
     if all(map(str.isspace, texts)):
         flaw = "text content blocks must contain non-whitespace text"
-        return Objection(f"messages: {flaw}", turns=[place], certain=len(texts) == len(blocks))
+        roles = [turn.json["role"] for turn in request.turns[max(place - 1, 0) : place + 2]]
+        is_the_whole_turn = len(texts) == len(blocks) and roles.count(message["role"]) == 1
+        return Objection(f"messages: {flaw}", turns=[place], certain=is_the_whole_turn)
     return None
 
 
@@ -155,7 +183,7 @@ def prefill(request: ModelRequest) -> Objection | None:
     return Objection(message, turns=[place])
 
 
-@rule("request", f"{DOCS}/build-with-claude/working-with-messages")
+@rule("request", "https://github.com/tailcallhq/forgecode/issues/1872")
 def trailing_whitespace(request: ModelRequest) -> Objection | None:
     """The conversation ends with the assistant's text, and that ends in whitespace."""
     last = request.turns[-1]
@@ -174,9 +202,8 @@ def thinking_signature(request: ModelRequest, place: int, message: Any) -> Objec
     if message["role"] != "assistant":
         return None
     for number, block in _of_type("thinking", message):
-        if not could_be_issued(block.get("signature") or ""):
-            flaw = "Invalid `signature` in `thinking` block"
-            return Objection(f"messages.{place}.content.{number}: {flaw}", turns=[place])
+        if flaw := signature_flaw(block.get("signature"), f"messages.{place}.content.{number}"):
+            return Objection(flaw, turns=[place])
     return None
 
 
@@ -188,11 +215,14 @@ def thinking_modified(request: ModelRequest) -> Objection | None:
     if place is None:
         return None
     message = request.turns[place].json
-    opens_with_thinking = _blocks(message)[0]["type"] in _THOUGHTS
+    first = _blocks(message)[0]["type"]
+    is_adaptive = (request.settings.thinking or {}).get("type") == "adaptive"
+    # Claude may think after a hosted tool or a compaction, and after text when it decides for itself.
+    is_moved = first == "tool_use" or (first == "text" and not is_adaptive)
     for number, block in _of_type("thinking", message):
         signature = block["signature"]
         is_unedited = signature in (sign(block["thinking"]), sign(""))  # Text in a block that had none is ignored.
-        if is_intact(signature) and not (opens_with_thinking and is_unedited):
+        if is_intact(signature) and (is_moved or not is_unedited):
             flaw = (
                 "`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified. "
                 "These blocks must remain as they were in the original response."

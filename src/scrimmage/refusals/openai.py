@@ -7,8 +7,8 @@ from scrimmage.refusals.request import ModelRequest, Objection
 from scrimmage.refusals.schemas import first_open, optional
 from scrimmage.wire.names import Model
 
-STRICT_MODE = "https://platform.openai.com/docs/guides/structured-outputs"
-SAMPLING = "https://platform.openai.com/docs/guides/latest-model"
+STRICT_MODE = "https://developers.openai.com/api/docs/guides/structured-outputs"
+SAMPLING = "https://developers.openai.com/api/docs/guides/latest-model"
 
 _NAME = re.compile(r"[a-zA-Z0-9_-]*")
 
@@ -24,9 +24,14 @@ def reasons(model: Model) -> bool:
     return model.family == "o" or model.version >= (5, 0)
 
 
-def always_reasons(model: Model | None) -> bool:
-    """From GPT-5.1 on, reasoning can be switched off, and sampling parameters are then taken."""
-    return model is not None and reasons(model) and model.version <= (5, 0)
+def is_reasoning(model: Model | None, effort: Any) -> bool:
+    """Of a model that `reasons`. From GPT-5.1 on that can be switched off, and sampling parameters are then taken."""
+    assert model
+    if model.version <= (5, 0):
+        return True
+    if effort is None:
+        return model.family.startswith("gpt-pro") or model.version in ((5, 5), (5, 6))
+    return bool(effort != "none")
 
 
 def mismatch(field: str, pattern: str, turns: tuple[int, ...] = ()) -> Objection:

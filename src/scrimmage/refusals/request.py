@@ -32,6 +32,10 @@ class ModelRequest(Struct, dict=True, eq=False):
     def is_last(self, place: int) -> bool:
         return place == len(self.turns) - 1
 
+    def has_stray_result(self, place: int) -> bool:
+        """Whether this turn's round has a result that nothing asked for."""
+        return any(round.unasked for round in self.uneven_rounds if place in round.answered_in)
+
     def has_beta(self, name: str) -> bool:
         """One of Anthropic's. Bedrock takes them in the body."""
         return name in self.headers.get("anthropic-beta", "") or f'"{name}-20'.encode() in self.body

@@ -17,12 +17,14 @@ rule = BOOK.rule
 
 _REAL_RESPONSE = re.compile(r"resp_[0-9a-f]{32,}")
 _OUR_REASONING = re.compile(r"rs_([0-9]{1,18})")
+_ASYNC = re.compile(rb'"async"\s*:\s*true')
+"""The model does not wait for such a tool: https://developers.openai.com/api/docs/guides/async-tool-calling"""
 
 
 # The conversation.
 
 
-@rule(Setting("previous_response_id"), "https://platform.openai.com/docs/guides/websocket-mode", recoverable=True)
+@rule(Setting("previous_response_id"), "https://github.com/router-for-me/CLIProxyAPI/issues/2954", recoverable=True)
 def unknown_previous(request: ModelRequest) -> Objection | None:
     """`previous_response_id` is not of a stored response."""
     id = request.prompt.previous
@@ -74,6 +76,8 @@ def call_without_result(request: ModelRequest) -> Objection | None:
         return None
     for id in [call.id for message in messages for call in message.calls]:
         if id not in results:
+            if _ASYNC.search(request.body):
+                return None
             places = [place for place, turn in enumerate(request.turns) if id in turn.calls]
             kind = _kind(request.turns[places[0]].json) if places else "function call"
             return Objection(f"No tool output found for {kind} {id}.", param="input", turns=places, calls=[id])
@@ -108,7 +112,7 @@ def reasoning_not_stored(request: ModelRequest, place: int, item: Any) -> Object
     return Objection(message, param="input", status=404, turns=[place], issued_at=_issued_at(item["id"]))
 
 
-@rule("turn", "https://platform.openai.com/docs/guides/reasoning")
+@rule("turn", "https://github.com/LibreChat-AI/agents/pull/422")
 def altered_reasoning(request: ModelRequest, place: int, item: Any) -> Objection | None:
     """The encrypted content of reasoning is not what was issued."""
     content = item.get("encrypted_content")
@@ -240,6 +244,6 @@ def sampling(request: ModelRequest) -> Objection | None:
     for parameter in ("temperature", "top_p"):
         if getattr(settings, parameter) not in (None, 1):
             effort = (settings.reasoning or {}).get("effort")
-            if openai.always_reasons(request.model) or effort not in (None, "none"):
+            if openai.is_reasoning(request.model, effort):
                 return replace(openai.unsupported(parameter), code=None)
     return None

@@ -76,7 +76,7 @@ class Rulebook:
         return add
 
     def findings(self, request: ModelRequest, with_tools: bool = True) -> list[Finding]:
-        """Each rule's first. Like a provider, it looks at the parts before the whole."""
+        """Each rule's first, or first certain one. Like a provider, it looks at the parts before the whole."""
         about, settings = self._for_model(request.model)
         found: list[Finding] = []
         whole: list[Rule] = []
@@ -105,14 +105,18 @@ class Rulebook:
         found = []
         for rule in rules:
             check = rule.check
+            first = None
             for place, part in parts:
                 try:
                     objection = check(request, place, part)
                 except MALFORMED:
                     continue
-                if objection:
-                    found.append(self._finding(rule, objection, request.model))
+                if objection and objection.certain:
+                    first = objection
                     break
+                first = first or objection
+            if first:
+                found.append(self._finding(rule, first, request.model))
         return found
 
     def _finding(self, rule: Rule, objection: Objection, model: Model | None) -> Finding:

@@ -43,7 +43,8 @@ def optional(schema: Any) -> Iterator[tuple[Path, str]]:
                 yield path, name
 
 
-def is_recursive(schema: Any) -> bool:
+def cycle(schema: Any) -> list[str]:
+    """The names of definitions that refer to one another in a ring, if any do."""
     from graphlib import CycleError, TopologicalSorter
 
     references: TopologicalSorter[str] = TopologicalSorter()
@@ -53,6 +54,6 @@ def is_recursive(schema: Any) -> bool:
             references.add("/".join(["#", *path[:2]]) if is_definition else "#", inner["$ref"])
     try:
         references.prepare()
-    except CycleError:
-        return True
-    return False
+    except CycleError as error:
+        return [reference.removeprefix("#/$defs/").removeprefix("#/definitions/") for reference in error.args[1]]
+    return []

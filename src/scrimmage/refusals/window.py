@@ -67,7 +67,13 @@ def _window_of(model: str) -> int | None:
 
 def _provider_trims(request: ModelRequest) -> bool:
     settings = request.settings
-    return getattr(settings, "truncation", None) == "auto" or bool(getattr(settings, "context_management", None))
+    if getattr(settings, "truncation", None) == "auto":
+        return True
+    match getattr(settings, "context_management", None):
+        case {"edits": [{"type": str(kind)}]} if kind.startswith("clear_thinking"):  # Thinking is not counted.
+            return False
+        case management:
+            return bool(management)
 
 
 def _characters(prompt: Prompt) -> int:

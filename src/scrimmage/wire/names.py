@@ -6,12 +6,14 @@ from typing import Literal, NamedTuple
 
 Version = tuple[int, int]
 
-_GPT = re.compile(r"(?:ft:|chat)?gpt-(?P<major>\d)(?:\.?(?P<minor>\d))?(?P<family>(?:o|[-:]).*)?")
-_O_SERIES = re.compile(r"(?:ft:)?o[134](?:[-:].*)?|codex-mini.*")
-_CLAUDE = re.compile(r"claude-(?P<family>[a-z]+)-(?P<major>\d)(?:-(?P<minor>\d))?(?:-.*)?")
-_CLAUDE_3 = re.compile(r"claude-(?P<major>\d)(?:-(?P<minor>\d))?-(?P<family>opus|sonnet|haiku)(?:-.*)?")
+_GPT = re.compile(r"(?:chat)?gpt-(?P<major>[3-9])(?:\.?(?P<minor>\d))?(?P<family>[o-][\w.-]*)?")
+_O_SERIES = re.compile(r"(?:o[134]|codex-mini)(?:-[\w.-]+)?")
+_RELEASE = r"(?:-\d{8}|-latest|-v\d)*"
+_CLAUDE = re.compile(r"claude-(?P<family>[a-z]+)-(?P<major>\d)(?:-(?P<minor>\d\d?))?" + _RELEASE)
+_CLAUDE_3 = re.compile(r"claude-(?P<major>\d)(?:-(?P<minor>\d))?-(?P<family>opus|sonnet|haiku)" + _RELEASE)
 _ON_BEDROCK = re.compile(r"(?:arn:.*/)?(?:[a-z-]+\.)?anthropic\.(claude-.+?)(?:-v\d.*)?")
-_GEMINI = re.compile(r"gemini-(?P<major>\d)(?:\.(?P<minor>\d))?-(?P<family>.+)")
+_GEMINI = re.compile(r"gemini-(?P<major>\d)(?:\.(?P<minor>\d))?-(?P<family>[\w.-]+)")
+_GEMINI_ALIAS = re.compile(r"gemini-(?P<family>pro|flash|flash-lite)-latest")
 
 
 class Model(NamedTuple):
@@ -19,10 +21,13 @@ class Model(NamedTuple):
     family: str
     """The name without its version: `gpt`, `gpto-mini`, `opus` or `flash-lite`. All of OpenAI's o-series is `o`."""
     version: Version
+    """(0, 0) where the name does not tell."""
 
 
 def makers_name(name: str) -> str:
-    """Without what Bedrock, Vertex or Google's own API put around it."""
+    """Without what Bedrock, Vertex or Google's own API put around it, or fine-tuning."""
+    if name.startswith("ft:"):
+        return name.split(":")[1]
     if found := _ON_BEDROCK.fullmatch(name):
         return found[1]
     return name.removeprefix("models/").partition("@")[0]
@@ -30,7 +35,7 @@ def makers_name(name: str) -> str:
 
 @lru_cache(maxsize=256)
 def known(name: str) -> Model | None:
-    """None for another maker's model, for an alias, and for a router's name such as `openai/gpt-4o`."""
+    """None for another maker's model, and for a router's name or a local one: `openai/gpt-4o`, `gpt-4o:latest`."""
     name = makers_name(name)
     if _O_SERIES.fullmatch(name):
         return Model("openai", "o", (0, 0))
@@ -40,6 +45,8 @@ def known(name: str) -> Model | None:
         return Model("anthropic", found["family"], _version(found))
     if found := _GEMINI.fullmatch(name):
         return Model("google", found["family"], _version(found))
+    if found := _GEMINI_ALIAS.fullmatch(name):
+        return Model("google", found["family"], (0, 0))
     return None
 
 
