@@ -188,3 +188,30 @@ def test_a_lasting_overflow_serves_a_shorter_request_until_it_grows_again(tmp_pa
         None,
         "context_length_exceeded",
     ]
+
+
+@pytest.mark.parametrize("kind", ["decline", "unknown_tool"])
+def test_an_empty_step_that_a_fault_displaced_is_said_once(tmp_path, kind):
+    with serving(tmp_path, script("first", {"stop": "length"}, "done"), faults=[{"do": kind, "call": 2}]) as gateway:
+        client = Chat(gateway.url)
+        heard = [client.say(text) for text in ("begin", "go on", "again", "and then")]
+    assert [(one.text, one.ending) for one in heard[2:]] == [("", "length"), ("done", "stop")]
+
+
+def test_a_script_goes_on_after_an_empty_step_that_the_client_leaves_out(tmp_path):
+    with serving(tmp_path, script("", "done")) as gateway:
+        assert gateway.say("begin") == ""
+        assert gateway.say("begin", "You said nothing.") == "done"
+
+
+def test_a_faults_call_is_known_again_without_its_id(tmp_path):
+    turns = [{"role": "user", "content": "begin"}]
+    tools = [{"type": "function", "function": {"name": "write"}}]
+    with serving(tmp_path, script(WRITE, "done"), faults=[{"do": "bad_args", "call": 1}]) as gateway:
+        for args in ({"unexpected_argument": True}, WRITE["args"]):
+            sent = gateway.send("/api/chat", {"model": "llama3", "messages": turns, "tools": tools, "stream": False})
+            message = json.loads(sent.data)["message"]
+            [call] = message["tool_calls"]
+            assert call["function"]["arguments"] == args
+            del call["id"]
+            turns += [message, {"role": "tool", "content": "ok"}]

@@ -177,7 +177,7 @@ class Scripted(Source):
             from scrimmage.wire.cutting import cut
 
             reply = cut(reply, call.prompt.max_tokens)
-        if reply.stop:
+        if reply.stop or (position and not (reply.text or reply.calls or position.next().is_past_the_end)):
             self._note_stop(call, reply)
         if position and (reply.stop or reply.hosted):
             position.entry.note_altered(position.step, position.groups, reply)

@@ -1,4 +1,4 @@
-"""Replies that stopped early. They may have no content, and clients leave them out of the conversation."""
+"""Replies that stopped early or said nothing. Clients leave them out, since providers refuse an empty message."""
 
 from collections.abc import Iterator
 
