@@ -165,4 +165,6 @@ def _sent_calls(call: ModelExchange, reply: Reply) -> list[ToolCall]:
         from scrimmage.wire.gemini.writing import sent_calls
 
         return sent_calls(reply)
+    if reply.stop and call.protocol.PROVIDER == "ollama":
+        return reply.whole_calls
     return reply.calls

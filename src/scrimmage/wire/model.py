@@ -137,6 +137,14 @@ class Reply(Struct, frozen=True, gc=False):
     """With `length`, the arguments of the last call may be text: as much of their JSON as there was room for."""
     hosted: list[HostedCall] = []
 
+    @property
+    def ends_inside_a_call(self) -> bool:
+        return self.stop == "length" and bool(self.calls) and isinstance(self.calls[-1].args, str)
+
+    @property
+    def whole_calls(self) -> list[ToolCall]:
+        return self.calls[:-1] if self.ends_inside_a_call else self.calls
+
 
 class Refusal(Struct, frozen=True, gc=False):
     """An error in place of a reply."""

@@ -215,3 +215,10 @@ def test_a_faults_call_is_known_again_without_its_id(tmp_path):
             assert call["function"]["arguments"] == args
             del call["id"]
             turns += [message, {"role": "tool", "content": "ok"}]
+
+
+def test_a_cut_call_that_ollama_never_sends_is_not_in_the_history(tmp_path):
+    with serving(tmp_path, script(WRITE), faults=[{"do": "truncate", "call": 1}]) as gateway:
+        sent = gateway.send("/api/chat", {"model": "llama3", "messages": [{"role": "user", "content": "begin"}]})
+    assert b'"length"' in sent.data and b"tool_calls" not in sent.data
+    assert gateway.data("tool.called") == []

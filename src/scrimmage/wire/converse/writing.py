@@ -17,8 +17,7 @@ _METRICS = {"latencyMs": 1}
 
 def write_reply(reply: Reply, prompt: Prompt, serial: int) -> bytes:
     blocks = _blocks(reply, prompt)
-    # Only a stream can carry half of a document.
-    if reply.stop == "length" and reply.calls and isinstance(reply.calls[-1].args, str):
+    if reply.ends_inside_a_call:  # Only a stream can carry half of a document.
         blocks[-1]["toolUse"]["input"] = finished_arguments(reply.calls[-1].args)
     message = {"role": "assistant", "content": blocks}
     ending = {"stopReason": _stop_reason(reply), "usage": _usage(reply.usage), "metrics": _METRICS}

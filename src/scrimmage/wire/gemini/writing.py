@@ -66,9 +66,7 @@ def sent_calls(reply: Reply) -> list[ToolCall]:
     """Gemini sends a call whole or not at all."""
     if reply.stop == "safety":
         return []
-    if reply.stop == "length" and reply.calls and isinstance(reply.calls[-1].args, str):
-        return reply.calls[:-1]
-    return reply.calls
+    return reply.whole_calls
 
 
 def write_error(refusal: Refusal) -> Any:

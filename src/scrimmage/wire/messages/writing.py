@@ -25,7 +25,7 @@ _USUAL_THOUGHT = "Let me work out what to do."
 
 def write_reply(reply: Reply, prompt: Prompt, serial: int) -> bytes:
     message = _message(reply, prompt, serial)
-    if _ends_inside_a_call(reply):
+    if reply.ends_inside_a_call:
         message["content"][-1]["input"] = finished_arguments(reply.calls[-1].args)
     return encode(message)
 
@@ -47,7 +47,7 @@ def write_stream(reply: Reply, prompt: Prompt, serial: int, split: Split) -> byt
         events.append({"type": "content_block_start", "index": index, "content_block": block | empty})
         events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
         events.append({"type": "content_block_stop", "index": index})
-    if _ends_inside_a_call(reply):  # Its block is never closed.
+    if reply.ends_inside_a_call:  # Its block is never closed.
         events.pop()
     events += [{"type": "message_delta", "delta": stop, "usage": message["usage"]}, {"type": "message_stop"}]
     return named_events(events)
@@ -74,10 +74,6 @@ def finished_arguments(start: str) -> Any:
             return parse(start.encode() + b"}")
         start = start.rpartition(",")[0]
     return {}
-
-
-def _ends_inside_a_call(reply: Reply) -> bool:
-    return reply.stop == "length" and bool(reply.calls) and isinstance(reply.calls[-1].args, str)
 
 
 def _message(reply: Reply, prompt: Prompt, serial: int) -> dict[str, Any]:

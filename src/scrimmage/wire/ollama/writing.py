@@ -62,13 +62,11 @@ def _thinking(reply: Reply, prompt: Prompt) -> str:
 
 
 def _calls(reply: Reply) -> list[dict[str, Any]]:
-    calls = []
-    for index, call in enumerate(reply.calls):
-        args = arguments(call.args)
-        if reply.stop == "length" and isinstance(args, str):  # The server passes on only calls that it could parse.
-            continue
-        calls.append({"id": call.id, "function": {"index": index, "name": call.name, "arguments": args}})
-    return calls
+    """The server passes on only calls that it could parse."""
+    return [
+        {"id": call.id, "function": {"index": index, "name": call.name, "arguments": arguments(call.args)}}
+        for index, call in enumerate(reply.whole_calls)
+    ]
 
 
 def _ending(reply: Reply) -> dict[str, Any]:
