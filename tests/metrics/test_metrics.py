@@ -314,7 +314,7 @@ def test_one_model_without_a_price_makes_the_total_unknown():
 def test_tools_messages_and_context():
     history = timed(
         (0, "tool.called", "a", None, {"tool": "read", "id": "1"}),
-        (1, "tool.called", "a", None, {"tool": "read", "id": "2"}),
+        (1, "tool.called", "a", None, {"tool": "read", "id": "2", "fault": "bad_args"}),
         (2, "tool.returned", "a", None, {"id": "2", "is_error": True}),
         (3, "tool.returned", "a", None, {"id": "1"}),
         (4, "tool.called", "a", None, {"tool": "hang", "id": "3"}),

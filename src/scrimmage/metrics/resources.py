@@ -85,9 +85,8 @@ def resources(history: History, prices: PriceList) -> Resources:
     overflows = sum(re.search(_OVERFLOW, failure.message) is not None for failure in unforced)
     messages = MessageSent.all(history)
     uses = tool_calls(history)
-    meant = [use for use in uses if not use.injected]
-    outcomes = Counter(outcome(use.result) for use in meant if use.result)
-    latencies = [ms(use.event.t, use.returned.t) for use in meant if use.returned and not use.call.hosted]
+    outcomes = Counter(outcome(use.result) for use in uses if use.result)
+    latencies = [ms(use.event.t, use.returned.t) for use in uses if use.returned and not use.call.hosted]
     return {
         "model_calls": calls.total() + len(failures),
         "model_failures": len(failures),
