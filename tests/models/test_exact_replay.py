@@ -168,3 +168,13 @@ def test_an_edited_stop_is_sent(tmp_path):
     tape["exchanges"][0]["reply"]["stop"] = "length"
     with replaying(tmp_path, tape) as gateway:
         assert json.loads(gateway.send("/v1/messages", HELLO).data)["stop_reason"] == "max_tokens"
+
+
+def test_tasks_that_differ_only_in_a_date_keep_their_replies_when_other_workers_take_them(tmp_path):
+    def task(day, worker):
+        asked = {"messages": [{"role": "user", "content": f"Sum up 2025-03-0{day}."}], "metadata": {"user_id": worker}}
+        return "/v1/messages", HELLO | asked
+
+    tape = record(tmp_path, [task(1, "first"), task(2, "second")], echo)
+    with replaying(tmp_path, tape) as gateway:
+        assert json.loads(gateway.send(*task(1, "second")).data)["content"][0]["text"] == "first"

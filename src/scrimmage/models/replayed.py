@@ -31,14 +31,15 @@ class _Fit(NamedTuple):
     news: float
     system: float
     """Agents that no `match` names are all `main`, and only their system prompts tell them apart."""
+    same_user_text: bool
+    """With its dates and ids, which the likenesses leave out. They may be all that tells two tasks apart."""
+    same_system: bool
     same_model: bool
     same_tools: bool
     """By their names, which is all that an older cassette has."""
     same_form: bool
     """Its protocol, and whether it is streamed."""
     settings: float
-    same_user_text: bool
-    same_system: bool
     same_request: bool
 
 
@@ -97,12 +98,12 @@ class Replayed(Source):
                 carried=likeness(recorded.carried, asked.carried),
                 news=likeness(recorded.news, asked.news),
                 system=system_likeness(recorded.system),
+                same_user_text=recorded.opening == asked.opening and recorded.news == asked.news,
+                same_system=recorded.system == asked.system,
                 same_model=recorded.model == asked.model,
                 same_tools=recorded.tools == _as_of(recorded, asked, call).tools,
                 same_form=wire is None or (wire.protocol, wire.stream) == (call.protocol.NAME, call.prompt.stream),
                 settings=_share_of_same(recorded.settings or {}, settings),
-                same_user_text=recorded.opening == asked.opening and recorded.news == asked.news,
-                same_system=recorded.system == asked.system,
                 same_request=(recorded.settings or {}).get(WHOLE) == settings[WHOLE],
             )
 
