@@ -365,6 +365,15 @@ MESSAGES = [
         [claude(USER, *[from_claude(use("a")), to_claude(result("a"))] * 2)],
     ),
     Row(
+        "duplicate_call", "messages.2.content.0", claude(USER, *[from_claude(use("a"))] * 2, to_claude(result("a"))), []
+    ),
+    Row(
+        "blank_system",
+        "system: text content blocks must be non-empty",
+        claude(system=[text("a"), text("")]),
+        [claude(system=""), claude(system=[])],
+    ),
+    Row(
         "call_id",
         "String should match pattern",
         claude(USER, from_claude(use("f.x:0")), to_claude(result("f.x:0"))),

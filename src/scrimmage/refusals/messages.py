@@ -116,11 +116,15 @@ def _ends_the_assistants_turn(message: Any) -> bool:
 
 @rule("turn", "https://github.com/anthropics/claude-code/issues/20901")
 def duplicate_call(request: ModelRequest, place: int, message: Any) -> Objection | None:
-    """Two calls in one message have the same id."""
+    """Two calls in one turn have the same id."""
     ids = request.turns[place].calls
-    if len(ids) < 2 or len(set(ids)) == len(ids):
+    if not ids:
         return None
-    seen = set()
+    seen: set[str] = set()
+    if place and request.turns[place - 1].role == "assistant":
+        seen.update(request.turns[place - 1].calls)
+    if not seen and len(ids) == 1:
+        return None
     for number, use in _of_type("tool_use", message):
         if use["id"] in seen:
             return Objection(f"messages.{place}.content.{number}: `tool_use` ids must be unique", turns=[place])
@@ -167,6 +171,15 @@ def blank_text(request: ModelRequest, place: int, message: Any) -> Objection | N
         roles = [turn.json["role"] for turn in request.turns[max(place - 1, 0) : place + 2]]
         is_the_whole_turn = len(texts) == len(blocks) and roles.count(message["role"]) == 1
         return Objection(f"messages: {flaw}", turns=[place], certain=is_the_whole_turn)
+    return None
+
+
+@rule("request", "https://github.com/agentjido/req_llm/pull/712")
+def blank_system(request: ModelRequest) -> Objection | None:
+    """A text block of the system prompt is empty."""
+    blocks = request.prompt.sent.system.json
+    if isinstance(blocks, list) and any(block["text"] == "" for block in blocks):
+        return Objection("system: text content blocks must be non-empty")
     return None
 
 
