@@ -50,9 +50,38 @@ from scrimmage.web import Request
 from scrimmage.wire.protocols import understand
 from scrimmage.wire.routes import route_of
 
-PATHS = ["/v1/chat/completions", "/v1/responses", "/v1/messages", "/v1beta/models/m:streamGenerateContent"]
-OTHER_PATHS = ["/v1/embeddings", "/v1/messages/count_tokens", "/v1beta/models/m:batchEmbedContents"]
-SCRIPT = read(dict[str, Script], {"*": [{"when": {"regex": "(?P<x>a.)"}, "steps": [{"call": "f"}, "${x}"]}, "ok"]})
+CLAUDE = "/bedrock/model/us.anthropic.claude-sonnet-4-5-20250929-v1:0"
+PATHS = [
+    "/v1/chat/completions",
+    "/v1/responses",
+    "/v1/messages",
+    "/v1beta/models/gemini-3-pro-preview:streamGenerateContent",
+    "/vertex/v1/projects/p/locations/l/publishers/google/models/gemini-2.5-pro:generateContent",
+    "/azure/openai/deployments/gpt-5/chat/completions",
+    "/openrouter/api/v1/chat/completions",
+    f"{CLAUDE}/converse",
+    f"{CLAUDE}/converse-stream",
+    f"{CLAUDE}/invoke-with-response-stream",
+    "/ollama/api/chat",
+    "/ollama/api/generate",
+]
+OTHER_PATHS = [
+    "/v1/embeddings",
+    "/v1/messages/count_tokens",
+    "/v1beta/models/m:batchEmbedContents",
+    "/vertex/v1/publishers/google/models/text-embedding-005:predict",
+    "/bedrock/model/amazon.titan-embed-text-v2:0/invoke",
+    "/bedrock/model/cohere.embed-v4:0/invoke",
+    "/ollama/api/embed",
+    "/ollama/api/show",
+]
+HOSTED = [{"call": name, "args": {"query": "q"}} for name in ("web_search", "web_fetch", "code_execution", "shell")]
+ENTRIES = [
+    {"when": {"regex": "(?P<x>a.)"}, "steps": [{"call": "f"}, "${x}"]},
+    {"steps": [{"calls": HOSTED, "thinking": "hm"}, {"say": "ok", "stop": "length"}]},
+    "ok",
+]
+SCRIPT = read(dict[str, Script], {"*": ENTRIES})
 ODD = [None, True, -1, 2**64, 1e308, "", "\ud800", "\0", "*", [], {}, [[]], [None], {"": None}]
 CORPUS = Path(os.environ.get("SCRIMMAGE_CORPUS", "/nonexistent"))
 loop = asyncio.new_event_loop()
@@ -92,6 +121,7 @@ def scenario(data, folder, log):
 def seeds(target):
     if target is wire:
         yield {"model": "m", "messages": [{"role": "user", "content": "ab"}]}
+        yield from _other_requests()
         for file in sorted(CORPUS.glob("provider-traffic/*/*.yaml")):
             for exchange in yaml.safe_load(file.read_text())["interactions"]:
                 yield from (exchange[side].get("parsed_body") for side in ("request", "response"))
@@ -104,6 +134,27 @@ def seeds(target):
     else:
         files = [*sorted(Path(__file__).parents[1].glob("examples/**/*.yaml")), *CORPUS.glob("tri-agent/cases/*")]
         yield from (document for file in files for document in yaml.safe_load_all(file.read_text()))
+
+
+def _other_requests():
+    """Of the protocols that the corpus lacks."""
+    use = {"toolUseId": "1", "name": "f", "input": {}}
+    thought = {"reasoningText": {"text": "hm", "signature": "s"}}
+    yield {
+        "system": [{"text": "Be brief."}],
+        "messages": [
+            {"role": "user", "content": [{"text": "hi"}]},
+            {"role": "assistant", "content": [{"reasoningContent": thought}, {"toolUse": use}]},
+            {"role": "user", "content": [{"toolResult": {"toolUseId": "1", "content": [{"json": {}}]}}]},
+        ],
+        "toolConfig": {
+            "tools": [{"toolSpec": {"name": "f", "inputSchema": {"json": {}}}}, {"systemTool": {"name": "web_search"}}],
+            "toolChoice": {"any": {}},
+        },
+        "inferenceConfig": {"maxTokens": 9},
+    }
+    yield {"model": "m", "prompt": "hi", "think": True, "format": "json", "options": {"num_predict": 9}}
+    yield {"model": "m", "input": ["a"], "inputText": "a", "texts": ["a"], "instances": [{"content": "a"}]}
 
 
 def mutate(data, limit, seed):
