@@ -76,6 +76,7 @@ SCENARIO = """
       full: {env: {DO: overflows, MODEL: llama3}, models: {context_window: 300}}
       shortened: {env: {DO: shortens}, models: {context_window: 300}, expected: {stdout: context_length_exceeded}}
       real window: {env: {DO: overflows, MODEL: gpt-4, WORDS: 9000}}
+      listed elsewhere: {env: {DO: overflows, MODEL: gemini-2.5-pro, WORDS: 1100000}}
       near the window: {env: {DO: overflows, MODEL: gpt-4, WORDS: 7000}}
       within the window: {env: {DO: overflows, MODEL: gpt-4, WORDS: 6000}}
       dropped: {env: {DO: drops_parameter, MODEL: o3}, expected: {stdout: unsupported_parameter}}
@@ -135,6 +136,10 @@ def test_a_full_window_fails_a_team_that_does_not_ask_again(tests, name, window)
     message = failure(tests[name])
     assert f"maximum context length is {window} tokens" in message
     assert "bob did not recover" in message
+
+
+def test_gemini_has_its_own_window_and_its_own_words_for_it(tests):
+    assert "exceeds the maximum number of tokens allowed (1048576)" in failure(tests["listed elsewhere"])
 
 
 @pytest.mark.parametrize(

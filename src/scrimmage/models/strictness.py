@@ -35,6 +35,8 @@ class Strictness:
         if self._mode != "script":
             return None
         findings = self._findings(call)
+        if not findings:
+            return None
         for finding in findings:
             if finding.certain and not self._lenient:
                 self._record(call, finding, refused=True)

@@ -7,7 +7,7 @@ from scrimmage.refusals import window
 from scrimmage.refusals.request import ModelRequest
 from scrimmage.refusals.rounds import round_start
 from scrimmage.refusals.rulebook import Finding, rulebook
-from scrimmage.wire.protocols import Protocol
+from scrimmage.wire.protocols import Protocol, named
 
 _SHORT = 6
 """A conversation of so few turns is checked whole, which is quicker than remembering it."""
@@ -27,6 +27,8 @@ class Inspector:
 
     def findings(self, request: ModelRequest, protocol: Protocol) -> list[Finding]:
         found = self._by_rulebook(request, protocol)
+        if request.model and request.model.maker == "google":  # It keeps its words over Chat Completions too.
+            protocol = named("gemini")
         if objection := window.context_window(request, self._context_window, protocol.overflow):
             found.append(Finding(window.RULE, objection, objection.certain))
         return found

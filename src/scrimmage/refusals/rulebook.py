@@ -84,7 +84,7 @@ class Rulebook:
         if with_tools and tools:
             found += self._in_parts(about["tool"], request, list(enumerate(as_list(tools))))
             whole += about["tools"]
-        turns = [(place, turn.json) for place, turn in request.new_turns() if not _is_plain(turn.json)]
+        turns = [(place, turn.json) for place, turn in request.new_turns() if not turn.is_plain]
         if turns:
             found += self._in_parts(about["turn"], request, turns)
             whole += about["turns"]
@@ -135,12 +135,6 @@ class Rulebook:
             else:
                 about[rule.subject].append(rule)
         return about, settings
-
-
-def _is_plain(message: Any) -> bool:
-    """A role and some text."""
-    content = message.get("content")
-    return len(message) == 2 and type(content) is str and bool(content.strip()) and message.get("role") != "tool"
 
 
 @cache

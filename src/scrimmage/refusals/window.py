@@ -1,6 +1,7 @@
 """Whether a request fits its model's context window. Tokens are estimated, at four characters each."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 
 from scrimmage.refusals.request import ModelRequest, Objection
@@ -21,6 +22,8 @@ def context_window(
     request: ModelRequest, given: int | None, overflow: Callable[[int, int], Refusal]
 ) -> Objection | None:
     """The request is longer than the model's context window."""
+    if _is_shorter(request, given or _LEAST_OLD_WINDOW):
+        return None
     window = given or _known_window(request)
     if not window or _is_shorter(request, window) or _provider_trims(request):
         return None
@@ -47,7 +50,7 @@ def _known_window(request: ModelRequest) -> int | None:
         return None
     if request.has_beta("context-1m"):
         return _LONG_WINDOW
-    return _window_of(request.prompt.model)
+    return _window_of(request.model.maker, makers_name(request.prompt.model))
 
 
 def _least_window(model: Model) -> int:
@@ -56,13 +59,15 @@ def _least_window(model: Model) -> int:
 
 
 @cache
-def _window_of(model: str) -> int | None:
+def _window_of(maker: str, name: str) -> int | None:
+    """Some of Google's models have their window only in OpenRouter's list."""
     from genai_prices import Usage, calc_price
 
-    try:
-        return calc_price(Usage(), makers_name(model)).model.context_window
-    except LookupError:
-        return None
+    for listed_as, provider in [(name, None), (f"{maker}/{name}", "openrouter")]:
+        with suppress(LookupError):
+            if window := calc_price(Usage(), listed_as, provider_id=provider).model.context_window:
+                return window
+    return None
 
 
 def _provider_trims(request: ModelRequest) -> bool:

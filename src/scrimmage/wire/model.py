@@ -62,6 +62,8 @@ class Piece(Struct, frozen=True, eq=False, gc=False):
     """The ids of the calls in it."""
     results: tuple[str, ...] = ()
     """The ids of the calls that it answers."""
+    is_plain: bool = False
+    """It is a role and some text, and nothing else."""
 
 
 NO_PIECE = Piece(0, None)

@@ -81,7 +81,14 @@ def piece(json: Any, messages: list[Message] = [], tools: list[Tool] = []) -> Pi
             calls += tuple([call.id for call in message.calls])
         elif role == "tool":
             results += (message.call_id or "",)
-    return Piece(next(_serials), json, messages, tools, role, calls, results)
+    return Piece(next(_serials), json, messages, tools, role, calls, results, not results and _is_plain(json))
+
+
+def _is_plain(json: Any) -> bool:
+    if type(json) is not dict or len(json) != 2:
+        return False
+    content = json.get("content")
+    return type(content) is str and bool(content.strip())
 
 
 def string(value: Any) -> str:
