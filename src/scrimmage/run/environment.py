@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import ExitStack, asynccontextmanager
 from fnmatch import fnmatchcase
 
-from scrimmage.models.providers import own_url
+from scrimmage.models.providers import key_variable, own_url, real_keys
 from scrimmage.models.variables import beside_own, client_variables
 from scrimmage.run.job import Job
 from scrimmage.sandbox.scratch import Scratch
@@ -17,6 +17,10 @@ from scrimmage.scenario.stack import variable_for
 from scrimmage.stack.workspaces import Folders
 
 _INHERITED = ("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ")
+_CLOUD_LOGINS = {
+    "bedrock": ("AWS_ACCESS_KEY_ID", "AWS_PROFILE", "AWS_WEB_IDENTITY_TOKEN_FILE"),
+    "vertex": ("GOOGLE_APPLICATION_CREDENTIALS",),
+}
 _SECRET_ENDINGS = ("KEY", "TOKEN", "SECRET")
 
 
@@ -91,10 +95,21 @@ def _left_alone(scenario: Scenario) -> list[str]:
     providers = []
     if scenario.models.is_live and not own_url(scenario.models, "azure"):  # A program might prefer it, in vain.
         providers.append("azure")
+    if scenario.models.is_live:
+        providers += [cloud for cloud in _CLOUD_LOGINS if _only_the_team_can_reach(cloud, scenario)]
     commands = [scenario.run, *scenario.setup, *scenario.steps, *scenario.services.values()]
     if "ollama" in scenario.services or re.search(r"ollama\W+serve", str(commands)):  # It listens at OLLAMA_HOST.
         providers.append("ollama")
     return providers
+
+
+def _only_the_team_can_reach(cloud: str, scenario: Scenario) -> bool:
+    """The gateway cannot log in to a cloud, and the team has been given what it takes."""
+    models = scenario.models
+    if own_url(models, cloud) or key_variable(models, cloud) in real_keys(models):
+        return False
+    given = _passed(scenario) | scenario.env
+    return any(name in given for name in _CLOUD_LOGINS[cloud])
 
 
 def _of_the_run(job: Job, scratch: Scratch, url: str) -> dict[str, str]:

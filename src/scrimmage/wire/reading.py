@@ -1,4 +1,4 @@
-"""What reading the four protocols has in common."""
+"""What reading the protocols has in common."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count as counter

@@ -1,4 +1,4 @@
-"""What writing the four protocols has in common."""
+"""What writing the protocols has in common."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -14,6 +14,8 @@ cases:
   listed: {models: {providers: [openai, openrouter]}}
   direct: {models: direct}
   live: {models: live}
+  logs in: {models: live, pass_env: [AWS_PROFILE]}
+  has a url: {models: {mode: live, bedrock: "http://127.0.0.1:1"}, pass_env: [AWS_PROFILE]}
   serves: {services: {llm: ": ollama serve; exec sleep 600"}}
 """
 
@@ -60,6 +62,11 @@ def test_variables_that_could_only_do_harm_are_not_set(env):
     assert not env("direct").keys() & client_variables("").keys()
     assert "AZURE_OPENAI_ENDPOINT" not in env("live") and "OLLAMA_HOST" in env("live")
     assert "OLLAMA_HOST" not in env("serves")
+
+
+def test_a_live_team_with_its_own_login_keeps_a_cloud_that_the_gateway_cannot_reach(env):
+    bedrock = "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"
+    assert [bedrock in env(case) for case in ("logs in", "has a url", "live", "passed")] == [False, True, True, True]
 
 
 def test_a_roster_agent_gets_its_own_address_only_in_place_of_the_gateways():
