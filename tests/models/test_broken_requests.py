@@ -80,7 +80,7 @@ def test_an_unknown_route_is_named_and_a_probe_is_not_a_failure(gateway):
         ("script", "the gateway does not serve POST /v1/images/generations")
     ]
     for number in range(30):
-        gateway.send(f"/probe/{number}", method="HEAD")
+        gateway.send(f"/probe/{number}", method="GET")
     assert len(gateway.data("observed.warning")) == 10
 
 

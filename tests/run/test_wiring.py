@@ -83,7 +83,7 @@ def test_a_last_verify_that_drops_the_secret_is_warned_of(project):
           python -c "
           import os, http.client
           server = http.client.HTTPConnection(os.environ['SCRIMMAGE_URL'].split('/')[2])
-          server.request('POST', '/v1/traces'), server.getresponse()"
+          server.request('POST', '/v1/messages'), server.getresponse()"
         expected: {exit_code: 0}
     """)
     assert "lacks the run's secret" in " ".join(outcome.test["warnings"]), outcome

@@ -31,6 +31,8 @@ _PROTOCOLS = {
     "bedrock": "converse",
 }
 
+_APIS = re.compile(r"/(v\d\w*|api|openai|files|responses|batches|conversations)(/|$)")
+"""How the paths begin that a provider serves. A client may have left out the version."""
 _PROBES = re.compile(
     r"(/v1)?/?|.*/(health\w*|ping|props|version|model/info|inference-profiles|favicon\.ico|\.well-known/.*)"
 )
@@ -58,7 +60,10 @@ def is_probe(request: Request) -> bool:
     path = without_prefix(request.path)
     if request.method in ("HEAD", "OPTIONS") or _TELEMETRY.match(path):
         return True
-    return request.method == "GET" and bool(_PROBES.fullmatch(path))
+    if request.method != "GET":
+        return False
+    is_a_providers = provider_at(request.path) or _APIS.match(path)
+    return not is_a_providers or bool(_PROBES.fullmatch(path))
 
 
 def lost_its_path(request: Request) -> bool:

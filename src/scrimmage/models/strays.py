@@ -4,15 +4,14 @@ import re
 
 from scrimmage.history import Log
 from scrimmage.history.payloads.run import ObservedWarning
-from scrimmage.wire.routes import route_of
+from scrimmage.wire.routes import provider_at
 
 _ANOTHER_RUNS = re.compile(r"/[0-9a-f]{24}/")
-_EMBEDDING = re.compile("embed", re.IGNORECASE)
 
 
 def report_strays(paths: list[str], log: Log) -> None:
-    """Any process can reach the port, so only what looks like a team's request to a model fails the run."""
-    needed = [path for path in paths if not _ANOTHER_RUNS.match(path) and (route_of(path) or _EMBEDDING.search(path))]
+    """Any process can reach the port, so only a route of a provider whose clients drop a URL's path fails the run."""
+    needed = [path for path in paths if not _ANOTHER_RUNS.match(path) and provider_at(path)]
     path = log.secrets.cut((needed or paths)[0], 200)
     message = f"the request to {path} lacks the run's secret: its client dropped the path of the base URL"
     if needed:
