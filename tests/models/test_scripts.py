@@ -7,6 +7,7 @@ import pytest
 
 from scrimmage.scenario.script import Script
 from scrimmage.spec import SpecError, dump, read
+from tests.support.conversations import USER, function_call, output, responses
 from tests.support.gateway import from_yaml, result_of, serving
 
 BUILD = """
@@ -87,6 +88,12 @@ def test_call_ids_that_a_framework_drops_or_rewrites(serve, id):
     for _ in range(2):
         assert called(gateway.chat("BUILD add", first, *result_of(first, "written")))[0] == "test"
     assert [(back["tool"], back["result"]) for back in gateway.data("tool.returned")] == [("write", "written")]
+
+
+def test_parallel_calls_that_come_back_one_by_one_with_other_ids_are_one_step(serve):
+    gateway = serve("main: [{steps: [{calls: [find, find]}, {call: find, args: {q: next}}, done]}]")
+    asked = responses(USER, function_call("a", "find"), function_call("b", "find"), output("a"), output("b"))
+    assert json.loads(gateway.send(asked.path, asked.body).data)["output"][-1]["arguments"] == '{"q":"next"}'
 
 
 def test_a_trimmed_history_and_a_call_retold_as_text(serve):

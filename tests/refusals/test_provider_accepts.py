@@ -52,7 +52,10 @@ TEAM = """
         return ask("bob", [user("word " * int(os.environ.get("WORDS", 400)))])
 
     def shortens():
-        overflows() or ask("bob", [user("a summary")])
+        overflows() or ask("bob", [user("a summary"), user("word " * 40)])
+
+    def drops_job():
+        ask("bob", [user("one job")], max_tokens=9) or ask("bob", [user("another job")])
 
     def drops_parameter():
         ask("bob", [user("go")], max_tokens=9) or ask("bob", [user("go")], max_completion_tokens=9)
@@ -79,6 +82,8 @@ SCENARIO = """
       listed elsewhere: {env: {DO: overflows, MODEL: gemini-2.5-pro, WORDS: 1100000}}
       near the window: {env: {DO: overflows, MODEL: gpt-4, WORDS: 7000}}
       within the window: {env: {DO: overflows, MODEL: gpt-4, WORDS: 6000}}
+      job lost: {env: {DO: drops_job, MODEL: o3}}
+      deployment: {env: {DO: hand_off, MODEL: prod}, models: {aliases: {prod: gpt-4o}}}
       dropped: {env: {DO: drops_parameter, MODEL: o3}, expected: {stdout: unsupported_parameter}}
       injected: {env: {DO: shortens}, faults: [{do: http, status: 400, call: 2}]}
 """
@@ -119,6 +124,10 @@ def test_a_lost_result_fails_though_the_team_goes_on_and_is_traced_to_its_hand_o
     ]
 
 
+def test_a_name_of_the_teams_own_has_the_rules_of_the_model_that_it_stands_for(tests):
+    assert failure(tests["deployment"]) == failure(tests["hand-off"])
+
+
 def test_a_lost_call_is_traced_to_the_last_request_that_had_it(tests):
     message = failure(tests["trimmed"])
     assert "ann's request 3 (result_without_call)" in message
@@ -146,6 +155,7 @@ def test_gemini_has_its_own_window_and_its_own_words_for_it(tests):
     ("name", "words"),
     [
         ("lenient", "gpt-4o would refuse"),
+        ("job lost", "that work may be lost"),
         ("unknown model", "llama3 may refuse"),
         ("near the window", "gpt-4 may refuse"),
     ],

@@ -108,6 +108,22 @@ def signed_call(signature):
 
 CHAT = [
     Row(
+        "null_content",
+        "expected a string, got null",
+        chat(USER, said("assistant", None), USER),
+        [chat(USER, said("assistant", None, refusal="no"), USER), chat(USER, said("assistant", ""), USER)],
+    ),
+    Row(
+        "tools_with_effort",
+        "Function tools with reasoning_effort are not supported for gpt-5.4",
+        chat(model="gpt-5.4", tools=[chat_tool()], reasoning_effort="low"),
+        [
+            chat(model="gpt-5.4", tools=[chat_tool()], reasoning_effort="none"),
+            chat(model="gpt-5.4", reasoning_effort="low"),
+            chat(model="gpt-5", tools=[chat_tool()], reasoning_effort="low"),
+        ],
+    ),
+    Row(
         "call_without_result",
         "did not have response messages: b",
         chat(USER, chat_calls("a", "b"), chat_result("a"), USER),
@@ -219,6 +235,12 @@ CHAT = [
 ]
 
 RESPONSES = [
+    doubtful(
+        "reasoning_left_alone",
+        "required following item",
+        responses(USER, reasoning(encrypted_content=sign("rs_7")), function_call("a"), output("a")),
+        [],
+    ),
     Row(
         "call_without_result",
         "No tool output found for function call a",
@@ -632,6 +654,24 @@ def reasoned(signature):
 
 
 CONVERSE = [
+    Row(
+        "prefill",
+        "does not support assistant message prefill",
+        converse(ASKING, from_claude(HI), model="anthropic.claude-opus-4-6-v1"),
+        [converse(ASKING, from_claude(HI))],
+    ),
+    Row(
+        "sampling",
+        "`temperature` is deprecated",
+        converse(ASKING, model="us.anthropic.claude-opus-4-7", inferenceConfig={"temperature": 0}),
+        [converse(ASKING, model="us.anthropic.claude-opus-4-7", inferenceConfig={"maxTokens": 9})],
+    ),
+    Row(
+        "temperature_with_top_p",
+        "cannot both be specified",
+        converse(ASKING, inferenceConfig={"temperature": 0, "topP": 0.5}),
+        [converse(ASKING, inferenceConfig={"temperature": 0})],
+    ),
     Row(
         "call_without_result",
         "messages.2.content for the following Ids: a",

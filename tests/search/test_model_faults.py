@@ -142,6 +142,11 @@ def test_a_key_that_means_nothing_to_a_fault_is_refused(fault):
         read(Fault, fault | {"call": 1})
 
 
+def test_a_stream_error_needs_the_status_of_an_error():
+    with pytest.raises(SpecError, match="200 is not the status of an error"):
+        read(Fault, {"do": "stream_error", "status": 200})
+
+
 def test_a_call_that_was_cut_is_no_call_unless_a_pattern_asks_for_it(tmp_path):
     with serving(tmp_path, "main: [{steps: [{call: pay, args: '{\"to', stop: length}]}]") as gateway:
         gateway.chat("go")

@@ -92,8 +92,8 @@ def claude_tool(name="look", schema=CLOSED, **more):
     return {"name": name, "input_schema": schema, **more}
 
 
-def converse(*messages, model="us.anthropic.claude-sonnet-4-5-20250929-v1%3A0", tools=True):
-    body = {"messages": list(messages)}
+def converse(*messages, model="us.anthropic.claude-sonnet-4-5-20250929-v1%3A0", tools=True, **fields):
+    body = {"messages": list(messages), **fields}
     if tools:
         body["toolConfig"] = {"tools": [{"toolSpec": {"name": "look", "inputSchema": {"json": CLOSED}}}]}
     return Asked("converse", f"/model/{model}/converse", body)

@@ -1,5 +1,7 @@
 """Judges the requests that a provider would refuse, and tells how each came about."""
 
+from bisect import bisect
+from itertools import islice
 from typing import NamedTuple
 
 from scrimmage.checks.breakage import how_it_broke
@@ -9,6 +11,7 @@ from scrimmage.history.views import ModelCall, model_calls, model_calls_by_reque
 from scrimmage.text.words import counted
 
 _MOST_TOLD = 3
+_LOOKED_AHEAD = 200
 
 
 class _Refused(NamedTuple):
@@ -24,20 +27,39 @@ def verdict(history: History) -> Verdict:
         for event, refusal in ObservedRefusal.each(history)
         if refusal.request in calls
     ]
-    last_answered = {call.event.agent: call.event.seq for call in model_calls(history) if call.reply}
-
-    def recovered(one: _Refused) -> bool:
-        return one.refusal.recoverable and last_answered.get(one.event.agent, 0) > one.event.seq
-
-    failures = [one for one in seen if one.refusal.refused and not recovered(one)]
+    failures = []
+    doubts = [one for one in seen if not one.refusal.refused]
+    for one in seen:
+        if not one.refusal.refused:
+            continue
+        answered = _answered_after(history, one) if one.refusal.recoverable else []
+        if not answered:
+            failures.append(one)
+        elif not any(_asks_the_same(call, one.call) for call in answered):
+            doubts.append(one)
     if failures:
-        message, events = _told(history, failures)
+        message, events = _told(history, failures, "did not recover: none of its later requests was answered")
         return Verdict.failed(message, *events)
-    return Verdict.passed(_told(history, [one for one in seen if not one.refusal.refused])[0])
+    return Verdict.passed(_told(history, doubts, "went on, but with other words, so that work may be lost")[0])
 
 
-def _told(history: History, all_of_them: list[_Refused]) -> tuple[str, list[Event]]:
-    """An agent's first breach of each rule. Later ones tend to be retries."""
+def _answered_after(history: History, one: _Refused) -> list[ModelCall]:
+    """The agent's next few, among which a retry would be."""
+    calls = model_calls(history)
+    later = calls[bisect(calls, one.event.seq, key=lambda call: call.event.seq) :]
+    return list(islice((call for call in later if call.reply and call.event.agent == one.event.agent), _LOOKED_AHEAD))
+
+
+def _asks_the_same(call: ModelCall, refused: ModelCall) -> bool:
+    """A conversation that was shortened has lost its opening, and keeps its latest user text."""
+    return call.request.conversation == refused.request.conversation or call.request.text == refused.request.text
+
+
+def _told(history: History, all_of_them: list[_Refused], sequel: str) -> tuple[str, list[Event]]:
+    """An agent's first breach of each rule. Later ones tend to be retries.
+
+    `sequel` says what an agent did after a refusal from which it might have recovered.
+    """
     firsts: dict[tuple[str | None, str], _Refused] = {}
     for one in all_of_them:
         firsts.setdefault((one.event.agent, one.refusal.rule), one)
@@ -48,7 +70,7 @@ def _told(history: History, all_of_them: list[_Refused]) -> tuple[str, list[Even
         story, causes = how_it_broke(history, one.refusal, one.call)
         details = [f"{one.refusal.status}: {one.refusal.message}", *one.refusal.shown, *story]
         if one.refusal.refused and one.refusal.recoverable:
-            details.append(f"{one.event.agent} did not recover: none of its later requests was answered")
+            details.append(f"{one.event.agent} {sequel}")
         lines += [_headline(one), *(f"  {line}" for line in details)]
         events += [*causes, one.call.event, one.event]
     if len(all_of_them) > len(told):

@@ -52,6 +52,7 @@ class Gateway(Endpoint[ModelExchange]):
         self._secrets = log.secrets
         self._identifier = Identifier({name: agent.match for name, agent in agents.items() if agent.match})
         self._transcript = Transcript(log)
+        self._aliases = models.aliases
         self._threads = Threads()
         self._strictness = Strictness(log, source.mode, models, self._threads)
         self._tool_users: set[str] = set()
@@ -112,6 +113,8 @@ class Gateway(Endpoint[ModelExchange]):
         if prompt.previous or prompt.store:
             prompt = self._threads.expanded(prompt)
         agent = request.agent or self._identify(prompt, request)
+        if prompt.model in self._aliases:
+            prompt = replace(prompt, model=self._aliases[prompt.model])
         call = ModelExchange(
             agent=agent,
             request=request,

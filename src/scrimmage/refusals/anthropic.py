@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from scrimmage.refusals import claude
+from scrimmage.refusals.claude import from_version
 from scrimmage.refusals.request import ModelRequest, Objection
 from scrimmage.refusals.rulebook import RECORDED, Rulebook, Setting
 from scrimmage.refusals.schemas import Path, cycle, first_open, optional, subschemas
@@ -32,10 +34,6 @@ _MOST_MARKS = 4
 _MOST_STRICT_TOOLS = 20
 _MOST_OPTIONAL = 24
 _MOST_UNIONS = 16
-
-
-def from_version(major: int, minor: int) -> Callable[[Model], bool]:
-    return lambda model: model.maker == "anthropic" and model.version >= (major, minor)
 
 
 def _before_version(major: int, minor: int) -> Callable[[Model], bool]:
@@ -192,15 +190,8 @@ def thinking_with_temperature(request: ModelRequest) -> Objection | None:
 def sampling(request: ModelRequest) -> Objection | None:
     """Claude 4.7 or later is sent a `temperature`, `top_p` or `top_k` other than the default."""
     settings = request.settings
-    if settings.temperature not in (None, 1):
-        parameter = "temperature"
-    elif settings.top_p is not None and settings.top_p < 0.99:
-        parameter = "top_p"
-    elif settings.top_k is not None:
-        parameter = "top_k"
-    else:
-        return None
-    return Objection(f"`{parameter}` is deprecated for this model.")
+    flaw = claude.sampling_flaw(settings.temperature, settings.top_p, settings.top_k)
+    return Objection(flaw) if flaw else None
 
 
 @rule(Setting("top_p"), "https://github.com/BerriAI/litellm/issues/15097", from_version(4, 1), recoverable=True)
@@ -208,7 +199,7 @@ def temperature_with_top_p(request: ModelRequest) -> Objection | None:
     """Claude 4.1 or later is sent both `temperature` and `top_p`."""
     if request.settings.temperature is None:
         return None
-    return Objection("`temperature` and `top_p` cannot both be specified for this model. Please use only one.")
+    return Objection(claude.NOT_BOTH)
 
 
 @rule(Setting("output_config"), RECORDED, _before_version(4, 7), recoverable=True)

@@ -73,6 +73,17 @@ def call_name(request: ModelRequest, place: int, message: Any) -> Objection | No
     return None
 
 
+@rule("turn", "https://github.com/run-llama/llama_index/pull/17921")
+def null_content(request: ModelRequest, place: int, message: Any) -> Objection | None:
+    """A message's content is null, and it has no call or refusal in its place."""
+    if message.get("content", "") is not None or message["role"] == "function":
+        return None
+    if any(map(message.get, ("tool_calls", "function_call", "refusal", "audio"))):
+        return None
+    flaw = "Invalid value for 'content': expected a string, got null."
+    return Objection(flaw, param=f"messages.[{place}].content", turns=[place])
+
+
 @rule("turn", "https://github.com/microsoft/autogen/issues/3582")
 def speaker_name(request: ModelRequest, place: int, message: Any) -> Objection | None:
     """A message's `name` has a space in it."""
@@ -210,6 +221,27 @@ def sampling(request: ModelRequest) -> Objection | None:
 def temperature_range(request: ModelRequest) -> Objection | None:
     """The `temperature` is not from 0 to 2."""
     return openai.out_of_range(request.settings.temperature)
+
+
+def _has_no_tools_while_reasoning(model: Model) -> bool:
+    return openai.reasons(model) and model.version >= (5, 4)
+
+
+@rule(
+    Setting("reasoning_effort"),
+    "https://github.com/openai/openai-openapi/issues/541",
+    _has_no_tools_while_reasoning,
+    recoverable=True,
+)
+def tools_with_effort(request: ModelRequest) -> Objection | None:
+    """GPT-5.4 or later is offered functions, and asked to reason. It does both only over Responses."""
+    if request.settings.reasoning_effort == "none" or not request.prompt.sent.tools.json:
+        return None
+    message = (
+        f"Function tools with reasoning_effort are not supported for {request.prompt.model} in /v1/chat/completions. "
+        "To use function tools, use /v1/responses or set reasoning_effort to 'none'."
+    )
+    return Objection(message, param="reasoning_effort")
 
 
 def _cannot_search(model: Model) -> bool:

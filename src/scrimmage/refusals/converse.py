@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from scrimmage.refusals.claude import signature_flaw
+from scrimmage.refusals.claude import NO_PREFILL, NOT_BOTH, from_version, sampling_flaw, signature_flaw
 from scrimmage.refusals.request import ModelRequest, Objection
 from scrimmage.refusals.rounds import holder
-from scrimmage.refusals.rulebook import Rulebook
+from scrimmage.refusals.rulebook import Rulebook, Setting
 
 BOOK = Rulebook("anthropic", turns="messages")
 rule = BOOK.rule
+
+_FROM_THE_MODEL = "The model returned the following errors: "
 
 
 @rule("turns", "https://github.com/strands-agents/harness-sdk/issues/1435")
@@ -91,5 +93,41 @@ def thinking_signature(request: ModelRequest, place: int, message: Any) -> Objec
         reasoning = block.get("reasoningContent", {}).get("reasoningText")
         flaw = reasoning and signature_flaw(reasoning.get("signature"), f"messages.{place}.content.{number}")
         if flaw:
-            return Objection(f"The model returned the following errors: {flaw}", turns=[place])
+            return Objection(_FROM_THE_MODEL + flaw, turns=[place])
     return None
+
+
+@rule("request", "https://platform.claude.com/docs/en/api/errors", from_version(4, 6))
+def prefill(request: ModelRequest) -> Objection | None:
+    """The conversation ends with the assistant's text, which Claude 4.6 and later do not continue."""
+    last = request.turns[-1]
+    if last.role != "assistant" or last.calls or not last.messages[0].text:
+        return None
+    return Objection(_FROM_THE_MODEL + NO_PREFILL, turns=[len(request.turns) - 1])
+
+
+@rule(
+    Setting("inferenceConfig"),
+    "https://github.com/NousResearch/hermes-agent/pull/111438",
+    from_version(4, 7),
+    recoverable=True,
+)
+def sampling(request: ModelRequest) -> Objection | None:
+    """Claude 4.7 or later is sent a `temperature` or a `topP` other than the default."""
+    config = request.settings.inferenceConfig
+    flaw = sampling_flaw(config.get("temperature"), config.get("topP"), None)
+    return Objection(_FROM_THE_MODEL + flaw) if flaw else None
+
+
+@rule(
+    Setting("inferenceConfig"),
+    "https://github.com/aws-samples/bedrock-access-gateway/issues/191",
+    from_version(4, 5),
+    recoverable=True,
+)
+def temperature_with_top_p(request: ModelRequest) -> Objection | None:
+    """Claude 4.5 or later is sent both `temperature` and `topP`."""
+    config = request.settings.inferenceConfig
+    if config.get("temperature") is None or config.get("topP") is None:
+        return None
+    return Objection(_FROM_THE_MODEL + NOT_BOTH)

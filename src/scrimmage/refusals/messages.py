@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from scrimmage.refusals.anthropic import BOOK, DOCS, from_version, rule
-from scrimmage.refusals.claude import signature_flaw
+from scrimmage.refusals.anthropic import BOOK, DOCS, rule
+from scrimmage.refusals.claude import NO_PREFILL, from_version, signature_flaw
 from scrimmage.refusals.request import ModelRequest, Objection
 from scrimmage.refusals.rounds import holder
 from scrimmage.wire.signatures import is_intact, sign
@@ -192,8 +192,7 @@ def prefill(request: ModelRequest) -> Objection | None:
         return None
     if any(block["type"] not in ("text", *_THOUGHTS) for block in _blocks(last.json)):  # A paused turn may go on.
         return None
-    message = "This model does not support assistant message prefill. The conversation must end with a user message."
-    return Objection(message, turns=[place])
+    return Objection(NO_PREFILL, turns=[place])
 
 
 @rule("request", "https://github.com/tailcallhq/forgecode/issues/1872")

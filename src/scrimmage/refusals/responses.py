@@ -15,6 +15,7 @@ from scrimmage.wire.signatures import is_intact, is_ours
 BOOK = Rulebook("openai", turns="input")
 rule = BOOK.rule
 
+_CURE = "send reasoning and what came with it together, each with its id, or leave out the reasoning and the ids"
 _REAL_RESPONSE = re.compile(r"resp_[0-9a-f]{32,}")
 _OUR_REASONING = re.compile(r"rs_([0-9]{1,18})")
 _ASYNC = re.compile(rb'"async"\s*:\s*true')
@@ -131,12 +132,17 @@ def reasoning_left_alone(request: ModelRequest, place: int, item: Any) -> Object
     if following.get("id") and following.get("role") in (None, "assistant"):
         return None
     message = f"Item '{item['id']}' of type 'reasoning' was provided without its required following item."
-    return Objection(message, param="input", turns=[place, place + 1], issued_at=_issued_at(item["id"]))
+    # LiteLLM sends a call that way, and is said to be answered. For a message there is a recorded refusal.
+    doubtful = following.get("type") == "function_call" and bool(item.get("encrypted_content"))
+    turns = [place, place + 1]
+    return Objection(
+        message, param="input", turns=turns, about=_CURE, issued_at=_issued_at(item["id"]), certain=not doubtful
+    )
 
 
 @rule("turn", "https://github.com/VRSEN/agency-swarm/issues/367")
 def reasoning_dropped(request: ModelRequest, place: int, item: Any) -> Objection | None:
-    """An item comes back with its id, and without the reasoning that it came with."""
+    """An item comes back with its id, and the reasoning that it came with is gone or has lost its id."""
     reasoning = item.get("id") and reasoning_of(item["id"])
     if not reasoning or not request.prompt.store or request.prompt.previous or request.settings.conversation:
         return None
@@ -145,7 +151,7 @@ def reasoning_dropped(request: ModelRequest, place: int, item: Any) -> Objection
             return None
     kind = item.get("type") or "message"
     message = f"Item '{item['id']}' of type '{kind}' was provided without its required 'reasoning' item: '{reasoning}'."
-    return Objection(message, param="input", turns=[place], issued_at=_issued_at(reasoning))
+    return Objection(message, param="input", turns=[place, place - 1], about=_CURE, issued_at=_issued_at(reasoning))
 
 
 def _does_not_reason(model: Model) -> bool:

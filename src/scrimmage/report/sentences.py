@@ -18,7 +18,7 @@ from scrimmage.history.payloads.run import (
 )
 from scrimmage.history.payloads.team import ActionRefused, MessageSent
 from scrimmage.history.payloads.work import StateChanged, Verification, VerifyFailed, VerifyPassed
-from scrimmage.text.json_text import as_json
+from scrimmage.text.json_text import as_json, as_text
 
 P = TypeVar("P", bound=Payload)
 Wording = Callable[[P], str | None]
@@ -150,6 +150,8 @@ def _failed(failure: ModelFailed) -> str:
 
 @_for(ToolCalled, "tool", "args")
 def _called(call: ToolCalled) -> str | None:
+    if call.cut:
+        return f"{call.tool}, cut at the token limit {_quoted(as_text(call.args))}"
     if not isinstance(call.args, dict):
         return None
     hosted = " (hosted)" if call.hosted else ""

@@ -51,6 +51,8 @@ class Models(Spec, frozen=True):
     openrouter: Upstream = Upstream()
     providers: list[Provider] | None = None
     """The providers that the team uses. It gets all of their variables, and those of no other."""
+    aliases: dict[str, str] = {}
+    """The model that a name of your own stands for, such as an Azure deployment's. Its rules and prices then apply."""
     lenient: bool = False
     """Answers a request that its provider would refuse, and only warns."""
     context_window: Count | None = None

@@ -8,6 +8,7 @@ from scrimmage.exchange.base import Outcome
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.faults.injection import Injection, is_sound
 from scrimmage.exchange.faults.responses import ErrorFault
+from scrimmage.spec import Context, Invalid, Problems
 from scrimmage.text.encoding import encode
 from scrimmage.wire.cutting import cut
 from scrimmage.wire.model import Prompt, Refusal, Reply, Usage
@@ -64,6 +65,11 @@ class StreamError(ErrorFault, frozen=True):
     on_any_channel = False
     story = "the reply to {request} broke off with a {status}"
     found_nothing = "no request that it aims at got a reply to break off"
+
+    def problems(self, context: Context) -> Problems:
+        if self.status is not None and 200 <= self.status < 400:
+            yield Invalid(f"{self.status} is not the status of an error", "use one such as 500 or 529", ["status"])
+        yield from super().problems(context)
 
     async def apply(self, injection: Injection["ModelExchange"]) -> Outcome:
         whole = await injection.proceed()

@@ -13,6 +13,7 @@ from scrimmage.models.script.recognition import Authors, is_reply
 from scrimmage.wire.model import Message
 
 _REACT_ACTION = "Action Input:"
+_NOTHING = Message("system")
 _MOST_PIECES = 3
 """Into which a stream splits a text."""
 
@@ -74,9 +75,11 @@ def progress_of(agent: str, entries: list[Entry], messages: list[Message], autho
     progress = Progress()
     turn = -1
     unplaced: list[str] = []  # Gemini's clients keep each chunk of a streamed reply as a message of its own.
-    role = ""
+    before = _NOTHING
     for message in messages:
-        follows_a_reply = role == "assistant"
+        follows_a_reply = before.role == "assistant"
+        follows_a_call = bool(before.calls)
+        before = message
         role = message.role
         if role == "user":
             progress.user_text = message.text
@@ -87,6 +90,8 @@ def progress_of(agent: str, entries: list[Entry], messages: list[Message], autho
         elif role == "assistant" and entries:
             turn += 1
             if follows_a_reply and not (message.text or message.calls):  # The chunk that closes a stream.
+                continue
+            if follows_a_call and message.calls and not signature_of(message):  # One more of its parallel calls.
                 continue
             if authors.is_anothers(agent, turn, progress.user_text, message) and not signature_of(message):
                 continue
