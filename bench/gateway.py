@@ -25,6 +25,8 @@ from timing import SCRIMMAGE
 
 AIMOCK = "@copilotkit/aimock@1.44.0"
 REPLY = "The change looks right, and the tests pass."
+WHOLE = (REPLY.encode(), b"[DONE]", b"message_stop")
+"""A stream may split the text anywhere, and is known by its ending."""
 SERIAL = b"@@@@@@@@"
 
 
@@ -80,7 +82,7 @@ class Client(asyncio.Protocol):
         _, sized, after = head.lower().partition(b"content-length: ")
         if len(body) == int(after.partition(b"\r")[0]) if sized else body.endswith(b"0\r\n\r\n"):
             self.heard = b""
-            if head.startswith(b"HTTP/1.1 200") and b"The change" in body:
+            if head.startswith(b"HTTP/1.1 200") and any(mark in body for mark in WHOLE):
                 self.ask()
             else:
                 self.done.set_exception(RuntimeError(f"a wrong response: {head[:30]} {body[:300]}"))

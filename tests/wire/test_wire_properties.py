@@ -129,3 +129,9 @@ def test_a_response_of_any_shape_is_understood_or_passed_over(name):
         for raw in (encode(body), b"data: %s\n\ndata: [DONE]\n\n" % encode(body)):
             if meaning := understand(protocol, 200, raw):
                 msgspec.json.decode(encode(meaning), type=type(meaning))
+
+
+def test_long_texts_of_one_length_are_told_apart():
+    texts = ["a" * 5000, "a" * 4999 + "b", "a" * 5000]
+    bodies = [json.dumps({"system": text, "messages": []}).encode() for text in texts]
+    assert [named("messages").read_prompt(body, "").system for body in bodies] == texts

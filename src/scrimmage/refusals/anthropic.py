@@ -131,11 +131,8 @@ def _unsupported(schema: Any, field: str) -> Objection | None:
 @rule("request", f"{DOCS}/build-with-claude/prompt-caching")
 def cache_marks(request: ModelRequest) -> Objection | None:
     """More than four blocks have `cache_control`."""
-    if request.body.count(b'"cache_control"') <= _MOST_MARKS:
-        return None
     sent = request.prompt.sent
-    lists = [sent.tools.json, sent.system.json, *(turn.json["content"] for turn in sent.turns)]
-    found = sum(1 for blocks in lists if isinstance(blocks, list) for block in blocks if block.get("cache_control"))
+    found = sum([piece.cache_marks for piece in (sent.tools, sent.system, *sent.turns)])
     if found <= _MOST_MARKS:
         return None
     return Objection(f"A maximum of {_MOST_MARKS} blocks with cache_control may be provided. Found {found}.")

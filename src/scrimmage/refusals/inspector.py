@@ -37,6 +37,8 @@ class Inspector:
         book = rulebook(protocol.NAME)
         if book is None:
             return []
+        if len(request.turns) <= _SHORT and not request.prompt.sent.tools.json:
+            return book.findings(request)
         tools = (request.prompt.model, request.provider, request.prompt.sent.tools.serial)
         conversation = serials = None
         if len(request.turns) > _SHORT:

@@ -64,6 +64,8 @@ class Piece(Struct, frozen=True, eq=False, gc=False):
     """The ids of the calls that it answers."""
     is_plain: bool = False
     """It is a role and some text, and nothing else."""
+    cache_marks: int = 0
+    """How many of its blocks ask Anthropic to cache up to there."""
 
 
 NO_PIECE = Piece(0, None)

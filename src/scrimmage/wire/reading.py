@@ -18,7 +18,8 @@ MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError,
 MAX_DEPTH = 100
 
 _MEMO_BYTES = 4 * 2**20
-_ENTRY_BYTES = 400
+_ENTRY_BYTES = 1000
+_LARGE_BYTES = 2048
 _FRAMEWORK_NOTES = (
     "<system-reminder>",
     "<environment_context>",
@@ -54,24 +55,34 @@ class Memo(Generic[T]):
     def __init__(self, read: Callable[[Any], T]) -> None:
         self._read = read
         self._known: dict[bytes, T] = {}
+        self._large: dict[int, tuple[Raw, T]] = {}
+        """The latest of each length. Comparing bytes is many times quicker than hashing them."""
         self._size = 0
 
     def __call__(self, piece: Raw) -> T:
+        length = len(piece)
+        if length in self._large:
+            latest, known = self._large[length]
+            if latest == piece:
+                return known
         key = bytes(piece)
         value = self._known.get(key)
         if value is None:
             if self._size > _MEMO_BYTES:
                 self._known = {}
+                self._large = {}
                 self._size = 0
             value = self._known[key] = self._read(parse(key))
-            self._size += len(key) + _ENTRY_BYTES
+            self._size += length + _ENTRY_BYTES
+        if length > _LARGE_BYTES:
+            self._large[length] = Raw(key), value
         return value
 
 
 _serials = counter(1)
 
 
-def piece(json: Any, messages: list[Message] = [], tools: list[Tool] = []) -> Piece:  # noqa: B006
+def piece(json: Any, messages: list[Message] = [], tools: list[Tool] = [], cache_marks: int = 0) -> Piece:  # noqa: B006
     calls: tuple[str, ...] = ()
     results: tuple[str, ...] = ()
     role = ""
@@ -81,7 +92,9 @@ def piece(json: Any, messages: list[Message] = [], tools: list[Tool] = []) -> Pi
             calls += tuple([call.id for call in message.calls])
         elif role == "tool":
             results += (message.call_id or "",)
-    return Piece(next(_serials), json, messages, tools, role, calls, results, not results and _is_plain(json))
+    return Piece(
+        next(_serials), json, messages, tools, role, calls, results, not results and _is_plain(json), cache_marks
+    )
 
 
 def _is_plain(json: Any) -> bool:

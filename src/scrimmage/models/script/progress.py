@@ -89,6 +89,8 @@ def progress_of(agent: str, entries: list[Entry], messages: list[Message], autho
                 _read_scratchpad(entries, progress)
         elif role == "assistant" and entries:
             turn += 1
+            if message.calls or not follows_a_reply:
+                unplaced = []
             if follows_a_reply and not (message.text or message.calls):  # The chunk that closes a stream.
                 continue
             if follows_a_call and message.calls and not signature_of(message):  # One more of its parallel calls.

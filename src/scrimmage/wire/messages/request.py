@@ -80,12 +80,18 @@ def _must_call(choice: dict[str, Any]) -> str | None:
 
 @Memo
 def _system(system: Any) -> Piece:
-    return piece(system, [Message("system", text_of(system))])
+    return piece(system, [Message("system", text_of(system))], cache_marks=_marks(system))
 
 
 @Memo
 def _turn(message: Any) -> Piece:
-    return piece(message, _messages(message))
+    return piece(message, _messages(message), cache_marks=_marks(message["content"]))
+
+
+def _marks(blocks: Any) -> int:
+    if not isinstance(blocks, list):
+        return 0
+    return sum(1 for block in blocks if isinstance(block, dict) and block.get("cache_control"))
 
 
 def _messages(message: Any) -> list[Message]:
@@ -116,7 +122,7 @@ def read_calls(blocks: list[Any]) -> list[ToolCall]:
 
 @Memo
 def _offered(tools: Any) -> Piece:
-    return piece(tools, tools=list(map(_tool, tools or ())))
+    return piece(tools, tools=list(map(_tool, tools or ())), cache_marks=_marks(tools))
 
 
 def _tool(tool: Any) -> Tool:
