@@ -4,7 +4,7 @@ Nothing is counted between requests, so retries, restarts and concurrent convers
 Only who said what is remembered, since a request does not tell.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -50,6 +50,8 @@ class Progress(Struct):
     """No entry has answered that text yet."""
     called_a_tool: bool = False
     """The agent's last reply did."""
+    first_steps: list[Position] | None = None
+    """Those with which an entry could start here, once they have been looked for."""
 
     @property
     def next_step(self) -> Position | None:
@@ -64,10 +66,16 @@ class Progress(Struct):
             return True
         return entry.when is None and (entry.is_stateless or not self.called_a_tool)
 
+    def hear(self, user_text: str) -> None:
+        self.user_text = user_text
+        self.unanswered = True
+        self.first_steps = None
+
     def advance(self, said: list[Position], called_a_tool: bool) -> None:
         self.positions = [position.next() for position in said]
         self.unanswered = False
         self.called_a_tool = called_a_tool
+        self.first_steps = None
 
 
 def progress_of(agent: str, entries: list[Entry], messages: list[Message], authors: Authors) -> Progress:
@@ -82,13 +90,14 @@ def progress_of(agent: str, entries: list[Entry], messages: list[Message], autho
         before = message
         role = message.role
         if role == "user":
-            progress.user_text = message.text
-            progress.unanswered = True
+            progress.hear(message.text)
             unplaced = []
             if _REACT_ACTION in message.text and not progress.positions:
                 _read_scratchpad(entries, progress)
         elif role == "assistant" and entries:
             turn += 1
+            if not (progress.positions or _first_steps(entries, progress) or signature_of(message)):
+                continue
             if message.calls or not follows_a_reply:
                 unplaced = []
             if follows_a_reply and not (message.text or message.calls):  # The chunk that closes a stream.
@@ -145,12 +154,15 @@ def _signed_steps(signature: Signature, entries: list[Entry], progress: Progress
     ]
 
 
-def _first_steps(entries: list[Entry], progress: Progress) -> Iterator[Position]:
-    for entry in entries:
-        if progress.unanswered or entry.when is None:
-            groups = entry.groups(progress.user_text)
-            if groups is not None:
-                yield Position(entry, 0, groups)
+def _first_steps(entries: list[Entry], progress: Progress) -> list[Position]:
+    if progress.first_steps is None:
+        progress.first_steps = []
+        for entry in entries:
+            if progress.unanswered or entry.when is None:
+                groups = entry.groups(progress.user_text)
+                if groups is not None:
+                    progress.first_steps.append(Position(entry, 0, groups))
+    return progress.first_steps
 
 
 def _read_scratchpad(entries: list[Entry], progress: Progress) -> None:
