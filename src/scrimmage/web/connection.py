@@ -20,6 +20,10 @@ MAX_PIPELINED = 64
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
+# Once it has freed so large a block, glibc keeps that much spare. Otherwise it gives back the pages of every large
+# request, and faults them in again for the next, which takes a tenth of the time.
+bytes(8 * 2**20)
+
 
 class Connection(asyncio.Protocol):
     task: "asyncio.Task[None]"
