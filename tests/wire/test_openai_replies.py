@@ -7,9 +7,9 @@ import pytest
 from openai.types.responses import ResponseErrorEvent, ResponseFailedEvent
 
 from scrimmage.wire import chat, responses
+from scrimmage.wire.item_ids import reasoning_of
 from scrimmage.wire.model import Refusal, Reply, ToolCall, Usage
 from scrimmage.wire.reading import stream_data
-from scrimmage.wire.responses.ids import reasoning_of
 from scrimmage.wire.signatures import sign
 from tests.support.openai_replies import asking
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from scrimmage.exchange.model_exchange import ModelExchange
+from scrimmage.wire.item_ids import referred, response_id
 from scrimmage.wire.model import Message, Prompt, Reply
-from scrimmage.wire.responses.ids import referred, response_id
 
 MAX_STORED = 20_000
 

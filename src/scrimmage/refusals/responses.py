@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from scrimmage.refusals import openai
 from scrimmage.refusals.request import ModelRequest, Objection
 from scrimmage.refusals.rulebook import RECORDED, Rulebook, Setting
+from scrimmage.wire.item_ids import reasoning_of
 from scrimmage.wire.names import Model
-from scrimmage.wire.responses.ids import reasoning_of
 from scrimmage.wire.signatures import is_intact, is_ours
 
 BOOK = Rulebook("openai", turns="input")

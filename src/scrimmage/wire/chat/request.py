@@ -35,7 +35,6 @@ class Request(Struct):
     stop: Any = None
     reasoning_effort: Any = None
     web_search_options: Any = None
-    functions: Raw = ABSENT
 
 
 _decode = Decoder(Request).decode

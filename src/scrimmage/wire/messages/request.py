@@ -34,7 +34,6 @@ class Request(Struct):
     top_p: Any = None
     top_k: Any = None
     thinking: Any = None
-    cache_control: Any = None
     context_management: Any = None
     mcp_servers: Any = None
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from scrimmage.wire.item_ids import Ids, is_hosted
 from scrimmage.wire.model import Message, Prompt, ToolCall
 from scrimmage.wire.reading import arguments, string, text_of
-from scrimmage.wire.responses.ids import Ids, is_hosted
 from scrimmage.wire.responses.tools import qualified
 from scrimmage.wire.writing import json_text
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from scrimmage.wire.item_ids import Ids
 from scrimmage.wire.model import HostedCall, Prompt, Reply
 from scrimmage.wire.reading import as_list
 from scrimmage.wire.responses.calls import builtin_fields
-from scrimmage.wire.responses.ids import Ids
 from scrimmage.wire.writing import json_text
 
 Json = dict[str, Any]

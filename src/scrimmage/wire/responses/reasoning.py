@@ -3,9 +3,9 @@
 from functools import lru_cache
 from typing import Any
 
+from scrimmage.wire.item_ids import reasoning_id
 from scrimmage.wire.model import Prompt, Reply
 from scrimmage.wire.names import known
-from scrimmage.wire.responses.ids import reasoning_id
 from scrimmage.wire.signatures import sign
 
 

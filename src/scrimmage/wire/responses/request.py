@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
+from scrimmage.wire.item_ids import is_a_turn
 from scrimmage.wire.model import ANY_TOOL, Message, Piece, Prompt, Sent, Tool
 from scrimmage.wire.reading import (
     ABSENT,
@@ -18,7 +19,6 @@ from scrimmage.wire.reading import (
     texts,
 )
 from scrimmage.wire.responses.calls import is_call, is_result, read_call, read_result
-from scrimmage.wire.responses.ids import is_a_turn
 from scrimmage.wire.responses.tools import read_tools
 
 

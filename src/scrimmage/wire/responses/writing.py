@@ -3,9 +3,9 @@
 from typing import Any
 
 from scrimmage.text.encoding import encode
+from scrimmage.wire.item_ids import Ids, response_id
 from scrimmage.wire.model import Prompt, Reply
 from scrimmage.wire.responses.calls import write_call
-from scrimmage.wire.responses.ids import Ids, response_id
 from scrimmage.wire.responses.reasoning import has_reasoning, write_reasoning
 from scrimmage.wire.writing import CREATED, REFUSAL
 
