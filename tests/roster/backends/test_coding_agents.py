@@ -144,6 +144,15 @@ def test_the_users_own_program_can_start_them(project):
     assert [event.agent for event in done.history().of("tool.called")] == ["author", "checker"]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["gpt-5.5", "gemini-3-pro-preview"])
+def test_opencode_asks_a_strict_model_in_a_way_that_it_takes(project, model):
+    agents = {"ann": {"backend": "opencode", "model": model, "role": "builder"}}
+    scenario = json.dumps({"agents": agents, "tasks": {"a": {}}, "rules": ["tasks_completed"]})
+    done = project.run(project.write("team.yaml", scenario), *SLOWLY, **pinned("opencode"))
+    assert (done.code, done.test["checks"]["provider_accepts"]) == (0, "pass"), done
+
+
 def with_provider(project, command, *backends, **env):
     """Runs a shell command while $PROVIDER stands in for the model providers, and plays each role's default."""
     project.write("provider.py", "from scrimmage.roster.board.plays import play")

@@ -5,8 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from scrimmage.refusals.google import checks_signatures
+from scrimmage.refusals.openai import reasons
 from scrimmage.roster.backends.headless import Headless, Note
 from scrimmage.roster.backends.settings import PATIENCE_SECONDS, Settings, mcp_servers
+from scrimmage.wire.names import known
 
 DEFAULT_MODEL = "scripted"
 _OFFLINE = {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1", "npm_config_offline": "true"}
@@ -76,11 +79,20 @@ class Opencode(Headless):
 
 def _through_gateway(url: str, model: str, key: str) -> Settings:
     provider, _, name = model.partition("/")
-    package, version = _CLIENTS.get(provider, ("@ai-sdk/openai-compatible", "v1"))
     if provider not in _CLIENTS or not name:
         name = model
+    provider = _refuser_of_chat(name) or provider
+    package, version = _CLIENTS.get(provider, ("@ai-sdk/openai-compatible", "v1"))
     gateway = {"npm": package, "options": {"baseURL": f"{url}/{version}", "apiKey": key}, "models": {name: {}}}
     return {"model": f"scrimmage/{name}", "enabled_providers": ["scrimmage"], "provider": {"scrimmage": gateway}}
+
+
+def _refuser_of_chat(name: str) -> str | None:
+    """Over Chat Completions opencode sends `max_tokens` and drops signatures. This model's maker would refuse that."""
+    model = known(name)
+    if model and (reasons(model) or checks_signatures(model)):
+        return model.maker
+    return None
 
 
 def _server(server: Settings) -> Settings:
