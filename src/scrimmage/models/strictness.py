@@ -1,5 +1,7 @@
 """Refuses a scripted request that its provider would refuse, and records what was wrong with it."""
 
+from functools import lru_cache
+
 from msgspec.structs import replace
 
 from scrimmage.exchange.base import JSON, Outcome
@@ -58,7 +60,7 @@ class Strictness:
         prompt = call.prompt
         request = ModelRequest(
             prompt,
-            _model(call),
+            _model(call.provider, prompt.model),
             call.provider,
             call.request.headers,
             call.request.body,
@@ -80,18 +82,19 @@ class Strictness:
         self._log.write(observed(call, finding, refused), source="gateway", agent=call.agent)
 
 
-def _model(call: ModelExchange) -> Model | None:
-    if call.provider in _LAX:
+@lru_cache(maxsize=256)
+def _model(provider: str, name: str) -> Model | None:
+    if provider in _LAX:
         return None
-    if call.provider == "vertex":  # Over Chat Completions it wants the publisher first.
-        return known(call.prompt.model.removeprefix("google/"))
-    return known(call.prompt.model)
+    if provider == "vertex":  # Over Chat Completions it wants the publisher first.
+        return known(name.removeprefix("google/"))
+    return known(name)
 
 
 def _refuse(call: ModelExchange, finding: Finding) -> Outcome:
     objection = finding.objection
     refusal = Refusal(objection.status, objection.message, code=objection.code, param=objection.param)
-    model = _model(call)
+    model = _model(call.provider, call.prompt.model)
     if call.protocol.NAME == "chat" and model and model.maker == "google":  # Google keeps to its own shape, in a list.
         error = named("gemini").write_error(replace(refusal, code=None))
         return Outcome(Response(refusal.status, encode([error]), JSON), refusal)

@@ -59,23 +59,28 @@ class Transcript:
             messages=messages,
         )
         call.requested_at = self._log.now()
-        call.seq = self._log.write(requested, source="gateway", agent=call.agent)
+        call.seq = self._log.write(requested, source="gateway", agent=call.agent, t=call.requested_at)
 
     def replied(self, call: ModelExchange, reply: Reply, fault: str | None) -> None:
-        self._note_use(call)
+        self._log.used.update(call.script_steps)
         log = self._log
+        now = log.now()
         replied = ModelReplied(
             request=call.seq,
             call=call.number,
             model=call.prompt.model,
             usage=reply.usage,
-            latency_ms=int((log.now() - call.requested_at) * 1e6) / 1000,
+            latency_ms=int((now - call.requested_at) * 1e6) / 1000,
             text=log.secrets.cut(reply.text, _START),
             reply=log.keep(reply),
             fault=fault,
             stop=reply.stop,
         )
-        log.write(replied, source="gateway", agent=call.agent)
+        log.write(replied, source="gateway", agent=call.agent, t=now)
+        if reply.hosted or reply.calls:
+            self._called(call, reply, fault)
+
+    def _called(self, call: ModelExchange, reply: Reply, fault: str | None) -> None:
         for place, hosted in enumerate(reply.hosted):
             self._hosted(call, hosted, hosted.id or f"call_{call.seq}h{place}")
         for place, use in enumerate(_sent_calls(call, reply)):
@@ -83,11 +88,11 @@ class Transcript:
             offered = _was_offered(call, use.name)
             cut = reply.stop == "length" and use is reply.calls[-1]
             called = ToolCalled(use.name, id, use.args, call.seq, offered, fault, cut=cut)
-            log.write(called, source="gateway", agent=call.agent)
+            self._log.write(called, source="gateway", agent=call.agent)
             self._calls.open(call.agent, replace(use, id=id))
 
     def failed(self, call: ModelExchange, outcome: Outcome) -> None:
-        self._note_use(call)
+        self._log.used.update(call.script_steps)
         failure = partial(ModelFailed, call.seq, call.number, fault=outcome.fault)
         meaning = outcome.meaning
         if call.hung_up:
@@ -117,9 +122,6 @@ class Transcript:
             return False
         made.add(message)
         return True
-
-    def _note_use(self, call: ModelExchange) -> None:
-        self._log.used.update(call.script_steps)
 
     def _keep(self, value: object, after: str | None = None) -> str:
         """The wire gives the same object for the same bytes, so what a request repeats is not hashed again."""

@@ -6,7 +6,7 @@ from operator import attrgetter, ne
 from scrimmage.refusals import window
 from scrimmage.refusals.request import ModelRequest
 from scrimmage.refusals.rounds import round_start
-from scrimmage.refusals.rulebook import Finding, rulebook
+from scrimmage.refusals.rulebook import Finding, Rulebook, rulebook
 from scrimmage.wire.protocols import Protocol, named
 
 _SHORT = 6
@@ -21,24 +21,30 @@ _serial = attrgetter("serial")
 class Inspector:
     def __init__(self, context_window: int | None = None) -> None:
         self._context_window = context_window
+        self._surely_fits = window.least_bytes(context_window)
         self._conversations: dict[tuple[object, ...], list[int]] = {}
         """The serials of the settled turns in each conversation's latest request that had no certain finding."""
         self._tools: set[tuple[object, ...]] = set()
 
     def findings(self, request: ModelRequest, protocol: Protocol) -> list[Finding]:
-        found = self._by_rulebook(request, protocol)
-        if request.model and request.model.maker == "google":  # It keeps its words over Chat Completions too.
-            protocol = named("gemini")
-        if objection := window.context_window(request, self._context_window, protocol.overflow):
-            found.append(Finding(window.RULE, objection, objection.certain))
-        return found
-
-    def _by_rulebook(self, request: ModelRequest, protocol: Protocol) -> list[Finding]:
         book = rulebook(protocol.NAME)
         if book is None:
-            return []
-        if len(request.turns) <= _SHORT and not request.prompt.sent.tools.json:
-            return book.findings(request)
+            found = []
+        elif len(request.turns) <= _SHORT and not request.prompt.sent.tools.json:
+            found = book.findings(request)
+        else:
+            found = self._in_what_is_new(book, request)
+        if len(request.body) > self._surely_fits or request.prompt.previous:
+            found += self._overflow(request, protocol)
+        return found
+
+    def _overflow(self, request: ModelRequest, protocol: Protocol) -> list[Finding]:
+        if request.model and request.model.maker == "google":  # It keeps its words over Chat Completions too.
+            protocol = named("gemini")
+        objection = window.context_window(request, self._context_window, protocol.overflow)
+        return [Finding(window.RULE, objection, objection.certain)] if objection else []
+
+    def _in_what_is_new(self, book: Rulebook, request: ModelRequest) -> list[Finding]:
         tools = (request.prompt.model, request.provider, request.prompt.sent.tools.serial)
         conversation = serials = None
         if len(request.turns) > _SHORT:

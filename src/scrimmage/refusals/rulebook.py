@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, lru_cache
 from importlib import import_module
+from itertools import repeat
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
@@ -17,6 +19,8 @@ F = TypeVar("F", bound=Callable[..., Objection | None])
 RECORDED = "a recorded refusal"
 """The source of a rule that a public recording of the provider shows."""
 PROTOCOLS = ("chat", "responses", "messages", "gemini", "converse")
+
+_is_plain = attrgetter("is_plain")
 
 
 class Setting(NamedTuple):
@@ -77,21 +81,21 @@ class Rulebook:
 
     def findings(self, request: ModelRequest, with_tools: bool = True) -> list[Finding]:
         """Each rule's first, or first certain one. Like a provider, it looks at the parts before the whole."""
-        about, settings = self._for_model(request.model)
+        about, names = self._for_model(request.model)
         found: list[Finding] = []
         whole: list[Rule] = []
         tools = request.prompt.sent.tools.json
         if with_tools and tools:
             found += self._in_parts(about["tool"], request, list(enumerate(as_list(tools))))
             whole += about["tools"]
-        turns = [(place, turn.json) for place, turn in request.new_turns() if not turn.is_plain]
-        if turns:
+        if not all(map(_is_plain, request.turns[request.start :])):
+            turns = [(place, turn.json) for place, turn in request.new_turns() if not turn.is_plain]
             found += self._in_parts(about["turn"], request, turns)
             whole += about["turns"]
         whole += about["request"]
-        for name, rule in settings:
-            if getattr(request.settings, name) is not None:
-                whole.append(rule)
+        values = [*map(getattr, repeat(request.settings), names)]
+        if values.count(None) < len(values):
+            whole += [rule for rule, value in zip(about["setting"], values, strict=True) if value is not None]
         for rule in whole:
             try:
                 objection = rule.check(request)
@@ -123,18 +127,19 @@ class Rulebook:
         is_for_the_model = model is not None and (rule.models is not None or model.maker == self.maker)
         return Finding(rule, objection, objection.certain and is_for_the_model)
 
-    def _select(self, model: Model | None) -> tuple[dict[Subject, list[Rule]], list[tuple[str, Rule]]]:
-        """The rules that hold for this model by their subject, and those about a setting with its name."""
-        about: dict[Subject, list[Rule]] = defaultdict(list)
-        settings = []
+    def _select(self, model: Model | None) -> tuple[dict[str, list[Rule]], list[str]]:
+        """The rules that hold for this model by their subject, and the name of each `setting` among those."""
+        about: dict[str, list[Rule]] = defaultdict(list)
+        names = []
         for rule in self.rules:
             if rule.models and not (model and rule.models(model)):
                 continue
             if isinstance(rule.subject, Setting):
-                settings.append((rule.subject.name, rule))
+                about["setting"].append(rule)
+                names.append(rule.subject.name)
             else:
                 about[rule.subject].append(rule)
-        return about, settings
+        return about, names
 
 
 @cache

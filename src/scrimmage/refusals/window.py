@@ -22,8 +22,6 @@ def context_window(
     request: ModelRequest, given: int | None, overflow: Callable[[int, int], Refusal]
 ) -> Objection | None:
     """The request is longer than the model's context window."""
-    if _is_shorter(request, given or _LEAST_OLD_WINDOW):
-        return None
     window = given or _known_window(request)
     if not window or _is_shorter(request, window) or _provider_trims(request):
         return None
@@ -37,6 +35,11 @@ def context_window(
 
 
 RULE = Rule(context_window, "request", RECORDED, None, recoverable=True)
+
+
+def least_bytes(given: int | None) -> int:
+    """A request no longer than this fits, whatever its model."""
+    return (given or _LEAST_OLD_WINDOW) * _CHARACTERS_PER_TOKEN
 
 
 def _is_shorter(request: ModelRequest, tokens: int) -> bool:

@@ -74,7 +74,9 @@ class Scripted(Source):
             live = [entry for entry in entries if entry not in used_up]
             # A conversation may be part of the way through an entry that others have used up.
             stepped = sorted(stepped, key=lambda entry: entry in used_up)
-        messages = self._conversation(call, partial(_has_a_when_for, entries))
+        messages = call.prompt.messages
+        if self._stopped or self._displaced:
+            messages = self._conversation(call, partial(_has_a_when_for, entries))
         progress = progress_of(call.agent, stepped, messages, self._authors)
         if position := progress.next_step:
             return self._say(call, position.entry.speech(position.step, position.groups), position)

@@ -58,7 +58,7 @@ def read_prompt(body: bytes, path: str) -> Prompt:
         schema=_schema(request.response_format),
         must_call=_must_call(request.tool_choice),
         stream_usage=bool(request.stream_options and request.stream_options.get("include_usage")),
-        max_tokens=count(request.max_completion_tokens) or count(request.max_tokens) or None,
+        max_tokens=count(request.max_completion_tokens or request.max_tokens) or None,
         sent=Sent(request, turns, offered),
     )
 
