@@ -13,6 +13,7 @@ RECORDED_CHECKS = (
     "agents",
     "cassette",
     "max_requests",
+    "outside",
     "script",
     "services",
     "setup",

@@ -12,7 +12,16 @@ from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.history.payloads.traces import ObservedSpan
 from scrimmage.history.payloads.work import DoneClaimed, ReviewRejected, TaskCompleted
 from scrimmage.history.views import run_info
-from scrimmage.history.vocabulary import TASK_FAILED, TRACE, VERIFY, board_types, gateway_types, is_known, own_types
+from scrimmage.history.vocabulary import (
+    TASK_FAILED,
+    TRACE,
+    VERIFY,
+    board_types,
+    gateway_types,
+    is_known,
+    outside_types,
+    own_types,
+)
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.stack import all_steps
 from scrimmage.spec import nearest
@@ -89,6 +98,10 @@ def _unwritable(scenario: Scenario, history: History, type: str) -> str | None:
 def _fix(history: History, type: str, writable: list[str]) -> str:
     if type in gateway_types():
         return "with `models: direct`, no request comes through the gateway"
+    if type in outside_types("http"):
+        return "add `outside`"
+    if type in outside_types("mcp"):
+        return "add `mcp`"
     if type in VERIFY:
         return "add `verify`"
     if any(call.tool == type for call in ToolCalled.all(history)):
@@ -125,6 +138,10 @@ def _recorded(scenario: Scenario, history: History) -> set[str]:
         types |= gateway_types()
     if traced and any(event.source == "trace" for event in history.of(*TRACE)):
         types |= TRACE
+    if scenario.watches_http:
+        types |= outside_types("http")
+    if scenario.watches_http or scenario.mcp:
+        types |= outside_types("mcp")
     if _has_board(scenario):
         types |= board_types()
     if scenario.verify or any(task.verify for task in scenario.tasks.values()):

@@ -44,6 +44,8 @@ def _by_field(kind: type[S], objects: Sequence[dict[str, Any]]) -> list[S]:
             columns.append(field.read(objects))
         else:
             columns.append([field.default] * len(objects))
+    if len(kind.__match_args__) < len(columns):  # Some of its fields can only be given by name.
+        return [kind(**dict(zip(kind.__struct_fields__, row, strict=True))) for row in zip(*columns, strict=True)]
     return list(map(kind, *columns))
 
 

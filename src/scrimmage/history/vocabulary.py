@@ -24,7 +24,7 @@ TRACE = {*_WORK, StateChanged.TYPE, MessageSent.TYPE, MessageRead.TYPE, ActionRe
 
 def payloads() -> dict[str, type[Payload]]:
     """Every payload, by its type."""
-    return _payloads_in(*_OWN_AREAS, "models", "work", "team", "board")
+    return _payloads_in(*_OWN_AREAS, "models", "outside", "work", "team", "board")
 
 
 def is_known(type: str) -> bool:
@@ -38,6 +38,10 @@ def own_types() -> set[str]:
 
 def gateway_types() -> set[str]:
     return set(_payloads_in("models"))
+
+
+def outside_types(channel: str) -> set[str]:
+    return {type for type in _payloads_in("outside") if type.startswith(f"{channel}.")}
 
 
 def board_types() -> set[str]:

@@ -24,6 +24,8 @@ class Job(Struct, frozen=True):
     search: Search | None = None
     """Set for a run of an exploration."""
     tmux: bool = False
+    record_outside: bool = False
+    """Ask the real hosts and MCP servers that the scenario records, and keep their answers, whatever the models do."""
     carry: str | None = None
     """A kept workspace to start from, in place of the scenario's."""
 

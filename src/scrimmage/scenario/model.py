@@ -7,11 +7,14 @@ from msgspec.structs import replace
 
 from scrimmage.checks.expected import Expected
 from scrimmage.checks.registry import Rule
+from scrimmage.exchange.channels import HTTP, MCP
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.order import Order
 from scrimmage.scenario.agents import Agent, Board, Role, team_problems
 from scrimmage.scenario.environment import Command, VariableName
+from scrimmage.scenario.mcp import McpServer
 from scrimmage.scenario.models import Models
+from scrimmage.scenario.outside import AddressText, HttpAnswer
 from scrimmage.scenario.policy import Retry, Skip
 from scrimmage.scenario.script import Script
 from scrimmage.scenario.sources import EventSource
@@ -75,6 +78,10 @@ class Scenario(Spec, frozen=True):
     """What the model answers each agent."""
     max_requests: Count = 1000
     """An agent that makes more model requests than this ends the run."""
+    outside: dict[AddressText, list[HttpAnswer]] | None = None
+    """Who answers the team's HTTP calls, by [METHOD ]HOST[/PATH]. With this key, any other call is refused."""
+    mcp: dict[str, McpServer] = {}
+    """The MCP servers that are watched, recorded or stood in for."""
     faults: list[Fault] = []
     order: Order | None = None
 
@@ -100,6 +107,7 @@ class Scenario(Spec, frozen=True):
         yield from self._source_problems(context)
         yield from self._step_problems()
         yield from self._expected_problems()
+        yield from self._outside_problems()
         if cycle := find_cycle(self.tasks):
             yield Invalid(f"tasks need each other: {' → '.join(cycle)}", "remove one need", ["tasks", cycle[0]])
 
@@ -139,6 +147,24 @@ class Scenario(Spec, frozen=True):
             if getattr(self.expected, key) is not None:
                 fix = "a step has exit_code and reply, and a service has logs"
                 yield Invalid(f"{key} is about `run`, and there is none", fix, ["expected", key])
+
+    def _outside_problems(self) -> Problems:
+        for address, answers in (self.outside or {}).items():
+            if not answers:
+                yield Invalid("this address has no answer", "write {} for an empty 200", ["outside", address])
+        for index, fault in enumerate(self.faults):
+            if fault.channel == HTTP and not self.watches_http:
+                yield Invalid("no HTTP call is seen without outside", "add outside", ["faults", index])
+            if fault.channel == MCP and not (self.watches_http or self.mcp):
+                yield Invalid("no MCP server is declared", "add mcp", ["faults", index])
+
+    @property
+    def watches_http(self) -> bool:
+        return self.outside is not None or any(server.url for server in self.mcp.values())
+
+    @property
+    def cassette(self) -> Path:
+        return self.folder / (self.models.cassette or f"cassettes/{self.id.replace('/', '-')}.json")
 
     @property
     def folder(self) -> Path:

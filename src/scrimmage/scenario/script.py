@@ -24,7 +24,7 @@ def _file(text: str, context: Context) -> str:
 File = Annotated[str, Parse(_file, {"type": "string"})]
 
 
-def _file_problems(value: Any, context: Context, at: tuple[str | int, ...]) -> Iterator[Invalid]:
+def file_problems(value: Any, context: Context, at: tuple[str | int, ...]) -> Iterator[Invalid]:
     """Checks each `{$file: PATH}` inside free-form data."""
     if isinstance(value, dict) and value.keys() == {"$file"}:
         try:
@@ -34,7 +34,7 @@ def _file_problems(value: Any, context: Context, at: tuple[str | int, ...]) -> I
     elif isinstance(value, dict | list):
         items = value.items() if isinstance(value, dict) else enumerate(value)
         for key, item in items:
-            yield from _file_problems(item, context, (*at, key))
+            yield from file_problems(item, context, (*at, key))
 
 
 class Tokens(Spec, frozen=True):
@@ -88,7 +88,7 @@ class ToolUse(Spec, frozen=True):
     """For a tool that the provider runs: the pages that it finds, or its output."""
 
     def problems(self, context: Context) -> Problems:
-        yield from _file_problems(self.args, context, ("args",))
+        yield from file_problems(self.args, context, ("args",))
 
 
 class ScriptStep(Spec, frozen=True):
@@ -122,8 +122,8 @@ class ScriptStep(Spec, frozen=True):
             yield Invalid("a step has call or calls, not both", "move this call into calls", ["call"])
         if self.file and self.say is not None:
             yield Invalid("a step has say or $file, not both", "remove one", ["say"])
-        yield from _file_problems(self.say, context, ("say",))
-        yield from _file_problems(self.args, context, ("args",))
+        yield from file_problems(self.say, context, ("say",))
+        yield from file_problems(self.args, context, ("args",))
 
 
 class ScriptRule(Spec, frozen=True):

@@ -1,0 +1,56 @@
+"""The view of HTTP and MCP calls, each with what came of it."""
+
+from msgspec import Struct
+
+from scrimmage.history.events import Event
+from scrimmage.history.history import History, view
+from scrimmage.history.payload import in_order
+from scrimmage.history.payloads.outside import (
+    Call,
+    Ending,
+    HttpFailed,
+    HttpReplied,
+    HttpRequested,
+    McpCalled,
+    McpFailed,
+    McpReturned,
+)
+
+_FIRST_ERROR_STATUS = 400
+
+
+class OutsideCall(Struct, gc=False):
+    event: Event
+    call: Call
+    """An `HttpRequested` or an `McpCalled`."""
+    answer: Event | None = None
+    """The event of `ending`. Both are None if the run ended first."""
+    ending: Ending | None = None
+
+    @property
+    def failed(self) -> bool:
+        """Whether the team got an error, or lost the reply."""
+        match self.ending:
+            case HttpReplied(status=status):
+                return status >= _FIRST_ERROR_STATUS
+            case McpReturned(is_error=is_error):
+                return is_error
+        return self.ending is not None
+
+    @property
+    def was_intercepted(self) -> bool:
+        """Whether a fault kept it from its server, so that it had no effect."""
+        return self.ending is not None and self.ending.fault is not None and self.ending.answered_by is None
+
+
+@view
+def outside_calls(history: History) -> list[OutsideCall]:
+    """In the order in which they were made."""
+    calls: dict[int | None, OutsideCall] = {}
+    for event, payload in in_order(history, HttpRequested, HttpReplied, HttpFailed, McpCalled, McpReturned, McpFailed):
+        if isinstance(payload, Call):
+            calls[event.seq] = OutsideCall(event, payload)
+        elif isinstance(payload, Ending) and payload.request in calls:
+            calls[payload.request].answer = event
+            calls[payload.request].ending = payload
+    return list(calls.values())
