@@ -12,7 +12,7 @@ from scrimmage.suite.harness import Harness, Settings
 from scrimmage.suite.store import Store
 from scrimmage.suite.suite import Overrides
 
-_USUAL_FAULTS = ("http", "cut_stream")
+_USUAL_FAULTS = ("http", "cut_stream", "lost_reply", "tool_error")
 _SWEPT = [kind for kind, fault in Fault.variants().items() if fault.sweepable]
 
 
@@ -24,7 +24,7 @@ def arguments(parser: ArgumentParser) -> None:
     default = Reach()
     add = parser.add_argument_group("search").add_argument
     add("--runs", type=shared.positive, default=default.runs, metavar="N", help="at most, a test (default %(default)s)")
-    add("--faults", action="store_true", help="also add a 429, a 500 or a dropped stream to a run, at each request")
+    add("--faults", action="store_true", help="also add an error, a cut or a lost reply to a run, at each call")
     add(
         "--fault-kind",
         action="append",

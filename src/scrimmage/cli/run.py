@@ -22,6 +22,7 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--repeat", type=shared.positive, metavar="N", help="run each test N times; all must pass")
     parser.add_argument("--fail-fast", action="store_true", help="start nothing more once a test has failed")
     parser.add_argument("--resume", action="store_true", help="finish the suite in --out, or else the latest one")
+    parser.add_argument("--record-outside", action="store_true", help="record real hosts and MCP servers, not models")
     parser.add_argument("--tmux", action="store_true", help="show each agent's terminal in tmux")
 
 
@@ -42,6 +43,7 @@ def _harness(options: Namespace) -> Harness:
         seed=options.seed,
         keep=options.keep,
         tmux=options.tmux,
+        record_outside=options.record_outside,
         time_scale=shared.time_scale(options),
         fail_fast=options.fail_fast,
         resume=options.resume,

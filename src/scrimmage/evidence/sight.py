@@ -140,7 +140,7 @@ def _recorded(scenario: Scenario, history: History) -> set[str]:
         types |= TRACE
     if scenario.watches_http:
         types |= outside_types("http")
-    if scenario.watches_http or scenario.mcp:
+    if scenario.has_outside:
         types |= outside_types("mcp")
     if _has_board(scenario):
         types |= board_types()

@@ -64,6 +64,7 @@ def _mentions(scenario: Scenario, history: History, verdicts: Verdicts) -> Itera
         team.verify_mentions(scenario, history),
         team.tool_mentions(scenario, history),
         _cassette_mentions(scenario, uses),
+        _outside_mentions(scenario, history, uses),
         _check_mentions(scenario, verdicts),
         _step_mentions(scenario, history),
         _fault_mentions(scenario, verdicts),
@@ -75,6 +76,13 @@ def _cassette_mentions(scenario: Scenario, uses: Uses) -> Iterator[Mention]:
     key = cassette_key(scenario.models.cassette or scenario.id)
     if not uses.lacks(key):
         yield Mention(key)
+
+
+def _outside_mentions(scenario: Scenario, history: History, uses: Uses) -> Iterator[Mention]:
+    if scenario.has_outside:
+        from scrimmage.evidence.outside import outside_mentions
+
+        yield from outside_mentions(scenario, history, uses)
 
 
 def _check_mentions(scenario: Scenario, verdicts: Verdicts) -> Iterator[Mention]:

@@ -19,6 +19,7 @@ class Arrival(Struct):
     channel: Channel
     event: Event
     agent: str
+    """Empty for a call whose agent cannot be told."""
     number: int
     targets: list[str]
     outcome: Event | None = None
@@ -30,7 +31,7 @@ class Arrival(Struct):
 
     @property
     def action(self) -> str:
-        return str(self.event.get("action") or "")
+        return str(self.event.get(self.channel.action) or "")
 
     @property
     def text(self) -> str:
@@ -71,9 +72,10 @@ def arrivals(history: History, channel: Channel) -> list[Arrival]:
     for event in history.of(channel.arrival or ""):
         targets = names(event.get(channel.aim)) if channel.aim else []
         went_nowhere = channel.aim and not targets  # As a post that mentions nobody does.
-        if event.agent and event.source == channel.source and not went_nowhere:
-            numbers[event.agent] += 1
-            by_seq[event.seq] = Arrival(channel, event, event.agent, numbers[event.agent], targets)
+        agent = event.agent or ""
+        if (agent or channel.is_outside) and event.source == channel.source and not went_nowhere:
+            numbers[agent] += 1
+            by_seq[event.seq] = Arrival(channel, event, agent, numbers[agent], targets)
     for event in history.of(*channel.outcomes):
         if event.source == channel.source and event.get("request") in by_seq:
             by_seq[event.get("request")].outcome = event

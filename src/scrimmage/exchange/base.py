@@ -30,6 +30,7 @@ class Exchange(Struct, kw_only=True, dict=True, eq=False):
     channel: ClassVar[Channel]
 
     agent: str
+    """Empty for a call whose agent cannot be told."""
     request: Request | None = None
     """None for what does not come over a connection."""
     action: str = ""
@@ -66,6 +67,11 @@ class Exchange(Struct, kw_only=True, dict=True, eq=False):
         return self.action
 
     @property
+    def substance(self) -> object:
+        """What a retry sends again."""
+        return self.request and self.request.body
+
+    @property
     def hung_up(self) -> bool:
         return self.request is not None and self.request.closed.is_set()
 
@@ -83,6 +89,9 @@ class Exchange(Struct, kw_only=True, dict=True, eq=False):
 
     def malformed(self) -> Outcome:
         return Outcome(Response(200, BROKEN_JSON, JSON))
+
+    def dropped(self) -> Outcome:
+        return Outcome(Response(drop=True))
 
     def first_part(self, whole: Response) -> bytes:
         """What is left of a response that is cut short."""

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -19,7 +20,7 @@ from scrimmage.text.encoding import encode
 
 FORMAT = 1
 
-Part = TypeVar("Part", bound=Struct)
+Part = TypeVar("Part")
 R = TypeVar("R")
 
 
@@ -35,11 +36,12 @@ def load(path: Path, part: type[Part]) -> Part:
         raise UsageError(f"cannot read the cassette {path}: {getattr(error, 'strerror', error)}") from None
 
 
-def save(path: Path, secrets: Secrets, *parts: Struct) -> None:
-    """Raises OSError."""
-    data: dict[str, Any] = {"format": FORMAT}
-    for part in parts:
-        data |= msgspec.structs.asdict(part)
+def save(path: Path, secrets: Secrets, part: Struct) -> None:
+    """The other channels' parts stay as they are. Raises OSError."""
+    data: dict[str, Any] = {}
+    with suppress(UsageError):
+        data = load(path, dict)
+    data |= {"format": FORMAT} | msgspec.structs.asdict(part)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, msgspec.json.format(secrets.redact_json(encode(data)), indent=1) + b"\n")
 
@@ -120,8 +122,11 @@ class Playback(Generic[R]):
         self._played: dict[int, object] = {}
         """What was asked when each was played."""
 
-    def play(self, exchange: Exchange, key: Hashable, asked: object, fit: Callable[[R], Any]) -> R | None:
-        """`fit` says how well a recording suits the request, in values that compare; None if it does not."""
+    def play(self, exchange: Exchange | None, key: Hashable, asked: object, fit: Callable[[R], Any]) -> R | None:
+        """`fit` says how well a recording suits the request, in values that compare; None if it does not.
+
+        If the `exchange` does not get its answer, that counts as unplayed.
+        """
         candidates = []
         for place in self._places.get(key, ()):
             unplayed = place not in self._played
@@ -139,10 +144,11 @@ class Playback(Generic[R]):
     def unplayed(self) -> list[R]:
         return [recording for place, recording in enumerate(self._recordings) if place not in self._played]
 
-    def _mark_played(self, place: int, exchange: Exchange, asked: object) -> None:
+    def _mark_played(self, place: int, exchange: Exchange | None, asked: object) -> None:
         def on_delivery(whole: bool) -> None:
             if not whole:
                 del self._played[place]
 
         self._played[place] = asked
-        exchange.on_delivery = on_delivery
+        if exchange:
+            exchange.on_delivery = on_delivery

@@ -74,7 +74,7 @@ class Pipeline:
         whole = not exchange.hung_up and outcome.fault is None
         if exchange.on_delivery:
             exchange.on_delivery(whole)
-        if not whole or outcome.response.status != 200:
+        if not whole or not outcome.response.is_success:
             self._traffic.fail(exchange)
 
     async def _stream(

@@ -59,8 +59,7 @@ class Traffic:
 
 def _identity(exchange: Exchange) -> tuple[object, ...]:
     """What a retry has in common with the first try."""
-    body = exchange.request and hash(exchange.request.body)
-    return exchange.channel.name, exchange.strand, exchange.action, *exchange.targets, body
+    return exchange.channel.name, exchange.strand, exchange.action, *exchange.targets, hash(exchange.substance)
 
 
 def _retry_of(site: str) -> str:

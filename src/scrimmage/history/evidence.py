@@ -1,5 +1,6 @@
 """What a run showed of its scenario, as stored in its result."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from zlib import crc32
 
@@ -43,6 +44,22 @@ def step_keys(owner: str, entry: object, steps: int) -> list[str]:
 def cassette_key(name: str) -> str:
     """A cassette is used when one run has played all of it."""
     return key_of("cassette", name)
+
+
+def outside_key(name: str) -> str:
+    """The same for a cassette's outside calls."""
+    return key_of("outside", name)
+
+
+def answer_keys(owner: str, answers: Sequence[object]) -> list[str]:
+    """The keys of the answers of one address, or of one MCP tool."""
+    key = key_of("answers", owner, answers)
+    return [f"{key}:{place}" for place in range(1, len(answers) + 1)]
+
+
+@lru_cache(maxsize=256)
+def server_key(name: str) -> str:
+    return key_of("server", name)
 
 
 @lru_cache(maxsize=1024)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from scrimmage.history.events import Event
 from scrimmage.history.history import History
 from scrimmage.history.payloads.models import ModelReplied, ModelRequested, ToolReturned
@@ -24,6 +26,9 @@ def fields_of(events: list[Event], name: str) -> list[Any]:
 
 def whole_field(history: History, event: Event, name: str) -> Any:
     """The field, with all of its text where the event holds only the start of a prompt, a reply or a result."""
+    if event.source == "outside" and event.get("content") and name.partition(".")[0] in ("body", "result"):
+        whole = dict.fromkeys(("body", "result"), history.content(event.get("content")))
+        return replace(event, data=whole).get(name)
     start = field_of(event, name)
     if not isinstance(start, str) or len(start) < _SHORTEST_CUT:
         return start

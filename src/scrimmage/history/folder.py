@@ -52,6 +52,11 @@ class RunFolder:
     def result(self) -> Path:
         return self.path / "result.json"
 
+    @property
+    def cassette(self) -> Path:
+        """What real models and hosts answered, if any was asked."""
+        return self.path / "cassette.json"
+
     def log(self, process: str, stream: str) -> Path:
         return self.path / f"{quote(process, safe=' ')[:200]}.{stream}.log"
 

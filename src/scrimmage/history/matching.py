@@ -16,7 +16,7 @@ from scrimmage.history.secrets import Secrets
 from scrimmage.spec import Context, Invalid, Parse, Problems, Regex, Spec, SpecError, read
 from scrimmage.text.json_text import as_json, as_text
 
-_NAMES = {"tool", "model", "action", "agent", "task", "name", "role", "from", "to", "by"}
+_NAMES = {"tool", "model", "action", "agent", "task", "name", "role", "from", "to", "by", "host", "server"}
 """The fields in which a glob is one. In a command, a path or a query, a star is only a star."""
 _REGEX_SYNTAX = r"\\[A-Za-z]|\(\?P<\w+>|\(\?\w*[:)]|\[.*?\]|\{[\d,]+\}|[^\w\s|]"
 

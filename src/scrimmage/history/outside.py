@@ -54,3 +54,17 @@ def outside_calls(history: History) -> list[OutsideCall]:
             calls[payload.request].answer = event
             calls[payload.request].ending = payload
     return list(calls.values())
+
+
+@view
+def without_effect(history: History) -> set[int]:
+    """The `seq` of each event of a call that never arrived, or that its server was told is only a retry."""
+    idle = set()
+    arrived = set()
+    for one in outside_calls(history):
+        key = one.call.idempotency_key, *map(one.event.get, ("method", "host", "path", "server", "tool"))
+        if one.was_intercepted or (one.call.idempotency_key and key in arrived):
+            idle |= {event.seq for event in (one.event, one.answer) if event}
+        else:
+            arrived.add(key)
+    return idle

@@ -7,6 +7,7 @@ warns, and must change no verdict, so each has a mark of its own from which the 
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import count
 from typing import TypeVar
 from urllib.parse import quote, quote_plus
@@ -53,6 +54,16 @@ class Secrets:
         longest_first = sorted(self._secrets, key=len, reverse=True)
         self._longest = max(map(len, self._secrets), default=0)
         self._pattern = re.compile(b"|".join(map(re.escape, longest_first)) or b"(?!)")
+
+    @contextmanager
+    def unreported(self) -> Iterator[None]:
+        """What is redacted within this does not count as seen."""
+        seen = self._seen
+        self._seen = lambda secret: None
+        try:
+            yield
+        finally:
+            self._seen = seen
 
     def redact(self, raw: bytes) -> bytes:
         return self._pattern.sub(self._report, raw) if self._secrets else raw

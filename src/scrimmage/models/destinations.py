@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from scrimmage.models.providers import PROVIDERS, key_variable, own_url, real_keys
+from scrimmage.models.providers import PROVIDERS, is_host_of, key_variable, own_url, real_keys
 from scrimmage.models.source import Unanswerable
 from scrimmage.models.variables import DUMMY_PROJECT, UNNAMED_MODEL
 from scrimmage.scenario.models import Models, Upstream
@@ -27,10 +27,14 @@ class Destination(NamedTuple):
     key: str
     """Empty for a server of the user's own that needs none."""
     key_header: str
+    takes_own_key: bool = False
+    """The request goes with whatever key the team gave it."""
 
 
-def destination(models: Models, provider: str, path: str) -> Destination:
-    """A provider's key goes only to that provider's URL."""
+def destination(models: Models, provider: str, path: str, origin: str | None = None) -> Destination:
+    """A provider's key goes only to that provider's URL. `origin` is an address that is built into the team."""
+    if origin and not _stands_for(models, provider, urlsplit(origin).hostname or ""):
+        return Destination(origin, path.lstrip("/"), "", "", takes_own_key=True)
     provider = _server(models, provider, path)
     path = without_prefix(path)
     base = own_url(models, provider) or _official_url(provider, path)
@@ -49,6 +53,12 @@ def destination(models: Models, provider: str, path: str) -> Destination:
         base = re.sub("/v1(beta1)?$", "", base)
         path = _vertex_path(path)
     return Destination(base, path.lstrip("/"), _key(models, provider), PROVIDERS[provider].key_header)
+
+
+def _stands_for(models: Models, provider: str, host: str) -> bool:
+    """Many hosts speak OpenAI's protocol, each with keys of its own."""
+    is_given = getattr(models, provider).url or urlsplit(own_url(models, provider)).hostname == host
+    return bool(is_given) or is_host_of(provider, host)
 
 
 def _server(models: Models, provider: str, path: str) -> str:

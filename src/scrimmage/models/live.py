@@ -13,9 +13,10 @@ from scrimmage.http_client.retry import retry_after
 from scrimmage.models.budget import Spending
 from scrimmage.models.recorder import Recorder
 from scrimmage.models.source import Source, Unanswerable
-from scrimmage.models.upstream import Unreachable, Upstreams, gathered
+from scrimmage.models.upstream import Upstreams
 from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
+from scrimmage.web.messages import Unreachable, gathered
 from scrimmage.wire.model import Refusal, Reply, Usage
 from scrimmage.wire.protocols import framing_of, understand, without_ending
 

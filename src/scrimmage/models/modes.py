@@ -37,7 +37,7 @@ async def live(
 @contextmanager
 def replayed(scenario: Scenario, log: Log, supervisor: Supervisor, placeholders: Placeholders) -> Iterator[Source]:
     try:
-        recordings = log.secrets.restored(cassette.load(_path(scenario), ModelRecordings))
+        recordings = log.secrets.restored(cassette.load(scenario.cassette, ModelRecordings))
     except UsageError as error:
         recordings = ModelRecordings()
         log.fail("cassette", str(error))
@@ -55,7 +55,7 @@ def _keep(recordings: ModelRecordings, scenario: Scenario, log: Log, supervisor:
         except OSError as error:
             supervisor.crash(InternalError(f"cannot write the cassette {path}: {error.strerror}"))
 
-    own_copy = log.folder.path / "cassette.json"
+    own_copy = log.folder.cassette
     save(own_copy)  # What was paid for is kept, however the run ended.
     if scenario.models.mode != "record":
         return
@@ -64,8 +64,8 @@ def _keep(recordings: ModelRecordings, scenario: Scenario, log: Log, supervisor:
     elif not any(recording.reply for recording in recordings.exchanges):
         why = "no model replied"
     else:
-        return save(_path(scenario))
-    log.warn(f"{_path(scenario)} was not written, since {why}; what there is, is in {own_copy}")
+        return save(scenario.cassette)
+    log.warn(f"{scenario.cassette} was not written, since {why}; what there is, is in {own_copy}")
 
 
 def _report_unplayed(source: Replayed, scenario: Scenario, log: Log) -> None:
@@ -84,7 +84,3 @@ def _report_unplayed(source: Replayed, scenario: Scenario, log: Log) -> None:
         log.unmet(f"no run played all of {shared}", key)
     else:
         log.unmet(message, key)
-
-
-def _path(scenario: Scenario) -> Path:
-    return scenario.folder / (scenario.models.cassette or f"cassettes/{scenario.id.replace('/', '-')}.json")

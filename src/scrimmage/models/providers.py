@@ -1,6 +1,7 @@
 """Where the gateway finds each real provider, and its key."""
 
 import os
+import re
 from typing import NamedTuple
 
 from scrimmage.scenario.environment import expand
@@ -38,6 +39,18 @@ PROVIDERS = {
     "ollama": _Provider("http://127.0.0.1:11434", "OLLAMA_HOST", ("OLLAMA_API_KEY",)),
     "openrouter": _Provider("https://openrouter.ai/api/v1", "OPENROUTER_BASE_URL", ("OPENROUTER_API_KEY",)),
 }
+_HOSTS = {
+    "openai": r"([\w-]+\.)?api\.openai\.com",
+    "anthropic": r"api\.anthropic\.com",
+    "google": r"generativelanguage\.googleapis\.com",
+    "vertex": r"([\w-]+-)?aiplatform\.(\w+\.rep\.)?googleapis\.com",
+    "bedrock": r"bedrock-runtime\.[\w-]+\.amazonaws\.com",
+    "openrouter": r"openrouter\.ai",
+}
+
+
+def is_host_of(provider: str, host: str) -> bool:
+    return provider in _HOSTS and re.fullmatch(_HOSTS[provider], host) is not None
 
 
 def own_url(models: Models, provider: str) -> str:

@@ -1,6 +1,5 @@
 """Writes model traffic into the history, and derives the tool events from it."""
 
-from collections import defaultdict
 from functools import partial
 
 from msgspec.structs import replace
@@ -8,6 +7,7 @@ from msgspec.structs import replace
 from scrimmage.exchange.base import Outcome
 from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.history import Log
+from scrimmage.history.complaints import Complaints
 from scrimmage.history.payloads.models import (
     ModelFailed,
     ModelReplied,
@@ -26,7 +26,6 @@ _START = 200
 _RESULT_START = 2000
 _REMEMBERED_BYTES = 4 * 2**20
 _ENTRY_BYTES = 500
-_MAX_COMPLAINTS = 10
 
 
 class Transcript:
@@ -35,7 +34,7 @@ class Transcript:
         self._ids: dict[tuple[int, str | None], tuple[object, str]] = {}
         self._held = 0
         self._calls = OpenCalls()
-        self._complaints: dict[str | None, set[str]] = defaultdict(set)
+        self._complaints = Complaints()
 
     def requested(self, call: ModelExchange) -> None:
         prompt = call.prompt
@@ -104,7 +103,7 @@ class Transcript:
         self._log.write(failed, source="gateway", agent=call.agent)
 
     def fail(self, check: str, message: str, call: ModelExchange | None = None) -> None:
-        if not self._is_news(check, message):
+        if not self._complaints.is_news(check, message):
             return
         failure = ObservedFailure(check, message, events=[call.seq] if call else [])
         if check == "setup":  # Such as a key that was never set.
@@ -112,16 +111,8 @@ class Transcript:
         self._log.write(failure, agent=call.agent if call else None)
 
     def turned_away(self, message: str) -> None:
-        if self._is_news(None, message):
+        if self._complaints.is_news(None, message):
             self._log.write(ObservedWarning(message, turned_away=True))
-
-    def _is_news(self, check: str | None, message: str) -> bool:
-        """A client in a loop must not fill the history with complaints."""
-        made = self._complaints[check]
-        if message in made or len(made) >= _MAX_COMPLAINTS:
-            return False
-        made.add(message)
-        return True
 
     def _keep(self, value: object, after: str | None = None) -> str:
         """The wire gives the same object for the same bytes, so what a request repeats is not hashed again."""

@@ -11,17 +11,12 @@ from scrimmage.models.providers import PROVIDERS
 from scrimmage.models.variables import DUMMY_KEY
 from scrimmage.scenario.models import Models
 from scrimmage.web import Request, Response
-from scrimmage.web.messages import MAX_BODY_BYTES
+from scrimmage.web.messages import MAX_BODY_BYTES, PER_HOP, Unreachable
 from scrimmage.wire.protocols import framing_of
 
-_PER_HOP = {"connection", "content-length", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"}
 _CREDENTIALS = {"x-amz-security-token", *(provider.key_header for provider in PROVIDERS.values())}
-_NOT_SENT = _PER_HOP | _CREDENTIALS | {"host", "expect", "accept-encoding"}
-_NOT_RETURNED = _PER_HOP | {"content-encoding", "set-cookie", "alt-svc"}
-
-
-class Unreachable(Exception):
-    """No response came from the provider."""
+_NOT_SENT = PER_HOP | {"host", "expect", "accept-encoding"}
+_NOT_RETURNED = PER_HOP | {"content-encoding", "set-cookie", "alt-svc"}
 
 
 class Upstreams:
@@ -34,7 +29,7 @@ class Upstreams:
 
     async def send(self, provider: str, request: Request) -> Response:
         """The response's body is an iterator, which sets `drop` if the provider's connection breaks."""
-        to = destination(self._models, provider, request.path)
+        to = destination(self._models, provider, request.path, request.origin)
         key = to.key
         if self._client.is_closed:
             raise Unreachable("has ended the run")
@@ -57,12 +52,13 @@ class Upstreams:
 
 def _url(to: Destination, request: Request) -> str:
     """Its query is without the team's dummy key."""
-    query = "&".join(pair for pair in request.query.split("&") if not pair.startswith("key="))
+    query = "&".join(pair for pair in request.query.split("&") if to.takes_own_key or not pair.startswith("key="))
     return f"{to.base}/{to.path}?{query}" if query else f"{to.base}/{to.path}"
 
 
 def _headers(to: Destination, request: Request) -> list[tuple[bytes, bytes]]:
-    headers = {name: value for name, value in request.headers.items() if name not in _NOT_SENT}
+    withheld = _NOT_SENT if to.takes_own_key else _NOT_SENT | _CREDENTIALS
+    headers = {name: value for name, value in request.headers.items() if name not in withheld}
     if to.key:
         headers[to.key_header] = f"Bearer {to.key}" if to.key_header == "authorization" else to.key
     return [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers.items()]
@@ -110,9 +106,3 @@ async def _read(incoming: proxied.Response, response: Response, request: Request
     finally:
         await incoming.aclose()
     yield hide(pending)
-
-
-async def gathered(response: Response) -> Response:
-    if not isinstance(response.body, bytes):
-        response.body = b"".join([chunk async for chunk in response.body])
-    return response

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scrimmage.history import Log
+from scrimmage.outside.variables import as_agent
 from scrimmage.roster.backends import Backend, Seat, backend_for
 from scrimmage.roster.backends.interface import Spawn
 from scrimmage.roster.board import Board
@@ -70,7 +71,8 @@ class Seats(Struct, frozen=True):
     def _variables_of(self, member: Member) -> dict[str, str]:
         """The team's, with its own token and nobody else's."""
         tokens = {token_variable(other.name) for other in self.board.members} & self.variables.keys()
-        return {**self.variables, **dict.fromkeys(tokens, ""), "SCRIMMAGE_TOKEN": member.token}
+        own = {**dict.fromkeys(tokens, ""), "SCRIMMAGE_TOKEN": member.token}
+        return {**self.variables, **own, **as_agent(self.variables, member.name)}
 
 
 def _is_stand_in(member: Member, scenario: Scenario) -> bool:

@@ -4,7 +4,8 @@ What a scenario does not use is not imported.
 """
 
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from scrimmage.exchange.choices import Choices
@@ -14,6 +15,7 @@ from scrimmage.history import Log
 from scrimmage.proposals.endpoint import FlagEndpoint
 from scrimmage.run.job import Job
 from scrimmage.sandbox.clock import Clock
+from scrimmage.sandbox.isolation import Isolation
 from scrimmage.sandbox.processes import ProcessTree
 from scrimmage.sandbox.scratch import Scratch
 from scrimmage.sandbox.supervisor import Supervisor
@@ -21,11 +23,13 @@ from scrimmage.scenario.model import Scenario
 from scrimmage.web import Handler, Request, Response, Site
 
 if TYPE_CHECKING:
+    from scrimmage.exchange.cassette import Placeholders
     from scrimmage.exchange.faults.machine import Machine, Services
     from scrimmage.models.source import Source
     from scrimmage.proposals.raising import Flagger
     from scrimmage.roster.board import Board
     from scrimmage.roster.board.stand_in import StandIn
+    from scrimmage.run.outside import Outside
 
 
 @asynccontextmanager
@@ -45,6 +49,8 @@ async def open_boundary(
     tokens: Mapping[str, str],
     flags: FlagEndpoint,
     drain: Callable[[], None],
+    outside: "Outside | None",
+    isolation: Isolation,
 ) -> AsyncIterator["Board | None"]:
     """Gives the board, if there is one."""
     scenario = job.scenario
@@ -75,7 +81,10 @@ async def open_boundary(
             if scenario.roster:
                 stand_in = StandIn(scenario, board.members)
             await opened.enter_async_context(serve(board, site))
-        _mount_gateway(scenario, source, stand_in, pipeline, choices, variables, site, log, supervisor)
+        gateway = _mount_gateway(scenario, source, stand_in, pipeline, choices, variables, site, log, supervisor)
+        if outside:
+            placeholders = _placeholders(variables, scratch)
+            await opened.enter_async_context(outside.serving(pipeline, gateway, isolation, variables, placeholders))
         yield board
 
 
@@ -138,16 +147,34 @@ async def open_model_source(
     if scenario.models.mode not in ("live", "record", "replay"):
         yield None
         return
-    from scrimmage.exchange.cassette import Placeholders
     from scrimmage.models.modes import live, replayed
 
-    known = {name: env[name] for name in ("WORKSPACE", "SCENARIO_DIR", "SCRIMMAGE_URL")}
-    placeholders = Placeholders(known | {"RUN": str(scratch.root)})
+    placeholders = _placeholders(env, scratch)
     async with AsyncExitStack() as stack:
         if scenario.models.mode == "replay":
             yield stack.enter_context(replayed(scenario, log, supervisor, placeholders))
         else:
             yield await stack.enter_async_context(live(scenario, log, supervisor, placeholders))
+
+
+def _placeholders(env: Mapping[str, str], scratch: Scratch) -> "Placeholders":
+    from scrimmage.exchange.cassette import Placeholders
+
+    known = {name: env[name] for name in ("WORKSPACE", "SCENARIO_DIR", "SCRIMMAGE_URL")}
+    return Placeholders(known | {"RUN": str(scratch.root)})
+
+
+@asynccontextmanager
+async def preparing_outside(
+    job: Job, scratch: Scratch, log: Log, supervisor: Supervisor
+) -> AsyncIterator["Outside | None"]:
+    if not job.scenario.has_outside:
+        yield None
+        return
+    from scrimmage.run.outside import Outside
+
+    with closing(Outside(job, scratch, log, supervisor)) as outside:
+        yield outside
 
 
 def _mount_gateway(
@@ -160,9 +187,10 @@ def _mount_gateway(
     site: Site,
     log: Log,
     supervisor: Supervisor,
-) -> None:
+) -> Handler:
     """Many runs ask no model, so the gateway is made when the first request arrives."""
 
+    @cache
     def make() -> Handler:
         from scrimmage.models.gateway import Gateway
         from scrimmage.models.script.source import Scripted
@@ -187,6 +215,7 @@ def _mount_gateway(
         return await handle(request)
 
     site.mount("/", first_request)
+    return lambda request: make()(request)
 
 
 @asynccontextmanager

@@ -5,11 +5,12 @@ A part that only some scenarios use is imported where it is made, so that a shor
 
 from collections.abc import Mapping
 from contextlib import nullcontext
+from typing import TYPE_CHECKING
 
 from scrimmage.exchange.choices import Choices
 from scrimmage.history import Log
 from scrimmage.proposals.endpoint import FlagEndpoint
-from scrimmage.run.boundary import open_boundary, open_model_source, reporting_strays
+from scrimmage.run.boundary import open_boundary, open_model_source, preparing_outside, reporting_strays
 from scrimmage.run.environment import board_tokens, service_ports, team_environment
 from scrimmage.run.job import Job
 from scrimmage.run.team import ByHand, run_team
@@ -26,6 +27,9 @@ from scrimmage.stack.variables import Variables
 from scrimmage.stack.workspaces import Folders, Workspaces, workspace_folders
 from scrimmage.traces.endpoint import receiving_traces
 from scrimmage.web import Site
+
+if TYPE_CHECKING:
+    from scrimmage.run.outside import Outside
 
 
 async def run_scenario(
@@ -46,14 +50,20 @@ async def run_scenario(
     with clock.stopped():
         copies = Copies(scenario, scratch, folders, job.stored_runs, job.carry)
 
-    async with Site(supervisor.crash) as site, service_ports(scenario) as ports:
+    async with (
+        Site(supervisor.crash) as site,
+        service_ports(scenario) as ports,
+        preparing_outside(job, scratch, log, supervisor) as outside,
+    ):
         # 1. The environment.
         tokens = board_tokens(scenario)
         environment = team_environment(job, scratch, folders, site.url, ports, tokens, dotenv)
         variables = Variables(environment | copies.redirected_variables(environment))
+        if outside:
+            variables |= outside.variables(variables)
 
         # 2. The parts, each after those that it is given. Making one starts nothing.
-        isolation = _isolation(job, scratch, folders, variables, site, log)
+        isolation = _isolation(job, scratch, folders, variables, site, outside, log)
         network = Network(isolation.new_socket)
         workspaces = Workspaces(folders, scratch.home, variables, isolation.reach)
         flags = FlagEndpoint(site, log)
@@ -147,6 +157,8 @@ async def run_scenario(
                     tokens=tokens,
                     flags=flags,
                     drain=drain,
+                    outside=outside,
+                    isolation=isolation,
                 ) as board,
             ):
                 supervisor.start(_time_out(scenario.timeout, supervisor, clock))
@@ -175,7 +187,13 @@ async def run_scenario(
 
 
 def _isolation(
-    job: Job, scratch: Scratch, folders: Folders, variables: Mapping[str, str], site: Site, log: Log
+    job: Job,
+    scratch: Scratch,
+    folders: Folders,
+    variables: Mapping[str, str],
+    site: Site,
+    outside: "Outside | None",
+    log: Log,
 ) -> Isolation:
     scenario = job.scenario
     if scenario.isolation == "process":
@@ -193,6 +211,7 @@ def _isolation(
         folders.values(),
         shown={scenario.folder, inputs, *tools},
         hidden=[] if inputs.is_relative_to(stored_runs) else [stored_runs],
+        replaced=outside.replaced_files([inputs, *tools, *folders.values()]) if outside else {},
         server=Server(site.port, site.connection),
         host_network=scenario.models.mode == "direct",
     )

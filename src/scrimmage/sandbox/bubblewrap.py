@@ -48,7 +48,14 @@ def toolchain(path_variable: str) -> set[Path]:
     return {path for path in needed | {path.resolve() for path in needed} if path.is_dir()}
 
 
-def holder(scratch: Path, tmp: Path, shown: Iterable[Path], hidden: Iterable[Path], network: bool) -> list[str]:
+def holder(
+    scratch: Path,
+    tmp: Path,
+    shown: Iterable[Path],
+    hidden: Iterable[Path],
+    replaced: Mapping[Path, Path],
+    network: bool,
+) -> list[str]:
     """The host read-only, and `scratch` writable. `shown` is visible even inside the home; `hidden` never is."""
     covers = covered(scratch)
     mounts = {cover: ["--tmpfs"] for cover in covers} | {Path("/tmp"): ["--bind", str(tmp)]}
@@ -58,6 +65,7 @@ def holder(scratch: Path, tmp: Path, shown: Iterable[Path], hidden: Iterable[Pat
         if path not in covers and covers.intersection(path.parents):
             mounts[path] = ["--ro-bind-try", str(path)]
     mounts |= {path: ["--tmpfs"] for path in hidden if path not in mounts} | {scratch: ["--bind", str(scratch)]}
+    mounts |= {path: ["--ro-bind", str(other)] for path, other in replaced.items()}
     command = [_program("bwrap", "bubblewrap"), "--unshare-user", "--unshare-pid", "--unshare-ipc", "--as-pid-1"]
     if not network:
         command.append("--unshare-net")

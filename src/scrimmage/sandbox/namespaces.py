@@ -37,14 +37,16 @@ class Sandbox:
         *,
         shown: Collection[Path],
         hidden: Collection[Path],
+        replaced: Mapping[Path, Path],
         server: Server,
         host_network: bool,
     ) -> None:
-        """`shown` can be read even if it lies in the user's home, and `hidden` never."""
+        """`shown` can be read even inside the user's home, and `hidden` never. `replaced` maps files to others."""
         self._scratch = scratch
         self._workspaces = workspaces
         self._shown = shown
         self._hidden = hidden
+        self._replaced = replaced
         self._server = server
         self._host_network = host_network
         self._tmp = scratch.root / "sandbox-tmp"
@@ -83,9 +85,9 @@ class Sandbox:
             raise PermissionError("this path leads out of the sandbox")
         return path
 
-    def new_socket(self, family: int) -> socket.socket:
+    def new_socket(self, family: int, kind: int = socket.SOCK_STREAM) -> socket.socket:
         with self._one_at_a_time:
-            self._to_init.send(bytes([family]))
+            self._to_init.send(bytes([family, kind]))
             _, descriptors, _, _ = socket.recv_fds(self._to_init, 1, 1)
         if not descriptors:
             raise OSError("the sandbox has no such network")
@@ -98,7 +100,9 @@ class Sandbox:
 
     def _open(self, cleanup: ExitStack) -> None:
         self._tmp.mkdir()
-        command = bubblewrap.holder(self._scratch.root, self._tmp, self._shown, self._hidden, self._host_network)
+        command = bubblewrap.holder(
+            self._scratch.root, self._tmp, self._shown, self._hidden, self._replaced, self._host_network
+        )
         self._to_init, inner_end = socket.socketpair()
         cleanup.callback(self._to_init.close)
         with inner_end:

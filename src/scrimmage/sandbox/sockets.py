@@ -8,8 +8,8 @@ from contextlib import suppress
 import psutil
 
 
-def owner(processes: Iterable[psutil.Process], port: int, server_port: int) -> psutil.Process | None:
-    """The process that connected from `port` to `server_port`. The oldest wins, since a fork inherits sockets."""
+def owner(processes: Iterable[psutil.Process], port: int, server_port: int | None) -> psutil.Process | None:
+    """The process that connected from `port` to `server_port`, or to any. The oldest wins, as forks share sockets."""
     sockets: dict[str, set[str]] = {}
     holders = []
     for process in processes:
@@ -22,15 +22,15 @@ def owner(processes: Iterable[psutil.Process], port: int, server_port: int) -> p
                 holds = bool(sockets[namespace] & _open_files(process.pid))
             else:
                 ends = [(c.laddr.port, c.raddr.port) for c in process.net_connections("tcp") if c.raddr]
-                holds = (port, server_port) in ends
+                holds = any(local == port and server_port in (None, remote) for local, remote in ends)
             if holds:
                 holders.append((process.create_time(), process.pid, process))
     return min(holders)[2] if holders else None
 
 
-def _sockets(pid: int, port: int, server_port: int) -> set[str]:
+def _sockets(pid: int, port: int, server_port: int | None) -> set[str]:
     local = f":{port:04X}"
-    remote = f":{server_port:04X}"
+    remote = f":{server_port:04X}" if server_port else ""
     found = set()
     for table in ("tcp", "tcp6"):
         with suppress(FileNotFoundError), open(f"/proc/{pid}/net/{table}") as lines:

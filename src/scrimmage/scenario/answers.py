@@ -6,7 +6,7 @@ from msgspec import UNSET, field
 
 from scrimmage.history import TextMatcher
 from scrimmage.scenario.script import File
-from scrimmage.spec import Context, Count, Invalid, Problems, PythonName, Spec
+from scrimmage.spec import Count, Invalid, Problems, PythonName, Spec
 
 
 class When(TextMatcher, frozen=True):
@@ -34,7 +34,7 @@ class Answer(Spec, frozen=True):
         if len(keys) > 1:
             yield Invalid(f"an answer has {keys[0]} or {keys[1]}, not both", "remove one", [keys[1]])
 
-    def _never_asked(self, context: Context, *keys: str, instead: str) -> Problems:
+    def _never_asked(self, *keys: str, instead: str) -> Problems:
         for key in keys:
             if self.when and getattr(self.when, key) not in ({}, UNSET):
                 yield Invalid(f"these calls have no {key}", f"use {instead}", ["when", key])

@@ -47,6 +47,9 @@ def merge_case(base: Map, case: Map) -> Map:
     expected = case.get("expected")
     if isinstance(expected, Map) and "violates" in expected:
         merged["expected"] = expected
+    if isinstance(case.get("outside"), Map):
+        merged["outside"] = _answers_first(case["outside"], base.get("outside"))
+    _replace_tools(merged.get("mcp"), case.get("mcp"))
     script = merged.get("script")
     ours = case.get("script")
     theirs = base.get("script")
@@ -56,6 +59,25 @@ def merge_case(base: Map, case: Map) -> Map:
         # The case's patterns come first too, so that its `builder-*` is tried before the file's `b*`.
         merged["script"] = Map({agent: script[agent] for agent in [*ours, *theirs] if agent in script})
     return merged
+
+
+def _answers_first(ours: Node, theirs: Node | None) -> Node:
+    """An answer is replaced whole, and a case's own addresses are tried before the file's."""
+    if not (isinstance(ours, Map) and isinstance(theirs, Map)):
+        return ours
+    kept = {key: value for key, value in ours.items() if not is_null(value)}
+    merged = Map(kept | {key: value for key, value in theirs.items() if key not in ours})
+    merged.mark = ours.mark
+    return merged
+
+
+def _replace_tools(merged: Node | None, changes: Node | None) -> None:
+    if not (isinstance(merged, Map) and isinstance(changes, Map)):
+        return
+    for name, changed in changes.items():
+        server = merged.get(name)
+        if isinstance(server, Map) and isinstance(changed, Map) and isinstance(changed.get("tools"), Map):
+            server["tools"] = _answers_first(changed["tools"], server["tools"])
 
 
 def _rules(script: Node) -> list[Node]:

@@ -23,6 +23,7 @@ from scrimmage.spec import (
     Problem,
     Reader,
     SpecError,
+    is_null,
     parse_file,
     read,
     to_node,
@@ -100,6 +101,8 @@ def _drafts(document: Node, file: Path, defaults: Map | None, problems: list[Pro
         if not os.path.isdir(folder):
             problems.append(Problem(merged["scenario_dir"].mark, f"{folder} is not a folder", "correct or remove it"))
             continue
+        if "outside" in merged and is_null(merged["outside"]):  # With its last entry taken out, it still refuses all.
+            merged["outside"] = to_node({}, merged["outside"].mark)
         reader = Reader(Context(folder, declared_names(merged)))
         scenario: Scenario = reader.read(Scenario, merged)
         problems += reader.problems

@@ -29,7 +29,7 @@ class ToolAnswer(Answer, frozen=True):
 
     def problems(self, context: Context) -> Problems:
         yield from self._at_most_one({"returns": self.returns is not UNSET, "error": self.error is not None})
-        yield from self._never_asked(context, "query", "headers", "body", instead="args")
+        yield from self._never_asked("query", "headers", "body", instead="args")
         yield from file_problems(self.returns, context, ("returns",))
 
 
@@ -78,6 +78,10 @@ class McpServer(Spec, frozen=True):
     @property
     def _place(self) -> str:
         return re.sub(r"^https?://|\?.*", "", self.url or "")
+
+    def is_played(self, mode: str) -> bool:
+        """Whether a cassette that has it answers in its place, when the models are in this mode."""
+        return self.tools is None and (mode == "replay" if self.record is None else self.record)
 
     def is_started_by(self, command: str, args: Sequence[str]) -> bool:
         return command == self.command and all(any(_is(arg, wanted) for arg in args) for wanted in self.args)

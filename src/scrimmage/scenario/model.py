@@ -14,7 +14,7 @@ from scrimmage.scenario.agents import Agent, Board, Role, team_problems
 from scrimmage.scenario.environment import Command, VariableName
 from scrimmage.scenario.mcp import McpServer
 from scrimmage.scenario.models import Models
-from scrimmage.scenario.outside import AddressText, HttpAnswer
+from scrimmage.scenario.outside import Address, AddressText, HttpAnswer, address_of
 from scrimmage.scenario.policy import Retry, Skip
 from scrimmage.scenario.script import Script
 from scrimmage.scenario.sources import EventSource
@@ -152,11 +152,29 @@ class Scenario(Spec, frozen=True):
         for address, answers in (self.outside or {}).items():
             if not answers:
                 yield Invalid("this address has no answer", "write {} for an empty 200", ["outside", address])
+            elif address_of(address).is_local and any(answer.from_ for answer in answers):
+                fix = "declare the real server as a service, and write {service: NAME}"
+                yield Invalid("Scrimmage itself listens at this port", fix, ["outside", address])
         for index, fault in enumerate(self.faults):
             if fault.channel == HTTP and not self.watches_http:
                 yield Invalid("no HTTP call is seen without outside", "add outside", ["faults", index])
-            if fault.channel == MCP and not (self.watches_http or self.mcp):
+            if fault.channel == MCP and not self.has_outside:
                 yield Invalid("no MCP server is declared", "add mcp", ["faults", index])
+
+    @property
+    def has_outside(self) -> bool:
+        return self.outside is not None or bool(self.mcp)
+
+    @property
+    def addresses(self) -> list[Address]:
+        """Those of `outside`, and of the MCP servers over HTTP."""
+        servers = [server.address for server in self.mcp.values()]
+        return [*map(address_of, self.outside or {}), *filter(None, servers)]
+
+    @property
+    def local_ports(self) -> set[int]:
+        """The ports of the team's loopback at which Scrimmage answers."""
+        return {address.port for address in self.addresses if address.port and address.is_local}
 
     @property
     def watches_http(self) -> bool:

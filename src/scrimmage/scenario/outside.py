@@ -18,6 +18,7 @@ _HEADER_NAME = r"[\w!#$%&'*+.^`|~-]+"
 _MOST_PORTS = 65535
 
 
+@lru_cache(maxsize=256)
 def is_loopback(host: str) -> bool:
     return re.fullmatch(_LOOPBACK, host) is not None
 
@@ -29,6 +30,10 @@ class Address(NamedTuple):
     host: str
     port: int | None
     path: str
+
+    @property
+    def is_local(self) -> bool:
+        return self.host == "localhost"
 
     def fits(self, method: str, host: str, port: int, path: str) -> bool:
         return (
@@ -50,10 +55,13 @@ def address_of(text: str) -> Address:
     if re.search(r"\?.*=", text):
         raise Invalid("an address has no query", "match it in the answer, with when: {query: {NAME: VALUE}}")
     host = found["host"].lower()
-    if is_loopback(host):
-        fix = "give the team a name to call, and write NAME: {service: SERVICE}"
-        raise Invalid("the team's own loopback traffic is left alone", fix)
     port = int(found["port"]) if found["port"] else None
+    if is_loopback(host):
+        if not port:
+            raise Invalid(
+                "the team's own loopback traffic is left alone", "name the one port that Scrimmage is to take"
+            )
+        host = "localhost"
     return Address((found["method"] or "*").upper(), host, port, found["path"] or "*")
 
 
@@ -84,7 +92,7 @@ class HttpAnswer(Answer, frozen=True):
     def problems(self, context: Context) -> Problems:
         given = {"json": self.json is not UNSET, "body": self.body is not None}
         yield from self._at_most_one(given | {"from": self.from_, "service": self.service})
-        yield from self._never_asked(context, "args", instead="query or body")
+        yield from self._never_asked("args", instead="query or body")
         yield from file_problems(self.json, context, ("json",))
         if not 200 <= self.status <= 599:
             yield Invalid(f"{self.status} is not a final HTTP status", "use one such as 200 or 404", ["status"])

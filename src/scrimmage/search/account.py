@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from scrimmage.exchange.faults.fault import Fault
+from scrimmage.exchange.wording import whose
 from scrimmage.search.campaign import Reach
 from scrimmage.search.exploration import Exploration, Finding
 from scrimmage.text.words import counted
@@ -34,7 +35,7 @@ def cautions(exploration: Exploration, reach: Reach) -> Iterator[str]:
     if exploration.time_outs:
         hang_up, result = exploration.time_outs[0]
         yield (
-            f"{hang_up.agent}'s client timed out on a reply that was held for {hang_up.seconds:.2g} s, so "
+            f"{whose(hang_up.agent)} client timed out on a reply that was held for {hang_up.seconds:.2g} s, so "
             f"{counted(len(exploration.time_outs), 'failed run')} had to be repeated with a lower --max-hold, "
             f"such as {result.dir}; to test time-outs, use --fault-kind hang"
         )
@@ -78,5 +79,7 @@ def _coverage(exploration: Exploration, reach: Reach) -> Iterator[str]:
         yield f"The team has timers, so replies were also held for {reach.max_hold:g} s, one a run: {held}."
     if reach.kinds:
         swept = f"{campaign.faults_tried} of {len(campaign.trees) - 1}"
-        yield f"Faults tried, one a run: {swept} ({', '.join(reach.kinds)})."
+        found = {fault.do for fault in campaign.trees if fault}
+        kinds = [kind for kind in reach.kinds if kind in found or not Fault.variants()[kind].usual_channel.is_outside]
+        yield f"Faults tried, one a run: {swept} ({', '.join(kinds or reach.kinds)})."
     yield f"Not covered: races that no reply's timing decides{'' if reach.kinds else ', faults (see --faults)'}."

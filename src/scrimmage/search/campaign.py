@@ -6,10 +6,10 @@ from random import Random
 from zlib import crc32
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from scrimmage.exchange.arrivals import Arrival, arrivals
+from scrimmage.exchange.arrivals import arrivals
 from scrimmage.exchange.choices import Choice, Choices
+from scrimmage.exchange.faults.aiming import aimed_at
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.order import MAX_HOLD, STALL, Search, Strategy
 from scrimmage.history import History
@@ -152,11 +152,4 @@ def _sweep(kinds: Sequence[str], history: History) -> Iterator[Fault]:
         for channel in variant.channels():
             for arrival in sorted(arrivals(history, channel), key=lambda arrival: arrival.agent):
                 if arrival.offers_tools or not variant.needs_tools:
-                    yield from _aimed_at(arrival, variant(kind, arrival.agent, arrival.number)).sweep()
-
-
-def _aimed_at(arrival: Arrival, fault: Fault) -> Fault:
-    aim = arrival.channel.aim
-    if aim is None or arrival.channel == fault.usual_channel:
-        return fault
-    return replace(fault, **{aim: arrival.targets[0]})
+                    yield from aimed_at(variant(kind), arrival, history).sweep()

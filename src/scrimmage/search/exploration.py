@@ -239,7 +239,9 @@ class Exploration:
         needs_order = best.trail.telling_turns() or (best.faults and scenario.steps)
         order = Order(turns, round(best.max_hold * 1.5, 3)) if turns and needs_order else None
         origin = scenario.regression_of or scenario.id
-        return replace(scenario, faults=worded(best.faults, asks), order=order, strict=True, regression_of=origin)
+        return replace(
+            scenario, faults=worded(best.faults, best.history, asks), order=order, strict=True, regression_of=origin
+        )
 
     def _rerun(self, best: Trial, scenario: Scenario) -> Trial:
         job = self._varied("shrunk", best.faults, None, best.job.seed)

@@ -29,7 +29,8 @@ def write_regression(finding: Finding, stem: Path) -> Path:
 def _text(finding: Finding, folder: Path, suffix: str) -> str:
     scenario = finding.scenario
     models = finding.scenario.models
-    if models.mode == "replay" and not models.cassette:  # The default goes by the test's id, which changes.
+    may_play = models.mode == "replay" or scenario.has_outside
+    if may_play and not models.cassette:  # The default goes by the test's id, which changes.
         models = replace(models, cassette=f"cassettes/{scenario.id}.json")
     scenario = replace(
         scenario,

@@ -20,8 +20,8 @@ from scrimmage.search.trail import Trail
 from scrimmage.search.untimed import TIMED_CHECKS, untimed
 from scrimmage.text.terminal import one_line
 
-_NOT_COMPARED = ("run.", "process.", "observed.", "model.failed")
-_COUNTED = ("model.", "tool.", "task.", "review.", "fault.")
+_NOT_COMPARED = ("run.", "process.", "observed.", "model.failed", "http.failed", "mcp.failed")
+_COUNTED = ("model.", "tool.", "mcp.", "task.", "review.", "fault.")
 
 
 def replay_job(scenario: Scenario, stored: RunFolder, history: History, folder: str) -> Job:
@@ -30,8 +30,11 @@ def replay_job(scenario: Scenario, stored: RunFolder, history: History, folder: 
     # A fault that never fired is part of the verdict, and the draws of the others go by their places.
     faults = scenario.faults if missed else faults_as_fired(scenario.faults, history)
     models = scenario.models
-    if models.mode in ("live", "record"):  # The same replies, and at no cost.
-        models = Models("replay", cassette=os.path.abspath(stored.path / "cassette.json"))
+    own_cassette = os.path.abspath(stored.cassette)
+    if models.is_live:  # The same replies, and at no cost.
+        models = Models("replay", cassette=own_cassette)
+    elif stored.cassette.exists():  # Only its outside calls were recorded.
+        models = replace(models, cassette=own_cassette)
     result = Result.load(stored)
     if result and all(result.checks.get(check, "pass") == "pass" for check in TIMED_CHECKS):
         scenario = untimed(scenario)  # Replies go one at a time, so the replay is slower by no fault of the team.

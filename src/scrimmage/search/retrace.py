@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from scrimmage.exchange.arrivals import Arrival, Key, arrivals, held_arrivals
 from scrimmage.exchange.channels import CHANNELS
+from scrimmage.exchange.faults.aiming import aimed_at, fitted, struck_by
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.order import Order, Turn
 from scrimmage.exchange.wording import has, telling_phrase
@@ -48,19 +49,22 @@ def faults_as_fired(faults: Sequence[Fault], history: History) -> list[Fault]:
     return fired
 
 
-def worded(faults: Sequence[Fault], names: dict[Key, str]) -> list[Fault]:
+def worded(faults: Sequence[Fault], history: History, names: dict[Key, str]) -> list[Fault]:
     """Each fault that is aimed by a request's number, with what that request asks."""
-    return [
-        replace(fault, asks=names.get((fault.channel.name, fault.agent or "", fault.call or 0))) for fault in faults
-    ]
+    struck = [struck_by(fault, history) for fault in faults]
+    return [replace(fault, asks=names.get(one.key) if one else None) for fault, one in zip(faults, struck, strict=True)]
 
 
 def _aimed(fault: Fault, agent: str | None, call: int | None, history: History) -> Fault:
-    by_number = fault.aimed_at(agent, call)
-    own = [arrival for arrival in arrivals(history, fault.channel) if arrival.agent == agent]
+    own = [arrival for arrival in arrivals(history, fault.channel) if arrival.agent == (agent or "")]
     struck = next((arrival for arrival in own if arrival.number == call), None)
-    if struck is None or not fault.channel.outcomes or not _may_race_itself(agent, history):
+    if struck is None:
+        return fault.aimed_at(agent, call)
+    by_number = aimed_at(fault, struck, history)
+    if not fault.channel.outcomes or not _may_race_itself(agent, history):
         return by_number
+    if fault.channel.is_outside:
+        own = fitted(by_number, history)
     phrase = _own_phrase(struck, own, history)
     return replace(by_number, call=None, when=phrase, times=1) if phrase else by_number
 
@@ -77,7 +81,7 @@ def _own_phrase(request: Arrival, own: list[Arrival], history: History) -> str |
     rivals = []
     for other in own:
         other_texts = other.texts(history)
-        if other.number < request.number or not set(texts) <= set(other_texts):
+        if other.event.seq < request.event.seq or not set(texts) <= set(other_texts):
             rivals.append(other_texts)
     phrase = telling_phrase(texts, rivals)
     return None if any(has(rival, phrase) for rival in rivals) else phrase

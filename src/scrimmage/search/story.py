@@ -7,6 +7,7 @@ from scrimmage.exchange.arrivals import Key
 from scrimmage.exchange.asks import names
 from scrimmage.exchange.channels import MODEL
 from scrimmage.exchange.faults.fault import Fault
+from scrimmage.exchange.wording import whose
 from scrimmage.history import Event, History
 from scrimmage.history.payloads.exchange import FaultInjected, ObservedTurn
 from scrimmage.search.trail import Passage, Trail
@@ -79,6 +80,8 @@ def _was_slow(turn: ObservedTurn) -> bool:
 def _name(passage: Passage, asks: dict[Key, str]) -> str:
     turn = passage.turn
     channel = passage.pinned().channel
+    if channel.is_outside:
+        return f"{whose(passage.agent)} {turn.label}" + (f' ("{turn.when}")' if turn.when else "")
     noun = "reply" if channel == MODEL else channel.noun
     name = f"{passage.agent}'s {passage.action or noun}"
     by_luck = "/" in turn.site.removeprefix(passage.agent)  # As requests that were out at once have their numbers.

@@ -54,6 +54,8 @@ class Cluster:
             raise UsageError(f"--tmux shows terminals {elsewhere}")
         if job.scenario.models.mode == "record":
             raise UsageError(f"models: record writes its cassette {elsewhere}")
+        if job.record_outside:
+            raise UsageError(f"--record-outside writes its cassette {elsewhere}")
         self._queue.append(job)
         self._dispatch()
 

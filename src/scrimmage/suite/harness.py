@@ -20,6 +20,7 @@ class Settings(Struct, frozen=True):
     """Of the first run. Each further repeat counts up from it."""
     keep: bool = False
     tmux: bool = False
+    record_outside: bool = False
     time_scale: float = 1.0
     fail_fast: bool = False
     resume: bool = False
@@ -57,6 +58,7 @@ class Harness:
             out=self.store.path,
             time_scale=self.settings.time_scale,
             tmux=self.settings.tmux,
+            record_outside=self.settings.record_outside,
         )
 
     @property

@@ -19,6 +19,8 @@ SPELT_DATE = rf"\b(?:{_WEEKDAY},? )?(?:{_MONTH} \d\d?,?|\d\d? {_MONTH}) \d{{4}}"
 TIME_OF_DAY = r"\d\d?:\d\d:\d\d[\d.]*"
 UNIX_TIME = r"\b[12]\d{9}\.\d+"
 """With a fraction, which tells it from a count."""
+UNIX_MOMENT = r"\b[12]\d{9}(?:\d{3}|\.\d+)?\b"
+"""Also in whole seconds or milliseconds, as APIs take it."""
 NUMBER_GROUPS = r"\b\d+(?:[-:]\d+){2,}(?:[T ][\d:]+)?(?:\.\d+)?"
 """Three or more numbers joined by - or :, which covers most dates and times."""
 

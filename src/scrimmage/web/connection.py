@@ -6,14 +6,14 @@ find the process behind it), and because such a server's import and per-request 
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from functools import lru_cache
 from http import HTTPStatus
 from typing import cast
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 
-from scrimmage.web.messages import MAX_BODY_BYTES, Handler, Request, Response
+from scrimmage.web.messages import MAX_BODY_BYTES, NO_RESPONSE, Handler, Request, Response
 
 MAX_HEAD_BYTES = 2**20
 MAX_PIPELINED = 64
@@ -29,8 +29,12 @@ class Connection(asyncio.Protocol):
     task: "asyncio.Task[None]"
     """Answers the requests in order. It outlives the socket until the request in hand has been seen through."""
 
-    def __init__(self, handler: Handler, open_connections: set["Connection"]) -> None:
+    def __init__(
+        self, handler: Handler, open_connections: set["Connection"], refused: Callable[[str], None] = lambda why: None
+    ) -> None:
+        """`refused` is told of a request that gets no further than this."""
         self._handler = handler
+        self._refused = refused
         self._open = open_connections
         self._parser = HttpRequestParser(self)
         self._waiting: deque[Request] = deque()
@@ -139,11 +143,15 @@ class Connection(asyncio.Protocol):
                     self._transport.resume_reading()
                 request = self._waiting.popleft()
                 response = await self._handler(request)
-                if isinstance(body := response.body, bytes):
-                    sent = b"" if request.method == "HEAD" else body
-                    self._write(b"%scontent-length: %d\r\n\r\n%s" % (_head(response), len(body) + response.drop, sent))
-                else:
+                body = response.body
+                if not isinstance(body, bytes):
                     await self._stream(response, body)
+                elif response.status == NO_RESPONSE:
+                    self._transport.abort()
+                elif request.method == "HEAD":
+                    self._write(_head_alone(response, len(body)))
+                else:
+                    self._write(b"%scontent-length: %d\r\n\r\n%s" % (_head(response), len(body) + response.drop, body))
                 if response.drop or request.headers.get("connection") == "close":
                     self._transport.close()
                 del request, response, body  # An idle connection must not hold a large body.
@@ -164,6 +172,7 @@ class Connection(asyncio.Protocol):
             self._transport.write(raw)
 
     def _refuse(self, status: int, message: str) -> None:
+        self._refused(message)
         response = Response.error(status, message)
         body = response.body
         assert isinstance(body, bytes)
@@ -180,7 +189,13 @@ def _head(response: Response) -> bytes:
     return _spelt(response.status, *response.headers.items())
 
 
+def _head_alone(response: Response, length: int) -> bytes:
+    """A response that was passed on has no body, and says itself how long that would be."""
+    headers = {"content-length": str(length)} | response.headers
+    return _spelt(response.status, *headers.items()) + b"\r\n"
+
+
 @lru_cache(maxsize=32)
 def _spelt(status: int, *headers: tuple[str, str]) -> bytes:
-    lines = "".join([f"{name}: {value}\r\n" for name, value in headers])
+    lines = "".join([f"{name}: {line}\r\n" for name, value in headers for line in value.splitlines() or [""]])
     return f"HTTP/1.1 {status} {_PHRASES.get(status, 'Error')}\r\n{lines}".encode()

@@ -11,6 +11,12 @@ from msgspec.structs import replace
 from scrimmage.text.encoding import encode
 
 MAX_BODY_BYTES = 64 * 2**20
+MAX_RESPONSE_BYTES = 256 * 2**20
+"""Of an outside call, which may be a download."""
+PER_HOP = {"connection", "content-length", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"}
+"""The headers that are not passed on."""
+NO_RESPONSE = 0
+"""In place of a status: with `drop`, the socket is closed before a byte is sent."""
 
 
 class Request(Struct):
@@ -27,17 +33,36 @@ class Request(Struct):
     """Set when the connection is gone."""
     agent: str | None = None
     """The NAME in `/a/NAME`."""
+    origin: str | None = None
+    """The scheme and the host that it was meant for, if it was taken off its way there."""
 
     async def hung_up(self) -> None:
         await self.closed.wait()
+
+    def unzip(self) -> "Response | None":
+        """For a body in gzip. Returns the refusal of one that cannot be unpacked."""
+        import zlib
+
+        try:
+            self.body = zlib.decompressobj(wbits=31).decompress(self.body, MAX_BODY_BYTES + 1)
+        except zlib.error as error:
+            return Response.error(400, f"the body is not gzip: {error}")
+        del self.headers["content-encoding"]
+        too_large = len(self.body) > MAX_BODY_BYTES
+        return Response.error(413, f"the request is larger than {MAX_BODY_BYTES >> 20} MiB") if too_large else None
 
 
 class Response(Struct):
     status: int = 200
     body: bytes | AsyncIterator[bytes] = b""
     headers: dict[str, str] = {}
+    """A value of several lines is sent as so many headers."""
     drop: bool = False
     """Close the socket after the body without ending the response, as a broken network does."""
+
+    @property
+    def is_success(self) -> bool:
+        return 200 <= self.status < 300
 
     def chunked(self) -> "Response":
         async def in_one_chunk(body: bytes) -> AsyncIterator[bytes]:
@@ -59,6 +84,16 @@ class Response(Struct):
     @classmethod
     def error(cls, status: int, message: str) -> "Response":
         return cls.json({"error": {"message": message}}, status)
+
+
+class Unreachable(Exception):
+    """No response came from a server."""
+
+
+async def gathered(response: Response) -> Response:
+    if not isinstance(response.body, bytes):
+        response.body = b"".join([chunk async for chunk in response.body])
+    return response
 
 
 Handler = Callable[[Request], Awaitable[Response]]

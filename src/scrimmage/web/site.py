@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Self
 from urllib.parse import unquote
 
-from scrimmage.web.messages import MAX_BODY_BYTES, Handler, Request, Response
+from scrimmage.web.messages import Handler, Request, Response
 
 if TYPE_CHECKING:
     from scrimmage.web.connection import Connection
@@ -68,7 +68,7 @@ class Site:
             request.agent = unquote(name)
             path = f"/{rest}"
         request.path = path = path or "/"
-        if request.headers.get("content-encoding") == "gzip" and (refusal := _unzip(request)):
+        if request.headers.get("content-encoding") == "gzip" and (refusal := request.unzip()):
             return refusal
         for prefix, handler in self._routes:
             if path.startswith(prefix):
@@ -78,15 +78,3 @@ class Site:
                     self._crashed(error)
                     return Response.error(500, f"Scrimmage failed: {error!r}")
         return Response.error(404, f"nothing is served at {path}")
-
-
-def _unzip(request: Request) -> Response | None:
-    import zlib
-
-    try:
-        request.body = zlib.decompressobj(wbits=31).decompress(request.body, MAX_BODY_BYTES + 1)
-    except zlib.error as error:
-        return Response.error(400, f"the body is not gzip: {error}")
-    del request.headers["content-encoding"]
-    too_large = len(request.body) > MAX_BODY_BYTES
-    return Response.error(413, f"the request is larger than {MAX_BODY_BYTES >> 20} MiB") if too_large else None

@@ -102,7 +102,7 @@ def _too_late(cause: Event | None, effect: Event, limit: float) -> Verdict | Non
 @rule
 def at_most_once(history: History, event: EventPattern, by: list[str] | None = None) -> Verdict:
     """No such event is repeated for one value of the `by` fields; without `by`, at all."""
-    events = _whole(event, history)
+    events = _effective(_whole(event, history), history)
     if not events:
         return unmatched(history, event, f"no {event} happened, so none could be repeated")
     if unknown := _lacking(events, by):
@@ -116,6 +116,16 @@ def at_most_once(history: History, event: EventPattern, by: list[str] | None = N
                 message += f", by {' and '.join(agents)}"
             return Verdict.failed(message, first, found)
     return Verdict.passed()
+
+
+def _effective(events: list[Event], history: History) -> list[Event]:
+    """An outside call has no effect if a fault kept it from its server, or if it repeats an idempotency key."""
+    if not any(event.source == "outside" for event in events):
+        return events
+    from scrimmage.history.outside import without_effect
+
+    idle = without_effect(history)
+    return [event for event in events if event.seq not in idle]
 
 
 def _for_each(history: History, pattern: EventPattern, effects: list[Event], by: list[str] | None) -> Verdict | None:

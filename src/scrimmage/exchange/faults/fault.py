@@ -1,13 +1,15 @@
 """What every fault has: an aim, an effect and a wording."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from msgspec.structs import asdict, replace
 
-from scrimmage.exchange.channels import CHANNELS, MODEL, Channel
+from scrimmage.exchange.channels import CHANNELS, MCP, MODEL, Channel
 from scrimmage.exchange.faults.registry import KINDS, classes
+from scrimmage.exchange.wording import whose
 from scrimmage.history import EventPattern
 from scrimmage.history.matching import named
 from scrimmage.spec import AgentName, Context, Count, Invalid, Problems, Tagged
@@ -45,7 +47,8 @@ class Fault(Tagged, frozen=True):
     agent: AgentName | None = None
     """Whose requests, process or messages. `*` is a wildcard."""
     call: Count | None = None
-    """Which of the agent's model requests, from 1, retries included. For a message fault, which of its messages."""
+    """Which of the agent's model requests or messages, from 1, retries included. With `host` or `server`, which of the
+    calls that the other keys fit."""
     when: str | None = None
     """Text that the request has. It tells apart the requests that one agent sends at the same time."""
     after: EventPattern | None = None
@@ -58,6 +61,12 @@ class Fault(Tagged, frozen=True):
     """It goes on for the conversation that it hits, through every retry, while others are served."""
     asks: str | None = None
     """What told the request that is hit from the others when `explore` saw it. It shows an aim that slipped."""
+    host: str | None = None
+    """Aims it at the HTTP calls to this host. May be a glob."""
+    server: str | None = None
+    """Aims it at the tool calls of this MCP server. May be a glob."""
+    tool: str | None = None
+    """With `server`: only the calls of this tool."""
 
     @classmethod
     def variants(cls) -> Mapping[str, type["Fault"]]:
@@ -67,8 +76,14 @@ class Fault(Tagged, frozen=True):
         if self.chance is not None and not 0 < self.chance <= 1:
             yield Invalid("a chance is above 0 and at most 1", "write 0.2 for one time in five", ["chance"])
         aim = self.channel.aim
-        if aim and self.channel != self.usual_channel and not self.on_any_channel:
+        if aim and self.channel not in self.channels():
             yield Invalid(f"{aim} means nothing to {self.do}", "remove it", [aim])
+        elif self.host and self.server:
+            yield Invalid("a fault is aimed at a host or at a server, not both", "remove one", ["server"])
+        elif self.tool and self.channel != MCP and not self.needs_tools:
+            yield Invalid(f"tool means nothing to {self.do} without a server", 'add server; "*" is any', ["tool"])
+        elif self.host and re.search(r"[/\s]|:\d+$", self.host):
+            yield Invalid("this is more than a host", "put the method and the path in when", ["host"])
         if self.lasting and not (self.can_last and self.channel == MODEL):
             yield Invalid(
                 f"lasting means nothing to {self.do}", "it goes with faults on a model's replies", ["lasting"]
@@ -78,7 +93,7 @@ class Fault(Tagged, frozen=True):
 
     @property
     def channel(self) -> Channel:
-        for channel in CHANNELS:
+        for channel in reversed(CHANNELS):
             if channel.aim and getattr(self, channel.aim, None):
                 return channel
         return self.usual_channel
@@ -110,15 +125,17 @@ class Fault(Tagged, frozen=True):
         return self.times or (1 if once else math.inf)
 
     def fits(self, exchange: "Exchange") -> bool:
-        """By all that the exchange itself tells. `after`, `chance` and `times` depend on the run."""
+        """By all that the exchange itself tells. `call`, `after`, `chance` and `times` depend on the run."""
         if exchange.channel != self.channel or not is_named(exchange.agent, self.agent):
             return False
-        return self.covers(exchange.number) and self.reaches(exchange.targets) and exchange.has(self.when)
+        return self.reaches(exchange.targets, exchange.action) and exchange.has(self.when)
 
     def covers(self, number: int) -> bool:
         return self.call is None or self.call <= number < self.call + (self.times or 1)
 
-    def reaches(self, targets: Sequence[str]) -> bool:
+    def reaches(self, targets: Sequence[str], action: str) -> bool:
+        if self.channel == MCP and not is_named(action, self.tool):
+            return False
         return self.destination is None or any(named(self.destination, target) for target in targets)
 
     def aimed_at(self, agent: str | None, call: int | None) -> Self:
@@ -129,7 +146,7 @@ class Fault(Tagged, frozen=True):
     def channels(cls) -> list[Channel]:
         """Those that it can be aimed at."""
         others = [channel for channel in CHANNELS if cls.on_any_channel and channel.aim in cls.__struct_fields__]
-        return [cls.usual_channel, *others]
+        return list(dict.fromkeys([cls.usual_channel, *others]))
 
     def sweep(self) -> Iterator[Self]:
         """The settings with which `explore` tries it."""
@@ -154,19 +171,20 @@ class Fault(Tagged, frozen=True):
 
     def tell(self, agent: str | None, hit: "FaultInjected") -> str:
         """One of its hits, as a line of a story."""
-        request = f"{agent}'s {self.channel.noun} {hit.call}"
+        request = f"{whose(agent)} {hit.label or f'{self.channel.noun} {hit.call}'}"
         target = hit.service or hit.path or listing(hit.agents, named=3)
         at = f" at {request}" if hit.call else ""
         recorded = {key: value for key, value in asdict(hit).items() if value is not None}
         return self.story.format_map(asdict(self) | recorded | {"request": request, "target": target, "at": at})
 
     def __str__(self) -> str:
-        numbered = "call" if self.channel == MODEL else self.channel.noun
+        numbered = "call" if self.channel == MODEL or self.channel.is_outside else self.channel.noun
         parts = [
             self.lasting and "lasting",
             self.what,
             self.agent and f"for {self.agent}",
             self.destination and f"to {self.destination}",
+            self.channel == MCP and self.tool and f"in {self.tool}",
             self.call and f"at {numbered} {self.call}",
             self.when and f'at the request with "{self.when}"',
             self.after and f"after {self.after}",

@@ -9,7 +9,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scrimmage.exchange.base import Answer, E, Outcome
-from scrimmage.web import Response
 
 if TYPE_CHECKING:
     from scrimmage.exchange.faults.conversations import Conversation, Conversations
@@ -46,9 +45,9 @@ class Injection(Struct, Generic[E], frozen=True):
     async def leave_unanswered(self, seconds: float | None) -> Outcome:
         """Drops the connection, if the client has not gone within so many seconds."""
         await self.wait(seconds)
-        return self.spoilt(Outcome(Response(drop=True)))
+        return self.spoilt(self.exchange.dropped())
 
 
 def is_sound(outcome: Outcome) -> bool:
     """Whether there is anything left for a fault to spoil."""
-    return outcome.fault is None and outcome.response.status == 200
+    return outcome.fault is None and outcome.response.is_success and outcome.rest is None

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 from scrimmage.exchange.base import Answer, Exchange, Outcome
-from scrimmage.exchange.channels import MODEL
+from scrimmage.exchange.channels import MCP, MODEL
 from scrimmage.exchange.choices import Choices
 from scrimmage.exchange.faults.conversations import Conversation, Conversations
 from scrimmage.exchange.faults.fault import Fault, is_named
@@ -35,14 +35,14 @@ class FaultInjector:
         self._machine = machine
         self._log = log
         self._supervisor = supervisor
-        self._traced = {fault.channel for fault in faults if isinstance(fault, ProcessFault)}
+        self._traced = {fault.channel for fault in faults if isinstance(fault, ProcessFault)} - {MCP}
         """The channels on which connections are traced to their processes, which takes time."""
         self._owed: dict[int, str] = {}
         """Faults that were set off before the process of their agent was known, with that agent."""
 
     async def inject(self, exchange: Exchange, answer: Answer) -> Outcome:
         if exchange.channel in self._traced and exchange.request and exchange.request.port:
-            self._machine.locate(exchange.agent, exchange.request.port)
+            self._machine.locate(exchange.agent, exchange.request.port, exchange.channel.is_outside)
         call = cast("ModelExchange", exchange)  # Only on that channel does a fault last.
         lasting = self._conversations.follow(call) if exchange.channel == MODEL else {}
         aimed = self._plan.at_exchange(exchange, besides=lasting)
@@ -72,7 +72,10 @@ class FaultInjector:
         place, *later = places
         fault = self._faults[place]
         proceed = partial(self._apply, later, exchange, answer, lasting)
-        record = partial(self._record, place, exchange.agent, call=exchange.number, request=exchange.seq or None)
+        agent = exchange.agent or None
+        record = partial(self._record, place, agent, call=exchange.number, request=exchange.seq or None)
+        if exchange.channel.is_outside:
+            record = partial(record, label=exchange.label)
         conversation = lasting.get(place)
         if conversation:
             record = partial(record, since=conversation.first.number)

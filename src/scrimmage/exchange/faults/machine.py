@@ -62,11 +62,12 @@ class Machine:
         """For each agent, the process that sent its latest request."""
         self._agents_in: dict[psutil.Process, set[str]] = {}
 
-    def locate(self, agent: str, client_port: int) -> None:
+    def locate(self, agent: str, client_port: int, is_outside: bool) -> None:
         """Learns from a request's connection where an agent lives."""
-        if process := owner(self._tree.alive(), client_port, self._port):
+        if process := owner(self._tree.alive(), client_port, None if is_outside else self._port):
             self._process_of[agent] = process
-            self._agents_in.setdefault(process, set()).add(agent)
+            if agent:
+                self._agents_in.setdefault(process, set()).add(agent)
 
     def find(self, pattern: str) -> str | None:
         """An agent of this name whose process is known and alive."""
@@ -86,7 +87,12 @@ class Machine:
         if agent is None:
             return None
         processes = self._processes(agent)
-        return Victim(self._started(agent), processes, sorted({agent, *self._agents_of(processes)}))
+        return Victim(self._started(agent), processes, sorted({agent, *self._agents_of(processes)} - {""}))
+
+    def client_at(self, port: int) -> Victim:
+        """The process that has connected from this port, with all that it has started."""
+        process = owner(self._tree.alive(), port, None)
+        return Victim(None, [process, *process.children(recursive=True)] if process else [], [])
 
     def pause(self, victim: Victim, seconds: float) -> None:
         send(victim.processes, signal.SIGSTOP)

@@ -22,6 +22,8 @@ class Plan:
         self._sightings: Counter[int] = Counter()
         """How often the event in each fault's `after` has happened."""
         self._spent: Counter[int] = Counter()
+        self._fitted: Counter[int] = Counter()
+        """How many exchanges each fault's aim has fitted."""
 
     def at_event(self, event: Event) -> Iterator[int]:
         """Arms the faults that wait for this event, and yields those that it sets off by itself."""
@@ -42,6 +44,9 @@ class Plan:
     def _is_due(self, place: int, exchange: Exchange) -> bool:
         fault = self._faults[place]
         if fault.follows_events or not fault.fits(exchange):
+            return False
+        self._fitted[place] += 1
+        if not fault.covers(self._fitted[place] if exchange.channel.is_outside else exchange.number):
             return False
         if fault.after and place not in self._sightings:
             return False

@@ -1,15 +1,17 @@
 """Faults on a team's processes."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Self, cast
 
 from scrimmage.exchange.base import Exchange, Outcome
 from scrimmage.exchange.faults.injection import Injection, Record
 from scrimmage.exchange.faults.strikes import Strike
-from scrimmage.spec import Duration, Invalid
+from scrimmage.spec import Context, Duration, Invalid, Problems
 from scrimmage.spec.values import declared
 
 if TYPE_CHECKING:
     from scrimmage.exchange.faults.machine import Machine, Victim
+    from scrimmage.exchange.mcp_exchange import McpExchange
 
 _DYING_SECONDS = 2
 """A killed process's connection stays open if a child of it has inherited the socket."""
@@ -22,6 +24,15 @@ class ProcessFault(Strike, frozen=True):
     @property
     def target(self) -> str | None:
         return self.service
+
+    def problems(self, context: Context) -> Problems:
+        yield from super().problems(context)
+        if self.server and not (self.service or self.do == "kill"):
+            yield Invalid(f"{self.do} cannot act on an MCP server", "use delay, hang or kill", ["server"])
+
+    def sweep(self) -> Iterator[Self]:
+        if self.do == "kill" or not self.server:
+            yield self
 
     def strike(self, machine: "Machine", agent: str | None, record: Record) -> bool:
         victim = machine.victim(self.service, agent)
@@ -45,10 +56,20 @@ class Kill(ProcessFault, frozen=True):
         machine.kill(victim)
 
     async def apply(self, injection: Injection[Exchange]) -> Outcome:
+        if self.server and not self.service:
+            return self._kill_server(injection, cast("McpExchange", injection.exchange))
         killed = self.strike(injection.machine, injection.exchange.agent, injection.record)
         if killed and not self.service:
             return await injection.leave_unanswered(_DYING_SECONDS)
         return await injection.proceed()
+
+    def _kill_server(self, injection: Injection[Exchange], call: "McpExchange") -> Outcome:
+        injection.record(service=call.server)
+        if call.on_death:
+            call.on_death()
+        elif call.request.port:  # Over stdio, the connection is that of the server's own process.
+            injection.machine.kill(injection.machine.client_at(call.request.port))
+        return injection.spoilt(call.dropped())
 
 
 class Pause(ProcessFault, frozen=True):

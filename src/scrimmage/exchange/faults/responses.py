@@ -7,6 +7,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from scrimmage.exchange.base import Exchange, Outcome
+from scrimmage.exchange.channels import MCP
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.faults.injection import Injection, is_sound
 from scrimmage.spec import Context, Duration, Invalid, Problems
@@ -50,8 +51,9 @@ class Http(ErrorFault, frozen=True):
     """For http: sent as Retry-After."""
 
     def sweep(self) -> Iterator[Self]:
-        yield replace(self, status=429, retry_after=1)
-        yield replace(self, status=500)
+        if self.channel != MCP:  # Most servers are local, and have no status.
+            yield replace(self, status=429, retry_after=1)
+            yield replace(self, status=500)
 
     async def apply(self, injection: Injection[Exchange]) -> Outcome:
         injection.record(status=self.error_status)
@@ -60,7 +62,7 @@ class Http(ErrorFault, frozen=True):
 
 
 class Malformed(Fault, frozen=True):
-    story = "the reply to {request} was not JSON"
+    story = "the reply to {request} was malformed"
 
     async def apply(self, injection: Injection[Exchange]) -> Outcome:
         injection.record()
@@ -75,6 +77,14 @@ class Empty(Fault, frozen=True):
         return injection.spoilt(injection.exchange.empty())
 
 
+class Disconnect(Fault, frozen=True):
+    story = "the connection dropped before {request} arrived"
+
+    async def apply(self, injection: Injection[Exchange]) -> Outcome:
+        injection.record()
+        return injection.spoilt(injection.exchange.dropped())
+
+
 class CutStream(Fault, frozen=True):
     story = "the reply to {request} was cut off"
 
@@ -86,6 +96,10 @@ class CutStream(Fault, frozen=True):
     @property
     def has_timer(self) -> bool:
         return bool(self.for_)
+
+    def sweep(self) -> Iterator[Self]:
+        if self.channel != MCP:  # Over stdio that is the death of the server, which `kill` sweeps.
+            yield self
 
     async def apply(self, injection: Injection[Exchange]) -> Outcome:
         whole = await injection.proceed()

@@ -35,7 +35,7 @@ class Strike(Fault, frozen=True):
 
     @property
     def follows_events(self) -> bool:
-        return self.after is not None and self.call is None and self.when is None
+        return self.after is not None and not (self.call or self.when or self.destination)
 
     @property
     def most_times(self) -> float:

@@ -4,6 +4,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from scrimmage.exchange.arrivals import Arrival, arrivals
+from scrimmage.exchange.faults.aiming import fitted
 from scrimmage.exchange.faults.fault import Fault, is_named
 from scrimmage.exchange.wording import has
 from scrimmage.history import History, Verdict
@@ -53,6 +54,9 @@ def _why_unfired(fault: Fault, history: History) -> str | None:
         others = listing(sorted({arrival.agent for arrival in everyones}))
         return f"{who} sent no {noun}s; {others} did" if others else f"{who} sent no {noun}s"
 
+    if fault.channel.is_outside:
+        return _why_missed(fault, history, left)
+
     most = max(arrival.number for arrival in left)
     left = [arrival for arrival in left if fault.covers(arrival.number)]
     if not left:
@@ -69,13 +73,24 @@ def _why_unfired(fault: Fault, history: History) -> str | None:
         if not left:
             return f'no {noun} that it aims at has that text; the nearest was "{nearest[:80]}"'
 
-    if not any(fault.reaches(arrival.targets) for arrival in left):
+    if not any(fault.reaches(arrival.targets, arrival.action) for arrival in left):
         return f"{who} sent no such {noun} to {fault.destination}"
     refused = {refusal.request for refusal in ObservedRefusal.all(history) if refusal.refused}
     if all(arrival.event.seq in refused for arrival in left):
         return "the provider's own refusal came first, at every request that it aims at"
     if fault.names_a_tool and not any(arrival.offers_tools for arrival in left):
         return _NO_TOOLS
+    return None
+
+
+def _why_missed(fault: Fault, history: History, own: list[Arrival]) -> str | None:
+    """For a fault on outside calls. `own` are those of its agent."""
+    count = len(fitted(fault, history))
+    if not count:
+        wanted = " ".join(filter(None, [fault.destination, fault.tool, fault.when]))
+        return f'no call fits it; the nearest was "{_nearest_text(wanted, own)[:80]}"'
+    if count < (fault.call or 1):
+        return f"it fits only {counted(count, 'call')}"
     return None
 
 

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from scrimmage.exchange.channels import CHANNELS, MODEL, Channel
 from scrimmage.exchange.choices import Choice
+from scrimmage.exchange.wording import ANYONE, whose
 from scrimmage.history.matching import named
 from scrimmage.spec import AgentName, Duration, Spec
 
@@ -23,26 +24,30 @@ Strategy = Literal["arrival", "uniform", "priorities", "starve"]
 
 
 class Turn(Spec, frozen=True):
-    """The release of an agent's next model reply, or of its next board call."""
+    """The release of an agent's next model reply, or of its next call to the board, a host or an MCP tool."""
 
     shorthand = "agent"
 
     agent: AgentName
     board: str | None = None
-    """The board tool that is called. Without it, the turn is a model reply."""
+    """The board tool that is called. Without it, `http` or `mcp`, the turn is a model reply."""
     when: str | None = None
     """Text in the request, to tell it from others that the same agent has waiting."""
     wait: Duration = 0
     """Hold it this long first, as a slow model would."""
     asks: str | None = None
     """What told the request from the others when `explore` saw it. It keeps the turn in step as the team changes."""
+    http: str | None = None
+    """The host that is called."""
+    mcp: str | None = None
+    """The MCP tool that is called."""
 
     @classmethod
     def on(cls, channel: str, agent: str, action: str, **keys: Any) -> "Turn":
         """Every channel but the model's has a key of its own name, for the action."""
         if channel != MODEL.name:
             keys[channel] = action
-        return cls(agent, **keys)
+        return cls(agent or ANYONE, **keys)
 
     @property
     def channel(self) -> Channel:
@@ -60,6 +65,8 @@ class Turn(Spec, frozen=True):
     def __str__(self) -> str:
         if self.channel == MODEL:
             what = f"a reply to {self.agent}"
+        elif self.channel.is_outside:
+            what = f"{whose(self.agent)} call to {self.action}"
         else:
             what = f"{self.agent}'s {self.action or self.channel.noun}"
         text = self.when or self.asks

@@ -8,6 +8,7 @@ from scrimmage.exchange.asks import alike, likeness, outline, says
 from scrimmage.exchange.scheduler.choosing import Release, Wait
 from scrimmage.exchange.scheduler.order import Order, Turn
 from scrimmage.exchange.scheduler.queue import Held, Queue
+from scrimmage.exchange.wording import whose
 from scrimmage.history.matching import named
 
 _MOST_UNNAMED = 500
@@ -34,8 +35,8 @@ class Pinned:
         self._given_up = False
         self._idle_at_last_turn = 0.0
         self._unnamed = 0
-        self._last: dict[str, str] = {}
-        """For each agent, the `asks` of the latest turn that it met word for word."""
+        self._last: dict[tuple[str, str], str] = {}
+        """For each channel and agent, the `asks` of the latest turn that it met word for word."""
         self._added: Counter[str] = Counter()
         """By agent, the requests that an order with `asks` has no turn for."""
         self._guessed: list[Turn] = []
@@ -108,7 +109,7 @@ class Pinned:
         turn = self._turns.popleft()
         self.met += 1
         if turn.asks and says(turn.asks, held.said):
-            self._last[turn.agent] = turn.asks
+            self._last[turn.channel.name, turn.agent] = turn.asks
         else:
             self._guessed.append(turn)
         self._idle_at_last_turn = self._queue.idle
@@ -129,7 +130,7 @@ class Pinned:
             return True
         if self._has_pinned_words(held):  # Another turn's very words are no variation of this one's.
             return False
-        last = self._last.get(turn.agent)
+        last = self._last.get((turn.channel.name, turn.agent))
         if last and likeness(last, held.said) >= likeness(turn.asks, held.said):  # As "step 4" is, after "step 3".
             return False
         return alike(turn.asks, held.said)
@@ -178,4 +179,4 @@ class Pinned:
 def _describe(held: Held) -> str:
     exchange = held.exchange
     what = exchange.action or f"{exchange.channel.noun} {exchange.number}"
-    return f"{held.agent}'s {what}"
+    return f"{whose(held.agent)} {what}"

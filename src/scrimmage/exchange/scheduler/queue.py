@@ -10,7 +10,7 @@ from scrimmage.exchange.base import Exchange
 from scrimmage.exchange.choices import Choices
 from scrimmage.exchange.scheduler.order import AFTER
 from scrimmage.exchange.traffic import Traffic
-from scrimmage.exchange.wording import fingerprint, telling_phrase
+from scrimmage.exchange.wording import ANYONE, fingerprint, telling_phrase
 from scrimmage.history.payloads.exchange import ObservedTurn
 
 _MOST_OVERTAKES = 40
@@ -44,7 +44,12 @@ class Held(Struct, eq=False, dict=True):
     @property
     def asker(self) -> tuple[str, str]:
         """The name of its channel, and its agent."""
-        return self.exchange.channel.name, self.exchange.agent
+        return self.exchange.channel.name, self.exchange.agent or ANYONE
+
+    def has_rival_in(self, other: "Held") -> bool:
+        """Whether a turn that names this one's agent and channel fits the other too."""
+        same_channel = other.exchange.channel == self.exchange.channel
+        return other is not self and same_channel and self.agent in ("", other.agent)
 
     @cached_property
     def said(self) -> Sentences:
@@ -125,7 +130,7 @@ class Queue:
     def remove(self, held: Held) -> ObservedTurn:
         """Returns what the history should say about that."""
         exchange = held.exchange
-        rivals = [other.exchange.texts for other in self.waiting if other is not held and other.agent == held.agent]
+        rivals = [other.exchange.texts for other in self.waiting if held.has_rival_in(other)]
         turn = ObservedTurn(
             kind=exchange.channel.name,
             call=exchange.number,

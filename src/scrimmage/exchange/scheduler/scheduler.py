@@ -152,7 +152,7 @@ class Scheduler:
     def _record(self, held: Held, turn: ObservedTurn) -> None:
         if turn.stalled:
             self._choices.record(STALL, held.site, True)
-        self._log.write(turn, source="chaos", agent=held.agent)
+        self._log.write(turn, source="chaos", agent=held.agent or None)
 
     def _tick(self) -> None:
         self._queue.advance(self._log.now(), self._idling)

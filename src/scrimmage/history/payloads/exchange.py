@@ -44,6 +44,8 @@ class FaultInjected(Payload, frozen=True):
     path: str | None = None
     since: int | None = None
     """For a fault that lasts: the agent's call at which it began for this conversation."""
+    label: str | None = None
+    """For an HTTP or MCP call: what was called."""
 
 
 class ObservedTurn(Payload, frozen=True):

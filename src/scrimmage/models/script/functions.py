@@ -1,29 +1,37 @@
-"""A step that a Python function makes from the request."""
+"""What a user's Python function makes from a request."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 from scrimmage.models.source import Play, Unanswerable
 from scrimmage.scenario.script import ScriptStep
-from scrimmage.spec import SpecError, read
+from scrimmage.spec import Spec, SpecError, read
 from scrimmage.spec.python import load_function
 from scrimmage.wire.model import Prompt
+
+S = TypeVar("S", bound=Spec)
 
 
 def step_from(play: Play | str, prompt: Prompt, folder: Path) -> ScriptStep | None:
     """`play` may be a FILE.py:FUNCTION in the folder. None if it declines to answer."""
-    name = play if isinstance(play, str) else getattr(play, "__name__", "the play")
+    if isinstance(play, str):
+        return spec_from(play, lambda: load_function(play, folder)(prompt), ScriptStep, "say", "a step")
+    return spec_from(getattr(play, "__name__", "the play"), lambda: play(prompt), ScriptStep, "say", "a step")
+
+
+def spec_from(name: str, call: Callable[[], Any], shape: type[S], text_key: str, noun: str) -> S | None:
+    """What the call returns, read as a scenario's own would be. Plain text goes under `text_key`."""
     try:
-        if isinstance(play, str):
-            play = load_function(play, folder)
-        step = play(prompt)
+        made = call()
     except (Exception, SystemExit) as error:
         from traceback import extract_tb
 
         place = extract_tb(error.__traceback__)[-1]
         raise Unanswerable(f"{name} raised {error!r} at {place.filename}:{place.lineno}") from None
-    if step is None or isinstance(step, ScriptStep):
-        return step
+    if made is None or isinstance(made, shape):
+        return made
     try:
-        return read(ScriptStep, {"say": step} if isinstance(step, str) else step)
+        return read(shape, {text_key: made} if isinstance(made, str) else made)
     except SpecError as error:
-        raise Unanswerable(f"{name} returned {step!r:.200}, which is not a step: {error}") from None
+        raise Unanswerable(f"{name} returned {made!r:.200}, which is not {noun}: {error}") from None

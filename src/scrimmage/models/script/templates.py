@@ -59,7 +59,7 @@ class Templates:
         if step.file:
             said = self._read(step.file, variables)
         else:
-            said = self._fill(step.say, variables)
+            said = self.fill(step.say, variables)
         if said is None and step.stop == "refusal":
             said = REFUSAL
         text = "" if said is None else json_text(said)
@@ -72,33 +72,39 @@ class Templates:
 
     def _use(self, use: ToolUse, variables: Mapping[str, str]) -> Use:
         name = expand(use.call, variables)
-        args = arguments(self._fill(use.args, variables))
+        args = arguments(self.fill(use.args, variables))
         if isinstance(use.returns, list):
             return Use(name, args, [_page(page, variables) for page in use.returns])
         return Use(name, args, expand(use.returns, variables))
 
-    def _fill(self, value: Any, variables: Mapping[str, str]) -> Any:
+    def fill(self, value: Any, variables: Mapping[str, str]) -> Any:
         match value:
             case {"$file": name} if len(value) == 1:
                 return self._read(str(name), variables)
             case dict():
-                return {expand(key, variables): self._fill(item, variables) for key, item in value.items()}
+                return {expand(key, variables): self.fill(item, variables) for key, item in value.items()}
             case list():
-                return [self._fill(item, variables) for item in value]
+                return [self.fill(item, variables) for item in value]
         return expand(value, variables)
 
-    def _read(self, template: str, variables: Mapping[str, str]) -> str:
-        name = expand(template, variables)
+    def read_bytes(self, template: str, variables: Mapping[str, str], limit: int = MAX_FILE_BYTES) -> bytes:
+        name: str = expand(template, variables)
         try:
             path = (self._folder / name).resolve()
             # The team chooses what a regex group captures, and must not choose which of your files it is sent.
             if name != template and not path.is_relative_to(self._folder.resolve()):
                 raise Unanswerable(f"$file {template} became {name}, which is outside the scenario's folder")
-            if path.stat().st_size > MAX_FILE_BYTES or not path.is_file():
-                raise Unanswerable(f"$file {name} is not a file of at most {MAX_FILE_BYTES >> 20} MiB")
-            return decode_text(path.read_bytes())
+            if path.stat().st_size > limit or not path.is_file():
+                raise Unanswerable(f"$file {name} is not a file of at most {limit >> 20} MiB")
+            return path.read_bytes()
         except (OSError, ValueError, RuntimeError) as error:
             raise Unanswerable(f"cannot read $file {name}: {getattr(error, 'strerror', None) or error}") from None
+
+    def _read(self, template: str, variables: Mapping[str, str]) -> str:
+        try:
+            return decode_text(self.read_bytes(template, variables))
+        except UnicodeDecodeError as error:
+            raise Unanswerable(f"cannot read $file {expand(template, variables)}: {error}") from None
 
 
 def _page(page: WebPage, variables: Mapping[str, str]) -> Page:

@@ -1,0 +1,157 @@
+"""Takes keys out of outside calls before they are stored.
+
+A key is known by the name of the header or field that holds it, since it may be written into the program itself. From
+then on its value is a private one, and so is hidden wherever else it turns up.
+"""
+
+import re
+from collections.abc import Mapping
+from enum import Enum, auto
+from functools import lru_cache
+from typing import Any, TypeVar
+from urllib.parse import unquote_plus
+
+from scrimmage.history.secrets import MIN_LENGTH, Secrets
+from scrimmage.models.variables import DUMMY_KEY
+from scrimmage.web import Request
+
+T = TypeVar("T")
+
+MASK = "[redacted]"
+
+_SURE = (
+    r"api_?key|access_?key|private_?key|secret_?key|subscription_?key|secret|pass(wor)?d|passphrase|authorization"
+    r"|credentials?|(access|refresh|id|auth|bearer|session|api|security|private)_?token"
+)
+_LIKELY = r"key|key_id|token|jwt|auth|sig|signature|app_?id|sid|session|pwd|pass"
+_HARMLESS = r"(idempotency|page|next|cursor|continuation|sync|cache|sort|partition|primary|public|websocket)_"
+_IN_TEXT = re.compile(
+    rf"""((?:{_SURE.replace("_?", "[_-]?")})(?:"\r\n\r\n|["']?\s*[:=]\s*["']?|>))(?P<value>[^\s"'<&]+)""", re.IGNORECASE
+)
+_RANDOM = re.compile(r"(?=.*\d)[\w.+=~-]{16,}")
+_SHORTEST_WITHOUT_DIGIT = 16
+_MOST_LEARNT = 200
+"""Each makes all redaction slower, and a client may sign every request anew."""
+
+
+class _Odds(Enum):
+    """Whether a field of some name holds a key."""
+
+    NO = auto()
+    LIKELY = auto()
+    SURE = auto()
+
+
+@lru_cache(maxsize=4096)
+def _odds(name: str) -> _Odds:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z0-9]+", "_", name).lower()
+    if re.search(f"({_SURE})$", words):
+        return _Odds.SURE
+    if re.search(f"(^|_)({_LIKELY})$", words) and not re.search(_HARMLESS, words):
+        return _Odds.LIKELY
+    return _Odds.NO
+
+
+class Keys:
+    def __init__(self, secrets: Secrets, variables: Mapping[str, str]) -> None:
+        self._secrets = secrets
+        self._learnt: set[str] = set()
+        self._unseen = {
+            value: name
+            for name, value in variables.items()
+            if _odds(name) is not _Odds.NO and _is_telling(value) and not value.startswith("/")
+        }
+        """The team's own keys, which may be sent under any name, or in a path."""
+
+    def look_for_variables(self, request: Request) -> None:
+        for value in list(self._unseen):
+            in_head = any(value in text for text in (request.path, request.query, *request.headers.values()))
+            if in_head or value.encode(errors="replace") in request.body:
+                self._learn(self._unseen.pop(value), value)
+
+    def headers(self, headers: Mapping[str, str]) -> dict[str, str]:
+        masked = self.query(headers)
+        for name in masked.keys() & {"cookie", "set-cookie", "location", "referer"}:
+            masked[name] = self._cookies(name, masked[name]) if "cookie" in name else self._url(masked[name])
+        return masked
+
+    def query(self, query: Mapping[str, Any]) -> dict[str, Any]:
+        masked = dict(query)
+        for name, value in query.items():
+            odds = _odds(name)
+            if odds is _Odds.SURE or (odds is _Odds.LIKELY and len(str(value)) >= MIN_LENGTH):
+                masked[name] = self._mask(name, value)
+        return masked
+
+    def sent(self, body: Any) -> Any:
+        """A request's body, or a tool's arguments."""
+        if isinstance(body, str):
+            return _IN_TEXT.sub(lambda found: found[1] + self._mask("a key", found["value"]), body)
+        return self._data(body, spared="")
+
+    def received(self, body: Any) -> Any:
+        """In an answer, a plain `key` names a thing, and replay needs that."""
+        return self._data(body, spared="key")
+
+    def hide(self, value: T) -> T:
+        """Without any secret's value. That a key goes to its own service is no leak, so nothing is reported."""
+        with self._secrets.unreported():
+            return self._secrets.redacted(value)
+
+    def hide_bytes(self, raw: bytes) -> bytes:
+        with self._secrets.unreported():
+            return self._secrets.redact(raw)
+
+    def _data(self, value: Any, spared: str) -> Any:
+        if isinstance(value, list):
+            return [self._data(item, spared) for item in value]
+        if not isinstance(value, dict):
+            return value
+        return {name: self._field(name, item, spared) for name, item in value.items()}
+
+    def _field(self, name: str, value: Any, spared: str) -> Any:
+        odds = _odds(name)
+        if odds is _Odds.SURE and not isinstance(value, dict | bool) and value:
+            return self._mask(name, value)
+        is_spared = spared and name.lower().endswith(spared)
+        if odds is _Odds.LIKELY and not is_spared and isinstance(value, str) and _RANDOM.fullmatch(value):
+            return self._mask(name, value)
+        return self._data(value, spared)
+
+    def _cookies(self, header: str, cookies: str) -> str:
+        """What follows the first pair of a Set-Cookie are its attributes."""
+        pair = r"(?m)^([^=;\n]*=)([^;\n]*)" if header == "set-cookie" else r"([^=;]*=)([^;]*)"
+
+        def mask(found: re.Match[str]) -> str:
+            if _RANDOM.fullmatch(found[2]):
+                self._learn("a cookie", found[2])
+            return found[1] + MASK
+
+        return re.sub(pair, mask, cookies)
+
+    def _url(self, url: str) -> str:
+        def mask(found: re.Match[str]) -> str:
+            if self.query({found[1]: unquote_plus(found[2])})[found[1]] == MASK:
+                return f"{found[1]}={MASK}"
+            return found[0]
+
+        return re.sub(r"(?<=[?&])([^=&#]+)=([^&#]*)", mask, url)
+
+    def _mask(self, name: str, value: Any) -> str:
+        for one in value if isinstance(value, list) else [value]:
+            self._learn(name, re.sub(r"(?i)^(bearer|basic|token|bot|key) ", "", str(one)))
+        return MASK
+
+    def _learn(self, name: str, value: str) -> None:
+        if value in self._learnt or len(self._learnt) >= _MOST_LEARNT or not _is_telling(value):
+            return
+        self._learnt.add(value)
+        if self.hide_bytes(value.encode()) == value.encode():
+            self._secrets.add_private([(name, value)])
+
+
+def _is_telling(value: str) -> bool:
+    """A word such as `password` cannot be hidden everywhere without garbling the record."""
+    if len(value) < MIN_LENGTH or value == DUMMY_KEY or value.startswith("[redacted"):
+        return False
+    return len(value) >= _SHORTEST_WITHOUT_DIGIT or not value.isalpha()

@@ -1,0 +1,1 @@
+"""MCP servers, over stdio and over HTTP."""

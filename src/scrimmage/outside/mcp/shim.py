@@ -1,0 +1,98 @@
+"""Runs in place of an MCP server's command, and joins its pipes to Scrimmage.
+
+It is run as a script by a bare interpreter, so it imports nothing of Scrimmage.
+"""
+
+import json
+import os
+import signal
+import socket
+import sys
+from contextlib import suppress
+from typing import Any, NoReturn
+
+_NOT_FOUND = 127
+_ENDING_SECONDS = 2
+
+
+def main() -> NoReturn:
+    port, folder, command, *args = sys.argv[1:]
+    secret = os.environ.pop("SCRIMMAGE_SHIM")
+    try:
+        client = connect(port, {"secret": secret, "command": command, "args": args})
+        with client.makefile("rb", buffering=0) as lines:
+            orders = json.loads(lines.readline())
+    except (OSError, ValueError):  # The team has stopped, and this is a last `verify`.
+        orders = {"role": "step aside"}
+    if orders["role"] == "stand in":
+        carry(client)
+        os._exit(0)
+    path = os.pathsep.join(entry for entry in os.get_exec_path() if entry != folder)
+    program = find(command, path)
+    if orders["role"] == "step aside":
+        for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and the program would inherit that.
+            signal.signal(number, signal.SIG_DFL)
+        os.execv(program, [program, *args])
+    server = connect(port, {"secret": secret, "session": orders["session"]})
+    os._exit(watch([program, *args], os.environ | orders["env"] | {"PATH": path}, client, server))
+
+
+def connect(port: str, hello: dict[str, Any]) -> socket.socket:
+    connection = socket.create_connection(("127.0.0.1", int(port)))
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    connection.sendall(json.dumps(hello, ensure_ascii=False).encode(errors="replace") + b"\n")
+    return connection
+
+
+def find(command: str, path: str) -> str:
+    for entry in path.split(os.pathsep):
+        program = os.path.join(entry, command)
+        if os.path.isfile(program) and os.access(program, os.X_OK):
+            return program
+    print(f"{command}: not found", file=sys.stderr)
+    sys.exit(_NOT_FOUND)
+
+
+def watch(command: list[str], env: dict[str, str], client: socket.socket, server: socket.socket) -> int:
+    """Runs the real server, and returns its exit code."""
+    import subprocess
+    from threading import Thread
+
+    real = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, bufsize=0)
+    assert real.stdin and real.stdout
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda number, frame: real.send_signal(number))
+    Thread(target=send, args=(real.stdout.fileno(), server), daemon=True).start()
+    Thread(target=receive, args=(server, real.stdin), daemon=True).start()
+    carry(client)
+    with suppress(subprocess.TimeoutExpired):
+        real.wait(_ENDING_SECONDS)
+    real.kill()
+    code = real.wait()
+    return code if code >= 0 else 128 - code
+
+
+def carry(client: socket.socket) -> None:
+    """Returns when Scrimmage has no more to say."""
+    from threading import Thread
+
+    Thread(target=send, args=(0, client), daemon=True).start()
+    receive(client, open(1, "wb", buffering=0))  # noqa: SIM115
+
+
+def send(descriptor: int, connection: socket.socket) -> None:
+    with suppress(OSError):
+        while chunk := os.read(descriptor, 2**16):
+            connection.sendall(chunk)
+        connection.shutdown(socket.SHUT_WR)
+
+
+def receive(connection: socket.socket, pipe: Any) -> None:
+    with suppress(OSError), pipe:
+        while chunk := connection.recv(2**16):
+            while chunk:
+                chunk = chunk[pipe.write(chunk) :]
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,115 @@
+"""MCP over stdio. A shim is started in the server's place, and connects its pipes to this."""
+
+import asyncio
+import os
+import shlex
+import socket
+import sys
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
+from hmac import compare_digest
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from scrimmage.history import Log
+from scrimmage.history.evidence import server_key
+from scrimmage.outside.mcp.channel import McpChannel
+from scrimmage.outside.mcp.servers import Servers
+from scrimmage.outside.mcp.session import Session
+from scrimmage.text.encoding import encode
+from scrimmage.web.messages import MAX_BODY_BYTES
+
+
+class _Hello(Struct):
+    """A shim's first line. It connects once for the client's pipes, and once more for a real server's."""
+
+    secret: str
+    command: str = ""
+    args: list[str] = []
+    session: int | None = None
+
+
+class Shims:
+    def __init__(
+        self,
+        channel: McpChannel,
+        servers: Servers,
+        variables: Mapping[str, str],
+        log: Log,
+        crash: Callable[[BaseException], None],
+    ) -> None:
+        """A real server is given the `variables`, which its client would have kept from it."""
+        self._channel = channel
+        self._servers = servers
+        self._variables = variables
+        self._log = log
+        self._crash = crash
+        self._secret = os.urandom(12).hex()
+        self._sessions: dict[int, Session] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    @asynccontextmanager
+    async def serving(self, listener: socket.socket, folder: Path) -> AsyncIterator[None]:
+        """`folder` comes first on the team's PATH."""
+        self._write(folder, listener.getsockname()[1])
+        server = await asyncio.start_server(self._connected, sock=listener, limit=MAX_BODY_BYTES)
+        try:
+            yield
+        finally:
+            server.close()
+            for task in self._tasks:
+                task.cancel()
+            if self._tasks:
+                await asyncio.wait(self._tasks)
+
+    def _write(self, folder: Path, port: int) -> None:
+        """Each carries its own address, since clients pass a server little more than PATH."""
+        shim = [os.path.realpath(sys.executable), "-IS", str(Path(__file__).with_name("shim.py"))]
+        for command in {server.command for server in self._servers.declared.values() if server.command}:
+            words = shlex.join([*shim, str(port), str(folder), command])
+            script = f'#!/bin/sh\nSCRIMMAGE_SHIM={self._secret} exec {words} "$@"\n'
+            (folder / command).write_bytes(os.fsencode(script))
+            (folder / command).chmod(0o700)
+
+    def _connected(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        task = asyncio.create_task(self._serve(reader, writer))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        try:
+            with suppress(OSError, msgspec.DecodeError):
+                hello = msgspec.json.decode(await _first_line(reader), type=_Hello)
+                if compare_digest(hello.secret.encode(), self._secret.encode()):
+                    await self._welcome(hello, reader, writer)
+        except Exception as error:
+            self._crash(error)
+        finally:
+            writer.close()
+
+    async def _welcome(self, hello: _Hello, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if hello.session is not None:
+            await self._sessions[hello.session].hear_server(reader, writer)
+            return
+        declared = self._servers.declared
+        name = next((name for name in declared if declared[name].is_started_by(hello.command, hello.args)), None)
+        if name is None:
+            writer.write(encode({"role": "step aside"}) + b"\n")
+            return
+        self._log.used.add(server_key(name))
+        session = Session(name, self._channel, self._servers, writer)
+        role = "watch" if session.is_watched else "stand in"
+        self._sessions[id(session)] = session
+        try:
+            writer.write(encode({"role": role, "session": id(session), "env": self._variables}) + b"\n")
+            await session.hear_client(reader)
+        finally:
+            del self._sessions[id(session)]
+
+
+async def _first_line(reader: asyncio.StreamReader) -> bytes:
+    with suppress(ValueError):  # It is too long.
+        return await reader.readline()
+    return b""

@@ -1,0 +1,162 @@
+"""Wires the team's outside: the proxy, the shims, the two channels and their cassette."""
+
+import os
+import shutil
+import socket
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scrimmage.errors import InternalError
+from scrimmage.exchange.cassette import Placeholders
+from scrimmage.exchange.pipeline import Pipeline
+from scrimmage.history import Log
+from scrimmage.history.evidence import outside_key
+from scrimmage.outside.hosts import Hosts
+from scrimmage.outside.keys import Keys
+from scrimmage.outside.mcp.channel import McpChannel
+from scrimmage.outside.mcp.servers import Servers
+from scrimmage.outside.stubs import Stubs
+from scrimmage.outside.tape import Player, Recorder
+from scrimmage.outside.witness import Witness
+from scrimmage.run.job import Job
+from scrimmage.sandbox.isolation import Isolation
+from scrimmage.sandbox.network import Network
+from scrimmage.sandbox.scratch import Scratch
+from scrimmage.sandbox.supervisor import Supervisor
+from scrimmage.web import Handler
+
+if TYPE_CHECKING:
+    from scrimmage.outside.interception import Interception
+    from scrimmage.outside.upstream import Upstream
+
+
+class Outside:
+    """It is made before the team's environment is complete, and opened with the rest of the boundary."""
+
+    def __init__(self, job: Job, scratch: Scratch, log: Log, supervisor: Supervisor) -> None:
+        self._job = job
+        self._scenario = job.scenario
+        self._log = log
+        self._supervisor = supervisor
+        self._shims = None
+        self._interception: Interception | None = None
+        folder = scratch.root / "outside"
+        folder.mkdir()
+        if any(server.command for server in job.scenario.mcp.values()):
+            self._shims = folder / "bin"
+            self._shims.mkdir()
+        if job.scenario.watches_http:
+            from scrimmage.outside import interception  # It brings cryptography.
+
+            self._interception = interception.Interception(job.scenario, folder, log)
+
+    def close(self) -> None:
+        if self._interception:
+            self._interception.close()
+
+    def replaced_files(self, folders: Iterable[Path]) -> dict[Path, Path]:
+        """Those that a sandbox shows in place of others. `folders` may hold Python environments."""
+        return self._interception.replaced_files(folders) if self._interception else {}
+
+    def variables(self, env: Mapping[str, str]) -> dict[str, str]:
+        """They come on top of the scenario's own, or a PATH or a proxy of its own would lead round Scrimmage."""
+        variables = self._interception.variables(env) if self._interception else {}
+        if self._shims:
+            variables["PATH"] = f"{self._shims}{os.pathsep}{env.get('PATH', os.defpath)}"
+        return variables
+
+    @asynccontextmanager
+    async def serving(
+        self,
+        pipeline: Pipeline,
+        gateway: Handler,
+        isolation: Isolation,
+        variables: Mapping[str, str],
+        placeholders: Placeholders,
+    ) -> AsyncIterator[None]:
+        scenario = self._scenario
+        log = self._log
+        mode = scenario.models.mode
+        crash = self._supervisor.crash
+        keys = Keys(log.secrets, variables)
+        witness = Witness(log, keys)
+        stubs = Stubs(log, scenario.folder, variables)
+        async with AsyncExitStack() as opened:
+            tape = opened.enter_context(self._tape(keys, placeholders))
+            servers = Servers(scenario.mcp, stubs, keys, tape, mode)
+            mcp = McpChannel(pipeline, witness)
+
+            if self._interception:
+                from scrimmage.outside.http import HttpChannel
+                from scrimmage.outside.mcp.over_http import McpOverHttp
+                from scrimmage.outside.router import Router
+
+                network = Network(isolation.new_socket)
+                clients = await opened.enter_async_context(AsyncExitStack())
+
+                @cache
+                def upstream() -> "Upstream":
+                    from scrimmage.outside.upstream import Upstream  # It brings httpx.
+
+                    return Upstream(network, clients)
+
+                may_go_out = isinstance(tape, Recorder) or mode == "direct"
+                hosts = Hosts(scenario, stubs, variables, upstream, may_go_out)
+                http = HttpChannel(pipeline, hosts, witness, tape)
+                models = None if mode == "direct" else gateway
+                router = Router(hosts, http, McpOverHttp(mcp, servers, hosts, log), models, witness, network)
+                await opened.enter_async_context(self._interception.serving(router, isolation, crash))
+
+            if self._shims:
+                from scrimmage.outside.mcp.stdio import Shims
+
+                listener = isolation.new_socket(socket.AF_INET)
+                listener.bind(("127.0.0.1", 0))
+                passed = self._interception.variables({}) if self._interception else {}
+                await opened.enter_async_context(Shims(mcp, servers, passed, log, crash).serving(listener, self._shims))
+            yield
+
+    @contextmanager
+    def _tape(self, keys: Keys, placeholders: Placeholders) -> Iterator[Recorder | Player]:
+        """The cassette is written, or found wanting, when the team has stopped."""
+        if self._job.record_outside or self._scenario.models.is_live:
+            recorder = Recorder(keys, placeholders)
+            try:
+                yield recorder
+            finally:
+                self._keep(recorder)
+        else:
+            player = Player(self._scenario.cassette, self._log, placeholders)
+            yield player
+            if self._supervisor.ending == "completed" and not self._scenario.regression_of:
+                self._report_unplayed(player)
+
+    def _keep(self, recorder: Recorder) -> None:
+        scenario = self._scenario
+        log = self._log
+        asked_for = self._job.record_outside or scenario.models.mode == "record"
+        is_wanted = asked_for and (bool(recorder) or scenario.cassette.exists())
+        path = log.folder.cassette
+        try:
+            if scenario.models.mode == "replay":  # So that the stored run replays from its own copy alone.
+                shutil.copy(scenario.cassette, path)
+            recorder.save(path, log)
+            if is_wanted and self._supervisor.ending != "completed":
+                log.warn(f"no outside call went into {scenario.cassette}, since the run did not complete; see {path}")
+            elif is_wanted:
+                path = scenario.cassette
+                recorder.save(path, log)
+        except OSError as error:
+            self._supervisor.crash(InternalError(f"cannot write the cassette {path}: {error.strerror}"))
+
+    def _report_unplayed(self, player: Player) -> None:
+        scenario = self._scenario
+        key = outside_key(scenario.models.cassette or scenario.id)
+        real = {name for name, server in scenario.mcp.items() if not server.is_played(scenario.models.mode)}
+        if left := [asked for asked in player.unplayed() if asked.to not in real]:
+            self._log.unmet(f"the team never made {len(left)} of the cassette's calls, such as {left[0]!s:.200}", key)
+        else:
+            self._log.used.add(key)
