@@ -53,7 +53,7 @@ class World:
                     headers = [*headers, ("content-type", "application/json")]
                     body = json.dumps(body)
                 body = body.encode() if isinstance(body, str) else body
-                self.send_response(status)
+                self.send_response_only(status)
                 for name, value in [*headers, ("content-length", len(body))]:
                     self.send_header(name, value)
                 self.end_headers()

@@ -7,9 +7,11 @@ from scrimmage.evidence.mention import Mention, Uses
 from scrimmage.history import History
 from scrimmage.history.evidence import answer_keys, outside_key, server_key
 from scrimmage.history.outside import outside_calls
+from scrimmage.history.payloads.outside import Call, HttpRequested, McpCalled
 from scrimmage.scenario.answers import Answer
 from scrimmage.scenario.mcp import McpServer
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.outside import Address, address_of
 
 _NO_CALL = {
     "outside": "no call was seen at all, and a client that reads no proxy variable needs isolation: sandbox",
@@ -21,8 +23,12 @@ def outside_mentions(scenario: Scenario, history: History, uses: Uses) -> Iterat
     played = outside_key(scenario.models.cassette or scenario.id)
     if not uses.lacks(played):  # The run itself reports what it left unplayed.
         yield Mention(played)
+    # A fault may take the only call that an answer was for.
+    intercepted = [one.call for one in outside_calls(history) if one.was_intercepted]
+    tools = {(call.server, call.tool) for call in intercepted if isinstance(call, McpCalled)}
     for address, answers in (scenario.outside or {}).items():
-        if not any(answer.from_ == "live" for answer in answers):  # It is for the runs that record.
+        is_live = any(answer.from_ == "live" for answer in answers)  # It is for the runs that record.
+        if not is_live and not any(_is_at(address_of(address), call) for call in intercepted):
             yield from _answers("outside", address, answers, history, uses)
     for name, server in scenario.mcp.items():
         if uses.lacks(server_key(name)):
@@ -30,7 +36,12 @@ def outside_mentions(scenario: Scenario, history: History, uses: Uses) -> Iterat
             continue
         yield Mention(server_key(name))
         for tool, results in (server.tools or {}).items():
-            yield from _answers("mcp", f"{name}/{tool}", results, history, uses)
+            if (name, tool) not in tools:
+                yield from _answers("mcp", f"{name}/{tool}", results, history, uses)
+
+
+def _is_at(address: Address, call: Call) -> bool:
+    return isinstance(call, HttpRequested) and address.fits(call.method, call.host, address.port or 0, call.path)
 
 
 def _answers(key: str, owner: str, answers: Sequence[Answer], history: History, uses: Uses) -> Iterator[Mention]:
@@ -57,4 +68,4 @@ def _why_unused(name: str, server: McpServer) -> str:
     if server.url:
         return f"the team never called {name} at {server.url}"
     command = " ".join([str(server.command), *server.args])
-    return f"the team never started {name} as {command}; a server is seen only if its command is looked up on PATH"
+    return f"the team never started {name}, whose command is {command}"

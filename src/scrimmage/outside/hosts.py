@@ -55,6 +55,10 @@ class Hosts:
     def lists(self, call: HttpCall) -> bool:
         return any(self._addresses(call))
 
+    def names(self, call: HttpCall) -> bool:
+        """Whether it lists the call under its very host."""
+        return any(address_of(address).host == call.host for address in self._addresses(call))
+
     def choose(self, call: HttpCall) -> Chosen[HttpAnswer]:
         """Raises `Unanswerable`."""
         question = Question(call, lambda: call.text, partial(getattr, call))

@@ -15,7 +15,7 @@ from scrimmage.outside.authority import Authority
 from scrimmage.outside.calls import USUAL_PORTS
 from scrimmage.outside.proxy import Proxy
 from scrimmage.outside.router import Router
-from scrimmage.outside.variables import proxy_variables
+from scrimmage.outside.variables import proxy_variables, with_preload
 from scrimmage.sandbox.isolation import Isolation
 from scrimmage.sandbox.ports import claim_port
 from scrimmage.scenario.model import Scenario
@@ -48,8 +48,7 @@ class Interception:
     def variables(self, env: Mapping[str, str]) -> dict[str, str]:
         variables = proxy_variables(self._port, self._secret, self._certificate)
         if not self._has_own_network:
-            preload = json.dumps(str(self._preload), ensure_ascii=False)
-            variables["NODE_OPTIONS"] = f"--require {preload} {env.get('NODE_OPTIONS', '')}".strip()
+            variables |= with_preload(env, self._preload)
         return variables
 
     def replaced_files(self, folders: Iterable[Path]) -> dict[Path, Path]:

@@ -126,17 +126,18 @@ class Proxy:
             nonlocal host
             host = name
 
-        def trouble(why: str, is_certain: bool = True) -> None:
-            self._router.trouble(host, why, is_certain)
+        def refused(asked_for: str | None, why: str) -> None:
+            self._router.trouble(asked_for or host, why)
 
-        made = partial(Connection, partial(self._handle, peer, scheme), self._connections, trouble)
+        made = partial(Connection, partial(self._handle, peer, scheme), self._connections, refused)
         context = self._authority.context_for(host, named) if scheme == "https" else None
         try:
             await self._loop.connect_accepted_socket(made, client.dup(), ssl=context)
         except ssl.SSLError as error:
-            trouble(f"TLS failed ({error.reason}); its client must trust the certificate in SSL_CERT_FILE")
+            refused(host, f"TLS failed ({error.reason}); its client must trust the certificate in SSL_CERT_FILE")
         except ConnectionError:
-            trouble("its client left during TLS, perhaps since it does not trust SSL_CERT_FILE", is_certain=False)
+            why = "its client left during TLS, perhaps since it does not trust SSL_CERT_FILE"
+            self._router.trouble(host, why, is_certain=False)
 
     async def _handle(self, peer: _Peer, scheme: str, request: Request) -> Response:
         request.headers.pop("proxy-authorization", None)

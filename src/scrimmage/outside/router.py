@@ -74,7 +74,7 @@ class Router:
             if isinstance(call.body, dict) and telling & call.body.keys():
                 self._model_hosts.add(call.host)
                 return True
-        if self._hosts.lists(call) or not route(call.request):
+        if self._hosts.names(call) or not route(call.request):
             return False
         if call.host in self._model_hosts or any(is_host_of(provider, call.host) for provider in PROVIDERS):
             return True

@@ -1,6 +1,5 @@
 """Wires the team's outside: the proxy, the shims, the two channels and their cassette."""
 
-import os
 import shutil
 import socket
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
@@ -17,6 +16,7 @@ from scrimmage.history.evidence import outside_key
 from scrimmage.outside.hosts import Hosts
 from scrimmage.outside.keys import Keys
 from scrimmage.outside.mcp.channel import McpChannel
+from scrimmage.outside.mcp.installation import Installation
 from scrimmage.outside.mcp.servers import Servers
 from scrimmage.outside.stubs import Stubs
 from scrimmage.outside.tape import Player, Recorder
@@ -45,9 +45,8 @@ class Outside:
         self._interception: Interception | None = None
         folder = scratch.root / "outside"
         folder.mkdir()
-        if any(server.command for server in job.scenario.mcp.values()):
-            self._shims = folder / "bin"
-            self._shims.mkdir()
+        if commands := [server.command for server in job.scenario.mcp.values() if server.command]:
+            self._shims = Installation(folder, commands)
         if job.scenario.watches_http:
             from scrimmage.outside import interception  # It brings cryptography.
 
@@ -65,7 +64,7 @@ class Outside:
         """They come on top of the scenario's own, or a PATH or a proxy of its own would lead round Scrimmage."""
         variables = self._interception.variables(env) if self._interception else {}
         if self._shims:
-            variables["PATH"] = f"{self._shims}{os.pathsep}{env.get('PATH', os.defpath)}"
+            variables |= self._shims.variables({**env, **variables})
         return variables
 
     @asynccontextmanager

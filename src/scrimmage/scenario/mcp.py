@@ -1,5 +1,6 @@
 """The MCP servers that a team uses."""
 
+import os
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -11,6 +12,8 @@ from scrimmage.scenario.answers import Answer
 from scrimmage.scenario.outside import Address, address_of
 from scrimmage.scenario.script import file_problems
 from scrimmage.spec import Context, Invalid, Problems, Spec
+
+_INTERPRETERS = ("python", "node", "sh", "bash")
 
 
 class ToolAnswer(Answer, frozen=True):
@@ -39,7 +42,7 @@ class McpServer(Spec, frozen=True):
     shorthand = "command"
 
     command: str | None = None
-    """The program that the team starts, by its name on PATH."""
+    """The program that the team starts. Its folder does not count."""
     args: list[str] = []
     """Arguments that it must have been given. They may be globs, and need no folder and no version."""
     url: str | None = None
@@ -52,9 +55,11 @@ class McpServer(Spec, frozen=True):
     def problems(self, context: Context) -> Problems:
         if bool(self.command) == bool(self.url):
             yield Invalid("a server has a command or a url", "give one of them")
-        elif self.command and not re.fullmatch(r"[^\s/\0]*[^\s/.\0]", self.command):
-            fix = "give only the name that the team looks up on PATH, and put the rest in args"
+        elif self.command and not re.fullmatch(r"[^\s\0]*[^\s/.\0]", self.command):
+            fix = "give only the program, and put the rest in args"
             yield Invalid(f'"{self.command}" is not the name of a program', fix, ["command"])
+        elif self.command and program_name(self.command) in _INTERPRETERS and not self.args:
+            yield Invalid(f"this would take every start of {self.command} for the server", "add args", ["command"])
         elif self.url:
             yield from self._url_problems()
         if self.tools is not None and self.record is not None:
@@ -84,7 +89,13 @@ class McpServer(Spec, frozen=True):
         return self.tools is None and (mode == "replay" if self.record is None else self.record)
 
     def is_started_by(self, command: str, args: Sequence[str]) -> bool:
-        return command == self.command and all(any(_is(arg, wanted) for arg in args) for wanted in self.args)
+        is_program = self.command is not None and program_name(command) == program_name(self.command)
+        return is_program and all(any(_is(arg, wanted) for arg in args) for wanted in self.args)
+
+
+def program_name(command: str) -> str:
+    """Python has one name, whatever its version."""
+    return re.sub(r"^python[\d.]*$", "python", os.path.basename(command))
 
 
 def _is(arg: str, wanted: str) -> bool:

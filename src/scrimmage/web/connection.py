@@ -30,9 +30,12 @@ class Connection(asyncio.Protocol):
     """Answers the requests in order. It outlives the socket until the request in hand has been seen through."""
 
     def __init__(
-        self, handler: Handler, open_connections: set["Connection"], refused: Callable[[str], None] = lambda why: None
+        self,
+        handler: Handler,
+        open_connections: set["Connection"],
+        refused: Callable[[str | None, str], None] | None = None,
     ) -> None:
-        """`refused` is told of a request that gets no further than this."""
+        """`refused` is told the host of a request that gets no further than this, and why."""
         self._handler = handler
         self._refused = refused
         self._open = open_connections
@@ -172,7 +175,8 @@ class Connection(asyncio.Protocol):
             self._transport.write(raw)
 
     def _refuse(self, status: int, message: str) -> None:
-        self._refused(message)
+        if self._refused:
+            self._refused(self._headers.get("host"), message)
         response = Response.error(status, message)
         body = response.body
         assert isinstance(body, bytes)

@@ -28,13 +28,14 @@ def main() -> NoReturn:
         carry(client)
         os._exit(0)
     path = os.pathsep.join(entry for entry in os.get_exec_path() if entry != folder)
-    program = find(command, path)
-    if orders["role"] == "step aside":
-        for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and the program would inherit that.
-            signal.signal(number, signal.SIG_DFL)
-        os.execv(program, [program, *args])
-    server = connect(port, {"secret": secret, "session": orders["session"]})
-    os._exit(watch([program, *args], os.environ | orders["env"] | {"PATH": path}, client, server))
+    real = [find(command, path, folder), *args]
+    try:
+        if orders["role"] == "step aside":
+            step_aside(real, path)
+        server = connect(port, {"secret": secret, "session": orders["session"]})
+        os._exit(watch(real, os.environ | orders["env"] | {"PATH": path}, client, server))
+    except OSError as error:
+        give_up(command, error.strerror)
 
 
 def connect(port: str, hello: dict[str, Any]) -> socket.socket:
@@ -44,13 +45,30 @@ def connect(port: str, hello: dict[str, Any]) -> socket.socket:
     return connection
 
 
-def find(command: str, path: str) -> str:
+def find(command: str, path: str, folder: str) -> str:
+    """A program may have found the shim itself on PATH, and started it by its path."""
+    if os.sep in command and os.path.dirname(command) != folder:
+        return command
     for entry in path.split(os.pathsep):
-        program = os.path.join(entry, command)
+        program = os.path.join(entry, os.path.basename(command))
         if os.path.isfile(program) and os.access(program, os.X_OK):
             return program
-    print(f"{command}: not found", file=sys.stderr)
+    give_up(command, "not found")
+
+
+def give_up(command: str, why: object) -> NoReturn:
+    print(f"{command}: {why}", file=sys.stderr)
     sys.exit(_NOT_FOUND)
+
+
+def step_aside(command: list[str], path: str) -> NoReturn:
+    """It is the same program, but not the server."""
+    if os.environ.get("SCRIMMAGE_SHIM_PID") == str(os.getpid()):  # A wrapper such as pyenv's has led back here.
+        os.environ["PATH"] = path
+    os.environ["SCRIMMAGE_SHIM_PID"] = str(os.getpid())
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and the program would inherit that.
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(command[0], command)
 
 
 def watch(command: list[str], env: dict[str, str], client: socket.socket, server: socket.socket) -> int:

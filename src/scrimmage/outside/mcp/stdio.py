@@ -2,13 +2,10 @@
 
 import asyncio
 import os
-import shlex
 import socket
-import sys
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from hmac import compare_digest
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -16,6 +13,7 @@ from msgspec import Struct
 from scrimmage.history import Log
 from scrimmage.history.evidence import server_key
 from scrimmage.outside.mcp.channel import McpChannel
+from scrimmage.outside.mcp.installation import Installation
 from scrimmage.outside.mcp.servers import Servers
 from scrimmage.outside.mcp.session import Session
 from scrimmage.text.encoding import encode
@@ -51,9 +49,8 @@ class Shims:
         self._tasks: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
-    async def serving(self, listener: socket.socket, folder: Path) -> AsyncIterator[None]:
-        """`folder` comes first on the team's PATH."""
-        self._write(folder, listener.getsockname()[1])
+    async def serving(self, listener: socket.socket, installation: Installation) -> AsyncIterator[None]:
+        installation.write(listener.getsockname()[1], self._secret)
         server = await asyncio.start_server(self._connected, sock=listener, limit=MAX_BODY_BYTES)
         try:
             yield
@@ -63,15 +60,6 @@ class Shims:
                 task.cancel()
             if self._tasks:
                 await asyncio.wait(self._tasks)
-
-    def _write(self, folder: Path, port: int) -> None:
-        """Each carries its own address, since clients pass a server little more than PATH."""
-        shim = [os.path.realpath(sys.executable), "-IS", str(Path(__file__).with_name("shim.py"))]
-        for command in {server.command for server in self._servers.declared.values() if server.command}:
-            words = shlex.join([*shim, str(port), str(folder), command])
-            script = f'#!/bin/sh\nSCRIMMAGE_SHIM={self._secret} exec {words} "$@"\n'
-            (folder / command).write_bytes(os.fsencode(script))
-            (folder / command).chmod(0o700)
 
     def _connected(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         task = asyncio.create_task(self._serve(reader, writer))

@@ -1,0 +1,99 @@
+"""Which clients the proxy's variables reach, and that the sandbox catches the others too."""
+
+import json
+
+import pytest
+
+from tests.support import need
+from tests.support.outside import broken, got, run_cases
+
+PYTHON = """
+    import http.client, json, ssl, urllib.request
+    import certifi, httpx, requests, urllib3
+
+    def bare(url):
+        connection = http.client.HTTPSConnection("api.test", context=ssl.create_default_context(cafile=certifi.where()))
+        connection.request("GET", "/bare")
+        return connection.getresponse().read()
+
+    CLIENTS = {
+        "urllib": lambda url: urllib.request.urlopen(url).read(),
+        "requests": lambda url: requests.get(url).content,
+        "httpx": lambda url: httpx.get(url).content,
+        "urllib3": lambda url: urllib3.request("GET", url, retries=False).data,
+        "deaf httpx": lambda url: httpx.get(url, trust_env=False).content,
+        "own bundle": bare,
+        "by address": lambda url: httpx.get("https://203.0.113.5/", trust_env=False).content,
+        "own port": lambda url: httpx.get("http://api.test:8123/", trust_env=False).content,
+    }
+    for name, client in CLIENTS.items():
+        try:
+            print(json.dumps([name, client("https://api.test/").decode()]))
+        except Exception:
+            print(json.dumps([name, "missed"]))
+"""
+NODE = """
+    import https from "node:https";
+    const say = (name, text) => console.log(JSON.stringify([name, text]));
+    say("fetch", await (await fetch("https://api.test/")).text());
+    say("plain fetch", await (await fetch("http://api.test:8123/")).text());
+    https.get("https://api.test/", (reply) => reply.on("data", (text) => say("https", String(text))));
+"""
+SHELL = """
+    python "$SCENARIO_DIR/clients.py"
+    node "$SCENARIO_DIR/clients.mjs"
+    echo "[\\"curl\\", \\"$(curl -s https://api.test/)\\"]"
+    echo "[\\"bare curl\\", \\"$(env -i "$(command -v curl)" -s https://api.test/ || echo missed)\\"]"
+"""
+DISTRUSTING = """
+    import socket, ssl
+    socket.gethostbyname("db.test")
+    connection = socket.create_connection(("pinned.test", 443))
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_socket(connection, server_hostname="pinned.test")
+    except ssl.SSLError:
+        pass
+    with socket.create_connection(("live.test", 80)) as connection:
+        connection.sendall(b"GET / HTTP/1.1\\r\\nHost: live.test\\r\\n")
+        connection.sendall(b"Connection: Upgrade\\r\\nUpgrade: websocket\\r\\n\\r\\n")
+        connection.recv(100)
+    try:
+        assert not socket.create_connection(("127.0.0.1", 80)).recv(1)
+    except OSError:
+        pass
+"""
+MISSED = {"urllib3", "deaf httpx", "own bundle", "by address", "own port", "bare curl"}
+
+
+@pytest.fixture(scope="module")
+def ran(shared):
+    need("node"), need("curl"), need("bwrap")
+    for name, text in {"clients.py": PYTHON, "clients.mjs": NODE, "all.sh": SHELL, "odd.py": DISTRUSTING}.items():
+        shared.write(name, text)
+    outside = {"api.test:8123": {"body": "ok"}, "*": {"body": "ok"}}
+    cases = {
+        "process": {},
+        "sandbox": {"isolation": "sandbox"},
+        "odd": {"isolation": "sandbox", "run": 'python "$SCENARIO_DIR/odd.py"'},
+    }
+    return run_cases(shared, cases, shared={"run": 'sh "$SCENARIO_DIR/all.sh"', "outside": outside}, network=False)
+
+
+def test_the_variables_reach_most_clients(ran):
+    assert broken(ran, "process") == []
+    seen = dict(got(ran, "process"))
+    assert len(seen) == 13
+    assert seen == {name: "missed" if name in MISSED else "ok" for name in seen}
+
+
+def test_the_sandbox_catches_every_client(ran):
+    assert broken(ran, "sandbox") == []
+    assert [text for _, text in got(ran, "sandbox")] == ["ok"] * 13
+    assert len(ran.history("sandbox").of("http.replied")) == 13
+
+
+def test_a_connection_that_cannot_be_read_does_not_go_unsaid(ran):
+    distrust, upgrade = broken(ran, "odd")
+    assert distrust.startswith("outside: a connection to pinned.test: TLS failed (TLSV1_ALERT_UNKNOWN_CA)")
+    assert upgrade == "outside: a connection to live.test: only plain HTTP/1.1 is served here"
+    assert "the team looked up db.test, and no HTTP call came of it" in json.dumps(ran.tests["odd"]["warnings"])
