@@ -12,6 +12,7 @@ from scrimmage.history import History
 from scrimmage.metrics.claims import pair
 from scrimmage.metrics.completion import Completion, completion
 from scrimmage.metrics.cycles import Cycles, cycles
+from scrimmage.metrics.outside import Outside, outside
 from scrimmage.metrics.prices import PriceList, look_up
 from scrimmage.metrics.recovery import Recovery, recovery
 from scrimmage.metrics.resources import Diagnostics, Resources, diagnostics, resources
@@ -25,7 +26,9 @@ class ReviewDetail(ReviewFacts, ReviewNotes):
     pass
 
 
-class Metrics(FalseStops, Reviewer, Cycles, Exhaustion, Completion, Resources, Recovery, Diagnostics, RefinementLedger):
+class Metrics(
+    FalseStops, Reviewer, Cycles, Exhaustion, Completion, Resources, Outside, Recovery, Diagnostics, RefinementLedger
+):
     """The figures of one run. A figure that the run gives no grounds for is null."""
 
     reviews: list[ReviewDetail]
@@ -54,6 +57,7 @@ def measure(
         **exhaustion(history),
         **completion(history, claims, passed, rounds["total_cycles"]),
         **resources(history, prices),
+        **outside(history),
         **recovery(history, limit),
         **diagnostics(history, limit),
         **refinement_ledger(history),

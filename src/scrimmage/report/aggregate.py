@@ -85,7 +85,7 @@ def by_test(runs: Iterable[Run]) -> dict[str, list[Run]]:
 def values(runs: Iterable[Run], figure: str) -> list[float]:
     """A figure in each run that has it."""
     tables: Iterable[Mapping[str, Any]] = (run.metrics for run in runs)
-    return [metrics[figure] for metrics in tables if metrics[figure] is not None]
+    return [metrics[figure] for metrics in tables if metrics.get(figure) is not None]
 
 
 def aggregate(runs: Sequence[Run], seed: int = 1) -> Report:
@@ -127,7 +127,7 @@ def _figures(every: Sequence[Run], seed: int) -> dict[str, Any]:
         "metrics": {figure: describe(column, seed) for figure, column in columns.items() if column},
         "pooled": pooled,
         "reviewer_f1": f1(pooled["reviewer_precision"].rate, pooled["reviewer_recall"].rate),
-        "totals": {name: _add(run.metrics[name] for run in runs) for name in _SUMMED},  # type: ignore[literal-required]
+        "totals": {name: _add(_tallies(runs, name)) for name in _SUMMED},
         "state_distribution": {state: share / sum(shares.values()) for state, share in shares.items()},
     }
 
@@ -159,6 +159,11 @@ def _tool_successes(runs: list[Run], total: dict[str, int]) -> tuple[int, int]:
     if any(run.metrics["tool_call_success_rate"] is None for run in answered):
         return 0, 0
     return total["tool_calls_success"], total["tool_calls_success"] + total["tool_calls_failure"]
+
+
+def _tallies(runs: list[Run], metric: str) -> list[Mapping[str, int]]:
+    tables: Iterable[Mapping[str, Any]] = (run.metrics for run in runs)
+    return [metrics.get(metric) or {} for metrics in tables]
 
 
 def _add(tallies: Iterable[Mapping[str, Any]]) -> dict[str, Any]:

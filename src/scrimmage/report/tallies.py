@@ -17,5 +17,7 @@ TALLIES = (
     Tally("transition_counts", "Transitions", "transition"),
     REJECTIONS,
     Tally("tool_calls_by_type", "Tool calls", "tool"),
+    Tally("http_calls_by_host", "HTTP calls", "host"),
+    Tally("mcp_calls_by_tool", "MCP calls", "server/tool"),
     Tally("tokens_by_agent", "Tokens", "agent"),
 )

@@ -27,6 +27,8 @@ class RunStarted(Payload, frozen=True):
     scripted: bool | None = None
     requests_checked: bool | None = None
     """The gateway held model requests to their providers' rules. It did not in the first release."""
+    watched: list[str] | None = None
+    """Of `http` and `mcp`, the channels whose calls the run could see."""
     faults: list[dict[str, Any]] | None = None
     agents: dict[str, dict[str, str]] | None = None
     roles: dict[str, Any] | None = None
