@@ -3,12 +3,14 @@
 import re
 import shlex
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec import UNSET
 
 from scrimmage.errors import UsageError
 from scrimmage.history import Event, Failure, History, RunFolder
+from scrimmage.history.outside import outside_calls
 from scrimmage.history.payloads.run import ObservedFailure, RunFinished, RunStarted
 from scrimmage.history.views import run_info
 from scrimmage.report.style import Style
@@ -92,7 +94,8 @@ def _evidence(failure: Failure, history: History, style: Style) -> Iterator[str]
     else:
         events = filter(None, map(history.at, failure.events))
         cited = [event for event in events if event.type not in (ObservedFailure.TYPE, RunFinished.TYPE)]
-    yield from _first_and_last(cited, style)
+        cited = _with_failed_endings(cited, history)
+    yield from _first_and_last(history, cited, style)
     if isinstance(failure.actual, str):
         if failure.actual.strip() not in failure.message:
             yield from _quote(failure.actual, style)
@@ -104,11 +107,21 @@ def _evidence(failure: Failure, history: History, style: Style) -> Iterator[str]
                 yield f"{style(label, 'dim')} {one_line(as_json(value), style.width - 10)}"
 
 
-def _first_and_last(events: list[Event], style: Style) -> list[str]:
+def _with_failed_endings(cited: list[Event], history: History) -> list[Event]:
+    """A call that was made twice is mostly explained by what came of the first."""
+    seqs = {event.seq for event in cited}
+    failed = [made.answer for made in outside_calls(history) if made.failed and made.event.seq in seqs]
+    endings = [ending for ending in failed if ending and ending.seq not in seqs]
+    if not endings:
+        return cited
+    return sorted(cited + endings, key=attrgetter("seq"))
+
+
+def _first_and_last(history: History, events: list[Event], style: Style) -> list[str]:
     if len(events) <= _MAX_EVENTS:
-        return list(timeline(events, style))
+        return list(timeline(history, events, style))
     half = _MAX_EVENTS // 2
-    rows = list(timeline(events[:half] + events[-half:], style))
+    rows = list(timeline(history, events[:half] + events[-half:], style))
     rows.insert(half, style(f"… {len(events) - _MAX_EVENTS} more", "dim"))
     return rows
 

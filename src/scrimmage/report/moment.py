@@ -8,12 +8,15 @@ from msgspec import Struct
 
 from scrimmage.errors import UsageError
 from scrimmage.history import Event, History, TaskState, fold_tasks
+from scrimmage.history.outside import outside_calls
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
+from scrimmage.history.payloads.outside import McpReturned
 from scrimmage.history.payloads.run import ProcessExited, ProcessStarted
 from scrimmage.history.payloads.team import AgentJoined, AgentLeft
 from scrimmage.history.payloads.work import StateChanged
 from scrimmage.history.tasks import GIVING_UP, TAKING, Holders
 from scrimmage.history.views import run_info
+from scrimmage.metrics.outside_words import is_outside
 from scrimmage.report.style import Style
 from scrimmage.report.timeline import timeline
 from scrimmage.text.json_text import as_json, as_text
@@ -74,6 +77,8 @@ class Moment(Struct, kw_only=True):
     """The latest `state.changed` of each agent or task, and under `team` the one that names neither."""
     processes: list[str]
     """Those that are running."""
+    open_calls: list[int]
+    """The `seq` of each HTTP or MCP call that has not ended."""
 
 
 def moment_at(history: History, seq: int) -> Moment:
@@ -102,11 +107,23 @@ def moment_at(history: History, seq: int) -> Moment:
     tasks = {id: TaskStatus.of(task) for id, task in fold_tasks(past).items()}
     for name, agent in agents.items():
         agent.tasks = [task for task in tasks if task in holders.held_by(name)]
-    return Moment(event=last, tasks=tasks, agents=agents, states=states, processes=list(processes.values()))
+    return Moment(
+        event=last,
+        tasks=tasks,
+        agents=agents,
+        states=states,
+        processes=list(processes.values()),
+        open_calls=_open_calls(history, seq),
+    )
+
+
+def _open_calls(history: History, seq: int) -> list[int]:
+    begun = [made for made in outside_calls(history) if made.event.seq <= seq]
+    return [made.event.seq for made in begun if made.answer is None or made.answer.seq > seq]
 
 
 def render_moment(moment: Moment, history: History, style: Style) -> Iterator[str]:
-    yield from timeline([moment.event], style)
+    yield from timeline(history, [moment.event], style)
     for key, value in _in_full(moment.event, history).items():
         text = as_text(value)
         if key == "messages" and isinstance(value, list):
@@ -121,6 +138,9 @@ def render_moment(moment: Moment, history: History, style: Style) -> Iterator[st
     yield from _table(("agent", "status", "state", "holds", "model calls", "last event"), agents, style)
     other_states = [(name, state) for name, state in moment.states.items() if name not in moment.agents]
     yield from _table(("of", "state"), other_states, style)
+    if moment.open_calls:
+        yield f"\n{style('open calls:', 'bold')}"
+        yield from timeline(history, list(filter(None, map(history.at, moment.open_calls))), style)
     if moment.processes:
         yield f"\n{style('running:', 'bold')} {one_line(', '.join(moment.processes))}"
 
@@ -135,6 +155,8 @@ def _in_full(event: Event, history: History) -> dict[str, Any]:
         content["messages"] = history.content_list(request.messages)
     elif event.type == ModelReplied.TYPE:
         content["reply"] = history.content(ModelReplied.of(event).reply)
+    elif is_outside(event):
+        content["result" if event.type == McpReturned.TYPE else "body"] = history.content(event.get("content"))
     return {key: content.get(key) or value for key, value in event.data.items()}
 
 

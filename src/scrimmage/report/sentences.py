@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from scrimmage.history import Event
+from scrimmage.history import Event, History
 from scrimmage.history.payload import Payload
-from scrimmage.history.payloads.exchange import ObservedRefusal
+from scrimmage.history.payloads.exchange import FaultInjected, ObservedRefusal, ObservedTurn
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
+from scrimmage.history.payloads.outside import Call
 from scrimmage.history.payloads.run import (
     ObservedFailure,
     ObservedWarning,
@@ -18,12 +19,14 @@ from scrimmage.history.payloads.run import (
 )
 from scrimmage.history.payloads.team import ActionRefused, MessageSent
 from scrimmage.history.payloads.work import StateChanged, Verification, VerifyFailed, VerifyPassed
+from scrimmage.metrics.outside_words import carried, credit, fate, is_outside, payload_of, subject
 from scrimmage.text.json_text import as_json, as_text
 
 P = TypeVar("P", bound=Payload)
 Wording = Callable[[P], str | None]
 """It gives None if the payload holds something that it has no words for."""
 
+UNKNOWN_AGENT = "(unknown)"
 _ECHOES = ("type", "event", "agent", "task", "task_id", "time", "ts", "timestamp")
 """A team's log line usually repeats what a timeline's other columns say."""
 
@@ -37,11 +40,37 @@ class _Sentence(NamedTuple):
 _SENTENCES: dict[str, _Sentence] = {}
 
 
-def describe(event: Event) -> str:
+def describe(event: Event, history: History | None = None) -> str:
+    """With its history, an HTTP or MCP call names the tool that it was made for."""
+    if is_outside(event):
+        return _outside(event, history)
     text = _worded(event)
     if text is None:
         text = _fields(event.data, but=_ECHOES)
     return ": ".join(filter(None, [event.task, text]))
+
+
+def shown_agent(event: Event) -> str | None:
+    """Its agent, or a mark where there was one and nothing tells which. None for an event of the run itself."""
+    if event.agent is None and _is_about_a_call(event):
+        return UNKNOWN_AGENT
+    return event.agent
+
+
+def _is_about_a_call(event: Event) -> bool:
+    if event.type == FaultInjected.TYPE:
+        return FaultInjected.of(event).request is not None
+    if event.type == ObservedTurn.TYPE:
+        return ObservedTurn.of(event).kind in ("http", "mcp")
+    return is_outside(event)
+
+
+def _outside(event: Event, history: History | None) -> str:
+    """What may be long comes last, since a line is cut at its end."""
+    payload = payload_of(event)
+    if isinstance(payload, Call):
+        return f"{subject(payload)} ({credit(payload, history)}) {carried(payload)}".rstrip()
+    return f"{fate(payload)}: #{payload.request} {subject(payload)} {carried(payload)}".rstrip()
 
 
 def _worded(event: Event) -> str | None:

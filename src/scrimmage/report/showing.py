@@ -17,7 +17,8 @@ _MOST_CITED = 20
 def render_run(history: History, events: Sequence[Event], result: Result | None, style: Style) -> Iterator[str]:
     """`events` are those of the history that are to be shown."""
     failures = result.failures if result else []
-    yield from timeline(events, style, frozenset(seq for failure in failures for seq in failure.events))
+    cited = frozenset(seq for failure in failures for seq in failure.events)
+    yield from timeline(history, events, style, cited)
     name = one_line(run_info(history).name or "")
     size = counted(len(history), "event")
     if result is None:

@@ -6,9 +6,12 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from scrimmage.history import Event
+from scrimmage.history.outside import OutsideCall
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
+from scrimmage.history.payloads.outside import Call
 from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.history.payloads.team import AgentJoined, MessageSent
+from scrimmage.metrics.outside_words import fate, is_outside, payload_of, subject
 from scrimmage.text.terminal import printable
 
 PLAIN, BOLD, DIM, RED, GREEN, YELLOW, CYAN = 0, 1, 2, 31, 32, 33, 36
@@ -39,6 +42,7 @@ class Screens:
     def __init__(self, roster: Collection[str]) -> None:
         self._roster = set(roster)
         self._prompts: dict[str, str] = {}
+        self._open_calls: dict[int | None, OutsideCall] = {}
 
     def show(self, event: Event) -> Iterator[tuple[str, str]]:
         """Each agent whose screen the event changes, with what is added to it."""
@@ -55,6 +59,8 @@ class Screens:
                 yield event.agent, text
 
     def _own(self, event: Event, agent: str) -> str:
+        if is_outside(event):
+            return self._outside(event)
         match event.type:
             case ModelRequested.TYPE:
                 return self._new_prompt(ModelRequested.of(event), agent)
@@ -80,6 +86,18 @@ class Screens:
                 return ""
         details = _plain({key: event.data[key] for key in _DETAILS if event.data.get(key)})
         return paint(_COLOURS.get(event.type, YELLOW), "◆ ", " ".join(filter(None, [event.type, event.task, details])))
+
+    def _outside(self, event: Event) -> str:
+        """With no bodies, since the tool call and its result mostly say the same."""
+        payload = payload_of(event)
+        if isinstance(payload, Call):
+            self._open_calls[event.seq] = OutsideCall(event, payload)
+            return paint(DIM, "  → ", subject(payload))
+        made = self._open_calls.pop(payload.request, None)
+        if made is None:
+            return ""
+        made.ending = payload
+        return paint(RED if made.failed else DIM, "  ← ", f"{subject(payload)}: {fate(payload)}")
 
     def _new_prompt(self, request: ModelRequested, agent: str) -> str:
         if agent in self._roster:  # Its prompts are its mail, which is shown already.

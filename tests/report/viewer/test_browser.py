@@ -11,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from scrimmage.history import Failure
 from tests.support import PATIENCE, ROOT, Project, need
+from tests.support.checkout import checkout
 from tests.support.stories import Story
 
 MARKUP = "</script><!--<img src=x onerror=document.title=1>{{data}}"
@@ -76,11 +77,12 @@ def site(tmp_path_factory):
         odd=odd(runs).id,
     )
     long(project.path / "long")
+    site.checkouts = [checkout(project.path / "outside", seed, MARKUP).id for seed in (1, 2)]
     demo = ROOT / "src/scrimmage/search/draft/sample_team/team.yaml"
     for command in (
         ("run", demo, "-k", "reviews itself", "--out", "real"),
         ("proposals", "analyze", "runs", "--no-link"),
-        *(("report", folder, "--html", f"{folder}.html") for folder in ("runs", "long", "real")),
+        *(("report", folder, "--html", f"{folder}.html") for folder in ("runs", "long", "real", "outside")),
     ):
         outcome = project.scrimmage(*command)
         assert outcome.code == 0, outcome
@@ -266,6 +268,28 @@ def test_a_real_run_shows_its_agents_and_what_they_were_asked(visit):
     page.get_by_role("listbox").get_by_role("option").first.click()
     page.get_by_text("System prompt").click()
     expect(page.locator(".detail")).to_contain_text("You are planner")
+
+
+def test_http_and_mcp_calls_are_bars_that_open_in_full_and_lead_to_their_cause(visit, site):
+    page = visit(f"run={site.checkouts[0]}", "outside.html")
+    detail = page.locator(".detail")
+    expect(page.locator(".title")).to_contain_text("4 HTTP calls (2 failed) · 1 MCP call")
+    expect(page.locator(".lane .name")).to_have_text(["buyer", "scout", "(unknown)", "the run"])
+    expect(page.locator(".bar[data-tone=outside]")).to_have_count(3)
+    page.locator(".bar[data-tone=bad][data-seq='3']").click()
+    expect(detail.locator(".turn")).to_contain_text(['"cents": 500', "it happened, and the team never heard so"])
+    detail.get_by_role("button", name="#2 tool.called").click()
+    expect(detail.locator(".chip")).to_have_text(["#12 tool.returned", "#3 http.requested", "#6 http.requested"])
+    page.locator(".bar[data-seq='13']").click()
+    detail.get_by_text("more characters").click()
+    expect(detail).to_contain_text(MARKUP)
+    expect(page.locator("img")).to_have_count(0)
+    page.get_by_label("All agents").select_option("(unknown)")
+    expect(page.locator(".line .seq")).to_have_text(["9", "10", "11", "16"])
+    page.get_by_role("listbox").get_by_role("option").first.click()
+    expect(detail).to_contain_text("cause unknown, during #2 pay and #8 look")
+    page.get_by_label("Compare with").select_option(site.checkouts[1])
+    expect(page.locator(".finding")).to_contain_text("the same things in the same order")
 
 
 def test_a_link_to_a_run_that_is_not_there_says_so(visit):

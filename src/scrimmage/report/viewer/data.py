@@ -10,13 +10,15 @@ from urllib.parse import unquote
 
 import msgspec
 
-from scrimmage.history import History, RunFolder
+from scrimmage.history import Event, History, RunFolder
 from scrimmage.history.handoffs import handoffs
+from scrimmage.history.outside import OutsideCall, outside_calls
 from scrimmage.metrics import FIGURES
 from scrimmage.metrics.attribution import attributed
+from scrimmage.metrics.outside_words import credit, fate, is_outside, subject
 from scrimmage.proposals.text import alerts
 from scrimmage.report.runs import load_run
-from scrimmage.report.sentences import describe
+from scrimmage.report.sentences import describe, shown_agent
 from scrimmage.terminals.casts import cast_files, frames
 from scrimmage.text.encoding import encode
 
@@ -37,7 +39,8 @@ def packed(folder: RunFolder) -> bytes:
     history = attributed(History.load(folder.path))
     logs = {unquote(file.stem): _end_of(file) for file in sorted(folder.path.glob("*.log"))}
     run = {
-        "events": [(e.seq, e.t, e.type, e.source, e.agent, e.task, e.data, describe(e)[:_LINE]) for e in history],
+        "events": [_row(event, history) for event in history],
+        "outside": [_told(made, history) for made in outside_calls(history) if is_outside(made.event)],
         "handoffs": [(handoff.event.seq, handoff.target) for handoff in handoffs(history)],
         "logs": [(name, text) for name, text in logs.items() if text],
         "casts": [(agent, list(frames(file))) for agent, file in cast_files(folder).items()],
@@ -55,6 +58,22 @@ def proposals_about(proposals: list[dict[str, Any]], runs: Collection[str]) -> l
             totals = {key: proposal["evidence"][key] for key in ("total_flags", "total_runs", "severity_distribution")}
             shown.append(proposal | {"evidence": totals | {"flags": here}, "alerts": list(alerts(proposal))})
     return shown
+
+
+def _row(event: Event, history: History) -> tuple[object, ...]:
+    text = describe(event, history)[:_LINE]
+    return event.seq, event.t, event.type, event.source, shown_agent(event), event.task, event.data, text
+
+
+def _told(made: OutsideCall, history: History) -> dict[str, Any]:
+    """So that the page tells of an HTTP or MCP call in the words of `show`."""
+    return {
+        "seq": made.event.seq,
+        "subject": subject(made.call),
+        "credit": credit(made.call, history),
+        "fate": made.ending and fate(made.ending),
+        "failed": made.failed,
+    }
 
 
 def _tags(folder: RunFolder) -> list[str]:

@@ -16,6 +16,7 @@ from scrimmage.history import RunFolder
 from scrimmage.history.tasks import STATE_AFTER
 from scrimmage.proposals.query import run_id
 from scrimmage.proposals.register import DEFAULT_PATH, Proposals
+from scrimmage.report.sentences import UNKNOWN_AGENT
 from scrimmage.report.viewer.data import outline, packed, proposals_about
 from scrimmage.text.encoding import encode
 
@@ -65,6 +66,7 @@ def _page(folders: Iterable[RunFolder], proposals: list[dict[str, Any]]) -> Iter
         "runs": list(runs.values()),
         "proposals": proposals_about(proposals, runs.keys()),
         "states": STATE_AFTER,
+        "unknown_agent": UNKNOWN_AGENT,
     }
     yield b'<script type="application/json" id="index">%s</script>' % encode(index).replace(b"<", rb"\u003c")
     yield tail.encode()

@@ -13,13 +13,16 @@ const INCIDENTAL = new Set(
     " ",
   ),
 );
+// And these of an HTTP or MCP call. Headers carry request ids, and a replay is answered by another than its recording.
+const INCIDENTAL_OUTSIDE = new Set(["cause", "candidates", "headers", "idempotency_key", "answered_by"]);
 const NEARBY = 20;
 const PER_RUN = /scrimmage-[\w.-]+|127\.0\.0\.1:\d+(\/[0-9a-f]{24})?/g;
 
 function signature(event) {
   const data = event.type === "run.started" ? {} : event.data;
+  const isIncidental = (key) => INCIDENTAL.has(key) || (event.source === "outside" && INCIDENTAL_OUTSIDE.has(key));
   const kept = Object.entries(data).filter(
-    ([key, value]) => !INCIDENTAL.has(key) && !(key === "message" && Number.isInteger(value)),
+    ([key, value]) => !isIncidental(key) && !(key === "message" && Number.isInteger(value)),
   );
   return JSON.stringify([event.type, event.agent, event.task, kept]).replace(PER_RUN, "");
 }

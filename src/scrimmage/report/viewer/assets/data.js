@@ -42,7 +42,7 @@ class Run {
 
   constructor(outline, text) {
     const end = text.indexOf("\n");
-    const { events, handoffs, logs, casts } = JSON.parse(text.slice(0, end));
+    const { events, outside, handoffs, logs, casts } = JSON.parse(text.slice(0, end));
     Object.assign(this, outline, { logs, casts, handoffs: new Map(handoffs) });
     this.broken = [...outline.failures, ...(outline.caught ?? [])];
     this.#contentLines = text.slice(end + 1);
@@ -52,6 +52,7 @@ class Run {
       return { seq, t, clock, type, source, agent, task, data, text, place };
     });
     this.info = this.events[0]?.type === "run.started" ? this.events[0].data : {};
+    this.#link(outside);
     this.#pair();
   }
 
@@ -77,6 +78,17 @@ class Run {
     return this.#contents.get(id);
   }
 
+  // Gives each HTTP or MCP call its words, as `outside`, and a tool call the calls that it `caused`.
+  #link(outside) {
+    this.callsOutside = outside.length > 0;
+    for (const told of outside) {
+      const call = this.at(told.seq);
+      call.outside = told;
+      const cause = call.data.cause && this.at(call.data.cause);
+      if (cause) (cause.caused ??= []).push(call);
+    }
+  }
+
   // Gives an event that answers another its `start`, and that other its `end`.
   #pair() {
     const open = new Map();
@@ -90,7 +102,7 @@ class Run {
       else if (type === "turn.started") start = open.get(`message ${JSON.stringify(data.message)}`);
       else if (type === "task.submitted") open.set(`work ${task}`, event);
       else if (type === "review.approved" || type === "review.rejected") start = open.get(`work ${task}`);
-      else if (type === "model.replied" || type === "model.failed")
+      else if (type === "model.replied" || type === "model.failed" || event.source === "outside")
         start = this.at(Number.isInteger(data.request) ? data.request : 0);
       if (start) {
         event.start = start;

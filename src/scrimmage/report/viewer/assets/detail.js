@@ -1,4 +1,4 @@
-// One event in full. For a model call, that is the whole prompt and the reply.
+// One event in full. For a model call, that is the whole prompt and the reply, and likewise for HTTP and MCP.
 
 import { hrefTo } from "./address.js";
 import { index } from "./data.js";
@@ -6,16 +6,12 @@ import { asList, asText, counted, duration, facts, h } from "./dom.js";
 import { toneOf } from "./marks.js";
 
 const MOST_OPEN_MESSAGES = 6;
+const MOST_OPEN_LETTERS = 20_000;
 
 export function detailOf(run, event, select) {
   const jump = (other) => h("button.chip", { onclick: () => select(other) }, `#${other.seq} ${other.type}`);
-  const causes = ["request", "claim", "events", "context"].flatMap((key) =>
-    asList(event.data[key]?.event ?? event.data[key]),
-  );
-  const linked = new Set(
-    [event.start, event.end, ...causes.filter(Number.isInteger).map((seq) => run.at(seq))].filter(Boolean),
-  );
-  const request = [event, event.start].find((one) => one?.type === "model.requested");
+  const request = [event, event.start].find((one) => one?.type === "model.requested" || one?.outside);
+  const linked = linksOf(run, event, request);
   const cause = !request && event.agent && latestCall(run, event);
   const proposal = event.type === "flag.raised" && proposalOf(run, event);
   const fields = Object.entries(event.data).filter(([, value]) => value != null && value !== "");
@@ -40,12 +36,21 @@ export function detailOf(run, event, select) {
           proposal &&
             h("a.chip", { href: hrefTo({ view: "proposals", proposal: proposal.proposal_id }) }, proposal.proposal_id),
         ),
-      request ? [callOf(run, request), folded("Event data", () => facts(fields))] : fields.length > 0 && facts(fields),
+      request ? [(request.outside ? outsideCallOf : callOf)(run, request), folded("Event data", () => facts(fields))] : fields.length > 0 && facts(fields),
       cause && h("div.cause", h("b", `The latest call of ${event.agent}`), jump(cause)),
       cause && callOf(run, cause),
       !request && !cause && !fields.length && h("p.muted", "This event carries no data."),
     ),
   ];
+}
+
+function linksOf(run, event, request) {
+  const seqs = ["request", "claim", "events", "context"].flatMap((key) =>
+    asList(event.data[key]?.event ?? event.data[key]),
+  );
+  if (request?.outside) seqs.push(request.data.cause, ...asList(request.data.candidates));
+  const cited = seqs.filter(Number.isInteger).map((seq) => run.at(seq));
+  return new Set([event.start, event.end, ...cited, ...asList(event.caused)].filter(Boolean));
 }
 
 // What an agent does is mostly explained by what its model last told it.
@@ -100,6 +105,35 @@ function replyOf(run, end) {
   if (!end) return h("p.muted", "No reply came before the run ended.");
   if (end.type === "model.failed") return turn({ role: "failed", text: end.text, is_error: true });
   return turn({ ...(run.content(end.data.reply) ?? { text: end.data.text }), role: "reply" });
+}
+
+function outsideCallOf(run, request) {
+  const { data, end, outside } = request;
+  const figures = [
+    outside.credit,
+    end?.data.answered_by && `answered by the ${end.data.answered_by}`,
+    end && duration(Math.max(end.t - request.t, 0)),
+    data.idempotency_key && `idempotency key ${data.idempotency_key}`,
+  ];
+  const headers = Object.entries(data.headers ?? {});
+  const part = (event, role, headline) =>
+    h("section.turn", { "data-tone": toneOf(event) }, h("h3", role), h("pre", h("b", headline)), bodyOf(run, event));
+  return [
+    h("p.muted", figures.filter(Boolean).join(" · ")),
+    headers.length > 0 && folded(counted(headers.length, "header"), () => facts(headers)),
+    part(request, "request", data.url ? `${data.method} ${data.url}` : outside.subject),
+    end ? part(end, outside.failed ? "failed" : "reply", outside.fate) : h("p.muted", "No reply came before the run ended."),
+  ];
+}
+
+// A download can be megabytes long, which would take the browser seconds to lay out.
+function bodyOf(run, { data }) {
+  const text = asText(run.content(data.content) ?? data.body ?? data.args ?? data.result ?? "", 2);
+  const rest = text.slice(MOST_OPEN_LETTERS);
+  return [
+    text && h("pre.code", text.slice(0, MOST_OPEN_LETTERS)),
+    rest && folded(counted(rest.length, "more character"), () => h("pre.code", rest)),
+  ];
 }
 
 function turn(message) {

@@ -1,5 +1,6 @@
 // What the timeline draws: lanes of bars and points, and arrows between them. Nothing here knows about pixels.
 
+import { index } from "./data.js";
 import { asList, asText, groupBy } from "./dom.js";
 
 const MOST_ROWS = 4;
@@ -28,15 +29,22 @@ const LOOKS = new Map([
   ["fault.injected", ["fault", "bolt"]],
 ]);
 
-export const toneOf = (event) =>
-  event.type === "tool.returned" && event.data.is_error ? "bad" : (LOOKS.get(event.type)?.[0] ?? "plain");
+export function toneOf(event) {
+  if (event.outside) return "outside";
+  if (event.start?.outside) return event.start.outside.failed ? "bad" : "outside";
+  if (event.type === "tool.returned" && event.data.is_error) return "bad";
+  return LOOKS.get(event.type)?.[0] ?? "plain";
+}
 
 // A reply that was released in its natural turn. One that overtook another is worth seeing.
 export const isRoutine = ({ type, data }) => type === "observed.turn" && (data.waiting?.[0] ?? data.site) === data.site;
 
+const endsBar = ({ type, start }) => start && (start.outside || /^(model|tool)\./.test(type));
+
 export function marksOf(run) {
   const lanes = new Map();
-  const laneOf = (name) => lanes.get(name) ?? lanes.set(name, { name, work: [], calls: [], points: [] }).get(name);
+  const laneOf = (name) =>
+    lanes.get(name) ?? lanes.set(name, { name, work: [], calls: [], outside: [], points: [] }).get(name);
   for (const name of Object.keys(run.info.agents ?? {})) laneOf(name);
   const lastOf = new Map(run.events.map((event) => [event.agent, event]));
   const held = new Map();
@@ -54,7 +62,9 @@ export function marksOf(run) {
       );
     } else if (type === "tool.called") {
       lane.calls.push(bar(end ? toneOf(end) : "tool", asText(data.tool), end ?? event));
-    } else if (!(event.start && /^(model|tool)\./.test(type)) && !isRoutine(event)) {
+    } else if (event.outside) {
+      lane.outside.push(bar(toneOf(end ?? event), event.outside.subject, end));
+    } else if (!endsBar(event) && !isRoutine(event)) {
       lane.points.push({ first: event, last: event, tone: toneOf(event), sign: LOOKS.get(type)?.[1] });
     }
     if (ENDS_WORK.has(type) && held.has(event.task)) {
@@ -69,13 +79,14 @@ export function marksOf(run) {
     }
   }
   for (const lane of lanes.values()) {
-    for (const bar of [...lane.work, ...lane.calls]) {
+    for (const bar of [...lane.work, ...lane.calls, ...lane.outside]) {
       if (!bar.last)
         Object.assign(bar, { last: bar.tone === "task" ? lastOf.get(lane.name) : run.events.at(-1), open: true });
     }
-    lane.rows = [...stack(lane.work), ...stack(lane.calls)];
+    lane.rows = [...stack(lane.work), ...stack(lane.calls), ...stack(lane.outside)];
   }
-  const ordered = [...lanes.values()].sort((a, b) => (a.name === null) - (b.name === null));
+  const lateness = (lane) => [index.unknown_agent, null].indexOf(lane.name);
+  const ordered = [...lanes.values()].sort((a, b) => lateness(a) - lateness(b));
   return { lanes: ordered, arrows: arrowsOf(run, lanes) };
 }
 

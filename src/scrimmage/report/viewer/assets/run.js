@@ -15,6 +15,7 @@ const LEGEND = {
   task: "task",
   model: "model call",
   tool: "tool",
+  outside: "HTTP, MCP",
   message: "message",
   good: "approved",
   warn: "rejected",
@@ -151,11 +152,12 @@ export class RunView {
       ["time", "True time"],
     ]);
     axes.addEventListener("click", () => go({ window: null }), true); // A window is in the units of its axis.
+    const legend = Object.entries(LEGEND).filter(([tone]) => tone !== "outside" || this.run.callsOutside);
     return h(
       "div.toolbar",
       h(
         "div.legend",
-        Object.entries(LEGEND).map(([tone, label]) => h("span", { "data-tone": tone }, label)),
+        legend.map(([tone, label]) => h("span", { "data-tone": tone }, label)),
       ),
       axes,
       h(
@@ -247,10 +249,17 @@ export function runHeading(run) {
     run.attempt > 1 && `attempt ${run.attempt}`,
     duration(run.duration_ms / 1000),
     calls && counted(calls, "model call"),
+    callCount("HTTP call", run.metrics.http_calls, run.metrics.http_failures),
+    callCount("MCP call", run.metrics.mcp_calls, run.metrics.mcp_failures),
     tokens && counted(tokens, "token"),
     cost && dollars(cost),
   ];
   return h("div.title", pill(run.status), h("h1", run.name), h("span.muted", notes.filter(Boolean).join(" · ")));
+}
+
+function callCount(noun, calls, failures) {
+  if (failures) return `${counted(calls, noun)} (${failures.toLocaleString("en")} failed)`;
+  return calls && counted(calls, noun);
 }
 
 export const runLabel = (run) => `${run.name}, run ${runsByTest.get(run.test_id).indexOf(run) + 1}: ${run.status}`;

@@ -1,5 +1,6 @@
 // Draws the marks that are in view. Those too close to tell apart become one strip, so a long run costs little.
 
+import { index } from "./data.js";
 import { asText, clamp, fit, groupBy, h } from "./dom.js";
 
 export const [GUTTER, AXIS] = [140, 24];
@@ -53,9 +54,9 @@ function barShape({ x, view, scale, width: right }, { first, last, y, tone, labe
   const left = Math.max(x(first) - slack, GUTTER - 4);
   const width = Math.max(Math.min(x(last) + slack, right + 4) - left, 1);
   const inside = fit(label, width - 9);
-  // A task's name matters enough to stand beside a bar that is too short for it.
+  // The name of a task, a host or an MCP tool matters enough to stand beside a bar that is too short for it.
   const room = (next ? x(next.first) : right) - left - width - 14;
-  const beside = tone === "task" && inside !== label && fit(label, room) === label;
+  const beside = (tone === "task" || first.outside) && inside !== label && fit(label, room) === label;
   const words = beside ? label : inside;
   const box = h("rect", { x: left, y: y - BAR / 2, width, height: BAR, rx: Math.min(4, width / 3) });
   const text = words && h("text", { x: Math.max(beside ? left + width : left, GUTTER) + 5, y: y + 4 }, words);
@@ -92,9 +93,10 @@ function markShape(selector, event, tone, ...parts) {
 function laneName({ name, note, top, bottom }) {
   const y = (top + bottom) / 2 + (note ? -2 : 4);
   const words = fit(name ?? "the run", GUTTER - 16, "600 13px");
+  const isAgent = name !== null && name !== index.unknown_agent;
   return h(
     "g.lane",
-    h(name === null ? "text.name.muted" : "text.name", { x: 14, y }, words),
+    h(isAgent ? "text.name" : "text.name.muted", { x: 14, y }, words),
     note && h("text.axis", { x: 14, y: y + 14 }, fit(note, GUTTER - 16)),
     h("title", `${name ?? "Events of no agent"} ${note}`),
   );

@@ -1,6 +1,7 @@
 // A lane for each agent along one axis, with a window on it that the user zooms and pans.
 
 import { tooSoon } from "./address.js";
+import { index } from "./data.js";
 import { clamp, fill, firstWhere, h } from "./dom.js";
 import { marksOf } from "./marks.js";
 import { AXIS, GUTTER, shapesOf } from "./shapes.js";
@@ -81,6 +82,7 @@ export class Timeline {
     for (const lane of this.lanes) {
       const { backend, model } = this.run.info.agents?.[lane.name] ?? {};
       lane.note = [backend !== "builtin" && backend, model].filter(Boolean).join(" · ");
+      if (lane.name === index.unknown_agent) lane.note = "whose cannot be told";
       lane.top = this.height;
       lane.bottom = this.height += Math.max((lane.rows.length + 1) * ROW + 2 * PADDING, lane.note ? 38 : 0);
       lane.line = lane.bottom - PADDING - ROW / 2;
