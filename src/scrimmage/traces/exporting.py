@@ -9,10 +9,13 @@ from typing import Any
 from scrimmage import __version__
 from scrimmage.history import Event, History, Result
 from scrimmage.history.models import vendor
+from scrimmage.history.outside import OutsideCall, outside_calls
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
 from scrimmage.history.views import ModelCall, ToolUse, model_calls, tool_calls
 from scrimmage.metrics.clock import started_at
+from scrimmage.metrics.outside_words import is_outside
 from scrimmage.text.json_text import as_text
+from scrimmage.traces.outside import client_span
 
 Json = dict[str, Any]
 
@@ -79,6 +82,7 @@ class _Exporter:
             yield span | self._events(events)
         yield from map(self._model, model_calls(self._history))
         yield from map(self._tool, tool_calls(self._history))
+        yield from (self._outside(made) for made in outside_calls(self._history) if is_outside(made.event))
 
     def _model(self, call: ModelCall) -> Json:
         history = self._history
@@ -127,6 +131,16 @@ class _Exporter:
                 error = use.result.result or "error"
         return self._call(use.event, use.returned, f"execute_tool {use.call.tool}", about, error)
 
+    def _outside(self, made: OutsideCall) -> Json:
+        """Under the tool call that it was made for. If that is unknown, it is linked to each that was open."""
+        name, about, error = client_span(made, self._history)
+        span = self._call(made.event, made.answer, name, about, error) | {"kind": _CLIENT}
+        if made.call.cause is not None:
+            span["parentSpanId"] = self._id(str(made.call.cause))
+        elif made.call.candidates:
+            span["links"] = [{"traceId": self._trace, "spanId": self._id(str(seq))} for seq in made.call.candidates]
+        return span
+
     def _call(self, start: Event, end: Event | None, name: str, about: Json, error: str | None) -> Json:
         parent = "run" if start.agent is None else f"agent {start.agent}"
         about |= {"gen_ai.agent.name": start.agent, "scrimmage.seq": start.seq}
@@ -148,7 +162,8 @@ class _Exporter:
         }
 
     def _events(self, events: list[Event]) -> Json:
-        return {"events": [self._event(event) for event in events if event.type not in _CALLS]}
+        others = [event for event in events if event.type not in _CALLS and not is_outside(event)]
+        return {"events": [self._event(event) for event in others]}
 
     def _event(self, event: Event) -> Json:
         attributes = _attributes(event.data | {"task": event.task})

@@ -14,6 +14,9 @@ from scrimmage.wire.model import Usage
 
 Kind = Literal["agent", "model", "tool", "other"]
 
+MCP_SERVER = "scrimmage.mcp.server"
+"""Marks the MCP spans of an exported run. The tool call that one was made for has a span of its own."""
+
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("invoke_agent", "create_agent", "agent"), "agent"),
     **dict.fromkeys(("chat", "generate_content", "text_completion", "call_llm", "llm"), "model"),
@@ -116,6 +119,8 @@ def _operation(span: Span) -> Operation:
 
 
 def _kind(attributes: dict[str, Any]) -> Kind:
+    if MCP_SERVER in attributes:
+        return "other"
     stated = first(attributes, "openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind")
     if stated:
         return _KINDS.get(str(stated).lower(), "other")
