@@ -82,7 +82,7 @@ export class Timeline {
     for (const lane of this.lanes) {
       const { backend, model } = this.run.info.agents?.[lane.name] ?? {};
       lane.note = [backend !== "builtin" && backend, model].filter(Boolean).join(" · ");
-      if (lane.name === index.unknown_agent) lane.note = "whose cannot be told";
+      if (lane.name === index.unknown_agent) lane.note = "agent cannot be told";
       lane.top = this.height;
       lane.bottom = this.height += Math.max((lane.rows.length + 1) * ROW + 2 * PADDING, lane.note ? 38 : 0);
       lane.line = lane.bottom - PADDING - ROW / 2;
