@@ -25,12 +25,6 @@ def test_calls_and_failures_are_counted_by_host_and_by_tool(tmp_path):
     }
 
 
-@pytest.mark.parametrize(("watched", "counts"), [(None, [None, None]), (["mcp"], [None, 0]), (["http", "mcp"], [0, 0])])
-def test_no_calls_are_none_only_where_they_would_have_been_seen(watched, counts):
-    metrics = outside(history_of(("run.started", None, None, {"format": 1, "watched": watched})))
-    assert [metrics["http_calls"], metrics["mcp_calls"]] == counts
-
-
 def call(agent, host="a.test"):
     return "http.requested", agent, None, {"host": host}
 
@@ -84,3 +78,16 @@ def test_spans_name_the_agent_of_a_call_only_if_its_tool_calls_leave_no_doubt():
     ]
     history = History(Event(seq, 0, *row[:3], data=row[3]) for seq, row in enumerate(rows, 1))
     assert [event.agent for event in attributed(history).events[4:8]] == ["bob", "bob", "bob", None]
+
+
+def test_a_real_run_counts_the_channels_that_its_scenario_watches(project):
+    outcome = project.run("""
+        run: "true"
+        expected: {exit_code: 0}
+        cases:
+          neither: {}
+          mcp: {mcp: {files: no-such-server}}
+          both: {outside: {}}
+    """)
+    metrics = [outside(outcome.history(case)) for case in ("neither", "mcp", "both")]
+    assert [(each["http_calls"], each["mcp_calls"]) for each in metrics] == [(None, None), (None, 0), (0, 0)]

@@ -23,7 +23,7 @@ def checkout(folder, seed=1, page="A long page"):
         story.log.write(FaultInjected(do, 0, [agent] if agent else [], request=request), source="chaos", agent=agent)
 
     charge = {**PAY, "url": "https://pay.test/charges", "body": {"cents": 500}, "headers": {"x-id": f"id-{seed}"}}
-    search = {**SEARCH, "url": "http://search.test:8080/find?q=tea", "query": {"q": "tea"}}
+    search = {**SEARCH, "url": "http://search.test:8080/find", "query": {"q": "tea"}}
     story.add("tool.called", "buyer", tool="pay", id="a", args={})  # 2
     call("buyer", HttpRequested, **charge, cause=2)  # 3
     fault("buyer", "lost_reply", 3)

@@ -34,6 +34,7 @@ def test_a_call_is_a_client_span_under_the_tool_call_that_caused_it(spans):
     ]
     http = {"http.request.method": "POST", "url.full": "https://pay.test/charges", "http.response.status_code": 201}
     assert attributes(spans[6]).items() >= (http | {"server.address": "pay.test", "server.port": 443}).items()
+    assert attributes(spans[9])["url.full"] == "http://search.test:8080/find?q=tea"
     assert attributes(spans[13])["mcp.method.name"] == "tools/call"
     assert attributes(spans[13])["gen_ai.tool.call.result"].endswith("A long page")
     assert {event.name for span in spans.values() for event in span.events} == {

@@ -1,5 +1,7 @@
 """HTTP and MCP calls in words. Reports, terminals and exported spans all tell of them alike."""
 
+from urllib.parse import urlencode
+
 from scrimmage.history import Event, History
 from scrimmage.history.payloads.models import ToolCalled
 from scrimmage.history.payloads.outside import (
@@ -35,6 +37,12 @@ def subject(payload: Call | Ending) -> str:
         return f"{payload.method} {payload.host}{payload.path}"
     assert isinstance(payload, McpCalled | McpReturned | McpFailed)
     return f"{payload.server}/{payload.tool}"
+
+
+def full_url(request: HttpRequested) -> str:
+    if not request.query:
+        return request.url
+    return f"{request.url}?{urlencode(request.query, doseq=True)}"
 
 
 def carried(payload: Call | Ending) -> str:

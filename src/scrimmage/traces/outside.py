@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from scrimmage.history import History
 from scrimmage.history.outside import OutsideCall
 from scrimmage.history.payloads.outside import HttpReplied, HttpRequested, McpCalled, McpReturned
-from scrimmage.metrics.outside_words import credit, fate
+from scrimmage.metrics.outside_words import credit, fate, full_url
 from scrimmage.traces.operations import MCP_SERVER
 
 _METHODS = ("CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT", "QUERY", "TRACE")
@@ -41,7 +41,7 @@ def _http(request: HttpRequested, made: OutsideCall) -> tuple[str, dict[str, Any
         "http.request.method": request.method,
         "server.address": request.host,
         "server.port": _port(request.url),
-        "url.full": request.url,
+        "url.full": full_url(request),
     }
     if request.method not in _METHODS:
         name = "HTTP"

@@ -288,6 +288,7 @@ def test_http_and_mcp_calls_are_bars_that_open_in_full_and_lead_to_their_cause(v
     expect(page.locator(".line .seq")).to_have_text(["9", "10", "11", "16"])
     page.get_by_role("listbox").get_by_role("option").first.click()
     expect(detail).to_contain_text("cause unknown, during #2 pay and #8 look")
+    expect(detail).to_contain_text("GET http://search.test:8080/find?q=tea")
     page.get_by_label("Compare with").select_option(site.checkouts[1])
     expect(page.locator(".finding")).to_contain_text("the same things in the same order")
 

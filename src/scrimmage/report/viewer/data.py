@@ -13,9 +13,10 @@ import msgspec
 from scrimmage.history import Event, History, RunFolder
 from scrimmage.history.handoffs import handoffs
 from scrimmage.history.outside import OutsideCall, outside_calls
+from scrimmage.history.payloads.outside import HttpRequested
 from scrimmage.metrics import FIGURES
 from scrimmage.metrics.attribution import attributed
-from scrimmage.metrics.outside_words import credit, fate, is_outside, subject
+from scrimmage.metrics.outside_words import credit, fate, full_url, is_outside, subject
 from scrimmage.proposals.text import alerts
 from scrimmage.report.runs import load_run
 from scrimmage.report.sentences import describe, shown_agent
@@ -67,9 +68,13 @@ def _row(event: Event, history: History) -> tuple[object, ...]:
 
 def _told(made: OutsideCall, history: History) -> dict[str, Any]:
     """So that the page tells of an HTTP or MCP call in the words of `show`."""
+    headline = subject(made.call)
+    if isinstance(made.call, HttpRequested):
+        headline = f"{made.call.method} {full_url(made.call)}"
     return {
         "seq": made.event.seq,
         "subject": subject(made.call),
+        "headline": headline,
         "credit": credit(made.call, history),
         "fate": made.ending and fate(made.ending),
         "failed": made.failed,

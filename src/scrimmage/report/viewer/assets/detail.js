@@ -121,8 +121,8 @@ function outsideCallOf(run, request) {
   return [
     h("p.muted", figures.filter(Boolean).join(" · ")),
     headers.length > 0 && folded(counted(headers.length, "header"), () => facts(headers)),
-    part(request, "request", data.url ? `${data.method} ${data.url}` : outside.subject),
-    end ? part(end, outside.failed ? "failed" : "reply", outside.fate) : h("p.muted", "No reply came before the run ended."),
+    part(request, "request", outside.headline),
+    end ? part(end, outside.failed ? "failed" : "reply", outside.fate) : replyOf(run, end),
   ];
 }
 
