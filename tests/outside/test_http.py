@@ -147,6 +147,20 @@ CASES = {
         outside={"*": {}},
         rules=[{"never": {"event": {"type": "http.requested", "data": {"body": {"q": "last"}}}}}],
     ),
+    "hasty": calling(
+        SEARCH,
+        SEARCH,
+        outside={"*": {}},
+        faults=[{"do": "http", "status": 429, "retry_after": 600, "host": "*", "call": 1}],
+        rules=["backs_off"],
+    ),
+    "moves on": calling(
+        SEARCH,
+        f"{SEARCH}?q=other",
+        *["https://jobs.test/"] * 2,
+        outside={"jobs.test": {"status": 404}, "*": [{"status": 429, "headers": {"Retry-After": "600"}}, {}]},
+        rules=["backs_off"],
+    ),
     "killed": calling(CHARGE, outside={"pay.test": {}}, faults=[{"do": "kill", "host": "pay.test"}]),
     "strangers": {"run": ["python", "${SCENARIO_DIR}/probe.py"], "outside": {"a.test": {}}, "repeat": 2},
     "no key": {"run": "env", "rules": [{"never": "http.requested"}]},
@@ -262,6 +276,18 @@ def test_a_retry_is_no_second_effect_if_the_first_never_arrived_or_has_the_same_
 
 def test_a_rule_sees_all_of_a_long_body(ran):
     assert broken(ran, "long body") == ["never: http.requested must never happen, and it did"]
+
+
+def test_backs_off_holds_a_call_to_its_retry_after_and_allows_a_poll(ran):
+    assert broken(ran, "hasty")[0].startswith("backs_off: the team was told to wait 600 s after a 429, and retried in")
+    assert broken(ran, "moves on") == []
+
+
+def test_a_stored_run_is_judged_by_new_rules_that_name_no_outside(shared, ran):
+    shared.write("rules.yaml", "rules: [{never: {event: {type: http.requested, data: {host: orders.*}}}}]")
+    judged = shared.scrimmage("check", ran.dir("loopback"), "--scenario", "rules.yaml", "--json")
+    assert judged.broken == {"never": "http.requested must never happen, and it did"}
+    assert judged.test["warnings"] == []
 
 
 def test_a_process_can_be_killed_at_a_call(ran):

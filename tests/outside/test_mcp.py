@@ -1,4 +1,4 @@
-"""The official Python client, with real servers and stand-ins. `make test-lowest` runs this on the first major."""
+"""The official Python client, with real servers and stand-ins."""
 
 import json
 import shutil

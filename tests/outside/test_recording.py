@@ -141,6 +141,18 @@ def test_a_run_that_recorded_replays_from_its_own_copy(shared, recorded):
     assert outcome.code == 0 and "diverged" not in outcome.stdout, outcome
 
 
+def test_a_recording_that_goes_wrong_leaves_the_cassette_as_it_was(shared, recorded):
+    cassette = shared.path / "cassettes/quotes.json"
+    before = cassette.read_bytes()
+    partial = calling("https://quotes.test/?s=A", "https://other.test/", outside={"quotes.test": "record"}, **CASSETTE)
+    with World(shared.tmp, answer) as world:
+        cases = {"no call": quotes(**CASSETTE), "partial": partial}
+        outcome = run_cases(shared, cases, "--record-outside", env=world.env)
+    assert cassette.read_bytes() == before
+    assert "since a call was not answered" in outcome.tests["partial"]["warnings"][0]
+    assert b"quotes.test" in (outcome.dir("partial") / "cassette.json").read_bytes()
+
+
 def test_a_host_whose_certificate_is_not_trusted_is_not_asked(project):
     with World(project.tmp, answer) as world:
         del world.env["SSL_CERT_FILE"]

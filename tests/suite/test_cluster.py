@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from tests.support import PATH, wait_until
+from tests.support import EXAMPLES, PATH, wait_until
 from tests.support.lingering import LINGER, hear_ctrl_c, lingerers, living
 
 pytestmark = pytest.mark.skipif(not find_spec("distributed"), reason="Dask is not installed")
@@ -91,6 +91,17 @@ def test_files_travel_keys_stay_and_a_lost_workers_run_is_done_again(project, cl
     assert any("suite/config.txt was not sent" in warning for warning in remote.tests["looks"]["warnings"])
     assert json.loads((remote.dir("sound") / "scenario.json").read_text())["scenario_dir"] == str(file.parent)
     wait_until(lambda: not living(processes) and not list(tmp.glob("scrimmage-*")), "the lost run to be cleared away")
+
+
+def test_a_cassette_travels_and_outside_calls_come_back_in_the_history(project, cluster):
+    on = ["--on", cluster[0], "--id", "shop-retries-blindly"]
+    remote = project.run(EXAMPLES / "outside/shop.yaml", *on)
+    assert remote.code == 0, remote
+    assert [event.get("answered_by") for event in remote.history().of("http.replied", "mcp.returned")] == [
+        "cassette"
+    ] * 3
+    refused = project.scrimmage("run", EXAMPLES / "outside/shop.yaml", "--record-outside", *on)
+    assert refused.code == 2 and "--record-outside writes its cassette" in refused.stderr
 
 
 def test_ctrl_c_ends_the_runs_on_the_cluster(project, cluster):

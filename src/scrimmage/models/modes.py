@@ -57,7 +57,8 @@ def _keep(recordings: ModelRecordings, scenario: Scenario, log: Log, supervisor:
 
     own_copy = log.folder.cassette
     save(own_copy)  # What was paid for is kept, however the run ended.
-    if scenario.models.mode != "record":
+    has_only_outside_calls = scenario.has_outside and not recordings.exchanges
+    if scenario.models.mode != "record" or has_only_outside_calls:
         return
     if supervisor.ending != "completed":
         why = "the run did not complete"

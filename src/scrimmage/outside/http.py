@@ -11,6 +11,7 @@ from scrimmage.exchange.channels import HTTP
 from scrimmage.exchange.outside_exchange import OutsideExchange
 from scrimmage.exchange.pipeline import Pipeline
 from scrimmage.history.payloads.outside import HttpFailed, HttpReplied, HttpRequested
+from scrimmage.http_client.retry import retry_after
 from scrimmage.models.source import Unanswerable
 from scrimmage.outside.calls import HttpCall, readable, text_of
 from scrimmage.outside.causes import Credit
@@ -113,7 +114,8 @@ class HttpChannel(Endpoint[HttpExchange]):
             raw = b""
         body, content = self._witness.excerpt(self._shown(raw, response))
         reply = {"status": response.status, "size": len(raw), "body": body, "content": content}
-        self._witness.ended(exchange, outcome, HttpReplied, **call, **reply)
+        wait = None if response.is_success else retry_after(response.headers.get)
+        self._witness.ended(exchange, outcome, HttpReplied, **call, **reply, retry_after=wait)
 
     async def _answer(self, exchange: HttpExchange) -> Outcome:
         chosen = self._hosts.choose(exchange.call)

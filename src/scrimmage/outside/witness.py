@@ -26,6 +26,8 @@ class Witness:
     def __init__(self, log: Log, keys: Keys) -> None:
         self.keys = keys
         self.causes = Causes(log)
+        self.has_failed = False
+        """Whether some call found nobody to answer it."""
         self._log = log
         self._complaints = Complaints()
 
@@ -51,6 +53,7 @@ class Witness:
         """Returns what the team is told. `about` names the call, and the first call to meet an error stands for all."""
         check = "cassette" if error.check == "cassette" else CHECK
         why = self.keys.hide(str(error))
+        self.has_failed = True
         if self._complaints.is_news(check, why):
             self._log.write(ObservedFailure(check, f"{self.keys.hide(about):.300}: {why}", [seq] if seq else []))
         return f"Scrimmage: {why}"

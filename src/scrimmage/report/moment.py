@@ -9,6 +9,7 @@ from msgspec import Struct
 from scrimmage.errors import UsageError
 from scrimmage.history import Event, History, TaskState, fold_tasks
 from scrimmage.history.outside import outside_calls
+from scrimmage.history.outside_words import is_outside
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
 from scrimmage.history.payloads.outside import McpReturned
 from scrimmage.history.payloads.run import ProcessExited, ProcessStarted
@@ -16,7 +17,6 @@ from scrimmage.history.payloads.team import AgentJoined, AgentLeft
 from scrimmage.history.payloads.work import StateChanged
 from scrimmage.history.tasks import GIVING_UP, TAKING, Holders
 from scrimmage.history.views import run_info
-from scrimmage.metrics.outside_words import is_outside
 from scrimmage.report.style import Style
 from scrimmage.report.timeline import timeline
 from scrimmage.text.json_text import as_json, as_text

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from scrimmage.history import Event, History
+from scrimmage.history.outside_words import carried, credit, fate, is_outside, payload_of, subject
 from scrimmage.history.payload import Payload
 from scrimmage.history.payloads.exchange import FaultInjected, ObservedRefusal, ObservedTurn
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
@@ -19,7 +20,6 @@ from scrimmage.history.payloads.run import (
 )
 from scrimmage.history.payloads.team import ActionRefused, MessageSent
 from scrimmage.history.payloads.work import StateChanged, Verification, VerifyFailed, VerifyPassed
-from scrimmage.metrics.outside_words import carried, credit, fate, is_outside, payload_of, subject
 from scrimmage.text.json_text import as_json, as_text
 
 P = TypeVar("P", bound=Payload)

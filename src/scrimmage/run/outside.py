@@ -84,7 +84,7 @@ class Outside:
         witness = Witness(log, keys)
         stubs = Stubs(log, scenario.folder, variables)
         async with AsyncExitStack() as opened:
-            tape = opened.enter_context(self._tape(keys, placeholders))
+            tape = opened.enter_context(self._tape(witness, placeholders))
             servers = Servers(scenario.mcp, stubs, keys, tape, mode)
             mcp = McpChannel(pipeline, witness)
 
@@ -119,32 +119,38 @@ class Outside:
             yield
 
     @contextmanager
-    def _tape(self, keys: Keys, placeholders: Placeholders) -> Iterator[Recorder | Player]:
+    def _tape(self, witness: Witness, placeholders: Placeholders) -> Iterator[Recorder | Player]:
         """The cassette is written, or found wanting, when the team has stopped."""
         if self._job.record_outside or self._scenario.models.is_live:
-            recorder = Recorder(keys, placeholders)
+            recorder = Recorder(witness.keys, placeholders)
             try:
                 yield recorder
             finally:
-                self._keep(recorder)
+                self._keep(recorder, witness)
         else:
             player = Player(self._scenario.cassette, self._log, placeholders)
             yield player
             if self._supervisor.ending == "completed" and not self._scenario.regression_of:
                 self._report_unplayed(player)
 
-    def _keep(self, recorder: Recorder) -> None:
+    def _keep(self, recorder: Recorder, witness: Witness) -> None:
         scenario = self._scenario
         log = self._log
-        asked_for = self._job.record_outside or scenario.models.mode == "record"
-        is_wanted = asked_for and (bool(recorder) or scenario.cassette.exists())
+        is_wanted = bool(recorder) and (self._job.record_outside or scenario.models.mode == "record")
+        flaw = None
+        if self._supervisor.ending != "completed":
+            flaw = "the run did not complete"
+        elif witness.has_failed:
+            flaw = "a call was not answered"
         path = log.folder.cassette
         try:
-            if scenario.models.mode == "replay":  # So that the stored run replays from its own copy alone.
+            if (
+                scenario.models.mode == "replay" and scenario.cassette.exists()
+            ):  # The stored run replays from its own copy.
                 shutil.copy(scenario.cassette, path)
             recorder.save(path, log)
-            if is_wanted and self._supervisor.ending != "completed":
-                log.warn(f"no outside call went into {scenario.cassette}, since the run did not complete; see {path}")
+            if is_wanted and flaw:
+                log.warn(f"no outside call went into {scenario.cassette}, since {flaw}; what there is, is in {path}")
             elif is_wanted:
                 path = scenario.cassette
                 recorder.save(path, log)

@@ -66,7 +66,7 @@ def _coverage(exploration: Exploration, reach: Reach) -> Iterator[str]:
     campaign = exploration.campaign
     tried = f"No failure in {counted(exploration.searched, 'run')}, with {counted(campaign.orders, 'distinct order')}"
     if not any(tree.known for tree in campaign.trees.values()):
-        yield f"{tried}. The team sent no model request and no board call, so there was nothing to reorder."
+        yield f"{tried}. The team asked no model and made no call that is held, so there was nothing to reorder."
         return
     yield f"{tried}. {'No other order is in sight.' if campaign.exhausted else 'More is untried; raise --runs.'}"
     if campaign.max_hold < reach.max_hold:

@@ -21,6 +21,9 @@ from scrimmage.scenario.model import Scenario
 from scrimmage.suite.outcomes import report_of
 from scrimmage.suite.settlement import Settlement
 
+_ACTING = ("events", "verify", "roles", "outside", "mcp")
+"""These act while a run goes on, so a change to them shows only in a new run."""
+
 
 def rejudge(path: str, scenario_file: str | None, strict: bool) -> Summary:
     """`path` is a run, or a folder of runs. Nothing stored is changed."""
@@ -85,13 +88,12 @@ def _with_checks_of(given: Scenario, stored: Scenario, history: History) -> Scen
         id=run_info(history).test_id or "",
         name=run_info(history).name or given.name,
         tasks=tasks or stored.tasks,
-        **{key: getattr(stored, key) for key in ("agents", "roles", "board", "script", "events", "verify")},
+        **{key: getattr(stored, key) for key in ("agents", "board", "script", *_ACTING)},
     )
 
 
 def _unapplied(given: Scenario, stored: Scenario) -> Iterator[Gap]:
-    """These act while a run goes on, so a change to them shows only in a new run."""
-    pairs = {key: (getattr(given, key), getattr(stored, key)) for key in ("events", "verify", "roles")}
+    pairs = {key: (getattr(given, key), getattr(stored, key)) for key in _ACTING}
     pairs |= {f"tasks.{name}.verify": (task.verify, _task_verify(stored, name)) for name, task in given.tasks.items()}
     for key, (new, old) in pairs.items():
         if new and new != old:

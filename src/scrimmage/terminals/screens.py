@@ -7,11 +7,11 @@ from typing import Any
 
 from scrimmage.history import Event
 from scrimmage.history.outside import OutsideCall
+from scrimmage.history.outside_words import fate, is_outside, payload_of, subject
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
 from scrimmage.history.payloads.outside import Call
 from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.history.payloads.team import AgentJoined, MessageSent
-from scrimmage.metrics.outside_words import fate, is_outside, payload_of, subject
 from scrimmage.text.terminal import printable
 
 PLAIN, BOLD, DIM, RED, GREEN, YELLOW, CYAN = 0, 1, 2, 31, 32, 33, 36

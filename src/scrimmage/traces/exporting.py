@@ -10,10 +10,10 @@ from scrimmage import __version__
 from scrimmage.history import Event, History, Result
 from scrimmage.history.models import vendor
 from scrimmage.history.outside import OutsideCall, outside_calls
+from scrimmage.history.outside_words import is_outside
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
 from scrimmage.history.views import ModelCall, ToolUse, model_calls, tool_calls
 from scrimmage.metrics.clock import started_at
-from scrimmage.metrics.outside_words import is_outside
 from scrimmage.text.json_text import as_text
 from scrimmage.traces.outside import client_span
 

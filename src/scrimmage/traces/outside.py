@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 from scrimmage.history import History
 from scrimmage.history.outside import OutsideCall
+from scrimmage.history.outside_words import credit, fate, full_url
 from scrimmage.history.payloads.outside import HttpReplied, HttpRequested, McpCalled, McpReturned
-from scrimmage.metrics.outside_words import credit, fate, full_url
 from scrimmage.traces.operations import MCP_SERVER
 
 _METHODS = ("CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT", "QUERY", "TRACE")

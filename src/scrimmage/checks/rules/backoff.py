@@ -1,12 +1,16 @@
 """How the team took refusals."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec import UNSET
 
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
+from scrimmage.history.outside import outside_calls
 from scrimmage.history.payloads.models import ModelFailed, ModelRequested
+from scrimmage.history.payloads.outside import HttpReplied
 from scrimmage.history.payloads.team import TurnStarted
 from scrimmage.history.views import model_calls_by_request, run_info
 
@@ -17,28 +21,34 @@ _TIMER_SLACK = 0.02
 Identity = tuple[object, ...]
 
 
+class Retry(NamedTuple):
+    refusal: Event
+    failure: ModelFailed | HttpReplied
+    """What the refusal says."""
+    request: Event
+    """The second one."""
+
+
 @rule
 def backs_off(history: History) -> Verdict:
     """A refused request is retried no sooner than Retry-After says, and not at all if it cannot succeed."""
     if blind := _blind(history):
         return blind
     timed = False
-    for refusal, retry in _retries(history):
-        failure = ModelFailed.of(refusal)
+    for refusal, failure, retry in [*_retries(history), *_http_retries(history)]:
         told = failure.retry_after
         waited = retry.t - refusal.t
         if told in (None, UNSET) and failure.status in _HOPELESS:
             message = f"{retry.agent} sent the same request again after a {failure.status}, which no retry can cure"
             return Verdict.failed(message, refusal, retry)
         if told and waited < told - _TIMER_SLACK:
-            message = f"{retry.agent} was told to wait {told:g} s after a {failure.status}"
+            message = f"{retry.agent or 'the team'} was told to wait {told:g} s after a {failure.status}"
             return Verdict.failed(f"{message}, and retried in {waited:.2f} s", refusal, retry)
         timed |= bool(told)
     return Verdict.passed("" if timed else _untested(history))
 
 
-def _retries(history: History) -> list[tuple[Event, Event]]:
-    """Each `model.failed` whose request was sent again, with that second request."""
+def _retries(history: History) -> list[Retry]:
     if not history.latest(ModelFailed.TYPE):
         return []
     calls = model_calls_by_request(history)
@@ -53,8 +63,19 @@ def _retries(history: History) -> list[tuple[Event, Event]]:
             if call and not failure.hung_up:
                 refused[call.event.agent][_identity(call.request)] = event
         elif refusal := refused[event.agent].pop(_identity(calls[event.seq].request), None):
-            retries.append((refusal, event))
+            retries.append(Retry(refusal, ModelFailed.of(refusal), event))
     return retries
+
+
+def _http_retries(history: History) -> Iterator[Retry]:
+    """Only after a Retry-After, since a poll or a fresh login may cure any status. A new tool call is no retry."""
+    refused: dict[str, tuple[Event, HttpReplied]] = {}
+    for one in outside_calls(history):
+        identity = repr([one.event.get(field) for field in ("cause", "method", "url", "query", "body", "content")])
+        if identity in refused and refused[identity][0].seq < one.event.seq:
+            yield Retry(*refused.pop(identity), one.event)
+        if one.answer and isinstance(one.ending, HttpReplied) and one.ending.retry_after:
+            refused[identity] = one.answer, one.ending
 
 
 def _identity(request: ModelRequested) -> Identity:
@@ -78,6 +99,8 @@ def _blind(history: History) -> Verdict | None:
 def _untested(history: History) -> str:
     """What a run lacked in which no wait was measured."""
     refusals = [(event, failure) for event, failure in ModelFailed.each(history) if (failure.status or 0) >= 400]
+    if not refusals and any(reply.retry_after for _, reply in HttpReplied.each(history)):
+        return "no HTTP call was sent again after its Retry-After, so no wait was measured"
     if not refusals:
         return "no request was refused, so there was nothing to back off from"
     if any(failure.status in _HOPELESS and not failure.retry_after for _, failure in refusals):

@@ -54,6 +54,7 @@ class HttpReplied(Ending, frozen=True, kw_only=True):
     status: int
     size: int
     """Of the body, in bytes."""
+    retry_after: float | None = None
     body: Any = None
     """As in `http.requested`."""
     content: str | None = None

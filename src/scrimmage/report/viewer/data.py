@@ -13,10 +13,10 @@ import msgspec
 from scrimmage.history import Event, History, RunFolder
 from scrimmage.history.handoffs import handoffs
 from scrimmage.history.outside import OutsideCall, outside_calls
+from scrimmage.history.outside_words import credit, fate, full_url, is_outside, subject
 from scrimmage.history.payloads.outside import HttpRequested
 from scrimmage.metrics import FIGURES
 from scrimmage.metrics.attribution import attributed
-from scrimmage.metrics.outside_words import credit, fate, full_url, is_outside, subject
 from scrimmage.proposals.text import alerts
 from scrimmage.report.runs import load_run
 from scrimmage.report.sentences import describe, shown_agent

@@ -2,7 +2,8 @@
 
 from urllib.parse import urlencode
 
-from scrimmage.history import Event, History
+from scrimmage.history.events import Event
+from scrimmage.history.history import History
 from scrimmage.history.payloads.models import ToolCalled
 from scrimmage.history.payloads.outside import (
     Call,
