@@ -46,6 +46,31 @@ RECORDED = using(
     outside={"pages.test": {"body": "a page"}, f"localhost:{PORT}": {"service": "notes"}},
     models={"cassette": "notes.json"},
 )
+ASKING = """
+    import asyncio, os, sys
+    import mcp, pydantic, uvicorn
+    from mcp.server.mcpserver import Context, MCPServer
+
+    class Consent(pydantic.BaseModel):
+        sure: bool
+
+    async def wipe(context: Context) -> str:
+        return (await context.elicit("Are you sure?", Consent)).action
+
+    async def decline(context, question):
+        return mcp.types.ElicitResult(action="decline")
+
+    async def main():
+        async with mcp.Client("https://disk.test/mcp", mode="legacy", elicitation_callback=decline) as client:
+            print((await client.call_tool("wipe", {})).model_dump_json())
+
+    if sys.argv[1:]:
+        server = MCPServer("disk")
+        server.tool()(wipe)
+        uvicorn.run(server.streamable_http_app(host="disk.test"), port=int(os.environ["DISK_PORT"]))
+    else:
+        asyncio.run(main())
+"""
 SERVICE = {"notes": {"run": ["python", "${SCENARIO_DIR}/notes.py", "--http"], "ready": {"port": True, "within": 120}}}
 
 
@@ -128,6 +153,21 @@ def test_real_servers_are_watched_and_their_own_calls_are_seen(ran):
     assert http["results"] == ["1 notes", "2 notes"]
     answerers = [event.get("answered_by") for event in ran.history("recorded").of("mcp.returned")]
     assert answerers == ["server"] * 3 + ["service"] * 2
+
+
+@pytest.mark.slow
+def test_a_server_that_asks_the_client_a_question_is_not_kept_waiting_by_a_fault(project):
+    project.write("asking.py", ASKING)
+    case = {
+        "run": ["python", "${SCENARIO_DIR}/asking.py"],
+        "services": {"disk": {"run": ["python", "${SCENARIO_DIR}/asking.py", "serve"], "ready": {"port": True}}},
+        "outside": {"disk.test": {"service": "disk"}},
+        "faults": [{"do": "delay", "server": "disk.test", "for": 0.01}],
+        "timeout": 30,
+    }
+    ran = run_cases(project, {"asks": case}, network=False)
+    assert broken(ran, "asks") == []
+    assert [event.get("result") for event in ran.history().of("mcp.returned")] == ["decline"]
 
 
 def test_recorded_servers_are_played_with_their_tool_lists_even_to_a_client_with_another_handshake(shared, ran):

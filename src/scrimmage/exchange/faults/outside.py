@@ -23,7 +23,7 @@ class LostReply(Fault, frozen=True):
 
     async def apply(self, injection: Injection["OutsideExchange"]) -> Outcome:
         outcome = await injection.proceed()
-        if outcome.fault or not injection.exchange.answered_by:
+        if outcome.fault or outcome.rest or not injection.exchange.answered_by:
             return outcome
         injection.record()
         return injection.spoilt(injection.exchange.lost())

@@ -143,9 +143,27 @@ async def _heard(response: Response, message: Message, keep: Callable[[Json], No
         assert isinstance(body, bytes)
         reply = _reply_in(body, message)
         return outcome(body)
+    coming = before_the_reply(chunks)
     if at_once:
-        return Outcome(replace(response, body=before_the_reply(chunks)), rest=outcome)
-    return outcome(b"".join([events async for events in before_the_reply(chunks)]))
+        return Outcome(replace(response, body=coming), rest=outcome)
+    heard = b""
+    async for events in coming:
+        heard += events
+        if _asks_the_client(events):  # No reply comes until the client has answered that.
+            return Outcome(replace(response, body=_after(heard, coming)), rest=outcome)
+    return outcome(heard)
+
+
+async def _after(start: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    yield start
+    async for chunk in rest:
+        yield chunk
+
+
+def _asks_the_client(events: bytes) -> bool:
+    with suppress(*MALFORMED):
+        return any("method" in one and "id" in one for one in SSE.events(events))
+    return False
 
 
 def _reply_in(body: bytes, message: Message) -> Json | None:
