@@ -29,7 +29,7 @@ seconds = time.perf_counter() - start
 cpu = usage.ru_utime + usage.ru_stime
 print(seconds, cpu, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status), file=open(sys.argv[1], "w"))
 """
-_OFFLINE = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "offline"]
+OFFLINE = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "offline"]
 _QUIET = {"DO_NOT_TRACK": "1", "PROMPTFOO_DISABLE_TELEMETRY": "1", "PROMPTFOO_DISABLE_UPDATE": "1"}
 
 
@@ -47,7 +47,7 @@ def once(command, folder, home=None):
     env = {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]), "HOME": str(home), **_QUIET}
     with tempfile.NamedTemporaryFile("r") as figures, tempfile.TemporaryFile("w+") as output:
         stopwatch = [sys.executable, "-ISc", _STOPWATCH, figures.name]
-        subprocess.run([*_OFFLINE, *stopwatch, *command], cwd=folder, env=env, stdout=output, stderr=output, check=True)
+        subprocess.run([*OFFLINE, *stopwatch, *command], cwd=folder, env=env, stdout=output, stderr=output, check=True)
         *timing, code = map(float, figures.read().split())
         if code:
             output.seek(0)

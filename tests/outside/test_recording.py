@@ -153,6 +153,19 @@ def test_a_recording_that_goes_wrong_leaves_the_cassette_as_it_was(shared, recor
     assert b"quotes.test" in (outcome.dir("partial") / "cassette.json").read_bytes()
 
 
+def test_tests_that_share_a_cassette_keep_each_others_calls_and_get_their_own(project):
+    cases = {"one": quotes("?s=A", "?s=B", **CASSETTE), "two": quotes("?s=A", "?s=C", **CASSETTE)}
+    with World(project.tmp, answer) as world:
+        real = run_cases(project, cases, "--record-outside", "-j", "2", env=world.env)
+        anew = run_cases(project, cases, "--record-outside", "--id", "t-two", env=world.env)
+    played = run_cases(project, cases | {"third": quotes("?s=B", "?s=C", **CASSETTE)}, network=False)
+    assert played.code == 0, played
+    assert texts(played, "one") == texts(real, "one")
+    assert texts(played, "two") == texts(anew, "two") != texts(real, "two")
+    assert texts(played, "third") == [texts(real, "one")[1], texts(anew, "two")[1]]
+    assert "never made" not in played.stdout
+
+
 def test_a_host_whose_certificate_is_not_trusted_is_not_asked(project):
     with World(project.tmp, answer) as world:
         del world.env["SSL_CERT_FILE"]

@@ -7,12 +7,14 @@ from tests.support.outside import stored_bytes
 from tests.support.world import World
 
 RACE = """
-    import json, threading, urllib.request
+    import threading, urllib.request
 
-    def get(url):
-        return urllib.request.urlopen(url).read()
+    def do(*jobs):
+        for job in jobs:
+            urllib.request.urlopen(f"https://ci.test/{job}")
 
-    tools = [threading.Thread(target=get, args=[f"https://ci.test/{job}"]) for job in ("build", "deploy")]
+    # With its first call, deploy always arrives after build.
+    tools = [threading.Thread(target=do, args=jobs) for jobs in (["build"], ["plan", "deploy"])]
     for tool in tools:
         tool.start()
     for tool in tools:
@@ -24,7 +26,7 @@ CI = """
     def answer(call):
         if call.path == "/build":
             built.append(1)
-        return {"status": 200 if built else 409}
+        return {"status": 409 if call.path == "/deploy" and not built else 200}
 """
 
 
@@ -79,7 +81,7 @@ def test_a_race_between_two_tools_is_found_pinned_and_replayed(project):
     )
     explored = project.scrimmage("explore", "race.yaml", "--json", network=False)
     [found] = explored.json["exploration"].values()
-    assert "the team's GET ci.test/deploy" in found["story"][0], explored
+    assert "the team's GET ci.test/deploy" in " ".join(found["story"]), explored
     assert found["reproduced"]
     pinned = project.run(project.path / found["regression"], "--repeat", "2", network=False)
     assert [run["status"] for run in pinned.test["runs"]] == ["FAIL"] * 2

@@ -1,9 +1,11 @@
 """The file of recorded answers: JSON, in lines short enough to read and to diff. Each channel has keys in it."""
 
+import fcntl
+import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -44,6 +46,18 @@ def save(path: Path, secrets: Secrets, part: Struct) -> None:
     data |= {"format": FORMAT} | msgspec.structs.asdict(part)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, msgspec.json.format(secrets.redact_json(encode(data)), indent=1) + b"\n")
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """For whoever saves a cassette that another test may be saving too. Raises OSError."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)  # The file itself is replaced.
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
 
 
 class Placeholders:

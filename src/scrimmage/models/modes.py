@@ -51,7 +51,8 @@ def replayed(scenario: Scenario, log: Log, supervisor: Supervisor, placeholders:
 def _keep(recordings: ModelRecordings, scenario: Scenario, log: Log, supervisor: Supervisor) -> None:
     def save(path: Path) -> None:
         try:
-            cassette.save(path, log.secrets, recordings)
+            with cassette.locked(path):
+                cassette.save(path, log.secrets, recordings)
         except OSError as error:
             supervisor.crash(InternalError(f"cannot write the cassette {path}: {error.strerror}"))
 

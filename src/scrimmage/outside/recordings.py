@@ -46,11 +46,20 @@ class Recording(Struct, omit_defaults=True):
     json: Any = UNSET
     text: list[str] = []
     file: str | None = None
+    by: str | None = None
+    """The test that recorded it, in a cassette that tests may share."""
 
 
 class OutsideRecordings(Struct):
     http: list[Recording] = []
     mcp: list[Recording] = []
+
+
+def played_to(test: str | None, recordings: list[Recording]) -> list[Recording]:
+    """A call that several tests have recorded gets the answers of one: this test's, or else the first's."""
+    own_first = sorted(recordings, key=lambda recording: recording.by != test)
+    owners: dict[str, str | None] = {}
+    return [one for one in own_first if owners.setdefault(str(one.asked), one.by) == one.by]
 
 
 def is_short(raw: bytes) -> bool:

@@ -27,6 +27,7 @@ from scrimmage.outside.recordings import (
     Recording,
     is_short,
     likeness,
+    played_to,
     shortened,
     without_incidentals,
 )
@@ -35,6 +36,7 @@ from scrimmage.web import Response
 
 Part = Literal["http", "mcp"]
 
+_PARTS: tuple[Part, ...] = ("http", "mcp")
 _FILES = "files"
 """The folder beside the cassettes. Its files are named by their content, so tests share a download."""
 _CHANGING_HEADERS = {"date", "age", "expires"}
@@ -42,7 +44,9 @@ _HOW = "make it with --record-outside, or --models record"
 
 
 class Recorder:
-    def __init__(self, keys: Keys, placeholders: Placeholders) -> None:
+    def __init__(self, keys: Keys, placeholders: Placeholders, test: str | None) -> None:
+        """`test` is given if other tests may share the cassette."""
+        self._test = test
         self._keys = keys
         self._placeholders = placeholders
         self._heard: list[tuple[Part, Asked, Response]] = []
@@ -63,14 +67,20 @@ class Recorder:
 
     def save(self, path: Path, log: Log) -> None:
         """Raises OSError. Keys are hidden only now, since one may have been learnt after it was first seen."""
-        recordings = OutsideRecordings()
-        for part, asked, response in self._heard:
-            getattr(recordings, part).append(self._recording(asked, response, path.parent))
-        cassette.save(path, log.secrets, self._keys.hide(recordings))
+        with cassette.locked(path):
+            recordings = OutsideRecordings()
+            with suppress(UsageError):
+                recordings = cassette.load(path, OutsideRecordings)
+            for part in _PARTS:
+                own = [self._recording(asked, said, path.parent) for at, asked, said in self._heard if at == part]
+                others = [one for one in getattr(recordings, part) if one.by not in (None, self._test)]
+                in_order = sorted([*others, *self._keys.hide(own)], key=lambda one: one.by or "")
+                setattr(recordings, part, in_order)
+            cassette.save(path, log.secrets, recordings)
 
     def _recording(self, asked: Asked, response: Response, folder: Path) -> Recording:
         assert isinstance(response.body, bytes)
-        recording = Recording(asked, response.status, response.headers)
+        recording = Recording(asked, response.status, response.headers, by=self._test)
         body = self._keys.hide_bytes(response.body)
         with suppress(UnicodeDecodeError):
             body = self._placeholders.hide(body.decode()).encode()
@@ -86,7 +96,8 @@ class Recorder:
 
 
 class Player:
-    def __init__(self, path: Path, log: Log, placeholders: Placeholders) -> None:
+    def __init__(self, path: Path, log: Log, placeholders: Placeholders, test: str | None) -> None:
+        self._test = test
         self._path = path
         self._log = log
         self._placeholders = placeholders
@@ -99,7 +110,7 @@ class Player:
             except UsageError as error:
                 self._flaw = str(error)
         kind = attrgetter("asked.kind")
-        self._playbacks = {part: Playback(getattr(self._recordings, part), kind) for part in ("http", "mcp")}
+        self._playbacks = {part: Playback(played_to(test, getattr(self._recordings, part)), kind) for part in _PARTS}
         self._warned: set[object] = set()
 
     def has_server(self, name: str) -> bool:
@@ -108,7 +119,10 @@ class Player:
     def unplayed(self) -> list[Asked]:
         """Clients differ in what they ask an MCP server besides its tools, so only those calls count."""
         calls = [one for one in self._playbacks["mcp"].unplayed() if one.asked.method == "tools/call"]
-        return [recording.asked for recording in [*self._playbacks["http"].unplayed(), *calls]]
+        left = [*self._playbacks["http"].unplayed(), *calls]
+        if any(one.by == self._test for one in [*self._recordings.http, *self._recordings.mcp]):
+            left = [one for one in left if one.by == self._test]
+        return [recording.asked for recording in left]
 
     def play(self, part: Part, asked: Asked, ignored: Collection[str] = ()) -> Response:
         """Raises `Unanswerable`."""

@@ -121,16 +121,18 @@ class Outside:
     @contextmanager
     def _tape(self, witness: Witness, placeholders: Placeholders) -> Iterator[Recorder | Player]:
         """The cassette is written, or found wanting, when the team has stopped."""
-        if self._job.record_outside or self._scenario.models.is_live:
-            recorder = Recorder(witness.keys, placeholders)
+        scenario = self._scenario
+        test = (scenario.regression_of or scenario.id) if scenario.models.cassette else None
+        if self._job.record_outside or scenario.models.is_live:
+            recorder = Recorder(witness.keys, placeholders, test)
             try:
                 yield recorder
             finally:
                 self._keep(recorder, witness)
         else:
-            player = Player(self._scenario.cassette, self._log, placeholders)
+            player = Player(scenario.cassette, self._log, placeholders, test)
             yield player
-            if self._supervisor.ending == "completed" and not self._scenario.regression_of:
+            if self._supervisor.ending == "completed" and not scenario.regression_of:
                 self._report_unplayed(player)
 
     def _keep(self, recorder: Recorder, witness: Witness) -> None:

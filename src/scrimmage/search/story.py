@@ -81,7 +81,8 @@ def _name(passage: Passage, asks: dict[Key, str]) -> str:
     turn = passage.turn
     channel = passage.pinned().channel
     if channel.is_outside:
-        return f"{whose(passage.agent)} {turn.label}" + (f' ("{turn.when}")' if turn.when else "")
+        name = f"{whose(passage.agent)} {turn.label}"
+        return f'{name} ("{turn.when}")' if turn.when and turn.when not in name else name
     noun = "reply" if channel == MODEL else channel.noun
     name = f"{passage.agent}'s {passage.action or noun}"
     by_luck = "/" in turn.site.removeprefix(passage.agent)  # As requests that were out at once have their numbers.
