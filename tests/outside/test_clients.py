@@ -1,14 +1,15 @@
-"""Which clients the proxy's variables reach, and that the sandbox catches the others too."""
+"""Which clients the variables and the preloads reach, and that the sandbox catches the others too."""
 
 import json
 
 import pytest
+import trustme
 
 from tests.support import need
 from tests.support.outside import broken, got, run_cases
 
 PYTHON = """
-    import http.client, json, ssl, urllib.request
+    import asyncio, http.client, json, os, ssl, urllib.request
     import certifi, httpx, requests, urllib3
 
     def bare(url):
@@ -16,7 +17,13 @@ PYTHON = """
         connection.request("GET", "/bare")
         return connection.getresponse().read()
 
+    async def on_the_loop(url):
+        async with httpx.AsyncClient(trust_env=False) as client:
+            return (await client.get(url)).content
+
     CLIENTS = {
+        "asyncio": lambda url: asyncio.run(on_the_loop(url)),
+        "brings its own": lambda url: requests.get(url, verify=os.environ["SCENARIO_DIR"] + "/other.pem").content,
         "urllib": lambda url: urllib.request.urlopen(url).read(),
         "requests": lambda url: requests.get(url).content,
         "httpx": lambda url: httpx.get(url).content,
@@ -62,7 +69,6 @@ DISTRUSTING = """
     except OSError:
         pass
 """
-MISSED = {"urllib3", "deaf httpx", "own bundle", "by address", "own port", "bare curl"}
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +76,7 @@ def ran(shared):
     need("node"), need("curl"), need("bwrap")
     for name, text in {"clients.py": PYTHON, "clients.mjs": NODE, "all.sh": SHELL, "odd.py": DISTRUSTING}.items():
         shared.write(name, text)
+    shared.write("other.pem", trustme.CA().cert_pem.bytes())
     outside = {"api.test:8123": {"body": "ok"}, "*": {"body": "ok"}}
     cases = {
         "process": {},
@@ -79,17 +86,17 @@ def ran(shared):
     return run_cases(shared, cases, shared={"run": 'sh "$SCENARIO_DIR/all.sh"', "outside": outside}, network=False)
 
 
-def test_the_variables_reach_most_clients(ran):
+def test_by_default_only_a_client_with_no_variables_is_missed(ran):
     assert broken(ran, "process") == []
     seen = dict(got(ran, "process"))
-    assert len(seen) == 13
-    assert seen == {name: "missed" if name in MISSED else "ok" for name in seen}
+    assert len(seen) == 15
+    assert seen == {name: "missed" if name == "bare curl" else "ok" for name in seen}
 
 
 def test_the_sandbox_catches_every_client(ran):
     assert broken(ran, "sandbox") == []
-    assert [text for _, text in got(ran, "sandbox")] == ["ok"] * 13
-    assert len(ran.history("sandbox").of("http.replied")) == 13
+    assert [text for _, text in got(ran, "sandbox")] == ["ok"] * 15
+    assert len(ran.history("sandbox").of("http.replied")) == 15
 
 
 def test_a_connection_that_cannot_be_read_does_not_go_unsaid(ran):

@@ -1,10 +1,9 @@
 """The ways by which a team's connections come to the proxy."""
 
 import asyncio
-import json
 import os
 import socket
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from scrimmage.outside.authority import Authority
 from scrimmage.outside.calls import USUAL_PORTS
 from scrimmage.outside.proxy import Proxy
 from scrimmage.outside.router import Router
-from scrimmage.outside.variables import proxy_variables, with_preload
+from scrimmage.outside.variables import proxy_url, proxy_variables
 from scrimmage.sandbox.isolation import Isolation
 from scrimmage.sandbox.ports import claim_port
 from scrimmage.scenario.model import Scenario
@@ -26,7 +25,7 @@ _BACKLOG = 1024
 
 class Interception:
     def __init__(self, scenario: Scenario, folder: Path, log: Log) -> None:
-        """Writes into `folder`, which only the run's own user can read. Call `close` afterwards."""
+        """Writes into the `folder` of the preloads, which only the run's own user can read. Call `close` afterwards."""
         self._folder = folder
         self._log = log
         self._has_own_network = scenario.isolation == "sandbox" and scenario.models.mode != "direct"
@@ -39,17 +38,13 @@ class Interception:
         self._authority = Authority()
         self._certificate = folder / "ca.pem"
         self._certificate.write_bytes(self._authority.certificate)
-        self._preload = folder / "preload.cjs"
-        self._socket = folder.parent / "node"  # Its path may have only about a hundred bytes.
+        url = proxy_url(self._port, self._secret)
+        self.variables = proxy_variables(url, self._certificate)
+        if not self._has_own_network:
+            (folder / "proxy").write_text(" ".join([url, *map(str, self._ports)]))
 
     def close(self) -> None:
         self._claims.close()
-
-    def variables(self, env: Mapping[str, str]) -> dict[str, str]:
-        variables = proxy_variables(self._port, self._secret, self._certificate)
-        if not self._has_own_network:
-            variables |= with_preload(env, self._preload)
-        return variables
 
     def replaced_files(self, folders: Iterable[Path]) -> dict[Path, Path]:
         """For a sandbox: each file, and the one that is seen in its place. `folders` may hold Python environments."""
@@ -98,17 +93,13 @@ class Interception:
 
     def _catch_node(self, proxy: Proxy) -> None:
         listener = socket.socket(socket.AF_UNIX)
-        ports = self._ports
         try:
-            listener.bind(str(self._socket))
+            listener.bind(str(self._folder.parent / "node"))  # Its path may have only about a hundred bytes.
             listener.listen(_BACKLOG)
             proxy.serve_as_host(listener)
         except OSError as error:
             listener.close()
-            ports = []
             self._log.warn(f"Node's own clients go round the proxy ({error}); give Scrimmage a shorter TMPDIR")
-        settings = f"const [socket, ports] = {json.dumps([str(self._socket), ports])};\n"
-        self._preload.write_text(settings + Path(__file__).with_name("node_preload.cjs").read_text())
 
 
 def _listener(isolation: Isolation, address: str, port: int) -> socket.socket:

@@ -26,6 +26,7 @@ from scrimmage.web.connection import Connection
 _TLS_HANDSHAKE = b"\x16"
 _MOST_HEAD_BYTES = 2**16
 _CREDENTIALS = re.compile(rb"^proxy-authorization: *basic +(\S+)", re.IGNORECASE | re.MULTILINE)
+_ADDRESS = re.compile(r"[\d.]+:\d+")
 _CONNECT = re.compile(rb"CONNECT (\S+) ")
 _UNAUTHORISED = (
     b"HTTP/1.1 407 Proxy Authentication Required\r\nproxy-authenticate: Basic realm=scrimmage\r\n"
@@ -37,6 +38,11 @@ class _Peer(NamedTuple):
     agent: str | None = None
     authority: str | None = None
     """The host and the port that it has connected to, if it has said so."""
+
+    @property
+    def name(self) -> str | None:
+        """A client that connects to an address gives the name only in its requests."""
+        return None if _ADDRESS.fullmatch(self.authority or "") else self.authority
 
 
 class Proxy:
@@ -142,7 +148,7 @@ class Proxy:
     async def _handle(self, peer: _Peer, scheme: str, request: Request) -> Response:
         request.headers.pop("proxy-authorization", None)
         request.headers.pop("proxy-connection", None)
-        authority = peer.authority or request.headers.get("host")
+        authority = peer.name or request.headers.get("host") or peer.authority
         if whole := re.fullmatch(r"(https?)://([^/]*)(.*)", request.path):
             scheme, authority, request.path = whole[1], whole[2], whole[3] or "/"
         origin = _origin(scheme, authority)

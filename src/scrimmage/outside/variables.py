@@ -1,6 +1,5 @@
 """The variables through which a team's clients find the proxy, and come to trust it."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -22,16 +21,14 @@ _AGENT = "agent-"
 """The proxy's user names an agent in hexadecimal, since clients disagree on how to escape it."""
 
 
-def proxy_variables(port: int, secret: str, certificate: Path) -> dict[str, str]:
-    variables = dict.fromkeys(_PROXIES, f"http://{_TEAM}:{secret}@127.0.0.1:{port}")
+def proxy_url(port: int, secret: str) -> str:
+    return f"http://{_TEAM}:{secret}@127.0.0.1:{port}"
+
+
+def proxy_variables(url: str, certificate: Path) -> dict[str, str]:
+    variables = dict.fromkeys(_PROXIES, url)
     variables |= dict.fromkeys(_BYPASSES, "localhost,127.0.0.1")
     return variables | dict.fromkeys(_CERTIFICATES, str(certificate))
-
-
-def with_preload(env: Mapping[str, str], script: Path) -> dict[str, str]:
-    """What makes Node load the script before any program."""
-    quoted = json.dumps(str(script), ensure_ascii=False)
-    return {"NODE_OPTIONS": f"--require {quoted} {env.get('NODE_OPTIONS', '')}".strip()}
 
 
 def as_agent(variables: Mapping[str, str], agent: str) -> dict[str, str]:

@@ -13,6 +13,7 @@ from scrimmage.exchange.cassette import Placeholders
 from scrimmage.exchange.pipeline import Pipeline
 from scrimmage.history import Log
 from scrimmage.history.evidence import outside_key
+from scrimmage.outside import preloading
 from scrimmage.outside.hosts import Hosts
 from scrimmage.outside.keys import Keys
 from scrimmage.outside.mcp.channel import McpChannel
@@ -43,8 +44,8 @@ class Outside:
         self._supervisor = supervisor
         self._shims = None
         self._interception: Interception | None = None
-        folder = scratch.root / "outside"
-        folder.mkdir()
+        self._folder = folder = scratch.root / "outside"
+        preloading.install(folder)
         if commands := [server.command for server in job.scenario.mcp.values() if server.command]:
             self._shims = Installation(folder, commands)
         if job.scenario.watches_http:
@@ -62,9 +63,11 @@ class Outside:
 
     def variables(self, env: Mapping[str, str]) -> dict[str, str]:
         """They come on top of the scenario's own, or a PATH or a proxy of its own would lead round Scrimmage."""
-        variables = self._interception.variables(env) if self._interception else {}
+        variables = preloading.variables(self._folder, env)
+        if self._interception:
+            variables |= self._interception.variables
         if self._shims:
-            variables |= self._shims.variables({**env, **variables})
+            variables |= self._shims.variables(env)
         return variables
 
     @asynccontextmanager
@@ -114,7 +117,7 @@ class Outside:
 
                 listener = isolation.new_socket(socket.AF_INET)
                 listener.bind(("127.0.0.1", 0))
-                passed = self._interception.variables({}) if self._interception else {}
+                passed = self.variables({}) if self._interception else {}
                 await opened.enter_async_context(Shims(mcp, servers, passed, log, crash).serving(listener, self._shims))
             yield
 

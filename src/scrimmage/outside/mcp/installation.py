@@ -2,12 +2,10 @@
 
 import os
 import shlex
-import shutil
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from scrimmage.outside.variables import with_preload
 from scrimmage.scenario.mcp import program_name
 
 _OWN = Path(__file__).parent
@@ -15,24 +13,20 @@ _OWN = Path(__file__).parent
 
 class Installation:
     def __init__(self, folder: Path, commands: Iterable[str]) -> None:
+        """`folder` is that of the preloads."""
         self._commands = {os.path.basename(command) for command in commands}
         self._bin = folder / "bin"
-        self._hooks = folder / "hooks"
+        self._for_preloads = folder / "shims"
 
     def variables(self, env: Mapping[str, str]) -> dict[str, str]:
-        return {
-            "PATH": f"{self._bin}{os.pathsep}{env.get('PATH', os.defpath)}",
-            "PYTHONPATH": os.pathsep.join(filter(None, [str(self._hooks), env.get("PYTHONPATH")])),
-            **with_preload(env, self._hooks / "spawn.cjs"),
-        }
+        return {"PATH": f"{self._bin}{os.pathsep}{env.get('PATH', os.defpath)}"}
 
     def write(self, port: int, secret: str) -> None:
         """Each shim carries its own address, since clients pass a server little more than PATH."""
-        shutil.copytree(_OWN / "hooks", self._hooks, ignore=shutil.ignore_patterns("__pycache__"))
         shim = [os.path.realpath(sys.executable), "-IS", str(_OWN / "shim.py"), str(port), str(self._bin)]
         for command in self._commands:
             _script(self._bin / command, secret, [*shim, command])
-            _script(self._hooks / "shims" / program_name(command), secret, shim)  # A hook says which program it was.
+            _script(self._for_preloads / program_name(command), secret, shim)  # They say which program it was.
 
 
 def _script(file: Path, secret: str, words: list[str]) -> None:

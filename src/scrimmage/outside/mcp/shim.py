@@ -33,7 +33,7 @@ def main() -> NoReturn:
         if orders["role"] == "step aside":
             step_aside(real, path)
         server = connect(port, {"secret": secret, "session": orders["session"]})
-        os._exit(watch(real, os.environ | orders["env"] | {"PATH": path}, client, server))
+        os._exit(watch(real, environment(orders["env"]) | {"PATH": path}, client, server))
     except OSError as error:
         give_up(command, error.strerror)
 
@@ -43,6 +43,15 @@ def connect(port: str, hello: dict[str, Any]) -> socket.socket:
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     connection.sendall(json.dumps(hello, ensure_ascii=False).encode(errors="replace") + b"\n")
     return connection
+
+
+def environment(given: dict[str, str]) -> dict[str, str]:
+    """The client may have given the server a search path or options of its own."""
+    env = os.environ | given
+    for name, separator in (("PYTHONPATH", os.pathsep), ("NODE_OPTIONS", " ")):
+        if name in given and os.environ.get(name):
+            env[name] += separator + os.environ[name]
+    return env
 
 
 def find(command: str, path: str, folder: str) -> str:
