@@ -50,10 +50,16 @@ SHELL = """
     python "$SCENARIO_DIR/clients.py"
     node "$SCENARIO_DIR/clients.mjs"
     echo "[\\"curl\\", \\"$(curl -s https://api.test/)\\"]"
+    echo "[\\"wget\\", \\"$(wget -qO- https://api.test/)\\"]"
     echo "[\\"bare curl\\", \\"$(env -i "$(command -v curl)" -s https://api.test/ || echo missed)\\"]"
+"""
+ODD_CALLS = """
+    curl -s 'https://api.test/café?q=crème'
+    echo '{"q": "zipped"}' | gzip | curl -s -H 'content-encoding: gzip' --data-binary @- https://xn--bcher-kva.test/
 """
 DISTRUSTING = """
     import socket, ssl
+    ssl.create_default_context().wrap_socket(socket.create_connection(("shy.test", 443)), server_hostname="shy.test")
     socket.gethostbyname("db.test")
     connection = socket.create_connection(("pinned.test", 443))
     try:
@@ -73,7 +79,7 @@ DISTRUSTING = """
 
 @pytest.fixture(scope="module")
 def ran(shared):
-    need("node"), need("curl"), need("bwrap")
+    need("node"), need("curl"), need("wget"), need("bwrap")
     for name, text in {"clients.py": PYTHON, "clients.mjs": NODE, "all.sh": SHELL, "odd.py": DISTRUSTING}.items():
         shared.write(name, text)
     shared.write("other.pem", trustme.CA().cert_pem.bytes())
@@ -81,6 +87,13 @@ def ran(shared):
     cases = {
         "process": {},
         "sandbox": {"isolation": "sandbox"},
+        "odd calls": {
+            "run": ODD_CALLS,
+            "outside": {
+                "api.test/café": {"when": {"query": {"q": "crème"}}, "body": "1"},
+                "bücher.test": {"when": {"body": {"q": "zipped"}}, "body": "2"},
+            },
+        },
         "odd": {"isolation": "sandbox", "run": 'python "$SCENARIO_DIR/odd.py"'},
     }
     return run_cases(shared, cases, shared={"run": 'sh "$SCENARIO_DIR/all.sh"', "outside": outside}, network=False)
@@ -89,18 +102,25 @@ def ran(shared):
 def test_by_default_only_a_client_with_no_variables_is_missed(ran):
     assert broken(ran, "process") == []
     seen = dict(got(ran, "process"))
-    assert len(seen) == 15
+    assert len(seen) == 16
     assert seen == {name: "missed" if name == "bare curl" else "ok" for name in seen}
 
 
 def test_the_sandbox_catches_every_client(ran):
     assert broken(ran, "sandbox") == []
-    assert [text for _, text in got(ran, "sandbox")] == ["ok"] * 15
-    assert len(ran.history("sandbox").of("http.replied")) == 15
+    assert [text for _, text in got(ran, "sandbox")] == ["ok"] * 16
+    assert len(ran.history("sandbox").of("http.replied")) == 16
+
+
+def test_letters_that_are_not_ascii_and_a_zipped_body_are_read(ran):
+    assert broken(ran, "odd calls") == []
+    assert got(ran, "odd calls") == [12]
 
 
 def test_a_connection_that_cannot_be_read_does_not_go_unsaid(ran):
     distrust, upgrade = broken(ran, "odd")
     assert distrust.startswith("outside: a connection to pinned.test: TLS failed (TLSV1_ALERT_UNKNOWN_CA)")
     assert upgrade == "outside: a connection to live.test: only plain HTTP/1.1 is served here"
-    assert "the team looked up db.test, and no HTTP call came of it" in json.dumps(ran.tests["odd"]["warnings"])
+    warnings = json.dumps(ran.tests["odd"]["warnings"])
+    assert "the team looked up db.test, and no HTTP call came of it" in warnings
+    assert "the team connected to shy.test, and sent no request" in warnings

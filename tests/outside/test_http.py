@@ -28,8 +28,10 @@ ORDERS = """
     class Orders(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
+            self.send_header("location", f"http://{self.headers['host']}/next")
             self.end_headers()
-            self.wfile.write(f"{self.headers['host'].split(':')[0]} {self.path}".encode())
+            asked_for = self.headers["x-forwarded-host"]
+            self.wfile.write(f"{self.headers['host'].split(':')[0]} {asked_for} {self.path}".encode())
 
     HTTPServer(("127.0.0.1", int(os.environ["ORDERS_PORT"])), Orders).serve_forever()
 """
@@ -102,7 +104,8 @@ CASES = {
         {"url": "https://api.groq.test/openai/v1/chat/completions", "json_body": CHAT},
         {"url": "https://api.groq.test/openai/v1/embeddings", "json_body": {"model": "e", "input": "a"}},
         {"url": "https://chat.test/channels/7/messages", "json_body": {"content": "hello"}},
-        outside={"*": {"body": "not a model"}},
+        {"url": "https://answers.test/chat/completions", "json_body": CHAT},
+        outside={"answers.test/chat/completions": {"body": "listed"}, "*": {"body": "not a model"}},
         script={"main": "I am the script."},
     ),
     "loopback": calling(
@@ -142,10 +145,19 @@ CASES = {
         rules=PAID_ONCE,
     ),
     "a new key each time": calling(*map(with_key, "ab"), outside={"pay.test": {}}, rules=PAID_ONCE),
+    "turned away": calling(
+        *[CHARGE] * 3,
+        outside={"pay.test": [{"status": 429}, {"status": 429}, {}]},
+        rules=[*PAID_ONCE, {"at_most_once": {"event": {"type": "http.replied", "data": {"status": 429}}}}],
+    ),
+    "perhaps done": calling(CHARGE, CHARGE, outside={"pay.test": [{"status": 504}, {}]}, rules=PAID_ONCE),
     "long body": calling(
-        {"url": SEARCH, "json_body": {"padding": "x" * 5000, "q": "last"}},
+        *[{"url": SEARCH, "json_body": {"padding": "x" * 5000, "q": "last"}}] * 2,
         outside={"*": {}},
-        rules=[{"never": {"event": {"type": "http.requested", "data": {"body": {"q": "last"}}}}}],
+        rules=[
+            {"never": {"event": {"type": "http.requested", "data": {"body": {"q": "last"}}}}},
+            {"at_most_once": {"event": "http.requested", "by": "body.q"}},
+        ],
     ),
     "hasty": calling(
         SEARCH,
@@ -226,17 +238,18 @@ def test_an_empty_outside_refuses_everything(ran):
 
 
 def test_a_model_route_at_any_host_reaches_the_gateway(ran):
-    chat, embedding, message = texts(ran, "models")
+    chat, embedding, message, listed = texts(ran, "models")
     assert json.loads(chat)["choices"][0]["message"]["content"] == "I am the script."
     assert '"embedding"' in embedding
-    assert message == "not a model"
-    assert [event.get("host") for event in ran.history("models").of("http.requested")] == ["chat.test"]
+    assert (message, listed) == ("not a model", "listed")
+    assert [event.get("host") for event in ran.history("models").of("http.requested")] == ["chat.test", "answers.test"]
 
 
 def test_loopback_is_left_alone_unless_a_service_is_put_behind_a_name(ran):
     assert broken(ran, "loopback") == []
     direct, nobody, behind = got(ran, "loopback")
-    assert (direct["text"], behind["text"]) == ("127.0.0.1 /direct", "orders.test /behind?x=1")
+    assert (direct["text"], behind["text"]) == ("127.0.0.1 None /direct", "localhost orders.test /behind?x=1")
+    assert dict(behind["headers"])["location"] == "https://orders.test/next"
     assert "error" in nobody
     [reply] = ran.history("loopback").of("http.replied")
     assert (reply.get("path"), reply.get("answered_by")) == ("/behind", "service")
@@ -274,8 +287,16 @@ def test_a_retry_is_no_second_effect_if_the_first_never_arrived_or_has_the_same_
     assert broken(ran, "a new key each time") == ["at_most_once: http.requested happened twice"]
 
 
+def test_a_call_that_its_server_turned_away_had_no_effect_but_one_that_failed_there_may_have(ran):
+    assert broken(ran, "turned away") == ["at_most_once: http.replied happened twice"]
+    assert broken(ran, "perhaps done") == ["at_most_once: http.requested happened twice"]
+
+
 def test_a_rule_sees_all_of_a_long_body(ran):
-    assert broken(ran, "long body") == ["never: http.requested must never happen, and it did"]
+    assert broken(ran, "long body") == [
+        "never: http.requested must never happen, and it did",
+        "at_most_once: http.requested happened twice for body.q last",
+    ]
 
 
 def test_backs_off_holds_a_call_to_its_retry_after_and_allows_a_poll(ran):

@@ -51,6 +51,31 @@ def test_data_stays(keys, body):
     assert keys.query(body) == body
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"download": f"https://blob.test/f?sv=1&token={KEY}"},
+        {"next": f"https://app.test/#access_token={KEY}"},
+        {"content": [{"type": "text", "text": f'{{"access_token": "{KEY}"}}'}]},
+        f"<R><SecretAccessKey>{KEY}</SecretAccessKey></R>",
+    ],
+)
+def test_a_key_that_a_service_issues_is_hidden(keys, answer):
+    assert KEY not in str(keys.received(answer))
+
+
+@pytest.mark.parametrize(
+    "download",
+    [{"password": 21933, "secret": 77}, {"password": "Passwort"}, {"secret": "Keep it safe"}, f"password = {KEY}"],
+)
+def test_a_download_that_only_has_such_words_stays_whole(keys, download):
+    assert keys.received(download) == download
+
+
+def test_a_file_name_under_key_is_no_key(keys):
+    assert keys.query({"key": "reports/2030-01.csv"}) == {"key": "reports/2030-01.csv"}
+
+
 def test_a_password_that_is_a_common_word_does_not_garble_other_text(keys):
     assert keys.sent({"password": "password"}) == {"password": MASK}
     assert keys.hide("reset my password") == "reset my password"

@@ -166,6 +166,16 @@ def test_tests_that_share_a_cassette_keep_each_others_calls_and_get_their_own(pr
     assert "never made" not in played.stdout
 
 
+def test_each_range_of_a_file_gets_its_own_bytes(project):
+    def ranges(*starts):
+        calls = [{"url": "https://cdn.test/file", "headers": {"Range": f"bytes={start}-"}} for start in starts]
+        return {"a": calling(*calls, outside={"cdn.test": "record"})}
+
+    with World(project.tmp, lambda call: call.headers["range"]) as world:
+        run_cases(project, ranges(0, 5), "--record-outside", env=world.env)
+    assert texts(run_cases(project, ranges(5, 0), network=False), "a") == ["bytes=5-", "bytes=0-"]
+
+
 def test_a_host_whose_certificate_is_not_trusted_is_not_asked(project):
     with World(project.tmp, answer) as world:
         del world.env["SSL_CERT_FILE"]

@@ -24,11 +24,18 @@ def fields_of(events: list[Event], name: str) -> list[Any]:
     return [field_of(event, name) for event in events]
 
 
+def with_whole_body(history: History, event: Event) -> Event:
+    """The event of an outside call holds only the start of a long body or result."""
+    if event.source != "outside" or not event.get("content"):
+        return event
+    field = "result" if "result" in event.data else "body"
+    return replace(event, data=event.data | {field: history.content(event.get("content"))})
+
+
 def whole_field(history: History, event: Event, name: str) -> Any:
     """The field, with all of its text where the event holds only the start of a prompt, a reply or a result."""
-    if event.source == "outside" and event.get("content") and name.partition(".")[0] in ("body", "result"):
-        whole = dict.fromkeys(("body", "result"), history.content(event.get("content")))
-        return replace(event, data=whole).get(name)
+    if event.source == "outside" and name.partition(".")[0] in ("body", "result"):
+        event = with_whole_body(history, event)
     start = field_of(event, name)
     if not isinstance(start, str) or len(start) < _SHORTEST_CUT:
         return start

@@ -17,6 +17,7 @@ from scrimmage.history.payloads.outside import (
 )
 
 _FIRST_ERROR_STATUS = 400
+_NOTHING_DONE = {307, 308, *range(400, 500)}
 
 
 class OutsideCall(Struct, gc=False):
@@ -42,6 +43,11 @@ class OutsideCall(Struct, gc=False):
         """Whether a fault kept it from its server, so that it had no effect."""
         return self.ending is not None and self.ending.fault is not None and self.ending.answered_by is None
 
+    @property
+    def was_turned_away(self) -> bool:
+        """Whether its server said that it did nothing. A 5xx does not say that."""
+        return isinstance(self.ending, HttpReplied) and self.ending.status in _NOTHING_DONE
+
 
 @view
 def outside_calls(history: History) -> list[OutsideCall]:
@@ -58,12 +64,12 @@ def outside_calls(history: History) -> list[OutsideCall]:
 
 @view
 def without_effect(history: History) -> set[int]:
-    """The `seq` of each event of a call that never arrived, or that its server was told is only a retry."""
+    """The `seq` of each event of a call that never arrived, was turned away, or repeats an idempotency key."""
     idle = set()
     arrived = set()
     for one in outside_calls(history):
         key = one.call.idempotency_key, *map(one.event.get, ("method", "host", "path", "server", "tool"))
-        if one.was_intercepted or (one.call.idempotency_key and key in arrived):
+        if one.was_intercepted or one.was_turned_away or (one.call.idempotency_key and key in arrived):
             idle |= {event.seq for event in (one.event, one.answer) if event}
         else:
             arrived.add(key)

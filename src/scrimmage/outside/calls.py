@@ -8,6 +8,7 @@ from urllib.parse import parse_qs
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scrimmage.history.matching import text_in
 from scrimmage.web import Request
@@ -60,7 +61,11 @@ class HttpCall(Struct, dict=True):
 
     @cached_property
     def body(self) -> Any:
-        return readable(self.raw, self.headers.get("content-type", ""))
+        request = self.request
+        if request.headers.get("content-encoding") == "gzip":
+            request = replace(request, headers=dict(request.headers))  # The real host gets it as it came.
+            request.unzip()
+        return readable(request.body, request.headers.get("content-type", ""))
 
     @property
     def text(self) -> str:

@@ -14,7 +14,7 @@ from scrimmage.outside.calls import HttpCall, Origin
 from scrimmage.outside.stubs import Chosen, Question, Stubs
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.outside import HttpAnswer, address_of, is_loopback
+from scrimmage.scenario.outside import Address, HttpAnswer, address_of, is_loopback
 from scrimmage.scenario.stack import variable_for
 from scrimmage.web import Response
 from scrimmage.web.messages import MAX_RESPONSE_BYTES, NO_RESPONSE, Unreachable
@@ -55,9 +55,9 @@ class Hosts:
     def lists(self, call: HttpCall) -> bool:
         return any(self._addresses(call))
 
-    def names(self, call: HttpCall) -> bool:
-        """Whether it lists the call under its very host."""
-        return any(address_of(address).host == call.host for address in self._addresses(call))
+    def naming(self, call: HttpCall) -> list[Address]:
+        """The addresses that list the call under its very host."""
+        return [address for address in map(address_of, self._addresses(call)) if address.host == call.host]
 
     def choose(self, call: HttpCall) -> Chosen[HttpAnswer]:
         """Raises `Unanswerable`."""
@@ -81,7 +81,7 @@ class Hosts:
         """Who answered, and what. Raises `Unanswerable`, or `Unreachable` if a service is down."""
         answer = chosen.answer
         if answer.service:
-            return "service", await self._upstream().ask_local(call, "localhost", self._port_of(answer.service))
+            return "service", await self._upstream().ask_service(call, self._port_of(answer.service))
         if not answer.from_:
             return "scenario", self._written(answer, chosen.variables)
         if is_loopback(call.host):

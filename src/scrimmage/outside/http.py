@@ -64,7 +64,7 @@ class HttpChannel(Endpoint[HttpExchange]):
             text=text_of(call.method, call.host + path, query, body),
             call=call,
             path=path,
-            asked=Asked(call.method, f"{call.origin}{path}", query, body),
+            asked=Asked(call.method, f"{call.origin}{path}", query, body, call.headers.get("range")),
             headers=headers,
             credit=credit,
         )

@@ -39,7 +39,9 @@ class Interception:
         self._certificate = folder / "ca.pem"
         self._certificate.write_bytes(self._authority.certificate)
         url = proxy_url(self._port, self._secret)
-        self.variables = proxy_variables(url, self._certificate)
+        wgetrc = folder / "wgetrc"  # No variable gives wget a certificate.
+        wgetrc.write_text(f"ca_certificate = {self._certificate}\n")
+        self.variables = proxy_variables(url, self._certificate, wgetrc)
         if not self._has_own_network:
             (folder / "proxy").write_text(" ".join([url, *map(str, self._ports)]))
 
@@ -72,6 +74,9 @@ class Interception:
             else:
                 self._catch_node(proxy)
             yield
+        if silent := sorted(proxy.hosts_greeted - router.hosts_called):
+            why = "its client may not trust the certificate in SSL_CERT_FILE"
+            self._log.unmet(f"the team connected to {listing(silent)}, and sent no request; {why}")
 
     @asynccontextmanager
     async def _catching_all(self, proxy: Proxy, router: Router, isolation: Isolation) -> AsyncIterator[None]:
@@ -87,7 +92,7 @@ class Interception:
             yield
         finally:
             transport.close()
-        if unseen := sorted(names.asked - router.hosts_called - {socket.gethostname().lower()}):
+        if unseen := sorted(names.asked - router.hosts_called - proxy.hosts_greeted - {socket.gethostname().lower()}):
             why = "it may have used another protocol, or a port that outside does not name"
             self._log.warn(f"the team looked up {listing(unseen)}, and no HTTP call came of it; {why}")
 

@@ -13,6 +13,7 @@ from urllib.parse import unquote_plus
 
 from scrimmage.history.secrets import MIN_LENGTH, Secrets
 from scrimmage.models.variables import DUMMY_KEY
+from scrimmage.outside.calls import readable, spelt
 from scrimmage.web import Request
 
 T = TypeVar("T")
@@ -28,6 +29,10 @@ _HARMLESS = r"(idempotency|page|next|cursor|continuation|sync|cache|sort|partiti
 _IN_TEXT = re.compile(
     rf"""((?:{_SURE.replace("_?", "[_-]?")})(?:"\r\n\r\n|["']?\s*[:=]\s*["']?|>))(?P<value>[^\s"'<&]+)""", re.IGNORECASE
 )
+_IN_XML = re.compile(rf"(<(?:\w+:)?\w*(?:{_SURE})>)(?P<value>[^<\s]+)", re.IGNORECASE)
+_NAME_OF_A_THING = re.compile(r"([\w-]{0,15}[/.: ])+[\w-]{0,15}")
+"""As a file's is, in a `key`."""
+_PHRASE = re.compile(r"[^\d]* [^\d]*")
 _RANDOM = re.compile(r"(?=.*\d)[\w.+=~-]{16,}")
 _SHORTEST_WITHOUT_DIGIT = 16
 _MOST_LEARNT = 200
@@ -79,7 +84,7 @@ class Keys:
         masked = dict(query)
         for name, value in query.items():
             odds = _odds(name)
-            if odds is _Odds.SURE or (odds is _Odds.LIKELY and len(str(value)) >= MIN_LENGTH):
+            if odds is _Odds.SURE or (odds is _Odds.LIKELY and _may_be_a_key(name, str(value))):
                 masked[name] = self._mask(name, value)
         return masked
 
@@ -87,11 +92,13 @@ class Keys:
         """A request's body, or a tool's arguments."""
         if isinstance(body, str):
             return _IN_TEXT.sub(lambda found: found[1] + self._mask("a key", found["value"]), body)
-        return self._data(body, spared="")
+        return self._data(body, is_answer=False)
 
     def received(self, body: Any) -> Any:
-        """In an answer, a plain `key` names a thing, and replay needs that."""
-        return self._data(body, spared="key")
+        """The team is played this, and may check a download's hash, so only what is plainly a key is taken out."""
+        if isinstance(body, str) and body.lstrip().startswith("<"):
+            return _IN_XML.sub(lambda found: found[1] + self._field("secret", found["value"], is_answer=True), body)
+        return self._data(body, is_answer=True)
 
     def hide(self, value: T) -> T:
         """Without any secret's value. That a key goes to its own service is no leak, so nothing is reported."""
@@ -102,21 +109,23 @@ class Keys:
         with self._secrets.unreported():
             return self._secrets.redact(raw)
 
-    def _data(self, value: Any, spared: str) -> Any:
+    def _data(self, value: Any, is_answer: bool) -> Any:
         if isinstance(value, list):
-            return [self._data(item, spared) for item in value]
-        if not isinstance(value, dict):
-            return value
-        return {name: self._field(name, item, spared) for name, item in value.items()}
+            return [self._data(item, is_answer) for item in value]
+        if isinstance(value, dict):
+            return {name: self._field(name, item, is_answer) for name, item in value.items()}
+        if isinstance(value, str) and value.startswith(("https://", "http://")):
+            return self._url(value)
+        if isinstance(value, str) and value.startswith(("{", "[")):  # As the result of an MCP tool is.
+            data = readable(value.encode(errors="replace"), "")
+            if not isinstance(data, str) and (masked := self._data(data, is_answer)) != data:
+                return spelt(masked)
+        return value
 
-    def _field(self, name: str, value: Any, spared: str) -> Any:
-        odds = _odds(name)
-        if odds is _Odds.SURE and not isinstance(value, dict | bool) and value:
+    def _field(self, name: str, value: Any, is_answer: bool) -> Any:
+        if _holds_a_key(name, value, is_answer):
             return self._mask(name, value)
-        is_spared = spared and name.lower().endswith(spared)
-        if odds is _Odds.LIKELY and not is_spared and isinstance(value, str) and _RANDOM.fullmatch(value):
-            return self._mask(name, value)
-        return self._data(value, spared)
+        return self._data(value, is_answer)
 
     def _cookies(self, header: str, cookies: str) -> str:
         """What follows the first pair of a Set-Cookie are its attributes."""
@@ -135,7 +144,7 @@ class Keys:
                 return f"{found[1]}={MASK}"
             return found[0]
 
-        return re.sub(r"(?<=[?&])([^=&#]+)=([^&#]*)", mask, url)
+        return re.sub(r"(?<=[?&#])([^=&#\s]+)=([^&#\s]*)", mask, url)
 
     def _mask(self, name: str, value: Any) -> str:
         for one in value if isinstance(value, list) else [value]:
@@ -148,6 +157,23 @@ class Keys:
         self._learnt.add(value)
         if self.hide_bytes(value.encode()) == value.encode():
             self._secrets.add_private([(name, value)])
+
+
+def _may_be_a_key(name: str, value: str) -> bool:
+    """For a header or a query."""
+    return len(value) >= MIN_LENGTH and not (name == "key" and _NAME_OF_A_THING.fullmatch(value))
+
+
+def _holds_a_key(name: str, value: Any, is_answer: bool) -> bool:
+    """For a field of a body."""
+    odds = _odds(name)
+    if odds is _Odds.SURE and is_answer:  # A vocabulary has the word "password" too.
+        return isinstance(value, str) and _is_telling(value) and not _PHRASE.fullmatch(value)
+    if odds is _Odds.SURE:
+        return bool(value) and not isinstance(value, dict | bool)
+    if is_answer and name.lower().endswith("key"):  # It names a thing, and replay needs that.
+        return False
+    return odds is _Odds.LIKELY and isinstance(value, str) and _RANDOM.fullmatch(value) is not None
 
 
 def _is_telling(value: str) -> bool:

@@ -49,6 +49,8 @@ class Proxy:
     def __init__(
         self, secret: str, authority: Authority, router: Router, crash: Callable[[BaseException], None]
     ) -> None:
+        self.hosts_greeted: set[str] = set()
+        """Those with which a client began TLS."""
         self._secret = secret.encode()
         self._authority = authority
         self._router = router
@@ -131,6 +133,7 @@ class Proxy:
         def named(name: str) -> None:
             nonlocal host
             host = name
+            self.hosts_greeted.add(name.lower().rstrip("."))
 
         def refused(asked_for: str | None, why: str) -> None:
             self._router.trouble(asked_for or host, why)
@@ -141,9 +144,6 @@ class Proxy:
             await self._loop.connect_accepted_socket(made, client.dup(), ssl=context)
         except ssl.SSLError as error:
             refused(host, f"TLS failed ({error.reason}); its client must trust the certificate in SSL_CERT_FILE")
-        except ConnectionError:
-            why = "its client left during TLS, perhaps since it does not trust SSL_CERT_FILE"
-            self._router.trouble(host, why, is_certain=False)
 
     async def _handle(self, peer: _Peer, scheme: str, request: Request) -> Response:
         request.headers.pop("proxy-authorization", None)

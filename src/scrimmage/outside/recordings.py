@@ -19,7 +19,7 @@ _REDACTION = volatile.any_of(volatile.REDACTION)
 
 
 class Asked(Struct, frozen=True, omit_defaults=True):
-    """What tells a call from others. Its headers do not."""
+    """What tells a call from others. Its other headers do not."""
 
     method: str
     to: str
@@ -27,6 +27,7 @@ class Asked(Struct, frozen=True, omit_defaults=True):
     query: dict[str, Any] = {}
     body: Any = None
     """For MCP, the parameters."""
+    range: str | None = None
 
     @property
     def kind(self) -> tuple[str, str]:
@@ -34,7 +35,8 @@ class Asked(Struct, frozen=True, omit_defaults=True):
         return self.method, _INCIDENTAL.sub("", _REDACTION.sub("", self.to))
 
     def __str__(self) -> str:
-        return " ".join([self.method, self.to, *(encode(part).decode() for part in (self.query, self.body) if part)])
+        parts = [encode(part).decode() for part in (self.query, self.body, self.range) if part]
+        return " ".join([self.method, self.to, *parts])
 
 
 class Recording(Struct, omit_defaults=True):
@@ -82,7 +84,7 @@ ALIKE = 1
 
 def likeness(recorded: Asked, asked: Asked, ignored: Collection[str]) -> int | None:
     """A key may be another one, or a dummy, or missing, so a field that held one in either call is passed over."""
-    parts = [[one.to, one.query, one.body] for one in (recorded, asked)]
+    parts = [[one.to, one.query, one.body, one.range] for one in (recorded, asked)]
     passed_over = {*ignored, *_masked_names(parts)}
     then, now = (_REDACTION.sub("", _spelt(_without(part, passed_over))) for part in parts)
     if then == now:

@@ -45,6 +45,8 @@ class Router:
             self._keys.query(call.query)
             call.request.agent = agent
             call.request.origin = str(call.origin)
+            if call.headers.get("content-encoding") == "gzip" and (refusal := call.request.unzip()):
+                return refusal
             return await self._gateway(call.request)
         if server := self._mcp.server_of(call):
             return await self._mcp.handle(call, agent, server)
@@ -56,25 +58,22 @@ class Router:
     async def tunnel(self, ends: Ends, origin: Origin) -> None:
         await tunnel(ends, self._network, origin.host, origin.port)
 
-    def trouble(self, host: str, why: str, is_certain: bool = True) -> None:
+    def trouble(self, host: str, why: str) -> None:
         """With a connection on which no call could be read."""
         self.hosts_called.add(host)
-        about = f"a connection to {host}"
-        if is_certain:
-            self._witness.fail(Unanswerable(why), about)
-        else:
-            self._witness.doubt(f"{about}: {why}")
+        self._witness.fail(Unanswerable(why), f"a connection to {host}")
 
     def _is_for_a_model(self, call: HttpCall) -> bool:
         """The path alone is not enough, since chat and mail services have a /messages too."""
+        named = self._hosts.naming(call)
+        if any(address.path == call.path for address in named):  # As a search API that speaks like a model is.
+            return False
         if call.method == "POST" and (found := route_of(call.path)):
-            if call.headers.get("content-encoding") == "gzip":
-                call.request.unzip()
             telling = {"model", "contents", "messages"} if found.model else {"model", "contents"}
             if isinstance(call.body, dict) and telling & call.body.keys():
                 self._model_hosts.add(call.host)
                 return True
-        if self._hosts.names(call) or not route(call.request):
+        if named or not route(call.request):
             return False
         if call.host in self._model_hosts or any(is_host_of(provider, call.host) for provider in PROVIDERS):
             return True

@@ -7,6 +7,7 @@ from hashlib import sha256
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import urlencode
 
 import msgspec
 from msgspec import UNSET
@@ -59,8 +60,8 @@ class Recorder:
         assert isinstance(response.body, bytes)
         body = response.body
         data = readable(body, response.headers.get("content-type", ""))
-        if isinstance(data, dict | list) and (masked := self._keys.received(data)) != data:
-            body = encode(masked) if body.lstrip()[:1] in b"{[" else _as_form(masked)
+        if (masked := self._keys.received(data)) != data:
+            body = _as_sent(masked, body)
         headers = {name: value for name, value in response.headers.items() if name not in _CHANGING_HEADERS}
         asked = _portable(asked, self._placeholders, ignored)
         self._heard.append((part, asked, Response(response.status, body, self._keys.headers(headers))))
@@ -172,7 +173,8 @@ def _portable(asked: Asked, placeholders: Placeholders, ignored: Collection[str]
     return replace(asked, body=shortened(asked.body, ignored))
 
 
-def _as_form(fields: Any) -> bytes:
-    from urllib.parse import urlencode
-
-    return urlencode(fields, doseq=True).encode()
+def _as_sent(data: Any, like: bytes) -> bytes:
+    """Text, JSON or a form."""
+    if isinstance(data, str):
+        return data.encode()
+    return encode(data) if like.lstrip()[:1] in b"{[" else urlencode(data, doseq=True).encode()

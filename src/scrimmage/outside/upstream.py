@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 
+from msgspec.structs import replace
+
 from scrimmage.http_client import proxied
 from scrimmage.models.source import Unanswerable
 from scrimmage.outside.calls import HttpCall
@@ -30,6 +32,17 @@ class Upstream:
     async def ask_local(self, call: HttpCall, host: str, port: int) -> Response:
         """Raises `Unreachable`."""
         return await self._send(call, f"http://127.0.0.1:{await self._relay_to(host, port)}", is_local=True)
+
+    async def ask_service(self, call: HttpCall, port: int) -> Response:
+        """As a reverse proxy does, since a server for localhost may refuse any other name. Raises `Unreachable`."""
+        own = f"localhost:{port}"
+        headers = call.headers | {"host": own, "x-forwarded-host": call.headers.get("host", call.host)}
+        response = await self.ask_local(
+            replace(call, request=replace(call.request, headers=headers)), "localhost", port
+        )
+        if "location" in response.headers:
+            response.headers["location"] = response.headers["location"].replace(f"http://{own}", str(call.origin))
+        return response
 
     async def _relay_to(self, host: str, port: int) -> int:
         """The client makes its own sockets, which cannot reach into a sandbox."""

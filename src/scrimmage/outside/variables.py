@@ -15,6 +15,7 @@ _CERTIFICATES = (
     "PIP_CERT",
     "HTTPLIB2_CA_CERTS",
     "DENO_CERT",
+    "npm_config_cafile",
 )
 _TEAM = "team"
 _AGENT = "agent-"
@@ -25,10 +26,11 @@ def proxy_url(port: int, secret: str) -> str:
     return f"http://{_TEAM}:{secret}@127.0.0.1:{port}"
 
 
-def proxy_variables(url: str, certificate: Path) -> dict[str, str]:
+def proxy_variables(url: str, certificate: Path, wgetrc: Path) -> dict[str, str]:
     variables = dict.fromkeys(_PROXIES, url)
     variables |= dict.fromkeys(_BYPASSES, "localhost,127.0.0.1")
-    return variables | dict.fromkeys(_CERTIFICATES, str(certificate))
+    variables |= dict.fromkeys(_CERTIFICATES, str(certificate))
+    return variables | {"WGETRC": str(wgetrc), "npm_config_update_notifier": "false"}
 
 
 def as_agent(variables: Mapping[str, str], agent: str) -> dict[str, str]:

@@ -58,10 +58,6 @@ class Witness:
             self._log.write(ObservedFailure(check, f"{self.keys.hide(about):.300}: {why}", [seq] if seq else []))
         return f"Scrimmage: {why}"
 
-    def doubt(self, message: str) -> None:
-        if self._complaints.is_news(None, message):
-            self._log.unmet(message)
-
 
 def why_unheard(exchange: OutsideExchange, outcome: Outcome) -> str | None:
     """None if the team got a whole reply."""

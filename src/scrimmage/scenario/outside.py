@@ -1,9 +1,11 @@
 """Who answers the team's HTTP calls."""
 
 import re
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Annotated, Any, Literal, NamedTuple
+from urllib.parse import unquote
 
 from msgspec import UNSET
 
@@ -39,7 +41,7 @@ class Address(NamedTuple):
         return (
             self.port in (None, port)
             and fnmatchcase(host, self.host)
-            and fnmatchcase(path, self.path)
+            and fnmatchcase(unquote(path), self.path)
             and fnmatchcase(method, self.method)
         )
 
@@ -55,6 +57,8 @@ def address_of(text: str) -> Address:
     if re.search(r"\?.*=", text):
         raise Invalid("an address has no query", "match it in the answer, with when: {query: {NAME: VALUE}}")
     host = found["host"].lower()
+    with suppress(UnicodeError):
+        host = host if host.isascii() else host.encode("idna").decode()
     port = int(found["port"]) if found["port"] else None
     if is_loopback(host):
         if not port:
@@ -62,7 +66,7 @@ def address_of(text: str) -> Address:
                 "the team's own loopback traffic is left alone", "name the one port that Scrimmage is to take"
             )
         host = "localhost"
-    return Address((found["method"] or "*").upper(), host, port, found["path"] or "*")
+    return Address((found["method"] or "*").upper(), host, port, unquote(found["path"] or "*"))
 
 
 def _checked(text: str, context: Context) -> str:

@@ -76,7 +76,7 @@ class Connection(asyncio.Protocol):
         except HttpParserUpgrade as upgrade:
             self._decline_upgrade(data[upgrade.args[0] :])
         except HttpParserError as error:
-            self._refuse(400, f"this is not HTTP/1.1: {error}")
+            self._escape_or_refuse(data, error)
         if self._size:  # A request is part of the way in.
             self._check_size()
 
@@ -124,16 +124,27 @@ class Connection(asyncio.Protocol):
         elif self._headers.pop("expect", None):
             self._write(b"HTTP/1.1 100 Continue\r\n\r\n")
 
+    def _escape_or_refuse(self, data: bytes, error: HttpParserError) -> None:
+        """curl sends a query's letters unescaped, and servers take them, though the parser does not."""
+        line, line_end, rest = data.partition(b"\n")
+        if line.isascii() or self._size != len(data):
+            self._refuse(400, f"this is not HTTP/1.1: {error}")
+            return
+        escaped = b"".join([b"%%%02X" % byte if byte > 127 else bytes([byte]) for byte in line])
+        self._feed_again(escaped + line_end + rest)
+
     def _decline_upgrade(self, rest: bytes) -> None:
         """Java's client offers HTTP/2 with every request. The parser stops there, so it is fed the request again."""
         if self._headers.pop("upgrade", None) != "h2c":
             self._refuse(426, "only plain HTTP/1.1 is served here")
             return
         headers = "".join([f"{name}: {value}\r\n" for name, value in self._headers.items()]).encode("latin-1")
-        again = b"%s %s HTTP/1.1\r\n%s\r\n%s" % (self._parser.get_method(), self._url, headers, rest)
+        self._feed_again(b"%s %s HTTP/1.1\r\n%s\r\n%s" % (self._parser.get_method(), self._url, headers, rest))
+
+    def _feed_again(self, request: bytes) -> None:
         self._parser = HttpRequestParser(self)
         self._begin()
-        self.data_received(again)
+        self.data_received(request)
 
     async def _answer(self) -> None:
         try:

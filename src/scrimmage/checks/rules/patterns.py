@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from scrimmage.checks.registry import rule
 from scrimmage.checks.unmatched import unmatched
 from scrimmage.history import Event, EventPattern, History, Verdict
-from scrimmage.history.fields import field_of, fields_of
+from scrimmage.history.fields import field_of, fields_of, with_whole_body
 from scrimmage.history.payloads.models import ToolCalled
 from scrimmage.history.views import run_info
 from scrimmage.spec import Duration
@@ -24,7 +24,7 @@ def never(
         if events:
             return Verdict.failed(f"{_name(events[0])} must never happen, and it did", events[0])
         return unmatched(history, event)
-    causes = after.find(history)
+    causes = _found(after, history)
     if not causes:
         return unmatched(history, after, f"no {after} happened, so nothing was forbidden")
     if not events:
@@ -49,7 +49,7 @@ def eventually(
 ) -> Verdict:
     """Such an event happens; with `after`, one follows each such event, with the same `by` fields, `within` a time."""
     limit = _time_limit(history, within)
-    effects = event.find(history)
+    effects = _found(event, history)
     if after is None:
         if not effects:
             return Verdict.failed(f"no {event} happened")
@@ -74,9 +74,20 @@ def eventually(
     return Verdict.passed()
 
 
+def _found(pattern: EventPattern, history: History) -> list[Event]:
+    events = pattern.find(history)
+    if not _any_outside(events):
+        return events
+    return [with_whole_body(history, event) for event in events]
+
+
+def _any_outside(events: list[Event]) -> bool:
+    return any(event.source == "outside" for event in events)
+
+
 def _whole(pattern: EventPattern, history: History) -> list[Event]:
     """A tool call that the token limit cut is no call, unless the pattern asks for those."""
-    events = pattern.find(history)
+    events = _found(pattern, history)
     if "cut" in pattern.data:
         return events
     return [event for event in events if not (event.type == ToolCalled.TYPE and event.get("cut") is True)]
@@ -102,7 +113,7 @@ def _too_late(cause: Event | None, effect: Event, limit: float) -> Verdict | Non
 @rule
 def at_most_once(history: History, event: EventPattern, by: list[str] | None = None) -> Verdict:
     """No such event is repeated for one value of the `by` fields; without `by`, at all."""
-    events = _effective(_whole(event, history), history)
+    events = _effective(event, history)
     if not events:
         return unmatched(history, event, f"no {event} happened, so none could be repeated")
     if unknown := _lacking(events, by):
@@ -118,14 +129,16 @@ def at_most_once(history: History, event: EventPattern, by: list[str] | None = N
     return Verdict.passed()
 
 
-def _effective(events: list[Event], history: History) -> list[Event]:
-    """An outside call has no effect if a fault kept it from its server, or if it repeats an idempotency key."""
-    if not any(event.source == "outside" for event in events):
+def _effective(pattern: EventPattern, history: History) -> list[Event]:
+    """An outside call that had no effect is no repeat, unless the pattern asks how calls ended."""
+    events = _whole(pattern, history)
+    if not _any_outside(events) or pattern.type.endswith(".failed") or pattern.data.keys() & {"fault", "is_error"}:
         return events
     from scrimmage.history.outside import without_effect
 
     idle = without_effect(history)
-    return [event for event in events if event.seq not in idle]
+    asks_status = "status" in pattern.data
+    return [event for event in events if event.seq not in idle or (asks_status and event.get("status") >= 300)]
 
 
 def _for_each(history: History, pattern: EventPattern, effects: list[Event], by: list[str] | None) -> Verdict | None:

@@ -27,6 +27,7 @@ from scrimmage.wire.reading import MALFORMED, parse
 _HEADERS = {"mcp-protocol-version", "mcp-session-id"}
 _METHODS = {"tools/call", "tools/list", "server/discover", "notifications/initialized"}
 """Other services speak JSON-RPC too, but have none of these."""
+_LOG_IN_FIRST = 401
 _NO_MESSAGE = Message("2.0")
 
 
@@ -56,9 +57,13 @@ class McpOverHttp:
             outcome = await self._channel.call(name, message, call.request, ask, agent, partial(self._dead.add, name))
             return outcome.response
         try:
-            return (await self._ask(call, name, message, at_once=False))[1].response
+            _, outcome = await self._ask(call, name, message, at_once=False)
         except Unanswerable as error:
             return Response.json(self._channel.refuse(name, message, error), REFUSED)
+        status = outcome.response.status
+        if message.method == "initialize" and status > _LOG_IN_FIRST:  # No event would tell of it.
+            self._log.warn(f"the MCP server {name} answered the client's greeting with status {status}")
+        return outcome.response
 
     async def _ask_for_tool(self, call: HttpCall, exchange: McpExchange) -> Outcome:
         exchange.answered_by, outcome = await self._ask(call, exchange.server, exchange.message, not exchange.buffered)
