@@ -120,7 +120,7 @@ def test_letters_that_are_not_ascii_and_a_zipped_body_are_read(ran):
 def test_a_connection_that_cannot_be_read_does_not_go_unsaid(ran):
     distrust, upgrade = broken(ran, "odd")
     assert distrust.startswith("outside: a connection to pinned.test: TLS failed (TLSV1_ALERT_UNKNOWN_CA)")
-    assert upgrade == "outside: a connection to live.test: only plain HTTP/1.1 is served here"
+    assert upgrade == "outside: a connection to live.test: only plain HTTP/1.1 is served here, not websocket"
     warnings = json.dumps(ran.tests["odd"]["warnings"])
     assert "the team looked up db.test, and no HTTP call came of it" in warnings
     assert "the team connected to shy.test, and sent no request" in warnings

@@ -20,6 +20,9 @@ LEDGER = """
 
     def crash(call):
         return 1 / 0
+
+    async def later(call):
+        return "never"
 """
 ORDERS = """
     import os
@@ -93,10 +96,12 @@ CASES = {
         f"{SEARCH}?q=dogs",
         "https://bank.test/",
         "https://cdn.test/",
+        "https://later.test/",
         outside={
             "api.search.test/search": {"when": "cats"},
             "bank.test": {"python": "bank.py:crash"},
             "cdn.test": "live",
+            "later.test": {"python": "bank.py:later"},
         },
     ),
     "empty key": calling("https://finance.test/", outside={}),
@@ -221,8 +226,8 @@ def test_a_function_starts_each_run_afresh_and_may_decline(ran):
 
 
 def test_what_is_not_listed_is_refused_and_fails_the_check(ran):
-    assert [one["status"] for one in got(ran, "refused")] == [403] * 6
-    unlisted, other_path, unfitting, crashed, live = broken(ran, "refused")
+    assert [one["status"] for one in got(ran, "refused")] == [403] * 7
+    unlisted, other_path, unfitting, crashed, live, later = broken(ran, "refused")
     assert unlisted == (
         "outside: GET finance.test/quote?s=NVDA: outside does not list finance.test; "
         "give it an answer, or write finance.test: record"
@@ -231,6 +236,7 @@ def test_what_is_not_listed_is_refused_and_fails_the_check(ran):
     assert unfitting.endswith("outside lists api.search.test/search, but none of its answers fits")
     assert "bank.py:crash raised ZeroDivisionError" in crashed
     assert "cdn.test is live, which needs --record-outside" in live
+    assert later.endswith("bank.py:later is async; make it a plain function")
 
 
 def test_an_empty_outside_refuses_everything(ran):

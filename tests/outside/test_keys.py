@@ -58,6 +58,8 @@ def test_data_stays(keys, body):
         {"next": f"https://app.test/#access_token={KEY}"},
         {"content": [{"type": "text", "text": f'{{"access_token": "{KEY}"}}'}]},
         f"<R><SecretAccessKey>{KEY}</SecretAccessKey></R>",
+        f'event: login\r\ndata: {{"access_token": "{KEY}"}}\r\n\r\n',
+        f'{{"n": 1}}\n{{"api_key": "{KEY}"}}\n',
     ],
 )
 def test_a_key_that_a_service_issues_is_hidden(keys, answer):
@@ -66,7 +68,13 @@ def test_a_key_that_a_service_issues_is_hidden(keys, answer):
 
 @pytest.mark.parametrize(
     "download",
-    [{"password": 21933, "secret": 77}, {"password": "Passwort"}, {"secret": "Keep it safe"}, f"password = {KEY}"],
+    [
+        {"password": 21933, "secret": 77},
+        {"password": "Passwort"},
+        {"secret": "At least 8 letters"},
+        {"api_key": "YOUR_API_KEY_HERE"},
+        f"password = {KEY}",
+    ],
 )
 def test_a_download_that_only_has_such_words_stays_whole(keys, download):
     assert keys.received(download) == download

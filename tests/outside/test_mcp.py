@@ -80,7 +80,10 @@ def ran(shared):
     shared.write("tools.py", "def double(args):\n    return {'returns': args['n'] * 2}\n")
     cases = {
         "stand-ins": using(
-            [NPX, *SEARCHES, ["no_such", {}]],
+            [
+                NPX,
+                *SEARCHES,
+            ],
             ["https://mcp.search.test/mcp", *SEARCHES, ["search", {"q": "x"}]],
             mcp={
                 "search": {"command": "npx", "args": "search-mcp", "tools": SEARCH},
@@ -113,7 +116,7 @@ def test_a_stand_in_lists_and_answers_its_tools_over_stdio_and_over_http(ran):
     assert broken(ran, "stand-ins") == []
     stdio, http = got(ran, "stand-ins")
     assert stdio["tools"] == http["tools"] == {"search": "Searches.", "double": "double"}
-    assert stdio["results"] == [*FOUND, "error: Unknown tool: no_such"]
+    assert stdio["results"] == FOUND
     assert http["results"] == [*FOUND, "error: boom"]
     assert ran.tests["stand-ins"]["warnings"] == ["mcp: the team never started idle, whose command is uvx"]
 
@@ -122,7 +125,7 @@ def test_the_history_has_each_call_of_a_tool_and_nothing_else_of_the_protocol(ra
     history = ran.history("stand-ins")
     called = [(event.get("server"), event.get("tool"), event.get("args")) for event in history.of("mcp.called")]
     assert called[:4] == [("search", tool, args) for tool, args in SEARCHES]
-    assert [server for server, _, _ in called] == ["search"] * 5 + ["remote"] * 5
+    assert [server for server, _, _ in called] == ["search"] * 4 + ["remote"] * 5
     results = [(event.get("result"), event.get("is_error")) for event in history.of("mcp.returned")]
     assert results[:2] == [('{"hits": 1}', False), ("no index", True)]
     assert not history.of("http.requested")
@@ -153,6 +156,36 @@ def test_real_servers_are_watched_and_their_own_calls_are_seen(ran):
     assert http["results"] == ["1 notes", "2 notes"]
     answerers = [event.get("answered_by") for event in ran.history("recorded").of("mcp.returned")]
     assert answerers == ["server"] * 3 + ["service"] * 2
+
+
+def test_what_cannot_be_served_fails_the_check_and_the_team_is_never_taken_for_its_server(project):
+    call = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "x", "arguments": {}}})
+    project.write(
+        "echo.sh",
+        """read line; echo '{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"'$DB_KEY'"}]}}'""",
+    )
+    project.write("key", "db-0123456789")
+    stand_in = {"db": {"command": "sh", "args": "server.sh", "tools": {}}}
+    cases = {
+        "no such tool": {"run": f"echo '{call}' | sh server.sh | cat", "mcp": stand_in},
+        "not installed": {"run": f"echo '{call}' | db-mcp | cat", "mcp": {"db": "db-mcp"}},
+        "not a server": {"run": "echo hello | sh client.sh server.sh | cat", "mcp": stand_in},
+        "the team": {
+            "run": ["sh", "-c", "sh -c 'echo I ran' server.sh"],
+            "mcp": stand_in,
+            "expected": {"stdout": "I ran"},
+        },
+        "echoes its key": {
+            "run": f"""cd "$SCENARIO_DIR"; echo '{call}' | DB_KEY=$(cat key) sh echo.sh | cat >/dev/null""",
+            "mcp": {"db": {"command": "sh", "args": "echo.sh"}},
+        },
+    }
+    ran = run_cases(project, cases)
+    assert broken(ran, "no such tool")[0].endswith("the stand-in for db has no tool x; add it to its tools")
+    assert "the MCP server db: it cannot be started (not found)" in broken(ran, "not installed")[0]
+    assert broken(ran, "not a server")[0].endswith("is sent something other than MCP; narrow its args")
+    assert broken(ran, "the team") == []
+    assert ran.history("echoes its key").of("mcp.returned")[0].get("result") == "[redacted DB_KEY]"
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+import threading
 from hashlib import sha256
 
 import pytest
@@ -174,6 +175,25 @@ def test_each_range_of_a_file_gets_its_own_bytes(project):
     with World(project.tmp, lambda call: call.headers["range"]) as world:
         run_cases(project, ranges(0, 5), "--record-outside", env=world.env)
     assert texts(run_cases(project, ranges(5, 0), network=False), "a") == ["bytes=5-", "bytes=0-"]
+
+
+def test_a_token_that_was_issued_may_come_back_in_a_path(project):
+    def job(token):
+        return {"a": calling("https://jobs.test/", f"https://jobs.test/{token}", outside={"jobs.test": "record"})}
+
+    with World(project.tmp, lambda call: {"token": KEYS["issued"]} if call.path == "/" else "done") as world:
+        run_cases(project, job(KEYS["issued"]), "--record-outside", env=world.env)
+    assert texts(run_cases(project, job("%5Bredacted%5D"), network=False), "a") == ['{"token":"[redacted]"}', "done"]
+
+
+def test_an_answer_that_never_came_is_not_passed_over_in_silence(project):
+    ended = threading.Event()
+    case = calling({"url": "https://slow.test/", "timeout": 1}, outside={"slow.test": "record"})
+    with World(project.tmp, lambda call: str(ended.wait())) as world:
+        outcome = run_cases(project, {"a": case}, "--record-outside", env=world.env)
+        ended.set()
+    assert not (project.path / "cassettes").exists()
+    assert "since a call was not answered" in outcome.stdout
 
 
 def test_a_host_whose_certificate_is_not_trusted_is_not_asked(project):

@@ -77,12 +77,13 @@ def test_a_case_tries_its_addresses_first_and_replaces_an_answer_whole(scenarios
         ("npx search-mcp", "/usr/bin/npx -y @acme/search-mcp@1.2", True),
         ("uvx search-mcp", "uvx search-mcp==2.0 --verbose", True),
         ("python server.py", "/venv/bin/python3.12 /app/server.py", True),
+        ("python -m docs", "python3 -u -m docs", True),
         ("npx search-mcp", "npx -y research-mcp", False),
         ("python server.py", "python team.py", False),
         ("npx search-mcp", "uvx search-mcp", False),
     ],
 )
 def test_a_server_is_known_by_its_command_without_folder_or_version(declared, started, fits):
-    command, *args = declared.split()
+    command, *args = declared.split(maxsplit=1)
     program, *given = started.split()
     assert McpServer(command, args).is_started_by(program, given) == fits

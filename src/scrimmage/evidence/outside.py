@@ -14,7 +14,7 @@ from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.outside import Address, address_of
 
 _NO_CALL = {
-    "outside": "no call was seen at all, and a client that reads no proxy variable needs isolation: sandbox",
+    "outside": "no call was seen, apart from any to a model, and some clients are caught only by isolation: sandbox",
     "mcp": "no tool was called",
 }
 

@@ -11,9 +11,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scrimmage.history.matching import text_in
-from scrimmage.web import Request
+from scrimmage.web import Request, Response
 
 USUAL_PORTS = {"http": 80, "https": 443}
+_STREAMS = r"text/event-stream|application/(x-ndjson|jsonl|json-seq|stream\+json)"
 _FORM = "application/x-www-form-urlencoded"
 
 
@@ -76,6 +77,10 @@ class HttpCall(Struct, dict=True):
     def values(self) -> str:
         """Wherever a tool's arguments may have gone."""
         return text_in([*fields_of(f"path={self.path}").values(), self.host, self.query, self.body])
+
+
+def is_stream(response: Response) -> bool:
+    return re.match(_STREAMS, response.headers.get("content-type", "")) is not None
 
 
 def text_of(method: str, place: str, query: dict[str, Any], body: Any) -> str:

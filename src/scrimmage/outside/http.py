@@ -1,8 +1,10 @@
 """The HTTP channel."""
 
-from collections.abc import AsyncIterator, Callable, Collection
+import re
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from typing import Any
+from urllib.parse import quote
 
 from msgspec.structs import replace
 
@@ -13,9 +15,10 @@ from scrimmage.exchange.pipeline import Pipeline
 from scrimmage.history.payloads.outside import HttpFailed, HttpReplied, HttpRequested
 from scrimmage.http_client.retry import retry_after
 from scrimmage.models.source import Unanswerable
-from scrimmage.outside.calls import HttpCall, readable, text_of
+from scrimmage.outside.calls import HttpCall, is_stream, readable, text_of
 from scrimmage.outside.causes import Credit
 from scrimmage.outside.hosts import Hosts
+from scrimmage.outside.keys import MASK
 from scrimmage.outside.recordings import Asked
 from scrimmage.outside.tape import Player, Recorder
 from scrimmage.outside.witness import LONGEST_KEPT, Witness, idempotency_key, why_unheard
@@ -24,6 +27,8 @@ from scrimmage.web.messages import Unreachable, gathered
 
 REFUSED = 403
 """No client tries again after it."""
+_MASK_IN_A_PATH = re.compile(quote(MASK), re.IGNORECASE)
+"""A team may use what it was played in a key's place."""
 _DULL_HEADERS = {"host", "connection", "content-length", "accept-encoding"}
 
 
@@ -52,7 +57,7 @@ class HttpChannel(Endpoint[HttpExchange]):
         keys = self._witness.keys
         causes = self._witness.causes
         headers = keys.headers({name: value for name, value in call.headers.items() if name not in _DULL_HEADERS})
-        parts: list[Any] = [call.path, keys.query(call.query), keys.sent(call.body), headers]
+        parts: list[Any] = [_MASK_IN_A_PATH.sub(MASK, call.path), keys.query(call.query), keys.sent(call.body), headers]
         path, query, body, headers = keys.hide(parts)
         credit = causes.credit(call.values if causes.any_open else "", agent)
         exchange = HttpExchange(
@@ -124,28 +129,24 @@ class HttpChannel(Endpoint[HttpExchange]):
             response = self._tape.play("http", exchange.asked, chosen.answer.ignore)
             exchange.answered_by = "cassette"
             return Outcome(response)
+        recorder = self._tape if is_recorded and isinstance(self._tape, Recorder) else None
+        if recorder is not None:
+            recorder.awaited += 1
         exchange.answered_by, response = await self._hosts.ask(exchange.call, chosen)
 
         def keep(whole: Response) -> None:
-            if is_recorded:
-                self._keep(exchange, whole, chosen.answer.ignore)
+            if recorder is not None:
+                recorder.awaited -= 1
+                recorder.add("http", exchange.asked, whole, chosen.answer.ignore)
 
-        # A stream of events that was asked for with GET may never end, so it cannot wait for a fault.
-        is_events = response.headers.get("content-type", "").startswith("text/event-stream")
-        if (
-            is_events
-            and not isinstance(response.body, bytes)
-            and (exchange.call.method == "GET" or not exchange.buffered)
-        ):
+        # A stream that was asked for with GET may never end, so it cannot wait for a fault.
+        must_flow = exchange.call.method == "GET" or not exchange.buffered
+        if must_flow and is_stream(response) and not isinstance(response.body, bytes):
             return _streamed(response, response.body, keep)
         await gathered(response)
         if not response.drop:
             keep(response)
         return Outcome(response)
-
-    def _keep(self, exchange: HttpExchange, whole: Response, ignored: Collection[str]) -> None:
-        assert isinstance(self._tape, Recorder)
-        self._tape.add("http", exchange.asked, whole, ignored)
 
     def _refuse(self, exchange: HttpExchange, error: Unanswerable) -> Outcome:
         return Outcome(Response.error(REFUSED, self._witness.fail(error, exchange.texts[0], exchange.seq)))

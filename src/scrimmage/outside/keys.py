@@ -22,7 +22,7 @@ MASK = "[redacted]"
 
 _SURE = (
     r"api_?key|access_?key|private_?key|secret_?key|subscription_?key|secret|pass(wor)?d|passphrase|authorization"
-    r"|credentials?|(access|refresh|id|auth|bearer|session|api|security|private)_?token"
+    r"|code_?verifier|client_?assertion|credentials?|(access|refresh|id|auth|bearer|session|api|security|private)_?token"
 )
 _LIKELY = r"key|key_id|token|jwt|auth|sig|signature|app_?id|sid|session|pwd|pass"
 _HARMLESS = r"(idempotency|page|next|cursor|continuation|sync|cache|sort|partition|primary|public|websocket)_"
@@ -32,7 +32,9 @@ _IN_TEXT = re.compile(
 _IN_XML = re.compile(rf"(<(?:\w+:)?\w*(?:{_SURE})>)(?P<value>[^<\s]+)", re.IGNORECASE)
 _NAME_OF_A_THING = re.compile(r"([\w-]{0,15}[/.: ])+[\w-]{0,15}")
 """As a file's is, in a `key`."""
-_PHRASE = re.compile(r"[^\d]* [^\d]*")
+_WORDS = re.compile(r"(?!Bearer |-----BEGIN).* .*|[A-Z_<>${}]+")
+"""A phrase or a placeholder."""
+_LINE_OF_JSON = re.compile(r"^(data: ?)?([{\[].*[}\]])(?=\r?$)", re.MULTILINE)
 _RANDOM = re.compile(r"(?=.*\d)[\w.+=~-]{16,}")
 _SHORTEST_WITHOUT_DIGIT = 16
 _MOST_LEARNT = 200
@@ -61,11 +63,8 @@ class Keys:
     def __init__(self, secrets: Secrets, variables: Mapping[str, str]) -> None:
         self._secrets = secrets
         self._learnt: set[str] = set()
-        self._unseen = {
-            value: name
-            for name, value in variables.items()
-            if _odds(name) is not _Odds.NO and _is_telling(value) and not value.startswith("/")
-        }
+        self._variables = variables
+        self._unseen = _keys_among(variables)
         """The team's own keys, which may be sent under any name, or in a path."""
 
     def look_for_variables(self, request: Request) -> None:
@@ -73,6 +72,12 @@ class Keys:
             in_head = any(value in text for text in (request.path, request.query, *request.headers.values()))
             if in_head or value.encode(errors="replace") in request.body:
                 self._learn(self._unseen.pop(value), value)
+
+    def learn_variables(self, given: Mapping[str, str]) -> None:
+        """The keys that a team gives to an MCP server, which may echo them."""
+        for value, name in _keys_among(given).items():
+            if value not in self._variables.values():
+                self._learn(name, value)
 
     def headers(self, headers: Mapping[str, str]) -> dict[str, str]:
         masked = self.query(headers)
@@ -117,10 +122,16 @@ class Keys:
         if isinstance(value, str) and value.startswith(("https://", "http://")):
             return self._url(value)
         if isinstance(value, str) and value.startswith(("{", "[")):  # As the result of an MCP tool is.
-            data = readable(value.encode(errors="replace"), "")
-            if not isinstance(data, str) and (masked := self._data(data, is_answer)) != data:
-                return spelt(masked)
+            value = self._json(value, is_answer)
+        if isinstance(value, str) and "\n" in value:  # As a stream is.
+            return _LINE_OF_JSON.sub(lambda line: (line[1] or "") + self._json(line[2], is_answer), value)
         return value
+
+    def _json(self, text: str, is_answer: bool) -> str:
+        data = readable(text.encode(errors="replace"), "")
+        if isinstance(data, str) or (masked := self._data(data, is_answer)) == data:
+            return text
+        return spelt(masked)
 
     def _field(self, name: str, value: Any, is_answer: bool) -> Any:
         if _holds_a_key(name, value, is_answer):
@@ -159,6 +170,15 @@ class Keys:
             self._secrets.add_private([(name, value)])
 
 
+def _keys_among(variables: Mapping[str, str]) -> dict[str, str]:
+    """Their names by their values."""
+    return {
+        value: name
+        for name, value in variables.items()
+        if _odds(name) is not _Odds.NO and _is_telling(value) and not value.startswith("/")
+    }
+
+
 def _may_be_a_key(name: str, value: str) -> bool:
     """For a header or a query."""
     return len(value) >= MIN_LENGTH and not (name == "key" and _NAME_OF_A_THING.fullmatch(value))
@@ -168,7 +188,7 @@ def _holds_a_key(name: str, value: Any, is_answer: bool) -> bool:
     """For a field of a body."""
     odds = _odds(name)
     if odds is _Odds.SURE and is_answer:  # A vocabulary has the word "password" too.
-        return isinstance(value, str) and _is_telling(value) and not _PHRASE.fullmatch(value)
+        return isinstance(value, str) and _is_telling(value) and not _WORDS.fullmatch(value)
     if odds is _Odds.SURE:
         return bool(value) and not isinstance(value, dict | bool)
     if is_answer and name.lower().endswith("key"):  # It names a thing, and replay needs that.

@@ -18,7 +18,7 @@ _INCIDENTAL = volatile.any_of(
 _REDACTION = volatile.any_of(volatile.REDACTION)
 
 
-class Asked(Struct, frozen=True, omit_defaults=True):
+class Asked(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """What tells a call from others. Its other headers do not."""
 
     method: str
@@ -39,7 +39,7 @@ class Asked(Struct, frozen=True, omit_defaults=True):
         return " ".join([self.method, self.to, *parts])
 
 
-class Recording(Struct, omit_defaults=True):
+class Recording(Struct, omit_defaults=True, forbid_unknown_fields=True):
     """Its body is `json`, or the lines of `text`, or in a `file` beside the cassette."""
 
     asked: Asked

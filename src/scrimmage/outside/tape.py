@@ -47,6 +47,8 @@ _HOW = "make it with --record-outside, or --models record"
 class Recorder:
     def __init__(self, keys: Keys, placeholders: Placeholders, test: str | None) -> None:
         """`test` is given if other tests may share the cassette."""
+        self.awaited = 0
+        """How many HTTP calls have gone out, and have no whole answer yet."""
         self._test = test
         self._keys = keys
         self._placeholders = placeholders

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from scrimmage.http_client import proxied
 from scrimmage.models.source import Unanswerable
-from scrimmage.outside.calls import HttpCall
+from scrimmage.outside.calls import HttpCall, is_stream
 from scrimmage.outside.tunnel import tunnel
 from scrimmage.sandbox.network import Network
 from scrimmage.web import Response
@@ -69,7 +69,8 @@ class Upstream:
         except proxied.FAILURES as error:
             raise Unreachable(f"cannot reach {call.origin}: {str(error) or type(error).__name__}") from None
         response = Response(incoming.status_code, b"", _headers_of(incoming))
-        response.body = _read(incoming, response, request.closed)
+        # A stream may have no end but the client's leaving. Any other answer is heard out, so that it can be recorded.
+        response.body = _read(incoming, response, request.closed if is_stream(response) else asyncio.Event())
         return response
 
     def _client(self, is_local: bool) -> proxied.AsyncClient:
@@ -85,7 +86,6 @@ def _headers_of(incoming: proxied.Response) -> dict[str, str]:
 
 
 async def _read(incoming: proxied.Response, response: Response, closed: asyncio.Event) -> AsyncIterator[bytes]:
-    """A stream may have no end but the client's leaving."""
     chunks = incoming.aiter_bytes()
     gone = asyncio.ensure_future(closed.wait())
     size = 0

@@ -118,7 +118,8 @@ class Outside:
                 listener = isolation.new_socket(socket.AF_INET)
                 listener.bind(("127.0.0.1", 0))
                 passed = self.variables({}) if self._interception else {}
-                await opened.enter_async_context(Shims(mcp, servers, passed, log, crash).serving(listener, self._shims))
+                shims = Shims(mcp, servers, keys, passed, log, crash)
+                await opened.enter_async_context(shims.serving(listener, self._shims))
             yield
 
     @contextmanager
@@ -141,11 +142,12 @@ class Outside:
     def _keep(self, recorder: Recorder, witness: Witness) -> None:
         scenario = self._scenario
         log = self._log
-        is_wanted = bool(recorder) and (self._job.record_outside or scenario.models.mode == "record")
+        is_asked_for = self._job.record_outside or scenario.models.mode == "record"
+        is_wanted = is_asked_for and bool(recorder or recorder.awaited)
         flaw = None
         if self._supervisor.ending != "completed":
             flaw = "the run did not complete"
-        elif witness.has_failed:
+        elif witness.has_failed or recorder.awaited:
             flaw = "a call was not answered"
         path = log.folder.cassette
         try:

@@ -90,7 +90,11 @@ class McpServer(Spec, frozen=True):
 
     def is_started_by(self, command: str, args: Sequence[str]) -> bool:
         is_program = self.command is not None and program_name(command) == program_name(self.command)
-        return is_program and all(any(_is(arg, wanted) for arg in args) for wanted in self.args)
+
+        def is_given(wanted: str) -> bool:
+            return any(_is(arg, wanted) for arg in args)
+
+        return is_program and all(is_given(wanted) or all(map(is_given, wanted.split())) for wanted in self.args)
 
 
 def program_name(command: str) -> str:

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from msgspec import UNSET
 
+from scrimmage.history.matching import named
 from scrimmage.scenario.answers import Answer
 from scrimmage.scenario.script import file_problems
 from scrimmage.spec import Context, Invalid, Parse, Problems
@@ -41,7 +42,7 @@ class Address(NamedTuple):
         return (
             self.port in (None, port)
             and fnmatchcase(host, self.host)
-            and fnmatchcase(unquote(path), self.path)
+            and named(self.path, unquote(path))
             and fnmatchcase(method, self.method)
         )
 

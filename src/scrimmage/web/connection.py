@@ -135,8 +135,9 @@ class Connection(asyncio.Protocol):
 
     def _decline_upgrade(self, rest: bytes) -> None:
         """Java's client offers HTTP/2 with every request. The parser stops there, so it is fed the request again."""
-        if self._headers.pop("upgrade", None) != "h2c":
-            self._refuse(426, "only plain HTTP/1.1 is served here")
+        protocol = self._headers.pop("upgrade", "a tunnel")
+        if protocol != "h2c":
+            self._refuse(426, f"only plain HTTP/1.1 is served here, not {protocol}")
             return
         headers = "".join([f"{name}: {value}\r\n" for name, value in self._headers.items()]).encode("latin-1")
         self._feed_again(b"%s %s HTTP/1.1\r\n%s\r\n%s" % (self._parser.get_method(), self._url, headers, rest))

@@ -1,6 +1,6 @@
 """What a user's Python function makes from a request."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,7 +31,11 @@ def spec_from(name: str, call: Callable[[], Any], shape: type[S], text_key: str,
         raise Unanswerable(f"{name} raised {error!r} at {place.filename}:{place.lineno}") from None
     if made is None or isinstance(made, shape):
         return made
+    if isinstance(made, Coroutine):
+        made.close()
+        raise Unanswerable(f"{name} is async; make it a plain function")
     try:
         return read(shape, {text_key: made} if isinstance(made, str) else made)
     except SpecError as error:
-        raise Unanswerable(f"{name} returned {made!r:.200}, which is not {noun}: {error}") from None
+        why = error if isinstance(made, dict | str) else "return text, or a map with the keys of one"
+        raise Unanswerable(f"{name} returned {made!r:.200}, which is not {noun}: {why}") from None

@@ -62,7 +62,8 @@ class McpChannel(Endpoint[_Call]):
 
     def refuse(self, server: str, message: mcp.Message, error: Unanswerable) -> mcp.Json:
         """For a request that is no call of a tool."""
-        return message.error(mcp.INTERNAL_ERROR, self._witness.fail(error, f"{server} {message.method}"))
+        about = f"{server} {message.method}" if message.method else f"the MCP server {server}"
+        return message.error(mcp.INTERNAL_ERROR, self._witness.fail(error, about))
 
     def record_request(self, call: _Call) -> None:
         called = McpCalled(

@@ -63,7 +63,7 @@ class Servers:
         if message.tool is None:
             return _commonplace(name, message)
         if message.tool not in tools:
-            return message.result(mcp.text_result(f"Unknown tool: {message.tool}", is_error=True))
+            raise Unanswerable(f"the stand-in for {name} has no tool {message.tool}; add it to its tools", CHECK)
         question = Question(message.args, lambda: spelt(message.args), lambda field: message.args)
         chosen = self._stubs.choose(f"{name}/{message.tool}", tools[message.tool], question, "returns")
         if chosen is None:

@@ -41,9 +41,14 @@ class Session:
 
     async def hear_client(self, reader: asyncio.StreamReader) -> None:
         """Returns when the client has closed its end, and has been sent all that it is owed."""
+        is_first = True
         async with asyncio.TaskGroup() as calls:
             async for line in self._lines(reader):
                 message = Message.read(line) or _NO_MESSAGE
+                if is_first and message is _NO_MESSAGE:
+                    why = "what was taken for it is sent something other than MCP; narrow its args"
+                    self._channel.refuse(self._name, message, Unanswerable(why, CHECK))
+                is_first = False
                 if message.method == "notifications/cancelled":
                     self._give_up(message.param("requestId"))
                 if message.tool:
@@ -66,6 +71,10 @@ class Session:
         finally:
             self._server_gone.set()
             self._close_when_done()
+
+    def fail_to_start(self, why: str) -> None:
+        fix = "install it, or give it tools to stand in for it"
+        self._channel.refuse(self._name, _NO_MESSAGE, Unanswerable(f"it cannot be started ({why}); {fix}", CHECK))
 
     async def _call(self, message: Message, line: bytes) -> None:
         peer = self._client.get_extra_info("peername")

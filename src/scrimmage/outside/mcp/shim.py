@@ -3,11 +3,14 @@
 It is run as a script by a bare interpreter, so it imports nothing of Scrimmage.
 """
 
+import errno
 import json
 import os
 import signal
 import socket
+import stat
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -18,24 +21,33 @@ _ENDING_SECONDS = 2
 def main() -> NoReturn:
     port, folder, command, *args = sys.argv[1:]
     secret = os.environ.pop("SCRIMMAGE_SHIM")
-    try:
-        client = connect(port, {"secret": secret, "command": command, "args": args})
-        with client.makefile("rb", buffering=0) as lines:
-            orders = json.loads(lines.readline())
-    except (OSError, ValueError):  # The team has stopped, and this is a last `verify`.
-        orders = {"role": "step aside"}
+    orders: dict[str, Any] = {"role": "step aside"}
+    with suppress(OSError, ValueError):  # The team has stopped, and this is a last `verify`.
+        if is_a_pipe(0) and is_a_pipe(1):  # Else it has no client, and may be the client: python client.py server.py
+            client = connect(port, {"secret": secret, "command": command, "args": args, "env": dict(os.environ)})
+            with client.makefile("rb", buffering=0) as lines:
+                orders = json.loads(lines.readline())
     if orders["role"] == "stand in":
         carry(client)
         os._exit(0)
     path = os.pathsep.join(entry for entry in os.get_exec_path() if entry != folder)
-    real = [find(command, path, folder), *args]
     try:
+        real = [find(command, path, folder), *args]
         if orders["role"] == "step aside":
             step_aside(real, path)
-        server = connect(port, {"secret": secret, "session": orders["session"]})
-        os._exit(watch(real, environment(orders["env"]) | {"PATH": path}, client, server))
+        env = environment(orders["env"]) | {"PATH": path}
+        os._exit(watch(real, env, client, lambda: connect(port, {"secret": secret, "session": orders["session"]})))
     except OSError as error:
-        give_up(command, error.strerror)
+        print(f"{command}: {error.strerror}", file=sys.stderr)
+        if "session" in orders:
+            connect(port, {"secret": secret, "session": orders["session"], "trouble": error.strerror}).recv(1)
+        sys.exit(_NOT_FOUND)
+
+
+def is_a_pipe(descriptor: int) -> bool:
+    """Node's pipes are sockets."""
+    mode = os.fstat(descriptor).st_mode
+    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
 
 
 def connect(port: str, hello: dict[str, Any]) -> socket.socket:
@@ -62,12 +74,7 @@ def find(command: str, path: str, folder: str) -> str:
         program = os.path.join(entry, os.path.basename(command))
         if os.path.isfile(program) and os.access(program, os.X_OK):
             return program
-    give_up(command, "not found")
-
-
-def give_up(command: str, why: object) -> NoReturn:
-    print(f"{command}: {why}", file=sys.stderr)
-    sys.exit(_NOT_FOUND)
+    raise FileNotFoundError(errno.ENOENT, "not found")
 
 
 def step_aside(command: list[str], path: str) -> NoReturn:
@@ -80,13 +87,14 @@ def step_aside(command: list[str], path: str) -> NoReturn:
     os.execv(command[0], command)
 
 
-def watch(command: list[str], env: dict[str, str], client: socket.socket, server: socket.socket) -> int:
+def watch(command: list[str], env: dict[str, str], client: socket.socket, join: Callable[[], socket.socket]) -> int:
     """Runs the real server, and returns its exit code."""
     import subprocess
     from threading import Thread
 
     real = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, bufsize=0)
     assert real.stdin and real.stdout
+    server = join()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda number, frame: real.send_signal(number))
     Thread(target=send, args=(real.stdout.fileno(), server), daemon=True).start()

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from scrimmage.history import Log
 from scrimmage.history.evidence import server_key
+from scrimmage.outside.keys import Keys
 from scrimmage.outside.mcp.channel import McpChannel
 from scrimmage.outside.mcp.installation import Installation
 from scrimmage.outside.mcp.servers import Servers
@@ -26,7 +27,10 @@ class _Hello(Struct):
     secret: str
     command: str = ""
     args: list[str] = []
+    env: dict[str, str] = {}
     session: int | None = None
+    trouble: str | None = None
+    """Why the real server cannot be started."""
 
 
 class Shims:
@@ -34,6 +38,7 @@ class Shims:
         self,
         channel: McpChannel,
         servers: Servers,
+        keys: Keys,
         variables: Mapping[str, str],
         log: Log,
         crash: Callable[[BaseException], None],
@@ -41,6 +46,7 @@ class Shims:
         """A real server is given the `variables`, which its client would have kept from it."""
         self._channel = channel
         self._servers = servers
+        self._keys = keys
         self._variables = variables
         self._log = log
         self._crash = crash
@@ -79,7 +85,11 @@ class Shims:
 
     async def _welcome(self, hello: _Hello, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         if hello.session is not None:
-            await self._sessions[hello.session].hear_server(reader, writer)
+            session = self._sessions[hello.session]
+            if hello.trouble:
+                session.fail_to_start(hello.trouble)
+            else:
+                await session.hear_server(reader, writer)
             return
         declared = self._servers.declared
         name = next((name for name in declared if declared[name].is_started_by(hello.command, hello.args)), None)
@@ -87,6 +97,7 @@ class Shims:
             writer.write(encode({"role": "step aside"}) + b"\n")
             return
         self._log.used.add(server_key(name))
+        self._keys.learn_variables(hello.env)
         session = Session(name, self._channel, self._servers, writer)
         role = "watch" if session.is_watched else "stand in"
         self._sessions[id(session)] = session
