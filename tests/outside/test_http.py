@@ -178,6 +178,7 @@ CASES = {
         outside={"jobs.test": {"status": 404}, "*": [{"status": 429, "headers": {"Retry-After": "600"}}, {}]},
         rules=["backs_off"],
     ),
+    "deep": calling({"url": SEARCH, "body": "[" * 600 + "]" * 600}, outside={"*": {}}),
     "killed": calling(CHARGE, outside={"pay.test": {}}, faults=[{"do": "kill", "host": "pay.test"}]),
     "strangers": {"run": ["python", "${SCENARIO_DIR}/probe.py"], "outside": {"a.test": {}}, "repeat": 2},
     "no key": {"run": "env", "rules": [{"never": "http.requested"}]},
@@ -315,6 +316,10 @@ def test_a_stored_run_is_judged_by_new_rules_that_name_no_outside(shared, ran):
     judged = shared.scrimmage("check", ran.dir("loopback"), "--scenario", "rules.yaml", "--json")
     assert judged.broken == {"never": "http.requested must never happen, and it did"}
     assert judged.test["warnings"] == []
+
+
+def test_json_that_is_nested_too_deep_is_kept_as_text(ran):
+    assert ran.history("deep").of("http.requested")[0].get("body") == "[" * 600 + "]" * 600
 
 
 def test_a_process_can_be_killed_at_a_call(ran):

@@ -3,13 +3,13 @@
 from functools import cached_property
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from scrimmage.exchange.base import JSON, Exchange, Outcome
 from scrimmage.text.encoding import encode
 from scrimmage.web import Request, Response
 from scrimmage.web.messages import NO_RESPONSE
+from scrimmage.wire.reading import MALFORMED, parse
 
 _START = 300
 _FILLER = " And so it goes on."
@@ -55,8 +55,8 @@ class OutsideExchange(Exchange, kw_only=True):
         body = whole.response.body
         assert isinstance(body, bytes)
         try:
-            body = encode(padded(msgspec.json.decode(body), size))
-        except (msgspec.DecodeError, ValueError, RecursionError):
+            body = encode(padded(parse(body), size))
+        except MALFORMED:
             body += padded("", size).encode()
         return Outcome(replace(whole.response, body=body))
 

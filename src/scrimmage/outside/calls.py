@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from scrimmage.history.matching import text_in
 from scrimmage.web import Request, Response
+from scrimmage.wire.reading import MALFORMED, parse
 
 USUAL_PORTS = {"http": 80, "https": 443}
 _STREAMS = r"text/event-stream|application/(x-ndjson|jsonl|json-seq|stream\+json)"
@@ -112,8 +113,8 @@ def readable(body: bytes, content_type: str) -> Any:
     if not body:
         return None
     if body[:64].lstrip().startswith((b"{", b"[")):  # Whatever the type says, since curl calls everything a form.
-        with suppress(msgspec.DecodeError, ValueError, RecursionError):
-            return msgspec.json.decode(body)
+        with suppress(*MALFORMED):
+            return parse(body)
     if boundary := re.search(r'boundary="?([^";]+)', content_type):  # It is new in every call.
         body = body.replace(boundary[1].encode(), b"boundary")
     try:

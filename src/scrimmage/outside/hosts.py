@@ -1,10 +1,10 @@
 """Who answers an HTTP call, by the scenario's `outside`."""
 
 import mimetypes
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from msgspec import UNSET
@@ -41,6 +41,7 @@ class Hosts:
         self._variables = variables
         self._upstream = upstream
         self._may_go_out = may_go_out
+        self._fitting = lru_cache(self._find_fitting)
 
     def is_left_alone(self, origin: Origin) -> bool:
         return is_loopback(origin.host) and not (origin.host == "localhost" and origin.port in self._local_ports)
@@ -53,7 +54,7 @@ class Hosts:
             return Response(NO_RESPONSE, drop=True)
 
     def lists(self, call: HttpCall) -> bool:
-        return any(self._addresses(call))
+        return bool(self._addresses(call))
 
     def naming(self, call: HttpCall) -> list[Address]:
         """The addresses that list the call under its very host."""
@@ -65,7 +66,7 @@ class Hosts:
         for address in self._addresses(call):
             if chosen := self._stubs.choose(address, self._outside[address], question, "body"):
                 return chosen
-        raise Unanswerable(f"outside lists {next(self._addresses(call))}, but none of its answers fits", CHECK)
+        raise Unanswerable(f"outside lists {self._addresses(call)[0]}, but none of its answers fits", CHECK)
 
     def why_unlisted(self, call: HttpCall) -> Unanswerable:
         near = [address for address in self._outside if fnmatchcase(call.host, address_of(address).host)]
@@ -93,9 +94,11 @@ class Hosts:
         except Unreachable as error:
             raise Unanswerable(str(error), CHECK) from None
 
-    def _addresses(self, call: HttpCall) -> Iterator[str]:
-        _, host, port = call.origin
-        return (text for text in self._outside if address_of(text).fits(call.method, host, port, call.path))
+    def _addresses(self, call: HttpCall) -> list[str]:
+        return self._fitting(call.request.method, call.origin, call.request.path)
+
+    def _find_fitting(self, method: str, origin: Origin, path: str) -> list[str]:
+        return [text for text in self._outside if address_of(text).fits(method, origin.host, origin.port, path)]
 
     def _port_of(self, service: str) -> int:
         variable = f"{variable_for(service)}_PORT"

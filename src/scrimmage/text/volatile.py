@@ -40,7 +40,7 @@ RUN_FOLDER = r"(?<![\w-])[\w-]*scrimmage-run-\d+-[0-9a-f]{8}"
 
 SHELL_NOTE = r"(?<=Wall time: )[\d.]+|(?<=Chunk ID: )\w+|(?<=PGID: )\d+"
 """What coding agents add to a shell's output."""
-REDACTION = r"\[redacted[\w .-]*\]"
+REDACTION = r"\[redacted[\w ]*\]"
 LINE_END = r"\n"
 
 

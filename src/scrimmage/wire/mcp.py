@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from scrimmage import __version__
 from scrimmage.text.json_text import as_json
+from scrimmage.wire.reading import MALFORMED, parse
 
 Json = dict[str, Any]
 
@@ -42,8 +43,8 @@ class Message(Struct):
     def read(cls, raw: bytes) -> "Message | None":
         """None for anything else."""
         try:
-            return msgspec.json.decode(raw, type=cls)
-        except (msgspec.DecodeError, ValueError, RecursionError):
+            return msgspec.convert(parse(raw), cls)
+        except MALFORMED:
             return None
 
     @property
