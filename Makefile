@@ -20,7 +20,8 @@ test-lowest: .venv/.tools
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(INSTALL_LOWEST) -e .
 	cd $(LOWEST) && bin/scrimmage demo >demo.log || { cat demo.log; exit 1; }
-	$(LOWEST)/bin/pytest tests/roster/board/test_mcp.py tests/run/test_secrets.py tests/models/test_live.py \
+	$(LOWEST)/bin/pytest -n 3 --dist loadfile tests/outside/test_recording.py \
+		tests/roster/board/test_mcp.py tests/run/test_secrets.py tests/models/test_live.py \
 		tests/history/test_history.py tests/spec/test_reading.py tests/checks/test_expected.py \
 		tests/testing tests/metrics/test_metrics.py tests/traces/test_traces.py \
 		tests/sources/test_redis_connection.py tests/sources/test_streams.py tests/roster/backends/test_codex.py \
@@ -50,5 +51,6 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.tools: pyproject.toml constraints.txt | $(BIN)/pip
-	$(PIP) -e '.[dev]'
+	$(PIP) uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e '.[dev]'
 	touch $@ .venv/.product

@@ -51,3 +51,10 @@ MCP = Channel(
 )
 
 CHANNELS = [MODEL, BOARD, MESSAGE, HTTP, MCP]
+
+ANYONE = "*"
+"""How a scenario names the agent of a call whose agent cannot be told."""
+
+
+def whose(agent: str | None) -> str:
+    return f"{agent}'s" if agent and agent != ANYONE else "the team's"

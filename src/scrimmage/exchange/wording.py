@@ -19,13 +19,6 @@ _VOLATILE = volatile.any_of(
 _PHRASE = re.compile(r"\S.{0,58}(?<!\s)(?!\S)|\S+")
 _MOST_PHRASES = 2000
 
-ANYONE = "*"
-"""How a scenario names the agent of a call whose agent cannot be told."""
-
-
-def whose(agent: str | None) -> str:
-    return f"{agent}'s" if agent and agent != ANYONE else "the team's"
-
 
 def texts_of(system: str, messages: Sequence[tuple[str, str]]) -> list[str]:
     """A request's texts from its (role, text) pairs: the latest user text, the system prompt, then newest first."""

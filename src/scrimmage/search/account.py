@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from scrimmage.exchange.channels import whose
 from scrimmage.exchange.faults.fault import Fault
-from scrimmage.exchange.wording import whose
 from scrimmage.search.campaign import Reach
 from scrimmage.search.exploration import Exploration, Finding
 from scrimmage.text.words import counted

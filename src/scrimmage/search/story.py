@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from scrimmage.exchange.arrivals import Key
 from scrimmage.exchange.asks import names
-from scrimmage.exchange.channels import MODEL
+from scrimmage.exchange.channels import MODEL, whose
 from scrimmage.exchange.faults.fault import Fault
-from scrimmage.exchange.wording import whose
 from scrimmage.history import Event, History
 from scrimmage.history.payloads.exchange import FaultInjected, ObservedTurn
 from scrimmage.search.trail import Passage, Trail

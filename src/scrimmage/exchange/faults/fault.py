@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from msgspec.structs import asdict, replace
 
-from scrimmage.exchange.channels import CHANNELS, MCP, MODEL, Channel
+from scrimmage.exchange.channels import CHANNELS, MCP, MODEL, Channel, whose
 from scrimmage.exchange.faults.registry import KINDS, classes
-from scrimmage.exchange.wording import whose
 from scrimmage.history import EventPattern
 from scrimmage.history.matching import named
 from scrimmage.spec import AgentName, Context, Count, Invalid, Problems, Tagged

@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
-from scrimmage.exchange.channels import CHANNELS, MODEL, Channel
+from scrimmage.exchange.channels import ANYONE, CHANNELS, MODEL, Channel, whose
 from scrimmage.exchange.choices import Choice
-from scrimmage.exchange.wording import ANYONE, whose
 from scrimmage.history.matching import named
 from scrimmage.spec import AgentName, Duration, Spec
 

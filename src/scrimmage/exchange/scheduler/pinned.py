@@ -5,10 +5,10 @@ from collections import Counter, deque
 from collections.abc import Callable
 
 from scrimmage.exchange.asks import alike, likeness, outline, says
+from scrimmage.exchange.channels import whose
 from scrimmage.exchange.scheduler.choosing import Release, Wait
 from scrimmage.exchange.scheduler.order import Order, Turn
 from scrimmage.exchange.scheduler.queue import Held, Queue
-from scrimmage.exchange.wording import whose
 from scrimmage.history.matching import named
 
 _MOST_UNNAMED = 500

@@ -7,10 +7,11 @@ from msgspec import Struct, field
 
 from scrimmage.exchange.asks import Sentences, first_sentences
 from scrimmage.exchange.base import Exchange
+from scrimmage.exchange.channels import ANYONE
 from scrimmage.exchange.choices import Choices
 from scrimmage.exchange.scheduler.order import AFTER
 from scrimmage.exchange.traffic import Traffic
-from scrimmage.exchange.wording import ANYONE, fingerprint, telling_phrase
+from scrimmage.exchange.wording import fingerprint, telling_phrase
 from scrimmage.history.payloads.exchange import ObservedTurn
 
 _MOST_OVERTAKES = 40
