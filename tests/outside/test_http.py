@@ -121,8 +121,8 @@ CASES = {
         services={"orders": {"run": ["python", "-S", "${SCENARIO_DIR}/orders.py"], "ready": {"port": True}}},
     ),
     "faults": calling(
+        {"url": "http://silent.test/", "timeout": 0.3},  # With no handshake, it arrives however slow the machine is.
         *[f"https://{kind.replace('_', '-')}.test/" for kind in FAULTS],
-        {"url": "https://silent.test/", "timeout": 0.3},
         outside={"*": {"json": {"id": 1, "note": "fine"}}},
         faults=[
             *[{"do": kind, "host": f"{kind.replace('_', '-')}.test", **SETTINGS.get(kind, {})} for kind in FAULTS],
@@ -264,7 +264,7 @@ def test_loopback_is_left_alone_unless_a_service_is_put_behind_a_name(ran):
 
 def test_each_fault_does_to_the_client_what_it_says(ran):
     assert broken(ran, "faults") == []
-    seen = dict(zip([*FAULTS, "silent"], got(ran, "faults"), strict=True))
+    seen = dict(zip(["silent", *FAULTS], got(ran, "faults"), strict=True))
     assert (seen["http"]["status"], dict(seen["http"]["headers"])["retry-after"]) == (429, "2")
     assert seen["delay"]["text"] == '{"id":1,"note":"fine"}'
     for kind in ("hang", "disconnect", "lost_reply"):  # With no status, or a client might go by that.

@@ -3,7 +3,6 @@
 import json
 import random
 import shutil
-import threading
 from hashlib import sha256
 
 import pytest
@@ -186,12 +185,10 @@ def test_a_token_that_was_issued_may_come_back_in_a_path(project):
     assert texts(run_cases(project, job("%5Bredacted%5D"), network=False), "a") == ['{"token":"[redacted]"}', "done"]
 
 
-def test_an_answer_that_never_came_is_not_passed_over_in_silence(project):
-    ended = threading.Event()
-    case = calling({"url": "https://slow.test/", "timeout": 1}, outside={"slow.test": "record"})
-    with World(project.tmp, lambda call: str(ended.wait())) as world:
+def test_an_answer_that_breaks_off_is_not_passed_over_in_silence(project):
+    case = calling("https://broken.test/", outside={"broken.test": "record"})
+    with World(project.tmp, lambda call: (200, [("transfer-encoding", "chunked")], "no chunk\r\n")) as world:
         outcome = run_cases(project, {"a": case}, "--record-outside", env=world.env)
-        ended.set()
     assert not (project.path / "cassettes").exists()
     assert "since a call was not answered" in outcome.stdout
 
