@@ -138,10 +138,8 @@ def _recorded(scenario: Scenario, history: History) -> set[str]:
         types |= gateway_types()
     if traced and any(event.source == "trace" for event in history.of(*TRACE)):
         types |= TRACE
-    if scenario.watches_http:
-        types |= outside_types("http")
-    if scenario.has_outside:
-        types |= outside_types("mcp")
+    for channel in scenario.watched:
+        types |= outside_types(channel)
     if _has_board(scenario):
         types |= board_types()
     if scenario.verify or any(task.verify for task in scenario.tasks.values()):

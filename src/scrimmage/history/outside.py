@@ -5,18 +5,8 @@ from msgspec import Struct
 from scrimmage.history.events import Event
 from scrimmage.history.history import History, view
 from scrimmage.history.payload import in_order
-from scrimmage.history.payloads.outside import (
-    Call,
-    Ending,
-    HttpFailed,
-    HttpReplied,
-    HttpRequested,
-    McpCalled,
-    McpFailed,
-    McpReturned,
-)
+from scrimmage.history.payloads.outside import KINDS, Call, Ending, HttpReplied
 
-_FIRST_ERROR_STATUS = 400
 _NOTHING_DONE = {307, 308, *range(400, 500)}
 
 
@@ -30,13 +20,7 @@ class OutsideCall(Struct, gc=False):
 
     @property
     def failed(self) -> bool:
-        """Whether the team got an error, or lost the reply."""
-        match self.ending:
-            case HttpReplied(status=status):
-                return status >= _FIRST_ERROR_STATUS
-            case McpReturned(is_error=is_error):
-                return is_error
-        return self.ending is not None
+        return self.ending is not None and self.ending.is_failure
 
     @property
     def was_intercepted(self) -> bool:
@@ -53,7 +37,7 @@ class OutsideCall(Struct, gc=False):
 def outside_calls(history: History) -> list[OutsideCall]:
     """In the order in which they were made."""
     calls: dict[int | None, OutsideCall] = {}
-    for event, payload in in_order(history, HttpRequested, HttpReplied, HttpFailed, McpCalled, McpReturned, McpFailed):
+    for event, payload in in_order(history, *KINDS):
         if isinstance(payload, Call):
             calls[event.seq] = OutsideCall(event, payload)
         elif isinstance(payload, Ending) and payload.request in calls:

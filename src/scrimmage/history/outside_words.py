@@ -6,6 +6,7 @@ from scrimmage.history.events import Event
 from scrimmage.history.history import History
 from scrimmage.history.payloads.models import ToolCalled
 from scrimmage.history.payloads.outside import (
+    KINDS,
     Call,
     Ending,
     HttpFailed,
@@ -18,18 +19,16 @@ from scrimmage.history.payloads.outside import (
 from scrimmage.text.json_text import as_text
 from scrimmage.text.words import listing
 
-_KINDS: dict[str, type[Call | Ending]] = {
-    kind.TYPE: kind for kind in (HttpRequested, HttpReplied, HttpFailed, McpCalled, McpReturned, McpFailed)
-}
+_BY_TYPE = {kind.TYPE: kind for kind in KINDS}
 
 
 def is_outside(event: Event) -> bool:
     """A team's own log may use the same types, with other fields and no word on their cause."""
-    return event.source == "outside" and event.type in _KINDS
+    return event.source == "outside" and event.type in _BY_TYPE
 
 
 def payload_of(event: Event) -> Call | Ending:
-    return _KINDS[event.type].of(event)
+    return _BY_TYPE[event.type].of(event)
 
 
 def subject(payload: Call | Ending) -> str:

@@ -11,12 +11,12 @@ from scrimmage.models.providers import PROVIDERS
 from scrimmage.models.variables import DUMMY_KEY
 from scrimmage.scenario.models import Models
 from scrimmage.web import Request, Response
-from scrimmage.web.messages import MAX_BODY_BYTES, PER_HOP, Unreachable
+from scrimmage.web.messages import MAX_BODY_BYTES, NOT_RETURNED, NOT_SENT, Unreachable
 from scrimmage.wire.protocols import framing_of
 
 _CREDENTIALS = {"x-amz-security-token", *(provider.key_header for provider in PROVIDERS.values())}
-_NOT_SENT = PER_HOP | {"host", "expect", "accept-encoding"}
-_NOT_RETURNED = PER_HOP | {"content-encoding", "set-cookie", "alt-svc"}
+_NOT_SENT = NOT_SENT | {"host"}
+_NOT_RETURNED = NOT_RETURNED | {"set-cookie"}
 
 
 class Upstreams:

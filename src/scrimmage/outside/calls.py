@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from scrimmage.history.matching import text_in
 from scrimmage.web import Request, Response
+from scrimmage.web.messages import USUAL_PORTS
 from scrimmage.wire.reading import MALFORMED, parse
 
-USUAL_PORTS = {"http": 80, "https": 443}
 _STREAMS = r"text/event-stream|application/(x-ndjson|jsonl|json-seq|stream\+json)"
 _FORM = "application/x-www-form-urlencoded"
 
@@ -64,7 +64,7 @@ class HttpCall(Struct, dict=True):
     @cached_property
     def body(self) -> Any:
         request = self.request
-        if request.headers.get("content-encoding") == "gzip":
+        if "content-encoding" in request.headers:
             request = replace(request, headers=dict(request.headers))  # The real host gets it as it came.
             request.unzip()
         return readable(request.body, request.headers.get("content-type", ""))

@@ -130,12 +130,12 @@ class HttpChannel(Endpoint[HttpExchange]):
             exchange.answered_by = "cassette"
             return Outcome(response)
         recorder = self._tape if is_recorded and isinstance(self._tape, Recorder) else None
-        if recorder is not None:
+        if recorder:
             recorder.awaited += 1
         exchange.answered_by, response = await self._hosts.ask(exchange.call, chosen)
 
         def keep(whole: Response) -> None:
-            if recorder is not None:
+            if recorder:
                 recorder.awaited -= 1
                 recorder.add("http", exchange.asked, whole, chosen.answer.ignore)
 

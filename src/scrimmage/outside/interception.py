@@ -11,7 +11,6 @@ from scrimmage.errors import UsageError
 from scrimmage.history import Log
 from scrimmage.outside import everywhere
 from scrimmage.outside.authority import Authority
-from scrimmage.outside.calls import USUAL_PORTS
 from scrimmage.outside.proxy import Proxy
 from scrimmage.outside.router import Router
 from scrimmage.outside.variables import proxy_url, proxy_variables
@@ -19,6 +18,7 @@ from scrimmage.sandbox.isolation import Isolation
 from scrimmage.sandbox.ports import claim_port
 from scrimmage.scenario.model import Scenario
 from scrimmage.text.words import listing
+from scrimmage.web.messages import USUAL_PORTS
 
 _BACKLOG = 1024
 

@@ -16,12 +16,13 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from scrimmage.outside.authority import Authority
-from scrimmage.outside.calls import USUAL_PORTS, HttpCall, Origin
+from scrimmage.outside.calls import HttpCall, Origin
 from scrimmage.outside.router import Router
 from scrimmage.outside.variables import agent_of
 from scrimmage.scenario.outside import is_loopback
 from scrimmage.web import Request, Response
 from scrimmage.web.connection import Connection
+from scrimmage.web.messages import USUAL_PORTS
 
 _TLS_HANDSHAKE = b"\x16"
 _MOST_HEAD_BYTES = 2**16

@@ -45,9 +45,7 @@ class Router:
             self._keys.query(call.query)
             call.request.agent = agent
             call.request.origin = str(call.origin)
-            if call.headers.get("content-encoding") == "gzip" and (refusal := call.request.unzip()):
-                return refusal
-            return await self._gateway(call.request)
+            return call.request.unzip() or await self._gateway(call.request)
         if server := self._mcp.server_of(call):
             return await self._mcp.handle(call, agent, server)
         return await self._http.handle(call, agent)

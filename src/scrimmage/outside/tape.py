@@ -54,8 +54,9 @@ class Recorder:
         self._placeholders = placeholders
         self._heard: list[tuple[Part, Asked, Response]] = []
 
-    def __bool__(self) -> bool:
-        return bool(self._heard)
+    @property
+    def was_used(self) -> bool:
+        return bool(self._heard or self.awaited)
 
     def add(self, part: Part, asked: Asked, response: Response, ignored: Collection[str] = ()) -> None:
         """Even an answer that the team never got is kept, since its call had its effect."""

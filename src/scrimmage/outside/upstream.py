@@ -12,10 +12,7 @@ from scrimmage.outside.calls import HttpCall, is_stream
 from scrimmage.outside.tunnel import tunnel
 from scrimmage.sandbox.network import Network
 from scrimmage.web import Response
-from scrimmage.web.messages import MAX_RESPONSE_BYTES, PER_HOP, Unreachable
-
-_NOT_SENT = PER_HOP | {"expect", "accept-encoding"}
-_NOT_RETURNED = PER_HOP | {"content-encoding", "alt-svc"}
+from scrimmage.web.messages import MAX_RESPONSE_BYTES, NOT_RETURNED, NOT_SENT, Unreachable
 
 
 class Upstream:
@@ -56,7 +53,7 @@ class Upstream:
         """The response's body is an iterator, which sets `drop` if the connection breaks."""
         request = call.request
         url = f"{base}{request.path}?{request.query}" if request.query else base + request.path
-        headers = {name: value.encode("latin-1") for name, value in request.headers.items() if name not in _NOT_SENT}
+        headers = {name: value.encode("latin-1") for name, value in request.headers.items() if name not in NOT_SENT}
         try:
             # Made without the client, which would add the cookies of earlier calls.
             outgoing = proxied.Request(
@@ -81,7 +78,7 @@ class Upstream:
 
 
 def _headers_of(incoming: proxied.Response) -> dict[str, str]:
-    dropped = _NOT_RETURNED - {"content-length"} if incoming.request.method == "HEAD" else _NOT_RETURNED
+    dropped = NOT_RETURNED - {"content-length"} if incoming.request.method == "HEAD" else NOT_RETURNED
     return {name: "\n".join(incoming.headers.get_list(name)) for name in incoming.headers if name not in dropped}
 
 

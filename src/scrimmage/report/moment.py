@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from scrimmage.errors import UsageError
 from scrimmage.history import Event, History, TaskState, fold_tasks
+from scrimmage.history.fields import with_whole_body
 from scrimmage.history.outside import outside_calls
 from scrimmage.history.outside_words import is_outside
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
-from scrimmage.history.payloads.outside import McpReturned
 from scrimmage.history.payloads.run import ProcessExited, ProcessStarted
 from scrimmage.history.payloads.team import AgentJoined, AgentLeft
 from scrimmage.history.payloads.work import StateChanged
@@ -156,7 +156,7 @@ def _in_full(event: Event, history: History) -> dict[str, Any]:
     elif event.type == ModelReplied.TYPE:
         content["reply"] = history.content(ModelReplied.of(event).reply)
     elif is_outside(event):
-        content["result" if event.type == McpReturned.TYPE else "body"] = history.content(event.get("content"))
+        content = with_whole_body(history, event).data
     return {key: content.get(key) or value for key, value in event.data.items()}
 
 

@@ -22,7 +22,6 @@ from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.scratch import Scratch
 from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.scenario.agents import Agent
-from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump
 from scrimmage.text.encoding import encode
 
@@ -111,7 +110,7 @@ def _record_start(job: Job, log: Log, clock: Clock) -> None:
         exploring=job.search is not None,
         scripted=bool(scenario.script),
         requests_checked=scenario.models.mode != "direct",
-        watched=_watched(scenario),
+        watched=scenario.watched or None,
         faults=dump(scenario.faults),
         agents={name: _profile(name, agent) for name, agent in scenario.members.items()},
         roles=dump(scenario.roles),
@@ -119,12 +118,6 @@ def _record_start(job: Job, log: Log, clock: Clock) -> None:
     log.write(started)
     for name, task in scenario.tasks.items():
         log.write(TaskCreated(**{"needs": task.needs} | dump(task)), source="scenario", task=name)
-
-
-def _watched(scenario: Scenario) -> list[str] | None:
-    if scenario.watches_http:  # MCP over HTTP is recognised wherever it passes.
-        return ["http", "mcp"]
-    return ["mcp"] if scenario.mcp else None
 
 
 def _profile(name: str, agent: Agent) -> dict[str, Any]:

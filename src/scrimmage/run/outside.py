@@ -143,7 +143,7 @@ class Outside:
         scenario = self._scenario
         log = self._log
         is_asked_for = self._job.record_outside or scenario.models.mode == "record"
-        is_wanted = is_asked_for and bool(recorder or recorder.awaited)
+        is_wanted = is_asked_for and recorder.was_used
         flaw = None
         if self._supervisor.ending != "completed":
             flaw = "the run did not complete"
@@ -151,9 +151,8 @@ class Outside:
             flaw = "a call was not answered"
         path = log.folder.cassette
         try:
-            if (
-                scenario.models.mode == "replay" and scenario.cassette.exists()
-            ):  # The stored run replays from its own copy.
+            # The stored run replays from its own copy, so that needs the models' part too.
+            if scenario.models.mode == "replay" and scenario.cassette.exists():
                 shutil.copy(scenario.cassette, path)
             recorder.save(path, log)
             if is_wanted and flaw:

@@ -181,6 +181,13 @@ class Scenario(Spec, frozen=True):
         return self.outside is not None or any(server.url for server in self.mcp.values())
 
     @property
+    def watched(self) -> list[str]:
+        """The outside channels whose calls are seen."""
+        if self.watches_http:  # MCP over HTTP is recognised wherever it passes.
+            return [HTTP.name, MCP.name]
+        return [MCP.name] if self.mcp else []
+
+    @property
     def cassette(self) -> Path:
         return self.folder / (self.models.cassette or f"cassettes/{self.id.replace('/', '-')}.json")
 

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from scrimmage.history import Event
-from scrimmage.history.outside import OutsideCall
 from scrimmage.history.outside_words import fate, is_outside, payload_of, subject
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
 from scrimmage.history.payloads.outside import Call
@@ -42,7 +41,6 @@ class Screens:
     def __init__(self, roster: Collection[str]) -> None:
         self._roster = set(roster)
         self._prompts: dict[str, str] = {}
-        self._open_calls: dict[int | None, OutsideCall] = {}
 
     def show(self, event: Event) -> Iterator[tuple[str, str]]:
         """Each agent whose screen the event changes, with what is added to it."""
@@ -91,13 +89,8 @@ class Screens:
         """With no bodies, since the tool call and its result mostly say the same."""
         payload = payload_of(event)
         if isinstance(payload, Call):
-            self._open_calls[event.seq] = OutsideCall(event, payload)
             return paint(DIM, "  → ", subject(payload))
-        made = self._open_calls.pop(payload.request, None)
-        if made is None:
-            return ""
-        made.ending = payload
-        return paint(RED if made.failed else DIM, "  ← ", f"{subject(payload)}: {fate(payload)}")
+        return paint(RED if payload.is_failure else DIM, "  ← ", f"{subject(payload)}: {fate(payload)}")
 
     def _new_prompt(self, request: ModelRequested, agent: str) -> str:
         if agent in self._roster:  # Its prompts are its mail, which is shown already.

@@ -8,9 +8,9 @@ from scrimmage.history.outside import OutsideCall
 from scrimmage.history.outside_words import credit, fate, full_url
 from scrimmage.history.payloads.outside import HttpReplied, HttpRequested, McpCalled, McpReturned
 from scrimmage.traces.operations import MCP_SERVER
+from scrimmage.web.messages import USUAL_PORTS
 
 _METHODS = ("CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT", "QUERY", "TRACE")
-_PORTS = {"http": 80, "https": 443}
 
 
 class ClientSpan(NamedTuple):
@@ -78,6 +78,6 @@ def _error_type(made: OutsideCall) -> str:
 def _port(url: str) -> int | None:
     try:
         parts = urlsplit(url)
-        return parts.port or _PORTS.get(parts.scheme)
+        return parts.port or USUAL_PORTS.get(parts.scheme)
     except ValueError:  # The mark of a redacted secret may stand anywhere in it.
         return None

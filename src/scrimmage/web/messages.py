@@ -13,8 +13,11 @@ from scrimmage.text.encoding import encode
 MAX_BODY_BYTES = 64 * 2**20
 MAX_RESPONSE_BYTES = 256 * 2**20
 """Of an outside call, which may be a download."""
-PER_HOP = {"connection", "content-length", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"}
-"""The headers that are not passed on."""
+USUAL_PORTS = {"http": 80, "https": 443}
+_PER_HOP = {"connection", "content-length", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"}
+NOT_SENT = _PER_HOP | {"expect", "accept-encoding"}
+NOT_RETURNED = _PER_HOP | {"content-encoding", "alt-svc"}
+"""The headers that are not passed on to a real server, and back."""
 NO_RESPONSE = 0
 """In place of a status: with `drop`, the socket is closed before a byte is sent."""
 
@@ -40,7 +43,9 @@ class Request(Struct):
         await self.closed.wait()
 
     def unzip(self) -> "Response | None":
-        """For a body in gzip. Returns the refusal of one that cannot be unpacked."""
+        """If its body is in gzip. Returns the refusal of one that cannot be unpacked."""
+        if self.headers.get("content-encoding") != "gzip":
+            return None
         import zlib
 
         try:

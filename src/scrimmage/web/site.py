@@ -68,7 +68,7 @@ class Site:
             request.agent = unquote(name)
             path = f"/{rest}"
         request.path = path = path or "/"
-        if request.headers.get("content-encoding") == "gzip" and (refusal := request.unzip()):
+        if refusal := request.unzip():
             return refusal
         for prefix, handler in self._routes:
             if path.startswith(prefix):

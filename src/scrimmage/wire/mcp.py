@@ -86,6 +86,10 @@ class Message(Struct):
         return {"jsonrpc": "2.0", "id": self.id, "error": {"code": code, "message": message, **more}}
 
 
+NO_MESSAGE = Message("2.0")
+"""In place of what could not be read as one."""
+
+
 def agreed(version: object) -> object:
     """The version that a server answers a client's wish with."""
     return version if version in WITH_HANDSHAKE else WITH_HANDSHAKE[-1]

@@ -7,6 +7,7 @@ from scrimmage.checks.registry import rule
 from scrimmage.checks.unmatched import unmatched
 from scrimmage.history import Event, EventPattern, History, Verdict
 from scrimmage.history.fields import field_of, fields_of, with_whole_body
+from scrimmage.history.outside import without_effect
 from scrimmage.history.payloads.models import ToolCalled
 from scrimmage.history.views import run_info
 from scrimmage.spec import Duration
@@ -134,8 +135,6 @@ def _effective(pattern: EventPattern, history: History) -> list[Event]:
     events = _whole(pattern, history)
     if not _any_outside(events) or pattern.type.endswith(".failed") or pattern.data.keys() & {"fault", "is_error"}:
         return events
-    from scrimmage.history.outside import without_effect
-
     idle = without_effect(history)
     asks_status = "status" in pattern.data
     return [event for event in events if event.seq not in idle or (asks_status and event.get("status") >= 300)]

@@ -4,6 +4,8 @@ from typing import Any
 
 from scrimmage.history.payload import Payload
 
+_FIRST_ERROR_STATUS = 400
+
 
 class Call(Payload, frozen=True, kw_only=True):
     """The event's agent is the one that caused it, and None where that cannot be told."""
@@ -27,6 +29,11 @@ class Ending(Payload, frozen=True, kw_only=True):
     """`scenario`, `cassette`, `service` or `server`. None if it never arrived, and so had no effect."""
     fault: str | None = None
     """The kind of the fault that made or changed it."""
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether the team got an error, or lost the reply."""
+        return True
 
 
 class HttpRequested(Call, frozen=True, kw_only=True):
@@ -58,6 +65,10 @@ class HttpReplied(Ending, frozen=True, kw_only=True):
     body: Any = None
     """As in `http.requested`."""
     content: str | None = None
+
+    @property
+    def is_failure(self) -> bool:
+        return self.status >= _FIRST_ERROR_STATUS
 
 
 class HttpFailed(Ending, frozen=True, kw_only=True):
@@ -91,6 +102,10 @@ class McpReturned(Ending, frozen=True, kw_only=True):
     content: str | None = None
     """For a long result, the content id of all of its text."""
 
+    @property
+    def is_failure(self) -> bool:
+        return self.is_error
+
 
 class McpFailed(Ending, frozen=True, kw_only=True):
     """The team got an error of the protocol, or nothing, in place of a result."""
@@ -101,3 +116,6 @@ class McpFailed(Ending, frozen=True, kw_only=True):
     tool: str
     message: str
     hung_up: bool = False
+
+
+KINDS: tuple[type[Call | Ending], ...] = (HttpRequested, HttpReplied, HttpFailed, McpCalled, McpReturned, McpFailed)

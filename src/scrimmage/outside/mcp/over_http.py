@@ -21,14 +21,13 @@ from scrimmage.scenario.outside import HttpAnswer
 from scrimmage.web import Response
 from scrimmage.web.messages import NO_RESPONSE, Unreachable, gathered
 from scrimmage.wire.framing import SSE
-from scrimmage.wire.mcp import Json, Message
+from scrimmage.wire.mcp import NO_MESSAGE, Json, Message
 from scrimmage.wire.reading import MALFORMED, parse
 
 _HEADERS = {"mcp-protocol-version", "mcp-session-id"}
 _METHODS = {"tools/call", "tools/list", "server/discover", "notifications/initialized"}
 """Other services speak JSON-RPC too, but have none of these."""
 _LOG_IN_FIRST = 401
-_NO_MESSAGE = Message("2.0")
 
 
 class McpOverHttp:
@@ -51,7 +50,7 @@ class McpOverHttp:
     async def handle(self, call: HttpCall, agent: str | None, name: str) -> Response:
         if name in self._dead:
             return Response(NO_RESPONSE, drop=True)
-        message = Message.read(call.raw) or _NO_MESSAGE
+        message = Message.read(call.raw) or NO_MESSAGE
         if message.tool:
             ask = partial(self._ask_for_tool, call)
             outcome = await self._channel.call(name, message, call.request, ask, agent, partial(self._dead.add, name))

@@ -14,10 +14,8 @@ from scrimmage.outside.mcp.servers import Servers
 from scrimmage.text.encoding import encode
 from scrimmage.web import Request
 from scrimmage.web.messages import MAX_BODY_BYTES, gathered
-from scrimmage.wire.mcp import Json, Message
+from scrimmage.wire.mcp import NO_MESSAGE, Json, Message
 from scrimmage.wire.reading import MALFORMED, parse
-
-_NO_MESSAGE = Message("2.0")
 
 
 class Session:
@@ -44,8 +42,8 @@ class Session:
         is_first = True
         async with asyncio.TaskGroup() as calls:
             async for line in self._lines(reader):
-                message = Message.read(line) or _NO_MESSAGE
-                if is_first and message is _NO_MESSAGE:
+                message = Message.read(line) or NO_MESSAGE
+                if is_first and message is NO_MESSAGE:
                     why = "what was taken for it is sent something other than MCP; narrow its args"
                     self._channel.refuse(self._name, message, Unanswerable(why, CHECK))
                 is_first = False
@@ -74,7 +72,7 @@ class Session:
 
     def fail_to_start(self, why: str) -> None:
         fix = "install it, or give it tools to stand in for it"
-        self._channel.refuse(self._name, _NO_MESSAGE, Unanswerable(f"it cannot be started ({why}); {fix}", CHECK))
+        self._channel.refuse(self._name, NO_MESSAGE, Unanswerable(f"it cannot be started ({why}); {fix}", CHECK))
 
     async def _call(self, message: Message, line: bytes) -> None:
         peer = self._client.get_extra_info("peername")
@@ -169,4 +167,4 @@ class Session:
             pass
         except ValueError:
             too_long = Unanswerable(f"a message is larger than {MAX_BODY_BYTES >> 20} MiB", CHECK)
-            self._channel.refuse(self._name, _NO_MESSAGE, too_long)
+            self._channel.refuse(self._name, NO_MESSAGE, too_long)

@@ -12,7 +12,6 @@ from scrimmage.wire.mcp import Json, Message
 
 _NAME = "board"
 _VERSIONS = mcp.WITH_HANDSHAKE + mcp.WITHOUT_HANDSHAKE
-_UNREAD = Message("2.0")
 
 
 class _Hello(Struct, rename="camel"):
@@ -27,15 +26,17 @@ class _ToolCall(Struct):
 async def answer(board: Board, agent: str, request: Request) -> Response:
     """Answers one JSON-RPC message from the agent."""
     if request.method != "POST":
-        response = _error(405, _UNREAD, mcp.INVALID_REQUEST, "the board keeps no session and no stream: use POST")
+        response = _error(
+            405, mcp.NO_MESSAGE, mcp.INVALID_REQUEST, "the board keeps no session and no stream: use POST"
+        )
         response.headers["allow"] = "POST"
         return response
     try:
         message = msgspec.json.decode(request.body, type=Message)
     except msgspec.ValidationError as error:
-        return _error(400, _UNREAD, mcp.INVALID_REQUEST, f"the body must be one JSON-RPC message: {error}")
+        return _error(400, mcp.NO_MESSAGE, mcp.INVALID_REQUEST, f"the body must be one JSON-RPC message: {error}")
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
-        return _error(400, _UNREAD, mcp.PARSE_ERROR, f"the body is not JSON: {error}")
+        return _error(400, mcp.NO_MESSAGE, mcp.PARSE_ERROR, f"the body is not JSON: {error}")
     if not message.is_request:
         return Response(202)  # A notification or a response, which gets no answer.
     version = request.headers.get("mcp-protocol-version", mcp.WITH_HANDSHAKE[-1])
