@@ -47,7 +47,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    suite = shared.suite_for(options, Overrides(options.models, strict=options.strict))
+    suite = shared.suite_for(options, Overrides(options.models, strict=options.strict, warm=options.warm))
     if not suite.selected:
         return nothing_selected(len(suite.found), options)
     refuse_recording(suite)

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from typing import TYPE_CHECKING
 
 from scrimmage.errors import UsageError
@@ -40,13 +40,16 @@ def add_selection(parser: ArgumentParser) -> None:
 
 
 def add_execution(parser: ArgumentParser) -> None:
-    """-j, --on, --seed and --models."""
+    """-j, --on, --seed, --models and --warm."""
     parser.add_argument(
         "-j", "--jobs", type=_jobs, metavar="N", help="runs at once, or auto for one a core (default 1)"
     )
     parser.add_argument("--on", metavar="dask://HOST:PORT", help="send the runs to a Dask cluster")
     parser.add_argument("--seed", type=int, default=1, metavar="N", help="the first run's seed (default 1)")
     parser.add_argument("--models", type=str.lower, choices=MODES, help="where replies come from, in every test")
+    parser.add_argument(
+        "--warm", action=BooleanOptionalAction, help="import a Python team's packages once, and fork each run"
+    )
 
 
 def add_strict(parser: ArgumentParser) -> None:

@@ -27,7 +27,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    suite = shared.suite_for(options, Overrides(options.models, options.repeat, options.strict))
+    suite = shared.suite_for(options, Overrides(options.models, options.repeat, options.strict, options.warm))
     if not suite.selected:
         return nothing_selected(len(suite.found), options)
     harness = _harness(options)

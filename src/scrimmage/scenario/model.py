@@ -61,6 +61,8 @@ class Scenario(Spec, frozen=True):
     """Variables that the team gets from your own environment."""
     timeout: Duration = 300
     isolation: Literal["process", "sandbox"] = "process"
+    warm: bool | None = None
+    """Start a Python team from a fork of an interpreter that has already imported its third-party modules."""
     setup: list[Step] = []
     services: dict[str, Service] = {}
     steps: list[Step] = []

@@ -48,7 +48,7 @@ def _stored_scenario(folder: RunFolder, scenario_dir: str | None) -> Scenario:
     if not folder.scenario.exists():
         raise UsageError(f"{folder.path} has no scenario.json, so there is no team to run again")
     scenario = load_stored(folder)
-    scenario = replace(scenario, scenario_dir=os.path.abspath(scenario_dir or scenario.scenario_dir))
+    scenario = replace(scenario, scenario_dir=os.path.abspath(scenario_dir or scenario.scenario_dir), warm=None)
     if not scenario.folder.is_dir():
         raise UsageError(f"the scenario's folder {scenario.folder} does not exist; name it with --scenario-dir")
     return scenario

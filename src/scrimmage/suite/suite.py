@@ -16,6 +16,7 @@ class Overrides(Struct, frozen=True):
     models: str | None = None
     repeat: int | None = None
     strict: bool = False
+    warm: bool | None = None
 
     def apply(self, scenario: Scenario) -> Scenario:
         if self.models:
@@ -24,6 +25,8 @@ class Overrides(Struct, frozen=True):
             scenario = replace(scenario, repeat=self.repeat)
         if self.strict:
             scenario = replace(scenario, strict=True)
+        if self.warm is not None:
+            scenario = replace(scenario, warm=self.warm)
         return scenario
 
 
