@@ -49,8 +49,9 @@ def scheduling(
     else:
         chooser = Searching(search, queue, choices)
         max_hold = search.max_hold
+    threads = activity(tree.alive)
     quiet = Quiet(
-        activity(tree.alive),
+        threads,
         traffic,
         horizon=max_hold * 2,
         spins=search.spins,
@@ -70,5 +71,6 @@ def scheduling(
     finally:
         running.cancel()
         scheduler.stop()
+        threads.close()
         if supervisor.ending != "interrupted":
             chooser.finish()

@@ -16,6 +16,9 @@ _LINGER = 0.12
 """Catches every thread that polls ten times a second or more."""
 _BRIEF = 0.005
 """Most bursts of work are shorter than this, and the event loop cannot sleep for less than a millisecond."""
+_NAP = 0.00005
+_REACTION = 0.001
+"""A reply wakes someone. Until a glance shows that, or for this long, a look would be wasted."""
 _LOOP_TURNS = 40
 """Enough for our own event loop to take a request from the socket to the scheduler."""
 
@@ -34,6 +37,8 @@ class Quiet:
         self._spinners: set[Thread] = set()
         self._sleepers: dict[Thread, State] = {}
         """The threads that may wake by themselves, as of the last quiet moment."""
+        self._last: dict[Thread, State] = {}
+        """All threads, as of the last quiet moment."""
         self._slow: dict[Thread, State] = {}
         self._first: dict[Thread, State] = {}
         """Each thread as it was first seen at work, since the last quiet moment."""
@@ -44,29 +49,34 @@ class Quiet:
         return bool(self._sleepers or self.spins or self._own_timers)
 
     async def settle(self, limit: float = math.inf) -> bool:
-        """Returns once two looks in a row find every thread asleep, and nothing was taken in between them.
+        """Returns once a look finds every thread asleep, and none has run since all that was sent was taken in.
 
         False if the team is still at work after `limit` seconds.
         """
         started = time.monotonic()
-        before = self._activity.look()
+        before = self._activity.glance()
+        looked = False
+        """Whether `before` is from a look, and not from a glance."""
         while (waited := time.monotonic() - started) < self._patience * _WALL_FACTOR:
-            busy = self._busy(before)
             if waited >= limit:
-                return busy is None
-            if busy:
+                return self._busy(self._activity.look()) is None
+            if busy := self._busy(before):
                 await self._outwait(busy, started, limit)
-                before = self._activity.look()
+            elif await self._take_in(self._activity.gap or (min(waited / 20, 0.01) if looked else 0)):
+                pass
+            elif waited < _REACTION and before == self._last:
+                time.sleep(_NAP)
+            else:
+                after = self._activity.look()
+                if self._is_still(before, after, looked):
+                    self._first.clear()
+                    self._last = after
+                    return True
+                before = after
+                looked = True
                 continue
-            changes = self._traffic.changes
-            for _ in range(_LOOP_TURNS):
-                await asyncio.sleep(0)
-            await asyncio.sleep(self._activity.gap or min(waited / 20, 0.01))
-            after = self._activity.look()
-            if changes == self._traffic.changes and self._is_still(before, after):
-                self._first.clear()
-                return True
-            before = after
+            before = self._activity.glance()
+            looked = False
         self.spins = True
         return True
 
@@ -87,17 +97,28 @@ class Quiet:
     def _patience(self) -> float:
         return _PATIENCE_WITH_SPINNERS if self.spins else PATIENCE
 
-    def _is_still(self, before: dict[Thread, State], after: dict[Thread, State]) -> bool:
+    async def _take_in(self, seconds: float) -> bool:
+        """Lets our own event loop deal with what the team has sent. Whether there was anything."""
+        changes = self._traffic.changes
+        await asyncio.sleep(seconds)
+        for _ in range(_LOOP_TURNS):
+            if changes != self._traffic.changes:
+                break
+            await asyncio.sleep(0)
+        return changes != self._traffic.changes
+
+    def _is_still(self, before: dict[Thread, State], after: dict[Thread, State], looked: bool) -> bool:
         """If so, it notes which threads may wake by themselves."""
         if after.keys() != before.keys() or self._busy(after):
             return False
         sleepers = {}
         for thread in after.keys() - self._spinners:
             alarm = self._activity.has_alarm(thread, self._horizon)
-            if alarm:  # A thread that polls may have woken in between.
-                sleepers[thread] = after[thread]
-            elif alarm is None or after[thread] != before[thread]:
+            # A thread that polls may have woken in between, but only a look shows that it had gone to sleep before.
+            if alarm is None or (after[thread] != before[thread] and not (alarm and looked)):
                 return False
+            if alarm:
+                sleepers[thread] = after[thread]
         self._sleepers = sleepers
         return True
 
@@ -117,7 +138,7 @@ class Quiet:
         """Watches only this thread while it runs, which costs the team next to nothing."""
         while (waited := time.monotonic() - started) < min(limit, self._patience * _WALL_FACTOR):
             if waited < _BRIEF and not self._activity.gap:
-                time.sleep(_BRIEF / 20)
+                time.sleep(max(waited / 10, _NAP))
             await asyncio.sleep(self._activity.gap or min(waited / 10, 0.005))
             state = self._activity.state(thread)
             if state is None or not state.running or self._has_spun(thread, state):
