@@ -59,8 +59,10 @@ async def open_boundary(
         inject = None
         if scenario.faults:
             from scrimmage.exchange.faults.machine import Machine
+            from scrimmage.sandbox.sockets import Clients
 
-            machine = Machine(log, supervisor, tree, scratch.workspace, site.port, scenario.roster, services)
+            clients = opened.enter_context(closing(Clients(tree.alive, isolation.new_socket)))
+            machine = Machine(log, supervisor, tree, clients, scratch.workspace, site.port, scenario.roster, services)
             inject = opened.enter_context(_faults(job, choices, machine, log, supervisor))
 
         hold = None

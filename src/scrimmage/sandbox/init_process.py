@@ -14,7 +14,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Process 1 is deaf to signals from inside unless it handles them.
     outside = socket.socket(fileno=sys.stdin.fileno())
     outside.send(b"!")
-    while wanted := outside.recv(2):  # When Scrimmage goes, so does this process, and the kernel ends all the others.
+    while wanted := outside.recv(3):  # When Scrimmage goes, so does this process, and the kernel ends all the others.
         with suppress(OSError), socket.socket(*wanted) as made:
             socket.send_fds(outside, [b"!"], [made.fileno()])
             continue

@@ -18,7 +18,7 @@ class Isolation(Protocol):
     def reach(self, path: Path) -> Path:
         """A path of the inside as it is out here. Raises OSError if it leads out."""
 
-    def new_socket(self, family: int, kind: int = socket.SOCK_STREAM) -> socket.socket:
+    def new_socket(self, family: int, kind: int = socket.SOCK_STREAM, protocol: int = 0) -> socket.socket:
         """A socket on the network of the inside."""
 
     def is_kept_open_by(self, process: "psutil.Process") -> bool:
@@ -37,8 +37,8 @@ class Host:
     def reach(self, path: Path) -> Path:
         return path
 
-    def new_socket(self, family: int, kind: int = socket.SOCK_STREAM) -> socket.socket:
-        return socket.socket(family, kind)
+    def new_socket(self, family: int, kind: int = socket.SOCK_STREAM, protocol: int = 0) -> socket.socket:
+        return socket.socket(family, kind, protocol)
 
     def is_kept_open_by(self, process: "psutil.Process") -> bool:
         return False

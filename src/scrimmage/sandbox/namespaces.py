@@ -85,9 +85,9 @@ class Sandbox:
             raise PermissionError("this path leads out of the sandbox")
         return path
 
-    def new_socket(self, family: int, kind: int = socket.SOCK_STREAM) -> socket.socket:
+    def new_socket(self, family: int, kind: int = socket.SOCK_STREAM, protocol: int = 0) -> socket.socket:
         with self._one_at_a_time:
-            self._to_init.send(bytes([family, kind]))
+            self._to_init.send(bytes([family, kind, protocol]))
             _, descriptors, _, _ = socket.recv_fds(self._to_init, 1, 1)
         if not descriptors:
             raise OSError("the sandbox has no such network")

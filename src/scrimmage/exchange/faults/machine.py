@@ -15,7 +15,7 @@ from scrimmage.history.matching import named
 from scrimmage.sandbox.descendants import is_alive, send
 from scrimmage.sandbox.inspection import is_launcher, is_shell_string, words_of
 from scrimmage.sandbox.processes import Process, ProcessTree
-from scrimmage.sandbox.sockets import owner
+from scrimmage.sandbox.sockets import Clients
 from scrimmage.sandbox.supervisor import Supervisor
 
 
@@ -45,6 +45,7 @@ class Machine:
         log: Log,
         supervisor: Supervisor,
         tree: ProcessTree,
+        clients: Clients,
         workspace: Path,
         port: int,
         roster: Collection[str],
@@ -55,6 +56,7 @@ class Machine:
         self.workspace = workspace
         self._supervisor = supervisor
         self._tree = tree
+        self._clients = clients
         self._port = port
         self._roster = roster
         self._services = services
@@ -64,7 +66,8 @@ class Machine:
 
     def locate(self, agent: str, client_port: int, is_outside: bool) -> None:
         """Learns from a request's connection where an agent lives."""
-        if process := owner(self._tree.alive(), client_port, None if is_outside else self._port):
+        server_port = None if is_outside else self._port
+        if process := self._clients.owner(client_port, server_port, likely=self._process_of.get(agent)):
             self._process_of[agent] = process
             if agent:
                 self._agents_in.setdefault(process, set()).add(agent)
@@ -91,7 +94,7 @@ class Machine:
 
     def client_at(self, port: int) -> Victim:
         """The process that has connected from this port, with all that it has started."""
-        process = owner(self._tree.alive(), port, None)
+        process = self._clients.owner(port, None)
         return Victim(None, [process, *process.children(recursive=True)] if process else [], [])
 
     def pause(self, victim: Victim, seconds: float) -> None:
