@@ -52,7 +52,7 @@ quorum:
 fallback:
   flags: [--faults, --max-faults, "2"]
   lines: 2
-  names: [writer-, write section]  # Any writer, at any section.
+  names: [writer-]  # Any writer, at any section.
   replies: 56
   breaks: never
   proof:
@@ -102,7 +102,7 @@ repricing:
 helpdesk:
   flags: [--faults]
   lines: 1
-  names: [clerk-7, [Ticket 17, billed twice]]
+  names: [clerk-7, [request 6, Ticket 17, billed twice]]
   replies: 94
   breaks: at_most_once
   proof:
@@ -114,7 +114,7 @@ helpdesk:
 procurement:
   flags: [--faults, --max-faults, "2"]
   lines: 2
-  names: [buyer, [Weigh offer, Order from the best supplier], Sum up the conversation so far]
+  names: [buyer]  # Any of its first six requests, and then the request for a summary.
   replies: 109
   breaks: never
   proof:
