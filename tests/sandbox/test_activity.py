@@ -8,7 +8,7 @@ import pytest
 
 from scrimmage.exchange.scheduler.quiet import Quiet
 from scrimmage.exchange.traffic import Traffic
-from scrimmage.sandbox import activity, proc_files
+from scrimmage.sandbox import activity, alarms, proc_files
 from scrimmage.sandbox.descendants import descendants
 from scrimmage.testing import wait_for
 from tests.support import PATIENCE
@@ -111,10 +111,17 @@ def test_threads_and_processes_are_seen_to_come_and_go(kernel, team):
     wait_for(lambda: len(team.look()) == 1, timeout=PATIENCE)
 
 
+def test_a_glance_sees_what_a_known_thread_has_started(team):
+    """Or else the new one could send a request and end before the next look, unseen."""
+    before = team.asleep()
+    team.finish("start(os.read, never, 1); os.fork() or (select.select([0], [], []), os._exit(0))")
+    wait_for(lambda: len(team.threads.glance().keys() - before.keys()) >= 2, timeout=PATIENCE)
+
+
 def test_an_alarm_is_that_of_the_present_sleep(team):
     def has_alarm():
-        [thread] = team.asleep()
-        return team.threads.has_alarm(thread, 1)
+        [state] = team.asleep().values()
+        return alarms.has_alarm(state.call, 1)
 
     assert has_alarm() is False
     team.do("select.select([0], [], [], 1000)")

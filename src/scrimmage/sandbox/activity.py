@@ -3,11 +3,10 @@
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from scrimmage.sandbox.alarms import has_alarm
 from scrimmage.sandbox.proc_files import LISTS_CHILDREN, ProcFile, ProcFiles, children_of, threads_of
 
 if TYPE_CHECKING:
@@ -24,6 +23,8 @@ class State(NamedTuple):
     """On a processor, queued for one, or waiting for a disk."""
     cpu: float
     """Seconds used so far. It has grown whenever the thread has woken."""
+    call: bytes = b""
+    """The system call that it sleeps in, as /proc spells it. Empty if that is not known."""
 
 
 class Activity(Protocol):
@@ -33,13 +34,10 @@ class Activity(Protocol):
     def look(self) -> dict[Thread, State]: ...
 
     def glance(self) -> dict[Thread, State]:
-        """Cheaper than a look. It may miss a thread that is new, or has only just woken."""
+        """Cheaper than a look. It may miss an orphan, and a thread that has only just woken."""
 
     def state(self, thread: Thread) -> State | None:
         """None once it has ended."""
-
-    def has_alarm(self, thread: Thread, within: float) -> bool | None:
-        """Whether a thread of the last look may wake within so many seconds. True when in doubt, None if it has."""
 
     def close(self) -> None: ...
 
@@ -53,38 +51,40 @@ class _Watched:
     """A thread, as it was last seen."""
 
     def __init__(self, thread: Thread, files: ProcFiles) -> None:
-        self._folder = f"/proc/{thread[0]}/task/{thread[1]}"
-        self._schedstat = files.open(f"{self._folder}/schedstat")
-        self._syscall = files.open(f"{self._folder}/syscall")
-        self._children = files.open(f"{self._folder}/children")
+        folder = self._folder = f"/proc/{thread[0]}/task/{thread[1]}"
+        self._schedstat = files.open(f"{folder}/schedstat")
+        self._syscall = files.open(f"{folder}/syscall")
+        self._children = files.open(f"{folder}/children")
+        self._stat = ProcFile(f"{folder}/stat")
+        self._call = b""
+        self._nanoseconds = 0
+        """On a processor so far. 0 where the kernel keeps no count."""
         self._times = b""
-        self.call = b""
-        """The system call that it sleeps in, or `running`. Empty if the kernel will not say."""
-        self.state: State | None = None
-        self.gone = False
-        """A zombie is not: after an `exec`, another thread of its process takes its place."""
 
     def has_run(self) -> bool:
-        return not self._times or self._schedstat.read() != self._times
+        return not self._nanoseconds or self._schedstat.read() != self._times
 
     def has_woken(self) -> bool:
-        """Even if it has had no processor yet."""
-        earlier = self.call
-        self.call = self._syscall.read()
-        return self.call != earlier or not (earlier and self._times) or earlier.startswith(b"running")
+        """Even if it has had no processor yet. True when in doubt."""
+        return not (self._call and self._nanoseconds) or self._syscall.read() != self._call
 
     def read_state(self) -> State | None:
-        times = self._schedstat.read()  # First, so that it is out of date whenever the state is.
-        nanoseconds = int(times.partition(b" ")[0] or 0)
-        self._times = times if nanoseconds else b""  # Not every kernel keeps count.
-        fields = ProcFile(f"{self._folder}/stat").read().rpartition(b")")[2].split(None, 13)
-        self.gone = not fields
-        if self.gone or fields[0] in b"ZX":
-            self.state = None
-        else:
-            ticks = int(fields[11]) + int(fields[12])
-            self.state = State(fields[0] in b"RD", nanoseconds / 1e9 or ticks / _TICKS_A_SECOND)
-        return self.state
+        self._call = self._syscall.read()
+        self._times = self._schedstat.read()  # Before `stat`, so that it is out of date whenever that is.
+        self._nanoseconds = int(self._times.partition(b" ")[0] or 0)
+        awake = self._call.startswith(b"running")
+        if awake and self._nanoseconds:
+            return State(True, self._nanoseconds / 1e9)
+        fields = self._stat.read().rpartition(b")")[2].split(None, 13)
+        if not fields or fields[0] in b"ZX":
+            self._call = b""  # So that the next look asks again.
+            return None
+        cpu = self._nanoseconds / 1e9 or (int(fields[11]) + int(fields[12])) / _TICKS_A_SECOND
+        return State(awake or fields[0] in b"RD", cpu, self._call)
+
+    def exists(self) -> bool:
+        """A zombie does, and after an `exec` another thread of its process takes its place."""
+        return os.path.exists(self._folder)
 
     def children(self) -> list[int]:
         return self._children.numbers()
@@ -92,6 +92,12 @@ class _Watched:
     def close(self) -> None:
         for file in (self._schedstat, self._syscall, self._children):
             file.close()
+
+
+class _Process:
+    def __init__(self) -> None:
+        self.threads: dict[Thread, _Watched] = {}
+        self.clock = 0
 
 
 class _Proc:
@@ -110,9 +116,7 @@ class _Proc:
         self._listed = b""
         """While this is the last id that the kernel has given out, no thread is missing."""
         self._watched: dict[Thread, _Watched] = {}
-        self._threads: dict[int, list[Thread]] = {}
-        """By process."""
-        self._clocks: dict[int, int | None] = {}
+        self._processes: dict[int, _Process] = {}
         self._states: dict[Thread, State] = {}
 
     def look(self) -> dict[Thread, State]:
@@ -120,25 +124,21 @@ class _Proc:
         before = dict(self._states)
         for thread in [thread for thread, watched in self._watched.items() if watched.has_woken()]:
             self.state(thread)
-        if last_pid and last_pid == self._listed:
-            return self.glance()
-        if self._list_threads():
-            self._list_threads()  # A new process may have ended, and left its children to one that was listed before.
-        after = self.glance()
+        if self._is_listed(last_pid):
+            self._follow_clocks()
+            return dict(self._states)
+        if self._list_all():
+            self._list_all()  # A new process may have ended, and left its children to one that was listed before.
+        ran = self._follow_clocks()
         # A thread at work may be starting one that has its id already, and is not in /proc yet.
-        if after == before and not any(state.running for state in after.values()):
+        if not ran and self._states == before and not any(state.running for state in before.values()):
             self._listed = last_pid
-        return after
+        return dict(self._states)
 
     def glance(self) -> dict[Thread, State]:
-        stale = {thread for thread, state in self._states.items() if state.running}
-        for pid, threads in self._threads.items():
-            clock = _processor_time(pid)
-            if clock is None or clock != self._clocks.get(pid):
-                self._clocks[pid] = clock
-                stale.update([thread for thread in threads if self._watched[thread].has_run()])
-        for thread in stale:
-            self.state(thread)
+        ran = self._follow_clocks()
+        if ran and not self._is_listed(self._last_pid.read()):
+            self._list(ran, skip=set(self._processes))
         return dict(self._states)
 
     def state(self, thread: Thread) -> State | None:
@@ -150,52 +150,67 @@ class _Proc:
             self._states[thread] = state
         else:
             self._states.pop(thread, None)
-        if watched.gone:
-            self._forget(thread)
+            if not watched.exists():
+                self._forget(thread)
         return state
-
-    def has_alarm(self, thread: Thread, within: float) -> bool | None:
-        return has_alarm(self._watched[thread].call, within)
 
     def close(self) -> None:
         self._last_pid.close()
         for thread in list(self._watched):
             self._forget(thread)
 
-    def _list_threads(self) -> bool:
-        """Whether there was a new one."""
+    def _follow_clocks(self) -> list[int]:
+        """Reads anew the threads that have run, or were about to. Returns the processes that have."""
+        ran = []
+        stale = {thread for thread, state in self._states.items() if state.running}
+        for pid, process in self._processes.items():
+            clock = _processor_time(pid)
+            if not clock or clock != process.clock:
+                process.clock = clock
+                ran.append(pid)
+                stale.update([thread for thread, watched in process.threads.items() if watched.has_run()])
+        for thread in stale:
+            self.state(thread)
+        return ran
+
+    def _is_listed(self, last_pid: bytes) -> bool:
+        return bool(last_pid) and last_pid == self._listed
+
+    def _list_all(self) -> bool:
+        return self._list(children_of(os.getpid()) if LISTS_CHILDREN else [process.pid for process in self._alive()])
+
+    def _list(self, pids: list[int], skip: Container[int] = ()) -> bool:
+        """Watches all threads of these processes and their descendants. Whether there was a new one."""
         found = False
-        pids = children_of(os.getpid()) if LISTS_CHILDREN else [process.pid for process in self._alive()]
         for pid in pids:
             for tid in threads_of(pid):
                 watched = self._watched.get((pid, tid))
                 if watched is None:
                     watched = self._watch((pid, tid))
                     found = True
-                pids += watched.children()
+                pids += [child for child in watched.children() if child not in skip]
         return found
 
     def _watch(self, thread: Thread) -> _Watched:
         watched = self._watched[thread] = _Watched(thread, self._files)
-        self._threads.setdefault(thread[0], []).append(thread)
+        self._processes.setdefault(thread[0], _Process()).threads[thread] = watched
         self.state(thread)
         return watched
 
     def _forget(self, thread: Thread) -> None:
-        pid = thread[0]
         self._watched.pop(thread).close()
-        self._threads[pid].remove(thread)
-        if not self._threads[pid]:
-            del self._threads[pid]
-            self._clocks.pop(pid, None)
+        process = self._processes[thread[0]]
+        del process.threads[thread]
+        if not process.threads:
+            del self._processes[thread[0]]
 
 
-def _processor_time(pid: int) -> int | None:
-    """Of all its threads. One that is on a processor just now may not be counted yet."""
+def _processor_time(pid: int) -> int:
+    """Of all its threads, or else 0. One that is on a processor just now may not be counted yet."""
     try:
         return time.clock_gettime_ns(~pid << 3 | 2)  # The clock that clock_getcpuclockid(3) names.
     except OSError:
-        return None
+        return 0
 
 
 class Sampled:
@@ -228,9 +243,6 @@ class Sampled:
                 self._last[thread] = now, State(running, cpu)
             return self._last[thread][1]
         return None
-
-    def has_alarm(self, thread: Thread, within: float) -> bool:
-        return True
 
     def close(self) -> None:
         pass

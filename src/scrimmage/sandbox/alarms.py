@@ -30,12 +30,10 @@ _WAITS: dict[str, dict[int, tuple[int, str] | None]] = {
 
 
 @lru_cache(maxsize=4096)
-def has_alarm(call: bytes, within: float) -> bool | None:
-    """`call` is what a thread's `syscall` file in /proc says. True when in doubt, None if the thread is awake."""
+def has_alarm(call: bytes, within: float) -> bool:
+    """`call` is what a thread's `syscall` file in /proc says. True when in doubt."""
     waits = _WAITS.get(os.uname().machine, {})
     number, *arguments = call.split() or [b""]
-    if number == b"running":
-        return None
     if not number.isdigit() or int(number) not in waits:
         return True
     timeout = waits[int(number)]

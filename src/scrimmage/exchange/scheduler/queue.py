@@ -42,15 +42,16 @@ class Held(Struct, eq=False, dict=True):
     def site(self) -> str:
         return self.exchange.site
 
-    @property
+    @cached_property
     def asker(self) -> tuple[str, str]:
         """The name of its channel, and its agent."""
         return self.exchange.channel.name, self.exchange.agent or ANYONE
 
     def has_rival_in(self, other: "Held") -> bool:
         """Whether a turn that names this one's agent and channel fits the other too."""
-        same_channel = other.exchange.channel == self.exchange.channel
-        return other is not self and same_channel and self.agent in ("", other.agent)
+        ours = self.exchange
+        theirs = other.exchange
+        return ours.agent in ("", theirs.agent) and ours.channel == theirs.channel and other is not self
 
     @cached_property
     def said(self) -> Sentences:
@@ -90,7 +91,8 @@ class Queue:
 
     def time_left(self, max_hold: float) -> float:
         """Until the one that has waited longest is overdue."""
-        return max_hold - max(map(self.waited, self.waiting + self.newcomers), default=0)
+        oldest = min([held.since for held in self.waiting + self.newcomers], default=self.clock)
+        return max_hold - (self.clock - oldest)
 
     def patience(self, max_hold: float) -> float:
         """How long to wait for the team to go quiet, so that nothing is held for more than `max_hold`."""
@@ -101,7 +103,9 @@ class Queue:
 
     def admit(self) -> None:
         """Lets the newcomers in. Call it when the team is quiet."""
-        asking = Counter(held.asker for held in self.waiting + self.newcomers if held.exchange.texts)
+        new = {held.asker for held in self.newcomers}
+        everyone = self.waiting + self.newcomers
+        asking = Counter([held.asker for held in everyone if held.asker in new and held.exchange.texts])
         self._crowded |= {asker for asker, count in asking.items() if count > 1}
         strands = {held: self._strand(held) for held in self.newcomers}
         for held, strand in strands.items():
@@ -138,7 +142,7 @@ class Queue:
             label=exchange.label[:_LABEL_LENGTH],
             action=exchange.action or None,
             site=held.site,
-            waiting=[other.site for other in self.waiting],
+            waiting=[other.exchange.site for other in self.waiting],
             held=round(self.waited(held), 3),
             idle=round(self.idle - held.idle_since, 3),
             when=telling_phrase(exchange.texts, [rival for rival in rivals if rival]) or None,

@@ -6,6 +6,7 @@ import time
 
 from scrimmage.exchange.traffic import Traffic
 from scrimmage.sandbox.activity import Activity, State, Thread
+from scrimmage.sandbox.alarms import has_alarm
 
 PATIENCE = 6.0
 """Processor seconds that a thread may work without a break, as in starting up, before it counts as spinning."""
@@ -19,8 +20,8 @@ _BRIEF = 0.005
 _NAP = 0.00005
 _REACTION = 0.001
 """A reply wakes someone. Until a glance shows that, or for this long, a look would be wasted."""
-_LOOP_TURNS = 40
-"""Enough for our own event loop to take a request from the socket to the scheduler."""
+_LOOP_TURNS = 20
+"""Enough for our own event loop to take a request from the socket to the scheduler. A megabyte takes five."""
 
 
 class Quiet:
@@ -54,16 +55,16 @@ class Quiet:
         False if the team is still at work after `limit` seconds.
         """
         started = time.monotonic()
-        before = self._activity.glance()
-        looked = False
-        """Whether `before` is from a look, and not from a glance."""
+        before = self._last
+        looked = False  # Whether `before` is from a look, and not from a glance.
         while (waited := time.monotonic() - started) < self._patience * _WALL_FACTOR:
             if waited >= limit:
                 return self._busy(self._activity.look()) is None
+            pause = min(waited / 20, 0.01) if looked else 0
             if busy := self._busy(before):
                 await self._outwait(busy, started, limit)
-            elif await self._take_in(self._activity.gap or (min(waited / 20, 0.01) if looked else 0)):
-                pass
+            elif await self._take_in(self._activity.gap or pause):
+                pass  # Whoever sent it may still be at work.
             elif waited < _REACTION and before == self._last:
                 time.sleep(_NAP)
             else:
@@ -111,14 +112,14 @@ class Quiet:
         """If so, it notes which threads may wake by themselves."""
         if after.keys() != before.keys() or self._busy(after):
             return False
-        sleepers = {}
-        for thread in after.keys() - self._spinners:
-            alarm = self._activity.has_alarm(thread, self._horizon)
+        sleepers = {thread: state for thread, state in after.items() if has_alarm(state.call, self._horizon)}
+        for thread in self._spinners:
+            sleepers.pop(thread, None)
+        if after != before:
+            moved = {thread for thread, state in after.items() if state != before[thread]} - self._spinners
             # A thread that polls may have woken in between, but only a look shows that it had gone to sleep before.
-            if alarm is None or (after[thread] != before[thread] and not (alarm and looked)):
+            if moved and not (looked and moved <= sleepers.keys()):
                 return False
-            if alarm:
-                sleepers[thread] = after[thread]
         self._sleepers = sleepers
         return True
 
