@@ -22,6 +22,8 @@ class Charge(Struct, frozen=True, omit_defaults=True, gc=False):
 
     def plausible(self) -> "Charge":
         """A team's own log may hold any numbers, such as a part that is greater than its whole."""
+        if self._is_plain():
+            return self
         given = _count(self.input_tokens)
         made = _count(self.output_tokens)
         cached = min(_count(self.cached_tokens), given)
@@ -35,6 +37,14 @@ class Charge(Struct, frozen=True, omit_defaults=True, gc=False):
             output_image_tokens=min(_count(self.output_image_tokens), made),
             web_searches=_count(self.web_searches),
             model=self.model,
+        )
+
+    def _is_plain(self) -> bool:
+        """Most charges are plausible as they are, and this is quick to see."""
+        return (
+            0 <= self.cached_tokens <= self.cached_tokens + self.cache_write_tokens <= self.input_tokens < _MOST
+            and 0 <= self.output_tokens < _MOST
+            and not (self.cache_write_1h_tokens or self.output_image_tokens or self.web_searches)
         )
 
 
@@ -67,7 +77,9 @@ class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def largest_prompt(self) -> int:
-        return max([charge.input_tokens for charge in self.charges], default=self.input_tokens)
+        if not self.charges:
+            return self.input_tokens
+        return max(charge.input_tokens for charge in self.charges)
 
     def itemised(self) -> list[Charge]:
         return self.charges or [

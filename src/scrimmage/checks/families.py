@@ -32,17 +32,17 @@ class Families:
         self._profiles = profiles(history)
         self._switches: dict[str | None, list[tuple[int, str]]] = defaultdict(list)
         """For each agent, the `seq` from which it asked each model."""
+        latest: dict[str | None, str] = {}
         for event, request in ModelRequested.each(history):
-            if request.model and request.in_main_lane:
-                switches = self._switches[event.agent]
-                if not switches or switches[-1][1] != request.model:
-                    switches.append((event.seq, request.model))
+            if request.model != latest.get(event.agent) and request.model and request.in_main_lane:
+                latest[event.agent] = request.model
+                self._switches[event.agent].append((event.seq, request.model))
 
     def model(self, event: Event) -> str | None:
         """The model that the event's agent was really asking then, or else the one that it is said to use."""
         if switches := self._switches.get(event.agent):
-            passed = bisect_right(switches, event.seq, key=_seq)
-            _, model = switches[max(passed - 1, 0)]
+            # From 1, since before its first request an agent counts as using that model.
+            _, model = switches[bisect_right(switches, event.seq, 1, key=_seq) - 1]
             return model
         return _said_in(event, "model") or self._profile(event).model or None
 

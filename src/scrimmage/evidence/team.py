@@ -33,13 +33,17 @@ def agents_that_ran(scenario: Scenario, history: History) -> list[str]:
     if not scenario.agents:
         return []
     asked = {request.agent for request in attributed(history).of(ModelRequested.TYPE)}
-    acted = asked | {event.agent for event in history if event.type not in _PASSIVE}
     direct = run_info(history).mode == "direct"
     return [
         name
         for name, agent in scenario.members.items()
-        if name in asked or (name in acted and (direct or not agent.match))
+        if name in asked or ((direct or not agent.match) and name in _actors(history))
     ]
+
+
+@view
+def _actors(history: History) -> set[str | None]:
+    return {event.agent for event in history if event.type not in _PASSIVE}
 
 
 def agent_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:

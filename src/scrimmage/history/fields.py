@@ -1,5 +1,6 @@
 """An event's fields, as patterns and rules name them."""
 
+from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import replace
@@ -20,7 +21,9 @@ def field_of(event: Event, name: str) -> Any:
 def fields_of(events: list[Event], name: str) -> list[Any]:
     """`field_of` for each of many events."""
     if name in ("agent", "task"):  # Most patterns go by these, and most events have them.
-        return [getattr(event, name) or field_of(event, name) for event in events]
+        values = list(map(attrgetter(name), events))
+        if all(values):
+            return values
     return [field_of(event, name) for event in events]
 
 

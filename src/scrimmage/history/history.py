@@ -1,11 +1,12 @@
 """A run's events, as rules and reports read them."""
 
 import gc
+from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
@@ -39,14 +40,15 @@ class History:
     """Iterates over its events in order."""
 
     def __init__(self, events: Iterable[Event], folder: RunFolder | None = None) -> None:
-        self.events = list(events)
         self._folder = folder
-        self._by_type: dict[str, list[Event]] = defaultdict(list)
-        for event in self.events:
-            self._by_type[event.type].append(event)
-        self._merged: dict[frozenset[str], list[Event]] = {}
         self._indexes: dict[tuple[str, bool, bool], _Index] = {}
         self._views: dict[tuple[object, ...], Any] = {}
+        self._places: dict[str, array[int]] = defaultdict(partial(array, "I"))
+        """Where each type is in `events`. Types are merged by these, with no need to fetch an event from memory."""
+        self.events: list[Event] = []  # Last, so that it is freed last: in their order, events go twice as fast.
+        for place, event in enumerate(events):
+            self.events.append(event)
+            self._places[event.type].append(place)
 
     @classmethod
     def load(cls, path: str | Path | RunFolder) -> "History":
@@ -55,7 +57,7 @@ class History:
         with _lines(folder.history) as file:
             _check_version(file.readline(), folder.history)
         with uncollected():
-            batches = map(_share_names, _read(folder.history, _events))
+            batches = map(_share_texts, _read(folder.history, _events))
             return cls(chain.from_iterable(batches), folder)
 
     def __iter__(self) -> Iterator[Event]:
@@ -66,17 +68,10 @@ class History:
 
     def of(self, *types: str) -> list[Event]:
         """The events of these types, in order."""
-        if len(types) == 1:
-            return list(self._by_type.get(types[0], ()))
-        present = frozenset(self._by_type.keys() & types)
-        if not present:
-            return []
-        if present not in self._merged:  # Several rules ask for the same types.
-            lists = [self._by_type[type] for type in present]
-            if len(lists) == 1:
-                return list(lists[0])
-            self._merged[present] = sorted(chain.from_iterable(lists), key=_seq)
-        return list(self._merged[present])
+        runs = [self._places[type] for type in self._places.keys() & types]
+        places = runs[0] if len(runs) == 1 else sorted(chain.from_iterable(runs))
+        events = self.events
+        return [events[place] for place in places]
 
     def latest(
         self, type: str, *, agent: str | None = None, task: str | None = None, before: Event | None = None
@@ -90,7 +85,7 @@ class History:
         shape = (type, by_agent, by_task)
         if shape not in self._indexes:
             index = self._indexes[shape] = defaultdict(list)
-            for event in self._by_type.get(type, ()):
+            for event in self.of(type):
                 agent = event.agent if by_agent else None
                 task = event.task if by_task else None
                 index[agent, task].append(event)
@@ -109,7 +104,7 @@ class History:
     @property
     def types(self) -> list[str]:
         """The types that occur."""
-        return list(self._by_type)
+        return list(self._places)
 
     @property
     def info(self) -> dict[str, Any]:
@@ -150,6 +145,10 @@ class History:
         with uncollected():
             batches = _read(self._folder.content, msgspec.json.Decoder(_Content))
             return {entry.id: entry for batch in batches for entry in batch}
+
+
+def type_counts(history: History) -> dict[str, int]:
+    return {type: len(places) for type, places in history._places.items()}
 
 
 def view(function: Callable[[History, *Arguments], T]) -> Callable[[History, *Arguments], T]:
@@ -219,8 +218,9 @@ def _first_damage(path: Path, decoder: msgspec.json.Decoder[Any]) -> UsageError 
     return None
 
 
-def _share_names(events: list[Event]) -> list[Event]:
-    """The decoder makes each event its own copy of these few words, which would be a third of a history's memory."""
+def _share_texts(events: list[Event]) -> list[Event]:
+    """The decoder makes each event its own copy of names, ids and prompts: nearly half of a history's memory."""
+    shared = {}.setdefault
     for event in events:
         force_setattr(event, "type", intern(event.type))
         force_setattr(event, "source", intern(event.source))
@@ -228,4 +228,8 @@ def _share_names(events: list[Event]) -> list[Event]:
             force_setattr(event, "agent", intern(event.agent))
         if event.task:
             force_setattr(event, "task", intern(event.task))
+        data = event.data
+        for field, value in data.items():
+            if type(value) is str:
+                data[field] = shared(value, value)
     return events

@@ -7,6 +7,7 @@ Of a union's kinds, the first is converted to.
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from itertools import chain
 from math import isfinite
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin
@@ -17,6 +18,9 @@ from msgspec.structs import FieldInfo, fields
 S = TypeVar("S", bound=Struct)
 Converter = Callable[[Any], Any]
 """It returns None for a value that it can make nothing of."""
+
+_BATCH = 500
+"""So many objects stay in the processor's cache from one field to the next."""
 
 
 def convert_one(kind: type[S], data: dict[str, Any]) -> S:
@@ -32,7 +36,8 @@ def convert_all(kind: type[S], objects: Sequence[dict[str, Any]]) -> list[S]:
     try:
         return convert(objects, list[kind])  # type: ignore[valid-type]
     except ValidationError:
-        return _by_field(kind, objects)
+        batches = (objects[start : start + _BATCH] for start in range(0, len(objects), _BATCH))
+        return list(chain.from_iterable(_by_field(kind, batch) for batch in batches))
 
 
 def _by_field(kind: type[S], objects: Sequence[dict[str, Any]]) -> list[S]:

@@ -9,8 +9,8 @@ from scrimmage.history.payloads.models import ToolReturned
 Outcome = Literal["success", "failure", "unclear"]
 
 # Kept as text, since most short runs call no tool and would still pay for compiling them.
-_ERROR_REPORT = r"""(?x)
-    \A \W{0,3} (?:
+_ERROR_OPENING = r"""(?x)
+    \W{0,3} (?:
         (?i: (?: tool \s (?:\w+ \s)? | mcp \s | encountered \s )? (?: error | exception ) \s* (?: [:\]] | -\d | \Z ) )
       | (?i: error \s (?: executing | invoking | calling | running | while | in \s tool ) \b )
       | (?i: an? \s (?: unexpected \s )? (?: error | exception ) \s (?: has \s )? occurred \b )
@@ -21,21 +21,26 @@ _ERROR_REPORT = r"""(?x)
       | Traceback \s \(most \s recent \s call \s last\)
       | (?: \w+ \. )* [A-Z] \w* (?: Error | Exception ) [:(]
     )
-    | \A \s* \{ \s* ["'] (?:
+    | \s* \{ \s* ["'] (?:
         error ["'] \s* : \s* (?! \s | null | None | [Ff]alse | 0 \b | "" | '' | \{\} | \[\] )
       | status ["'] \s* : \s* ["'] error ["']
     )
-    | ["'] is_?[Ee]rror ["'] \s* : \s* [Tt]rue \s* \} \s* \Z
-    | (?: Please \s fix \s your \s mistakes | Fix \s the \s errors \s and \s try \s again ) \. \s* \Z
 """
-_TROUBLE = r"""(?xi)
-    (?<! \b0\s ) (?<! \bno\s ) \b (?:
-        \w* error s? | errno | \w* exception | fail (?: s | ed | ure )? | unable | cannot | can't | could \s? n[o']t
-      | denied | refused | forbidden | unauthori[sz]ed | invalid | unavailable | time d? \s? out | exceeded
-      | not \s found | no \s such | went \s wrong | too \s many \s requests
+_ERROR_FLAG = r"""(?x) ["'] is_?[Ee]rror ["'] \s* : \s* [Tt]rue \s* \} \s* \Z"""
+_CALL_TO_RETRY = r"(?x) (?: Please \s fix \s your \s mistakes | Fix \s the \s errors \s and \s try \s again ) \. \s* \Z"
+_COMPLAINTS = r"""
+    errno | fail (?: s | ed | ure )? | unable | cannot | can't | could \s? n[o']t
+  | denied | refused | forbidden | unauthori[sz]ed | invalid | unavailable | time d? \s? out | exceeded
+  | not \s found | no \s such | went \s wrong | too \s many \s requests
+"""
+_HINT_OF_TROUBLE = rf"(?x) error | exception | {_COMPLAINTS} | false | exit | return"
+"""`_TROUBLE` finds nothing in ASCII text without one of these, which are ten times as quick to look for."""
+_TROUBLE = rf"""(?xi)
+    \b (?<! \b0\s ) (?<! \bno\s ) (?:
+        \w* error s? | \w* exception | {_COMPLAINTS}
     ) \b (?! ["']? \s* : \s* (?: null | None | false | 0 \b | "" | \[\] ) )
     | ["'] (?: ok | success ) ["'] \s* : \s* false
-    | (?: exit | return ) [\s_]? (?: code | status ) \W{1,4} [1-9]
+    | (?: exit | return ) [\s_]? (?: code | status ) \W{{1,4}} [1-9]
 """
 _compiled = cache(re.compile)
 _OPENING = 200
@@ -46,7 +51,11 @@ def is_error_report(text: str) -> bool:
     """Whether the text is what a framework gives a model in place of a result, when the tool raised or is unknown."""
     if len(text) > 2 * _OPENING:
         text = text[:_OPENING] + text[-_OPENING:]
-    return _compiled(_ERROR_REPORT).search(text) is not None
+    return bool(
+        _compiled(_ERROR_OPENING).match(text)
+        or _compiled(_ERROR_FLAG).search(text)
+        or _compiled(_CALL_TO_RETRY).search(text)
+    )
 
 
 def has_failed(returned: ToolReturned) -> bool:
@@ -57,4 +66,10 @@ def outcome(returned: ToolReturned) -> Outcome:
     """It is unclear if the result speaks of trouble in words of the tool's own."""
     if has_failed(returned):
         return "failure"
-    return "unclear" if _compiled(_TROUBLE).search(returned.result[:_OPENING]) else "success"
+    return "unclear" if _speaks_of_trouble(returned.result[:_OPENING]) else "success"
+
+
+def _speaks_of_trouble(text: str) -> bool:
+    if text.isascii() and not _compiled(_HINT_OF_TROUBLE).search(text.lower()):
+        return False
+    return _compiled(_TROUBLE).search(text) is not None

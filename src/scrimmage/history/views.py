@@ -99,8 +99,12 @@ def tool_calls(history: History) -> list[ToolUse]:
             use = ToolUse(event, payload)
             uses.append(use)
             waiting.setdefault(payload.id or payload.tool, []).append(use)
-        elif isinstance(payload, ToolReturned) and waiting.get(payload.id or payload.tool):
-            use = waiting[payload.id or payload.tool].pop()
-            use.returned = event
-            use.result = payload
+        elif isinstance(payload, ToolReturned):
+            key = payload.id or payload.tool
+            if unanswered := waiting.pop(key, None):
+                use = unanswered.pop()
+                use.returned = event
+                use.result = payload
+            if unanswered:
+                waiting[key] = unanswered
     return uses

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Literal, TypedDict
 
 from scrimmage.history import History
@@ -94,6 +95,9 @@ def _longest_stall(rounds: list[Claim], improved: list[bool | None]) -> int | No
 def _details(history: History, rounds: list[Claim], improved: list[bool | None]) -> Iterator[Cycle]:
     said: dict[str | None, set[str]] = defaultdict(set)
     ended: dict[str | None, float] = {}
+    # The rounds may be only the first few of a long run, whose later starts are not worth indexing.
+    last = rounds[-1].event.seq if rounds else 0
+    starts = History(takewhile(lambda start: start.seq < last, history.of(work.TaskStarted.TYPE)))
     for claim, better in zip(rounds, improved, strict=False):
         claimed = work.Claim.of(claim.event)
         summary = claimed.summary or claimed.hypothesis or ""
@@ -102,7 +106,7 @@ def _details(history: History, rounds: list[Claim], improved: list[bool | None])
         if novelty is None or not 0 <= novelty <= 1:
             novelty = rate(len(words - said[claim.task]), len(words))
         said[claim.task] |= words
-        began = max(ended.get(claim.task, 0), _started(history, claim))
+        began = max(ended.get(claim.task, 0), _started(starts, claim))
         yield {
             "claim": claim.event.seq,
             "task": claim.task,
@@ -144,7 +148,7 @@ class _States:
         if left is None:
             return None
         before, since = left
-        self.spent[before] += max(t - since, 0)
+        self.spent[before] += t - since if t > since else 0
         return before
 
     def stop(self, t: float) -> None:

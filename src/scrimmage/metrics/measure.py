@@ -9,6 +9,7 @@ from scrimmage.compat.exhaustion import (
     review_notes,
 )
 from scrimmage.history import History
+from scrimmage.history.history import type_counts
 from scrimmage.metrics.claims import pair
 from scrimmage.metrics.completion import Completion, completion
 from scrimmage.metrics.cycles import Cycles, cycles
@@ -62,5 +63,5 @@ def measure(
         **diagnostics(history, limit),
         **refinement_ledger(history),
         "history_size_bytes": size,
-        "event_counts": {type: len(history.of(type)) for type in history.types},
+        "event_counts": type_counts(history),
     }

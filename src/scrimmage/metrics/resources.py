@@ -64,17 +64,18 @@ class Diagnostics(TypedDict):
 
 def resources(history: History, prices: PriceList) -> Resources:
     billed: dict[str, list[Charge]] = defaultdict(list)
-    calls: Counter[str] = Counter()
+    calls: dict[str, int] = defaultdict(int)
     by_agent: dict[str, int] = defaultdict(int)
     for event, reply in ModelReplied.each(attributed(history)):
         asked = reply.model or "unknown"
         calls[asked] += 1
-        for charge in map(Charge.plausible, reply.usage.itemised()):
+        for reported in reply.usage.itemised():
+            charge = reported.plausible()
             billed[charge.model or asked].append(charge)
             by_agent[event.agent or "main"] += charge.input_tokens + charge.output_tokens
     scripted = run_info(history).mode == "script"
     by_model = {
-        model: _spending(model, calls[model], billed[model], scripted, prices)
+        model: _spending(model, calls.get(model, 0), billed[model], scripted, prices)
         for model in dict.fromkeys([*calls, *billed])
     }
     charges = [charge for of_model in billed.values() for charge in of_model]
@@ -88,7 +89,7 @@ def resources(history: History, prices: PriceList) -> Resources:
     outcomes = Counter(outcome(use.result) for use in uses if use.result)
     latencies = [ms(use.event.t, use.returned.t) for use in uses if use.returned and not use.call.hosted]
     return {
-        "model_calls": calls.total() + len(failures),
+        "model_calls": sum(calls.values()) + len(failures),
         "model_failures": len(failures),
         "total_tokens": given + made,
         "prompt_tokens": given,

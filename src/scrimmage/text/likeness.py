@@ -70,7 +70,8 @@ def closest(wanted: str, texts: Iterable[str]) -> str | None:
 
 def spelling(name: str) -> str:
     """The name without letter case and punctuation. What parts two numbers stays, since 1.12 is not 11.2."""
-    return re.sub(r"(?<!\d)[\W_]|[\W_](?!\d)", "", name.casefold())
+    folded = name.casefold()
+    return folded if folded.isalnum() else re.sub(r"(?<!\d)[\W_]|[\W_](?!\d)", "", folded)
 
 
 def _is_slip(short: str, long: str) -> bool:

@@ -7,12 +7,13 @@ from scrimmage.checks.registry import rule
 from scrimmage.checks.unmatched import unmatched
 from scrimmage.history import Event, EventPattern, History, Verdict
 from scrimmage.history.fields import field_of, fields_of, with_whole_body
+from scrimmage.history.matching import named
 from scrimmage.history.outside import without_effect
 from scrimmage.history.payloads.models import ToolCalled
 from scrimmage.history.views import run_info
 from scrimmage.spec import Duration
 
-Key = tuple[str, ...]
+Key = str | tuple[str, ...]
 
 
 @rule
@@ -83,13 +84,13 @@ def _found(pattern: EventPattern, history: History) -> list[Event]:
 
 
 def _any_outside(events: list[Event]) -> bool:
-    return any(event.source == "outside" for event in events)
+    return "outside" in {event.source for event in events}
 
 
 def _whole(pattern: EventPattern, history: History) -> list[Event]:
     """A tool call that the token limit cut is no call, unless the pattern asks for those."""
     events = _found(pattern, history)
-    if "cut" in pattern.data:
+    if "cut" in pattern.data or not named(pattern.type, ToolCalled.TYPE):
         return events
     return [event for event in events if not (event.type == ToolCalled.TYPE and event.get("cut") is True)]
 
@@ -157,7 +158,8 @@ def _keys(events: list[Event], by: list[str] | None) -> Iterable[Key]:
     """Each event's values of the `by` fields. As text, since one source's 7 is another's "7"."""
     if not by:
         return [()] * len(events)
-    return zip(*[map(str, fields_of(events, field)) for field in by], strict=True)
+    columns = [map(str, fields_of(events, field)) for field in by]
+    return columns[0] if len(columns) == 1 else zip(*columns, strict=True)
 
 
 def _lacking(events: list[Event], by: list[str] | None) -> Verdict | None:

@@ -24,7 +24,7 @@ from scrimmage.text.words import counted
 @rule
 def reviewer_is_not_author(history: History) -> Verdict:
     """No review is by the agent that submitted the work."""
-    if not history.of(*REVIEWS):
+    if set(REVIEWS).isdisjoint(history.types):
         return Verdict.unknown("nobody reviewed anything; if the team logs reviews, map them under `events`")
     submitted: dict[str | None, Event] = {}
     doubt = None  # A proven self-review outweighs a doubt about another review.
@@ -48,24 +48,28 @@ def reviewed_before_done(history: History) -> Verdict:
     """Every completed task was approved after its last submission, and not rejected since."""
     if unknown := missing(history, TaskCompleted.TYPE, "task"):
         return unknown
-    since_submission: dict[str | None, list[Event]] = defaultdict(list)
     approved: set[str | None] = set()
     for event in history.of(TaskSubmitted.TYPE, *REVIEWS, TaskCompleted.TYPE):
-        if event.type == TaskSubmitted.TYPE:
-            since_submission[event.task] = [event]
-            approved.discard(event.task)
-        elif event.type == ReviewApproved.TYPE:
+        if event.type == ReviewApproved.TYPE:
             approved.add(event.task)
-        elif event.type == ReviewRejected.TYPE:
-            since_submission[event.task].append(event)
+        elif event.type != TaskCompleted.TYPE:
             approved.discard(event.task)
         elif event.task not in approved:
-            trail = since_submission[event.task]
-            how = "with no approval of its last submission"
-            if trail and trail[-1].type == ReviewRejected.TYPE:
-                how = f"though {who(trail[-1])} rejected it"
-            return Verdict.failed(f"{event.task} was completed {how}", *trail, event)
+            return _unapproved(history, event)
     return Verdict.passed()
+
+
+def _unapproved(history: History, completion: Event) -> Verdict:
+    trail: list[Event] = []  # The last submission, and the rejections since.
+    for event in history.of(TaskSubmitted.TYPE, ReviewRejected.TYPE):
+        if event.task == completion.task and event.seq < completion.seq:
+            if event.type == TaskSubmitted.TYPE:
+                trail.clear()
+            trail.append(event)
+    how = "with no approval of its last submission"
+    if trail and trail[-1].type == ReviewRejected.TYPE:
+        how = f"though {who(trail[-1])} rejected it"
+    return Verdict.failed(f"{completion.task} was completed {how}", *trail, completion)
 
 
 @rule
@@ -101,8 +105,21 @@ def _unseen_rework(history: History, limit: int) -> Verdict | None:
 
 
 def _repeats_without_rejection(history: History, limit: int) -> Verdict | None:
-    counts = [Counter(event.task for event in history.of(type)) for type in (TaskStarted.TYPE, TaskSubmitted.TYPE)]
-    suspects = {task for count in counts for task, times in count.items() if task and times > limit + 1}
+    for (type, task), events in _frequent_rounds(history, limit + 1).items():
+        if len(events) > limit + 1:
+            message = f"{task} had {len(events)} {type} events, and no review.rejected was seen"
+            return Verdict.unknown(f"{message}; map the team's word for it under `events`", *events[: limit + 2])
+    if ReviewApproved.TYPE not in history.types:
+        return Verdict.passed("nothing was reviewed")
+    return None
+
+
+def _frequent_rounds(history: History, most: int) -> dict[tuple[str, str | None], list[Event]]:
+    """By type and task, the starts and submissions of the tasks that had more than `most` of either."""
+    counts = [Counter([event.task for event in history.of(type)]) for type in (TaskStarted.TYPE, TaskSubmitted.TYPE)]
+    suspects = {task for count in counts for task, times in count.items() if times > most and task}
+    if not suspects:
+        return {}
     rounds: dict[tuple[str, str | None], list[Event]] = defaultdict(list)
     for event in history.of(TaskStarted.TYPE, TaskSubmitted.TYPE, TaskReleased.TYPE):
         if event.task not in suspects:
@@ -111,13 +128,7 @@ def _repeats_without_rejection(history: History, limit: int) -> Verdict | None:
             rounds.pop((TaskStarted.TYPE, event.task), None)
         else:
             rounds[event.type, event.task].append(event)
-    for (type, task), events in rounds.items():
-        if len(events) > limit + 1:
-            message = f"{task} had {len(events)} {type} events, and no review.rejected was seen"
-            return Verdict.unknown(f"{message}; map the team's word for it under `events`", *events[: limit + 2])
-    if ReviewApproved.TYPE not in history.types:
-        return Verdict.passed("nothing was reviewed")
-    return None
+    return rounds
 
 
 @rule

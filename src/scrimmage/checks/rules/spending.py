@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from itertools import accumulate
+from itertools import accumulate, compress
+from typing import NamedTuple
 
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
+from scrimmage.history.history import view
 from scrimmage.history.models import cost
 from scrimmage.history.payloads.models import ModelReplied, ModelRequested
 from scrimmage.history.payloads.run import ObservedFailure
@@ -15,9 +17,15 @@ from scrimmage.history.views import run_info
 from scrimmage.spec import AgentName, Context, Count, Invalid, Limit, Problems, Spec
 from scrimmage.text.likeness import instead
 
-Replies = list[tuple[Event, ModelReplied]]
-
 _NO_CALLS = Verdict.unknown("the gateway saw no model call")
+
+
+class Replies(NamedTuple):
+    """The same place in each list is about the same reply."""
+
+    events: list[Event]
+    payloads: list[ModelReplied]
+    tokens: list[int]
 
 
 class Budget(Spec, frozen=True):
@@ -45,8 +53,9 @@ def budget(history: History, limits: Budget) -> Verdict:
         return _NO_CALLS
     # The gateway sends no live request that would break the budget, and records that failure itself.
     unsent = {seq for failure in ObservedFailure.all(history) if failure.check == "budget" for seq in failure.events}
-    requests = [event for event in history.of(ModelRequested.TYPE) if limits.covers(event.agent)]
-    requests = [event for event in requests if event.seq not in unsent]
+    requests = history.of(ModelRequested.TYPE)
+    if unsent or limits.agent != "*":
+        requests = [event for event in requests if limits.covers(event.agent) and event.seq not in unsent]
     declared = run_info(history).agents or {}
     if not (requests or unsent or any(map(limits.covers, declared))):
         nobody = _nobody(history, limits.agent)
@@ -56,28 +65,31 @@ def budget(history: History, limits: Budget) -> Verdict:
     if limits.tokens is None and limits.usd is None:
         return Verdict.passed()
     replies = _replies_to(history, limits.agent)
-    events = [event for event, _ in replies]
-    tokens = [reply.usage.total for _, reply in replies]
-    over = _overspent(events, tokens, limits.tokens, "{:,} tokens")
+    over = _overspent(replies.events, replies.tokens, limits.tokens, "{:,} tokens")
     return over or _overpaid(replies, limits.usd) or _counted(history, replies)
 
 
+@view
 def _replies_to(history: History, agent: str) -> Replies:
-    if agent == "*":
-        return list(ModelReplied.each(history))
-    return [(event, reply) for event, reply in ModelReplied.each(history) if fnmatchcase(event.agent or "", agent)]
+    events = history.of(ModelReplied.TYPE)
+    payloads = ModelReplied.all(history)
+    if agent != "*":
+        own = [fnmatchcase(event.agent or "", agent) for event in events]
+        events = list(compress(events, own))
+        payloads = list(compress(payloads, own))
+    return Replies(events, payloads, [reply.usage.total for reply in payloads])
 
 
 def _overpaid(replies: Replies, limit: float | None) -> Verdict | None:
     if limit is None:
         return None
-    events = [event for event, _ in replies]
-    prices = [cost(reply.model, reply.usage) for _, reply in replies]
-    if over := _overspent(events, [usd or 0 for usd in prices], limit, "${:,.4g}"):
+    prices = [cost(reply.model, reply.usage) for reply in replies.payloads]
+    if over := _overspent(replies.events, [usd or 0 for usd in prices], limit, "${:,.4g}"):
         return over
-    if None in prices:
-        event, reply = replies[prices.index(None)]
-        return Verdict.unknown(f"no price is known for the model {reply.model or None}; limit tokens instead", event)
+    for event, reply, usd in zip(replies.events, replies.payloads, prices, strict=True):
+        if usd is None:
+            message = f"no price is known for the model {reply.model or None}; limit tokens instead"
+            return Verdict.unknown(message, event)
     return None
 
 
@@ -90,14 +102,13 @@ def _nobody(history: History, agent: str) -> Verdict:
 
 def _counted(history: History, replies: Replies) -> Verdict:
     """A provider or a trace may leave the usage out, and then no limit on it can be broken."""
-    for event, reply in replies:
-        if not reply.usage.total and not isinstance(event.get("usage") or {}, dict):
+    for event, tokens in zip(replies.events, replies.tokens, strict=True):
+        if not tokens and not isinstance(event.get("usage") or {}, dict):
             return Verdict.unknown("a reply's usage is not a map of input_tokens and output_tokens", event)
     scripted = run_info(history).mode in ("script", None)
-    if scripted or not replies or any(reply.usage.total for _, reply in replies):
+    if scripted or not replies.events or any(replies.tokens):
         return Verdict.passed()
-    first, _ = replies[0]
-    return Verdict.unknown("no reply says how many tokens it used", first)
+    return Verdict.unknown("no reply says how many tokens it used", replies.events[0])
 
 
 def _overspent(events: list[Event], amounts: Sequence[float], limit: float | None, unit: str) -> Verdict | None:
@@ -105,9 +116,9 @@ def _overspent(events: list[Event], amounts: Sequence[float], limit: float | Non
     if limit is None:
         return None
     totals = list(accumulate(amounts))
-    crossing = next((event for event, total in zip(events, totals, strict=True) if total > limit), None)
-    if crossing is None:
+    if not (totals and max(totals) > limit):
         return None
+    crossing = next(event for event, total in zip(events, totals, strict=True) if total > limit)
     shares: dict[str, float] = defaultdict(int)
     for event, amount in zip(events, amounts, strict=True):
         shares[who(event)] += amount
@@ -121,9 +132,9 @@ def _overspent(events: list[Event], amounts: Sequence[float], limit: float | Non
 def context_within(history: History, tokens: Count, agent: AgentName = "*") -> Verdict:
     """No single prompt is larger than this many tokens."""
     replies = _replies_to(history, agent)
-    if not replies:
+    if not replies.events:
         return _nobody(history, agent)
-    for event, reply in replies:
+    for event, reply in zip(replies.events, replies.payloads, strict=True):
         size = reply.usage.largest_prompt
         if size > tokens:
             message = f"{who(event)} sent a prompt of {size:,} tokens, and the limit is {tokens:,}"

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, cached_property
 
 from scrimmage.checks.families import Families, profiles
 from scrimmage.checks.permissions import Permissions, permissions
@@ -145,9 +145,13 @@ class _Readings:
 
     def __init__(self, history: History) -> None:
         self._counts = Counter((str(read.id), event.agent) for event, read in MessageRead.each(history))
-        self._readers: dict[str, list[str | None]] = {}
+
+    @cached_property
+    def _readers(self) -> dict[str, list[str | None]]:
+        readers: dict[str, list[str | None]] = {}
         for id, reader in self._counts:
-            self._readers.setdefault(id, []).append(reader)
+            readers.setdefault(id, []).append(reader)
+        return readers
 
     def take(self, message: MessageSent, recipient: str | None) -> bool:
         """Whether the recipient read it. A side that names nobody fits anybody."""

@@ -36,18 +36,19 @@ def valid_transitions(history: History, machine: Machine) -> Verdict:
 
 
 def _follow_tasks(history: History) -> Verdict:
-    moves = [event for event in history.of(*STATE_AFTER.keys() - {TaskCreated.TYPE}) if event.task is not None]
-    if not moves:
-        return Verdict.unknown("no task ever moved; if the team logs its work, map it under `events`")
     allowed = dict(_TASK_MOVES)
     if TaskSubmitted.TYPE not in history.types:  # This team has no such step, so reviews follow the work directly.
         allowed["in_progress"] = allowed["in_progress"] | allowed["submitted"]
     last: dict[str | None, Event] = {}
-    for move in moves:
+    for move in history.of(*STATE_AFTER.keys() - {TaskCreated.TYPE}):
+        if move.task is None:
+            continue
         previous = last.get(move.task)
         before = STATE_AFTER[previous.type] if previous else "pending"
         after = STATE_AFTER[move.type]
         if after not in allowed[before]:
             return Verdict.failed(f"{who(move)} moved {move.task} from {before} to {after}", previous or move, move)
         last[move.task] = move
+    if not last:
+        return Verdict.unknown("no task ever moved; if the team logs its work, map it under `events`")
     return Verdict.passed()

@@ -50,8 +50,8 @@ def _started_early(history: History, start: Event, waiting: list[str]) -> Verdic
 
 def _without_a_graph(history: History, needs: dict[str | None, list[str]]) -> Verdict | None:
     """Whether any start could have come too early."""
-    started = dict.fromkeys(str(start.task) for start in history.of(TaskStarted.TYPE))
-    if started.keys().isdisjoint(needs):
+    started = [start.task or "" for start in history.of(TaskStarted.TYPE)]
+    if needs.keys().isdisjoint(started):
         return Verdict.unknown("nothing says what the started tasks need; declare them under `tasks`")
     if all(created.needs is None for created in TaskCreated.all(history)):
         events = history.of(TaskCreated.TYPE)
@@ -59,11 +59,12 @@ def _without_a_graph(history: History, needs: dict[str | None, list[str]]) -> Ve
         fix = f"name the team's field with `fields: {{needs: NAME}}`{instead('needs', fields, 'they have')}"
         return Verdict.unknown(f"no task.created event says what its task needs; {fix}", events[0])
     exercised = any(needs.get(task) for task in started)
-    strangers = [task for task in started if task not in needs]
-    unstarted = [str(task) for task, wanted in needs.items() if wanted and task not in started]
-    for task in unstarted:
-        if strangers and (not exercised or lookalike(task, strangers)):
-            return Verdict.unknown(f"{task} has needs and never started{instead(task, strangers, 'the team started')}")
+    if strangers := list(dict.fromkeys(task for task in started if task not in needs)):
+        begun = set(started)
+        for task in (str(task) for task, wanted in needs.items() if wanted and task not in begun):
+            if not exercised or lookalike(task, strangers):
+                hint = instead(task, strangers, "the team started")
+                return Verdict.unknown(f"{task} has needs and never started{hint}")
     return None if exercised else Verdict.passed("no task that started needs another")
 
 
@@ -95,6 +96,8 @@ def tasks_completed(history: History) -> Verdict:
     last = {event.task: event for event in history.of(*STATE_AFTER) if event.task is not None}
     if not last:
         return Verdict.unknown("no task was declared or seen; declare them under `tasks`")
+    if all(event.type == TaskCompleted.TYPE for event in last.values()):
+        return Verdict.passed()
     # A late review does not reopen a task, but a new start does.
     progress = {event.task: event.type for event in history.of(TaskStarted.TYPE, TaskCompleted.TYPE)}
     open_tasks = [task for task in last if progress.get(task) != TaskCompleted.TYPE]
