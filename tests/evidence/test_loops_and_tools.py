@@ -113,6 +113,11 @@ def test_a_success_rate_is_claimed_only_where_it_is_known(outcome, name, rate):
         ('{"exit_code": 1}', "unclear"),
         ('{"exit_code": 0}', "success"),
         ("Could not reach the site", "unclear"),
+        ('{"OK": False}', "unclear"),
+        ("Return code 2", "unclear"),
+        ("Der Aufruf für x: TIMEOUT", "unclear"),
+        ('{"content": [], "isError": true}', "failure"),
+        ("2 fields are wrong. Fix the errors and try again.", "failure"),
     ],
 )
 def test_what_a_result_says(result, expected):

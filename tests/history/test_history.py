@@ -35,6 +35,27 @@ def test_a_history_cut_at_any_byte_opens_and_never_passes(log, tmp_path):
     assert statuses == ["ERROR"] * len(whole) + ["PASS"]
 
 
+def test_a_long_history_is_read_back_as_it_was_written(log, tmp_path):
+    types = ["task.started", "note", "task.completed"]
+    names = [None, "", "é", "t1", "note"]
+    values = [1, True, 1.0, "1", "the same words", {"deep": ["1"]}]
+    written = [
+        log.add(types[n % 3], {"value": values[n % 6]}, agent=names[n % 5], task=names[n % 4]) for n in range(2000)
+    ]
+    history = History.load(tmp_path)
+    assert repr(history.events[1:]) == repr(written)  # Unlike `==`, it tells 1 from True.
+    assert history.of("task.completed", "note", "note", "absent") == [e for e in written if e.type != "task.started"]
+
+
+def test_neighbours_share_their_texts_but_not_their_data(log, tmp_path):
+    for _ in range(2):
+        log.add("note", {"text": "a long prompt"}, agent="planner")
+    first, second = History.load(tmp_path).of("note")
+    assert first.agent is second.agent
+    assert first.data["text"] is second.data["text"]
+    assert first.data is not second.data
+
+
 def test_a_damaged_line_is_named(log, tmp_path):
     with log.folder.history.open("a") as file:
         file.write("{oops\n")

@@ -106,6 +106,12 @@ def test_a_teams_own_spelling_is_read_for_its_plain_meaning(data, meant):
     assert kind.all(history) == [meant, meant]
 
 
+def test_a_long_log_may_change_its_spelling_midway():
+    ids = [*range(700), *map(str, range(700, 1300))]
+    history = history_of(*[(ToolCalled.TYPE, None, None, {"id": id}) for id in ids])
+    assert [call.id for call in ToolCalled.all(history)] == [str(id) for id in ids]
+
+
 @settings(max_examples=300, deadline=None)
 @given(st.sampled_from(list(payloads().values())), st.data())
 def test_any_data_is_read_into_the_right_kinds(kind, draws):

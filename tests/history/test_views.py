@@ -51,6 +51,12 @@ def test_a_result_belongs_to_one_call_even_where_ids_are_reused_or_missing():
     assert found == [(True, "first"), (False, "second"), (False, "by name"), (False, None)]
 
 
+def test_results_without_ids_answer_the_open_calls_from_the_latest_back():
+    story = ["tool.called", "tool.called", "tool.returned", "tool.returned", "tool.returned"]
+    history = history_of(*[(type, "a", None, {"tool": "ls"}) for type in story])
+    assert [(use.event.seq, use.returned.seq) for use in tool_calls(history)] == [(1, 4), (2, 3)]
+
+
 def test_handoffs_come_from_tools_and_from_events_in_order():
     history = history_of(
         ("tool.called", "a", None, {"tool": "transfer_to_agent", "args": {"agent_name": "b"}}),

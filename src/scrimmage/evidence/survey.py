@@ -13,7 +13,7 @@ from scrimmage.evidence.sight import expected_by_steps, never_logged
 from scrimmage.history import History, Verdict
 from scrimmage.history.evidence import Evidence, Gap, cassette_key, key_of
 from scrimmage.history.payloads.run import ObservedWarning, RunFinished
-from scrimmage.history.tool_results import has_failed
+from scrimmage.history.tool_results import outcomes
 from scrimmage.scenario.model import Scenario
 from scrimmage.text.words import counted, listing
 
@@ -122,8 +122,9 @@ def _unexercised(scenario: Scenario, history: History, mentions: list[Mention]) 
     for noun, count in Counter(mention.noun for mention in mentions if mention.miss and mention.noun).items():
         fate = "in doubt" if noun == "check" else "unused"
         yield f"{counted(count, noun)} {fate}"
+    by_seq = outcomes(history)
     for tool, results in team.tool_results(history).items():
-        if failures := sum(has_failed(result) for _, result in results):
+        if failures := sum(by_seq[event.seq] == "failure" for event, _ in results):
             yield f"{tool} failed {failures} of {len(results)}"
     if types := never_logged(scenario, history):
         yield f"{listing(types)} never logged"

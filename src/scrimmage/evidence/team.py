@@ -117,14 +117,21 @@ def spelling_mentions(scenario: Scenario, history: History) -> Iterator[Mention]
     """Rules compare names letter by letter, so Ann could review the work of ann."""
     if not scenario.rules:
         return
-    for noun in ("agent", "task"):
-        first: dict[str, str] = {}
-        for name in filter(None, dict.fromkeys(map(attrgetter(noun), history))):
-            spelt = spelling(name)
-            other = first.setdefault(spelt, name)
-            if spelt and other != name:
-                yield Mention("", f'the run has both "{other}" and "{name}", which the rules take for two {noun}s')
-                break
+    agents = {event.agent for event in history if event.agent}
+    tasks = {event.task for event in history if event.task}
+    for noun, names in (("agent", agents), ("task", tasks)):
+        if len(set(map(spelling, names))) < len(names):
+            yield from _first_clash(history, noun)
+
+
+def _first_clash(history: History, noun: str) -> Iterator[Mention]:
+    first: dict[str, str] = {}
+    for name in filter(None, dict.fromkeys(map(attrgetter(noun), history))):
+        spelt = spelling(name)
+        other = first.setdefault(spelt, name)
+        if spelt and other != name:
+            yield Mention("", f'the run has both "{other}" and "{name}", which the rules take for two {noun}s')
+            return
 
 
 def task_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:

@@ -10,15 +10,14 @@ from functools import cached_property, partial, wraps
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
-from sys import intern
 from typing import Any, TypeVar, TypeVarTuple
 
 import msgspec
-from msgspec.structs import force_setattr
 
 from scrimmage.errors import UsageError
 from scrimmage.history.events import FORMAT, Event
 from scrimmage.history.folder import RunFolder, check_format
+from scrimmage.history.packing import packed
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -57,8 +56,7 @@ class History:
         with _lines(folder.history) as file:
             _check_version(file.readline(), folder.history)
         with uncollected():
-            batches = map(_share_texts, _read(folder.history, _events))
-            return cls(chain.from_iterable(batches), folder)
+            return cls(packed(_read(folder.history, _events)), folder)
 
     def __iter__(self) -> Iterator[Event]:
         return iter(self.events)
@@ -216,20 +214,3 @@ def _first_damage(path: Path, decoder: msgspec.json.Decoder[Any]) -> UsageError 
                 if not line.isspace():
                     return UsageError(f"{path}:{number}: this line is damaged: {error}")
     return None
-
-
-def _share_texts(events: list[Event]) -> list[Event]:
-    """The decoder makes each event its own copy of names, ids and prompts: nearly half of a history's memory."""
-    shared = {}.setdefault
-    for event in events:
-        force_setattr(event, "type", intern(event.type))
-        force_setattr(event, "source", intern(event.source))
-        if event.agent:
-            force_setattr(event, "agent", intern(event.agent))
-        if event.task:
-            force_setattr(event, "task", intern(event.task))
-        data = event.data
-        for field, value in data.items():
-            if type(value) is str:
-                data[field] = shared(value, value)
-    return events

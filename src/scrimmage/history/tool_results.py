@@ -1,9 +1,10 @@
 """Whether a tool did its work. Most protocols carry no flag for that, so frameworks say it in the result's text."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
+from scrimmage.history.history import History, view
 from scrimmage.history.payloads.models import ToolReturned
 
 Outcome = Literal["success", "failure", "unclear"]
@@ -34,7 +35,7 @@ _COMPLAINTS = r"""
   | not \s found | no \s such | went \s wrong | too \s many \s requests
 """
 _HINT_OF_TROUBLE = rf"(?x) error | exception | {_COMPLAINTS} | false | exit | return"
-"""`_TROUBLE` finds nothing in ASCII text without one of these, which are ten times as quick to look for."""
+"""`_TROUBLE` finds nothing in ASCII text without one of these, which are much quicker to look for."""
 _TROUBLE = rf"""(?xi)
     \b (?<! \b0\s ) (?<! \bno\s ) (?:
         \w* error s? | \w* exception | {_COMPLAINTS}
@@ -64,9 +65,23 @@ def has_failed(returned: ToolReturned) -> bool:
 
 def outcome(returned: ToolReturned) -> Outcome:
     """It is unclear if the result speaks of trouble in words of the tool's own."""
-    if has_failed(returned):
+    return "failure" if returned.is_error else _outcome_of_text(returned.result)
+
+
+@view
+def outcomes(history: History) -> dict[int, Outcome]:
+    """That of each result, by its `seq`."""
+    of_text = lru_cache(_outcome_of_text)  # Many tools say the same thing each time.
+    return {
+        event.seq: "failure" if returned.is_error else of_text(returned.result)
+        for event, returned in ToolReturned.each(history)
+    }
+
+
+def _outcome_of_text(text: str) -> Outcome:
+    if is_error_report(text):
         return "failure"
-    return "unclear" if _speaks_of_trouble(returned.result[:_OPENING]) else "success"
+    return "unclear" if _speaks_of_trouble(text[:_OPENING]) else "success"
 
 
 def _speaks_of_trouble(text: str) -> bool:

@@ -10,7 +10,7 @@ from scrimmage.history.models import vendor
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied
 from scrimmage.history.payloads.stack import WorkspaceSnapshot
 from scrimmage.history.payloads.team import MessageSent
-from scrimmage.history.tool_results import outcome
+from scrimmage.history.tool_results import outcomes
 from scrimmage.history.views import run_info, tool_calls
 from scrimmage.metrics.attribution import attributed
 from scrimmage.metrics.prices import PriceList, total_cost
@@ -86,7 +86,8 @@ def resources(history: History, prices: PriceList) -> Resources:
     overflows = sum(re.search(_OVERFLOW, failure.message) is not None for failure in unforced)
     messages = MessageSent.all(history)
     uses = tool_calls(history)
-    outcomes = Counter(outcome(use.result) for use in uses if use.result)
+    by_seq = outcomes(history)
+    ends = Counter(by_seq[use.returned.seq] for use in uses if use.returned)
     latencies = [ms(use.event.t, use.returned.t) for use in uses if use.returned and not use.call.hosted]
     return {
         "model_calls": sum(calls.values()) + len(failures),
@@ -101,9 +102,9 @@ def resources(history: History, prices: PriceList) -> Resources:
         "messages_sent": len(messages),
         "messages_by_recipient": dict(Counter(name for message in messages for name in message.recipients)),
         "tool_calls_total": len(uses),
-        "tool_calls_success": outcomes["success"],
-        "tool_calls_failure": outcomes["failure"],
-        "tool_call_success_rate": None if outcomes["unclear"] else rate(outcomes["success"], outcomes.total()),
+        "tool_calls_success": ends["success"],
+        "tool_calls_failure": ends["failure"],
+        "tool_call_success_rate": None if ends["unclear"] else rate(ends["success"], ends.total()),
         "tool_call_avg_latency_ms": mean(latencies),
         "tool_calls_by_type": dict(Counter(use.call.tool or "unknown" for use in uses)),
         "context_overflow_events": overflows + len(history.of(_CONTEXT_OVERFLOWED)),
