@@ -3,7 +3,7 @@
 import os
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import to_builtins
 
@@ -25,8 +25,11 @@ from scrimmage.scenario.agents import Agent
 from scrimmage.spec import dump
 from scrimmage.text.encoding import encode
 
+if TYPE_CHECKING:
+    from scrimmage.warm.start import WarmStart
 
-async def execute(job: Job, supervisor: Supervisor, *, subreaper: bool, by_hand: ByHand | None = None) -> Result:
+
+async def execute(job: Job, supervisor: Supervisor, *, subreaper: bool, by_hand: ByHand | None = None, warm: "WarmStart | None" = None) -> Result:
     """Whatever happens, no process and no temporary folder is left, and there is a result.
 
     The caller can end the run early through `supervisor`.
@@ -44,7 +47,7 @@ async def execute(job: Job, supervisor: Supervisor, *, subreaper: bool, by_hand:
         _record_start(job, log, clock)
         try:
             await run_scenario(
-                job, choices, scratch, log, supervisor, clock, dotenv=dict(dotenv), subreaper=subreaper, by_hand=by_hand
+                job, choices, scratch, log, supervisor, clock, dotenv=dict(dotenv), subreaper=subreaper, by_hand=by_hand, warm=warm
             )
         except Exception as error:
             supervisor.crash(error)

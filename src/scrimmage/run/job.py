@@ -28,6 +28,8 @@ class Job(Struct, frozen=True):
     """Ask the real hosts and MCP servers that the scenario records, and keep their answers, whatever the models do."""
     carry: str | None = None
     """A kept workspace to start from, in place of the scenario's."""
+    confirm: bool = False
+    """If it starts warm and does not pass, make it again cold, and let that run count."""
 
     @property
     def stored_runs(self) -> Path:

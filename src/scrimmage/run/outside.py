@@ -53,6 +53,11 @@ class Outside:
 
             self._interception = interception.Interception(job.scenario, folder, log)
 
+    @property
+    def urls(self) -> list[str]:
+        """That of the proxy, if there is one."""
+        return [self._interception.variables["HTTP_PROXY"]] if self._interception else []
+
     def close(self) -> None:
         if self._interception:
             self._interception.close()

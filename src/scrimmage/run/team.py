@@ -8,6 +8,7 @@ from scrimmage.history import Log
 from scrimmage.run.environment import passed_secrets
 from scrimmage.run.job import Job
 from scrimmage.sandbox.clock import Clock
+from scrimmage.sandbox.launcher import Starter
 from scrimmage.sandbox.network import Network
 from scrimmage.sandbox.processes import ProcessTree
 from scrimmage.sandbox.scratch import Scratch
@@ -43,6 +44,7 @@ async def run_team(
     drain: Callable[[], None],
     before_teardown: Callable[[], Awaitable[None]],
     by_hand: ByHand | None,
+    starter: Starter | None,
 ) -> None:
     """Returns when the run has an ending, and the team has been stopped. There are `services` if there is any step."""
     scenario = job.scenario
@@ -51,7 +53,7 @@ async def run_team(
     main = None
     if scenario.run:
         # Only steps can write to its stdin.
-        main = MainProgram(scenario.run, commands, tree, log, supervisor, with_stdin=bool(scenario.steps))
+        main = MainProgram(scenario.run, commands, tree, log, supervisor, with_stdin=bool(scenario.steps), starter=starter)
 
     if services or board:
         from scrimmage.stack.snapshots import Snapshots

@@ -30,6 +30,7 @@ from scrimmage.web import Site
 
 if TYPE_CHECKING:
     from scrimmage.run.outside import Outside
+    from scrimmage.warm.start import WarmStart
 
 
 async def run_scenario(
@@ -43,6 +44,7 @@ async def run_scenario(
     dotenv: Mapping[str, str],
     subreaper: bool,
     by_hand: ByHand | None,
+    warm: "WarmStart | None",
 ) -> None:
     """Returns when the run has an ending, and nothing of it is running."""
     scenario = job.scenario
@@ -74,10 +76,11 @@ async def run_scenario(
 
             sources = Sources(scenario, scratch.workspace, network, variables, log, supervisor, clock)
 
+        keepers = [part for part in (isolation, warm) if part]
         tree = ProcessTree(
             log,
             marker=None if subreaper else str(scratch.home),
-            ignores=isolation.is_kept_open_by,
+            ignores=lambda process: any(part.is_kept_open_by(process) for part in keepers),
             read_sources=sources.read if sources else lambda: None,
         )
 
@@ -123,8 +126,12 @@ async def run_scenario(
             readiness = Readiness(commands, tree, network, variables, log, clock)
             services = Services(scenario.services, commands, readiness, tree, log, supervisor, clock, drain)
 
+        urls = [site.url, *(outside.urls if outside else [])]
+
         # 3. What surrounds the team starts from top to bottom, and stops from bottom to top.
         async with (
+            # First, since a sandbox must be made so that a warm parent's fork can come in.
+            warm.prepared(scratch, urls, variables, isolation, log, supervisor, clock) if warm else nullcontext(),
             isolation,  # Closing a sandbox would kill without warning what the tree has not ended.
             tree,  # Ends every process that is left.
             supervisor,  # Ends the background tasks first, since one might start another process.
@@ -182,6 +189,7 @@ async def run_scenario(
                     drain=drain,
                     before_teardown=settle_claims,
                     by_hand=by_hand,
+                    starter=warm,
                 )
     copies.warn_of_changes_outside(log)
 

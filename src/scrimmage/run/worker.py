@@ -8,7 +8,7 @@ import pickle
 import signal
 import socket
 import struct
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import uvloop
 from msgspec import UnsetType
@@ -19,6 +19,10 @@ from scrimmage.run.execution import execute
 from scrimmage.run.job import Job
 from scrimmage.sandbox.descendants import become_subreaper
 from scrimmage.sandbox.supervisor import Supervisor
+
+if TYPE_CHECKING:
+    from scrimmage.run.warm_runs import WarmRuns
+    from scrimmage.warm.start import WarmStart
 
 _LENGTH = struct.Struct("!Q")
 
@@ -60,6 +64,7 @@ def work(channel: socket.socket) -> None:
     subreaper = become_subreaper()
     loop = uvloop.new_event_loop()
     stopping = False
+    warm_runs: WarmRuns | None = None
 
     def interrupt(supervisor: Supervisor) -> None:
         nonlocal stopping
@@ -70,12 +75,12 @@ def work(channel: socket.socket) -> None:
     def on_signal(number: int, frame: object) -> None:
         channel.shutdown(socket.SHUT_RD)
 
-    async def carry_out(job: Job) -> Result:
+    async def carry_out(job: Job, warm: "WarmStart | None" = None) -> Result:
         supervisor = Supervisor()
         try:
             loop.set_exception_handler(lambda _, context: _escaped(supervisor, context))
             loop.add_reader(channel.fileno(), interrupt, supervisor)
-            return await execute(job, supervisor, subreaper=subreaper)
+            return await execute(job, supervisor, subreaper=subreaper, warm=warm)
         except Exception as error:
             return errored(job, f"{type(error).__name__}: {error}")
         finally:
@@ -83,11 +88,16 @@ def work(channel: socket.socket) -> None:
             channel.setblocking(True)
 
     async def serve() -> None:
+        nonlocal warm_runs
         while not stopping:
             job = receive(channel)  # It may block, since nothing else goes on between two runs.
             if job is None:
                 return
-            result = await loop.create_task(carry_out(job))
+            if job.scenario.warm and warm_runs is None:
+                from scrimmage.run import warm_runs as module
+
+                warm_runs = module.WarmRuns(carry_out, lambda: stopping)
+            result = await loop.create_task(warm_runs.carry_out(job) if warm_runs else carry_out(job))
             try:
                 send(channel, result)
             except OSError:
@@ -96,7 +106,11 @@ def work(channel: socket.socket) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, on_signal)
     asyncio.set_event_loop(loop)
-    loop.run_until_complete(serve())
+    try:
+        loop.run_until_complete(serve())
+    finally:
+        if warm_runs:
+            warm_runs.close()
 
 
 def _escaped(supervisor: Supervisor, context: dict[str, Any]) -> None:

@@ -48,7 +48,7 @@ def toolchain(path_variable: str) -> set[Path]:
     return {path for path in needed | {path.resolve() for path in needed} if path.is_dir()}
 
 
-def holder(
+def mounts(
     scratch: Path,
     tmp: Path,
     shown: Iterable[Path],
@@ -58,24 +58,42 @@ def holder(
 ) -> list[str]:
     """The host read-only, and `scratch` writable. `shown` is visible even inside the home; `hidden` never is."""
     covers = covered(scratch)
-    mounts = {cover: ["--tmpfs"] for cover in covers} | {Path("/tmp"): ["--bind", str(tmp)]}
+    ways = {cover: ["--tmpfs"] for cover in covers} | {Path("/tmp"): ["--bind", str(tmp)]}
     if network:
         shown = [*shown, Path("/etc/resolv.conf").resolve()]
     for path in shown:
         if path not in covers and covers.intersection(path.parents):
-            mounts[path] = ["--ro-bind-try", str(path)]
-    mounts |= {path: ["--tmpfs"] for path in hidden if path not in mounts} | {scratch: ["--bind", str(scratch)]}
-    mounts |= {path: ["--ro-bind", str(other)] for path, other in replaced.items()}
+            ways[path] = ["--ro-bind-try", str(path)]
+    ways |= {path: ["--tmpfs"] for path in hidden if path not in ways} | {scratch: ["--bind", str(scratch)]}
+    ways |= {path: ["--ro-bind", str(other)] for path, other in replaced.items()}
+    options = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+    for path in sorted(ways):  # A folder before what is inside it.
+        options += [*ways[path], str(path)]
+    return options
+
+
+def holder(view: Sequence[str], network: bool) -> list[str]:
+    """`view` is what `mounts` gives."""
     command = [_program("bwrap", "bubblewrap"), "--unshare-user", "--unshare-pid", "--unshare-ipc", "--as-pid-1"]
     if not network:
         command.append("--unshare-net")
     # As root of the new user namespace, since otherwise bubblewrap nests a second one that nsenter cannot come through.
-    command += ["--uid", "0", "--gid", "0", "--die-with-parent"]
-    command += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
-    for path in sorted(mounts):  # A folder before what is inside it.
-        command += [*mounts[path], str(path)]
+    command += ["--uid", "0", "--gid", "0", "--die-with-parent", *view]
     init = [os.path.realpath(sys.executable), "-IS", str(Path(__file__).with_name("init_process.py"))]
     return [*command, "--chdir", "/", "--", *init]
+
+
+def confinement(view: Sequence[str], network: bool) -> list[str]:
+    """For a warm parent. It keeps the host's pids, since a process can only join a pid namespace below its own."""
+    command = [_program("bwrap", "bubblewrap"), "--unshare-user", "--unshare-ipc", "--cap-drop", "ALL"]
+    if not network:
+        command.append("--unshare-net")
+    return [*command, "--die-with-parent", *view, "--"]
+
+
+def nesting(pid: int) -> list[str]:
+    """What goes before a `holder`, to make its user namespace below that of this process, which may then join it."""
+    return [_program("nsenter", "util-linux"), f"--target={pid}", "--user", "--preserve-credentials", "--"]
 
 
 def entry(first_pid: int, cwd: Path, hidden: Sequence[Path], copies: Mapping[Path, Path], network: bool) -> list[str]:

@@ -9,6 +9,8 @@ from scrimmage.sandbox.launcher import DirectLauncher, Launcher
 if TYPE_CHECKING:
     import psutil
 
+    from scrimmage.sandbox.scratch import Scratch
+
 
 class Isolation(Protocol):
     @property
@@ -23,6 +25,12 @@ class Isolation(Protocol):
 
     def is_kept_open_by(self, process: "psutil.Process") -> bool:
         """Such a process is Scrimmage's, and not the team's."""
+
+    def confinement(self, scratch: "Scratch") -> list[str]:
+        """What goes before a program that is to outlast the run, so that it sees no more, with `scratch` for its own."""
+
+    def open_to(self, pid: int) -> None:
+        """Lets the forks of such a program come inside. Only before this is entered."""
 
     async def __aenter__(self) -> object: ...
 
@@ -42,6 +50,12 @@ class Host:
 
     def is_kept_open_by(self, process: "psutil.Process") -> bool:
         return False
+
+    def confinement(self, scratch: "Scratch") -> list[str]:
+        return []
+
+    def open_to(self, pid: int) -> None:
+        pass
 
     async def __aenter__(self) -> None:
         pass

@@ -26,6 +26,16 @@ class Launcher(Protocol):
         """
 
 
+class Starter(Protocol):
+    """Knows another way to start the team's program."""
+
+    @property
+    def is_warm(self) -> bool: ...
+
+    async def choose_launcher(self) -> Launcher | None:
+        """None for the usual one."""
+
+
 class DirectLauncher:
     def launch(self, arguments: Sequence[str], cwd: Path, env: Mapping[str, str], stdio: Stdio) -> int:
         try:

@@ -52,6 +52,7 @@ class Sandbox:
         self._tmp = scratch.root / "sandbox-tmp"
         self._keepers: list[psutil.Process] = []
         """The processes that hold it open. The last is its process 1."""
+        self._nesting: list[str] = []
         self._one_at_a_time = threading.Lock()
         self.launcher = self
 
@@ -98,11 +99,19 @@ class Sandbox:
     def is_kept_open_by(self, process: psutil.Process) -> bool:
         return process in self._keepers
 
+    def confinement(self, scratch: Scratch) -> list[str]:
+        return bubblewrap.confinement(self._mounts(scratch), self._host_network)
+
+    def open_to(self, pid: int) -> None:
+        self._nesting = bubblewrap.nesting(pid)
+
+    def _mounts(self, scratch: Scratch) -> list[str]:
+        tmp = scratch.root / self._tmp.name
+        tmp.mkdir()
+        return bubblewrap.mounts(scratch.root, tmp, self._shown, self._hidden, self._replaced, self._host_network)
+
     def _open(self, cleanup: ExitStack) -> None:
-        self._tmp.mkdir()
-        command = bubblewrap.holder(
-            self._scratch.root, self._tmp, self._shown, self._hidden, self._replaced, self._host_network
-        )
+        command = [*self._nesting, *bubblewrap.holder(self._mounts(self._scratch), self._host_network)]
         self._to_init, inner_end = socket.socketpair()
         cleanup.callback(self._to_init.close)
         with inner_end:

@@ -102,6 +102,7 @@ class ProcessTree:
         agent: str | None = None,
         stdin: bool = False,
         shown: str | None = None,
+        warm: bool = False,
     ) -> Process:
         """Raises OSError if it cannot be started. Processes that share a name share their log files."""
         pid, ours = _launch_with_pipes(launcher, arguments, cwd, env, stdin)
@@ -116,7 +117,7 @@ class ProcessTree:
         self.running[pid] = process
         if self._marker:
             self._sessions.add(pid)
-        self._log.write(ProcessStarted(name, pid, shown or " ".join(arguments)), agent=agent)
+        self._log.write(ProcessStarted(name, pid, shown or " ".join(arguments), warm), agent=agent)
         return process
 
     def drain(self) -> None:

@@ -36,12 +36,14 @@ class Commands:
         env: Mapping[str, str] = {},
         stdin: bool = False,
         shown: Command | None = None,
+        launcher: Launcher | None = None,
+        warm: bool = False,
     ) -> Process:
         """Starts a command in the workspace, with `env` on top of the team's. Raises OSError if it cannot start."""
         variables = {**self._variables, **env}
         shown = shown or command  # Unexpanded: a value may be secret.
         process = self._tree.spawn(
-            self._launcher,
+            launcher or self._launcher,
             _arguments(command, variables),
             name=name,
             cwd=cwd or self._workspaces.folder(),
@@ -49,6 +51,7 @@ class Commands:
             agent=agent,
             stdin=stdin,
             shown=shown if isinstance(shown, str) else shlex.join(shown),
+            warm=warm,
         )
         for listen in self._listeners:
             listen(process)

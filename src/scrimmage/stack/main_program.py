@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Self
 
 from scrimmage.history import Log
+from scrimmage.sandbox.launcher import Starter
 from scrimmage.sandbox.processes import Process, ProcessTree
 from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.scenario.environment import Command
@@ -24,6 +25,7 @@ class MainProgram:
         supervisor: Supervisor,
         *,
         with_stdin: bool,
+        starter: Starter | None,
     ) -> None:
         """Without stdin, a program that reads it sees its end at once."""
         self._command = command
@@ -32,11 +34,17 @@ class MainProgram:
         self._log = log
         self._supervisor = supervisor
         self._with_stdin = with_stdin
+        self._starter = starter
         self._process: Process | None = None
 
     async def __aenter__(self) -> Self:
+        starter = self._starter
+        launcher = await starter.choose_launcher() if starter else None
+        warm = bool(starter and starter.is_warm)
         try:
-            self._process = self._commands.spawn(self._command, name="main", stdin=self._with_stdin)
+            self._process = self._commands.spawn(
+                self._command, name="main", stdin=self._with_stdin, launcher=launcher, warm=warm
+            )
         except OSError as error:
             self._log.fail("setup", f"cannot start {error.filename}: {error.strerror}", failure_type="setup")
             self._supervisor.end("failed")

@@ -139,6 +139,7 @@ class _Runner:
             attempt=run.attempt,
             keep=self.settings.keep or _carries_workspace(scenario),
             carry=self.carried.get(run),
+            confirm=True,
         )
         self.journal.started(job.folder)
         self.going[job.folder] = run

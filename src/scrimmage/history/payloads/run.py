@@ -51,6 +51,8 @@ class ProcessStarted(Payload, frozen=True):
     name: str
     pid: int
     command: str
+    warm: bool = False
+    """Whether it is a fork of a process that had imported its packages."""
 
 
 class ProcessExited(Payload, frozen=True):

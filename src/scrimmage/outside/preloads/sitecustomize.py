@@ -25,9 +25,7 @@ def _lead_connections(socket: "Any") -> None:
     from binascii import b2a_base64
 
     with open(_PROXY) as file:
-        url, *ports = file.read().split()
-    login, _, proxy_port = url[len("http://") :].partition("@127.0.0.1:")
-    authorization = b2a_base64(login.encode(), newline=False).decode()
+        ports = file.read().split()[1:]
     loopback = r"localhost|.*\.localhost|127\.[\d.]+|0\.0\.0\.0|::1?|" + re.escape(socket.gethostname())
     look_up = socket.getaddrinfo
     connect = socket.socket.connect
@@ -44,6 +42,10 @@ def _lead_connections(socket: "Any") -> None:
         is_tcp = self.family in (socket.AF_INET, socket.AF_INET6) and self.type == socket.SOCK_STREAM
         if not (is_tcp and is_outside(*address[:2])):
             return connect(self, address)
+        with open(_PROXY) as file:  # Only now, since a warm start has run all the above for another run.
+            url = file.read().split()[0]
+        login, _, proxy_port = url[len("http://") :].partition("@127.0.0.1:")
+        authorization = b2a_base64(login.encode(), newline=False).decode()
         host = os.fsdecode(address[0])
         proxy = "127.0.0.1"
         if self.family == socket.AF_INET6:

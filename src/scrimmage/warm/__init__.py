@@ -1,0 +1,1 @@
+"""Warm starts: a Python team's packages are imported once, and each run is a fork of that process."""

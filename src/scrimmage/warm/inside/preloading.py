@@ -1,0 +1,106 @@
+"""Does the imports that a first run noted, and then takes back all that a program could see of them."""
+
+from __future__ import annotations
+
+import os
+import sys
+from _functools import partial
+
+from . import facts
+from .namespaces import Mentions, Namespaces
+from .places import Places
+from .settings import Settings
+from .steps import Step, namespace_of
+from .variables import set_variable
+from .watch import Watch
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Preloaded:
+    """It is of no use if there are `refusals`, since an import cannot be undone: start again without those packages."""
+
+    def __init__(self, order: dict[str, Any]) -> None:
+        self._places = Places(order["root"], order["own"])
+        self._left_out = set(order["left_out"])
+        self._watch = Watch(self._places, self._left_out, order["per_run"])
+        self._namespaces = Namespaces(self._is_standard)
+        self.steps: list[Step] = []
+        self.refusals: dict[str, str] = {}
+        self.generators = self._watch.generators
+
+        path = sys.path[:]
+        facts.started_with.update(os.environ)
+        for number, noted in enumerate(order["imports"]):
+            for name, value in noted["env"].items():
+                set_variable(name, value)
+            sys.path[:] = noted["path"] or sys.path
+            if self._is_wanted(noted):
+                self._import(number, noted)
+        for step in reversed(self.steps):
+            for undo in reversed(step.undo):
+                undo()
+        sys.path[:] = path
+        for folder in list(sys.path_importer_cache):
+            if not self._places.is_installed(folder):
+                del sys.path_importer_cache[folder]
+        self._files = sorted({*self._watch.installed_files, *filter(self._places.is_installed, path)})
+        self._stamps = _stamps(self._files)
+
+    def is_stale(self) -> bool:
+        """Whether a package has changed on disk since it was imported."""
+        return _stamps(self._files) != self._stamps
+
+    def _is_standard(self, space: dict[str, Any]) -> bool:
+        return self._places.is_standard(getattr(space.get("__spec__"), "origin", None))
+
+    def _is_wanted(self, noted: dict[str, Any]) -> bool:
+        """An import within a module that is loaded here has been seen to by that module."""
+        name = noted["name"]
+        parent = name.rpartition(".")[0]
+        if name in sys.modules or name.partition(".")[0] in self._left_out or (parent and parent not in sys.modules):
+            return False
+        return noted["within"] == "" or noted["within"] not in sys.modules
+
+    def _import(self, number: int, noted: dict[str, Any]) -> None:
+        name = noted["name"]
+        spec = _find(name)
+        if spec is None or not self._places.holds(spec):
+            return
+        step = Step(number, name, by_user=not self._places.is_installed(noted["file"]))
+        settings = Settings()
+        # From where the program does it, since a warning names that line and is filtered by that module.
+        statement = compile("\n" * (noted["line"] - 1) + f"__import__({name!r})", noted["file"], "exec")
+        codes = self._watch.observe(step, partial(exec, statement, {"__name__": noted["importer"]}))
+        settings.record(step)
+        self._namespaces.record(step, Mentions(codes))
+        step.is_standard = all(self._is_standard(namespace_of(module) or {}) for module in step.modules.values())
+        self.steps.append(step)
+
+        for package, reason in self._watch.refusals.items():
+            self.refusals.setdefault(package, reason)
+            self._left_out.add(package)
+        for loaded in list(sys.modules):  # So that the rest of this pass finds the others who import them.
+            if loaded.partition(".")[0] in self._watch.refusals:
+                del sys.modules[loaded]
+
+
+def _find(name: str) -> Any:
+    parent = sys.modules.get(name.rpartition(".")[0])
+    try:
+        return sys.modules["_frozen_importlib"]._find_spec(name, parent and parent.__path__)
+    except Exception:
+        return None
+
+
+def _stamps(files: list[str]) -> list[object]:
+    stamps: list[object] = []
+    for file in files:
+        try:
+            found = os.stat(file)
+            stamps.append(hash((found.st_mtime_ns, found.st_size, found.st_ino)))
+        except OSError:
+            stamps.append(None)
+    return stamps
