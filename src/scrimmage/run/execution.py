@@ -29,7 +29,9 @@ if TYPE_CHECKING:
     from scrimmage.warm.start import WarmStart
 
 
-async def execute(job: Job, supervisor: Supervisor, *, subreaper: bool, by_hand: ByHand | None = None, warm: "WarmStart | None" = None) -> Result:
+async def execute(
+    job: Job, supervisor: Supervisor, *, subreaper: bool, by_hand: ByHand | None = None, warm: "WarmStart | None" = None
+) -> Result:
     """Whatever happens, no process and no temporary folder is left, and there is a result.
 
     The caller can end the run early through `supervisor`.
@@ -47,7 +49,16 @@ async def execute(job: Job, supervisor: Supervisor, *, subreaper: bool, by_hand:
         _record_start(job, log, clock)
         try:
             await run_scenario(
-                job, choices, scratch, log, supervisor, clock, dotenv=dict(dotenv), subreaper=subreaper, by_hand=by_hand, warm=warm
+                job,
+                choices,
+                scratch,
+                log,
+                supervisor,
+                clock,
+                dotenv=dict(dotenv),
+                subreaper=subreaper,
+                by_hand=by_hand,
+                warm=warm,
             )
         except Exception as error:
             supervisor.crash(error)

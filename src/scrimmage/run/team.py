@@ -53,7 +53,9 @@ async def run_team(
     main = None
     if scenario.run:
         # Only steps can write to its stdin.
-        main = MainProgram(scenario.run, commands, tree, log, supervisor, with_stdin=bool(scenario.steps), starter=starter)
+        main = MainProgram(
+            scenario.run, commands, tree, log, supervisor, with_stdin=bool(scenario.steps), starter=starter
+        )
 
     if services or board:
         from scrimmage.stack.snapshots import Snapshots

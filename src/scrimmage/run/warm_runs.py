@@ -18,7 +18,9 @@ KEPT_AS = "warm"
 
 
 class WarmRuns:
-    def __init__(self, carry_out: Callable[[Job, WarmStart], Awaitable[Result]], is_stopping: Callable[[], bool]) -> None:
+    def __init__(
+        self, carry_out: Callable[[Job, WarmStart], Awaitable[Result]], is_stopping: Callable[[], bool]
+    ) -> None:
         self._carry_out = carry_out
         self._is_stopping = is_stopping
         self._parents = Parents()

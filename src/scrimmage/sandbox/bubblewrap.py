@@ -50,7 +50,7 @@ def toolchain(path_variable: str) -> set[Path]:
 
 def mounts(
     scratch: Path,
-    tmp: Path,
+    tmp: Path | None,
     shown: Iterable[Path],
     hidden: Iterable[Path],
     replaced: Mapping[Path, Path],
@@ -58,7 +58,9 @@ def mounts(
 ) -> list[str]:
     """The host read-only, and `scratch` writable. `shown` is visible even inside the home; `hidden` never is."""
     covers = covered(scratch)
-    ways = {cover: ["--tmpfs"] for cover in covers} | {Path("/tmp"): ["--bind", str(tmp)]}
+    ways = {cover: ["--tmpfs"] for cover in covers}
+    if tmp:
+        ways[Path("/tmp")] = ["--bind", str(tmp)]
     if network:
         shown = [*shown, Path("/etc/resolv.conf").resolve()]
     for path in shown:

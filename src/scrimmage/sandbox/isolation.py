@@ -27,7 +27,7 @@ class Isolation(Protocol):
         """Such a process is Scrimmage's, and not the team's."""
 
     def confinement(self, scratch: "Scratch") -> list[str]:
-        """What goes before a program that is to outlast the run, so that it sees no more, with `scratch` for its own."""
+        """What goes before a program that is to outlast the run, so that it sees no more. `scratch` is its own."""
 
     def open_to(self, pid: int) -> None:
         """Lets the forks of such a program come inside. Only before this is entered."""

@@ -100,18 +100,19 @@ class Sandbox:
         return process in self._keepers
 
     def confinement(self, scratch: Scratch) -> list[str]:
-        return bubblewrap.confinement(self._mounts(scratch), self._host_network)
+        # Its /tmp is in memory, since removing a folder would undo the mounts within it.
+        return bubblewrap.confinement(self._mounts(scratch.root, tmp=None), self._host_network)
 
     def open_to(self, pid: int) -> None:
         self._nesting = bubblewrap.nesting(pid)
 
-    def _mounts(self, scratch: Scratch) -> list[str]:
-        tmp = scratch.root / self._tmp.name
-        tmp.mkdir()
-        return bubblewrap.mounts(scratch.root, tmp, self._shown, self._hidden, self._replaced, self._host_network)
+    def _mounts(self, root: Path, tmp: Path | None) -> list[str]:
+        return bubblewrap.mounts(root, tmp, self._shown, self._hidden, self._replaced, self._host_network)
 
     def _open(self, cleanup: ExitStack) -> None:
-        command = [*self._nesting, *bubblewrap.holder(self._mounts(self._scratch), self._host_network)]
+        self._tmp.mkdir()
+        view = self._mounts(self._scratch.root, self._tmp)
+        command = [*self._nesting, *bubblewrap.holder(view, self._host_network)]
         self._to_init, inner_end = socket.socketpair()
         cleanup.callback(self._to_init.close)
         with inner_end:

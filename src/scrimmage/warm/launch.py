@@ -46,7 +46,7 @@ class Launch(Struct, frozen=True):
 def read_launch(words: list[str], cwd: str, env: dict[str, str]) -> Launch:
     program = _found(words[0], cwd, env)
     if not _PYTHON.fullmatch(os.path.basename(program)):
-        words = [*_shebang(program), program, *words[1:]]
+        words = [*_shebang(program), words[0] if "/" in words[0] else program, *words[1:]]
         program = _found(words[0], cwd, env)
 
     interpreter = [program]

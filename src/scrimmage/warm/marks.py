@@ -1,4 +1,4 @@
-"""The texts by which one run's variables and paths differ from another's. `inside.marks` says what is done with them."""
+"""The texts by which one run's variables and paths differ from another's. `inside.marks` says what they are for."""
 
 import os
 import re

@@ -41,7 +41,9 @@ class Parent:
         self._channel, theirs = socket.socketpair()
         self._printed, writer = os.pipe()  # A pipe as in a run, since Python looks at its streams when it starts.
         try:
-            pid = DirectLauncher().launch(arguments, Path(launch.cwd), launch.env, Stdio(theirs.fileno(), writer, writer))
+            pid = DirectLauncher().launch(
+                arguments, Path(launch.cwd), launch.env, Stdio(theirs.fileno(), writer, writer)
+            )
         finally:
             theirs.close()
             os.close(writer)

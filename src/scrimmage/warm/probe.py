@@ -32,7 +32,7 @@ _UV_OPTION = rf"-q|--(?:quiet|frozen|locked|offline|active|no-sync|no-project)|-
 _RUNNER = rf"env(?:{_GAP}{_ASSIGNMENT})*|uv{_GAP}run(?:{_GAP}(?:{_UV_OPTION}))*|poetry{_GAP}run"
 _SIMPLE = re.compile(
     rf"\s*(?P<before>(?:{_PREPARATION}(?:{_GAP})?&&\s*)*(?:{_ASSIGNMENT}{_GAP})*+(?:exec{_GAP})?(?:(?:{_RUNNER}){_GAP})?+)"
-    rf"(?P<program>(?!-){_WORD}(?:{_GAP}{_WORD})*)\s*"
+    rf"(?P<program>(?!-|{_ASSIGNMENT}){_WORD}(?:{_GAP}{_WORD})*)\s*"
 )
 
 

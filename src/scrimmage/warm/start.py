@@ -68,7 +68,7 @@ class WarmStart:
         supervisor: Supervisor,
         clock: Clock,
     ) -> AsyncIterator[None]:
-        """Around the whole run, and entered before `isolation` is. `urls` are those with the run's ports and secrets."""
+        """Around the whole run, and entered before `isolation` is. `urls` hold the run's ports and secrets."""
         self._scratch = scratch
         self._variables = variables
         self._isolation = isolation
@@ -109,7 +109,11 @@ class WarmStart:
         launch = self._launch
         assert launch
         if self._parent is None:
-            order = {"part": "learning", "launch": msgspec.to_builtins(replace(launch, env={})), "notes": str(self._notes)}
+            order = {
+                "part": "learning",
+                "launch": msgspec.to_builtins(replace(launch, env={})),
+                "notes": str(self._notes),
+            }
             arguments = [*launch.interpreter, START, ascii(order)]
             return self._isolation.launcher.launch(arguments, Path(launch.cwd), launch.env, stdio)
         try:

@@ -19,19 +19,23 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+def _proxy() -> "list[str]":
+    """Its URL, and the ports that it stands in for. Read at need, since a warm start loads this file for many runs."""
+    with open(_PROXY) as file:
+        return file.read().split()
+
+
 def _lead_connections(socket: "Any") -> None:
     """For clients that read no proxy variable, such as aiohttp."""
     import re
     from binascii import b2a_base64
 
-    with open(_PROXY) as file:
-        ports = file.read().split()[1:]
     loopback = r"localhost|.*\.localhost|127\.[\d.]+|0\.0\.0\.0|::1?|" + re.escape(socket.gethostname())
     look_up = socket.getaddrinfo
     connect = socket.socket.connect
 
     def is_outside(host: "Any", port: "Any") -> bool:
-        return bool(host) and str(port) in ports and not re.fullmatch(loopback, os.fsdecode(host))
+        return bool(host) and not re.fullmatch(loopback, os.fsdecode(host)) and str(port) in _proxy()[1:]
 
     def look_up_offline(host: "Any", port: "Any", *more: "Any", **options: "Any") -> "Any":
         if is_outside(host, port) and not re.fullmatch(r"[\d.]+", os.fsdecode(host)):
@@ -42,8 +46,7 @@ def _lead_connections(socket: "Any") -> None:
         is_tcp = self.family in (socket.AF_INET, socket.AF_INET6) and self.type == socket.SOCK_STREAM
         if not (is_tcp and is_outside(*address[:2])):
             return connect(self, address)
-        with open(_PROXY) as file:  # Only now, since a warm start has run all the above for another run.
-            url = file.read().split()[0]
+        url = _proxy()[0]
         login, _, proxy_port = url[len("http://") :].partition("@127.0.0.1:")
         authorization = b2a_base64(login.encode(), newline=False).decode()
         host = os.fsdecode(address[0])

@@ -6,6 +6,9 @@ import os
 import stat
 import sys
 
+from . import generators
+from .steps import Unfit
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
@@ -120,6 +123,7 @@ _WORDS: dict[Callable[[Any], object], str] = {
     warning_filters: "the warning filters",
     log_handlers: "the set-up of logging",
     is_logged: "the set-up of logging",
+    generators.is_used: "the generator {}, which the program has seeded or used",
 }
 
 
@@ -130,6 +134,10 @@ class Fact:
         self._value: Any = read(subject)
         self.package = package
         """Whose import read it; empty if that cannot be said."""
+
+    def check(self) -> None:
+        if what := self.difference():
+            raise Unfit(self.package, f"reads {what}, and that is not the same in every run")
 
     def difference(self) -> str | None:
         """What was read, in words, if it reads differently now."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from _functools import partial
+from functools import partial
 
 from . import facts
 from .facts import Fact

@@ -52,7 +52,9 @@ class Recorder:
         if raw != self._raw:
             self._raw = dict(raw)
             env = dict(os.environ)
-            changes["env"] = {name: env.get(name) for name in {*env, *self._env} if env.get(name) != self._env.get(name)}
+            changes["env"] = {
+                name: env.get(name) for name in {*env, *self._env} if env.get(name) != self._env.get(name)
+            }
             self._env = env
         if sys.path != self._path:
             self._path = sys.path[:]

@@ -46,7 +46,7 @@ class Marks:
                 new = marks[index].encode(code)
                 found = [bytearray(len(old))]
                 for place in places:
-                    # The memory may have been freed and used again. Nothing is allocated between the look and the write.
+                    # The memory may be in other use by now. Nothing is allocated between the look and the write.
                     if _read_into(memory, found, place) and found[0] == old:
                         os.pwrite(memory, new, place)
             for place in hashes:

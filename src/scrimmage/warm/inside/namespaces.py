@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import builtins
 import sys
-from _functools import partial
-from _operator import is_
+from functools import partial
+from operator import is_
 from types import CodeType
 
 from .steps import MISSING, Step, namespace_of
@@ -102,6 +102,7 @@ class Namespaces:
                 step.redo.append(partial(_bind_if, space, key, value, after.pop(key)))
             else:
                 step.bindings.add(space, key, value)
+                step.bindings.allow(space, key, after[key])
         step.redo.append(partial(_bind, space, after))
 
     def _record_methods(self, step: Step) -> None:

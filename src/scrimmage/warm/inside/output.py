@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from _functools import partial
+from functools import partial
 
 from .settings import changed_list, filters
 

@@ -6,13 +6,13 @@ import _socket
 import fcntl
 import gc
 import os
-import sys
+import select
 
-from . import facts
+from . import facts, generators
 from .joining import join
 from .marks import Marks
 from .preloading import Preloaded
-from .program import Program, note, show_as
+from .program import Program, show_as
 from .revealing import Revealer
 from .variables import set_variable
 
@@ -50,19 +50,20 @@ class Parent:
         self._added = {name: value for name, value in self._added.items() if value != given.get(name)}
         self._program = Program(order["launch"])
         gc.disable()  # Imports make little garbage, and looking for it is much of their time.
-        modules = dict(sys.modules)
         self._preloaded = Preloaded(order)
         if self._preloaded.refusals:
             self._send({"refusals": self._preloaded.refusals})
             os._exit(0)
         self._revealer = Revealer(self._preloaded.steps)
         marks, ports = order["marks"], order["ports"]
-        del order, given, modules
+        del order, given
         gc.collect()
         self._marks = Marks(marks, ports)
         gc.freeze()  # Or each run's collections would copy all the memory that it shares with this process.
         self._end_with_the_worker(False)
-        self._send({"problem": "a package keeps the gateway's port when it is imported"} if self._marks.has_bare_port else {})
+        self._send(
+            {"problem": "a package keeps the gateway's port when it is imported"} if self._marks.has_bare_port else {}
+        )
 
     def serve(self) -> bool:
         """One request. Whether this process is now the run."""
@@ -118,12 +119,9 @@ class Parent:
         gc.enable()
 
     def _renew(self, certificate: str | None) -> None:
-        """Python itself gives the global `random` a new seed at a fork."""
+        generators.seed_the_new()
         for generator in self._preloaded.generators:
             generator.seed()
-        for step in self._preloaded.steps:
-            if "numpy.random" in step.modules:
-                step.redo.append(step.modules["numpy.random"].seed)
         for context in self._marks.contexts if certificate else ():
             context.load_verify_locations(certificate)
 
@@ -131,6 +129,8 @@ class Parent:
         """While nobody reads the channel, its end brings a SIGIO, which is fatal."""
         fcntl.fcntl(self._channel, fcntl.F_SETOWN, os.getpid())
         fcntl.fcntl(self._channel, fcntl.F_SETFL, os.O_ASYNC if on else 0)
+        if on and select.select([self._channel], [], [], 0)[0]:  # It has ended already.
+            os._exit(0)
 
     def _receive(self) -> tuple[Any, list[int]]:
         line = b""

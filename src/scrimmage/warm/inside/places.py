@@ -31,7 +31,9 @@ class Places:
     def is_standard(self, origin: str | None) -> bool:
         if origin is None:
             return False
-        return not origin.startswith("/") or (origin.startswith(self._library) and not origin.startswith(self._packages))
+        return not origin.startswith("/") or (
+            origin.startswith(self._library) and not origin.startswith(self._packages)
+        )
 
     def holds(self, spec: Any) -> bool:
         """Whether a module is installed. One that is linked in from a project is not."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from _functools import partial
+from functools import partial
 
 from . import facts
 from .namespaces import Mentions, Namespaces
@@ -74,7 +74,7 @@ class Preloaded:
         # From where the program does it, since a warning names that line and is filtered by that module.
         statement = compile("\n" * (noted["line"] - 1) + f"__import__({name!r})", noted["file"], "exec")
         codes = self._watch.observe(step, partial(exec, statement, {"__name__": noted["importer"]}))
-        settings.record(step)
+        settings.record(step, self._watch.logged)
         self._namespaces.record(step, Mentions(codes))
         step.is_standard = all(self._is_standard(namespace_of(module) or {}) for module in step.modules.values())
         self.steps.append(step)

@@ -44,13 +44,13 @@ class Revealer:
             raise
         self._check_all_were_imported()
 
-    def find_spec(self, name: str, path: Any = None, target: object = None) -> Any:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         place = self._places.get(name, -1)
         if place < self._taken:
             return None
         # The usual finders say what they would load, which may be a module of the user's by now.
         others = [finder for finder in sys.meta_path[sys.meta_path.index(self) + 1 :] if hasattr(finder, "find_spec")]
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+        spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
         if spec is not None:
             spec.loader = _Loader(spec.loader, lambda: self._reveal(place, name))
         return spec
@@ -70,6 +70,8 @@ class Revealer:
                     step.take()
                 except Unfit as unfit:
                     self._give_up(step, unfit)
+                except Exception as error:
+                    self._give_up(step, Unfit("", f"does something that could not be done again: {error!r}"))
 
     def _check_all_were_imported(self) -> None:
         """What a package has put into another's registry cannot be taken back, so a run must import it too."""

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import _signal
+import signal
 import sys
-from _functools import partial
+from functools import partial
 
 from . import facts
 from .facts import Fact
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from .steps import Step
 
-_SIGNALS = sorted(_signal.valid_signals())
+_SIGNALS = sorted(signal.valid_signals())
 _NEW_LOGGER: dict[str, Any] = {"level": 0, "propagate": True, "disabled": False, "handlers": [], "filters": []}
 
 
@@ -33,21 +33,26 @@ class Settings:
 
     def __init__(self) -> None:
         self._lists = [get()[:] for get in _LISTS]
-        self._handlers = list(map(_signal.getsignal, _SIGNALS))
+        self._handlers = list(map(signal.getsignal, _SIGNALS))
         self._loggers = {logger: _set_up_of(logger) for logger in _loggers()}
         self._root_handlers = Fact(facts.log_handlers, "", "")
 
-    def record(self, step: Step) -> None:
+    def record(self, step: Step, logged: dict[tuple[str, int], str]) -> None:
+        """`logged` has each logger and level that the step has logged at, with the package that did."""
         for get, before in zip(_LISTS, self._lists):
             _record_list(step, get, before)
         for number, handler in zip(_SIGNALS, self._handlers):
-            if _signal.getsignal(number) is not handler:
-                step.undo.append(partial(_signal.signal, number, handler))
-                step.redo.append(partial(_signal.signal, number, _signal.getsignal(number)))
+            if signal.getsignal(number) is not handler:
+                step.undo.append(partial(signal.signal, number, handler))
+                step.redo.append(partial(signal.signal, number, signal.getsignal(number)))
         for logger in _loggers():
             self._record_logger(step, logger)
         if self._root_handlers.difference():  # `basicConfig` does nothing if the program has called it first.
             step.facts.append(self._root_handlers)
+        for (name, level), package in logged.items():  # Checked once the step's own set-up of logging is in place.
+            step.redo.append(Fact(facts.is_logged, (name, level), package).check)
+            if facts.is_logged((name, level)):
+                step.redo.append(Fact(facts.log_handlers, name, package).check)
 
     def _record_logger(self, step: Step, logger: Any) -> None:
         before = self._loggers.get(logger, _NEW_LOGGER)

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import sys
-from _operator import is_
+from operator import is_
 from types import ModuleType
+
+from . import generators
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
+    from typing import Any, Protocol
 
-    from .facts import Fact
+    class Condition(Protocol):
+        def check(self) -> None:
+            """Raises `Unfit` unless it holds."""
+
 
 MISSING: Any = object()
 
@@ -34,7 +39,7 @@ class Step:
         self.name = name
         self.by_user = by_user
         self.modules: dict[str, ModuleType] = {}
-        self.facts: list[Fact] = []
+        self.facts: list[Condition] = []
         self.bindings = Bindings()
         self.undo: list[Callable[[], object]] = []
         self.redo: list[Callable[[], object]] = []
@@ -44,12 +49,12 @@ class Step:
     def take(self) -> None:
         """Does what the import did. Raises `Unfit` if it might have done something else here and now."""
         for fact in self.facts:
-            if what := fact.difference():
-                raise Unfit(fact.package, f"reads {what}, and that is not the same in every run")
+            fact.check()
         if name := self.bindings.changed():
             raise Unfit("", f"may use {name}, which the program has changed by then")
         for effect in self.redo:
             effect()
+        generators.seed_the_new()
 
 
 class Bindings:
@@ -59,6 +64,11 @@ class Bindings:
         self._spaces: list[dict[str, Any]] = []
         self._names: list[str] = []
         self._values: list[object] = []
+        self._others: dict[tuple[int, str], object] = {}
+
+    def allow(self, space: dict[str, Any], name: str, other: object) -> None:
+        """For what the import binds itself. A lazy package binds the same when the program asks for it first."""
+        self._others[id(space), name] = other
 
     def add(self, space: dict[str, Any], name: str, value: object) -> None:
         self._spaces.append(space)
@@ -70,10 +80,14 @@ class Bindings:
         if all(map(is_, now, self._values)):
             return None
         for space, name, value, found in zip(self._spaces, self._names, self._values, now):
-            is_equal = type(found) is type(value) and type(found) in (str, int, float) and found == value
-            if found is not value and not is_equal:
+            if found is not value and not _is_like(found, value, self._others.get((id(space), name), value)):
                 return f"sys.modules[{name!r}]" if space is sys.modules else f"{space.get('__name__')}.{name}"
         return None
+
+
+def _is_like(found: object, *values: object) -> bool:
+    is_plain = type(found) in (str, int, float)
+    return any(found is value or (is_plain and type(value) is type(found) and value == found) for value in values)
 
 
 def namespace_of(module: object) -> dict[str, Any] | None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
-from _functools import partial
-from _weakref import ref
+from functools import partial
+from weakref import ref
 
 from . import facts
 
@@ -55,7 +55,7 @@ def watch_variables(watch: Watch, per_run: Collection[str]) -> Callable[[], None
 
         def __iter__(self) -> Iterator[Any]:
             if not watch.is_on:
-                return iter(plain.__iter__(self))
+                return iter(list(plain.__iter__(self)))
             watch.read(facts.variables, frozenset({*per_run, *written}))
             names = [_Listed(name) if isinstance(name, str) else name for name in plain.__iter__(self)]
             listed.extend((ref(name), watch.package) for name in names if name in per_run)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import _frozen_importlib
 import os
 import sys
-from _functools import partial
+from functools import partial
 from types import CodeType
 
-from . import facts
+from . import facts, generators
 from .facts import Fact
 from .files import Files
 from .output import Output
@@ -44,7 +43,6 @@ class Watch:
         self._output = Output()
         self._loading: list[Any] = []
         self._restore: list[Callable[[], object]] = []
-        self._exit_handlers: list[partial[object]] = []
         self.is_on = False
         self.installed_files: set[str] = set()
         self.generators: list[Any] = []
@@ -68,22 +66,28 @@ class Watch:
         self._filters = filters()[:]
         self._files = Files(step, self._places.root, self._places.is_installed)
         self._held = _held()
+        self._pids: list[tuple[list[int], list[str]]] = []
+        self.logged: dict[tuple[str, int], str] = {}
+        self._variables_set: Fact | None = Fact(facts.variables_set, None, "")
         self._holders: dict[str, list[str]] = {}
-        self._states = _random_states()
+        self._states = generators.states()
         for reader in (facts.import_path, facts.import_hooks, facts.warning_filters):
             step.facts.append(Fact(reader, None, ""))
         self._begin()
+        failure = None
         try:
             work()
         except Unfit:
             pass
         except BaseException as error:
-            if not (isinstance(error, ModuleNotFoundError) and error.name == step.name):
-                self._note_refusal(f"raises {type(error).__name__}", [])
+            failure = error
         finally:
             self._end()
         self._output.record(step)
         self._files.record()
+        # A run tries an optional import again by itself, so that must not have done anything yet.
+        if failure and (step.redo or not isinstance(failure, ImportError)):
+            self._note_refusal(f"raises {failure!r:.200}", [])
         self.installed_files |= self._files.installed_files
         for folder in sys.path:
             if not self._places.is_installed(folder):
@@ -138,12 +142,12 @@ class Watch:
         sys.meta_path.insert(0, self)
         self._restore = [partial(sys.meta_path.remove, self)]
         self._restore += [watch_variables(self, self._per_run), watch_arguments(self)]
-        self._replace(_frozen_importlib, "_load_unlocked", self._loader(_frozen_importlib._load_unlocked))
+        importlib = sys.modules["_frozen_importlib"]
+        self._replace(importlib, "_load_unlocked", self._loader(importlib._load_unlocked))
         for name in ("stat", "lstat", "access"):
             self._watch_os(name, lambda path=0, *_: self._files.read(facts.status, path, self.package))
         self._watch_os("getcwd", lambda: self.read(facts.directory, None))
-        self._watch_os("getpid", self._on_pid)
-        self._watch_os("urandom", self._on_entropy)
+        self._replace(os, "getpid", partial(self._pid, os.getpid))
         for name, module in list(sys.modules.items()):
             self._watch_module(name, module)
         self.is_on = True
@@ -156,7 +160,12 @@ class Watch:
     def _replace(self, owner: Any, name: str, stand_in: object) -> None:
         original = getattr(owner, name)
         setattr(owner, name, stand_in)
-        self._restore.append(lambda: getattr(owner, name) is stand_in and setattr(owner, name, original))
+
+        def restore() -> None:
+            if getattr(owner, name) is stand_in:  # Or else the import has put in its own.
+                setattr(owner, name, original)
+
+        self._restore.append(restore)
 
     def _watch_os(self, name: str, notice: Callable[..., object]) -> None:
         original = getattr(os, name)
@@ -173,6 +182,8 @@ class Watch:
             self._replace(module.Logger, "isEnabledFor", self.before(module.Logger.isEnabledFor, self._on_log))
         elif name == "random":
             self._replace(module.Random, "seed", self.before(module.Random.seed, self._on_seed))
+        if name in generators.GLOBAL:
+            self._replace(module, "seed", self.before(module.seed, lambda *_: self.refuse(f"calls {name}.seed")))
 
     def _loader(self, load: Callable[[Any], Any]) -> Callable[[Any], Any]:
         def load_watched(spec: Any) -> Any:
@@ -206,13 +217,16 @@ class Watch:
         self._watch_module(spec.name, module)
         if self._places.is_standard(spec.origin):
             return
-        if str(spec.origin).endswith(".so"):
-            self.read(facts.variables_set, None)
+        if self._variables_set and str(spec.origin).endswith(".so"):
+            self._variables_set.package = self.package
+            self.step.facts.append(self._variables_set)
+            self._variables_set = None
         for thing in _held() - self._held:
             self._holders.setdefault(thing, self._packages())
-        states = _random_states()
-        if any(states[name] != state for name, state in self._states.items()):
-            self.refuse("seeds or draws from the global random generator")
+        states = generators.states()
+        for name, state in self._states.items():
+            if states.get(name) != state:
+                self.read(generators.is_used, name)
         self._states = states
 
     def _refuse_what_is_held(self) -> None:
@@ -224,6 +238,9 @@ class Watch:
         for thing in _held() - self._held:
             reason = "starts a thread" if thing.startswith("thread") else "keeps a file or a socket open"
             self._note_refusal(reason, self._holders.get(thing, []))
+        for box, packages in self._pids:
+            if sys.getrefcount(box[0]) > 2:  # The box's, and the argument.
+                self._note_refusal("keeps the id of its process", packages)
 
     def _audit(self, event: str, arguments: Any) -> None:
         if self.is_on and event not in ("object.__getattr__", "builtins.id", "sys._getframe"):
@@ -252,21 +269,20 @@ class Watch:
                 if path != ":memory:":
                     self._files.write(path, self.package)
 
-    def _on_pid(self) -> None:
-        print("PID", self.package, sys._getframe(4).f_code.co_filename, file=open("/tmp/w/warm.dbg", "a"))
-
-    def _on_entropy(self, *_: object) -> None:
-        print("RND", self.package, self._loading[-1].name, sys._getframe(4).f_code.co_filename, file=open("/tmp/w/warm.dbg", "a"))
+    def _pid(self, getpid: Callable[[], int]) -> int:
+        pid = getpid()
+        # The standard library keeps it only to notice a fork.
+        if self.is_on and not self._places.is_standard(self._unseen(sys._getframe, 2).f_code.co_filename):
+            self._pids.append(([pid], self._packages()))
+        return pid
 
     def _on_seed(self, generator: object, seed: object = None, *_: object) -> None:
+        self.generators[:] = [other for other in self.generators if other is not generator]
         if seed is None:
             self.generators.append(generator)
 
     def _on_log(self, logger: Any, level: int) -> None:
-        logged = self.step.facts
-        self.read(facts.is_logged, (logger.name, level))
-        if logged and facts.is_logged((logger.name, level)):
-            self.read(facts.log_handlers, logger.name)
+        self.logged.setdefault((logger.name, level), self.package)
 
     def _on_warning(self, show: Callable[[Any], None], warning: Any) -> None:
         if self.is_on:
@@ -307,13 +323,3 @@ class _Function:
 def _held() -> set[str]:
     threads = {f"thread {name}" for name in os.listdir("/proc/self/task")}
     return threads | {name for name in os.listdir("/proc/self/fd") if os.path.lexists(f"/proc/self/fd/{name}")}
-
-
-def _random_states() -> dict[str, object]:
-    states = {}
-    if get := getattr(sys.modules.get("random"), "getstate", None):
-        states["random"] = get()
-    if get := getattr(sys.modules.get("numpy.random"), "get_state", None):
-        _, keys, *rest = get()
-        states["numpy"] = keys.tobytes(), rest
-    return states
