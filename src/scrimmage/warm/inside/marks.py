@@ -58,7 +58,7 @@ class Marks:
 
     def _look_at_objects(self, marks: list[str], ports: list[int]) -> None:
         """Finds what overwriting alone would get wrong."""
-        context = getattr(sys.modules.get("_ssl"), "_SSLContext", ())
+        contexts = tuple(kind for kind in object.__subclasses__() if kind.__name__ == "_SSLContext")
         bare = {*ports, *map(str, ports)}
         shortest = min(map(len, marks))
         tables = []
@@ -69,7 +69,7 @@ class Marks:
             if kind is dict or kind is set:
                 tables.append(holder)
                 things += holder
-            elif issubclass(kind, context):
+            elif issubclass(kind, contexts) and holder.cert_store_stats()["x509"]:
                 self.contexts.append(holder)
             for thing in things if holder is not bare else ():
                 kind = type(thing)

@@ -99,11 +99,11 @@ class Namespaces:
         for key, value in before.items():
             if space is not sys.modules and self._is_standard(space) and not callable(value):
                 # The standard library fills such a name when it is first needed, as it may have been in the run.
-                step.redo.append(partial(_bind_if, space, key, value, after.pop(key)))
+                step.redo.insert(0, partial(_bind_if, space, key, value, after.pop(key)))
             else:
                 step.bindings.add(space, key, value)
                 step.bindings.allow(space, key, after[key])
-        step.redo.append(partial(_bind, space, after))
+        step.redo.insert(0, partial(_bind, space, after))  # First, since the other effects may need the modules.
 
     def _record_methods(self, step: Step) -> None:
         """A method that an import replaces must be the old one until then."""
