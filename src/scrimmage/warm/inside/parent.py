@@ -114,16 +114,11 @@ class Parent:
         facts.started_with.clear()
         facts.started_with.update(os.environ)
         self._program.take_arguments(launch)
-        self._renew(request["certificate"])
+        generators.seed_the_new()
+        for context in self._marks.contexts if request["certificate"] else ():
+            context.load_verify_locations(request["certificate"])
         self._revealer.begin(request["notes"])
         gc.enable()
-
-    def _renew(self, certificate: str | None) -> None:
-        generators.seed_the_new()
-        for generator in self._preloaded.generators:
-            generator.seed()
-        for context in self._marks.contexts if certificate else ():
-            context.load_verify_locations(certificate)
 
     def _end_with_the_worker(self, on: bool) -> None:
         """While nobody reads the channel, its end brings a SIGIO, which is fatal."""

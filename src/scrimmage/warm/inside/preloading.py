@@ -8,11 +8,13 @@ from functools import partial
 
 from . import facts
 from .namespaces import Mentions, Namespaces
+from .output import Output
 from .places import Places
 from .settings import Settings
 from .steps import Step, namespace_of
 from .variables import set_variable
-from .watch import Watch
+from .watch import EVENTS, Watch
+from .witness import Witness
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,11 +27,14 @@ class Preloaded:
     def __init__(self, order: dict[str, Any]) -> None:
         self._places = Places(order["root"], order["own"])
         self._left_out = set(order["left_out"])
-        self._watch = Watch(self._places, self._left_out, order["per_run"])
+        self._per_run = order["per_run"]
+        self._output = Output()
+        self._watch: Watch | None = None
+        self._installed: set[str] = set()
         self._namespaces = Namespaces(self._is_standard)
         self.steps: list[Step] = []
         self.refusals: dict[str, str] = {}
-        self.generators = self._watch.generators
+        sys.addaudithook(self._audit)
 
         path = sys.path[:]
         facts.started_with.update(os.environ)
@@ -46,12 +51,17 @@ class Preloaded:
         for folder in list(sys.path_importer_cache):
             if not self._places.is_installed(folder):
                 del sys.path_importer_cache[folder]
-        self._files = sorted({*self._watch.installed_files, *filter(self._places.is_installed, path)})
+        self._files = sorted({*self._installed, *filter(self._places.is_installed, path)})
         self._stamps = _stamps(self._files)
 
     def is_stale(self) -> bool:
         """Whether a package has changed on disk since it was imported."""
         return _stamps(self._files) != self._stamps
+
+    def _audit(self, event: str, arguments: Any) -> None:
+        """It cannot be removed, so it must cost a run little."""
+        if self._watch and event in EVENTS:
+            self._watch.audit(event, arguments, sys._getframe(1).f_code.co_filename)
 
     def _is_standard(self, space: dict[str, Any]) -> bool:
         return self._places.is_standard(getattr(space.get("__spec__"), "origin", None))
@@ -73,17 +83,21 @@ class Preloaded:
         settings = Settings()
         # From where the program does it, since a warning names that line and is filtered by that module.
         statement = compile("\n" * (noted["line"] - 1) + f"__import__({name!r})", noted["file"], "exec")
-        codes = self._watch.observe(step, partial(exec, statement, {"__name__": noted["importer"]}))
-        settings.record(step, self._watch.logged)
-        self._namespaces.record(step, Mentions(codes))
+        witness = Witness(step, self._places)
+        watch = self._watch = Watch(witness, self._output, self._left_out, self._per_run)
+        watch.observe(partial(exec, statement, {"__name__": noted["importer"]}))
+        self._watch = None
+        self._installed |= watch.files.installed
+        settings.record(step, watch.calls.logged)
+        self._namespaces.record(step, Mentions(watch.codes))
         step.is_standard = all(self._is_standard(namespace_of(module) or {}) for module in step.modules.values())
         self.steps.append(step)
 
-        for package, reason in self._watch.refusals.items():
+        for package, reason in witness.refusals.items():
             self.refusals.setdefault(package, reason)
             self._left_out.add(package)
         for loaded in list(sys.modules):  # So that the rest of this pass finds the others who import them.
-            if loaded.partition(".")[0] in self._watch.refusals:
+            if loaded.partition(".")[0] in witness.refusals:
                 del sys.modules[loaded]
 
 

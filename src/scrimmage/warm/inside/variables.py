@@ -14,30 +14,30 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterator
     from typing import Any
 
-    from .watch import Watch
+    from .witness import Witness
 
 
 class _Listed(str):
     """A name that came from going through all variables. While it lives, somebody has kept a copy of them."""
 
 
-def watch_variables(watch: Watch, per_run: Collection[str]) -> Callable[[], None]:
-    """Until the function that it returns is called. Those `per_run` count only if they are asked for or kept."""
+def watch_variables(witness: Witness, per_run: Collection[str]) -> None:
+    """Those `per_run` count only if they are asked for or kept."""
     plain: Any = type(os.environ)
     written: set[str] = set()
-    listed: list[tuple[ref[_Listed], str]] = []
+    listed: list[tuple[ref[_Listed], list[str]]] = []
 
     def ask(name: Any) -> None:
-        if not watch.is_on or isinstance(name, _Listed) or os.fsdecode(name) in written:
+        if not witness.is_on or isinstance(name, _Listed) or os.fsdecode(name) in written:
             return
         if name in per_run:
-            watch.refuse(f"reads the variable {name}, and that is not the same in every run")
-        watch.read(facts.variable, os.fsdecode(name))
+            witness.refuse(f"reads the variable {name}, and that is not the same in every run")
+        witness.read(facts.variable, os.fsdecode(name))
 
     def put(name: Any, value: Any) -> None:
-        if watch.is_on:
+        if witness.is_on:
             written.add(os.fsdecode(name))
-            watch.step.redo.append(partial(set_variable, os.fsdecode(name), value and os.fsdecode(value)))
+            witness.step.redo.append(partial(set_variable, os.fsdecode(name), value and os.fsdecode(value)))
 
     class Watched(plain):  # type: ignore[misc]
         def __getitem__(self, name: Any) -> Any:
@@ -54,21 +54,21 @@ def watch_variables(watch: Watch, per_run: Collection[str]) -> Callable[[], None
             put(name, None)
 
         def __iter__(self) -> Iterator[Any]:
-            if not watch.is_on:
+            if not witness.is_on:
                 return iter(list(plain.__iter__(self)))
-            watch.read(facts.variables, frozenset({*per_run, *written}))
+            witness.read(facts.variables, frozenset({*per_run, *written}))
             names = [_Listed(name) if isinstance(name, str) else name for name in plain.__iter__(self)]
-            listed.extend((ref(name), watch.package) for name in names if name in per_run)
+            listed.extend((ref(name), witness.packages) for name in names if name in per_run)
             return iter(names)
 
     def stop() -> None:
         os.environ.__class__ = os.environb.__class__ = plain
-        for name, package in listed:
+        for name, packages in listed:
             if name() is not None:
-                watch.refuse("keeps a copy of all variables", package)
+                witness.blame(packages, "keeps a copy of all variables")
 
     os.environ.__class__ = os.environb.__class__ = Watched
-    return stop
+    witness.at_the_end.append(stop)
 
 
 def set_variable(name: str, value: str | None) -> None:
@@ -78,12 +78,12 @@ def set_variable(name: str, value: str | None) -> None:
         os.environ[name] = value
 
 
-def watch_arguments(watch: Watch) -> Callable[[], None]:
+def watch_arguments(witness: Witness) -> None:
     """A package that keeps the list itself keeps this one, so that counts as reading it."""
     plain = sys.argv
 
     def noting(method: Callable[..., Any]) -> Callable[..., Any]:
-        return watch.before(method, lambda *_: watch.read(facts.arguments, None))
+        return witness.before(method, lambda *_: witness.read(facts.arguments, None))
 
     methods = ("__getitem__", "__iter__", "__len__", "__contains__", "__eq__", "copy")
     sys.argv = type("list", (list,), {name: noting(getattr(list, name)) for name in methods})(plain)
@@ -92,6 +92,6 @@ def watch_arguments(watch: Watch) -> Callable[[], None]:
     def stop() -> None:
         sys.argv = plain
         if watched() is not None:
-            watch.read(facts.arguments, None)
+            witness.read(facts.arguments, None)
 
-    return stop
+    witness.at_the_end.append(stop)
