@@ -3,8 +3,10 @@ import subprocess
 import sys
 from contextlib import ExitStack, closing
 
+import psutil
 import pytest
 
+from scrimmage.sandbox import sockets
 from scrimmage.sandbox.descendants import descendants
 from scrimmage.sandbox.sockets import Clients
 
@@ -48,9 +50,17 @@ def refuse(*arguments):
 def test_each_client_is_found_without_a_search_whichever_is_likely(server, connect):
     ends = [connect() for _ in range(3)]
     with closing(Clients(refuse, socket.socket)) as clients:
-        for likely in [None, *descendants()]:
-            for pid, port in ends:
+        for likely in [None, *(psutil.Process(pid) for pid, _ in ends)]:
+            for pid, port in reversed(ends):
                 assert clients.owner(port, server.getsockname()[1], likely).pid == pid
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux is asked for one socket")
+def test_of_two_that_share_a_connection_the_parent_owns_it(server, connect, monkeypatch):
+    pid, port = connect()
+    monkeypatch.setattr(sockets, "below", lambda _: [child.pid for child in descendants(pid)])
+    with closing(Clients(refuse, socket.socket)) as clients:
+        assert clients.owner(port, server.getsockname()[1]).pid == pid
 
 
 def test_a_client_is_found_where_the_kernel_cannot_be_asked(server, connect):

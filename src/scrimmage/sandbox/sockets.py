@@ -36,13 +36,18 @@ class Clients:
         self._kernel: socket.socket | None = None
         self._known: set[int] = set()
         """The processes that were found before."""
-        self._latest: psutil.Process | None = None
+        self._latest: int | None = None
 
     def owner(self, port: int, server_port: int | None, likely: psutil.Process | None = None) -> psutil.Process | None:
-        """The process that connected from `port` to `server_port`, or to any. Of forks that share it, the oldest."""
+        """The process that connected from `port` to `server_port`, or to any. Of forks that share it, the oldest.
+
+        `likely` is the answer for the same client's last connection.
+        """
         name = self._socket_name(port, server_port) if server_port else None
         if name:
-            for pid in self._candidates(likely):
+            if likely and name in _open_files(likely.pid):
+                return likely
+            for pid in self._candidates():
                 if name in _open_files(pid):
                     return self._oldest_holder(name, pid)
         return _search(self._alive(), port, server_port)
@@ -67,9 +72,10 @@ class Clients:
                 return f"socket:[{inode}]"
         return None
 
-    def _candidates(self, likely: psutil.Process | None) -> Iterator[int]:
+    def _candidates(self) -> Iterator[int]:
         """A new agent mostly lives where the last one does, or else in a new process."""
-        yield from (process.pid for process in (likely, self._latest) if process)
+        if self._latest:
+            yield self._latest
         others = []
         for pid in below(os.getpid()):
             if pid in self._known:
@@ -86,7 +92,7 @@ class Clients:
         except psutil.Error:
             return None
         self._known.add(process.pid)
-        self._latest = process
+        self._latest = process.pid
         return process
 
 
