@@ -21,23 +21,22 @@ def packed(batches: Iterable[list[Event]]) -> Iterator[Event]:
     """Equal events in the same order, which take less memory and are quicker to go through."""
     names = _Names()
     for batch in batches:
-        events = _remade_by_type(batch, names)
-        _share_texts(events)
-        yield from events
+        _remake_by_type(batch, names)
+        _share_texts(batch)
+        yield from batch
 
 
-def _remade_by_type(batch: list[Event], names: _Names) -> list[Event]:
+def _remake_by_type(events: list[Event], names: _Names) -> None:
     """A rule reads only a few types, and events that are made in a row lie side by side."""
+    decoded = events.copy()  # While these live, nothing new can fall into a gap between them.
     by_type = defaultdict(list)
-    for place, event in enumerate(batch):
+    for place, event in enumerate(decoded):
         by_type[event.type].append(place)
-    remade = batch.copy()  # While the old events live, no new one can fall into a gap between them.
     for type, places in by_type.items():
         type = names[type]
         for place in places:
-            old = batch[place]
-            remade[place] = Event(old.seq, old.t, type, names[old.source], names[old.agent], names[old.task], old.data)
-    return remade
+            old = decoded[place]
+            events[place] = Event(old.seq, old.t, type, names[old.source], names[old.agent], names[old.task], old.data)
 
 
 def _share_texts(events: list[Event]) -> None:
