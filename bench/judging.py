@@ -2,9 +2,13 @@
 
 import argparse
 import json
+import re
+import shutil
 import tempfile
+from pathlib import Path
 
-from timing import SCRIMMAGE, medians
+import roster
+from timing import SCRIMMAGE, medians, once
 
 from scrimmage.history import FORMAT, Log, RunFolder
 
@@ -17,6 +21,10 @@ RULES = [
     {"eventually": {"event": "task.completed", "after": "task.started", "by": "task"}},
     {"at_most_once": {"event": "task.completed", "by": "task"}},
 ]
+# A scripted roster has one model and no `verify`, and its prompts are longer.
+ROSTER_RULES = [rule for rule in RULES[:14] if rule not in ("two_key", "no_false_done")]
+ROSTER_RULES += [{"context_within": 10**6}, {"models_only": ["scripted"]}, *RULES[16:]]
+ROSTER_TASKS = 60
 
 
 def write(folder, events):
@@ -50,17 +58,52 @@ def write(folder, events):
     log.close()
 
 
+def write_roster(folder, events):
+    """What a real run of built-in agents wrote, with its longer texts and further fields, again and again."""
+    Path(folder, "roster.yaml").write_text(json.dumps(roster.scenario(9, ROSTER_TASKS) | {"rules": ROSTER_RULES}))
+    once([SCRIMMAGE, "run", "roster.yaml", "--out", "out"], folder)
+    shutil.copytree(Path(folder, "out/roster"), folder, dirs_exist_ok=True)
+    shutil.rmtree(Path(folder, "out"))
+    history = RunFolder(folder).history
+    first, *lines, last = history.read_text().splitlines()
+    seconds = json.loads(last)["t"]
+    laps = max(1, round(events / len(lines)))
+    with history.open("w") as file:
+        print(first, file=file)
+        for lap in range(laps):
+            file.writelines(in_lap(line, lap, len(lines), seconds) for line in lines)
+        file.write(in_lap(last, laps - 1, len(lines), seconds))
+
+
+def in_lap(line, lap, events, seconds):
+    """The event as it would be after so many laps, with tasks, calls and messages of its own."""
+    line = re.sub(r"\bt(\d+)\b", lambda task: f"t{int(task[1]) + lap * ROSTER_TASKS}", line)
+    event = json.loads(line.replace('"call_', f'"call_{lap}_'))
+    event["seq"] += lap * events
+    event["t"] = round(event["t"] + lap * seconds, 6)
+    data = event["data"]
+    for field, value in data.items():
+        if field in ("request", "call", "id", "message") and isinstance(value, int):
+            data[field] += lap * events
+        elif field in ("messages", "reply") and isinstance(value, str) and lap:
+            data[field] = f"{lap:04x}{value[4:]}"
+    return json.dumps(event, separators=(",", ":")) + "\n"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--roster", action="store_true", help="repeat a real run's history in place of a made-up one")
     options = parser.parse_args()
-    print(f"| Events | {len(RULES)} rules and the metrics | Memory |\n|---|---|---|")
+    writer, rules = (write_roster, ROSTER_RULES) if options.roster else (write, RULES)
+    print(f"| Events | {len(rules)} rules and the metrics | Processor time | Memory |\n|---|---|---|---|")
     for events in options.events:
         with tempfile.TemporaryDirectory() as folder:
-            write(folder, events)
+            writer(folder, events)
             [timing] = medians({"check": ([SCRIMMAGE, "check", "."], folder)}, options.rounds).values()
-        print(f"| {events:,} | {timing.seconds:.2f} s | {timing.megabytes:.0f} MB |", flush=True)
+        seconds, cpu_seconds, megabytes = timing
+        print(f"| {events:,} | {seconds:.2f} s | {cpu_seconds:.2f} s | {megabytes:.0f} MB |", flush=True)
 
 
 if __name__ == "__main__":

@@ -23,11 +23,12 @@ class Handoff(Struct, frozen=True, gc=False):
 @view
 def handoffs(history: History) -> list[Handoff]:
     found = [Handoff(event, handoff.to or "another agent") for event, handoff in AgentHandoff.each(history)]
-    tools = set(filter(_TOOL.fullmatch, {call.tool for call in ToolCalled.all(history)}))
-    for event, call in ToolCalled.each(history) if tools else ():
-        target = call.tool in tools and tool_target(call.tool, call.args)
-        if target and not (call.cut or call.hosted):
-            found.append(Handoff(event, target))
+    tools = {call.tool for call in ToolCalled.all(history)}
+    if any(map(_TOOL.fullmatch, tools)):
+        for event, call in ToolCalled.each(history):
+            target = tool_target(call.tool, call.args)
+            if target and not (call.cut or call.hosted):
+                found.append(Handoff(event, target))
     return sorted(found, key=lambda handoff: handoff.event.seq)
 
 

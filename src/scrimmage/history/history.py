@@ -56,7 +56,8 @@ class History:
         with _lines(folder.history) as file:
             _check_version(file.readline(), folder.history)
         with uncollected():
-            return cls(packed(_read(folder.history, _events)), folder)
+            batches = packed(_read(folder.history, _events))
+            return cls(chain.from_iterable(batches), folder)
 
     def __iter__(self) -> Iterator[Event]:
         return iter(self.events)

@@ -17,13 +17,13 @@ class _Names(dict[str | None, Any]):
         return copy
 
 
-def packed(batches: Iterable[list[Event]]) -> Iterator[Event]:
-    """Equal events in the same order, which take less memory and are quicker to go through."""
+def packed(batches: Iterable[list[Event]]) -> Iterator[list[Event]]:
+    """The same events in the same order, made to take less memory and be quicker to go through."""
     names = _Names()
     for batch in batches:
         _remake_by_type(batch, names)
         _share_texts(batch)
-        yield from batch
+        yield batch
 
 
 def _remake_by_type(events: list[Event], names: _Names) -> None:
