@@ -44,6 +44,7 @@ class History:
         self._views: dict[tuple[object, ...], Any] = {}
         self._places: dict[str, array[int]] = defaultdict(partial(array, "I"))
         """Where each type is in `events`. Types are merged by these, with no need to fetch an event from memory."""
+        self._merged: dict[frozenset[str], array[int]] = {}
         self.events: list[Event] = []  # Last, so that it is freed last: in their order, events go twice as fast.
         for place, event in enumerate(events):
             self.events.append(event)
@@ -67,10 +68,16 @@ class History:
 
     def of(self, *types: str) -> list[Event]:
         """The events of these types, in order."""
-        runs = [self._places[type] for type in self._places.keys() & types]
-        places = runs[0] if len(runs) == 1 else sorted(chain.from_iterable(runs))
+        places = self._places.get(types[0], ()) if len(types) == 1 else self._places_of(types)
         events = self.events
         return [events[place] for place in places]
+
+    def _places_of(self, types: tuple[str, ...]) -> Iterable[int]:
+        present = frozenset(self._places.keys() & types)
+        if present not in self._merged:  # Several rules ask for the same types.
+            places = chain.from_iterable(self._places[type] for type in present)
+            self._merged[present] = array("I", sorted(places))
+        return self._merged[present]
 
     def latest(
         self, type: str, *, agent: str | None = None, task: str | None = None, before: Event | None = None

@@ -61,7 +61,8 @@ def _without_a_graph(history: History, needs: dict[str | None, list[str]]) -> Ve
     exercised = any(needs.get(task) for task in started)
     if strangers := list(dict.fromkeys(task for task in started if task not in needs)):
         begun = set(started)
-        for task in (str(task) for task, wanted in needs.items() if wanted and task not in begun):
+        unstarted = [str(task) for task, wanted in needs.items() if wanted and task not in begun]
+        for task in unstarted:
             if not exercised or lookalike(task, strangers):
                 hint = instead(task, strangers, "the team started")
                 return Verdict.unknown(f"{task} has needs and never started{hint}")
