@@ -1,5 +1,6 @@
 """The search and the shrinker, on a simulated team whose agents each ask a fixed number of times."""
 
+from itertools import islice
 from math import factorial, prod
 
 import pytest
@@ -7,22 +8,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from scrimmage.exchange.choices import Choice, Choices
+from scrimmage.exchange.choices import Choices
 from scrimmage.exchange.scheduler.choosing import Wait
-from scrimmage.exchange.scheduler.order import AFTER, Order, Search, Turn
+from scrimmage.exchange.scheduler.order import Guide, Order, Search, Turn
 from scrimmage.exchange.scheduler.pinned import Pinned
 from scrimmage.exchange.scheduler.queue import Held, Queue
 from scrimmage.exchange.scheduler.searching import Searching
 from scrimmage.exchange.traffic import Traffic
 from scrimmage.exchange.wording import fingerprint, telling_phrase
-from scrimmage.search.campaign import Campaign, Reach
-from scrimmage.search.shrinking import simpler, size
+from scrimmage.search.bisection import Bisection
+from scrimmage.search.campaign import Campaign
+from scrimmage.search.reach import Reach
 from scrimmage.search.trail import Passage, Trail
 from tests.support import history_of
 from tests.support.exchange import Asking
 
 
-def play(calls, how, divergences=None, text="{call}"):
+def play(calls, how, divergences=None, text="{call}", rare=()):
     traffic, passages = Traffic(), []
     choices = Choices(given=getattr(how, "choices", ()))
     queue = Queue(traffic, choices)
@@ -46,20 +48,37 @@ def play(calls, how, divergences=None, text="{call}"):
         passages.append(Passage(len(passages), choice.held.agent, turn))
         ask(choice.held.agent, turn.call + 1)
     chooser.finish()
-    return Trail(passages, choices.made)
+    rarity = {passage.key: 1 if passage.turn.site in rare else 1 / len(passages) for passage in passages}
+    return Trail(passages, choices.made, rarity)
+
+
+def following(sites):
+    return Search(guide=Guide(list(sites), follow=len(sites)))
+
+
+def sites_of(trail):
+    return tuple(turn.site for turn in trail.observed)
+
+
+def in_order(*pairs):
+    """A bug that shows when the first site of each pair goes before the second."""
+    return lambda sites: all(sites.index(first) < sites.index(second) for first, second in pairs)
 
 
 def spelt(trail):
     return "".join(passage.agent for passage in trail.passages)
 
 
-def explore(calls, reach, history=()):
-    campaign, tried = Campaign(reach, lucky=False), []
+def runs_of(campaign, calls, rare=()):
     for attempt in iter(campaign.next, None):
-        trail = play(calls, attempt.search)
-        campaign.learn(attempt, trail, history_of(*history))
-        tried.append((attempt.fault, spelt(trail)))
-    return campaign, tried
+        trail = play(calls, attempt.search, rare=rare)
+        campaign.learn(attempt, trail, history_of())
+        yield trail
+
+
+def explore(calls, reach):
+    campaign = Campaign(reach)
+    return campaign, [spelt(trail) for trail in runs_of(campaign, calls)]
 
 
 @pytest.mark.parametrize("counts", [(1,), (1, 1), (3, 2), (2, 2, 2)])
@@ -77,7 +96,15 @@ def test_it_claims_nothing_when_the_runs_give_out():
 
 def test_the_mix_finds_an_order_that_uniform_choice_almost_never_would():
     _, tried = explore({"a": 1, "b": 25}, Reach(runs=10))
-    assert (None, "b" * 25 + "a") in tried
+    assert "b" * 25 + "a" in tried
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_window_of_one_step_is_hit_where_the_steps_stand_out(seed):
+    calls = {"a": 20, "b": 12, "c": 10, "d": 10}
+    torn = in_order(("a#17", "b#3"), ("b#3", "a#18"))
+    trails = runs_of(Campaign(Reach(runs=30, seed=seed)), calls, rare=("a#16", "a#17", "a#18", "b#2", "b#3", "b#4"))
+    assert any(torn(sites_of(trail)) for trail in trails)
 
 
 def test_shards_split_the_runs_and_try_other_orders():
@@ -87,42 +114,71 @@ def test_shards_split_the_runs_and_try_other_orders():
 
 
 def test_an_agent_that_repeats_itself_cannot_starve_another():
-    stubborn = Search(choices=[Choice(AFTER, "a#1", "never")])
+    stubborn = following(["a#1"])  # What a guide lacks goes at once.
     assert spelt(play({"a": 1, "b": 60}, stubborn, text="done yet?")).index("a") == 3
     assert spelt(play({"a": 1, "b": 60}, stubborn)).index("a") == 40
 
 
+def test_an_agent_may_get_as_far_ahead_as_an_earlier_run_shows_that_it_can():
+    ahead = following([*(f"b#{call}" for call in range(1, 61)), "a#1"])
+    assert spelt(play({"a": 1, "b": 60}, ahead, text="ok")).index("a") == 60
+
+
+def test_a_guide_knows_work_that_falls_to_another_agent():
+    guide = play({"a": 2}, Search()).guide()
+    assert list(play({"b": 2}, Search()).named_by(guide)) == ["a#1", "a#2"]
+
+
 teams = st.dictionaries(st.sampled_from("abcd"), st.integers(1, 4), min_size=1)
-searches = st.builds(
-    Search, st.sampled_from(["uniform", "priorities", "starve"]), st.integers(0, 999), length=st.just(8)
-)
+searches = st.builds(Search, st.sampled_from(["uniform", "priorities", "delays"]), st.integers(0, 999))
 
 
 @given(teams, searches)
-def test_choices_and_turns_each_give_the_same_order_again(calls, search):
+def test_a_guide_and_the_turns_each_give_the_same_order_again(calls, search):
     trail, divergences = play(calls, search), []
-    assert spelt(play(calls, Search(choices=trail.choices))) == spelt(trail)
-    assert spelt(play(calls, Order(trail.telling_turns()), divergences)) == spelt(trail)
+    assert spelt(play(calls, Search(guide=trail.guide()))) == spelt(trail)
+    assert spelt(play(calls, Order(trail.turns()), divergences)) == spelt(trail)
     assert spelt(play(calls, Order(trail.turns(), whole=True), divergences)) == spelt(trail)
     assert divergences == []
 
 
-def test_shrinking_leaves_the_one_reordering_that_matters():
-    calls = {"a": 4, "b": 4, "c": 4}
+def outvoted(sites):
+    return sum(sites.index(f"{voter}#6") < sites.index("a#4") for voter in "bcdefgh") >= 4
 
-    def fails(trail):
-        sites = [turn.site for turn in trail.observed]
-        return sites.index("c#3") < sites.index("a#2")
 
-    failing = [trail for seed in range(30) if fails(trail := play(calls, Search("uniform", seed)))]
-    assert max(len(trail.reorderings) for trail in failing) > 3
-    for best in failing:
-        while True:
-            trails = (play(calls, Search(choices=cause)) for cause in simpler(best.choices))
-            if not (smaller := next((t for t in trails if fails(t) and size(t.choices) < size(best.choices)), None)):
-                break
-            best = smaller
-        assert len(best.reorderings) == 1
+@pytest.mark.parametrize(
+    ("bug", "story"),
+    [
+        (in_order(("c#5", "a#2")), {("c#5", "a#2")}),
+        (in_order(("c#5", "a#2"), ("a#2", "c#6")), {("c#5", "a#2")}),
+        (in_order(("b#4", "a#2"), ("c#6", "b#5")), {("b#4", "a#2"), ("c#6", "b#5")}),
+        (outvoted, None),
+    ],
+    ids=["one", "a window", "two", "any four of seven"],
+)
+def test_bisection_leaves_just_the_overtakings_that_matter(bug, story):
+    calls = dict.fromkeys("abcdefgh", 6)
+    usual = play(calls, Search())
+    failing = (trail for seed in range(999) if bug(sites_of(trail := play(calls, Search("delays", seed)))))
+    for trail in islice(failing, 4):
+        runs = set()
+
+        def fails(order, runs=runs):
+            runs.add(order)
+            assert sites_of(play(calls, following(order))) == order  # It is one that the team can take.
+            return bug(order)
+
+        bisection = Bisection(fails, weights={})
+        assert bug(bisection.run(*trail.beside(usual)))
+        assert len(runs) <= 22
+        if story:
+            assert set(bisection.found) == story
+        else:
+            assert [slow for _, slow in bisection.found] == ["a#4"]
+
+
+def test_bisection_blames_nothing_for_a_failure_that_does_not_come_again():
+    assert Bisection(lambda order: False, weights={}).run(("a", "b", "c"), ("c", "b", "a")) is None
 
 
 @pytest.mark.parametrize(

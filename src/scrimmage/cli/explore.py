@@ -1,15 +1,16 @@
 """`scrimmage explore`."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
 
 from scrimmage.cli import options as shared
 from scrimmage.cli.output import console_for, finish, nothing_selected
 from scrimmage.exchange.faults.fault import Fault
-from scrimmage.search.campaign import Reach
+from scrimmage.search.reach import Reach
 from scrimmage.search.runner import explore_suite, refuse_recording
 from scrimmage.spec import Invalid, seconds
 from scrimmage.suite.harness import Harness, Settings
-from scrimmage.suite.store import Store
+from scrimmage.suite.store import DEFAULT_ROOT, Store
 from scrimmage.suite.suite import Overrides
 
 _USUAL_FAULTS = ("http", "cut_stream", "lost_reply", "tool_error")
@@ -36,6 +37,18 @@ def arguments(parser: ArgumentParser) -> None:
         help=f"also sweep this fault; may be repeated ({', '.join(_SWEPT)})",
     )
     add(
+        "--deep-faults", action="store_true", help="also sweep the faults that retries do not get over, such as outages"
+    )
+    add(
+        "--max-faults",
+        type=shared.positive,
+        default=default.max_faults,
+        metavar="N",
+        help="in one run; further ones hit the retries and fallbacks (default %(default)s)",
+    )
+    add("--may-fail-loudly", action="store_true", help="accept a team that gives up under a fault and exits non-zero")
+    add("--keep-going", action="store_true", help="go on after a failure, and report each distinct one")
+    add(
         "--max-hold",
         type=_duration,
         default=default.max_hold,
@@ -47,20 +60,36 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    suite = shared.suite_for(options, Overrides(options.models, strict=options.strict, warm=options.warm))
+    reach = _reach(options)
+    overrides = Overrides(
+        options.models, strict=options.strict, warm=options.warm, may_fail_loudly=options.may_fail_loudly
+    )
+    suite = shared.suite_for(options, overrides)
     if not suite.selected:
         return nothing_selected(len(suite.found), options)
     refuse_recording(suite)
     settings = Settings(seed=options.seed, keep=options.keep, time_scale=shared.time_scale(options))
     harness = Harness(shared.executor_for(options), Store(options.out), console_for(options), settings)
-    summary = explore_suite(suite, harness, _reach(options), options.save)
+    earlier = [Path(options.out)] if options.out else list(Path(DEFAULT_ROOT).iterdir())
+    summary = explore_suite(suite, harness, reach, options.save, earlier)
     return finish(summary, options, harness.console)
 
 
 def _reach(options: Namespace) -> Reach:
-    usual = _USUAL_FAULTS if options.faults else ()
-    kinds = list(dict.fromkeys([*usual, *options.kinds]))
-    return Reach(options.runs, options.seed, options.max_hold, kinds, options.shard or (1, 1), options.shrink)
+    chooses_faults = options.kinds or options.deep_faults
+    usual = _USUAL_FAULTS if options.faults or (options.max_faults > 1 and not chooses_faults) else ()
+    return Reach(
+        runs=options.runs,
+        seed=options.seed,
+        max_hold=options.max_hold,
+        kinds=list(dict.fromkeys([*usual, *options.kinds])),
+        shard=options.shard or (1, 1),
+        shrink=options.shrink,
+        deep=options.deep_faults,
+        max_faults=options.max_faults,
+        keep_going=options.keep_going,
+        overlap=options.jobs != 1 and not options.on,
+    )
 
 
 def _duration(text: str) -> float:

@@ -23,7 +23,7 @@ _EXPECTATIONS = ("stdout", "stderr", "logs", "events", "state.files", "state.dat
 """Those whose warnings are about evidence. That of `metrics` is a level that the user set."""
 
 
-def survey(scenario: Scenario, history: History, verdicts: Verdicts) -> Evidence:
+def survey(scenario: Scenario, history: History, verdicts: Verdicts, cut_short: bool = False) -> Evidence:
     gaps = [Gap(warning.key, warning.message) for warning in ObservedWarning.all(history) if warning.unmet]
     # A run that is steered to where it fails, or is cut short, is bound to leave much unused.
     own = [gap for gap in gaps if not gap.key]
@@ -32,7 +32,7 @@ def survey(scenario: Scenario, history: History, verdicts: Verdicts) -> Evidence
     mentions = list(_mentions(scenario, history, verdicts))
     gaps += [Gap(mention.key, mention.miss) for mention in mentions if mention.miss]
     met = sorted({mention.key for mention in mentions} - {gap.key for gap in gaps})
-    if not completed(history):
+    if cut_short or not completed(history):
         return Evidence(met=met, gaps=own)
     return Evidence(True, met, gaps, "; ".join(_unexercised(scenario, history, mentions)))
 

@@ -20,8 +20,6 @@ class Choice(Struct, frozen=True, omit_defaults=True):
     site: str
     """Where it was made. It is the same in every run that gets there, whatever else that run does."""
     value: Any
-    milder: list[Any] = []
-    """Other values that go less far, the mildest first. Shrinking tries them."""
     by_seed: bool = False
     """The seed alone makes it again, so a run cannot do without it."""
 
@@ -53,7 +51,5 @@ class Choices:
         return self._given.get((kind, site))
 
     def record(self, kind: str, site: str, value: Any, by_seed: bool = False) -> None:
-        """A further value at the same site goes beyond those before it."""
-        earlier = self._made.get((kind, site))
-        milder = [*earlier.milder, earlier.value] if earlier else []
-        self._made[kind, site] = Choice(kind, site, value, milder, by_seed)
+        """A further value at the same site goes beyond the one before it, and takes its place."""
+        self._made[kind, site] = Choice(kind, site, value, by_seed)

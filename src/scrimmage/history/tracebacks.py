@@ -17,6 +17,7 @@ _GROUP_MARGIN = re.compile(r"^ *[|+] ?")
 _EXCEPTION = re.compile(r"[A-Za-z_][\w.<>]*(:|$)")
 _GROUP = re.compile(r"\(\d+ sub-exceptions?\)$")
 _LIBRARY = re.compile(r"-packages/|/lib/python|<frozen ")
+_FRAME = re.compile(r'File "(?:[^"]*/)?([^"/]*)", line (\d+)')
 _MESSAGE_LINES = 20
 _SHORT_LINES = 12
 _MAX_LINES = 60
@@ -38,6 +39,12 @@ class Traceback(Struct, frozen=True):
                 found.append(line)
                 expected = False
         return list(dict.fromkeys([line for line in found if not _GROUP.search(line)] or found))
+
+    @property
+    def own_frames(self) -> list[str]:
+        """Such as `team.py:12`, for each frame outside any library."""
+        frames = (_FRAME.search(line) for line in self.lines if not _LIBRARY.search(line))
+        return [f"{frame[1]}:{frame[2]}" for frame in frames if frame]
 
     @property
     def summary(self) -> str:

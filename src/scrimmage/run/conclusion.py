@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from scrimmage.checks.loud_failure import ACCEPTED, failed_loudly, without_unfinished_work
 from scrimmage.checks.verdicts import judge
 from scrimmage.evidence.ledger import CHECK
 from scrimmage.evidence.sight import blind_checks
@@ -25,6 +26,9 @@ def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
     """The gaps in its evidence are left for `evidence.ledger` to settle, since other runs may excuse them."""
     info = run_info(history)
     verdicts = _verdicts(history, scenario)
+    gave_up = scenario.may_fail_loudly and failed_loudly(history, verdicts)
+    if gave_up:
+        verdicts = without_unfinished_work(verdicts)
     checks: dict[str, str] = {}
     for name, verdict in verdicts:
         checks[name] = max(checks.get(name, "pass"), verdict.outcome, key=_SEVERITY.__getitem__)
@@ -38,6 +42,8 @@ def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
     status: Status = "ERROR" if unfinished else _status(failures)
     warnings = [warning.message for warning in ObservedWarning.all(history)]
     warnings += [f"{name}: {v.message}" for name, v in verdicts if v.outcome == "pass" and v.message]
+    if gave_up:
+        warnings.append(ACCEPTED)
     # Some prices change with the hour, which matters only where money was spent.
     prices = remembered if info.mode in ("script", "replay") else look_up
     return Result(
@@ -53,7 +59,7 @@ def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
         failures=failures,
         caught=[_failure(name, v) for name, v in verdicts if v.outcome == "fail" and name in violates],
         warnings=list(dict.fromkeys(warnings)),
-        evidence=survey(scenario, history, verdicts),
+        evidence=survey(scenario, history, verdicts, cut_short=gave_up),
         metrics=dict(measure(history, status == "PASS", folder.history.stat().st_size, prices=prices)),
         dir=str(folder.path),
     )

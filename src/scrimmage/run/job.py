@@ -23,6 +23,8 @@ class Job(Struct, frozen=True):
     """Multiplies every timeout."""
     search: Search | None = None
     """Set for a run of an exploration."""
+    overlaps: bool = False
+    """It may go on beside sleeping runs, beyond the executor's slots. In a job that has ended: whether it did."""
     tmux: bool = False
     record_outside: bool = False
     """Ask the real hosts and MCP servers that the scenario records, and keep their answers, whatever the models do."""

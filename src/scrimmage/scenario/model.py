@@ -85,6 +85,8 @@ class Scenario(Spec, frozen=True):
     mcp: dict[str, McpServer] = {}
     """The MCP servers that are watched, recorded or stood in for."""
     faults: list[Fault] = []
+    may_fail_loudly: bool = False
+    """Once a fault has fired, `run` may give up with an exit code that is not 0. Its work is then not judged."""
     order: Order | None = None
 
     events: list[EventSource] = []

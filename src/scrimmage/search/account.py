@@ -1,36 +1,43 @@
 """What an exploration covered and found, for the summary. It claims no more than was tried."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from scrimmage.exchange.channels import whose
 from scrimmage.exchange.faults.fault import Fault
-from scrimmage.search.campaign import Reach
-from scrimmage.search.exploration import Exploration, Finding
+from scrimmage.search.exploration import MOST_FINDINGS, Exploration
+from scrimmage.search.investigation import Finding
+from scrimmage.search.reach import Reach
 from scrimmage.text.words import counted
 
+_OF_THE_FIRST = ("first_failure", "story", "regression", "reproduced", "minimal")
+"""The fields of a test's first finding that its account repeats."""
 
-def account(exploration: Exploration, reach: Reach, regression: Path | None) -> dict[str, Any]:
+
+def account(exploration: Exploration, findings: dict[Path, Finding], reach: Reach, passed: bool) -> dict[str, Any]:
+    """`findings` are by their regression tests."""
     campaign = exploration.campaign
-    finding = exploration.finding
-    passed = exploration.decisive is not None and exploration.decisive.status == "PASS"
+    entries = [_entry(finding, file) for file, finding in findings.items()]
+    covered = [entry["found"] for entry in entries]
+    if passed or (entries and reach.keep_going):
+        covered += _coverage(exploration, reach)
     told: dict[str, Any] = {
         "runs": exploration.searched,
         "orders": campaign.orders,
-        "exhausted": passed and campaign.exhausted,
-        "faults": {"tried": campaign.faults_tried, "of": len(campaign.trees) - 1},
+        "exhausted": (passed or reach.keep_going) and campaign.exhausted,
+        "faults": {"tried": campaign.faults_tried, "of": len(campaign.sweep.targets)},
         "stalls": {"tried": sum(campaign.stalls.values()), "of": len(campaign.stalls)},
-        "covered": list(_coverage(exploration, reach)) if passed else [],
+        "covered": covered,
     }
-    if finding:
-        told["covered"] = [f"Run {finding.run} failed.{_shrinking(exploration.shrunk, finding)}"]
-        told |= {"first_failure": finding.run, "story": finding.story, "regression": str(regression)}
-        told |= {"reproduced": finding.reproduced, "minimal": finding.minimal}
+    if reach.sweeps:
+        told["fault_table"] = exploration.table.as_json()
+    if entries:
+        told |= {field: entries[0][field] for field in _OF_THE_FIRST} | {"findings": entries}
     return told
 
 
-def cautions(exploration: Exploration, reach: Reach) -> Iterator[str]:
+def cautions(exploration: Exploration, findings: Sequence[Finding], reach: Reach) -> Iterator[str]:
     """Warnings about the exploration as a whole, which no single run can give."""
     if exploration.time_outs:
         hang_up, result = exploration.time_outs[0]
@@ -39,36 +46,82 @@ def cautions(exploration: Exploration, reach: Reach) -> Iterator[str]:
             f"{counted(len(exploration.time_outs), 'failed run')} had to be repeated with a lower --max-hold, "
             f"such as {result.dir}; to test time-outs, use --fault-kind hang"
         )
-    if finding := exploration.finding:
+    for trial in exploration.dismissed:
+        saving, remedy = ("from a warm start", "cold") if trial.was_warm else ("beside another run", "one at a time")
+        yield (
+            f"{trial.result.dir} broke {trial.result.failures[0].check} {saving}, and not when it was run again cold "
+            f"and alone, so it does not count; the later runs went {remedy}"
+        )
+    for number, finding in enumerate(findings, 1):
+        it = f"failure {number}" if len(findings) > 1 else "it"
         if finding.reproduced is None:
             yield "shrinking was interrupted, so the regression test has not been run"
         elif not finding.reproduced:
-            yield "it did not fail again with the same order and faults, so it depends on something else as well"
-    elif exploration.decisive and exploration.decisive.status == "PASS":
-        for fault in exploration.unfired.values():
-            yield f"the fault {fault} fired in none of the {counted(exploration.searched, 'run')}"
-        swept = {fault.do for fault in exploration.campaign.trees if fault}
-        for kind in reach.kinds:
-            if Fault.variants()[kind].needs_tools and kind not in swept and reach.shard == (1, 1):
-                yield f"{kind} was not tried, since no request offered a tool"
+            yield f"{it} did not fail again with the same order and faults, so it depends on something else as well"
+    if reach.deep and any(map(_blames_giving_up, findings)):
+        yield "no team gets over every deep fault; to accept one that gives up and says so, add --may-fail-loudly"
+    if not exploration.has_failed:
+        yield from _untried(exploration, reach)
 
 
-def _shrinking(runs: int, finding: Finding) -> str:
-    if not runs:
+def _blames_giving_up(finding: Finding) -> bool:
+    return bool(finding.scenario.faults and finding.failure.check == "exit_code" and finding.failure.actual)
+
+
+def _untried(exploration: Exploration, reach: Reach) -> Iterator[str]:
+    for fault in exploration.unfired.values():
+        yield f"the fault {fault} fired in none of the {counted(exploration.searched, 'run')}"
+    for kind in reach.kinds:
+        if Fault.variants()[kind].needs_tools and kind not in _swept(exploration) and reach.shard == (1, 1):
+            yield f"{kind} was not tried, since no request offered a tool"
+
+
+def _swept(exploration: Exploration) -> dict[str, None]:
+    return dict.fromkeys(plan[-1].do for plan in exploration.campaign.sweep.targets)
+
+
+def _entry(finding: Finding, regression: Path) -> dict[str, Any]:
+    found = f"The failure in {finding.stored} is still there." if finding.stored else f"Run {finding.run} failed."
+    if finding.seen > 1:
+        found += f" So did {counted(finding.seen - 1, 'more run')}, in the same way."
+    return {
+        "check": finding.failure.check,
+        "message": finding.failure.message,
+        "found": found + _shrinking(finding),
+        "first_failure": finding.run,
+        "runs": finding.seen,
+        "shrink_runs": finding.shrunk,
+        "story": finding.story,
+        "regression": str(regression),
+        "reproduced": finding.reproduced,
+        "minimal": finding.minimal,
+        "dir": finding.result.dir,
+    }
+
+
+def _shrinking(finding: Finding) -> str:
+    if not finding.shrunk:
         return ""
     if finding.minimal:
-        return f" Shrunk in {counted(runs, 'more run')}."
+        return f" Shrunk in {counted(finding.shrunk, 'more run')}."
     end = "it was interrupted" if finding.reproduced is None else "the budget ran out"
-    return f" Shrunk in {counted(runs, 'more run')} until {end}."
+    return f" Shrunk in {counted(finding.shrunk, 'more run')} until {end}."
 
 
 def _coverage(exploration: Exploration, reach: Reach) -> Iterator[str]:
     campaign = exploration.campaign
-    tried = f"No failure in {counted(exploration.searched, 'run')}, with {counted(campaign.orders, 'distinct order')}"
-    if not any(tree.known for tree in campaign.trees.values()):
+    failures = len(exploration.investigations)
+    outcome = counted(failures, "distinct failure") if failures else "No failure"
+    tried = f"{outcome} in {counted(exploration.searched, 'run')}, with {counted(campaign.orders, 'distinct order')}"
+    if not any(tree.has_turns for tree in campaign.trees.values()):
         yield f"{tried}. The team asked no model and made no call that is held, so there was nothing to reorder."
         return
-    yield f"{tried}. {'No other order is in sight.' if campaign.exhausted else 'More is untried; raise --runs.'}"
+    if failures == MOST_FINDINGS:
+        yield f"{tried}. The search stops at so many."
+    else:
+        yield f"{tried}. {'No other order is in sight.' if campaign.exhausted else 'More is untried; raise --runs.'}"
+    if exploration.stored_passed:
+        yield f"{counted(exploration.stored_passed, 'stored failure')} went first, and did not happen again."
     if campaign.max_hold < reach.max_hold:
         yield f"A client timed out, so replies were held for at most {campaign.max_hold:.2g} s from then on."
     elif exploration.hurried:
@@ -77,9 +130,29 @@ def _coverage(exploration: Exploration, reach: Reach) -> Iterator[str]:
     if campaign.stalls:
         held = f"{sum(campaign.stalls.values())} of {len(campaign.stalls)}"
         yield f"The team has timers, so replies were also held for {reach.max_hold:g} s, one a run: {held}."
-    if reach.kinds:
-        swept = f"{campaign.faults_tried} of {len(campaign.trees) - 1}"
-        found = {fault.do for fault in campaign.trees if fault}
-        kinds = [kind for kind in reach.kinds if kind in found or not Fault.variants()[kind].usual_channel.is_outside]
-        yield f"Faults tried, one a run: {swept} ({', '.join(kinds or reach.kinds)})."
-    yield f"Not covered: races that no reply's timing decides{'' if reach.kinds else ', faults (see --faults)'}."
+    if reach.sweeps:
+        yield from _fault_coverage(exploration, reach)
+    yield f"Not covered: races that no reply's timing decides{_other_faults(reach)}."
+
+
+def _fault_coverage(exploration: Exploration, reach: Reach) -> Iterator[str]:
+    campaign = exploration.campaign
+    swept = _swept(exploration)
+    asked = [kind for kind in reach.kinds if kind in swept or not Fault.variants()[kind].usual_channel.is_outside]
+    kinds = ", ".join(dict.fromkeys([*asked, *swept]) or reach.kinds)
+    most = "one" if reach.max_faults == 1 else f"up to {reach.max_faults}"
+    yield f"Faults tried, {most} a run: {campaign.faults_tried} of {len(campaign.sweep.targets)} ({kinds})."
+    tried, of = campaign.sweep.kinds_tried
+    if tried < of:
+        yield f"They reached {tried} of the {of} kinds of call that the team makes."
+    if changed := exploration.changed_outputs:
+        yield (
+            f"{counted(len(changed), 'run')} passed under a fault and printed something else than without one, such "
+            f"as {changed[0].dir}. If that is a wrong result, no check of this test can tell."
+        )
+
+
+def _other_faults(reach: Reach) -> str:
+    if not reach.sweeps:
+        return ", faults (see --faults)"
+    return "" if reach.deep else ", faults that outlast a retry (see --deep-faults)"

@@ -1,44 +1,46 @@
 """What each run of an exploration tries."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
 from random import Random
-from zlib import crc32
+from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from scrimmage.exchange.arrivals import arrivals
 from scrimmage.exchange.choices import Choice, Choices
-from scrimmage.exchange.faults.aiming import aimed_at
-from scrimmage.exchange.faults.fault import Fault
-from scrimmage.exchange.scheduler.order import MAX_HOLD, STALL, Search, Strategy
+from scrimmage.exchange.scheduler.order import STALL, Guide, Search, Strategy
 from scrimmage.history import History
 from scrimmage.search.coverage import Coverage
+from scrimmage.search.meetings import Meetings
+from scrimmage.search.novelty import Novelty
+from scrimmage.search.reach import Reach
+from scrimmage.search.sweep import Plan, Sweep
 from scrimmage.search.trail import Trail
 
-_MIX: tuple[Strategy, ...] = ("priorities", "uniform", "starve")
+Weights = Literal["meetings", "rarity", "even"]
+
+_MIX: tuple[tuple[Strategy, Weights], ...] = (
+    ("delays", "meetings"),
+    ("priorities", "even"),
+    ("delays", "rarity"),
+    ("delays", "meetings"),
+    ("delays", "even"),
+    ("delays", "meetings"),
+    ("uniform", "even"),
+)
+"""Most favour the calls that stand out, but a bug may also be at one that does not."""
 _CONFIRMATIONS = 2
 """Runs that must bring nothing new once every order seems tried, since a team has races of its own."""
 _STALL_EVERY = 5
 """A stall costs `max_hold`, so only so often while there are other things to try."""
-
-
-class Reach(Struct, frozen=True):
-    """How far an exploration goes."""
-
-    runs: int = 50
-    seed: int = 1
-    max_hold: float = MAX_HOLD
-    kinds: Sequence[str] = ()
-    """The faults to sweep over the call sites."""
-    shard: tuple[int, int] = (1, 1)
-    shrink: int = 50
-    """The most runs to spend on shrinking."""
+_NO_FAULT_EVERY = 3
+_VARY_EVERY = 3
+_VARY_FAULTED_EVERY = 6
 
 
 class Attempt(Struct, frozen=True):
     search: Search
-    fault: Fault | None = None
+    plan: Plan = ()
 
     @property
     def stalls(self) -> bool:
@@ -46,21 +48,31 @@ class Attempt(Struct, frozen=True):
 
 
 class Campaign:
-    def __init__(self, reach: Reach, lucky: bool) -> None:
-        """`lucky` says that the scenario has faults by chance, so that no two runs are alike."""
+    def __init__(self, reach: Reach, lucky: bool = False, waits_matter: bool = False, slots: int = 1) -> None:
+        """`lucky` says that the scenario has faults by chance, so that no two runs are alike.
+
+        At most `slots` runs with the same faults are out at once, since they cannot avoid each other's orders.
+        """
         self._reach = reach
         self._lucky = lucky
+        self._slots = slots
         self._choices = Choices(reach.seed)
-        self.trees: dict[Fault | None, Coverage] = {None: Coverage()}
-        """One for each fault of the sweep, and one for none."""
+        self._novelty = Novelty()
+        self.sweep = Sweep(reach, waits_matter)
+        self.trees: dict[Plan, Coverage] = defaultdict(Coverage)
+        """One for each plan that has been run."""
         self.stalls: dict[str, bool] = {}
         """The sites at which the team had a timer running, and whether each has been stalled."""
         self.issued = 0
         self.max_hold = reach.max_hold
         """For all runs but the stalls."""
-        self._visits: Counter[Fault | None] = Counter()
+        self._usual: Trail | None = None
+        """The first run's."""
+        self._meetings = Meetings(Trail([], []))
+        self._out: Counter[Plan] = Counter()
+        self._counts: Counter[bool] = Counter()
+        """Of the runs with faults, and of those without."""
         self._confirmations = 0
-        self._length = 1
         self._late = self._spins = False
 
     @property
@@ -69,46 +81,23 @@ class Campaign:
 
     @property
     def faults_tried(self) -> int:
-        return sum(fault is not None and bool(tree.orders) for fault, tree in self.trees.items())
+        return sum(plan in self.trees for plan in self.sweep.targets)
 
     @property
     def exhausted(self) -> bool:
-        trees = all(tree.exhausted for tree in self.trees.values())
-        return trees and all(self.stalls.values()) and not self._lucky
+        return not self._unfinished() and all(self.stalls.values())
 
     def next(self) -> Attempt | None:
         """None when the runs are used up, or when the results so far leave nothing to try."""
-        reach = self._reach
-        shard, shards = reach.shard
+        shard, shards = self._reach.shard
         number = self.issued * shards + shard - 1
-        if self.issued and number >= reach.runs:
+        if self._usual and number >= self._reach.runs:
             return None
-        random = self._choices.random(number)
-        unfinished = [fault for fault, tree in self.trees.items() if self._lucky or not tree.exhausted]
-        unstalled = [site for site, stalled in self.stalls.items() if not stalled]
-        if unstalled and (self.issued % _STALL_EVERY == _STALL_EVERY - 1 or not unfinished):
-            site = random.choice(unstalled)
-            self.stalls[site] = True
+        attempt = self._choose(self._choices.random(number))
+        if attempt:
             self.issued += 1
-            return Attempt(Search(max_hold=reach.max_hold, choices=[Choice(STALL, site, True)], spins=self._spins))
-        if not unfinished:
-            if self._confirmations >= _CONFIRMATIONS:
-                return None
-            self._confirmations += 1
-        fault = self._next_fault(unfinished or [None], random)
-        search = Search(
-            strategy=_MIX[(self.issued + shard) % len(_MIX)] if self.issued else "arrival",
-            seed=random.getrandbits(32),
-            max_hold=self.max_hold,
-            length=self._length,
-            known={} if self._lucky else dict(self.trees[fault].known),
-            # Lingering costs a heartbeat at every step, and is worth it only where a poll leads to a request.
-            linger=self._late or self.issued < 2 or self.issued % _STALL_EVERY == 2,
-            spins=self._spins,
-        )
-        self._visits[fault] += 1
-        self.issued += 1
-        return Attempt(search, fault)
+            self._out[attempt.plan] += not attempt.stalls
+        return attempt
 
     def hurry(self, attempt: Attempt, max_hold: float, runs: int) -> None:
         """A client timed out, and it took so many more runs to show that it bears `max_hold`."""
@@ -116,40 +105,97 @@ class Campaign:
         if not attempt.stalls:
             self.max_hold = min(self.max_hold, max_hold)
 
-    def learn(self, attempt: Attempt, trail: Trail, history: History) -> None:
-        if self.trees[attempt.fault].add(trail):
+    def forget(self, attempt: Attempt) -> None:
+        """Its run tells nothing of the team, so what it tried is still to be tried."""
+        self._out[attempt.plan] -= not attempt.stalls
+
+    def learn(self, attempt: Attempt, trail: Trail, history: History, passed: bool = True) -> None:
+        self.forget(attempt)
+        if self._usual is None:
+            self._usual = trail
+            self._meetings = Meetings(trail)
+        self._meetings.learn(trail)
+        if self.trees[attempt.plan].add(trail):
             self._confirmations = 0
-        self._length = max(self._length, len(trail.passages))
         self._late |= any(turn.late for turn in trail.observed)
         self._spins |= trail.spins
-        if attempt.fault or attempt.stalls:  # Retries make new sites without end.
+        if attempt.stalls:  # Retries make new sites without end.
             return
-        for turn in trail.observed:
-            if turn.timers:
-                for site in filter(self._is_mine, turn.waiting):
-                    self.stalls.setdefault(site, False)
-        for fault in _sweep(self._reach.kinds, history):
-            if fault not in self.trees and self._is_mine(str(fault)):
-                self.trees[fault] = Coverage()
+        if passed or not attempt.plan:  # More faults on top of a failure would only find it again.
+            self.sweep.learn(attempt.plan, trail, history)
+        if passed or trail is self._usual:
+            self._novelty.add(attempt.plan, trail, history)
+        if not attempt.plan:
+            timed = {site: None for turn in trail.observed if turn.timers for site in turn.waiting}
+            self.stalls |= {site: False for site in timed if site not in self.stalls and self._reach.is_mine(site)}
 
-    def _next_fault(self, unfinished: list[Fault | None], random: Random) -> Fault | None:
-        """Every third run has no fault, while there are such orders left. The others share the faults evenly."""
-        faults = [fault for fault in unfinished if fault]
-        if not faults or (None in unfinished and self.issued % 3 == 0):
+    def _unfinished(self) -> list[Plan]:
+        plans = [(), *self.sweep.targets]
+        return [plan for plan in plans if self._lucky or plan not in self.trees or not self.trees[plan].exhausted]
+
+    def _choose(self, random: Random) -> Attempt | None:
+        if self._usual is None:
+            return None if self._out[()] else Attempt(self._search((), random))
+        unfinished = self._unfinished()
+        unstalled = [site for site, stalled in self.stalls.items() if not stalled]
+        if unstalled and (self.issued % _STALL_EVERY == _STALL_EVERY - 1 or not unfinished):
+            return self._stall(random.choice(unstalled))
+        if not unfinished:
+            if self._confirmations >= _CONFIRMATIONS or self._out[()] >= self._slots:
+                return None
+            self._confirmations += 1
+            unfinished = [()]
+        free = [plan for plan in unfinished if self._out[plan] < self._slots]
+        faulted = [plan for plan in free if plan]
+        if () in free and (not faulted or self.issued % _NO_FAULT_EVERY == 0):
+            return self._variation(random, free, _VARY_EVERY, faulted=False) or self._order((), self._usual, 0, random)
+        if faulted:
+            return self._variation(random, free, _VARY_FAULTED_EVERY, faulted=True) or self._fault(faulted, random)
+        return None
+
+    def _stall(self, site: str) -> Attempt:
+        self.stalls[site] = True
+        return Attempt(Search(max_hold=self._reach.max_hold, choices=[Choice(STALL, site, True)], spins=self._spins))
+
+    def _variation(self, random: Random, free: list[Plan], every: int, faulted: bool) -> Attempt | None:
+        """Every so often, a run that got somewhere new is followed to there, and goes on in another order."""
+        self._counts[faulted] += 1
+        if self._counts[faulted] % every:
             return None
-        fewest = min(self._visits[fault] for fault in faults)
-        return random.choice([fault for fault in faults if self._visits[fault] == fewest])
+        seed = self._novelty.pick(random, faulted)
+        if seed is None or seed.faults not in free:
+            return None
+        return self._order(seed.faults, seed.trail, seed.turns, random)
 
-    def _is_mine(self, name: str) -> bool:
-        shard, shards = self._reach.shard
-        return crc32(name.encode(errors="replace")) % shards == shard - 1
+    def _fault(self, plans: list[Plan], random: Random) -> Attempt:
+        plan = self.sweep.pick(plans, random)
+        target = self.sweep.targets[plan]
+        if not self.sweep.is_first_visit(plan):  # To follow the same way again would leave the others untried.
+            return self._order(plan, target.trail, 0, random)
+        attempt = self._order(plan, target.trail, target.turns, random)
+        if target.variant.deep:  # What comes of it is then the fault's doing, and not the order's.
+            return Attempt(replace(attempt.search, strategy="arrival"), plan)
+        return attempt
 
+    def _order(self, plan: Plan, trail: Trail, follow: int, random: Random) -> Attempt:
+        """Follows the trail for so many turns, and then picks by the next strategy of the mix."""
+        strategy, weights = _MIX[(self._counts[bool(plan)] + self._reach.shard[0] - 2) % len(_MIX)]
+        guide = trail.guide(follow)
+        if weights == "even":
+            guide = replace(guide, weights={})
+        elif weights == "meetings" and trail is self._usual:
+            guide = replace(guide, weights=self._meetings.arrange(random))
+        return Attempt(self._search(plan, random, strategy, guide), plan)
 
-def _sweep(kinds: Sequence[str], history: History) -> Iterator[Fault]:
-    """Each kind of fault at each exchange of a run that it can act on."""
-    for kind in kinds:
-        variant = Fault.variants()[kind]
-        for channel in variant.channels():
-            for arrival in sorted(arrivals(history, channel), key=lambda arrival: arrival.agent):
-                if arrival.offers_tools or not variant.needs_tools:
-                    yield from aimed_at(variant(kind), arrival, history).sweep()
+    def _search(self, plan: Plan, random: Random, strategy: Strategy = "arrival", guide: Guide = Guide()) -> Search:  # noqa: B008
+        tree = None if self._lucky else self.trees.get(plan)
+        return Search(
+            strategy=strategy,
+            seed=random.getrandbits(32),
+            max_hold=self.max_hold,
+            guide=guide,
+            known=dict(tree.known) if tree else {},
+            # Lingering costs a heartbeat at every step, and is worth it only where a poll leads to a request.
+            linger=self._late or self.issued < 2 or self.issued % _STALL_EVERY == 2,
+            spins=self._spins,
+        )

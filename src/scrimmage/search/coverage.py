@@ -2,7 +2,10 @@
 
 from scrimmage.exchange.scheduler.order import Branches
 from scrimmage.exchange.scheduler.searching import extend
+from scrimmage.history.payloads.exchange import ObservedTurn
 from scrimmage.search.trail import Trail
+
+_NONE = Branches()
 
 
 class Coverage:
@@ -11,12 +14,15 @@ class Coverage:
     def __init__(self) -> None:
         self.orders: set[int] = set()
         self.known: dict[int, Branches] = {}
-        self._spent: set[int] = set()
-        self._unreachable: set[int] = set()
+        """The nodes with a spent branch. At any other, every choice leads to an untried order."""
+        self._fresh: dict[int, list[str]] = {}
+        """What could go at each of the others."""
+        self._unreachable: set[tuple[int, str]] = set()
+        self.exhausted = False
 
     @property
-    def exhausted(self) -> bool:
-        return 0 in self._spent
+    def has_turns(self) -> bool:
+        return bool(self.known or self._fresh)
 
     def add(self, trail: Trail) -> bool:
         """Whether the order is new."""
@@ -25,25 +31,32 @@ class Coverage:
         for turn in trail.observed:
             if not turn.hung_up:
                 path.append((node, turn))
-                self._unreachable.update(extend(node, site) for site in turn.missed)
                 node = extend(node, turn.site)
         new = node not in self.orders
         self.orders.add(node)
-        if node not in self.known:
-            self._spent.add(node)
+        spent = not self._branches(node).open
         for node, turn in reversed(path):
-            self._update(node, [turn.site] if turn.forced else turn.waiting)
+            spent = self._update(node, turn, spent)
+        self.exhausted = spent
         return new
 
-    def _update(self, node: int, possible: list[str]) -> None:
-        before = self.known.get(node, Branches())
-        sites = before.open.union(before.spent, possible)
-        spent = frozenset(site for site in sites if self._is_spent(extend(node, site)))
-        self.known[node] = Branches(sites - spent, spent)
-        if sites == spent:
-            self._spent.add(node)
-        else:
-            self._spent.discard(node)
+    def _branches(self, node: int) -> Branches:
+        if node in self._fresh:
+            return Branches(frozenset(self._fresh[node]))
+        return self.known.get(node, _NONE)
 
-    def _is_spent(self, node: int) -> bool:
-        return node in self._spent or node in self._unreachable
+    def _update(self, node: int, turn: ObservedTurn, taken_is_spent: bool) -> bool:
+        """Whether the node is now spent too."""
+        possible = [turn.site] if turn.forced else turn.waiting
+        if not (taken_is_spent or turn.missed or node in self._fresh or node in self.known):
+            self._fresh[node] = possible  # Nearly every turn of a long run ends here.
+            return False
+        before = self._branches(node)
+        self._unreachable.update((node, site) for site in turn.missed)
+        spent = before.spent.union(turn.missed, [turn.site])
+        if not taken_is_spent and (node, turn.site) not in self._unreachable:
+            spent -= {turn.site}
+        still_open = before.open.union(before.spent, possible) - spent
+        self._fresh.pop(node, None)
+        self.known[node] = Branches(still_open, spent)
+        return not still_open

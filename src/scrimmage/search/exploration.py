@@ -1,277 +1,230 @@
-"""Searches one test's orders and faults for a failure, shrinks it, and checks that it happens again."""
+"""Searches one test's orders and faults, and investigates each failure."""
 
-import time
-from collections.abc import Callable, Iterable
-from itertools import islice
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from scrimmage.evidence.ledger import Ledger
-from scrimmage.exchange.arrivals import Key
-from scrimmage.exchange.asks import alike, names, stored_sentences
-from scrimmage.exchange.choices import Choice
-from scrimmage.exchange.faults.fault import Fault
-from scrimmage.exchange.scheduler.order import Order, Search
-from scrimmage.history import Failure, History, Result
+from scrimmage.exchange.scheduler.order import Search
+from scrimmage.exchange.wording import steady
+from scrimmage.history import Result
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
-from scrimmage.search.campaign import Attempt, Campaign, Reach
-from scrimmage.search.retrace import faults_as_fired, worded
-from scrimmage.search.shrinking import FAULT, simpler, size
-from scrimmage.search.story import story
-from scrimmage.search.timeouts import HangUp, is_refuted, suspect
+from scrimmage.search.campaign import Attempt, Campaign
+from scrimmage.search.excuses import Excuses
+from scrimmage.search.fault_table import FaultTable, outcome_of
+from scrimmage.search.investigation import Investigation
+from scrimmage.search.reach import Reach
+from scrimmage.search.stored import Stored
+from scrimmage.search.symptoms import Symptom, main_symptom, symptoms
+from scrimmage.search.timeouts import HangUp
 from scrimmage.search.trail import Trail
-from scrimmage.search.trial import Trial, as_choices
-from scrimmage.search.untimed import untimed
-from scrimmage.suite.executor import Executor
+from scrimmage.search.trial import Trial
+from scrimmage.search.trials import Trials
 from scrimmage.suite.settlement import Settlement
-from scrimmage.suite.store import Store
 from scrimmage.text.words import counted
 
-SHRINK_SECONDS = 300
-"""No further run is started for shrinking after this long, since a failure may cost a whole timeout each time."""
-_LEAST_HOLD = 0.02
-"""A client that times out even so is waiting for something else than Scrimmage."""
+MOST_FINDINGS = 20
+"""More than so many are hardly distinct, and each costs its shrinking."""
+_OVERLAP = 4
+"""The most runs that are out for each slot, while all but one of them sleep."""
+_PASSES_KEPT = 12
 
 
-class Finding(Struct, frozen=True):
-    run: int
-    """The number of the first run that failed."""
-    story: list[str]
-    scenario: Scenario
-    """The test with the shrunk faults and order in it."""
-    seed: int
-    reproduced: bool | None = None
-    """Whether that scenario broke the same check. None until it has been run."""
-    minimal: bool = False
-    """Whether shrinking ran out of ideas, and not of its budget."""
+class _Out(NamedTuple):
+    number: int
+    attempt: Attempt
+    job: Job
 
 
 class Exploration:
-    """`finding` and `decisive` are kept up to date, so that an interruption of `run` loses nothing."""
+    """Everything here is kept up to date, so that an interruption of `run` loses nothing."""
 
-    def __init__(
-        self, job: Job, reach: Reach, executor: Executor, store: Store, progress: Callable[[str], None]
-    ) -> None:
-        """`job` is the pattern for every run."""
-        self._job = replace(job, scenario=replace(untimed(job.scenario), order=None))
+    def __init__(self, trials: Trials, reach: Reach, stored: Sequence[Stored] = ()) -> None:
+        scenario = trials.pattern.scenario
+        self.trials = trials
         self._reach = reach
-        self._executor = executor
-        self._store = store
-        self._progress = progress
-        self._lucky = any(fault.chance for fault in job.scenario.faults)
-        self.campaign = Campaign(reach, self._lucky)
-        self.results: list[Result] = []
-        self.decisive: Result | None = None
-        """The run that decides the test."""
-        self.finding: Finding | None = None
+        self._stored = stored
+        self._lucky = any(fault.chance for fault in scenario.faults)
+        self._overlaps = reach.overlap and _can_overlap(scenario, trials.slots)
+        waits_matter = any(rule.name == "backs_off" for rule in scenario.rules)
+        self.campaign = Campaign(reach, self._lucky, waits_matter, trials.slots)
+        self._excuses = Excuses(trials)
+        self._first: Trial | None = None
+        self._passed: deque[Trail] = deque(maxlen=_PASSES_KEPT)
+        self._known: dict[Symptom, Investigation] = {}
+        self.investigations: list[Investigation] = []
+        self.error: Result | None = None
+        """A run that Scrimmage could not carry out."""
+        self.table = FaultTable()
         self.searched = 0
-        self.shrunk = 0
+        self.stored_passed = 0
         self.hurried = 0
         """Runs in which a reply could not wait for the team to go quiet."""
         self.time_outs: list[tuple[HangUp, Result]] = []
         """The runs that failed only because a reply was held."""
-        self._checks = 0
-        self.unfired = dict(enumerate(job.scenario.faults))
+        self.dismissed: list[Trial] = []
+        """The runs that failed only when they were warm, or beside another."""
+        self.unfired = dict(enumerate(scenario.faults))
         """The scenario's own faults that no run has reached."""
+        self._outputs: set[str] = set()
+        self._outputs_under_faults: list[tuple[str, Result]] = []
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.investigations or self.error)
+
+    @property
+    def changed_outputs(self) -> list[Result]:
+        """The runs that passed under a fault, and printed something else than every run without one did."""
+        if len(self._outputs) != 1:
+            return []
+        return [result for output, result in self._outputs_under_faults if output not in self._outputs]
 
     def run(self) -> None:
-        failed = self._search()
-        if failed is None:
-            return
-        self.decisive = failed.result
-        if failed.result.status != "ERROR":
-            self._keep(failed, like=failed)
-            self._confirm(*self._shrink(failed), like=failed)
+        for stored in self._stored:
+            if not self._is_over:
+                self._try_stored(stored)
+        for out, trial in self._search():
+            self._take_in(out, trial)
 
-    def settle(self, ledger: Ledger) -> None:
-        """Judges what the scenario mentions and no run met. A gap that only a fault or an order opened is none."""
-        assert self.decisive
-        scenario = self._job.scenario
-        passed = [result for result in self.results if result.status == "PASS"]
-        plainest = (passed or self.results)[0]
+    def settle(self, ledger: Ledger) -> Result:
+        """Judges what the scenario mentions and no run met, and returns the run that decides the test.
+
+        A gap that only a fault or an order opened is none.
+        """
+        results = self.trials.results
+        passed = [result for result in results if result.status == "PASS"]
+        plainest = (passed or results)[0]
         usual = {gap.message for gap in plainest.evidence.gaps}
-
-        settlement = Settlement(ledger, scenario, self.results, excused=lambda gap: gap.message not in usual)
+        settlement = Settlement(ledger, self.trials.pattern.scenario, results, lambda gap: gap.message not in usual)
         settled = {result.dir: result for result in settlement.settle_and_save()}
-        self.results = list(settled.values())
-        if self.decisive.status == "PASS":
-            self.decisive = plainest
-        self.decisive = settled[self.decisive.dir]
+        self.trials.results = list(settled.values())
+        decisive = self.investigations[0].shown.result if self.investigations else self.error or plainest
+        return settled[decisive.dir]
 
-    def _search(self) -> Trial | None:
-        campaign = self.campaign
-        base = self._job
-        # Runs go in waves, so that what is tried depends on the seed and not on which run ends first.
-        while attempts := list(islice(iter(campaign.next, None), self._executor.slots if self.searched else 1)):
-            self._progress(f"run {self.searched + 1}, {counted(campaign.orders, 'distinct order')} so far")
-            jobs = [
-                self._varied(
-                    f"run-{self.searched + place}",
-                    [*base.scenario.faults, *filter(None, [attempt.fault])],
-                    attempt.search,
-                    base.seed + (attempt.search.seed % 10**6 if self._lucky else 0),
-                )
-                for place, attempt in enumerate(attempts, 1)
-            ]
-            trials = self._try(jobs)
-            self.searched += len(trials)
-            for attempt, trial in zip(attempts, trials, strict=True):
-                if failed := self._take_in(attempt, trial):
-                    return failed
-        return None
+    @property
+    def _is_over(self) -> bool:
+        most = MOST_FINDINGS if self._reach.keep_going else 1
+        return self.error is not None or len(self.investigations) >= most
 
-    def _take_in(self, attempt: Attempt, trial: Trial) -> Trial | None:
-        """Learns from a run of the search. Returns its failure, if the team is to blame for one."""
-        checks = self._checks
-        hang_up, unhurried = self._without_time_outs(trial)
-        if hang_up:
-            self.time_outs.append((hang_up, trial.result))
-            self.campaign.hurry(attempt, unhurried.max_hold, self._checks - checks)
-            self.results[self.results.index(trial.result)] = unhurried.result
-            trial = unhurried
+    def _try_stored(self, stored: Stored) -> None:
+        trials = self.trials
+        trials.tell("running a stored failure")
+        search = Search(max_hold=self._reach.max_hold)
+        job = trials.job(trials.numbered("stored"), [*trials.own_faults, *stored.faults], search, trials.pattern.seed)
+        trial = trials.run(
+            replace(job, scenario=replace(job.scenario, order=stored.order, regression_of=job.scenario.id))
+        )
+        if trial.result.status in ("PASS", "ERROR") or self._excuses.without_time_outs(trial)[0]:
+            trials.discard([trial.result])  # It may be stale, which says nothing about the test.
+            self.stored_passed += 1
+        else:
+            self._investigate(trial, 0, stored.file)
+
+    def _search(self) -> Iterator[tuple[_Out, Trial]]:
+        """Results are taken in at fixed points, so what is tried depends on the seed and not on which ends first."""
+        going: list[_Out] = []
+        while True:
+            window = self.trials.slots * (_OVERLAP if self._overlaps else 1)
+            is_due = bool(going) and self.searched - going[0].number >= window - 1
+            attempt = None if is_due or self._is_over else self.campaign.next()
+            if attempt:
+                going.append(self._start(attempt))
+                continue
+            if not going:
+                return
+            # The campaign waits for a result, and a stall's is long in coming.
+            out = going[0] if is_due else min(going, key=lambda out: out.attempt.stalls)
+            going.remove(out)
+            yield out, self.trials.finish(out.job)
+
+    def _start(self, attempt: Attempt) -> _Out:
+        trials = self.trials
+        self.searched += 1
+        trials.tell(f"run {self.searched}, {counted(self.campaign.orders, 'distinct order')} so far")
+        seed = trials.pattern.seed + (attempt.search.seed % 10**6 if self._lucky else 0)
+        job = trials.job(f"run-{self.searched}", [*trials.own_faults, *attempt.plan], attempt.search, seed)
+        trials.start(replace(job, overlaps=self._overlaps))
+        return _Out(self.searched, attempt, job)
+
+    def _take_in(self, out: _Out, trial: Trial) -> None:
+        if self._is_over:
+            return
+        if trial.result.status == "ERROR":
+            self.error = trial.result
+            return
+        trial = self._unhurried(out.attempt, trial)
+        passed = trial.result.status == "PASS"
+        if not passed and not self._investigate(trial, out.number):
+            self.campaign.forget(out.attempt)
+            return
+        self._first = self._first or trial
         self.hurried += any(turn.hurried for turn in trial.trail.observed)
         fired = {hit.fault for hit in FaultInjected.all(trial.history)}
         self.unfired = {place: fault for place, fault in self.unfired.items() if place not in fired}
-        self.campaign.learn(attempt, trial.trail, trial.history)
-        if trial.result.status != "PASS":
-            return trial
-        self.decisive = trial.result
-        return None
+        self.campaign.learn(out.attempt, trial.trail, trial.history, passed)
+        if passed or all(self._known[symptom].needs_a_fault for symptom in symptoms(trial) if symptom in self._known):
+            self.table.add(out.attempt.plan, trial)
+        if passed:
+            self._note_pass(out.attempt, trial)
 
-    def _without_time_outs(self, trial: Trial) -> tuple[HangUp | None, Trial]:
-        """The time-out that caused the run's failure, if one did, and the same run with holds too short for that."""
-        first = None
-        again = trial
-        while hang_up := self._time_out(again):
-            first = first or hang_up
-            max_hold = min(hang_up.seconds, again.max_hold) / 2
-            again = self._check(trial, Search(max_hold=max_hold, choices=trial.trail.reorderings))
-            if again.complaints == trial.complaints and not suspect(again.history, again.result):
-                return None, trial
-        return first, again
+    def _unhurried(self, attempt: Attempt, trial: Trial) -> Trial:
+        """The run that counts in its place, if a client timed out on a held reply."""
+        checks = self._excuses.runs
+        hang_up, unhurried = self._excuses.without_time_outs(trial)
+        if hang_up:
+            self.time_outs.append((hang_up, trial.result))
+            self.campaign.hurry(attempt, unhurried.max_hold, self._excuses.runs - checks)
+            self.trials.discard([trial.result])
+            self.trials.results.append(unhurried.result)
+        return unhurried
 
-    def _time_out(self, trial: Trial) -> HangUp | None:
-        """A crash hangs up on held replies too. But a time-out needs no other reply and no order to set it off."""
-        hang_up = suspect(trial.history, trial.result)
-        if hang_up is None or trial.max_hold < _LEAST_HOLD:
-            return None
-        frozen = self._check(trial, Search(max_hold=trial.max_hold, freeze=hang_up.freeze))
-        return None if is_refuted(hang_up, frozen.history) else hang_up
+    def _note_pass(self, attempt: Attempt, trial: Trial) -> None:
+        output = steady(trial.history.output())
+        if not attempt.plan:
+            self._passed.append(trial.trail)
+            self._outputs.add(output)
+        elif outcome_of(trial) == "recovered":
+            self._outputs_under_faults.append((output, trial.result))
 
-    def _check(self, trial: Trial, search: Search) -> Trial:
-        """An experiment with the trial's faults and seed. It is none of the test's runs."""
-        self._checks += 1
-        self._progress("checking whether a client timed out")
-        search = replace(search, spins=trial.trail.spins)
-        [again] = self._try([self._varied(f"check-{self._checks}", trial.job.scenario.faults, search, trial.job.seed)])
-        self.results.pop()
-        return again
-
-    def _shrink(self, failed: Trial) -> tuple[Trial, bool]:
-        """The simplest run that fails in the same way, and whether no idea for a simpler one is left."""
-        best = failed
-        deadline = time.monotonic() + SHRINK_SECONDS
-        tried: list[list[Choice]] = []
-        kept: list[Choice] = []
-        while True:
-            cause = next((cause for cause in simpler(best.cause, kept) if cause not in tried), None)
-            if cause is None or len(tried) >= self._reach.shrink or time.monotonic() > deadline:
-                return best, cause is None
-            tried.append(cause)
-            reorderings = counted(len(best.trail.reorderings), "reordering")
-            self._progress(f"shrinking {counted(len(best.faults), 'fault')}, {reorderings}")
-            trial = self._try_cause(cause, failed, best.trail.spins)
-            if not trial.failure(like=failed) or self._without_time_outs(trial)[0]:
+    def _investigate(self, trial: Trial, number: int, stored: Path | None = None) -> bool:
+        """Whether the team is to blame for the run's failure."""
+        for known in {self._known[symptom] for symptom in symptoms(trial) if symptom in self._known}:
+            known.seen += 1
+        for symptom in symptoms(trial):
+            if symptom in self._known or self._is_over:
                 continue
-            own_faults = faults_as_fired(self._job.scenario.faults, best.history)
-            if own_faults and not cause:
-                # The test may expect what only its own faults bring about, and then fails for the lack of them.
-                kept = as_choices(own_faults)
-            elif size(trial.cause) < size(best.cause):
-                best = trial
-                self._keep(best, like=failed)
+            before = len(self.trials.results)
+            wanted = symptom if self._reach.keep_going else main_symptom(trial)
+            investigation = Investigation(trial, wanted, self.trials, self._reach.shrink, number, stored)
+            self.investigations.append(investigation)
+            investigation.run(self._first, self._passed)
+            if not investigation.reproduced and (trial.was_warm or trial.job.overlaps):
+                self._dismiss(trial, [trial.result, *self.trials.results[before:]])
+                return False
+            self._known = dict.fromkeys([symptom, *symptoms(investigation.shown)], investigation) | self._known
+        return True
 
-    def _try_cause(self, cause: list[Choice], failed: Trial, spins: bool) -> Trial:
-        self.shrunk += 1
-        faults = [choice.value for choice in cause if choice.kind == FAULT]
-        search = Search(max_hold=failed.max_hold, choices=cause, spins=spins)
-        [trial] = self._try([self._varied(f"shrink-{self.shrunk}", faults, search, failed.job.seed)])
-        return trial
-
-    def _keep(self, best: Trial, like: Trial) -> None:
-        scenario = self._regression(best, names(best.history))
-        first = self.results.index(like.result) + 1
-        self.finding = Finding(first, _story(best, best.failure(like)), scenario, best.job.seed)
-        self.decisive = best.result
-
-    def _confirm(self, best: Trial, minimal: bool, like: Trial) -> None:
-        """Runs the scenario that is offered as a regression test."""
-        assert self.finding
-        self.finding = replace(self.finding, minimal=minimal)
-        self._progress("running the shrunk failure again")
-        again = self._rerun(best, self.finding.scenario)
-        asked = stored_sentences(again.history).values()
-        if not all(any(alike(asks, said) for said in asked) for asks in names(best.history).values()):
-            # Some of its text is new in every run, and cannot name a request.
-            lasting = {sentence for said in asked for sentence in said}
-            self.finding = replace(self.finding, scenario=self._regression(best, names(best.history, lasting)))
-            again = self._rerun(best, self.finding.scenario)
-        failure = again.failure(like)
-        self.finding = replace(self.finding, reproduced=failure is not None)
-        if failure:
-            self.decisive = again.result
-            self.finding = replace(self.finding, story=_story(best, failure, self._needs_overlap(best)))
-
-    def _needs_overlap(self, best: Trial) -> bool:
-        """Whether a failure in order of arrival goes away when no reply is held at all."""
-        if best.cause or not best.trail.first_choice:
-            return False
-        [plain] = self._try([self._varied("plain", [], None, best.job.seed)])
-        return plain.failure(like=best) is None
-
-    def _regression(self, best: Trial, asks: dict[Key, str]) -> Scenario:
-        scenario = self._job.scenario
-        turns = best.trail.worded_turns(asks)
-        # Under an order, the steps' clock stops while an agent gets over a fault.
-        needs_order = best.trail.telling_turns() or (best.faults and scenario.steps)
-        order = Order(turns, round(best.max_hold * 1.5, 3)) if turns and needs_order else None
-        origin = scenario.regression_of or scenario.id
-        return replace(
-            scenario, faults=worded(best.faults, best.history, asks), order=order, strict=True, regression_of=origin
-        )
-
-    def _rerun(self, best: Trial, scenario: Scenario) -> Trial:
-        job = self._varied("shrunk", best.faults, None, best.job.seed)
-        [again] = self._try([replace(job, scenario=replace(scenario, faults=best.faults))])
-        return again
-
-    def _varied(self, name: str, faults: list[Fault], search: Search | None, seed: int) -> Job:
-        scenario = replace(self._job.scenario, faults=faults)
-        folder = self._store.folder(scenario.id, name)
-        return replace(self._job, scenario=scenario, folder=folder, search=search, seed=seed)
-
-    def _try(self, jobs: Iterable[Job]) -> list[Trial]:
-        going = {job.folder: job for job in jobs}
-        for job in going.values():
-            self._executor.submit(job)
-        results: dict[str, Result] = {}
-        while len(results) < len(going):
-            if done := self._executor.collect():
-                results[done[0].folder] = done[1]
-        trials = []
-        for folder, job in going.items():
-            result = results[folder]
-            self.results.append(result)
-            history = History([]) if result.status == "ERROR" else History.load(result.dir)
-            trials.append(Trial(job, result, history, Trail.of(history)))
-        return trials
+    def _dismiss(self, trial: Trial, results: list[Result]) -> None:
+        """The search goes on without the saving that may have caused the failure."""
+        self.investigations.pop()
+        self.dismissed.append(trial)
+        self.trials.discard(results)
+        pattern = self.trials.pattern
+        if trial.was_warm:
+            self.trials.pattern = replace(pattern, scenario=replace(pattern.scenario, warm=None))
+        if trial.job.overlaps:
+            self._overlaps = False
 
 
-def _story(trial: Trial, failure: Failure | None, overlap: bool = False) -> list[str]:
-    assert failure
-    return story(
-        trial.history, trial.trail, trial.job.scenario.faults, f"{failure.check} failed: {failure.message}", overlap
-    )
+def _can_overlap(scenario: Scenario, slots: int) -> bool:
+    """Unless runs go side by side anyway, none that may act on the world outside its own folder does."""
+    if scenario.models.is_live or scenario.models.mode == "direct":
+        return False
+    has_stack = scenario.services or scenario.setup or scenario.teardown
+    return slots > 1 or scenario.isolation == "sandbox" or not has_stack

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from scrimmage.search.exploration import Finding
+from scrimmage.search.investigation import Finding
 from scrimmage.spec import dump, to_yaml
 from scrimmage.text.terminal import one_line
 
@@ -46,8 +46,8 @@ def _text(finding: Finding, folder: Path, suffix: str) -> str:
     notes += [f"  {one_line(line, 300)}" for line in finding.story]
     if scenario.scenario_dir != ".":
         notes.append("scenario_dir leads from this file to the test's inputs. Adjust it if you move the file.")
-    if finding.seed != 1:
-        notes.append(f"If the team reads SCRIMMAGE_SEED, run this with --seed {finding.seed}.")
+    if finding.result.seed != 1:
+        notes.append(f"If the team reads SCRIMMAGE_SEED, run this with --seed {finding.result.seed}.")
     data = dump(scenario)
     first = ("name", "regression_of", "strict", "scenario_dir", "faults", "order")
     cause = {key: data.pop(key) for key in first if key in data}

@@ -2,6 +2,7 @@
 
 import shlex
 import time
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,15 +11,21 @@ from msgspec.structs import replace
 
 from scrimmage.errors import UsageError
 from scrimmage.evidence.ledger import Ledgers
+from scrimmage.history import Failure
 from scrimmage.report.summary import Summary, TestReport
 from scrimmage.scenario.load import Test
 from scrimmage.search.account import account, cautions
-from scrimmage.search.campaign import Reach
 from scrimmage.search.exploration import Exploration
+from scrimmage.search.fault_table import table_lines
+from scrimmage.search.investigation import Finding
+from scrimmage.search.reach import Reach
 from scrimmage.search.regression import write_regression
+from scrimmage.search.stored import stored_failures
+from scrimmage.search.trials import Trials
 from scrimmage.suite.harness import Harness
 from scrimmage.suite.outcomes import report_of, skip_reason, skipped
 from scrimmage.suite.pool import interrupts_deferred
+from scrimmage.suite.store import file_name
 from scrimmage.suite.suite import Suite
 from scrimmage.text.terminal import one_line
 
@@ -33,9 +40,14 @@ def refuse_recording(suite: Suite) -> None:
             raise UsageError(f"{test.scenario.name} records a cassette; run it once, then explore with --models replay")
 
 
-def explore_suite(suite: Suite, harness: Harness, reach: Reach, save: str | None) -> Summary:
-    """Every shard has every test, since shards split the orders. `save` is the folder for regression tests."""
-    explorer = _Explorer(harness, reach, Path(save or harness.store.path))
+def explore_suite(
+    suite: Suite, harness: Harness, reach: Reach, save: str | None, earlier: Sequence[Path] = ()
+) -> Summary:
+    """Every shard has every test, since shards split the orders.
+
+    `save` is the folder for regression tests. Those that are there, or in the `earlier` folders, are run first.
+    """
+    explorer = _Explorer(harness, reach, Path(save or harness.store.path), earlier)
     with harness.running():
         for test in suite.selected:
             explorer.explore(test)
@@ -47,11 +59,12 @@ def explore_suite(suite: Suite, harness: Harness, reach: Reach, save: str | None
 
 
 class _Explorer:
-    def __init__(self, harness: Harness, reach: Reach, save: Path) -> None:
+    def __init__(self, harness: Harness, reach: Reach, save: Path, earlier: Sequence[Path]) -> None:
         self._harness = harness
         self._console = harness.console
         self._reach = reach
         self._save = save
+        self._earlier = dict.fromkeys([save, *earlier])
         self._ledgers = Ledgers()
         self._logged = time.monotonic()
         self.reports: list[TestReport] = []
@@ -62,35 +75,40 @@ class _Explorer:
             self._report(skipped(test, reason))
             return
         harness = self._harness
-        pattern = harness.job(test.scenario, folder="")
-        exploration = Exploration(pattern, self._reach, harness.executor, harness.store, partial(self._progress, test))
+        trials = Trials(harness.job(test.scenario, ""), harness.executor, harness.store, partial(self._progress, test))
+        pattern = f"{file_name(test.scenario.id)}.regression*.yaml"
+        files = [file for folder in self._earlier for file in folder.glob(pattern)]
+        exploration = Exploration(trials, self._reach, stored_failures(test.scenario, files, self._reach))
         try:
             exploration.run()
         except KeyboardInterrupt:
             with interrupts_deferred():
-                if exploration.decisive and exploration.decisive.status != "PASS":
+                if exploration.has_failed:
                     self._conclude(test, exploration)
                 else:
-                    self._report(skipped(test, "interrupted", exploration.results))
+                    self._report(skipped(test, "interrupted", trials.results))
             raise
         with interrupts_deferred():
             self._conclude(test, exploration)
 
     def _conclude(self, test: Test, exploration: Exploration) -> None:
-        exploration.settle(self._ledgers.of(test))
-        decisive = exploration.decisive
-        assert decisive
-        results = exploration.results
+        decisive = exploration.settle(self._ledgers.of(test))
+        results = exploration.trials.results
         if decisive.status != "PASS":
             results = sorted(results, key=lambda result: result is decisive)  # It goes last.
+        findings = [investigation.finding for investigation in exploration.investigations]
         report = report_of(test, results, decisive, shlex.join(["scrimmage", "replay", decisive.dir]))
-        self._report(replace(report, warnings=[*report.warnings, *cautions(exploration, self._reach)]))
-        regression = None
-        if exploration.finding:
-            name = Path(decisive.dir).name.partition(".")[0]
-            regression = write_regression(exploration.finding, self._save / f"{name}.regression")
-        self.accounts[test.scenario.id] = account(exploration, self._reach, regression)
+        failures = [*report.failures, *map(_elsewhere, findings[1:])]
+        warnings = [*report.warnings, *cautions(exploration, findings, self._reach)]
+        self._report(replace(report, failures=failures, warnings=warnings))
+        files = {self._regression_file(test, finding): finding for finding in findings}
+        self.accounts[test.scenario.id] = account(exploration, files, self._reach, passed=decisive.status == "PASS")
         self._show(self.accounts[test.scenario.id])
+
+    def _regression_file(self, test: Test, finding: Finding) -> Path:
+        if finding.stored and finding.stored.parent == self._save:
+            return finding.stored  # It still fails, so a copy would add nothing.
+        return write_regression(finding, self._save / f"{file_name(test.scenario.id)}.regression")
 
     def _report(self, report: TestReport) -> None:
         self.reports.append(report)
@@ -104,10 +122,22 @@ class _Explorer:
             self._logged = time.monotonic()
 
     def _show(self, account: dict[str, Any]) -> None:
+        detail = self._console.detail
         style = self._console.style
+        for finding in account.get("findings", ()):
+            detail(style(one_line(finding["found"]), "dim"))
+            for line in finding["story"]:
+                detail(f"  {one_line(line, 400)}")
+            detail(f"{style('regression test:', 'dim')} {one_line(shlex.quote(finding['regression']))}")
+        told = {finding["found"] for finding in account.get("findings", ())}
         for sentence in account["covered"]:
-            self._console.detail(style(one_line(sentence), "dim"))
-        for line in account.get("story", ()):
-            self._console.detail(f"  {one_line(line, 400)}")
-        if "regression" in account:
-            self._console.detail(f"{style('regression test:', 'dim')} {one_line(shlex.quote(account['regression']))}")
+            if sentence not in told:
+                detail(style(one_line(sentence, 400), "dim"))
+        for line in table_lines(account.get("fault_table", [])):
+            detail(f"  {line}")
+
+
+def _elsewhere(finding: Finding) -> Failure:
+    """A report cites the events of one run only."""
+    failure = finding.failure
+    return Failure(failure.check, f"{failure.message} (in {finding.result.dir})", failure_type=failure.failure_type)

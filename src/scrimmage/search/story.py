@@ -1,22 +1,28 @@
 """A failing run in a few sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
-from scrimmage.exchange.arrivals import Key
+from scrimmage.exchange.arrivals import Key, held_arrivals
 from scrimmage.exchange.asks import names
 from scrimmage.exchange.channels import MODEL, whose
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.history import Event, History
+from scrimmage.history.history import view
 from scrimmage.history.payloads.exchange import FaultInjected, ObservedTurn
+from scrimmage.search.places import places
 from scrimmage.search.trail import Passage, Trail
+from scrimmage.search.trial import Trial
 from scrimmage.text.words import counted, listing
 
 _MOST_LINES = 12
 _MOST_NAMED = 3
+_SHORT = 60
 _LONGEST_TOPIC = 120
 _SLOW_SECONDS = 0.5
 _TOO_SLOW = "if the team need not bear that, lower --max-hold"
+
+Overtakings = list[tuple[Passage, Passage]]
 
 
 class _Moment(NamedTuple):
@@ -24,11 +30,25 @@ class _Moment(NamedTuple):
     line: str
 
 
-def story(history: History, trail: Trail, faults: Sequence[Fault], ending: str, overlap: bool = False) -> list[str]:
-    """What was done to the team, in order, and then how it ended. With `overlap`, merely holding replies mattered."""
-    asks = names(history)
-    named = {passage.turn.site: _name(passage, asks) for passage in trail.passages}
-    moments = [*_faults(history, faults), *_overtakings(trail, named), *_long_holds(trail, named)]
+def story(
+    trial: Trial, overtakings: Overtakings | None, stalled: Set[str], ending: str, overlap: bool = False
+) -> list[str]:
+    """What was done to the team, in order, and then how it ended.
+
+    `overtakings` are those that matter, if that is known. With `overlap`, merely holding replies mattered.
+    """
+    trail = trial.trail
+    topics = _topics(trial.history)
+    named = {passage.turn.site: _name(passage, topics) for passage in trail.passages}
+    moments = list(_faults(trial.history, trial.job.scenario.faults))
+    suspects = set(named)
+    if overtakings is None:
+        moments += _reorderings(trail, named)
+    else:
+        moments += [_overtaking(fast, slow, named, trial.history) for fast, slow in overtakings]
+        if moments or stalled:
+            suspects = {*stalled, *(slow.turn.site for _, slow in overtakings)}
+    moments += _long_holds([passage for passage in trail.passages if passage.turn.site in suspects], named)
     lines = [moment.line for moment in sorted(moments)]
     if not lines:
         together = [named[site] for site in trail.first_choice if site in named]
@@ -41,30 +61,53 @@ def story(history: History, trail: Trail, faults: Sequence[Fault], ending: str, 
 
 
 def _faults(history: History, faults: Sequence[Fault]) -> Iterator[_Moment]:
-    """All that a lasting fault did to one conversation is one line."""
+    """All that a lasting fault did to one conversation is one line, as are calls in a row."""
     spells: dict[object, list[tuple[Event, FaultInjected]]] = {}
     for event, hit in FaultInjected.each(history):
-        key = (hit.fault, event.agent, hit.since) if hit.since else event.seq
+        in_a_row = hit.fault is not None and faults[hit.fault].call is not None
+        key = (hit.fault, event.agent, hit.since) if hit.since or in_a_row else event.seq
         spells.setdefault(key, []).append((event, hit))
     for (event, hit), *later in spells.values():
         if hit.fault is not None:
             line = faults[hit.fault].tell(event.agent, hit)
             if later:
                 line += f", and so on for {counted(len(later), 'more request')}"
+            topic = _topics(history).get((MODEL.name, event.agent or "", hit.call or 0))
+            if topic and faults[hit.fault].channel == MODEL:
+                line += f' (it asked "{topic}")'
             yield _Moment(event.seq, line)
 
 
-def _overtakings(trail: Trail, named: dict[str, str]) -> Iterator[_Moment]:
+def _overtaking(fast: Passage, slow: Passage, named: dict[str, str], history: History) -> _Moment:
+    """Where it led its agent to the same step as the overtaken one, as in a lost update, that is told too."""
+    line = f"{named[fast.turn.site]} overtook {named[slow.turn.site]}"
+    openings = {place.arrival.key: place.kind.opening for place in places(history)}
+    channel, agent, number = fast.key
+    following = channel, agent, number + 1
+    topic = _topics(history).get(following)
+    if topic and openings.get(fast.key) != openings.get(slow.key) == openings[following]:
+        line += f', so that {agent} asked "{topic}" meanwhile'
+    return _Moment(fast.seq, line)
+
+
+def _reorderings(trail: Trail, named: dict[str, str]) -> Iterator[_Moment]:
+    """Most of many are bystanders, so they are only counted."""
     seqs = {passage.turn.site: passage.seq for passage in trail.passages}
     overtaken: dict[str, list[str]] = {}
     for choice in trail.reorderings:
         overtaken.setdefault(choice.value, []).append(named.get(choice.site, choice.site))
+    if len(overtaken) > _MOST_NAMED:
+        late = len(trail.reorderings)
+        yield _Moment(
+            min(map(seqs.__getitem__, overtaken)), f"{late} replies were overtaken; which matter is not known"
+        )
+        return
     for site, others in overtaken.items():
         yield _Moment(seqs[site], f"{named[site]} overtook {listing(others, _MOST_NAMED)}")
 
 
-def _long_holds(trail: Trail, named: dict[str, str]) -> Iterator[_Moment]:
-    for passage in trail.passages:
+def _long_holds(passages: list[Passage], named: dict[str, str]) -> Iterator[_Moment]:
+    for passage in passages:
         turn = passage.turn
         if _was_slow(turn):
             until = ", until its client hung up" if turn.hung_up else ""
@@ -76,7 +119,7 @@ def _was_slow(turn: ObservedTurn) -> bool:
     return bool(turn.stalled) or felt >= _SLOW_SECONDS
 
 
-def _name(passage: Passage, asks: dict[Key, str]) -> str:
+def _name(passage: Passage, topics: dict[Key, str]) -> str:
     turn = passage.turn
     channel = passage.pinned().channel
     if channel.is_outside:
@@ -87,6 +130,17 @@ def _name(passage: Passage, asks: dict[Key, str]) -> str:
     by_luck = "/" in turn.site.removeprefix(passage.agent)  # As requests that were out at once have their numbers.
     if not (passage.action or by_luck):
         name += f" {turn.call}"
-    if topic := " ".join((turn.when or passage.asks(asks) or "").split()):
-        name += f' (to "{topic:.{_LONGEST_TOPIC}}")'
+    if topic := _shortened(turn.when or "") or topics.get(passage.key):
+        name += f' (to "{topic}")'
     return name
+
+
+@view
+def _topics(history: History) -> dict[Key, str]:
+    """A short request in its own words, and a long one by what tells it from the others."""
+    texts = {arrival.key: arrival.text for arrival in held_arrivals(history)}
+    return {key: _shortened(asks if len(texts[key]) > _SHORT else texts[key]) for key, asks in names(history).items()}
+
+
+def _shortened(text: str) -> str:
+    return " ".join(text.split())[:_LONGEST_TOPIC]

@@ -12,13 +12,18 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
+from msgspec.structs import replace
+
 from scrimmage.history import Result
 from scrimmage.run.conclusion import errored
 from scrimmage.run.job import Job
 from scrimmage.run.worker import receive, send, work
 from scrimmage.sandbox import descendants
 from scrimmage.sandbox.scratch import PREFIX, remove_folder, temporary_root
+from scrimmage.suite.sleepers import Sleepers
 
+_LOOK_SECONDS = 0.05
+"""Between two looks for runs that sleep, while another could start beside them."""
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _SWEEP_SECONDS = 10
 
@@ -36,6 +41,9 @@ class Pool:
         self._pids: dict[socket.socket, int] = {}
         self._busy: dict[socket.socket, Job] = {}
         self._queue: deque[Job] = deque()
+        self._sleepers = Sleepers()
+        self._overlapped: set[socket.socket] = set()
+        """The busy workers whose runs have been among more than `slots`."""
         self._inherited: set[int] = set()
         """The processes that were below this one before it forked any."""
 
@@ -63,15 +71,15 @@ class Pool:
     def collect(self, timeout: float | None = None) -> tuple[Job, Result] | None:
         if not self._busy:
             return None
-        channels = {channel.fileno(): channel for channel in self._busy}
-        poll = select.poll()
-        for descriptor in channels:
-            poll.register(descriptor, select.POLLIN)
-        ready = poll.poll(None if timeout is None else min(timeout, 3600) * 1000)
-        if not ready:
+        channel = None
+        while timeout is None and self._could_overlap() and not (channel := self._ready(_LOOK_SECONDS)):
+            self._sleepers.look([self._pids[busy] for busy in self._busy])
+            self._dispatch()
+        channel = channel or self._ready(timeout)
+        if channel is None:
             return None
-        channel = channels[ready[0][0]]
-        job = self._busy.pop(channel)
+        job = replace(self._busy.pop(channel), overlaps=channel in self._overlapped)
+        self._overlapped.discard(channel)
         result = receive(channel)
         if result is None:
             with interrupts_deferred():
@@ -81,8 +89,26 @@ class Pool:
         self._dispatch()
         return job, result
 
+    def _ready(self, timeout: float | None) -> socket.socket | None:
+        """A busy worker that has something to say."""
+        channels = {channel.fileno(): channel for channel in self._busy}
+        poll = select.poll()
+        for descriptor in channels:
+            poll.register(descriptor, select.POLLIN)
+        ready = poll.poll(None if timeout is None else min(timeout, 3600) * 1000)
+        return channels[ready[0][0]] if ready else None
+
+    def _could_overlap(self) -> bool:
+        return bool(self._queue) and all(job.overlaps for job in [self._queue[0], *self._busy.values()])
+
+    def _slots_in_use(self) -> int:
+        """A run that sleeps lends its slot to one that may overlap it."""
+        if not self._could_overlap():
+            return len(self._busy)
+        return sum(self._pids[channel] not in self._sleepers.pids for channel in self._busy)
+
     def _dispatch(self) -> None:
-        while self._queue and len(self._busy) < self.slots:
+        while self._queue and self._slots_in_use() < self.slots:
             idle = next((channel for channel in self._pids if channel not in self._busy), None)
             channel = idle or self._fork()
             try:
@@ -92,6 +118,9 @@ class Pool:
                     self._reap(idle)
                     continue
             self._busy[channel] = self._queue.popleft()
+            self._sleepers.woke(self._pids[channel])
+            if len(self._busy) > self.slots:
+                self._overlapped.update(self._busy)
 
     def _fork(self) -> socket.socket:
         ours, theirs = socket.socketpair()

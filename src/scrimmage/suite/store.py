@@ -45,12 +45,17 @@ class Store:
     def folder(self, *parts: str) -> str:
         """A path that no run has yet, named after the parts: a test's id, then such as `repeat-2`."""
         test, *rest = parts
-        encoding = sys.getfilesystemencoding()
-        slug = re.sub(r"[^\w-]+", "-", test).encode(encoding, "ignore")[:150].decode(encoding, "ignore").strip("-")
-        stem = ".".join([slug or "test", *rest])
+        stem = ".".join([file_name(test), *rest])
         name = next(name for name in _numbered(stem, ".") if name.casefold() not in self._taken)
         self._taken.add(name.casefold())
         return os.path.join(self.path, name)
+
+
+def file_name(test_id: str) -> str:
+    """How the names of a test's folders and files begin."""
+    encoding = sys.getfilesystemencoding()
+    slug = re.sub(r"[^\w-]+", "-", test_id).encode(encoding, "ignore")[:150].decode(encoding, "ignore")
+    return slug.strip("-") or "test"
 
 
 def new_folder(project: Path = Path()) -> str:

@@ -17,6 +17,7 @@ class Overrides(Struct, frozen=True):
     repeat: int | None = None
     strict: bool = False
     warm: bool | None = None
+    may_fail_loudly: bool = False
 
     def apply(self, scenario: Scenario) -> Scenario:
         if self.models:
@@ -25,6 +26,8 @@ class Overrides(Struct, frozen=True):
             scenario = replace(scenario, repeat=self.repeat)
         if self.strict:
             scenario = replace(scenario, strict=True)
+        if self.may_fail_loudly:
+            scenario = replace(scenario, may_fail_loudly=True)
         if self.warm is not None:
             scenario = replace(scenario, warm=self.warm)
         return scenario

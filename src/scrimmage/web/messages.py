@@ -18,6 +18,8 @@ _PER_HOP = {"connection", "content-length", "keep-alive", "te", "trailer", "tran
 NOT_SENT = _PER_HOP | {"expect", "accept-encoding"}
 NOT_RETURNED = _PER_HOP | {"content-encoding", "alt-svc"}
 """The headers that are not passed on to a real server, and back."""
+NO_WAIT = 0.01
+"""A Retry-After that asks for none. SDKs ignore 0, so this is 0 in whole seconds and 10 in milliseconds."""
 NO_RESPONSE = 0
 """In place of a status: with `drop`, the socket is closed before a byte is sent."""
 
@@ -79,7 +81,8 @@ class Response(Struct):
         """With a Retry-After, unless `seconds` is None."""
         if seconds is None:
             return self
-        wait = {"retry-after": str(math.ceil(seconds)), "retry-after-ms": str(math.ceil(seconds * 1000))}
+        whole = math.ceil(seconds) if seconds > NO_WAIT else 0
+        wait = {"retry-after": str(whole), "retry-after-ms": str(math.ceil(seconds * 1000))}
         return replace(self, headers=self.headers | wait)
 
     @classmethod

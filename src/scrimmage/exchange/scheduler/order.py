@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from scrimmage.exchange.base import Exchange
 
 AFTER = "after"
-"""The kind of choice that puts a site off until another has gone."""
+"""The kind of choice that let a site go only after another, which came later."""
 STALL = "stall"
 """The kind of choice that holds a site for as long as it may be held, so that the team's own timers fire."""
 
 MAX_HOLD = 2.0
 
-Strategy = Literal["arrival", "uniform", "priorities", "starve"]
+Strategy = Literal["arrival", "uniform", "priorities", "delays"]
 
 
 class Turn(Spec, frozen=True):
@@ -100,14 +100,36 @@ class Freeze(Struct, frozen=True):
     seconds: float
 
 
+class Guide(Struct, frozen=True):
+    """What an earlier run tells of the exchanges to come. They are named by their sites in that run."""
+
+    sites: list[str] = []
+    follow: int = 0
+    """For so many turns, exchanges go in the order of `sites`. Then the strategy takes over."""
+    aliases: dict[str, str] = {}
+    """The site of each alias that it had only once."""
+    lags: dict[str, float] = {}
+    """For how many seconds a site is waited for, where it may come by a timer."""
+    weights: dict[str, float] = {}
+    """How much a site stands out. One that is not here has 1."""
+
+    def name(self, site: str, agent: str, digest: str | None) -> str:
+        """What the guide calls an exchange of another run."""
+        return next((self.aliases[alias] for alias in aliases_of(agent, digest) if alias in self.aliases), site)
+
+
+def aliases_of(agent: str, digest: str | None) -> list[str]:
+    """Work stays the same work when it comes at another number, or falls to another agent."""
+    return [f"{agent} {digest}", digest] if digest else []
+
+
 class Search(Struct, frozen=True):
     """How one run of an exploration chooses among held replies. A site names the same reply in every run."""
 
     strategy: Strategy = "arrival"
     seed: int = 0
     max_hold: float = MAX_HOLD
-    length: int = 1
-    """Of an order, as far as earlier runs tell."""
+    guide: Guide = Guide()
     known: dict[int, Branches] = {}
     """By the hash of the order so far."""
     choices: list[Choice] = []

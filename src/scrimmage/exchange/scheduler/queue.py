@@ -33,6 +33,8 @@ class Held(Struct, eq=False, dict=True):
     """Equal for exchanges that only repeat each other, as polling does."""
     overtaken: Counter[str] = field(default_factory=Counter)
     """How often, by gist."""
+    foreseen: bool = False
+    """An earlier run had it too. There are only so many of those, so they cannot starve another."""
 
     @property
     def agent(self) -> str:
@@ -56,6 +58,12 @@ class Held(Struct, eq=False, dict=True):
     @cached_property
     def said(self) -> Sentences:
         return first_sentences(self.exchange.texts)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of what it says, whoever says it."""
+        exchange = self.exchange
+        return fingerprint(exchange.action, str(len(exchange.texts)), *exchange.texts[:1], exchange.news)
 
 
 class Queue:
@@ -128,7 +136,8 @@ class Queue:
     def release(self, held: Held) -> ObservedTurn:
         """Lets one overtake all that are ahead of it."""
         for ahead in self.waiting[: self.waiting.index(held)]:
-            ahead.overtaken[held.gist] += 1
+            if not held.foreseen:
+                ahead.overtaken[held.gist] += 1
             self._choices.record(AFTER, ahead.site, held.site)
         return self.remove(held)
 
@@ -142,6 +151,7 @@ class Queue:
             label=exchange.label[:_LABEL_LENGTH],
             action=exchange.action or None,
             site=held.site,
+            digest=held.digest,
             waiting=[other.exchange.site for other in self.waiting],
             held=round(self.waited(held), 3),
             idle=round(self.idle - held.idle_since, 3),

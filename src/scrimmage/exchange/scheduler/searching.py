@@ -5,7 +5,8 @@ from hashlib import blake2b
 
 from scrimmage.exchange.choices import Choices
 from scrimmage.exchange.scheduler.choosing import Release, Wait
-from scrimmage.exchange.scheduler.order import AFTER, STALL, Branches, Search
+from scrimmage.exchange.scheduler.guided import Guided
+from scrimmage.exchange.scheduler.order import STALL, Branches, Search
 from scrimmage.exchange.scheduler.queue import Held, Queue
 from scrimmage.exchange.scheduler.strategies import STRATEGIES
 
@@ -16,17 +17,17 @@ def extend(start: int, site: str) -> int:
 
 
 class Searching:
-    """A `Chooser`. Its strategy picks among those that are not put off, and that lead to an order not yet tried."""
+    """A `Chooser`. It follows its guide first. Then its strategy picks among those that lead to an untried order."""
 
     def __init__(self, search: Search, queue: Queue, choices: Choices) -> None:
         self._search = search
         self._queue = queue
         self._choices = choices
-        self._strategy = STRATEGIES[search.strategy](partial(choices.random, "order", search.seed), search.length)
+        self._guided = Guided(search.guide, queue)
+        self._strategy = STRATEGIES[search.strategy](partial(choices.random, "order", search.seed), self._guided)
         self._picks = 0
         self._so_far = 0
         """The hash of the order up to now."""
-        self._gone: set[str] = set()
 
     def patience(self) -> float:
         return self._queue.patience(self._search.max_hold)
@@ -41,8 +42,13 @@ class Searching:
         # If time is up for all, none has a better claim than another.
         if overdue and any(queue.waited(held) < max_hold for held in queue.waiting):
             return self._release(overdue, forced=True)
-        free = [held for held in queue.waiting if not self._is_put_off(held)]
-        untried = [held for held in free if held.site not in self._branches.spent]
+        free = [held for held in queue.waiting if not self._choices.given(STALL, held.site)]
+        if free and self._guided.following:
+            due = self._guided.first_of(free)
+            lag = self._guided.lag_before(due) if timers and not overdue else 0
+            return Wait(min(lag, queue.time_left(max_hold))) if lag > 0 else self._release(due)
+        spent = self._branches.spent
+        untried = [held for held in free if held.site not in spent]
         if untried:
             return self._release(self._pick(untried))
         if timers and not overdue and (self._absent() or not free):
@@ -53,7 +59,7 @@ class Searching:
         pass
 
     def hung_up(self, held: Held) -> None:
-        self._gone.add(held.site)
+        self._guided.left(held)
 
     def finish(self) -> None:
         pass
@@ -74,12 +80,6 @@ class Searching:
                 return freeze.seconds - self._queue.waited(held)
         return 0
 
-    def _is_put_off(self, held: Held) -> bool:
-        if self._choices.given(STALL, held.site):
-            return True
-        overtaker = self._choices.given(AFTER, held.site)
-        return overtaker is not None and overtaker not in self._gone
-
     def _pick(self, options: list[Held]) -> Held:
         picked = self._strategy.pick(options, self._picks)
         self._picks += 1
@@ -90,5 +90,5 @@ class Searching:
         stalled = max_hold if self._queue.waited(held) >= max_hold else 0
         missed = sorted(self._absent()) if held.site in self._branches.spent else []
         self._so_far = extend(self._so_far, held.site)
-        self._gone.add(held.site)
+        self._guided.released(held)
         return Release(held, forced, stalled, missed)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from random import Random
 
+from scrimmage.exchange.scheduler.guided import Guided
 from scrimmage.exchange.scheduler.order import Strategy
 from scrimmage.exchange.scheduler.queue import Held
 
@@ -11,22 +12,22 @@ Dice = Callable[..., Random]
 
 
 class Arrival:
-    def __init__(self, dice: Dice, length: int) -> None:
-        """`length` is that of an order, as far as earlier runs tell."""
+    def __init__(self, dice: Dice, guided: Guided) -> None:
         self._dice = dice
-        self._length = length
+        self._guided = guided
 
     def pick(self, options: list[Held], turn: int) -> Held:
         """`turn` counts the picks from 0."""
         return options[0]
 
-    def _any(self, options: list[Held], purpose: str) -> Held:
-        return self._dice(purpose, *(held.site for held in options)).choice(options)
-
 
 class Uniform(Arrival):
+    def __init__(self, dice: Dice, guided: Guided) -> None:
+        super().__init__(dice, guided)
+        self._random = dice("next")
+
     def pick(self, options: list[Held], turn: int) -> Held:
-        return self._any(options, "next")
+        return self._random.choice(options)
 
 
 class Priorities(Arrival):
@@ -35,10 +36,10 @@ class Priorities(Arrival):
     That finds races in which one agent must get far ahead of another, which uniform choice almost never does.
     """
 
-    def __init__(self, dice: Dice, length: int) -> None:
-        super().__init__(dice, length)
+    def __init__(self, dice: Dice, guided: Guided) -> None:
+        super().__init__(dice, guided)
         random = dice("demotions")
-        self._demotions = {random.randrange(length) for _ in range(random.randrange(3))}
+        self._demotions = {random.randrange(guided.turns_to_pick) for _ in range(random.randrange(3))}
         self._ranks: dict[str, float] = {}
 
     def pick(self, options: list[Held], turn: int) -> Held:
@@ -54,25 +55,30 @@ class Priorities(Arrival):
         return self._ranks[strand]
 
 
-class Starve(Arrival):
-    """From some turn on, one agent goes only when no other can."""
+class Delays(Arrival):
+    """Each exchange draws a delay of its own, and the shortest goes. Time never passes, so a long one outlasts many.
 
-    def __init__(self, dice: Dice, length: int) -> None:
-        super().__init__(dice, length)
-        random = dice("start")
-        self._start = random.choice([0, random.randrange(length)])
-        self._victim: str | None = None
+    Of any set of exchanges, each is the last with a chance that goes by its weight. That finds a race in which an agent
+    must stop at one very step. It is partial order sampling (Yuan, Yang and Gu, 2018), with weights.
+    """
+
+    def __init__(self, dice: Dice, guided: Guided) -> None:
+        super().__init__(dice, guided)
+        self._random = dice("delays")
+        self._delays: dict[Held, float] = {}
 
     def pick(self, options: list[Held], turn: int) -> Held:
-        if self._victim is None and turn >= self._start and len(options) > 1:
-            self._victim = self._any(options, "victim").exchange.strand
-        others = [held for held in options if held.exchange.strand != self._victim]
-        return self._any(others or options, "next")
+        for held in options:
+            if held not in self._delays:
+                self._delays[held] = -self._random.expovariate(self._guided.weight(held))
+        picked = min(options, key=self._delays.__getitem__)
+        del self._delays[picked]
+        return picked
 
 
 STRATEGIES: dict[Strategy, type[Arrival]] = {
     "arrival": Arrival,
     "uniform": Uniform,
     "priorities": Priorities,
-    "starve": Starve,
+    "delays": Delays,
 }

@@ -63,6 +63,8 @@ class ObservedTurn(Payload, frozen=True):
     """Seconds for which it waited."""
     idle: float
     """The part of them in which the team was quiet."""
+    digest: str | None = None
+    """Of what the request says, apart from paths, ids and dates."""
     action: str | None = None
     when: str | None = None
     hung_up: bool = False

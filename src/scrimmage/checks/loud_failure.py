@@ -1,0 +1,31 @@
+"""A team that gives up under a fault, and says so with its exit code."""
+
+from collections.abc import Sequence
+
+from scrimmage.checks.expected import EXPECTATIONS
+from scrimmage.history import History, Verdict
+from scrimmage.history.payloads.exchange import FaultInjected
+from scrimmage.history.payloads.run import ProcessExited
+
+EXCUSED = {*EXPECTATIONS, "eventually", "messages_delivered", "steps", "tasks_completed"}
+"""The checks that ask for finished work. To give up is no excuse for breaking any other."""
+ACCEPTED = "the team gave up under a fault, as may_fail_loudly allows, so its work was not judged in such a run"
+
+Verdicts = list[tuple[str, Verdict]]
+
+
+def exit_code_of(history: History) -> int | None:
+    """Of the team's command, if it ended by itself."""
+    exits = [exited for exited in ProcessExited.all(history) if exited.name == "main" and not exited.stopped]
+    return exits[-1].exit_code if exits else None
+
+
+def failed_loudly(history: History, verdicts: Sequence[tuple[str, Verdict]]) -> bool:
+    """An exit code that the test expects is no failure."""
+    unexpected = any(name == "exit_code" and verdict.outcome == "fail" for name, verdict in verdicts)
+    return unexpected and bool(exit_code_of(history)) and history.latest(FaultInjected.TYPE) is not None
+
+
+def without_unfinished_work(verdicts: Verdicts) -> Verdicts:
+    """A rule that could not tell has most likely seen too little of the work."""
+    return [(name, verdict) for name, verdict in verdicts if name not in EXCUSED and verdict.outcome != "unknown"]

@@ -1,0 +1,66 @@
+"""What came of each fault, by agent."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from scrimmage.checks.loud_failure import exit_code_of
+from scrimmage.history.payloads.exchange import FaultInjected
+from scrimmage.search.sweep import Plan
+from scrimmage.search.trial import Trial
+from scrimmage.search.variants import label
+from scrimmage.text.table import aligned
+from scrimmage.text.terminal import one_line
+
+_OUTCOMES = {"recovered": "recovered", "failed_loudly": "loud", "wrong_result": "WRONG", "hung": "HUNG"}
+"""With the word for each in the table. The worst is last."""
+_KEY = "loud: exited with an error. WRONG: exited 0, and a check failed. HUNG: did not end. A cell has the worst."
+_ENDLESS = ("timeout", "max_requests", "stalled")
+_LONGEST_NAME = 30
+
+
+class FaultTable:
+    def __init__(self) -> None:
+        self._cells: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+
+    def add(self, plan: Plan, trial: Trial) -> None:
+        """A run counts for the agent that its last fault hit, if that fired."""
+        last = len(trial.job.scenario.faults) - 1
+        if not plan or all(hit.fault != last for hit in FaultInjected.all(trial.history)):
+            return
+        fault = plan[-1]
+        row = fault.agent or "the team"
+        if fault.channel.is_outside:
+            row += f" → {fault.destination}"
+        self._cells[row, label(fault) if len(plan) == 1 else f"{len(plan)} faults"][outcome_of(trial)] += 1
+
+    def as_json(self) -> list[dict[str, Any]]:
+        return [
+            {"agent": agent, "fault": fault} | {outcome: counts[outcome] for outcome in _OUTCOMES}
+            for (agent, fault), counts in self._cells.items()
+        ]
+
+
+def outcome_of(trial: Trial) -> str:
+    result = trial.result
+    if any(failure.check in _ENDLESS for failure in result.failures):
+        return "hung"
+    if exit_code_of(trial.history) and result.checks.get("exit_code") != "pass":
+        return "failed_loudly"
+    return "recovered" if result.status == "PASS" else "wrong_result"
+
+
+def table_lines(cells: list[dict[str, Any]]) -> list[str]:
+    """From `as_json`."""
+    if not cells:
+        return []
+    faults = sorted({cell["fault"] for cell in cells})
+    worst = {
+        (cell["agent"], cell["fault"]): [word for outcome, word in _OUTCOMES.items() if cell[outcome]][-1]
+        for cell in cells
+    }
+    rows = [
+        [one_line(agent, _LONGEST_NAME), *(worst.get((agent, fault), "-") for fault in faults)]
+        for agent in sorted({cell["agent"] for cell in cells})
+    ]
+    lines = aligned([["", *faults], *rows])
+    return lines if set(worst.values()) == {"recovered"} else [*lines, _KEY]

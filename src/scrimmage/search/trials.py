@@ -1,0 +1,74 @@
+"""Carries out the runs of one test's exploration."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+from msgspec.structs import replace
+
+from scrimmage.exchange.faults.fault import Fault
+from scrimmage.exchange.scheduler.order import Search
+from scrimmage.history import History, Result
+from scrimmage.run.job import Job
+from scrimmage.search.trail import Trail
+from scrimmage.search.trial import Trial
+from scrimmage.search.untimed import untimed
+from scrimmage.suite.executor import Executor
+from scrimmage.suite.store import Store
+
+
+class Trials:
+    def __init__(self, pattern: Job, executor: Executor, store: Store, tell: Callable[[str], None]) -> None:
+        """`tell` shows progress."""
+        self.pattern = replace(pattern, scenario=replace(untimed(pattern.scenario), order=None))
+        self._executor = executor
+        self._store = store
+        self.tell = tell
+        self.slots = executor.slots
+        self.results: list[Result] = []
+        """The runs that count as the test's."""
+        self._going: set[str] = set()
+        self._ended: dict[str, tuple[Job, Result]] = {}
+        self._names: Counter[str] = Counter()
+
+    @property
+    def own_faults(self) -> list[Fault]:
+        return self.pattern.scenario.faults
+
+    def numbered(self, name: str) -> str:
+        self._names[name] += 1
+        return f"{name}-{self._names[name]}"
+
+    def job(self, name: str, faults: Sequence[Fault], search: Search | None, seed: int) -> Job:
+        scenario = replace(self.pattern.scenario, faults=list(faults))
+        folder = self._store.folder(scenario.id, name)
+        return replace(self.pattern, scenario=scenario, folder=folder, search=search, seed=seed)
+
+    def start(self, job: Job) -> None:
+        self._going.add(job.folder)
+        self._executor.submit(job)
+
+    def finish(self, job: Job) -> Trial:
+        while job.folder in self._going:
+            self._collect()
+        job, result = self._ended.pop(job.folder)
+        self.results.append(result)
+        history = History([]) if result.status == "ERROR" else History.load(result.dir)
+        return Trial(job, result, history, Trail.of(history))
+
+    def run(self, job: Job) -> Trial:
+        """With no other run beside it."""
+        while self._going:
+            self._collect()
+        self.start(job)
+        return self.finish(job)
+
+    def discard(self, results: Iterable[Result]) -> None:
+        """They stay in their folders, and count for nothing."""
+        folders = {result.dir for result in results}
+        self.results = [result for result in self.results if result.dir not in folders]
+
+    def _collect(self) -> None:
+        if done := self._executor.collect():
+            folder = done[0].folder
+            self._going.remove(folder)
+            self._ended[folder] = done
