@@ -2,8 +2,8 @@
 
 from random import Random
 
-from scrimmage.exchange.choices import Choice, Choices
-from scrimmage.search.shrinking import simpler, size
+from scrimmage.exchange.choices import Choices
+from scrimmage.search.shrinking import simpler
 
 
 def test_a_draw_depends_on_its_seed_and_key_and_on_no_other_draw():
@@ -20,18 +20,13 @@ def test_a_seed_draws_what_it_drew_in_the_first_release():
 
 def test_a_kind_of_choice_that_shrinking_has_never_seen_is_shrunk():
     choices = Choices()
-    for site in "abcd":
-        for calls in range(1, 9):
-            choices.record("parallel calls", site, calls)
+    for site in "abcdefg":
+        choices.record("parallel calls", site, 2)
 
     def fails(cause):
-        return any(choice.site == "c" and choice.value >= 2 for choice in cause)
-
-    def made(cause):
-        return [Choice(one.kind, one.site, one.value, list(range(1, one.value))) for one in cause]
+        return {"c", "f"} <= {choice.site for choice in cause}
 
     best = choices.made
-    while smaller := next((made(cause) for cause in simpler(best) if fails(cause)), None):
-        assert size(smaller) < size(best)
+    while smaller := next(filter(fails, simpler(best)), None):
         best = smaller
-    assert [(choice.site, choice.value) for choice in best] == [("c", 2)]
+    assert [choice.site for choice in best] == ["c", "f"]

@@ -17,7 +17,7 @@ from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.faults.injector import FaultInjector
 from scrimmage.exchange.faults.responses import CutStream, Http
 from scrimmage.exchange.pipeline import Pipeline
-from scrimmage.exchange.scheduler.order import AFTER, Search
+from scrimmage.exchange.scheduler.order import AFTER, Guide, Search
 from scrimmage.exchange.scheduler.queue import Queue
 from scrimmage.exchange.scheduler.quiet import Quiet
 from scrimmage.exchange.scheduler.scheduler import Scheduler
@@ -152,13 +152,14 @@ def test_a_fault_with_no_wording_of_its_own_is_still_told(log):
 
 
 @pytest.mark.parametrize(("first", "second"), [("ann", "bob"), ("bob", "ann")])
-def test_the_scheduler_makes_the_choices_that_it_is_given(log, first, second):
+def test_the_scheduler_waits_for_the_order_that_it_is_given(log, first, second):
     traffic = Traffic()
-    choices = Choices(given=[Choice(AFTER, f"{second}:buy#1", f"{first}:buy#1")])
+    choices = Choices()
+    guide = Guide([f"{first}:buy#1", f"{second}:buy#1"], follow=2, lags={f"{first}:buy#1": PATIENCE})
     queue = Queue(traffic, choices)
     scheduler = Scheduler(
         queue,
-        Searching(Search(max_hold=PATIENCE), queue, choices),
+        Searching(Search(max_hold=PATIENCE, guide=guide), queue, choices),
         Quiet(activity(list), traffic, horizon=1, spins=False, lingers=False, own_timers=True),
         traffic=traffic,
         choices=choices,

@@ -74,13 +74,14 @@ class Investigation:
         best = shrinker.best
         failure = self._symptom.shown_by(self.shown)
         assert failure
+        faults = best.job.scenario.faults
         ending = f"{failure.check} failed: {failure.message}"
         return Finding(
             run=self._number,
             stored=self._stored,
             seen=self.seen,
             failure=failure,
-            story=story(best, shrinker.overtakings, self._stalled(), ending, self._overlap),
+            story=story(best.history, best.trail, faults, ending, shrinker.overtakings, self._stalled(), self._overlap),
             scenario=self._pinned or self._regression(names(best.history)),
             result=self.shown.result,
             shrunk=shrinker.runs,

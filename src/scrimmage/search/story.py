@@ -1,6 +1,6 @@
 """A failing run in a few sentences."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from scrimmage.exchange.arrivals import Key, held_arrivals
@@ -12,7 +12,6 @@ from scrimmage.history.history import view
 from scrimmage.history.payloads.exchange import FaultInjected, ObservedTurn
 from scrimmage.search.places import places
 from scrimmage.search.trail import Passage, Trail
-from scrimmage.search.trial import Trial
 from scrimmage.text.words import counted, listing
 
 _MOST_LINES = 12
@@ -31,21 +30,26 @@ class _Moment(NamedTuple):
 
 
 def story(
-    trial: Trial, overtakings: Overtakings | None, stalled: Set[str], ending: str, overlap: bool = False
+    history: History,
+    trail: Trail,
+    faults: Sequence[Fault],
+    ending: str,
+    overtakings: Overtakings | None = None,
+    stalled: Collection[str] = (),
+    overlap: bool = False,
 ) -> list[str]:
     """What was done to the team, in order, and then how it ended.
 
     `overtakings` are those that matter, if that is known. With `overlap`, merely holding replies mattered.
     """
-    trail = trial.trail
-    topics = _topics(trial.history)
+    topics = _topics(history)
     named = {passage.turn.site: _name(passage, topics) for passage in trail.passages}
-    moments = list(_faults(trial.history, trial.job.scenario.faults))
+    moments = list(_faults(history, faults))
     suspects = set(named)
     if overtakings is None:
         moments += _reorderings(trail, named)
     else:
-        moments += [_overtaking(fast, slow, named, trial.history) for fast, slow in overtakings]
+        moments += [_overtaking(fast, slow, named, history) for fast, slow in overtakings]
         if moments or stalled:
             suspects = {*stalled, *(slow.turn.site for _, slow in overtakings)}
     moments += _long_holds([passage for passage in trail.passages if passage.turn.site in suspects], named)
