@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import anthropic
 import openai
+import openai.lib.streaming.chat
 from google import genai
 from google.genai import types
 
