@@ -50,6 +50,8 @@ class Lesson(Struct, frozen=True):
     marks: Marks
     """Those in `launch` and `imports`."""
     imports: list[Import]
+    schemas: list[tuple[str, str]]
+    """The models that pydantic built only when the run used them."""
     is_final: bool = True
     """False after one run that failed, and so may not have come to all its imports."""
     left_out: dict[str, str] = {}

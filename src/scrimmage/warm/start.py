@@ -209,8 +209,10 @@ class WarmStart:
                     lessons.put(self._key, lesson)
             elif not self._parent and (known is None or (isinstance(known, Lesson) and not known.is_final)):
                 has_failed = self._exit is None or (self._exit.exit_code != 0 and not self._exit.stopped)
-                imports = msgspec.convert(notes, list[Import])
-                lesson = Lesson(self._launch, self._marks, imports, is_final=bool(known) or not has_failed)
+                imports = msgspec.convert([note for note in notes if isinstance(note, dict)], list[Import])
+                lists = (note for note in notes if isinstance(note, list))
+                schemas = msgspec.convert(next(lists, []), list[tuple[str, str]])
+                lesson = Lesson(self._launch, self._marks, imports, schemas, is_final=bool(known) or not has_failed)
                 if known and len(known.imports) > len(imports):
                     lesson = replace(known, is_final=True)
                 lessons.put(self._key, lesson)

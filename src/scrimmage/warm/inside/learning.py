@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import sys
 
+from . import schemas
 from .program import Program, note, show_as
 
 TYPE_CHECKING = False
@@ -17,7 +19,9 @@ if TYPE_CHECKING:
 def prepare(order: dict[str, Any]) -> Callable[[], None]:
     program = Program(order["launch"])
     show_as(order["launch"]["words"])
-    sys.meta_path.insert(0, Recorder(order["notes"]))
+    recorder = Recorder(order["notes"])
+    sys.meta_path.insert(0, recorder)
+    atexit.register(recorder.note_schemas)
     return program.run
 
 
@@ -45,6 +49,10 @@ class Recorder:
             "line": importer.f_lineno or 1,
         }
         note(self._notes, {**seen, **self._changes()})
+
+    def note_schemas(self) -> None:
+        if os.getpid() == self._pid:
+            note(self._notes, schemas.built())
 
     def _changes(self) -> dict[str, object]:
         changes: dict[str, object] = {}

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 from functools import partial
 
-from . import facts
+from . import certificates, facts, schemas
 from .namespaces import Mentions, Namespaces
 from .output import Output
 from .places import Places
@@ -18,6 +19,7 @@ from .witness import Witness
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 
@@ -44,6 +46,10 @@ class Preloaded:
             sys.path[:] = noted["path"] or sys.path
             if self._is_wanted(noted):
                 self._import(number, noted)
+        if builders := schemas.builders(order["schemas"]):
+            self._do(Step(len(order["imports"]), "pydantic", by_user=False), partial(_call_each, builders))
+        if "ssl" in sys.modules:
+            certificates.defer(sys.modules["ssl"].SSLContext, self._places.is_installed)
         for step in reversed(self.steps):
             for undo in reversed(step.undo):
                 undo()
@@ -80,12 +86,15 @@ class Preloaded:
         if spec is None or not self._places.holds(spec):
             return
         step = Step(number, name, by_user=not self._places.is_installed(noted["file"]))
-        settings = Settings()
         # From where the program does it, since a warning names that line and is filtered by that module.
         statement = compile("\n" * (noted["line"] - 1) + f"__import__({name!r})", noted["file"], "exec")
+        self._do(step, partial(exec, statement, {"__name__": noted["importer"]}))
+
+    def _do(self, step: Step, work: Callable[[], object]) -> None:
+        settings = Settings()
         witness = Witness(step, self._places)
         watch = self._watch = Watch(witness, self._output, self._left_out, self._per_run)
-        watch.observe(partial(exec, statement, {"__name__": noted["importer"]}))
+        watch.observe(work)
         self._watch = None
         self._installed |= watch.files.installed
         settings.record(step, watch.calls.logged)
@@ -99,6 +108,12 @@ class Preloaded:
         for loaded in list(sys.modules):  # So that the rest of this pass finds the others who import them.
             if loaded.partition(".")[0] in witness.refusals:
                 del sys.modules[loaded]
+
+
+def _call_each(builders: list[Callable[[], object]]) -> None:
+    for build in builders:
+        with suppress(Exception):  # The run then builds it, or fails to, by itself.
+            build()
 
 
 def _find(name: str) -> Any:
