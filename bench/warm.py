@@ -30,26 +30,33 @@ TEAMS = {
     "google-adk": "frameworks/google-adk",
     "pydantic-ai": "frameworks/pydantic-ai",
 }
-COMPARED = ("name", "command", "exit_code", "tool", "args", "model", "status", "usage", "stop_reason", "reason")
+VOLATILE = {"started_at", "pid", "warm", "latency_ms", "duration_ms"}
 
 
 def processor_seconds():
     return sum(sum(process.cpu_times()[:4]) for process in psutil.Process().children(recursive=True))
 
 
-def story(folder):
-    """Each agent's events in order, since agents that work side by side may take turns in any way."""
-    by_agent = {}
-    for event in History.load(folder):
-        told = [event.type, event.task, *(event.data.get(field) for field in COMPARED)]
-        by_agent.setdefault(event.agent, []).append(json.dumps(told))
-    return by_agent
+def events_of(folder):
+    """With all their data, and so with the digest of each prompt, but for clocks and pids."""
+    return [
+        json.dumps([event.type, event.agent, event.task, {k: v for k, v in event.data.items() if k not in VOLATILE}])
+        for event in History.load(folder)
+    ]
+
+
+def likeness(cold, warm):
+    """Agents that work side by side take turns in any order, so then the cold runs differ among themselves."""
+    if all(events in cold for events in warm):
+        return "yes"
+    kinds = {str(sorted(str(json.loads(event)[:3]) for event in events)) for events in cold + warm}
+    return "in another order" if len(kinds) == 1 else "NO"
 
 
 def measure(name, rounds):
     scenario = load([str(ROOT / "examples" / TEAMS[name] / "team.yaml")])[0].scenario
     costs = {False: [], True: []}
-    stories = []
+    histories = {False: [], True: []}
     with tempfile.TemporaryDirectory() as out, Pool(1) as pool:
         for number in range(rounds + 2):
             for warm in costs:
@@ -62,10 +69,10 @@ def measure(name, rounds):
                 was_warm = History.load(job.folder).of("process.started")[0].data.get("warm", False)
                 if result.status != "PASS" or result.warnings or was_warm != (warm and number > 0):
                     raise SystemExit(f"{name}: {result.status}, warm: {was_warm}, {result.failures} {result.warnings}")
-                stories.append(story(job.folder))
+                histories[warm].append(events_of(job.folder))
     cold, warm = ([*map(statistics.median, zip(*runs[2:], strict=True))] for runs in costs.values())
     cells = [f"{slow:.2f} s | {fast:.2f} s | {slow / fast:.1f}" for slow, fast in zip(cold, warm, strict=True)]
-    same = "yes" if all(one == stories[0] for one in stories) else "NO"
+    same = likeness(histories[False], histories[True])
     print(f"| {name} | {' | '.join(cells)} | {costs[True][1][0]:.1f} s | {same} |", flush=True)
 
 

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+_SCHEMAS = "pydantic's deferred schemas"
+"""A last step, which can be left out like a package."""
+
 
 class Preloaded:
     """It is of no use if there are `refusals`, since an import cannot be undone: start again without those packages."""
@@ -46,8 +49,9 @@ class Preloaded:
             sys.path[:] = noted["path"] or sys.path
             if self._is_wanted(noted):
                 self._import(number, noted)
-        if builders := schemas.builders(order["schemas"]):
-            self._do(Step(len(order["imports"]), "pydantic", by_user=False), partial(_call_each, builders))
+        if _SCHEMAS not in self._left_out:
+            builders = schemas.builders(order["schemas"])
+            self._do(Step(len(order["imports"]), _SCHEMAS, by_user=False), partial(_call_each, builders))
         if "ssl" in sys.modules:
             certificates.defer(sys.modules["ssl"].SSLContext, self._places.is_installed)
         for step in reversed(self.steps):
