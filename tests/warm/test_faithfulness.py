@@ -148,6 +148,22 @@ def test_a_package_that_takes_the_gateways_address_apart_runs_cold(team):
     assert "port" in runs.warnings[0]
 
 
+def test_threads_that_import_at_once_load_nothing_twice(team):
+    names = [f"part{number}" for number in range(8)]
+    team.install(**{f"whole__{name}": "print('loaded')" for name in names})
+    team.install(whole__all=f"from whole import {', '.join(names)}")
+    program = f"""
+        import importlib, os, sys, threading, whole
+        if os.environ["SCRIMMAGE_SEED"] == "1":
+            import whole.all
+        sys.setswitchinterval(1e-6)
+        for name in {["all", *names]}:
+            threading.Thread(target=importlib.import_module, args=[f"whole.{{name}}"]).start()
+    """
+    runs = team.run(program)
+    assert (runs.warm, runs.warnings, runs.printed()) == ([False, True, True], [], ["loaded\n" * 8] * 3), runs
+
+
 def test_code_that_changes_between_runs_is_read_again(team):
     editable = team.project.write("../editable/edited.py", "VALUE = 0")
     (team.packages / "editable.pth").write_text(str(editable.parent))

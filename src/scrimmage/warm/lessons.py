@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 from ast import literal_eval
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ from scrimmage.warm.marks import Marks
 
 _MOST_NOTES_BYTES = 2**24
 _MOST_DIFFERENCES = 5
+_RUN_FOLDER = re.compile(rf"/\S*/{PREFIX}\d+-[0-9a-f]+")
 
 
 class Import(Struct, frozen=True):
@@ -74,7 +76,7 @@ class Lesson(Struct, frozen=True):
         ]
         for cut in [difference for difference in self.differences if not difference.package][-1:]:
             said.append(f"each run imports {cut.module} itself, and all that comes after: its import {cut.reason}")
-        return [f"warm: {text}" for text in said]
+        return [f"warm: {_RUN_FOLDER.sub('RUN', text)}" for text in said]
 
 
 class Lessons:

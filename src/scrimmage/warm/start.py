@@ -85,6 +85,7 @@ class WarmStart:
             yield
         if self.was_used and not self.is_void:
             self._learn()
+        self.warnings = [log.secrets.redact_text(warning) for warning in self.warnings]
 
     async def choose_launcher(self) -> "WarmStart | None":
         if not self._is_wanted:

@@ -76,9 +76,7 @@ def import_path(_: None) -> list[str]:
 
 
 def import_hooks(_: None) -> list[str]:
-    hooks = [*sys.meta_path, *sys.path_hooks]
-    names = [getattr(hook, "__qualname__", type(hook).__qualname__) for hook in hooks]
-    return [name for hook, name in zip(hooks, names) if not type(hook).__module__.startswith(str(__package__))]
+    return [getattr(hook, "__qualname__", type(hook).__qualname__) for hook in [*sys.meta_path, *sys.path_hooks]]
 
 
 def shadows(place: tuple[str, Collection[str]]) -> list[str]:

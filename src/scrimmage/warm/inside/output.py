@@ -18,11 +18,12 @@ _STREAMS = {1: "stdout", 2: "stderr"}
 
 
 class Output:
-    """Making one leads this process's output into files."""
+    """Making one leads this process's output into files that have no name."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: str) -> None:
         for descriptor in _STREAMS:
-            file = os.memfd_create("output")
+            file = os.open(f"{folder}/output", os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+            os.remove(f"{folder}/output")
             os.dup2(file, descriptor)
             os.close(file)
 
@@ -40,6 +41,7 @@ class Output:
     def record_warning(self, step: Step, warning: Any, filters_before: list[Any]) -> None:
         """It is issued again, and not just printed, since the program may have asked to ignore it."""
         self.record(step)
+        __import__("linecache")  # As showing it does.
         frame: Any = sys._getframe()
         while frame and frame.f_code.co_filename != warning.filename:
             frame = frame.f_back

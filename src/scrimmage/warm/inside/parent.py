@@ -9,6 +9,7 @@ import os
 import select
 
 from . import facts, generators
+from .ending import Ending
 from .joining import join
 from .marks import Marks
 from .preloading import Preloaded
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 try:
     import ctypes
-except ImportError:  # Only a sandbox needs it.
+except ImportError:  # Only a sandbox cannot do without it.
     ctypes = None  # type: ignore[assignment]
 
 _MOST_DESCRIPTORS = 16
@@ -55,7 +56,9 @@ class Parent:
             self._send({"refusals": self._preloaded.refusals})
             os._exit(0)
         self._revealer = Revealer(self._preloaded.steps)
-        marks, ports = order["marks"], order["ports"]
+        self._ending = Ending(self._revealer, ctypes.PyDLL(None).exit if ctypes else None)
+        marks = order["marks"]
+        ports = order["ports"]
         del order, given
         gc.collect()
         self._marks = Marks(marks, ports)
@@ -85,7 +88,7 @@ class Parent:
         return False
 
     def run(self) -> None:
-        self._revealer.run(self._program.run)
+        self._ending.run(self._program.run)
 
     def _become(self, request: dict[str, Any], descriptors: list[int], answer: int) -> None:
         launch = request["launch"]

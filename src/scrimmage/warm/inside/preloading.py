@@ -33,7 +33,7 @@ class Preloaded:
         self._places = Places(order["root"], order["own"])
         self._left_out = set(order["left_out"])
         self._per_run = order["per_run"]
-        self._output = Output()
+        self._output = Output(order["root"])
         self._watch: Watch | None = None
         self._installed: set[str] = set()
         self._namespaces = Namespaces(self._is_standard)

@@ -77,6 +77,12 @@ def show_as(words: list[str]) -> None:
         os.pwrite(memory.fileno(), title.ljust(end - start, b"\0"), start)
 
 
+def as_importlib(function: Any) -> Any:
+    """Tracebacks, and a warning that names the importer, then pass over its frames as over importlib's own."""
+    function.__code__ = function.__code__.replace(co_filename="<frozen importlib._bootstrap>")
+    return function
+
+
 def note(path: str, value: object) -> None:
     """Tells Scrimmage something. The file is not kept open, since the team may count or close its descriptors."""
     try:

@@ -11,6 +11,7 @@ from .calls import Calls
 from .facts import Fact
 from .files import Files
 from .holdings import Holdings
+from .program import as_importlib
 from .steps import Unfit
 from .variables import watch_arguments, watch_variables
 
@@ -92,7 +93,7 @@ class Watch:
         elif "importlib" not in caller:  # What that looks at is checked as part of the import path.
             self._witness.unseen(self.files.audit, event, arguments)
 
-    def _loader(self, load: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def _loader(self, load: Callable[[Any], Any]) -> Any:
         witness = self._witness
 
         def load_watched(spec: Any) -> Any:
@@ -105,9 +106,7 @@ class Watch:
             finally:
                 witness.loading.pop()
 
-        # A warning that names the importer passes over frames with this file name.
-        load_watched.__code__ = load_watched.__code__.replace(co_filename="<frozen importlib._bootstrap>")
-        return load_watched
+        return as_importlib(load_watched)
 
     def _admit(self, spec: Any) -> None:
         witness = self._witness
