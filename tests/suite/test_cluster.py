@@ -11,6 +11,7 @@ import pytest
 
 from tests.support import EXAMPLES, PATH, wait_until
 from tests.support.lingering import LINGER, hear_ctrl_c, lingerers, living
+from tests.support.warm import Runs
 
 pytestmark = pytest.mark.skipif(not find_spec("distributed"), reason="Dask is not installed")
 
@@ -102,6 +103,15 @@ def test_a_cassette_travels_and_outside_calls_come_back_in_the_history(project, 
     ] * 3
     refused = project.scrimmage("run", EXAMPLES / "outside/shop.yaml", "--record-outside", *on)
     assert refused.code == 2 and "--record-outside writes its cassette" in refused.stderr
+
+
+@pytest.mark.slow
+def test_a_worker_keeps_its_warm_parent_from_run_to_run(project, cluster):
+    project.write("team.py", "import json, os\nprint(json.dumps(os.environ['SCRIMMAGE_SEED']))")
+    file = project.write("team.yaml", json.dumps({"run": 'python "$SCENARIO_DIR/team.py"', "expected": {}}))
+    runs = Runs(project.run(file, "--on", cluster[0], "--warm", "--repeat", 5))
+    assert (runs.outcome.code, runs.warnings, runs.reports) == (0, [], list("12345")), runs
+    assert sum(runs.warm) >= 3
 
 
 def test_ctrl_c_ends_the_runs_on_the_cluster(project, cluster):

@@ -52,9 +52,11 @@ def test_another_command_runs_cold_and_says_why_once_without_failing_a_strict_te
         "more than one plain command": {"run": 'python "$SCENARIO_DIR/team.py" | cat'},
         "true is not Python": {"run": ["true"]},
         "PYTHONHASHSEED is read as Python starts": {"env": {"PYTHONHASHSEED": "${SCRIMMAGE_SEED}"}},
+        "your own sitecustomize.py": {"env": {"PYTHONPATH": "${SCENARIO_DIR}/lib"}},
         "only the program in `run`": {"run": None, "steps": [{"run": "true"}], "expected": None},
     }
-    file = team.write("", warm=None, cases=cases, rules=["no_leaks"])
+    team.project.write("lib/sitecustomize.py", "")
+    file = team.write("", repeat=2, warm=None, cases=cases, rules=["no_leaks"])
     outcome = team.project.run(file, "--warm", "--strict", env=team.env)
     assert outcome.code == 0, outcome
     for reason, test in outcome.tests.items():

@@ -120,7 +120,12 @@ DIFFERENCES = {
 }
 
 
-@pytest.mark.parametrize("name", DIFFERENCES)
+QUICK = ("variable", "patch")
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in DIFFERENCES]
+)
 def test_a_run_in_which_an_import_would_go_otherwise_is_made_cold(team, name):
     library, change, reason = DIFFERENCES[name]
     team.install(base="LEVEL = 1", inner="VALUE = 1", library=f"import os, sys\n{library}")
@@ -133,6 +138,7 @@ def test_a_run_in_which_an_import_would_go_otherwise_is_made_cold(team, name):
     assert "imports library itself" in warning and reason in warning
 
 
+@pytest.mark.slow
 def test_a_package_that_only_some_runs_import_is_left_out(team):
     team.install(base="PLUGINS = []", plugin="import base\nbase.PLUGINS.append(1)")
     program = "import base, os\nif os.environ['SCRIMMAGE_SEED'] == '1': import plugin\nprint(base.PLUGINS)"
@@ -141,6 +147,7 @@ def test_a_package_that_only_some_runs_import_is_left_out(team):
     assert "some runs only" in runs.warnings[0]
 
 
+@pytest.mark.slow
 def test_a_package_that_takes_the_gateways_address_apart_runs_cold(team):
     team.install(client="import os\nPORT = int(os.environ['SCRIMMAGE_URL'].split(':')[2].split('/')[0])")
     runs = team.run("import client, os\nassert f':{client.PORT}/' in os.environ['SCRIMMAGE_URL']")
@@ -148,6 +155,7 @@ def test_a_package_that_takes_the_gateways_address_apart_runs_cold(team):
     assert "port" in runs.warnings[0]
 
 
+@pytest.mark.slow
 def test_threads_that_import_at_once_load_nothing_twice(team):
     names = [f"part{number}" for number in range(8)]
     team.install(**{f"whole__{name}": "print('loaded')" for name in names})

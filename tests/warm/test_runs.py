@@ -29,7 +29,11 @@ import os, pathlib, random, tempfile, time
 IMPORTED_AT = time.time()
 HOME = pathlib.Path.home() / "é☃"
 TMP = tempfile.gettempdir()
-BY_FOLDER = {os.getcwd(): "found"}
+BY_FOLDER = {os.getcwd(): "found", HOME: "found"}
+
+def default(folder=(f"{TMP}/é", f"{TMP}/😀".encode())):
+    return folder
+
 DICE = random.Random()
 LOADED = random.Random(7)
 HOME.mkdir()
@@ -44,6 +48,9 @@ assert keeper.HOME.parent == keeper.HOME.home() and str(keeper.HOME.parent) == o
 assert keeper.TMP == tempfile.gettempdir() == os.environ["TMPDIR"]
 assert (keeper.HOME / "made").read_text() == f"in {keeper.TMP}"
 assert keeper.BY_FOLDER[os.getcwd()] == "found" and os.getcwd() == os.environ["WORKSPACE"]
+assert keeper.BY_FOLDER[keeper.HOME.home() / "é☃"] == "found"
+assert keeper.default() == (os.environ["TMPDIR"] + "/é", os.environb[b"TMPDIR"] + "/😀".encode())
+assert f"HOME={os.environ['HOME']}" in open("/proc/self/environ").read().split("\\0")
 assert sys.argv[1:] == [os.environ["SCRIMMAGE_SEED"]] and sys.path[0] == os.environ["SCENARIO_DIR"]
 assert subprocess.check_output("echo $SCRIMMAGE_SEED $HOME", shell=True, text=True).split() == [
     sys.argv[1], os.environ["HOME"]
@@ -95,6 +102,7 @@ def test_a_sandbox_holds_both_the_import_and_the_run(team):
     assert runs.reports[1] == runs.reports[0] and runs.reports[1][0][0] is runs.reports[1][2] is False
 
 
+@pytest.mark.slow
 def test_a_kill_finds_the_run_and_spares_its_parent(team):
     team.install(client=ASK)
     faults = [{"do": "kill", "call": 1}]
@@ -117,7 +125,7 @@ def test_steps_talk_to_it_and_what_it_leaves_is_a_leak(team):
     assert leak.data["command"] == "sleep 600" and not psutil.pid_exists(leak.data["pid"])
 
 
-@pytest.mark.parametrize("moment", ["import", "run"])
+@pytest.mark.parametrize("moment", ["import", pytest.param("run", marks=pytest.mark.slow)])
 def test_the_parent_dies_with_a_worker_that_is_killed(team, moment):
     project = team.project
     wait = f"os.path.exists({str(project.path / 'second')!r}) and time.sleep(600)"
@@ -150,6 +158,7 @@ def _words(process):
         return []
 
 
+@pytest.mark.slow
 def test_cases_and_workers_share_what_was_learned(team):
     team.install(library="")
     cases = {"first": {"id": "first"}, **{name: {"dependencies": ["first"]} for name in "abc"}}
@@ -168,6 +177,37 @@ def test_calls_to_the_outside_reach_each_runs_own_proxy(team):
     """
     runs = team.run(program, outside={"shop.example/price": [{"body": "cheap"}]})
     assert (runs.warm, runs.warnings, runs.printed()) == ([False, True, True], [], ["cheap\n"] * 3), runs
+
+
+def test_a_search_holds_the_replies_of_warm_runs(team):
+    team.install(client=ASK.replace("def ask():", "def ask(who):").replace('"hi"', "who"))
+    program = """
+        import client, threading
+        order = []
+        threads = [threading.Thread(target=lambda n=n: order.append(client.ask(n))) for n in ("ann", "bob")]
+        for thread in threads: thread.start()
+        for thread in threads: thread.join()
+        print(order)
+    """
+    script = {"*": [{"when": name, "steps": [name]} for name in ("ann", "bob")]}
+    outcome = team.project.scrimmage("explore", team.write(program, script=script), "--json", env=team.env)
+    runs = Runs(outcome)
+    assert outcome.code == 0 and not runs.warm[0] and all(runs.warm[1:]), runs
+    assert {"['ann', 'bob']\n", "['bob', 'ann']\n"} == set(runs.printed())
+
+
+def test_an_mcp_server_is_reached_through_each_runs_own_shim(team):
+    team.install(starter="from subprocess import PIPE, Popen")
+    program = """
+        import json, starter
+        server = starter.Popen(["/nowhere/notes-server"], stdin=starter.PIPE, stdout=starter.PIPE, text=True)
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "read", "arguments": {}}}
+        print(json.dumps(call), file=server.stdin, flush=True)
+        print(json.loads(server.stdout.readline())["result"]["content"][0]["text"])
+        server.communicate()
+    """
+    runs = team.run(program, mcp={"notes": {"command": "notes-server", "tools": {"read": "a note"}}})
+    assert (runs.warm, runs.warnings, runs.printed()) == ([False, True, True], [], ["a note\n"] * 3), runs
 
 
 def test_a_failure_counts_only_if_it_comes_back_cold_and_a_replay_is_cold(team):

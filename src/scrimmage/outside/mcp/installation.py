@@ -17,6 +17,7 @@ class Installation:
         self._commands = {os.path.basename(command) for command in commands}
         self._bin = folder / "bin"
         self._for_preloads = folder / "shims"
+        self._for_preloads.mkdir()  # Already now, since a warm parent loads the preloads before the shims are written.
 
     def variables(self, env: Mapping[str, str]) -> dict[str, str]:
         return {"PATH": f"{self._bin}{os.pathsep}{env.get('PATH', os.defpath)}"}

@@ -1,8 +1,8 @@
 """Puts a run's own folder, port and secret wherever the imports have kept those of the warm parent.
 
 Nearly every client reads its base URL or HOME at import, so leaving those packages out would leave nothing. The parent
-is therefore given stand-ins, called marks, that are random and just as long as the real ones. Each copy of a mark in
-its memory is overwritten in the fork, whether it is part of a path, a default or a compiled schema.
+is therefore given stand-ins, called marks, that are just as long as the real ones. In the fork, each text that holds a
+mark is overwritten where it lies. That reaches it in a tuple, a default or a compiled schema, which nothing else could.
 """
 
 from __future__ import annotations
@@ -10,115 +10,112 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from contextlib import suppress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-_ENCODINGS = ("ascii", "utf-16-le", "utf-32-le")
-"""A text with one wide character is wide throughout."""
-_CHUNK = 2**20
-_HASH_OFFSET = 24
-_NO_HASH = b"\xff" * 8
+_HEADER = object.__basicsize__
+"""An object's count of references and its type. All that follows in a text belongs to its content."""
 
 
 class Marks:
-    """Made last of all, since a copy that is made afterwards is not found."""
+    """Made last of all, since a text that is made afterwards is not found."""
 
     def __init__(self, marks: list[str], ports: list[int]) -> None:
-        self._texts: list[str] = []
-        self._tables: list[Any] = []
+        holders = [holder for holder in gc.get_objects() if holder is not ports]
+        self._marks = marks
+        self._texts: dict[int, Any] = {}
+        self._paths: list[Any] = []
         self.contexts: list[Any] = []
         """For TLS. They hold the certificates of the time of the import."""
-        self.has_bare_port = False
-        """Whether a package has taken an address apart. A number cannot be overwritten."""
-        self._look_at_objects(marks, ports)
-        self._needles = [(mark.encode(code), index, code) for index, mark in enumerate(marks) for code in _ENCODINGS]
-        with open("/proc/self/mem", "rb", buffering=0) as memory:
-            self._places = _find(memory.fileno(), [needle for needle, _, _ in self._needles])
+        self.is_stuck = False
+        """Whether a package has kept a mark in a form that cannot be overwritten, such as the port as a number."""
+        self._look_at_holders(holders)
+        self._look_at_values(holders, {*ports, *map(str, ports)})
+        keys = {*self._texts, *map(id, self._paths)}
+        tables = [holder for holder in holders if type(holder) in (set, frozenset) or issubclass(type(holder), dict)]
+        self._tables = [table for table in tables if not keys.isdisjoint(map(id, _keys_of(table)))]
+        self.is_stuck |= any(type(table) is frozenset for table in self._tables)
 
     def replace(self, marks: list[str]) -> None:
+        """In a fork. Even what `/proc` shows of its variables is changed, since `clean` goes by that."""
+        pairs = [(old.encode(), new.encode()) for old, new in zip(self._marks, marks)]
+        replaced = [(text, _with(text, pairs)) for text in self._texts.values()]
+        self._replaced = [(old, new) for old, new in replaced if new is not old]  # Kept: an old one may point into it.
+        with open("/proc/self/stat", "rb") as file:
+            start, end = map(int, file.read().rpartition(b")")[2].split()[47:49])
         with open("/proc/self/mem", "r+b", buffering=0) as file:
             memory = file.fileno()
-            hashes = [id(text) + _HASH_OFFSET for text in self._texts if _has_hash_there(memory, text)]
-            for (old, index, code), places in zip(self._needles, self._places):
-                new = marks[index].encode(code)
-                found = [bytearray(len(old))]
-                for place in places:
-                    # The memory may be in other use by now. Nothing is allocated between the look and the write.
-                    if _read_into(memory, found, place) and found[0] == old:
-                        os.pwrite(memory, new, place)
-            for place in hashes:
-                os.pwrite(memory, _NO_HASH, place)
+            for old, new in self._replaced:  # With the content goes its hash, which is not yet known.
+                os.pwrite(memory, os.pread(memory, sys.getsizeof(new) - _HEADER, id(new) + _HEADER), id(old) + _HEADER)
+            os.pwrite(memory, _with(os.pread(memory, end - start, start), pairs), start)
+        for path in self._paths:
+            with suppress(AttributeError):
+                del path._hash
         for table in self._tables:
             entries = list(table.items() if isinstance(table, dict) else table)
             table.clear()
             table.update(entries)
 
-    def _look_at_objects(self, marks: list[str], ports: list[int]) -> None:
-        """Finds what overwriting alone would get wrong."""
-        contexts = tuple(kind for kind in object.__subclasses__() if kind.__name__ == "_SSLContext")
-        bare = {*ports, *map(str, ports)}
-        shortest = min(map(len, marks))
-        tables = []
-        holders = [thing for thing in gc.get_objects() if thing is not ports and thing is not marks]
-        for holder in holders:
+    def _is_marked(self, text: Any) -> bool:
+        if not isinstance(text, str):
+            text = bytes(text).decode("latin-1")
+        return any(mark in text for mark in self._marks)
+
+    def _look_at_holders(self, holders: list[Any]) -> None:
+        kinds = set(map(type, holders))
+        contexts = {kind for kind in kinds if _is_a(kind, "_SSLContext")}
+        paths = {kind for kind in kinds if _is_a(kind, "PurePath")}
+        patterns = {kind for kind in kinds if kind.__name__ == "Pattern" and kind.__module__ == "re"}
+        subclasses = {kind for kind in kinds if issubclass(kind, (str, bytes))}
+        wanted = contexts | paths | patterns | subclasses
+        for holder in [holder for holder in holders if type(holder) in wanted]:
             kind = type(holder)
-            things = gc.get_referents(holder)
-            if kind is dict or kind is set:
-                tables.append(holder)
-                things += holder
-            elif issubclass(kind, contexts) and holder.cert_store_stats()["x509"]:
+            if kind in contexts and holder.cert_store_stats()["x509"]:
                 self.contexts.append(holder)
-            for thing in things if holder is not bare else ():
-                kind = type(thing)
-                if kind is str and len(thing) >= shortest:
-                    if any(mark in thing for mark in marks):
-                        self._texts.append(thing)
-                elif kind is str or kind is int:
-                    self.has_bare_port |= thing in bare
-                elif (kind is tuple or kind is dict) and not gc.is_tracked(thing):
-                    holders.append(thing)
-        marked = set(self._texts)
-        self._tables = [table for table in tables if not marked.isdisjoint(table)]
+            elif kind in paths and self._is_marked(str(holder)):
+                self._paths.append(holder)
+            elif kind in patterns:
+                self.is_stuck |= self._is_marked(holder.pattern or "")
+            elif kind in subclasses:
+                self.is_stuck |= self._is_marked(holder)
+
+    def _look_at_values(self, holders: list[Any], ports: set[object]) -> None:
+        shortest = min(map(len, self._marks))
+        for thing in _held_by(holders):
+            kind = type(thing)
+            if (kind is str or kind is bytes) and len(thing) >= shortest:
+                if self._is_marked(thing):
+                    self._texts[id(thing)] = thing
+            elif kind is str or kind is int:
+                self.is_stuck |= thing in ports
+            elif kind is bytearray:
+                self.is_stuck |= self._is_marked(thing)
 
 
-def _has_hash_there(memory: int, text: str) -> bool:
-    return hash(text).to_bytes(8, sys.byteorder, signed=True) == os.pread(memory, 8, id(text) + _HASH_OFFSET)
+def _held_by(holders: list[Any]) -> Iterator[Any]:
+    """Adds to `holders` the tuples and dicts that the collector does not know, since they hold only plain values."""
+    for holder in holders:
+        things = gc.get_referents(holder)
+        if issubclass(type(holder), dict):
+            things += dict.keys(holder)
+        holders += [thing for thing in things if type(thing) in (tuple, dict) and not gc.is_tracked(thing)]
+        yield from things
 
 
-def _read_into(memory: int, buffers: list[bytearray], place: int) -> int:
-    try:
-        return os.preadv(memory, buffers, place)
-    except OSError:
-        return 0
+def _keys_of(table: Any) -> Any:
+    return dict.keys(table) if issubclass(type(table), dict) else table
 
 
-def _find(memory: int, needles: list[bytes]) -> list[list[int]]:
-    places: list[list[int]] = [[] for _ in needles]
-    chunk = bytearray(_CHUNK + max(map(len, needles)))
-    for start, end in _used_memory():
-        for offset in range(start, end, _CHUNK):
-            size = min(_read_into(memory, [chunk], offset), end - offset)
-            for needle, found in zip(needles, places):
-                at = chunk.find(needle, 0, size)
-                while 0 <= at < _CHUNK:
-                    found.append(offset + at)
-                    at = chunk.find(needle, at + 1, size)
-    for needle, found in zip(needles, places):  # The needle itself must stay as it is.
-        found[:] = [place for place in found if not 0 <= place - id(needle) < sys.getsizeof(needle)]
-    return places
+def _is_a(kind: type, name: str) -> bool:
+    """By name, since the class may be in a module that is hidden by now."""
+    return any(base.__name__ == name for base in type.__getattribute__(kind, "__mro__"))
 
 
-def _used_memory() -> Iterator[tuple[int, int]]:
-    with open("/proc/self/smaps") as file:
-        lines = [line.split() for line in file]
-    for words in lines:
-        if not words[0].endswith(":"):
-            start, end = (int(address, 16) for address in words[0].split("-"))
-            is_private = words[1] == "rw-p"
-            is_used = False
-        elif words[0] in ("Anonymous:", "Swap:") and words[1] != "0" and is_private and not is_used:
-            is_used = True
-            yield start, end
+def _with(text: Any, pairs: list[tuple[bytes, bytes]]) -> Any:
+    for old, new in pairs:
+        text = text.replace(old.decode(), new.decode()) if isinstance(text, str) else text.replace(old, new)
+    return text

@@ -8,10 +8,11 @@ import gc
 import os
 import select
 
-from . import facts, generators
+from . import facts, generators, startup
 from .ending import Ending
 from .joining import join
 from .marks import Marks
+from .places import Places
 from .preloading import Preloaded
 from .program import Program, show_as
 from .revealing import Revealer
@@ -28,6 +29,7 @@ except ImportError:  # Only a sandbox cannot do without it.
     ctypes = None  # type: ignore[assignment]
 
 _MOST_DESCRIPTORS = 16
+_STUCK = "a package takes the gateway's port or a folder of the run apart at its import; have it do that later"
 
 
 def prepare(order: dict[str, Any]) -> Callable[[], None]:
@@ -49,9 +51,13 @@ class Parent:
         # A launcher such as pyenv's may have changed variables before Python started, and so may Python.
         self._added = {name: os.environ.get(name) for name in {*given, *os.environ}}
         self._added = {name: value for name, value in self._added.items() if value != given.get(name)}
+        places = Places(order["root"], order["own"])
+        if problem := startup.problem(places):
+            self._send({"problem": problem})
+            os._exit(0)
         self._program = Program(order["launch"])
         gc.disable()  # Imports make little garbage, and looking for it is much of their time.
-        self._preloaded = Preloaded(order)
+        self._preloaded = Preloaded(order, places)
         if self._preloaded.refusals:
             self._send({"refusals": self._preloaded.refusals})
             os._exit(0)
@@ -63,10 +69,7 @@ class Parent:
         gc.collect()
         self._marks = Marks(marks, ports)
         gc.freeze()  # Or each run's collections would copy all the memory that it shares with this process.
-        self._end_with_the_worker(False)
-        self._send(
-            {"problem": "a package keeps the gateway's port when it is imported"} if self._marks.has_bare_port else {}
-        )
+        self._send({"problem": _STUCK} if self._marks.is_stuck else {})
 
     def serve(self) -> bool:
         """One request. Whether this process is now the run."""
@@ -110,10 +113,13 @@ class Parent:
             os.dup2(descriptor, number)
         for descriptor in (answer, *descriptors):
             os.close(descriptor)
+        self._take_over(request)
+
+    def _take_over(self, request: dict[str, Any]) -> None:
+        launch = request["launch"]
         env = {**launch["env"], **self._added}
-        for name in {*os.environ, *env}:
-            if os.environ.get(name) != env.get(name):
-                set_variable(name, env.get(name))
+        for name in [*env, *(os.environ.keys() - env.keys())]:  # All, since C has copies of its own.
+            set_variable(name, env.get(name))
         facts.started_with.clear()
         facts.started_with.update(os.environ)
         self._program.take_arguments(launch)

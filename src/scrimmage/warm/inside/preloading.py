@@ -29,8 +29,8 @@ _SCHEMAS = "pydantic's deferred schemas"
 class Preloaded:
     """It is of no use if there are `refusals`, since an import cannot be undone: start again without those packages."""
 
-    def __init__(self, order: dict[str, Any]) -> None:
-        self._places = Places(order["root"], order["own"])
+    def __init__(self, order: dict[str, Any], places: Places) -> None:
+        self._places = places
         self._left_out = set(order["left_out"])
         self._per_run = order["per_run"]
         self._output = Output(order["root"])

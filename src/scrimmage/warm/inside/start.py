@@ -15,18 +15,15 @@ def _prepare():  # type: ignore[no-untyped-def]
 
     path = sys.path[:]
     modules = set(sys.modules)
-    writes_none = sys.dont_write_bytecode
     order = eval(sys.argv[1])
 
     # Only the standard library, since the team's PYTHONPATH may hold a module with a standard name.
     library = os.path.dirname(os.__file__)
     sys.path[:] = [os.path.dirname(os.path.dirname(__file__)), *(entry for entry in path if entry.startswith(library))]
-    sys.dont_write_bytecode = True
     part = __import__(f"inside.{order['part']}", fromlist=["prepare"])
-    sys.dont_write_bytecode = writes_none
     del sys.path_importer_cache[sys.path[0]]
     sys.path[:] = path
-    for name in set(sys.modules) - modules:
+    for name in set(sys.modules) - modules - {"atexit"}:  # In Python 3.9, a second `atexit` would displace the first.
         del sys.modules[name]
     return part.prepare(order)
 
