@@ -33,7 +33,7 @@ class Thing:
 """
 WATCHFUL = """
 import atexit, importlib.util, logging, os, signal, sys, threading, time, warnings
-import base
+import base, space.part
 
 def show():
     print("noisy" in sys.modules, os.environ.get("SET_BY_IMPORT"), base.greet(), base.Thing().name())
@@ -61,7 +61,7 @@ noisy.fail()
 
 
 def test_all_that_an_import_does_happens_when_the_program_imports(team):
-    team.install(noisy=NOISY, base=BASE)
+    team.install(noisy=NOISY, base=BASE, space__part="")
     runs = team.run_like_cold(WATCHFUL, expected={"exit_code": 1})
     assert (runs.warm, runs.warnings) == ([False, False, True], []), runs
     stdout, stderr, _ = runs.ends[2]

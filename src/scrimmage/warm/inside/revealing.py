@@ -32,7 +32,7 @@ class Revealer:
 
         def _find_and_load_unlocked(name: str, *more: Any) -> Any:
             if name in self._places:
-                self._reveal(self._places[name])
+                self._reveal(name)
                 if sys.modules.get(name) is not None:  # Or else the program has removed it, to load it anew.
                     return sys.modules[name]
             return load(name, *more)
@@ -50,8 +50,11 @@ class Revealer:
                 if sys.modules.get(name) is module:
                     del sys.modules[name]
 
-    def _reveal(self, place: int) -> None:
-        """With all the steps before it, since it may build on any of them."""
+    def _reveal(self, name: str) -> None:
+        """After its package, and with all the steps before it, since it may build on any of them."""
+        if "." in name:
+            self._reveal(name.rpartition(".")[0])
+        place = self._places.get(name, -1)
         with self._lock:
             while self._taken <= place:
                 step = self._steps[self._taken]

@@ -19,7 +19,8 @@ def problem(places: Places) -> str | None:
         return "a .pth file or sitecustomize starts a thread or a tracer, as coverage does; switch that off"
     files = [(namespace_of(module) or {}).get("__file__") for name, module in sys.modules.items() if name != "__main__"]
     if not sys.flags.no_site:  # Scrimmage's own runs the next one on the path, which is then in no list.
-        files += filter(os.path.exists, (f"{folder}/sitecustomize.py" for folder in sys.path))
+        offered = [f"{folder}/sitecustomize.py" for folder in sys.path]
+        files += [file for file in offered if os.path.exists(file)]
     for file in filter(None, files):
         if not places.is_installed(file) and not file.startswith(f"{places.root}/outside/"):
             return f"Python runs your own {os.path.basename(file)} as it starts; import it from the program instead"
