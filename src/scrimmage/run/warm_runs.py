@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from scrimmage.history import Result, RunFolder
+from scrimmage.run.conclusion import errored
 from scrimmage.run.job import Job
 from scrimmage.sandbox.scratch import remove_folder
 from scrimmage.text.words import listing
@@ -33,16 +34,20 @@ class WarmRuns:
         result = await self._carry_out(job, start)
         warnings = start.warnings
         is_in_doubt = job.confirm and start.was_used and result.status != "PASS"
-        if (start.is_void or is_in_doubt) and not self._is_stopping():
+        if start.is_void or is_in_doubt:
+            RunFolder(job.folder).result.unlink(missing_ok=True)  # So that --resume never takes it for finished.
+            if self._is_stopping():
+                return errored(job, "the run was interrupted")
             warm = result
             aside = f"{job.folder}.{os.getpid()}.{KEPT_AS}"
             os.rename(job.folder, aside)
             result = await self._carry_out(job, WarmStart(job.scenario, self._parents, wanted=False))
-            if start.is_void or _outcome(warm) == _outcome(result):
+            if start.is_void or result.status == "ERROR" or _outcome(warm) == _outcome(result):
                 remove_folder(Path(aside))
             else:
                 kept = os.path.join(job.folder, KEPT_AS)
                 os.rename(aside, kept)
+                replace(warm, dir=kept).save()
                 warnings = [*warnings, _disagreement(warm, result)]
         if not warnings:
             return result

@@ -94,9 +94,9 @@ def work(channel: socket.socket) -> None:
             if job is None:
                 return
             if job.scenario.warm and warm_runs is None:
-                from scrimmage.run import warm_runs as module
+                from scrimmage.run.warm_runs import WarmRuns
 
-                warm_runs = module.WarmRuns(carry_out, lambda: stopping)
+                warm_runs = WarmRuns(carry_out, lambda: stopping)
             result = await loop.create_task(warm_runs.carry_out(job) if warm_runs else carry_out(job))
             try:
                 send(channel, result)

@@ -69,6 +69,8 @@ class Lesson(Struct, frozen=True):
         return replace(lesson, imports=self.imports[: difference.number])
 
     def warnings(self) -> list[str]:
+        if len(self.differences) > _MOST_DIFFERENCES:
+            return ["warm: each run imports everything itself, since the imports keep going otherwise; use --no-warm"]
         said = [
             f"each run imports {package} itself, with the packages that import it: its import {reason}"
             for package, reason in self.left_out.items()
