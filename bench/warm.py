@@ -38,15 +38,19 @@ def processor_seconds():
 
 
 def events_of(folder):
-    """With all their data, and so with the digest of each prompt, but for clocks and pids."""
+    """With all their data, and so with the digest of each prompt, but for clocks and pids.
+
+    Those of `verify` come last, since it runs beside the end of the team.
+    """
+    events = sorted(History.load(folder), key=lambda event: "verify" in (event.data.get("name"), event.type[:6]))
     return [
         json.dumps([event.type, event.agent, event.task, {k: v for k, v in event.data.items() if k not in VOLATILE}])
-        for event in History.load(folder)
+        for event in events
     ]
 
 
 def likeness(cold, warm):
-    """Agents that work side by side take turns in any order, so then the cold runs differ among themselves."""
+    """Agents that work side by side take turns in any order. Then only each event's type, agent and task can agree."""
     if all(events in cold for events in warm):
         return "yes"
     kinds = {str(sorted(str(json.loads(event)[:3]) for event in events)) for events in cold + warm}

@@ -1,4 +1,7 @@
-"""A Python of the team's own, with no Scrimmage in it, into which each test installs small packages."""
+"""A Python of the team's own, with no Scrimmage in it, into which each test installs small packages.
+
+SCRIMMAGE_TEAM_PYTHON names another version to try.
+"""
 
 import json
 import os

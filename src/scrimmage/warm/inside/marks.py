@@ -37,7 +37,10 @@ class Marks:
         self._look_at_values(holders, {*ports, *map(str, ports)})
         keys = {*self._texts, *map(id, self._paths)}
         tables = [holder for holder in holders if type(holder) in (set, frozenset) or issubclass(type(holder), dict)]
-        self._tables = [table for table in tables if not keys.isdisjoint(map(id, _keys_of(table)))]
+        tables = [table for table in tables if not keys.isdisjoint(map(id, _keys_of(table)))]
+        # Python's own table of interned texts must not be emptied: it does not count its references.
+        interned = sys.intern(os.urandom(8).hex())
+        self._tables = [table for table in tables if interned not in _keys_of(table)]
         self.is_stuck |= any(type(table) is frozenset for table in self._tables)
 
     def replace(self, marks: list[str]) -> None:
