@@ -24,11 +24,15 @@ _MIX: tuple[tuple[Strategy, Weights], ...] = (
     ("priorities", "even"),
     ("delays", "rarity"),
     ("delays", "meetings"),
-    ("delays", "even"),
+    ("uniform", "rarity"),
     ("delays", "meetings"),
-    ("uniform", "even"),
+    ("delays", "even"),
+    ("uniform", "rarity"),
 )
 """Most favour the calls that stand out, but a bug may also be at one that does not."""
+_SOONEST = 1e-8
+_LATEST = 1e8
+"""Weights that put an exchange before all others, and after them."""
 _CONFIRMATIONS = 2
 """Runs that must bring nothing new once every order seems tried, since a team has races of its own."""
 _STALL_EVERY = 5
@@ -148,7 +152,7 @@ class Campaign:
         free = [plan for plan in unfinished if self._out[plan] < self._slots]
         faulted = [plan for plan in free if plan]
         if () in free and (not faulted or self.issued % _NO_FAULT_EVERY == 0):
-            return self._variation(random, free, _VARY_EVERY, faulted=False) or self._order((), self._usual, 0, random)
+            return self._variation(random, free, _VARY_EVERY, faulted=False) or self._order((), self._usual, random)
         if faulted:
             return self._variation(random, free, _VARY_FAULTED_EVERY, faulted=True) or self._fault(faulted, random)
         return None
@@ -165,22 +169,26 @@ class Campaign:
         seed = self._novelty.pick(random, faulted)
         if seed is None or seed.faults not in free:
             return None
-        return self._order(seed.faults, seed.trail, seed.turns, random)
+        guide = seed.trail.guide(seed.turns)
+        return Attempt(self._search(seed.faults, random, random.choice(["uniform", "delays"]), guide), seed.faults)
 
     def _fault(self, plans: list[Plan], random: Random) -> Attempt:
         plan = self.sweep.pick(plans, random)
         target = self.sweep.targets[plan]
         if not self.sweep.is_first_visit(plan):  # To follow the same way again would leave the others untried.
-            return self._order(plan, target.trail, 0, random)
-        attempt = self._order(plan, target.trail, target.turns, random)
+            return self._order(plan, target.trail, random)
+        guide = target.trail.guide(target.turns)
         if target.variant.deep:  # What comes of it is then the fault's doing, and not the order's.
-            return Attempt(replace(attempt.search, strategy="arrival"), plan)
-        return attempt
+            return Attempt(self._search(plan, random, "arrival", guide), plan)
+        # The agent hurries to the fault, and its recovery waits. So all that the others do falls in between.
+        own = [passage.turn.site for passage in target.trail.passages if passage.agent == target.agent]
+        guide = replace(guide, weights=guide.weights | dict.fromkeys(own, _SOONEST), surprise=_LATEST)
+        return Attempt(self._search(plan, random, "delays", guide), plan)
 
-    def _order(self, plan: Plan, trail: Trail, follow: int, random: Random) -> Attempt:
-        """Follows the trail for so many turns, and then picks by the next strategy of the mix."""
+    def _order(self, plan: Plan, trail: Trail, random: Random) -> Attempt:
+        """By the next strategy of the mix."""
         strategy, weights = _MIX[(self._counts[bool(plan)] + self._reach.shard[0] - 2) % len(_MIX)]
-        guide = trail.guide(follow)
+        guide = trail.guide(0)
         if weights == "even":
             guide = replace(guide, weights={})
         elif weights == "meetings" and trail is self._usual:

@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.history import Event, History
-from scrimmage.search.places import effect_of, places, unnumbered
+from scrimmage.search.places import Kind, effect_of, places, unnumbered
 from scrimmage.search.trail import Trail
 
 State = tuple[object, ...]
 
 _WRITES = "writes"
-_WRITES_WEIGHT = 0.1
+_WRITES_WEIGHT = 0.005
 """Most runs swap some two writes for the first time, and few of those swaps change anything."""
-_ALWAYS_RARE = 3
-_RARE_SHARE = 0.25
+_WEIGHT_OF_NONE = 0.1
+_MOST_VARIATIONS = 6
+_MOST_STEPS_BACK = 4
 _LONGEST_VALUE = 20
 
 
@@ -29,9 +30,9 @@ class Seed(NamedTuple):
 
 class Novelty:
     def __init__(self) -> None:
-        self._runs = 0
         self._reached: Counter[State] = Counter()
         """By how many runs."""
+        self._varied: Counter[State] = Counter()
         self._seeds: dict[State, Seed] = {}
 
     def add(self, faults: tuple[Fault, ...], trail: Trail, history: History) -> None:
@@ -40,32 +41,36 @@ class Novelty:
         for state, event in _states(history):
             first_seen.setdefault(state, event.seq)
         for state, seq in first_seen.items():
-            if self._runs and state not in self._reached:
+            if self._reached and state not in self._reached:
                 self._seeds[state] = Seed(faults, trail, trail.turns_before(seq))
         self._reached.update(first_seen.keys())
-        self._runs += 1
 
     def pick(self, random: Random, faulted: bool) -> Seed | None:
-        """The rarer a state, the likelier. Varying a run reaches its state again, so each has only a few turns."""
-        most = max(_ALWAYS_RARE, self._runs * _RARE_SHARE)
-        rare = [
+        """The rarer a state, the likelier. None if those that are left are not worth a run."""
+        states = [
             state
             for state, seed in self._seeds.items()
-            if self._reached[state] <= most and bool(seed.faults) == faulted and seed.trail.has_choice_after(seed.turns)
+            if bool(seed.faults) == faulted and self._varied[state] < _MOST_VARIATIONS
         ]
-        if not rare:
+        [state] = random.choices([*states, None], [*map(self._weight, states), _WEIGHT_OF_NONE])
+        if state is None:
             return None
-        [state] = random.choices(rare, [self._weight(state) for state in rare])
-        return self._seeds[state]
+        self._varied[state] += 1
+        seed = self._seeds[state]
+        # What set a state off lies a few steps back, and a near miss there may be a hit in another order.
+        turns = seed.trail.steps_back(seed.turns, random.uniform(0, _MOST_STEPS_BACK))
+        return seed._replace(turns=turns) if seed.trail.has_choice_after(turns) else None
 
     def _weight(self, state: State) -> float:
-        return (_WRITES_WEIGHT if state[0] == _WRITES else 1) / self._reached[state] ** 2
+        return (_WRITES_WEIGHT if state[0] == _WRITES else 1) / self._reached[state]
 
 
 def _states(history: History) -> Iterator[tuple[State, Event]]:
-    """Each kind of call, each effect with its outcome, and who followed whom in writing to one thing."""
-    for place in places(history):
-        yield ("call", *place.kind), place.arrival.event
+    """Each step from one kind of call to another, each effect with its outcome, and the order of two writes."""
+    latest: dict[str, Kind] = {}
+    for arrival, kind in places(history):
+        yield ("step", latest.get(arrival.agent), kind), arrival.event
+        latest[arrival.agent] = kind
     writers: dict[str, str | None] = {}
     for event in history:
         effect = effect_of(event)

@@ -75,6 +75,12 @@ class Trail(Struct, frozen=True, dict=True):
     def turns_before(self, seq: int) -> int:
         return bisect_left(self.passages, seq, key=lambda passage: passage.seq)
 
+    def steps_back(self, turns: int, steps: float) -> int:
+        """An earlier number of turns. A whole loop counts as one step, since turns count by their rarity."""
+        while turns and (steps := steps - self.rarity.get(self.passages[turns - 1].key, 1)) > 0:
+            turns -= 1
+        return turns
+
     def has_choice_after(self, turns: int) -> bool:
         return any(len(passage.turn.waiting) > 1 for passage in self.passages[turns:])
 

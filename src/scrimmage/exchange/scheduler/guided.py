@@ -26,7 +26,7 @@ class Guided:
         return max(1, len(self._guide.sites) - self._guide.follow)
 
     def weight(self, held: Held) -> float:
-        return self._guide.weights.get(self._name(held), 1)
+        return self._guide.weights.get(self._name(held), 1) if self._is_foreseen(held) else self._guide.surprise
 
     def first_of(self, options: list[Held]) -> Held:
         return min(options, key=self._place)
@@ -39,8 +39,7 @@ class Guided:
         return self._idle_at_last_turn + longest - self._queue.idle
 
     def released(self, held: Held) -> None:
-        name = self._name(held)
-        held.foreseen = name in self._places and name not in self._gone
+        held.foreseen = self._is_foreseen(held)
         self._reached = max(self._reached, self._place(held))
         self._idle_at_last_turn = self._queue.idle
         self.left(held)
@@ -49,6 +48,10 @@ class Guided:
         name = self._name(held)
         if name in self._places:
             self._gone.add(name)
+
+    def _is_foreseen(self, held: Held) -> bool:
+        name = self._name(held)
+        return name in self._places and name not in self._gone
 
     def _name(self, held: Held) -> str:
         return self._guide.name(held.site, held.agent, held.digest)

@@ -112,6 +112,8 @@ class Guide(Struct, frozen=True):
     """For how many seconds a site is waited for, where it may come by a timer."""
     weights: dict[str, float] = {}
     """How much a site stands out. One that is not here has 1."""
+    surprise: float = 1
+    """The weight of an exchange that the earlier run did not have, such as a retry."""
 
     def name(self, site: str, agent: str, digest: str | None) -> str:
         """What the guide calls an exchange of another run."""

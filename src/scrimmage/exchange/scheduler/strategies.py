@@ -22,12 +22,14 @@ class Arrival:
 
 
 class Uniform(Arrival):
+    """Any may go next. The light ones soon do, so the agents meet at those that stand out, and take turns there."""
+
     def __init__(self, dice: Dice, guided: Guided) -> None:
         super().__init__(dice, guided)
         self._random = dice("next")
 
     def pick(self, options: list[Held], turn: int) -> Held:
-        return self._random.choice(options)
+        return self._random.choices(options, [1 / self._guided.weight(held) for held in options])[0]
 
 
 class Priorities(Arrival):
