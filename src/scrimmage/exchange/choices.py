@@ -28,7 +28,7 @@ class Choices:
     def __init__(self, seed: int = 1, given: Iterable[Choice] = ()) -> None:
         """`given` are for this run to make, as when a failure is shrunk."""
         self._seed = seed
-        self._given = {(choice.kind, choice.site): choice.value for choice in given}
+        self._given = list(given)
         self._made: dict[tuple[str, str], Choice] = {}
 
     @property
@@ -46,9 +46,9 @@ class Choices:
         """Sixty-four bits that follow from the seed and the key. One draw is much cheaper this way than by `random`."""
         return (crc32(f"{self._seed} {key}".encode(errors="replace")) + 1) * _SPREAD % 2**64
 
-    def given(self, kind: str, site: str) -> Any:
-        """None where the run is free."""
-        return self._given.get((kind, site))
+    def given(self, kind: str) -> dict[str, Any]:
+        """By site. At any other, the run is free."""
+        return {choice.site: choice.value for choice in self._given if choice.kind == kind}
 
     def record(self, kind: str, site: str, value: Any, by_seed: bool = False) -> None:
         """A further value at the same site goes beyond the one before it, and takes its place."""

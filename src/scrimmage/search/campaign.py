@@ -109,12 +109,8 @@ class Campaign:
         if not attempt.stalls:
             self.max_hold = min(self.max_hold, max_hold)
 
-    def forget(self, attempt: Attempt) -> None:
-        """Its run tells nothing of the team, so what it tried is still to be tried."""
-        self._out[attempt.plan] -= not attempt.stalls
-
     def learn(self, attempt: Attempt, trail: Trail, history: History, passed: bool = True) -> None:
-        self.forget(attempt)
+        self._out[attempt.plan] -= not attempt.stalls
         if self._usual is None:
             self._usual = trail
             self._meetings = Meetings(trail)

@@ -123,8 +123,8 @@ class Exploration:
         if trial.result.status in ("PASS", "ERROR") or self._excuses.without_time_outs(trial)[0]:
             trials.discard([trial.result])  # It may be stale, which says nothing about the test.
             self.stored_passed += 1
-        else:
-            self._investigate(trial, 0, stored.file)
+        elif not self._investigate(trial, 0, stored.file):
+            trials.discard([trial.result])
 
     def _search(self) -> Iterator[tuple[_Out, Trial]]:
         """Results are taken in at fixed points, so what is tried depends on the seed and not on which ends first."""
@@ -160,8 +160,10 @@ class Exploration:
             return
         trial = self._unhurried(out.attempt, trial)
         passed = trial.result.status == "PASS"
-        if not passed and not self._investigate(trial, out.number):
-            self.campaign.forget(out.attempt)
+        if not passed and (self._has_lost_saving(trial) or not self._investigate(trial, out.number)):
+            self.trials.discard([trial.result])
+            again = self.trials.job(f"run-{out.number}", out.job.scenario.faults, out.job.search, out.job.seed)
+            self._take_in(out, self.trials.run(again))
             return
         self._first = self._first or trial
         self.hurried += any(turn.hurried for turn in trial.trail.observed)
@@ -205,10 +207,15 @@ class Exploration:
             self.investigations.append(investigation)
             investigation.run(self._first, self._passed)
             if not investigation.reproduced and (trial.was_warm or trial.job.overlaps):
-                self._dismiss(trial, [trial.result, *self.trials.results[before:]])
+                self._dismiss(trial, self.trials.results[before:])
                 return False
             self._known = dict.fromkeys([symptom, *symptoms(investigation.shown)], investigation) | self._known
         return True
+
+    def _has_lost_saving(self, trial: Trial) -> bool:
+        """Whether it was started with a saving that has since been given up."""
+        is_cold_now = not self.trials.pattern.scenario.warm
+        return (trial.was_warm and is_cold_now) or (trial.job.overlaps and not self._overlaps)
 
     def _dismiss(self, trial: Trial, results: list[Result]) -> None:
         """The search goes on without the saving that may have caused the failure."""

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Container, Iterator
 from functools import cached_property
+from itertools import takewhile
 
 from msgspec import Struct, convert
 from msgspec.structs import replace
@@ -141,8 +142,10 @@ class Trail(Struct, frozen=True, dict=True):
     def arrivals(self) -> dict[str, int]:
         """For each site, the first turn at which it was held."""
         arrivals: dict[str, int] = {}
-        for place, turn in reversed(list(enumerate(self.observed))):
-            arrivals |= dict.fromkeys([turn.site, *turn.waiting], place)
+        for place, turn in enumerate(self.observed):
+            newcomers = takewhile(lambda site: site not in arrivals, reversed(turn.waiting))
+            arrivals |= dict.fromkeys(newcomers, place)
+            arrivals.setdefault(turn.site, place)
         return arrivals
 
     def _lags(self) -> dict[str, float]:

@@ -33,6 +33,10 @@ class Held(Struct, eq=False, dict=True):
     """Equal for exchanges that only repeat each other, as polling does."""
     overtaken: Counter[str] = field(default_factory=Counter)
     """How often, by gist."""
+    starved: bool = False
+    """It has been overtaken as often as it may."""
+    overtaker: str | None = None
+    """The site that did so last."""
     foreseen: bool = False
     """An earlier run had it too. There are only so many of those, so they cannot starve another."""
 
@@ -128,23 +132,28 @@ class Queue:
     def overdue(self, max_hold: float) -> Held | None:
         """One that must go now. Without this, an agent that polls would starve the one that it is waiting for."""
         for held in self.waiting:
-            repeats = max(held.overtaken.values(), default=0)
-            if self.waited(held) >= max_hold or repeats >= _MOST_REPEATS or held.overtaken.total() >= _MOST_OVERTAKES:
+            if held.starved or self.clock - held.since >= max_hold:
                 return held
         return None
 
     def release(self, held: Held) -> ObservedTurn:
         """Lets one overtake all that are ahead of it."""
+        site = held.site
         for ahead in self.waiting[: self.waiting.index(held)]:
+            ahead.overtaker = site
             if not held.foreseen:
-                ahead.overtaken[held.gist] += 1
-            self._choices.record(AFTER, ahead.site, held.site)
+                counts = ahead.overtaken
+                counts[held.gist] += 1
+                ahead.starved |= counts[held.gist] >= _MOST_REPEATS or counts.total() >= _MOST_OVERTAKES
         return self.remove(held)
 
     def remove(self, held: Held) -> ObservedTurn:
         """Returns what the history should say about that."""
         exchange = held.exchange
-        rivals = [other.exchange.texts for other in self.waiting if held.has_rival_in(other)]
+        if held.overtaker:
+            self._choices.record(AFTER, held.site, held.overtaker)
+        may_have_rivals = held.asker in self._crowded or not held.agent
+        rivals = [other.exchange.texts for other in self.waiting if held.has_rival_in(other)] if may_have_rivals else []
         turn = ObservedTurn(
             kind=exchange.channel.name,
             call=exchange.number,

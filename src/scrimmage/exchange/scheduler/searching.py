@@ -1,5 +1,6 @@
 """Releases in an order that a search picks."""
 
+from collections.abc import Set
 from functools import partial
 from hashlib import blake2b
 
@@ -22,7 +23,7 @@ class Searching:
     def __init__(self, search: Search, queue: Queue, choices: Choices) -> None:
         self._search = search
         self._queue = queue
-        self._choices = choices
+        self._stalled = set(choices.given(STALL))
         self._guided = Guided(search.guide, queue)
         self._strategy = STRATEGIES[search.strategy](partial(choices.random, "order", search.seed), self._guided)
         self._picks = 0
@@ -42,13 +43,12 @@ class Searching:
         # If time is up for all, none has a better claim than another.
         if overdue and any(queue.waited(held) < max_hold for held in queue.waiting):
             return self._release(overdue, forced=True)
-        free = [held for held in queue.waiting if not self._choices.given(STALL, held.site)]
+        free = _without(queue.waiting, self._stalled)
         if free and self._guided.following:
             due = self._guided.first_of(free)
             lag = self._guided.lag_before(due) if timers and not overdue else 0
             return Wait(min(lag, queue.time_left(max_hold))) if lag > 0 else self._release(due)
-        spent = self._branches.spent
-        untried = [held for held in free if held.site not in spent]
+        untried = _without(free, self._branches.spent)
         if untried:
             return self._release(self._pick(untried))
         if timers and not overdue and (self._absent() or not free):
@@ -74,9 +74,11 @@ class Searching:
 
     def _frozen_for(self) -> float:
         freeze = self._search.freeze
+        if freeze is None:
+            return 0
         for held in self._queue.waiting:
             exchange = held.exchange
-            if freeze and (exchange.channel.name, exchange.agent, exchange.number) == freeze.exchange:
+            if (exchange.channel.name, exchange.agent, exchange.number) == freeze.exchange:
                 return freeze.seconds - self._queue.waited(held)
         return 0
 
@@ -92,3 +94,7 @@ class Searching:
         self._so_far = extend(self._so_far, held.site)
         self._guided.released(held)
         return Release(held, forced, stalled, missed)
+
+
+def _without(options: list[Held], sites: Set[str]) -> list[Held]:
+    return [held for held in options if held.site not in sites] if sites else options

@@ -1,6 +1,7 @@
 """How a search picks among the exchanges that may go next."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from random import Random
 
 from scrimmage.exchange.scheduler.guided import Guided
@@ -9,12 +10,13 @@ from scrimmage.exchange.scheduler.queue import Held
 
 Dice = Callable[..., Random]
 """Gives the same numbers for the same key."""
+_once = lru_cache(maxsize=10_000)
+"""For what is worked out for an exchange while it is held. The bound lets go of those that have long gone."""
 
 
 class Arrival:
     def __init__(self, dice: Dice, guided: Guided) -> None:
         self._dice = dice
-        self._guided = guided
 
     def pick(self, options: list[Held], turn: int) -> Held:
         """`turn` counts the picks from 0."""
@@ -27,9 +29,10 @@ class Uniform(Arrival):
     def __init__(self, dice: Dice, guided: Guided) -> None:
         super().__init__(dice, guided)
         self._random = dice("next")
+        self._haste = _once(lambda held: 1 / guided.weight(held))
 
     def pick(self, options: list[Held], turn: int) -> Held:
-        return self._random.choices(options, [1 / self._guided.weight(held) for held in options])[0]
+        return self._random.choices(options, list(map(self._haste, options)))[0]
 
 
 class Priorities(Arrival):
@@ -66,16 +69,11 @@ class Delays(Arrival):
 
     def __init__(self, dice: Dice, guided: Guided) -> None:
         super().__init__(dice, guided)
-        self._random = dice("delays")
-        self._delays: dict[Held, float] = {}
+        random = dice("delays")
+        self._delay = _once(lambda held: -random.expovariate(guided.weight(held)))
 
     def pick(self, options: list[Held], turn: int) -> Held:
-        for held in options:
-            if held not in self._delays:
-                self._delays[held] = -self._random.expovariate(self._guided.weight(held))
-        picked = min(options, key=self._delays.__getitem__)
-        del self._delays[picked]
-        return picked
+        return min(options, key=self._delay)
 
 
 STRATEGIES: dict[Strategy, type[Arrival]] = {
