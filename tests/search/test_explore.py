@@ -107,7 +107,7 @@ def test_teams_that_poll_or_beat_are_neither_stuck_nor_blamed(project):
 
 @pytest.fixture(scope="module")
 def race(shared):
-    return explore(shared, {"race": RACE}, *UNHURRIED, "--save", "found", "--out", "race")
+    return explore(shared, {"race": RACE}, *UNHURRIED, "--save", "found", "--out", "race", "--junit", "race.xml")
 
 
 def test_a_race_is_found_and_shrunk_to_one_reordering(race):
@@ -118,6 +118,11 @@ def test_a_race_is_found_and_shrunk_to_one_reordering(race):
     assert (told(race)["reproduced"], told(race)["minimal"]) == (True, True)
     assert (race.test["runs"][0]["status"], race.test["runs"][-1]["status"]) == ("PASS", "FAIL")
     assert json.loads((race.folder / "race/summary.json").read_text()) == race.json
+
+
+def test_junit_takes_no_explored_run_for_a_retry(shared, race):
+    xml = (shared.path / "race.xml").read_text()
+    assert (xml.count("<failure"), "rerunFailure" in xml) == (1, False)
 
 
 def test_a_report_takes_no_pass_rate_from_explored_runs(shared, race):
@@ -256,6 +261,8 @@ def test_an_interrupted_exploration_keeps_its_summary(project):
         (["--max-hold", "0"], "a time above 0"),
         (["--fault-kind", "flood"], "invalid choice"),
         (["--models", "record"], "replay"),
+        (["--save", "/dev/null/found"], "/dev/null is not a folder"),
+        (["--max-faults", "0"], "a whole number from 1"),
     ],
 )
 def test_bad_usage(project, flags, error):

@@ -37,6 +37,22 @@ TWO_BUGS = """
         parse(f"reader-{number}")
     look_up()
 """
+# The first run with a fault keeps the lock until another has run into it.
+JEALOUS = """
+    import fcntl, time
+    met = os.environ["SCENARIO_DIR"] + "/met"
+    def take_the_lock():
+        try:
+            fcntl.flock(os.open(met + ".lock", os.O_CREAT), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            write(met), check(False, "the lock is taken")
+    try:
+        ask("a", "work")
+    except ModelError:
+        take_the_lock()
+        while not os.path.exists(met):
+            time.sleep(0.1)
+"""
 
 
 def explore(project, *flags):
@@ -95,26 +111,18 @@ def test_going_on_gives_one_entry_for_each_distinct_failure(project):
 
 
 def test_a_run_starts_while_another_sleeps_and_is_not_blamed_for_meeting_it(project):
-    # The first run with a fault keeps the lock until another has run into it.
-    alone = """
-        import fcntl, time
-        met = os.environ["SCENARIO_DIR"] + "/met"
-        lock = open(met + ".lock", "w")
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError:
-            write(met), check(False, "the lock is taken")
-        try:
-            ask("a", "work")
-        except ModelError:
-            while not os.path.exists(met):
-                time.sleep(0.1)
-    """
-    team(project, "t", alone)
+    team(project, "t", JEALOUS)
     outcome, told = explore(project, "--fault-kind", "http", "--max-hold", "50ms")
     assert (outcome.code, told["faults"]) == (0, {"tried": 2, "of": 2}), outcome
     assert "beside another run" in outcome.test["warnings"][0]
     assert {run["status"] for run in outcome.test["runs"]} == {"PASS"}
+
+
+def test_nor_does_such_a_meeting_pass_for_failing_loudly(project):
+    team(project, "t", JEALOUS)
+    outcome, told = explore(project, "--fault-kind", "http", "--max-hold", "50ms", "--may-fail-loudly")
+    assert [(cell["recovered"] > 0, cell["failed_loudly"]) for cell in told["fault_table"]] == [(True, 0)] * 2, outcome
+    assert "beside another run" in outcome.test["warnings"][0]
 
 
 TEAMS = ROOT / "bench" / "teams"

@@ -56,11 +56,27 @@ FRAGILE = """
             check(FIXED or "plan" in text, "the report was lost")
             ask("a", text)
 """
+LOOP = """
+    import urllib.request
+    messages = [{"role": "user", "content": "Migrate the database."}]
+    tools = [{"type": "function", "function": {"name": name}} for name in ("read", "migrate")]
+    called = []
+    while True:
+        body = json.dumps({"model": "m", "messages": messages, "tools": tools}).encode()
+        answer = urllib.request.urlopen(os.environ["SCRIMMAGE_URL"] + "/a/dba/v1/chat/completions", body)
+        reply = json.load(answer)["choices"][0]["message"]
+        if not reply.get("tool_calls"):
+            break
+        [call] = reply["tool_calls"]
+        called.append(call["function"]["name"])
+        messages += [reply, {"role": "tool", "tool_call_id": call["id"], "content": "ok"}]
+    check(reply["content"] or "migrate" not in called, "migrated, and told nobody")
+"""
 
 
-def found(project, name, code, *flags):
+def found(project, name, code, *flags, **keys):
     team(project, name, code)
-    outcome = project.scrimmage("explore", scenario(project, {name: {}}), "--json", "-j", 1, *flags)
+    outcome = project.scrimmage("explore", scenario(project, {name: {}}, **keys), "--json", "-j", 1, *flags)
     told = outcome.json["exploration"][f"t-{name}"]
     assert told["reproduced"], outcome
     file = project.path / told["regression"]
@@ -128,6 +144,26 @@ def test_it_passes_on_a_fix_that_makes_its_order_impossible(shared, race):
     outcome = run(shared, race | {"order": {"turns": turns, "max_hold": "200ms"}}, TWIN="fixed")
     assert (outcome.code, unmet(outcome)) == (0, []), outcome
     assert outcome.history().of("observed.divergence")
+    assert "does not show that the bug is gone" in outcome.test["warnings"][-1]
+
+
+def test_a_turn_that_never_comes_does_not_free_the_others(shared, race):
+    turns = [{"agent": "b", "http": "gone.test"}, *race["order"]]
+    outcome = run(shared, race | {"order": {"turns": turns, "max_hold": "2s"}})
+    assert outcome.history().of("observed.divergence")[0].data["turn"] == 1
+    assert "an update was lost" in outcome.broken["exit_code"], outcome
+
+
+def test_the_steps_of_a_tool_loop_are_told_apart(project):
+    def script(*first):
+        steps = [*first, {"call": "read", "args": {"path": "db"}}, {"call": "migrate"}, "Done."]
+        return {"dba": [{"steps": steps}]}
+
+    regression = found(project, "loop", LOOP, "--fault-kind", "empty", script=script())
+    assert regression["faults"][0]["asks"] == "Migrate the database. … after the tool migrate"
+    assert list(run(project, regression).broken) == ["exit_code"]
+    [message] = unmet(run(project, regression | {"script": script({"call": "read", "args": {"path": "docs"}})}))
+    assert message.endswith('''it hit "Migrate the database. … after the tool read {"path":"db"}"''')
 
 
 @pytest.mark.parametrize(("change", "nearest"), [("renamed", 'c for "think 1"'), ("reworded", 'b for "Bonjour"')])

@@ -1,10 +1,12 @@
 """`scrimmage explore`."""
 
+import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from scrimmage.cli import options as shared
 from scrimmage.cli.output import console_for, finish, nothing_selected
+from scrimmage.errors import UsageError
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.search.reach import Reach
 from scrimmage.search.runner import explore_suite, refuse_recording
@@ -68,6 +70,8 @@ def main(options: Namespace) -> int:
     if not suite.selected:
         return nothing_selected(len(suite.found), options)
     refuse_recording(suite)
+    if options.save:
+        _check_folder(options.save)
     settings = Settings(seed=options.seed, keep=options.keep, time_scale=shared.time_scale(options))
     harness = Harness(shared.executor_for(options), Store(options.out), console_for(options), settings)
     earlier = [Path(options.out)] if options.out else list(Path(DEFAULT_ROOT).iterdir())
@@ -90,6 +94,13 @@ def _reach(options: Namespace) -> Reach:
         keep_going=options.keep_going,
         overlap=options.jobs != 1 and not options.on,
     )
+
+
+def _check_folder(path: str) -> None:
+    """Before the search, whose findings would otherwise be lost."""
+    nearest = next(folder for folder in [Path(path), *Path(path).parents] if os.path.lexists(folder))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise UsageError(f"cannot save in {path}, since {nearest} is not a folder that can be written to")
 
 
 def _duration(text: str) -> float:

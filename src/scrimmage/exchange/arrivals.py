@@ -5,6 +5,7 @@ from collections import Counter
 from msgspec import Struct
 
 from scrimmage.exchange.channels import CHANNELS, MODEL, Channel
+from scrimmage.exchange.tool_step import tool_step
 from scrimmage.exchange.wording import texts_of
 from scrimmage.history import Event, History
 from scrimmage.history.history import view
@@ -62,6 +63,13 @@ class Arrival(Struct):
         request = ModelRequested.of(self.event)
         messages = [(message["role"], message.get("text", "")) for message in history.content_list(request.messages)]
         return texts_of(history.content(request.system) or "", messages)
+
+    def step(self, history: History) -> str:
+        """As its exchange had it."""
+        stored = history.content_list(self.event.get("messages")) if self.channel == MODEL else []
+        return tool_step(
+            [(one["role"], [(call["name"], call["args"]) for call in one.get("calls", ())]) for one in stored]
+        )
 
 
 @view

@@ -1,4 +1,7 @@
-"""What a request `asks`: the sentences of its latest user text that tell it from the other requests of its run."""
+"""What a request `asks`: the sentences of its latest user text that tell it from the other requests of its run.
+
+In a tool loop, the call that it follows is one more.
+"""
 
 import re
 import textwrap
@@ -7,6 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher, get_close_matches
 
 from scrimmage.exchange.arrivals import Key, held_arrivals
+from scrimmage.exchange.tool_step import AFTER_TOOL
 from scrimmage.exchange.wording import steady
 from scrimmage.history import History
 
@@ -25,12 +29,13 @@ def sentences(text: str) -> Sentences:
 
 
 def stored_sentences(history: History) -> dict[Key, Sentences]:
-    return {arrival.key: first_sentences(arrival.texts(history)) for arrival in held_arrivals(history)}
+    return {one.key: said_in(one.texts(history), one.step(history)) for one in held_arrivals(history)}
 
 
-def first_sentences(texts: Sequence[str]) -> Sentences:
-    """Of an exchange's most telling text."""
-    return sentences(texts[0]) if texts else ()
+def said_in(texts: Sequence[str], step: str) -> Sentences:
+    """The sentences of an exchange's most telling text, and then its step in a tool loop."""
+    said = sentences(texts[0]) if texts else ()
+    return (*said, step) if step else said
 
 
 def names(history: History, among: Collection[str] | None = None) -> dict[Key, str]:
@@ -38,8 +43,17 @@ def names(history: History, among: Collection[str] | None = None) -> dict[Key, s
     requests = stored_sentences(history)
     if among is not None:
         requests = {key: tuple(one for one in said if one in among) for key, said in requests.items()}
-    told = tell_apart({(agent, said) for (_, agent, _), said in requests.items()})
-    return {(channel, agent, number): told[agent, said] for (channel, agent, number), said in requests.items() if said}
+    texts = {key: tuple(one for one in said if not is_step(one)) for key, said in requests.items()}
+    told = tell_apart({(agent, text) for (_, agent, _), text in texts.items()})
+    return {
+        key: _GAP.join(filter(None, [told[key[1], texts[key]], *filter(is_step, said)]))
+        for key, said in requests.items()
+        if said
+    }
+
+
+def is_step(sentence: str) -> bool:
+    return sentence.startswith(AFTER_TOOL)
 
 
 def tell_apart(requests: Collection[tuple[str | None, Sentences]]) -> dict[tuple[str | None, Sentences], str]:

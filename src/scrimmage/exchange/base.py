@@ -57,6 +57,11 @@ class Exchange(Struct, kw_only=True, dict=True, eq=False):
         return []
 
     @property
+    def step(self) -> str:
+        """Where it stands in a tool loop, if it does."""
+        return ""
+
+    @property
     def news(self) -> str:
         """What tells it from the one before it, unless it only repeats that."""
         return "".join(self.texts[:1])

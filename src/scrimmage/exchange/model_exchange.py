@@ -7,6 +7,7 @@ from typing import Literal
 from scrimmage.exchange.base import BROKEN_JSON, JSON, Exchange, Outcome
 from scrimmage.exchange.channels import MODEL
 from scrimmage.exchange.choices import Choices
+from scrimmage.exchange.tool_step import tool_step
 from scrimmage.exchange.wording import texts_of
 from scrimmage.history.secrets import Secrets
 from scrimmage.text.encoding import encode
@@ -44,6 +45,11 @@ class ModelExchange(Exchange, kw_only=True):
         redact = self.secrets.redact_text
         messages = [(message.role, redact(message.text)) for message in self.prompt.messages]
         return texts_of(redact(self.prompt.system), messages)
+
+    @property
+    def step(self) -> str:
+        messages = [(one.role, [(call.name, call.args) for call in one.calls]) for one in self.prompt.messages]
+        return tool_step(messages, self.secrets.redact_text)
 
     @property
     def news(self) -> str:

@@ -8,6 +8,12 @@ Origin = Literal["written", "regression", "unworded regression"]
 
 STALE = "this regression test is stale, so explore again"
 MAY_BE_STALE = "this regression test may be stale, so explore again"
+CHANGED = "the team has changed since its order was pinned"
+DIVERGED = "the run diverged from its order"
+UNSURE = (
+    "this regression test could not keep to its order, so its pass does not show that the bug is gone; "
+    "a fix may have made that order impossible, and explore can tell"
+)
 
 
 def origin_of(name: str, regression_of: str | None) -> Origin:

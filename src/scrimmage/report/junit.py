@@ -48,9 +48,9 @@ def _test_case(test: TestReport) -> Element:
         tag = "error" if test.status == "ERROR" else "failure"
         failure = SubElement(case, tag, message=headline(test), type=kind)
         failure.text = "\n".join(explain(test, Style()))
-    finals = set(test.final_runs)
+    last_attempts = {run.repeat: run.attempt for run in test.final_runs}
     for run in test.runs:
-        if run not in finals:
+        if run.attempt < last_attempts[run.repeat]:  # The runs of an exploration are no retries.
             message = f"attempt {run.attempt} ended in {run.status}; see {run.dir}"
             SubElement(case, "rerunFailure" if test.failed else "flakyFailure", message=message, type=run.status)
     if test.warnings:

@@ -8,6 +8,7 @@ from scrimmage.evidence.ledger import CHECK
 from scrimmage.evidence.sight import blind_checks
 from scrimmage.evidence.survey import completed, survey
 from scrimmage.evidence.verify import unread_failures
+from scrimmage.exchange.regressions import CHANGED, DIVERGED, UNSURE
 from scrimmage.history import Failure, History, Result, RunFolder, Status, Verdict
 from scrimmage.history.history import uncollected
 from scrimmage.history.payloads.run import ObservedWarning, RunFinished
@@ -44,6 +45,8 @@ def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
     warnings += [f"{name}: {v.message}" for name, v in verdicts if v.outcome == "pass" and v.message]
     if gave_up:
         warnings.append(ACCEPTED)
+    if scenario.regression_of and status == "PASS" and any(text.startswith((CHANGED, DIVERGED)) for text in warnings):
+        warnings.append(UNSURE)
     # Some prices change with the hour, which matters only where money was spent.
     prices = remembered if info.mode in ("script", "replay") else look_up
     return Result(

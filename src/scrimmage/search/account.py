@@ -9,7 +9,7 @@ from scrimmage.exchange.faults.fault import Fault
 from scrimmage.search.exploration import MOST_FINDINGS, Exploration
 from scrimmage.search.investigation import Finding
 from scrimmage.search.reach import Reach
-from scrimmage.text.words import counted
+from scrimmage.text.words import counted, listing
 
 _OF_THE_FIRST = ("first_failure", "story", "regression", "reproduced", "minimal")
 """The fields of a test's first finding that its account repeats."""
@@ -46,12 +46,8 @@ def cautions(exploration: Exploration, findings: Sequence[Finding], reach: Reach
             f"{counted(len(exploration.time_outs), 'failed run')} had to be repeated with a lower --max-hold, "
             f"such as {result.dir}; to test time-outs, use --fault-kind hang"
         )
-    for trial in exploration.dismissed:
-        saving, remedy = ("from a warm start", "cold") if trial.was_warm else ("beside another run", "one at a time")
-        yield (
-            f"{trial.result.dir} broke {trial.result.failures[0].check} {saving}, and not when it was run again cold "
-            f"and alone, so it does not count; the later runs went {remedy}"
-        )
+    for trial, why in exploration.dismissed:
+        yield f"{trial.result.dir} failed {why}"
     for number, finding in enumerate(findings, 1):
         it = f"failure {number}" if len(findings) > 1 else "it"
         if finding.reproduced is None:
@@ -71,9 +67,13 @@ def _blames_giving_up(finding: Finding) -> bool:
 def _untried(exploration: Exploration, reach: Reach) -> Iterator[str]:
     for fault in exploration.unfired.values():
         yield f"the fault {fault} fired in none of the {counted(exploration.searched, 'run')}"
-    for kind in reach.kinds:
-        if Fault.variants()[kind].needs_tools and kind not in _swept(exploration) and reach.shard == (1, 1):
-            yield f"{kind} was not tried, since no request offered a tool"
+    if reach.shard != (1, 1):
+        return
+    swept = _swept(exploration)
+    toolless = [kind for kind in reach.kinds if Fault.variants()[kind].needs_tools and kind not in swept]
+    yield from (f"{kind} was not tried, since no request offered a tool" for kind in toolless)
+    if reach.sweeps and not swept and not toolless:
+        yield "no fault was tried, since the team made no call that these faults can act on"
 
 
 def _swept(exploration: Exploration) -> dict[str, None]:
@@ -82,14 +82,17 @@ def _swept(exploration: Exploration) -> dict[str, None]:
 
 def _entry(finding: Finding, regression: Path) -> dict[str, Any]:
     found = f"The failure in {finding.stored} is still there." if finding.stored else f"Run {finding.run} failed."
-    if finding.seen > 1:
-        found += f" So did {counted(finding.seen - 1, 'more run')}, in the same way."
+    found += _shrinking(finding)
+    if finding.others:
+        found += f" {counted(len(finding.others), 'more run')} failed in the same way"
+        faults = list(dict.fromkeys(filter(None, finding.others)))
+        found += f", under {listing(faults)}." if faults and finding.scenario.faults else "."
     return {
         "check": finding.failure.check,
         "message": finding.failure.message,
-        "found": found + _shrinking(finding),
+        "found": found,
         "first_failure": finding.run,
-        "runs": finding.seen,
+        "runs": 1 + len(finding.others),
         "shrink_runs": finding.shrunk,
         "story": finding.story,
         "regression": str(regression),
@@ -137,9 +140,10 @@ def _coverage(exploration: Exploration, reach: Reach) -> Iterator[str]:
 
 def _fault_coverage(exploration: Exploration, reach: Reach) -> Iterator[str]:
     campaign = exploration.campaign
-    swept = _swept(exploration)
-    asked = [kind for kind in reach.kinds if kind in swept or not Fault.variants()[kind].usual_channel.is_outside]
-    kinds = ", ".join(dict.fromkeys([*asked, *swept]) or reach.kinds)
+    tried_kinds = dict.fromkeys(plan[-1].do for plan in campaign.sweep.targets if plan in campaign.trees)
+    kinds = ", ".join(tried_kinds) or "none"
+    if untried := [kind for kind in _swept(exploration) if kind not in tried_kinds]:
+        kinds += f"; not yet {', '.join(untried)}"
     most = "one" if reach.max_faults == 1 else f"up to {reach.max_faults}"
     yield f"Faults tried, {most} a run: {campaign.faults_tried} of {len(campaign.sweep.targets)} ({kinds})."
     tried, of = campaign.sweep.kinds_tried

@@ -123,7 +123,8 @@ class Campaign:
             return
         if passed or not attempt.plan:  # More faults on top of a failure would only find it again.
             self.sweep.learn(attempt.plan, trail, history)
-        if passed or trail is self._usual:
+        is_deep = bool(attempt.plan) and self.sweep.targets[attempt.plan].variant.deep
+        if (passed and not is_deep) or trail is self._usual:  # There are more deep faults to try than runs.
             self._novelty.add(attempt.plan, trail, history)
         if not attempt.plan:
             timed = {site: None for turn in trail.observed if turn.timers for site in turn.waiting}

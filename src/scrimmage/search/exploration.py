@@ -20,11 +20,12 @@ from scrimmage.search.fault_table import FaultTable, outcome_of
 from scrimmage.search.investigation import Investigation
 from scrimmage.search.reach import Reach
 from scrimmage.search.stored import Stored
-from scrimmage.search.symptoms import Symptom, main_symptom, symptoms
+from scrimmage.search.symptoms import Symptom, crash_of, main_symptom, symptoms
 from scrimmage.search.timeouts import HangUp
 from scrimmage.search.trail import Trail
 from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials
+from scrimmage.search.variants import label
 from scrimmage.suite.settlement import Settlement
 from scrimmage.text.words import counted
 
@@ -33,6 +34,8 @@ MOST_FINDINGS = 20
 _OVERLAP = 4
 """The most runs that are out for each slot, while all but one of them sleep."""
 _PASSES_KEPT = 12
+_WARM = "from a warm start, and not when it was run again cold, so it does not count; the later runs started cold"
+_CROWDED = "beside another run, and not when it was run again alone, so it does not count; overlapping was stopped"
 
 
 class _Out(NamedTuple):
@@ -57,6 +60,7 @@ class Exploration:
         self._first: Trial | None = None
         self._passed: deque[Trail] = deque(maxlen=_PASSES_KEPT)
         self._known: dict[Symptom, Investigation] = {}
+        self._own_crashes: set[str] = set()
         self.investigations: list[Investigation] = []
         self.error: Result | None = None
         """A run that Scrimmage could not carry out."""
@@ -67,8 +71,8 @@ class Exploration:
         """Runs in which a reply could not wait for the team to go quiet."""
         self.time_outs: list[tuple[HangUp, Result]] = []
         """The runs that failed only because a reply was held."""
-        self.dismissed: list[Trial] = []
-        """The runs that failed only when they were warm, or beside another."""
+        self.dismissed: list[tuple[Trial, str]] = []
+        """The runs that failed only when they were warm, or beside another. With each, what was done about that."""
         self.unfired = dict(enumerate(scenario.faults))
         """The scenario's own faults that no run has reached."""
         self._outputs: set[str] = set()
@@ -158,12 +162,10 @@ class Exploration:
         if trial.result.status == "ERROR":
             self.error = trial.result
             return
-        trial = self._unhurried(out.attempt, trial)
+        trial = self._unhurried(out.attempt, self._undisturbed(out, trial))
         passed = trial.result.status == "PASS"
         if not passed and (self._has_lost_saving(trial) or not self._investigate(trial, out.number)):
-            self.trials.discard([trial.result])
-            again = self.trials.job(f"run-{out.number}", out.job.scenario.faults, out.job.search, out.job.seed)
-            self._take_in(out, self.trials.run(again))
+            self._take_in(out, self._run_again(out, trial))
             return
         self._first = self._first or trial
         self.hurried += any(turn.hurried for turn in trial.trail.observed)
@@ -174,6 +176,27 @@ class Exploration:
             self.table.add(out.attempt.plan, trial)
         if passed:
             self._note_pass(out.attempt, trial)
+
+    def _run_again(self, out: _Out, trial: Trial) -> Trial:
+        """Alone, and in the trial's place."""
+        trials = self.trials
+        trials.discard([trial.result])
+        return trials.run(trials.job(f"run-{out.number}", out.job.scenario.faults, out.job.search, out.job.seed))
+
+    def _undisturbed(self, out: _Out, trial: Trial) -> Trial:
+        """A run may also give up because another is in its way. So each way of giving up is once seen alone."""
+        had_company = trial.job.overlaps or self.trials.slots > 1
+        if not (had_company and trial.result.status == "PASS" and outcome_of(trial) == "failed_loudly"):
+            return trial
+        if crash_of(trial) in self._own_crashes:
+            return trial
+        alone = self._run_again(out, trial)
+        if crash_of(alone) == crash_of(trial):
+            self._own_crashes.add(crash_of(alone))
+        elif trial.job.overlaps and self._overlaps:
+            self._overlaps = False
+            self.dismissed.append((trial, _CROWDED))
+        return alone
 
     def _unhurried(self, attempt: Attempt, trial: Trial) -> Trial:
         """The run that counts in its place, if a client timed out on a held reply."""
@@ -196,8 +219,10 @@ class Exploration:
 
     def _investigate(self, trial: Trial, number: int, stored: Path | None = None) -> bool:
         """Whether the team is to blame for the run's failure."""
+        faults = trial.job.scenario.faults[len(self.trials.own_faults) :]
+        added = " with ".join(f"{label(fault)} for {fault.agent or fault.destination}" for fault in faults)
         for known in {self._known[symptom] for symptom in symptoms(trial) if symptom in self._known}:
-            known.seen += 1
+            known.others.append(added)
         for symptom in symptoms(trial):
             if symptom in self._known or self._is_over:
                 continue
@@ -220,7 +245,7 @@ class Exploration:
     def _dismiss(self, trial: Trial, results: list[Result]) -> None:
         """The search goes on without the saving that may have caused the failure."""
         self.investigations.pop()
-        self.dismissed.append(trial)
+        self.dismissed.append((trial, _WARM if trial.was_warm else _CROWDED))
         self.trials.discard(results)
         pattern = self.trials.pattern
         if trial.was_warm:

@@ -10,7 +10,7 @@ from scrimmage.exchange.arrivals import Key
 from scrimmage.exchange.asks import alike, names, stored_sentences
 from scrimmage.exchange.scheduler.order import STALL, Order
 from scrimmage.history import Failure, Result
-from scrimmage.history.payloads.exchange import FaultInjected, ObservedDivergence
+from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.excuses import Excuses
 from scrimmage.search.retrace import worded
@@ -27,8 +27,8 @@ class Finding(Struct, frozen=True):
     """The number of the first run that failed so. It is 0 for a stored failure."""
     stored: Path | None
     """The regression test that it was known from."""
-    seen: int
-    """How many runs failed so."""
+    others: list[str]
+    """See `Investigation.others`."""
     failure: Failure
     story: list[str]
     scenario: Scenario
@@ -58,7 +58,8 @@ class Investigation:
         self._confirmed: Trial | None = None
         self._overlap = False
         self.reproduced: bool | None = None
-        self.seen = 1
+        self.others: list[str] = []
+        """For each further run that failed so, the faults that were added to it."""
 
     @property
     def shown(self) -> Trial:
@@ -79,7 +80,7 @@ class Investigation:
         return Finding(
             run=self._number,
             stored=self._stored,
-            seen=self.seen,
+            others=self.others,
             failure=failure,
             story=story(best.history, best.trail, faults, ending, shrinker.overtakings, self._stalled(), self._overlap),
             scenario=self._pinned or self._regression(names(best.history)),
@@ -107,8 +108,9 @@ class Investigation:
         everyone = {passage.agent for passage in best.trail.passages}
         if cast and not everyone <= cast:
             again = self._try_pinning(cast)
-            if self._symptom.shown_by(again) and not ObservedDivergence.all(again.history):
+            if self._symptom.shown_by(again) and set(again.result.warnings) <= set(best.result.warnings):
                 return again
+            self._trials.discard([again.result])
         again = self._try_pinning(everyone)
         return again if self._symptom.shown_by(again) else None
 
@@ -120,6 +122,7 @@ class Investigation:
         pinned = [words for (_, agent, _), words in asks.items() if agent in agents]
         if not all(any(alike(words, said) for said in asked) for words in pinned):
             # Some of its text is new in every run, and cannot name a request.
+            self._trials.discard([again.result])
             lasting = {sentence for said in asked for sentence in said}
             again = self._rerun(self._regression(names(history, lasting), agents))
         return again

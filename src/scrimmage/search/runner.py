@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from scrimmage.errors import UsageError
 from scrimmage.evidence.ledger import Ledgers
-from scrimmage.history import Failure
+from scrimmage.history import Failure, Result
 from scrimmage.report.summary import Summary, TestReport
 from scrimmage.scenario.load import Test
 from scrimmage.search.account import account, cautions
@@ -66,7 +66,7 @@ class _Explorer:
         self._save = save
         self._earlier = dict.fromkeys([save, *earlier])
         self._ledgers = Ledgers()
-        self._logged = time.monotonic()
+        self._logged = self._began = time.monotonic()
         self.reports: list[TestReport] = []
         self.accounts: dict[str, Any] = {}
 
@@ -74,6 +74,7 @@ class _Explorer:
         if reason := skip_reason(test.scenario):
             self._report(skipped(test, reason))
             return
+        self._began = time.monotonic()
         harness = self._harness
         trials = Trials(harness.job(test.scenario, ""), harness.executor, harness.store, partial(self._progress, test))
         pattern = f"{file_name(test.scenario.id)}.regression*.yaml"
@@ -97,10 +98,12 @@ class _Explorer:
         if decisive.status != "PASS":
             results = sorted(results, key=lambda result: result is decisive)  # It goes last.
         findings = [investigation.finding for investigation in exploration.investigations]
+        results = [result if result is decisive else _without_idle_remarks(result) for result in results]
         report = report_of(test, results, decisive, shlex.join(["scrimmage", "replay", decisive.dir]))
         failures = [*report.failures, *map(_elsewhere, findings[1:])]
         warnings = [*report.warnings, *cautions(exploration, findings, self._reach)]
-        self._report(replace(report, failures=failures, warnings=warnings))
+        duration_ms = round((time.monotonic() - self._began) * 1000)  # Its runs overlap, so their sum says little.
+        self._report(replace(report, failures=failures, warnings=warnings, duration_ms=duration_ms))
         files = {self._regression_file(test, finding): finding for finding in findings}
         self.accounts[test.scenario.id] = account(exploration, files, self._reach, passed=decisive.status == "PASS")
         self._show(self.accounts[test.scenario.id])
@@ -135,6 +138,13 @@ class _Explorer:
                 detail(style(one_line(sentence, 400), "dim"))
         for line in table_lines(account.get("fault_table", [])):
             detail(f"  {line}")
+
+
+def _without_idle_remarks(result: Result) -> Result:
+    """That a check met nothing in a run which was cut short says nothing about the test."""
+    if result.evidence.whole:
+        return result
+    return replace(result, warnings=[text for text in result.warnings if text.partition(": ")[0] not in result.checks])
 
 
 def _elsewhere(finding: Finding) -> Failure:

@@ -45,14 +45,19 @@ def story(
     topics = _topics(history)
     named = {passage.turn.site: _name(passage, topics) for passage in trail.passages}
     moments = list(_faults(history, faults))
-    suspects = set(named)
     if overtakings is None:
         moments += _reorderings(trail, named)
     else:
         moments += [_overtaking(fast, slow, named, history) for fast, slow in overtakings]
-        if moments or stalled:
-            suspects = {*stalled, *(slow.turn.site for _, slow in overtakings)}
-    moments += _long_holds([passage for passage in trail.passages if passage.turn.site in suspects], named)
+    suspects = {*stalled, *(slow.turn.site for _, slow in overtakings or ())}
+    slow = [passage for passage in trail.passages if _was_slow(passage.turn)]
+    if overtakings is not None and (moments or suspects):
+        moments += [_long_hold(passage, named) for passage in slow if passage.turn.site in suspects]
+    elif len(slow) > 1:
+        held = f"{len(slow)} replies were held for up to {max(passage.turn.held for passage in slow):.1f} s"
+        moments.append(_Moment(slow[0].seq, f"{held}; which matter is not known ({_TOO_SLOW})"))
+    else:
+        moments += [_long_hold(passage, named) for passage in slow]
     lines = [moment.line for moment in sorted(moments)]
     if not lines:
         together = [named[site] for site in trail.first_choice if site in named]
@@ -110,12 +115,10 @@ def _reorderings(trail: Trail, named: dict[str, str]) -> Iterator[_Moment]:
         yield _Moment(seqs[site], f"{named[site]} overtook {listing(others, _MOST_NAMED)}")
 
 
-def _long_holds(passages: list[Passage], named: dict[str, str]) -> Iterator[_Moment]:
-    for passage in passages:
-        turn = passage.turn
-        if _was_slow(turn):
-            until = ", until its client hung up" if turn.hung_up else ""
-            yield _Moment(passage.seq, f"{named[turn.site]} was held for {turn.held:.1f} s{until} ({_TOO_SLOW})")
+def _long_hold(passage: Passage, named: dict[str, str]) -> _Moment:
+    turn = passage.turn
+    until = ", until its client hung up" if turn.hung_up else ""
+    return _Moment(passage.seq, f"{named[turn.site]} was held for {turn.held:.1f} s{until} ({_TOO_SLOW})")
 
 
 def _was_slow(turn: ObservedTurn) -> bool:
@@ -134,7 +137,7 @@ def _name(passage: Passage, topics: dict[Key, str]) -> str:
     by_luck = "/" in turn.site.removeprefix(passage.agent)  # As requests that were out at once have their numbers.
     if not (passage.action or by_luck):
         name += f" {turn.call}"
-    if topic := _shortened(turn.when or "") or topics.get(passage.key):
+    if topic := _topic(turn.when, topics.get(passage.key, "")):
         name += f' (to "{topic}")'
     return name
 
@@ -142,8 +145,17 @@ def _name(passage: Passage, topics: dict[Key, str]) -> str:
 @view
 def _topics(history: History) -> dict[Key, str]:
     """A short request in its own words, and a long one by what tells it from the others."""
-    texts = {arrival.key: arrival.text for arrival in held_arrivals(history)}
-    return {key: _shortened(asks if len(texts[key]) > _SHORT else texts[key]) for key, asks in names(history).items()}
+    topics = names(history)
+    for arrival in held_arrivals(history):
+        if arrival.text and len(arrival.text) <= _SHORT:
+            topics[arrival.key] = " … ".join(filter(None, [arrival.text, arrival.step(history)]))
+    return {key: _shortened(topic) for key, topic in topics.items()}
+
+
+def _topic(when: str | None, topic: str) -> str:
+    """`when` tells a request from those that its agent had out at the same time."""
+    phrase = _shortened(when or "")
+    return topic if phrase in topic else phrase
 
 
 def _shortened(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from scrimmage.checks.loud_failure import EXCUSED
+from scrimmage.checks.loud_failure import EXCUSED, exit_code_of
 from scrimmage.exchange.wording import steady
 from scrimmage.history import Failure
 from scrimmage.history.tracebacks import tracebacks_in
@@ -38,16 +38,26 @@ def symptoms(trial: Trial) -> list[Symptom]:
     return [_outline(failure, trial)._replace(gist=_gist(failure, trial)) for failure in failures]
 
 
+def crash_of(trial: Trial) -> str:
+    """A crash is known by the team's own frames, or else by its exit code and its last words."""
+    stderr = trial.history.output(stream="stderr")
+    tracebacks = list(tracebacks_in(stderr))
+    if tracebacks and tracebacks[-1].ends_text and tracebacks[-1].own_frames:
+        return " ".join(tracebacks[-1].own_frames)
+    last_line = stderr.strip().rpartition("\n")[2]
+    return f"{exit_code_of(trial.history)} {_wording(last_line, trial)}"
+
+
 def _outline(failure: Failure, trial: Trial) -> Symptom:
     return Symptom(failure.check, trial.result.checks.get(failure.check))
 
 
 def _gist(failure: Failure, trial: Trial) -> str:
-    """A crash is known by the team's own frames, and any other failure by its words, less names and numbers."""
-    if failure.check == "exit_code":
-        tracebacks = list(tracebacks_in(trial.history.output(stream="stderr")))
-        if tracebacks and tracebacks[-1].ends_text and tracebacks[-1].own_frames:
-            return " ".join(tracebacks[-1].own_frames)
+    return crash_of(trial) if failure.check == "exit_code" else _wording(failure.message, trial)
+
+
+def _wording(text: str, trial: Trial) -> str:
+    """Without names and numbers."""
     agents = {passage.agent for passage in trial.trail.passages}
-    words = steady(failure.message).replace("'s ", " ").split()
+    words = steady(text).replace("'s ", " ").split()
     return unnumbered(" ".join(word for word in words if word.strip("'\".,:;[]()") not in agents))

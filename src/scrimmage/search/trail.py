@@ -144,7 +144,7 @@ class Trail(Struct, frozen=True, dict=True):
         arrivals: dict[str, int] = {}
         for place, turn in enumerate(self.observed):
             newcomers = takewhile(lambda site: site not in arrivals, reversed(turn.waiting))
-            arrivals |= dict.fromkeys(newcomers, place)
+            arrivals.update(dict.fromkeys(newcomers, place))
             arrivals.setdefault(turn.site, place)
         return arrivals
 

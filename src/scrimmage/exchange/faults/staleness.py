@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from scrimmage.exchange.arrivals import Key
-from scrimmage.exchange.asks import alike, names, says, stored_sentences
+from scrimmage.exchange.asks import alike, is_step, names, says, stored_sentences
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.regressions import MAY_BE_STALE, STALE, Origin
+from scrimmage.exchange.tool_step import AFTER_TOOL
 from scrimmage.history import History, RunFolder
 from scrimmage.history.payloads.exchange import FaultInjected
 
@@ -30,7 +31,9 @@ def stale_aims(faults: Sequence[Fault], origin: Origin, folder: RunFolder) -> It
 
 def _has_slipped(fault: Fault, request: Key, history: History) -> bool:
     own = {other: said for other, said in stored_sentences(history).items() if other[:2] == request[:2]}
-    if fault.asks is None or request not in own or says(fault.asks, own[request]):
+    if fault.asks is None or request not in own:
         return False
+    if says(fault.asks, own[request]):  # Every step of a tool loop has the words of its first.
+        return AFTER_TOOL not in fault.asks and any(map(is_step, own[request]))
     meant_for_another = any(says(fault.asks, said) for said in own.values())
     return meant_for_another or not alike(fault.asks, own[request])

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, deque
 from collections.abc import Callable
+from functools import lru_cache
 
 from scrimmage.exchange.asks import alike, likeness, outline, says
 from scrimmage.exchange.channels import whose
@@ -19,7 +20,10 @@ _MOST_SHOWN = 3
 
 
 class Pinned:
-    """A `Chooser`. After a divergence, and after the last turn, everything goes in order of arrival."""
+    """A `Chooser`. After the last turn, everything goes in order of arrival.
+
+    So it does after a divergence, but for a regression test. That keeps to its order among the requests that do come.
+    """
 
     def __init__(
         self, order: Order, queue: Queue, diverged: Callable[[int, str], None], recorded: bool = False
@@ -33,6 +37,9 @@ class Pinned:
         self._named = {(turn.channel.name, turn.agent) for turn in order.turns}
         self._worded = {(turn.channel.name, turn.agent, turn.asks) for turn in order.turns if turn.asks}
         self._given_up = False
+        self._rest: list[Turn] = []
+        """The turns that were left when a regression test's order was given up."""
+        self._stand_in = lru_cache(maxsize=_MOST_UNNAMED)(self._nearest_turns)
         self._idle_at_last_turn = 0.0
         self._unnamed = 0
         self._last: dict[tuple[str, str], str] = {}
@@ -56,11 +63,15 @@ class Pinned:
     def patience(self) -> float:
         if self._turns and not self._recorded:
             return math.inf
+        if self._rest:  # The wait for the turn that did not come has used up their time.
+            return self._order.max_hold
         return self._queue.patience(self._order.max_hold)
 
     def choose(self, timers: bool) -> Release | Wait:
         while self._turns and self._was_left_out(self._turns[0]):
             self.doubts.append(f"{self._turns.popleft()} was not asked for")
+        if self._rest:
+            return self._earliest()
         if not self._turns:
             return self._after_the_end(self._queue.waiting[0])
         # It goes before any other, so that it becomes part of its agent's last turn, and the others keep their places.
@@ -103,7 +114,30 @@ class Pinned:
             return Wait(left)
         waiting = ", ".join(map(_describe, queue.waiting[:_MOST_SHOWN]))
         self._diverge(f"{turn} was due and did not come; waiting instead: {waiting}")
-        return Release(queue.waiting[0])
+        return self._earliest()
+
+    def _earliest(self) -> Release:
+        """The one whose turn would have come first. One that has no turn goes at once, but only so many times."""
+        waiting = self._queue.waiting
+        if not self._rest or any(held.starved for held in waiting):
+            return Release(waiting[0])
+        left = {turn: place for place, turn in reversed(list(enumerate(self._rest)))}
+        places = {
+            held: min((left[turn] for turn in self._stand_in(held) if turn in left), default=-1) for held in waiting
+        }
+        held = min(waiting, key=places.__getitem__)
+        if places[held] >= 0:
+            held.foreseen = True
+            del self._rest[places[held]]
+        return Release(held)
+
+    def _nearest_turns(self, held: Held) -> list[Turn]:
+        """Those whose words are most like the request's. Work may have fallen to another agent than its turn names."""
+        exchange = held.exchange
+        turns = (turn for turn in self._rest if (turn.channel, turn.action) == (exchange.channel, exchange.action))
+        scores = {turn: (_closeness(turn, held), named(turn.agent, held.agent)) for turn in turns}
+        best = max(scores.values(), default=None)
+        return [turn for turn, score in scores.items() if score == best and (score[0] or (not turn.asks and score[1]))]
 
     def _take_turn(self, held: Held) -> Release:
         turn = self._turns.popleft()
@@ -173,7 +207,14 @@ class Pinned:
         if not self._given_up:
             self._diverged(len(self._order.turns) - len(self._turns) + 1, message)
         self._given_up = True
+        if self._recorded and not self._order.whole:
+            self._rest = list(self._turns)
         self._turns.clear()
+
+
+def _closeness(turn: Turn, held: Held) -> float:
+    """0 unless they are alike. Of two turns that a request fits, the one that says more is closer."""
+    return likeness(turn.asks, held.said) * len(turn.asks) if turn.asks else 0
 
 
 def _describe(held: Held) -> str:

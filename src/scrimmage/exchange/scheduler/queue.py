@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec import Struct, field
 
-from scrimmage.exchange.asks import Sentences, first_sentences
+from scrimmage.exchange.asks import Sentences, said_in
 from scrimmage.exchange.base import Exchange
 from scrimmage.exchange.channels import ANYONE
 from scrimmage.exchange.choices import Choices
@@ -61,7 +61,7 @@ class Held(Struct, eq=False, dict=True):
 
     @cached_property
     def said(self) -> Sentences:
-        return first_sentences(self.exchange.texts)
+        return said_in(self.exchange.texts, self.exchange.step)
 
     @cached_property
     def digest(self) -> str:

@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec import Struct
 
 from scrimmage.exchange.asks import Sentences, alike, outline, tell_apart
-from scrimmage.exchange.regressions import MAY_BE_STALE, STALE, Origin
+from scrimmage.exchange.regressions import CHANGED, DIVERGED, MAY_BE_STALE, STALE, Origin
 from scrimmage.exchange.scheduler.order import Order, Turn
 from scrimmage.exchange.scheduler.pinned import Pinned
 from scrimmage.exchange.scheduler.queue import Held, Queue
@@ -65,11 +65,12 @@ class CheckedOrder(Pinned):
             for message in self._findings():
                 self._log.unmet(message)
         if self.doubts and not self._faulted:
-            self._log.warn(f"the team has changed since its order was pinned: {listing(self.doubts)}")
+            doubts = listing(list(dict.fromkeys(self.doubts)), _MOST_SHOWN - 1)
+            self._log.warn(f"{CHANGED}: {doubts}")
 
     def _log_divergence(self, turn: int, message: str) -> None:
         self._log.write(ObservedDivergence(turn, message), source="chaos")
-        self._log.warn(f"the run diverged from its order at turn {turn}: {message}")
+        self._log.warn(f"{DIVERGED} at turn {turn}: {message}")
 
     def _strike_off(self, held: Held) -> None:
         met = {turn for turn in self._unmet if _is_like(turn, held)}
