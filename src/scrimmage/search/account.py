@@ -46,8 +46,9 @@ def cautions(exploration: Exploration, findings: Sequence[Finding], reach: Reach
             f"{counted(len(exploration.time_outs), 'failed run')} had to be repeated with a lower --max-hold, "
             f"such as {result.dir}; to test time-outs, use --fault-kind hang"
         )
-    for trial, why in exploration.dismissed:
-        yield f"{trial.result.dir} failed {why}"
+    yield from exploration.savings.warnings
+    if findings and exploration.error:
+        yield f"the search stopped at {exploration.error.dir}: {exploration.error.failures[0].message}"
     for number, finding in enumerate(findings, 1):
         it = f"failure {number}" if len(findings) > 1 else "it"
         if finding.reproduced is None:
@@ -149,7 +150,7 @@ def _fault_coverage(exploration: Exploration, reach: Reach) -> Iterator[str]:
     tried, of = campaign.sweep.kinds_tried
     if tried < of:
         yield f"They reached {tried} of the {of} kinds of call that the team makes."
-    if changed := exploration.changed_outputs:
+    if changed := exploration.table.changed_outputs:
         yield (
             f"{counted(len(changed), 'run')} passed under a fault and printed something else than without one, such "
             f"as {changed[0].dir}. If that is a wrong result, no check of this test can tell."

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from scrimmage.checks.loud_failure import exit_code_of
+from scrimmage.exchange.wording import steady
+from scrimmage.history import Result
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.search.sweep import Plan
 from scrimmage.search.trial import Trial
@@ -21,17 +23,34 @@ _LONGEST_NAME = 30
 class FaultTable:
     def __init__(self) -> None:
         self._cells: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        self._usual_outputs: set[str] = set()
+        self._recoveries: list[tuple[str, Result]] = []
+        """With what each printed."""
+
+    @property
+    def changed_outputs(self) -> list[Result]:
+        """The runs that recovered, and printed something else than every run without a fault did."""
+        if len(self._usual_outputs) != 1:
+            return []
+        return [result for output, result in self._recoveries if output not in self._usual_outputs]
 
     def add(self, plan: Plan, trial: Trial) -> None:
         """A run counts for the agent that its last fault hit, if that fired."""
-        last = len(trial.job.scenario.faults) - 1
-        if not plan or all(hit.fault != last for hit in FaultInjected.all(trial.history)):
+        if not plan:
+            if trial.result.status == "PASS":
+                self._usual_outputs.add(steady(trial.history.output()))
             return
+        last = len(trial.job.scenario.faults) - 1
+        if all(hit.fault != last for hit in FaultInjected.all(trial.history)):
+            return
+        outcome = outcome_of(trial)
+        if outcome == "recovered":
+            self._recoveries.append((steady(trial.history.output()), trial.result))
         fault = plan[-1]
         row = fault.agent or "the team"
         if fault.channel.is_outside:
             row += f" → {fault.destination}"
-        self._cells[row, label(fault) if len(plan) == 1 else f"{len(plan)} faults"][outcome_of(trial)] += 1
+        self._cells[row, label(fault) if len(plan) == 1 else f"{len(plan)} faults"][outcome] += 1
 
     def as_json(self) -> list[dict[str, Any]]:
         return [
