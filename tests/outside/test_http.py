@@ -339,3 +339,21 @@ def test_a_scenario_without_the_key_has_no_proxy_and_cannot_see_calls(ran):
     assert "PROXY" not in (ran.dir("no key") / "main.stdout.log").read_text()
     [blind] = broken(ran, "no key")
     assert blind.endswith("no source of this scenario can write http.requested; add `outside`")
+
+
+def test_a_client_that_would_not_repeat_a_post_is_not_led_to_by_the_proxy(project):
+    project.write(
+        "pay.py",
+        """
+        import requests
+        session = requests.Session()
+        session.mount("https://", requests.adapters.HTTPAdapter(max_retries=3))
+        try:
+            session.post("https://pay.test/charges")
+        except requests.ConnectionError as error:
+            print(type(error).__name__)
+        """,
+    )
+    keys = {"outside": {"pay.test": {}}, "faults": [{"do": "lost_reply", "host": "pay.test", "call": 1}]}
+    outcome = project.run(json.dumps({"run": 'python "$SCENARIO_DIR/pay.py"', "rules": PAID_ONCE, **keys}))
+    assert (outcome.code, outcome.history().output()) == (0, "ConnectionError\n"), outcome

@@ -24,6 +24,7 @@ _DEEP: dict[str, list[Fault]] = {
     MODEL.name: [
         Http("http", status=500, lasting=True),
         Empty("empty"),
+        Empty("empty", lasting=True),
         Truncate("truncate"),
         Overflow("overflow", lasting=True),
         Decline("decline"),

@@ -28,6 +28,8 @@ from scrimmage.warm.parents import Parents
 from scrimmage.warm.probe import probe, with_stand_in
 
 _COUNTERS = ("SCRIMMAGE_SEED", "SCRIMMAGE_REPEAT", "SCRIMMAGE_ATTEMPT")
+_LEAST_PATIENCE = 120
+"""Seconds for a parent's imports. They are watched and may be made several times, so they outlast a whole cold run."""
 
 
 class WarmStart:
@@ -150,10 +152,10 @@ class WarmStart:
         if lesson is None or not lesson.is_final:
             return None
         try:
-            async with asyncio.timeout(clock.scaled(self._scenario.timeout)):
+            async with asyncio.timeout(clock.scaled(max(self._scenario.timeout, _LEAST_PATIENCE))):
                 self._parent = self._parents.ready(self._key, lesson) or await self._start_parent(lesson)
         except TimeoutError:
-            return self._go_cold("importing the team's packages took longer than its timeout", for_good=True)
+            return self._go_cold("importing the team's packages ahead of the run did not end", for_good=True)
         except (Cold, OSError) as reason:
             return self._go_cold(reason, for_good=True)
         self.warnings += self._parent.lesson.warnings()

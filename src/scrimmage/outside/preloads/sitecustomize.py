@@ -79,6 +79,11 @@ def _trust_the_run(ssl: "Any") -> None:
     ssl.SSLContext.load_verify_locations = load_ours_too
 
 
+def _blame_no_proxy(urllib3: "Any") -> None:
+    """It takes a lost reply for the proxy's fault, and then retries even a POST, as it would not without one."""
+    urllib3.connection.HTTPConnection.has_connected_to_proxy = True
+
+
 def _lead_servers(subprocess: "Any") -> None:
     """PATH alone misses a server that is started by its path, and one that pyenv or `uv run` has put ahead."""
     import re
@@ -136,5 +141,6 @@ def _run_the_hidden_one() -> None:
 
 _change("socket", _lead_connections, needs=_PROXY)
 _change("ssl", _trust_the_run, needs=_CERTIFICATE)
+_change("urllib3", _blame_no_proxy, needs=_PROXY)
 _change("subprocess", _lead_servers, needs=_SHIMS)
 _run_the_hidden_one()

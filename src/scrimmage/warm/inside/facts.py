@@ -34,13 +34,13 @@ def variables_set(_: None) -> dict[str, str | None]:
     return {name: now.get(name) for name in {*now, *started_with} if now.get(name) != started_with.get(name)}
 
 
-def status(path: str) -> tuple[int, int] | None:
-    """Its kind, and a file's size. A copy's times differ from run to run, so they are left out."""
+def status(path: str) -> tuple[int, bool] | None:
+    """Its kind, and whether it is an empty file. Times differ from run to run, as does the size of a certificate."""
     try:
         found = os.stat(path)
     except (OSError, ValueError):
         return None
-    return stat.S_IFMT(found.st_mode), found.st_size if stat.S_ISREG(found.st_mode) else 0
+    return stat.S_IFMT(found.st_mode), stat.S_ISREG(found.st_mode) and not found.st_size
 
 
 def content(path: str) -> object:
@@ -48,8 +48,8 @@ def content(path: str) -> object:
     if found is None or found[0] != stat.S_IFREG:
         return found
     try:
-        if found[1] > _MOST_BYTES:
-            return found, os.stat(path).st_mtime_ns
+        if os.path.getsize(path) > _MOST_BYTES:
+            return os.path.getsize(path), os.stat(path).st_mtime_ns
         with open(path, "rb") as file:
             return file.read()
     except OSError as error:
