@@ -135,7 +135,7 @@ class Exploration:
         trials.tell(f"run {self.searched}, {counted(self.campaign.orders, 'distinct order')} so far")
         seed = trials.pattern.seed + (attempt.search.seed % 10**6 if self._lucky else 0)
         job = trials.job(f"run-{self.searched}", [*trials.own_faults, *attempt.plan], attempt.search, seed)
-        trials.start(replace(job, overlaps=self.savings.overlaps))
+        trials.start(replace(job, overlaps=self.savings.overlap_pays))
         return _Out(self.searched, attempt, job)
 
     def _take_in(self, out: _Out, trial: Trial) -> None:
@@ -151,6 +151,7 @@ class Exploration:
             self._take_in(out, self.savings.again(trial))
             return
         self._first = self._first or trial
+        self.savings.note_time(trial, may_sleep=bool(out.attempt.plan) or out.attempt.stalls)
         self.hurried += any(turn.hurried for turn in trial.trail.observed)
         fired = {hit.fault for hit in FaultInjected.all(trial.history)}
         self.unfired = {place: fault for place, fault in self.unfired.items() if place not in fired}

@@ -1,5 +1,7 @@
 """Warm starts and overlapping runs save time. Each is given up once it seems to have changed how a run ended."""
 
+import math
+
 from msgspec.structs import replace
 
 from scrimmage.scenario.model import Scenario
@@ -10,6 +12,8 @@ from scrimmage.search.trials import Trials
 
 _OVERLAP = 4
 """The most runs that are out for each slot, while all but one of them sleep."""
+_COLD_RUNS_FOR_PARENTS = 4
+"""About what the parents of those further workers cost."""
 _WARM = "from a warm start, and not when it was run again cold, so it does not count; the later runs started cold"
 _CROWDED = "beside another run, and not when it was run again alone, so it does not count; overlapping was stopped"
 
@@ -19,12 +23,30 @@ class Savings:
         self._trials = trials
         self.overlaps = overlap and _can_overlap(trials.pattern.scenario, trials.slots)
         self._own_crashes: set[str] = set()
+        self._first_ms = 0
+        self._awake_ms = math.inf
+        """Of the quickest run with no fault or stall."""
+        self._slept_ms = 0.0
         self.warnings: list[str] = []
 
     @property
     def most_out(self) -> int:
         """How many runs may have been started and not yet taken in."""
         return self._trials.slots * (_OVERLAP if self.overlaps else 1)
+
+    @property
+    def overlap_pays(self) -> bool:
+        """A further worker needs a warm parent of its own. So none is added until waiting has cost as much as that."""
+        is_cold = not self._trials.pattern.scenario.warm
+        return self.overlaps and (is_cold or self._slept_ms > self._first_ms * _COLD_RUNS_FOR_PARENTS)
+
+    def note_time(self, trial: Trial, may_sleep: bool) -> None:
+        duration = trial.result.duration_ms
+        self._first_ms = self._first_ms or duration
+        if may_sleep:
+            self._slept_ms += max(0, duration - self._awake_ms)
+        else:
+            self._awake_ms = min(self._awake_ms, duration)
 
     def undisturbed(self, trial: Trial) -> Trial:
         """The trial, or the same run made alone if another may have been in its way.
