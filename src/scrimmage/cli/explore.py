@@ -24,6 +24,7 @@ def arguments(parser: ArgumentParser) -> None:
     shared.add_execution(parser)
     shared.add_output(parser)
     shared.add_strict(parser)
+    parser.epilog = "A run that sleeps does not count against -j, unless you say -j 1."
     default = Reach()
     add = parser.add_argument_group("search").add_argument
     add("--runs", type=shared.positive, default=default.runs, metavar="N", help="at most, a test (default %(default)s)")

@@ -25,6 +25,8 @@ def tool_step(messages: Sequence[tuple[str, Sequence[Call]]], redact: Callable[[
     if not calls:
         return ""
     name, args = calls[0]
-    shown = steady(redact(encode(args).decode()).replace("…", " "))[:_ARGS_START] if args else ""
+    shown = steady(redact(encode(args).decode()).replace("…", " ")) if args else ""
+    if len(shown) > _ARGS_START:
+        shown = f"{shown[:_ARGS_START]}..."
     times = calls.count(calls[0])
     return f"{AFTER_TOOL}{name} {shown}".strip() + (f" ({times} times)" if times > 1 else "")

@@ -139,7 +139,8 @@ class Campaign:
             return None if self._out[()] else Attempt(self._search((), random))
         unfinished = self._unfinished()
         unstalled = [site for site, stalled in self.stalls.items() if not stalled]
-        if unstalled and (self.issued % _STALL_EVERY == _STALL_EVERY - 1 or not unfinished):
+        every = _STALL_EVERY * (2 if self._reach.sweeps else 1)
+        if unstalled and (self.issued % every == _STALL_EVERY - 1 or not unfinished):
             return self._stall(random.choice(unstalled))
         if not unfinished:
             if self._confirmations >= _CONFIRMATIONS or self._out[()] >= self._slots:

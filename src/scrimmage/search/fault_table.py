@@ -17,7 +17,7 @@ _OUTCOMES = {"recovered": "recovered", "failed_loudly": "loud", "wrong_result": 
 """With the word for each in the table. The worst is last."""
 _KEY = "loud: exited with an error. WRONG: exited 0, and a check failed. HUNG: did not end. A cell has the worst."
 _ENDLESS = ("timeout", "max_requests", "stalled")
-_LONGEST_NAME = 30
+_LONGEST_NAME = 50
 
 
 class FaultTable:
