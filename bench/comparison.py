@@ -56,7 +56,7 @@ def requests(request, folder, size):
 
 
 def explored(turns, folder, size):
-    exploring.write(folder, turns)
+    exploring.Team(3, "processes", "urllib", turns).write(folder)
     return command(folder, "explore", "team.yaml", "-j", "1", "--runs", str(size))
 
 
