@@ -146,7 +146,7 @@ class Investigation:
         return {choice.site for choice in self._shrinker.cause if choice.kind == STALL}
 
     def _cast(self) -> set[str]:
-        """The agents that the story names. None, while it is not known which matter."""
+        """The agents that the story names. Empty while it is not known which matter."""
         best = self._shrinker.best
         overtakings = self._shrinker.overtakings
         if overtakings is None:

@@ -36,7 +36,8 @@ class Target(NamedTuple):
 class _Rank(NamedTuple):
     """The least goes first. So each kind of call and each agent is tried once before any is tried twice."""
 
-    unrelated: bool
+    can_wait: bool
+    """It has been tried, or its faults have nothing to do with each other."""
     kind_was_tried: bool
     is_ordinary_news: bool
     agent_was_tried: bool
@@ -129,7 +130,7 @@ class Sweep:
         kind = target.kind
         visits = self._visits[plan]
         return _Rank(
-            unrelated=target.unrelated or (visits > 0 and kind in tries),
+            can_wait=target.unrelated or (visits > 0 and kind in tries),
             kind_was_tried=kind in tries,
             is_ordinary_news=kind not in tries and not target.unusual,
             agent_was_tried=target.agent in tries,
