@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from scrimmage.history import History
 from tests.support import ROOT
 from tests.support.races import scenario, team
 
@@ -72,6 +73,26 @@ def test_the_story_of_a_crowd_names_no_bystander(crowd):
         'so that b asked "write the line of b" meanwhile'
     ]
     assert (crowd["minimal"], crowd["reproduced"]) == (True, True)
+
+
+def test_a_fault_that_only_made_a_reply_late_is_no_part_of_the_story(project):
+    late = """
+        import contextlib
+        ended = []
+        def work(agent, turns):
+            for turn in range(turns):
+                with contextlib.suppress(ModelError):
+                    ask(agent, f"step {turn}")
+                    continue
+                ask(agent, f"step {turn}")
+            ended.append(agent)
+        in_threads(lambda: work("a", 1), lambda: work("b", 4))
+        check(ended[0] == "a", "b ended first")
+    """
+    team(project, "t", late)
+    outcome, told = explore(project, "--fault-kind", "malformed", "-j", 1, "--out", "out")
+    assert History.load(project.path / f"out/t-t.run-{told['first_failure']}").of("fault.injected"), outcome
+    assert told["story"][:-1] == ['b\'s reply 4 (to "step 3") overtook a\'s reply 1 (to "step 0")']
 
 
 def test_its_regression_test_leaves_the_bystanders_free_to_change(shared, crowd):

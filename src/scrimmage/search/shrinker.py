@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from scrimmage.exchange.choices import Choice
 from scrimmage.exchange.scheduler.order import Guide, Search
+from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.search.bisection import Bisection, Overtaking, Sites
 from scrimmage.search.retrace import faults_as_fired
 from scrimmage.search.shrinking import FAULT, simpler
@@ -74,13 +75,27 @@ class Shrinker:
                 self.best = trial
 
     def _smaller(self, kept: list[Choice]) -> tuple[list[Choice], Trial] | None:
-        trail = self.best.trail
-        guide = trail.guide() if trail.reorderings else None
+        guides = self._same_orders()
         for cause in simpler(self.cause, kept):
-            trial, fails = self._try(cause, guide)
-            if fails:
-                return cause, trial
+            for guide in guides:
+                trial, fails = self._try(cause, guide)
+                if fails:
+                    return cause, trial
         return None
+
+    def _same_orders(self) -> list[Guide | None]:
+        """A fault may matter only since it made an answer late. So that is tried both early and late without it."""
+        best = self.best
+        if not best.trail.reorderings:
+            return [None]
+        faults = best.job.scenario.faults
+        struck = {
+            (faults[hit.fault].channel.name, event.agent or "", hit.call or 0)
+            for event, hit in FaultInjected.each(best.history)
+            if hit.fault is not None
+        }
+        guide = best.trail.guide()
+        return [guide, replace(guide, sites=best.trail.postponing(struck))]
 
     def _find_overtakings(self, passed: Sequence[Trail]) -> None:
         if not self.best.trail.reorderings:

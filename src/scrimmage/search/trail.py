@@ -103,6 +103,16 @@ class Trail(Struct, frozen=True, dict=True):
             return self._guide
         return replace(self._guide, follow=follow or len(self.passages), lags=self._lags())
 
+    def postponing(self, keys: Container[Key]) -> list[str]:
+        """The order, but with each of these exchanges just before the next of its agent, as if it were its retry."""
+        sites: list[str] = []
+        put_off: dict[str, list[str]] = {}
+        for passage in self.passages:
+            put_off.setdefault(passage.agent, []).append(passage.turn.site)
+            if passage.key not in keys:
+                sites += put_off.pop(passage.agent)
+        return sites + [site for own in put_off.values() for site in own]
+
     def named_by(self, guide: Guide) -> dict[str, Passage]:
         """In order, and each by its name in the run that the guide is from."""
         named: dict[str, Passage] = {}
