@@ -13,6 +13,7 @@ from scrimmage.exchange.arrivals import Key, held_arrivals
 from scrimmage.exchange.tool_step import AFTER_TOOL
 from scrimmage.exchange.wording import steady
 from scrimmage.history import History
+from scrimmage.history.history import view
 
 Sentences = tuple[str, ...]
 
@@ -28,6 +29,7 @@ def sentences(text: str) -> Sentences:
     return tuple(piece for sentence in _END.split(text) for piece in _pieces(steady(sentence)))
 
 
+@view
 def stored_sentences(history: History) -> dict[Key, Sentences]:
     return {one.key: said_in(one.texts(history), one.step(history)) for one in held_arrivals(history)}
 

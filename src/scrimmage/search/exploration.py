@@ -156,7 +156,7 @@ class Exploration:
         fired = {hit.fault for hit in FaultInjected.all(trial.history)}
         self.unfired = {place: fault for place, fault in self.unfired.items() if place not in fired}
         self.campaign.learn(out.attempt, trial.trail, trial.history, passed)
-        if passed or all(self._known[symptom].needs_a_fault for symptom in symptoms(trial) if symptom in self._known):
+        if passed or all(known.needs_a_fault for known in self._known_causes(trial)):
             self.table.add(out.attempt.plan, trial)
         if passed and not out.attempt.plan:
             self._passed.append(trial.trail)
@@ -172,11 +172,14 @@ class Exploration:
             self.trials.results.append(unhurried.result)
         return unhurried
 
+    def _known_causes(self, trial: Trial) -> set[Investigation]:
+        return {self._known[symptom] for symptom in symptoms(trial) if symptom in self._known}
+
     def _investigate(self, trial: Trial, number: int, stored: Path | None = None) -> bool:
         """Whether the team is to blame for the run's failure."""
         faults = trial.job.scenario.faults[len(self.trials.own_faults) :]
         added = " with ".join(f"{label(fault)} for {fault.agent or fault.destination}" for fault in faults)
-        for known in {self._known[symptom] for symptom in symptoms(trial) if symptom in self._known}:
+        for known in self._known_causes(trial):
             known.others.append(added)
         for symptom in symptoms(trial):
             if symptom in self._known or self._is_over:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from scrimmage.exchange.choices import Choice
+from scrimmage.exchange.faults.aiming import key_of_hit
 from scrimmage.exchange.scheduler.order import Guide, Search
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.search.bisection import Bisection, Overtaking, Sites
@@ -48,7 +49,7 @@ class Shrinker:
         """In `best`, each reply that must overtake another, with that other. None while they are not known."""
         if self._overtakings is None:
             return None
-        passages = self.best.trail.named_by(self._guide(self.best))
+        passages = self.best.trail.named_by(self.best.guide)
         pairs = [(passages.get(fast), passages.get(slow)) for fast, slow in self._overtakings]
         met = [(fast, slow) for fast, slow in pairs if fast and slow and fast.seq < slow.seq]
         return met if len(met) == len(pairs) else None
@@ -90,7 +91,7 @@ class Shrinker:
             return [None]
         faults = best.job.scenario.faults
         struck = {
-            (faults[hit.fault].channel.name, event.agent or "", hit.call or 0)
+            key_of_hit(faults[hit.fault], event.agent, hit)
             for event, hit in FaultInjected.each(best.history)
             if hit.fault is not None
         }
@@ -110,11 +111,8 @@ class Shrinker:
         guide = trail.guide()
         usual, failing = trail.beside(in_order.trail)
 
-        def run_in(order: Sites) -> tuple[Trial, bool]:
-            return self._try(self.cause, replace(guide, sites=list(order), follow=len(order)))
-
         def fails_in(order: Sites) -> bool:
-            trial, fails = run_in(order)
+            trial, fails = self._try(self.cause, replace(guide, sites=list(order), follow=len(order)))
             if fails:
                 self.best = trial
             return fails
@@ -137,10 +135,6 @@ class Shrinker:
             trial = self._trials.run(self._trials.job(self._trials.numbered("shrink"), faults, search, failed.job.seed))
             self._tried[key] = trial, self._fails(trial)
         return self._tried[key]
-
-    @staticmethod
-    def _guide(trial: Trial) -> Guide:
-        return trial.job.search.guide if trial.job.search else Guide()
 
 
 def _key(cause: list[Choice], guide: Guide | None) -> object:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from scrimmage.exchange.arrivals import Key, held_arrivals
 from scrimmage.exchange.asks import names
 from scrimmage.exchange.channels import MODEL, whose
+from scrimmage.exchange.faults.aiming import key_of_hit
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.history import Event, History
 from scrimmage.history.history import view
@@ -81,7 +82,7 @@ def _faults(history: History, faults: Sequence[Fault]) -> Iterator[_Moment]:
             line = faults[hit.fault].tell(event.agent, hit)
             if later:
                 line += f", and so on for {counted(len(later), 'more request')}"
-            topic = _topics(history).get((MODEL.name, event.agent or "", hit.call or 0))
+            topic = _topics(history).get(key_of_hit(faults[hit.fault], event.agent, hit))
             if topic and faults[hit.fault].channel == MODEL:
                 line += f' (it asked "{topic}")'
             yield _Moment(event.seq, line)

@@ -20,7 +20,7 @@ class Symptom(NamedTuple):
 
     def shown_by(self, trial: Trial) -> Failure | None:
         for failure in trial.result.failures:
-            if self[:2] == _outline(failure, trial)[:2] and self.gist in (None, _gist(failure, trial)):
+            if self[:2] == _outline(failure, trial)[:2] and (self.gist is None or self.gist == _gist(failure, trial)):
                 return failure
         return None
 

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from scrimmage.exchange.choices import Choice
 from scrimmage.exchange.faults.fault import Fault
-from scrimmage.exchange.scheduler.order import AFTER, MAX_HOLD
+from scrimmage.exchange.scheduler.order import AFTER, MAX_HOLD, Guide
 from scrimmage.history import History, Result
 from scrimmage.history.payloads.run import ProcessStarted
 from scrimmage.run.job import Job
@@ -26,6 +26,11 @@ class Trial(Struct, frozen=True):
     @property
     def max_hold(self) -> float:
         return self.job.search.max_hold if self.job.search else MAX_HOLD
+
+    @property
+    def guide(self) -> Guide:
+        """The one that it was given."""
+        return self.job.search.guide if self.job.search else Guide()
 
     @property
     def cause(self) -> list[Choice]:

@@ -2,11 +2,12 @@
 
 from msgspec.structs import replace
 
-from scrimmage.exchange.arrivals import Arrival, arrivals
+from scrimmage.exchange.arrivals import Arrival, Key, arrivals
 from scrimmage.exchange.channels import MCP
 from scrimmage.exchange.faults.fault import Fault, is_named
 from scrimmage.exchange.wording import has
 from scrimmage.history import History
+from scrimmage.history.payloads.exchange import FaultInjected
 
 
 def fitted(fault: Fault, history: History) -> list[Arrival]:
@@ -31,6 +32,11 @@ def aimed_at(fault: Fault, arrival: Arrival, history: History) -> Fault:
     if channel.is_outside:
         aimed = replace(aimed, call=fitted(aimed, history).index(arrival) + 1)
     return aimed
+
+
+def key_of_hit(fault: Fault, agent: str | None, hit: FaultInjected) -> Key:
+    """Of the exchange at which the fault fired."""
+    return fault.channel.name, agent or "", hit.call or 0
 
 
 def struck_by(fault: Fault, history: History) -> Arrival | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from scrimmage.exchange.arrivals import Key
 from scrimmage.exchange.asks import alike, is_step, names, says, stored_sentences
+from scrimmage.exchange.faults.aiming import key_of_hit
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.regressions import MAY_BE_STALE, STALE, Origin
 from scrimmage.exchange.tool_step import AFTER_TOOL
@@ -21,7 +22,7 @@ def stale_aims(faults: Sequence[Fault], origin: Origin, folder: RunFolder) -> It
     if event is None or hit is None or hit.fault is None or hit.request is None:
         return
     fault = faults[hit.fault]
-    request = fault.channel.name, event.agent or "", hit.call or 0
+    request = key_of_hit(fault, event.agent, hit)
     found = names(history).get(request, "")
     if worded and _has_slipped(fault, request, history):
         yield f'{STALE}: the fault {fault} is meant for "{fault.asks}", and it hit "{found}"'
