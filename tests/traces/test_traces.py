@@ -390,3 +390,10 @@ def test_damaged_bytes_give_spans_or_a_refusal(finished, form, place, patch):
     place %= len(raw)
     with suppress(NotATrace):
         assert all(span.start <= span.end for span in read_spans(raw[:place] + patch + raw[place + 2 :]))
+
+
+@pytest.mark.parametrize("id", ["0xYBmx6jhTU=", "0xd316019b1ea38535"])
+def test_an_id_that_begins_with_0x_may_be_base64_or_hex(id):
+    span = {"traceId": "ab" * 16, "spanId": id, "name": "chat", "startTimeUnixNano": "1", "endTimeUnixNano": "2"}
+    [read] = read_spans(json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}).encode())
+    assert read.id == "d316019b1ea38535"

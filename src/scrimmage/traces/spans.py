@@ -103,9 +103,10 @@ def _id(raw: Any, size: int) -> str | None:
     """Lower-case hex, from hex, base64 or a number. An id in any other form stays as it is."""
     if isinstance(raw, int):
         raw = f"{raw:0{size * 2}x}"
-    text = str(raw or "").removeprefix("0x")
-    if re.fullmatch(r"[0-9a-fA-F]*", text):
-        return text.lower().zfill(size * 2) if text.strip("0") else None
+    text = str(raw or "")
+    digits = text.removeprefix("0x")  # Base64 may begin so too.
+    if re.fullmatch(r"[0-9a-fA-F]*", digits):
+        return digits.lower().zfill(size * 2) if digits.strip("0") else None
     try:
         decoded = base64.b64decode(text.replace("-", "+").replace("_", "/"), validate=True)  # Either alphabet.
     except (binascii.Error, ValueError):
