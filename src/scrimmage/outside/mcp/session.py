@@ -32,6 +32,8 @@ class Session:
         """The requests that the real server has, by id. The reply to a tool's call goes to its future."""
         self._calls: dict[object, asyncio.Event] = {}
         """The calls of tools that are under way, by id. Each event is set when the client gives up."""
+        self._passed_on: set[object] = set()
+        """Those of them that went to the real server, even if it has just answered."""
 
     @property
     def is_watched(self) -> bool:
@@ -79,6 +81,7 @@ class Session:
         request = Request("POST", "", "", {}, line, peer and peer[1], self._calls[message.id])
         response = (await self._channel.call(self._name, message, request, self._ask)).response
         self._calls.pop(message.id, None)
+        self._passed_on.discard(message.id)
         if request.closed.is_set():
             pass  # A client that has given up expects no reply.
         elif response.drop:
@@ -95,6 +98,7 @@ class Session:
             call.answered_by = self._answerer
             return call.reply(reply)
         awaited: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
+        self._passed_on.add(call.message.id)
         if not await self._pass_on(call.message, call.request.body, awaited):
             return call.dropped()
         call.answered_by = "server"
@@ -143,7 +147,7 @@ class Session:
 
     async def _wind_up(self) -> None:
         """The client has closed its end. It may still read what the real server answers, but waits for no fault."""
-        for id in self._calls.keys() - self._awaited.keys():
+        for id in self._calls.keys() - self._passed_on:
             self._give_up(id)
         if self.is_watched:
             server = await self._server
