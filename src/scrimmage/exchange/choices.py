@@ -9,6 +9,9 @@ from msgspec import Struct
 if TYPE_CHECKING:
     from random import Random
 
+REPLY = "reply"
+"""The kind of choice whose value is a move of the improvising model."""
+
 _SPREAD = 0x9E3779B97F4A7C15
 """Odd, and near 2**64 over the golden ratio, so that a product with it fills all the bits."""
 

@@ -25,6 +25,11 @@ class Failure(Struct, frozen=True):
     expected: Any = msgspec.UNSET
     actual: Any = msgspec.UNSET
     log_file: str | msgspec.UnsetType = msgspec.UNSET
+    severity: Literal["bug", "notice"] | msgspec.UnsetType = msgspec.UNSET
+    """For `hunt`. A notice is worth a look, and may be meant."""
+    agent: str | msgspec.UnsetType = msgspec.UNSET
+    cause: str | msgspec.UnsetType = msgspec.UNSET
+    """A few words that are the same in every run which fails for this reason."""
 
 
 class Result(Struct, frozen=True, kw_only=True):

@@ -29,7 +29,7 @@ class Verdict(Struct, frozen=True):
         return cls("unknown", message, _cite(events))
 
     def detailed(self, **details: Any) -> "Verdict":
-        """This verdict with `expected`, `actual`, `log_file` or `failure_type` for the failure's record."""
+        """This verdict with further fields of the failure's record, such as `expected` and `actual`."""
         return replace(self, details=self.details | details)
 
 

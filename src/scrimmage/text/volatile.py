@@ -41,6 +41,8 @@ RUN_FOLDER = r"(?<![\w-])[\w-]*scrimmage-run-\d+-[0-9a-f]{8}"
 SHELL_NOTE = r"(?<=Wall time: )[\d.]+|(?<=Chunk ID: )\w+|(?<=PGID: )\d+"
 """What coding agents add to a shell's output."""
 REDACTION = r"\[redacted[\w ]*\]"
+MARK = r"zq[a-z]{5}"
+"""What the improvising model signs its texts with."""
 LINE_END = r"\n"
 
 

@@ -136,6 +136,8 @@ class Search(Struct, frozen=True):
     """By the hash of the order so far."""
     choices: list[Choice] = []
     """Those that the run is to make."""
+    boldness: int = 0
+    """How far an improvising model may go by itself, where `choices` leave it free."""
     freeze: Freeze | None = None
     linger: bool = True
     """Give each thread that polls one more look before a release."""
