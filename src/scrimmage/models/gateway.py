@@ -43,7 +43,10 @@ class Gateway(Endpoint[ModelExchange]):
         choices: Choices | None = None,
         max_requests: int | None = None,
         give_up: Callable[[], None] = lambda: None,
+        name_of: Callable[[Prompt], str] | None = None,
     ) -> None:
+        """`name_of` names a request that no `match` claims."""
+        self._name_of = name_of or (lambda prompt: "main")
         self._source = source
         self._pipeline = pipeline or Pipeline()
         self._choices = choices or Choices()
@@ -132,7 +135,7 @@ class Gateway(Endpoint[ModelExchange]):
         return call
 
     def _identify(self, prompt: Prompt, request: Request) -> str:
-        names = self._identifier.claimants(prompt, request.headers) or ["main"]
+        names = self._identifier.claimants(prompt, request.headers) or [self._name_of(prompt)]
         if len(names) > 1:
             tie = f"a request fits {' and '.join(names)} equally; make one match longer: {self._quote(prompt.system)!r}"
             raise Unanswerable(tie, "agents")

@@ -33,7 +33,7 @@ class Identifier:
         best: list[str] = []
         longest = 0
         for name, match, length in self._candidates(system):
-            if match.tools or match.system or match.model or match.header:
+            if match.tools or match.system or match.user or match.model or match.header:
                 length = _fit(match, system, prompt, headers)
             if length >= longest:
                 best = [*best, name] if length == longest else [name]
@@ -49,6 +49,7 @@ def _fit(match: Match, system: str, prompt: Prompt, headers: Mapping[str, str]) 
             return -1
         length += sum(map(len, match.tools))
     further: list[tuple[TextMatcher | None, str | None]] = [(match.system, system), (match.model, prompt.model)]
+    further.append((match.user, prompt.opening))
     for name, wanted in match.header.items():
         further.append((wanted, headers.get(name.lower())))
     for matcher, text in further:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from scrimmage.roster.board import Board
     from scrimmage.roster.board.stand_in import StandIn
     from scrimmage.run.outside import Outside
+    from scrimmage.wire.model import Prompt
 
 
 @asynccontextmanager
@@ -209,6 +210,7 @@ def _mount_gateway(
             choices=choices,
             max_requests=stand_in.max_requests if stand_in else scenario.max_requests,
             give_up=lambda: supervisor.end("failed"),
+            name_of=_naming(scenario),
         ).handle
 
     async def first_request(request: Request) -> Response:
@@ -218,6 +220,14 @@ def _mount_gateway(
 
     site.mount("/", first_request)
     return lambda request: make()(request)
+
+
+def _naming(scenario: Scenario) -> "Callable[[Prompt], str] | None":
+    if str(scenario.models.mode) != "improvise":
+        return None
+    from scrimmage.models.unclaimed import naming_for
+
+    return naming_for(scenario)
 
 
 @asynccontextmanager

@@ -5,6 +5,7 @@ A part that only some scenarios use is imported where it is made, so that a shor
 
 from collections.abc import Mapping
 from contextlib import nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scrimmage.exchange.choices import Choices
@@ -65,7 +66,7 @@ async def run_scenario(
             variables |= outside.variables(variables)
 
         # 2. The parts, each after those that it is given. Making one starts nothing.
-        isolation = _isolation(job, scratch, folders, variables, site, outside, log)
+        isolation = _isolation(job, scratch, folders, copies.linked, variables, site, outside, log)
         network = Network(isolation.new_socket)
         workspaces = Workspaces(folders, scratch.home, variables, isolation.reach)
         flags = FlagEndpoint(site, log)
@@ -198,6 +199,7 @@ def _isolation(
     job: Job,
     scratch: Scratch,
     folders: Folders,
+    linked: list[Path],
     variables: Mapping[str, str],
     site: Site,
     outside: "Outside | None",
@@ -208,18 +210,25 @@ def _isolation(
         return Host()
     from scrimmage.sandbox.bubblewrap import covered, toolchain
     from scrimmage.sandbox.namespaces import Sandbox, Server
+    from scrimmage.sandbox.needs import Needs
 
     inputs = scenario.folder.resolve()
-    if inputs in covered(scratch.root):
+    covers = covered(scratch.root)
+    if inputs in covers and not scenario.workspace_parts:
         log.warn(f"the sandbox hides {inputs}, so SCENARIO_DIR is empty there; give the scenario a folder")
+    needs = Needs(variables, scratch.workspace, covers)
+    for folder in linked:
+        needs.add_folder(folder)
+    for command in scenario.commands:
+        needs.add_command(command)
     tools = {path for path in toolchain(variables.get("PATH", "")) if not path.is_relative_to(scratch.root)}
     stored_runs = job.stored_runs.resolve()
     return Sandbox(
         scratch,
         folders.values(),
-        shown={scenario.folder, inputs, *tools},
+        shown={scenario.folder, inputs, *tools, *needs.paths},
         hidden=[] if inputs.is_relative_to(stored_runs) else [stored_runs],
-        replaced=outside.replaced_files([inputs, *tools, *folders.values()]) if outside else {},
+        replaced=outside.replaced_files([inputs, *tools, *needs.environments, *folders.values()]) if outside else {},
         server=Server(site.port, site.connection),
         host_network=scenario.models.mode == "direct",
     )

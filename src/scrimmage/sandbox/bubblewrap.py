@@ -15,6 +15,8 @@ from scrimmage.errors import UsageError
 
 _SOCKET_FOLDERS = ("/run", "/var/tmp", "/var/run")
 """A socket can be used even on a read-only disk, and those of Docker and the desktop lead straight out."""
+_MOST_STEPS = 1000
+"""Links may form a ring."""
 
 
 def _program(name: str, package: str) -> str:
@@ -63,15 +65,55 @@ def mounts(
         ways[Path("/tmp")] = ["--bind", str(tmp)]
     if network:
         shown = [*shown, Path("/etc/resolv.conf").resolve()]
-    for path in shown:
-        if path not in covers and covers.intersection(path.parents):
+    passed: dict[Path, list[str]] = {}
+    for path in [_followed(path, passed) for path in shown]:
+        if path not in covers and covers.intersection(path.parents) and not path.is_relative_to(scratch):
             ways[path] = ["--ro-bind-try", str(path)]
     ways |= {path: ["--tmpfs"] for path in hidden if path not in ways} | {scratch: ["--bind", str(scratch)]}
     ways |= {path: ["--ro-bind", str(other)] for path, other in replaced.items()}
+    for path, way in passed.items():
+        around = next((parent for parent in path.parents if parent in ways), None)
+        if around in covers:  # Anywhere else it is there already.
+            ways.setdefault(path, way)
     options = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
     for path in sorted(ways):  # A folder before what is inside it.
         options += [*ways[path], str(path)]
     return options
+
+
+def _followed(path: Path, passed: dict[Path, list[str]]) -> Path:
+    """Where a path really leads. `passed` gets the way to make each link and folder without which it would not."""
+    real = Path("/")
+    steps = list(path.absolute().parts[1:])
+    for _ in range(_MOST_STEPS):
+        if not steps:
+            break
+        step = steps.pop(0)
+        if step == "..":
+            if os.path.isdir(real):
+                passed[real] = ["--dir"]
+            real = real.parent
+        elif os.path.islink(real / step):
+            target = os.readlink(real / step)
+            passed[real / step] = ["--symlink", target]
+            steps[:0] = Path(target).parts
+        else:
+            real /= step
+    return real if os.path.exists(path) else Path("/")
+
+
+def trial() -> list[str]:
+    """Succeeds where a sandbox can be made: it nests one user namespace in another, as `entry` does."""
+    bwrap = _program("bwrap", "bubblewrap")
+    _program("nsenter", "util-linux")
+    outer = [bwrap, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-net", "--uid", "0", "--gid", "0"]
+    outer += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--cap-add", "ALL"]
+    return [*outer, "--", bwrap, "--unshare-user", "--dev-bind", "/", "/", "--", "/bin/sh", "-c", ":"]
+
+
+def unavailable(complaint: bytes) -> UsageError:
+    said = complaint.decode(errors="replace").strip() or "bubblewrap ended without a word"
+    return UsageError(f"isolation: sandbox is not available here ({said}); it needs unprivileged user namespaces")
 
 
 def holder(view: Sequence[str], network: bool) -> list[str]:

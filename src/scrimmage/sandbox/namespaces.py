@@ -13,7 +13,6 @@ from typing import NamedTuple, Self
 
 import psutil
 
-from scrimmage.errors import UsageError
 from scrimmage.sandbox import bubblewrap
 from scrimmage.sandbox.descendants import send
 from scrimmage.sandbox.launcher import DirectLauncher, Stdio
@@ -125,14 +124,14 @@ class Sandbox:
         assert holder.stderr
         with holder.stderr as complaints:
             if not self._to_init.recv(1):
-                raise _unavailable(complaints.read())
+                raise bubblewrap.unavailable(complaints.read())
         self._keepers += self._keepers[0].children()
 
     def _try_out(self) -> None:
         entry = bubblewrap.entry(self._keepers[-1].pid, Path("/"), [], {}, self._host_network)
         trial = subprocess.run([*entry, "/bin/sh", "-c", ":"], capture_output=True, env={})
         if trial.returncode:
-            raise _unavailable(trial.stderr)
+            raise bubblewrap.unavailable(trial.stderr)
 
     def _view_from(self, cwd: Path) -> tuple[list[Path], dict[Path, Path]]:
         """The folders that a process does not see, and those in whose place it sees a copy.
@@ -150,8 +149,3 @@ class Sandbox:
         others += [copy / folder.relative_to(scratch.root) for folder in others]
         copies = {folder: copy / folder.name for folder in (own, scratch.home, scratch.tmp)}
         return [scratch.snapshots, *others], copies
-
-
-def _unavailable(complaint: bytes) -> UsageError:
-    said = complaint.decode(errors="replace").strip() or "bubblewrap ended without a word"
-    return UsageError(f"isolation: sandbox is not available here ({said}); it needs unprivileged user namespaces")

@@ -8,6 +8,8 @@ class Match(TextMatcher, frozen=True):
 
     system: TextMatcher | None = None
     """The conditions on the system prompt, set apart from the others."""
+    user: TextMatcher | None = None
+    """The conditions on the first user text, for a program with no system prompts."""
     model: TextMatcher | None = None
     tools: list[str] = []
     """Tools that the request must all offer."""

@@ -52,6 +52,8 @@ class Scenario(Spec, frozen=True):
     """A folder that is copied afresh for each run, as its working directory."""
     workspaces: dict[str, InputPath | None] = {}
     """Further workspaces by name, each with the folder that it is copied from."""
+    workspace_parts: dict[str, Literal["copy", "link", "skip"]] = {}
+    """What becomes of parts of `workspace`, by a glob for the path from its top. The first that fits counts."""
     respect_gitignore: bool = False
     """Leave what git ignores, such as node_modules, out of the workspaces' copies."""
     run: Command | None = None
@@ -164,6 +166,19 @@ class Scenario(Spec, frozen=True):
                 yield Invalid("no HTTP call is seen without outside", "add outside", ["faults", index])
             if fault.channel == MCP and not self.has_outside:
                 yield Invalid("no MCP server is declared", "add mcp", ["faults", index])
+
+    @property
+    def commands(self) -> list[Command]:
+        """Those that start the team, its services and its checks."""
+        steps = all_steps([*self.setup, *self.steps, *self.teardown])
+        runners: list[Scenario | Step | Service | Agent] = [
+            self,
+            *steps,
+            *self.services.values(),
+            *self.agents.values(),
+        ]
+        checks = [self.verify, *(task.verify for task in self.tasks.values())]
+        return [command for command in (*(runner.run for runner in runners), *checks) if command]
 
     @property
     def has_outside(self) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from scrimmage.errors import InternalError, reason
 from scrimmage.history import Log
+from scrimmage.sandbox.parts import Parts
 from scrimmage.sandbox.scratch import Scratch, temporary_root
 from scrimmage.scenario.model import Scenario
 from scrimmage.stack.workspaces import Folders
@@ -26,6 +27,8 @@ class Copies:
         """By the path of each copy."""
         self._stored_runs = stored_runs
         self._sandboxed = scenario.isolation == "sandbox"
+        self.linked: list[Path] = []
+        """The originals of what `workspace_parts` links."""
         self._links: dict[str, str] = {}
         """Each link that leads out of the run's folders, by the real path that it leads to."""
         try:
@@ -36,7 +39,8 @@ class Copies:
                 if carried and copy == scratch.workspace:
                     self._copy(carried, copy, respect_gitignore=False)
                 elif copy in self.originals:
-                    self._copy(self.originals[copy], copy, scenario.respect_gitignore)
+                    parts = scenario.workspace_parts if copy == scratch.workspace else {}
+                    self._copy(self.originals[copy], copy, scenario.respect_gitignore, parts)
                 else:
                     copy.mkdir()
         except OSError as error:
@@ -61,18 +65,19 @@ class Copies:
         for link, path in self._outward.changes():
             log.warn(f"{path} changed during the run, and the link {link} leads there, out of the copy")
 
-    def _copy(self, source: str | Path, copy: Path, respect_gitignore: bool) -> None:
+    def _copy(self, source: str | Path, copy: Path, respect_gitignore: bool, parts: Parts | None = None) -> None:
         from scrimmage.sandbox.copying import copy_folder
         from scrimmage.sandbox.listing import Link
         from scrimmage.sandbox.relocation import Relocation
 
-        if self._sandboxed:  # The sandbox hides the other copies, and lets nothing be written outside.
-            copy_folder(Relocation(source, copy), self._stored_runs, respect_gitignore)
-            return
-        ways = {original: os.path.relpath(other, copy) for other, original in self.originals.items()}
-        listing = copy_folder(Relocation(source, copy, ways), self._stored_runs, respect_gitignore)
+        ways = {}
+        if not self._sandboxed:  # The sandbox hides the other copies, and lets nothing be written outside.
+            ways = {original: os.path.relpath(other, copy) for other, original in self.originals.items()}
+        listing = copy_folder(Relocation(source, copy, ways), self._stored_runs, respect_gitignore, parts)
         for name, item in listing.items():
-            if isinstance(item, Link) and os.path.isabs(item.target):
+            if isinstance(item, Link) and item.target == item.path:
+                self.linked.append(Path(item.target))
+            if isinstance(item, Link) and os.path.isabs(item.target) and not self._sandboxed:
                 self._links.setdefault(os.path.realpath(item.target), name)
 
     def _redirected(self, folder: str) -> str:
@@ -80,6 +85,7 @@ class Copies:
 
         for copy, original in self.originals.items():
             inside = os.path.isabs(folder) and Relocation(original, copy).name_of(folder)
-            if inside and (copy / inside.removesuffix("/bin") / "pyvenv.cfg").exists():
+            is_linked = any(Path(folder).is_relative_to(linked) for linked in self.linked)
+            if inside and not is_linked and (copy / inside.removesuffix("/bin") / "pyvenv.cfg").exists():
                 return str(copy / inside)
         return folder

@@ -102,6 +102,11 @@ class Prompt(Struct, frozen=True, gc=False):
     """Its conversation goes on at a real provider, which would refuse a signature or a reasoning item of ours."""
 
     @property
+    def opening(self) -> str:
+        """The first user text."""
+        return next((message.text for message in self.messages if message.role == "user"), "")
+
+    @property
     def text(self) -> str:
         """The latest user text."""
         for message in reversed(self.messages):

@@ -1,8 +1,6 @@
 """Runs a user's program once, and drafts its scenario."""
 
-import os
 import time
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +10,7 @@ from scrimmage.history.payloads.run import ProcessStarted
 from scrimmage.run.job import Job
 from scrimmage.sandbox.scratch import remove_folder
 from scrimmage.scenario.model import Scenario
+from scrimmage.search.command import start_of
 from scrimmage.search.draft import probe
 from scrimmage.search.draft.agents import agents_in
 from scrimmage.search.draft.logs import sources_in
@@ -22,14 +21,13 @@ from scrimmage.suite.pool import Pool
 from scrimmage.suite.store import Store
 from scrimmage.text.words import counted, listing
 
-MAX_COPIED_FILES = 2000
 MAX_REQUESTS = 30
 
 
 def write_draft(command: list[str], file: Path, timeout: float) -> list[str]:
     """Returns what the user should know about the run behind the scenario."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    start = _start(command, file.parent)
+    start = start_of(command, file.parent)
     began = time.time() - 0.1  # File times come from a coarser clock.
     result = _run(start, file.parent, timeout)
     history = History.load(result.dir)
@@ -62,23 +60,6 @@ def _run(start: dict[str, Any], folder: Path, timeout: float) -> Result:
     if result.status == "ERROR":
         raise InternalError(result.failures[0].message)
     return result
-
-
-def _start(command: list[str], folder: Path) -> dict[str, Any]:
-    """The program runs in a copy of the current folder, unless that is too large to copy for every run."""
-    here = os.path.relpath(".", folder)
-    start: dict[str, Any] = {"name": Path.cwd().name or "team"}
-    files = (name for top, _, names in os.walk(".") if ".scrimmage" not in top for name in names)
-    if next(islice(files, MAX_COPIED_FILES, None), None) is None:
-        start |= {"workspace": here, "run": command}
-    else:
-        root = "${SCENARIO_DIR}" if here == "." else f"${{SCENARIO_DIR}}/{here}"
-        start["run"] = [os.path.join(root, word) if os.path.isfile(word) else word for word in command]
-        if "-m" in command:
-            start["env"] = {"PYTHONPATH": root}
-    if len(command) == 1 and " " in command[0] and not os.path.exists(command[0]):
-        start["run"] = command[0]  # It was quoted whole, so it is meant for a shell.
-    return start
 
 
 def _troubles(result: Result) -> list[str]:

@@ -1,0 +1,150 @@
+"""A name for an agent that no `match` claims.
+
+It depends on the request alone, so it is the same in every run and order. It is taken from the opening of the
+instructions, since dates, paths and state mostly come later, and words that look like them are passed over.
+"""
+
+import re
+from functools import lru_cache
+
+from scrimmage.text.volatile import MARK, any_of
+from scrimmage.wire.model import Prompt
+
+_PREAMBLE = re.compile(r"# System context\s+You are part of a multi-agent system.*?with the user\.", re.DOTALL)
+"""What the Agents SDK recommends before every agent's own instructions."""
+_NAMED = re.compile(
+    r"""\b(?:[Yy]our (?:internal )?name is:?|You(?: are|'re) (?:an? )?(?:\w+ ){0,3}(?:named|called)) """
+    r"""(?:["'`*]+([^"'`*\n]{1,60})["'`*]|(\w[\w -]{0,40}?)(?=[.,;:!\n<]| and\b|$))"""
+)
+_TAGGED = re.compile(r"<(your_role|role)>\s*(.+)")
+_ROLE = re.compile(
+    r"(?:^|(?<=[.!?:] )|(?<=>))[ \t#*-]*"
+    r"(?:You(?: are|'re| act as| will act as)|Act as|Your role is:?|As(?= (?:the|an?) )) (?=([^\n]{1,200}))",
+    re.MULTILINE,
+)
+_VOLATILE = any_of(
+    MARK,
+    r"[^\s/\\@]*[/\\@]\S*",  # A path or an address.
+    r"(?<!\S)(?![^\W\d]+[-_]?\d{1,2}\W*(?!\S))[^\s\d]*\d\S*\d\S*",  # An id, a date or a time, but not builder-10.
+    r"<[^>\n]*>",
+    r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b",
+    r"\b(?:january|february|march|april|june|july|august|september|october|november|december)\b",
+    ignore_case=True,
+)
+_STATE = re.compile(r"\W*(?:the )?(?:today|current|date|time|now|it is|working dir|cwd|session|state)\b", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[.!?;:,(](?:\s|$)|\s[-(\u2013\u2014]|\n")
+_WORD = re.compile(r"[^\W_]+(?:[_'-][^\W_]+)*")
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_LINKS = _set(
+    "who that which whose for of in on at to with and or from by as about into when if named called responsible tasked"
+    " able specialized specialised designed focused"
+)
+_FILLERS = _LINKS | _set(
+    "a an the you your you're are is be been it its this these those has have had will can must should please always"
+    " only any all other very i me my we our using use given following below here"
+)
+_PRAISE = _set(
+    "helpful friendly useful smart expert experienced skilled professional highly world-class ai intelligent"
+)
+_VAGUE = _set("assistant agent bot chatbot model llm system specialist")
+_NO_ROLE = _LINKS | _set("not given part allowed free now currently done unable also only being provided expected here")
+_LONG = 600
+"""Instructions of this length may open with what several agents share."""
+_MOST_WORDS = 4
+_OPENING = 300
+
+
+def name_of(prompt: Prompt) -> str:
+    instructions = instructions_of(prompt)
+    opening = prompt.opening[:_OPENING]
+    tools = sorted(tool.name for tool in prompt.tools)
+    if instructions:
+        words = _stated(instructions)
+        if not words or _is_vague(words):  # A manager may tell its worker's name with the task.
+            words = _own_name(opening) or words
+        if not words:
+            words = _first_words(instructions)
+            if tools and (len(instructions) > _LONG or _is_vague(words)):
+                words = (*words[:2], _telling(tools))
+    elif tools:
+        words = _stated(opening) or (_telling(tools),)
+    else:
+        words = _stated(opening) or _first_words(opening)
+    return re.sub(r"[^\w-]+", "-", "-".join(words).lower())[:48].strip("-_") or "main"
+
+
+def instructions_of(prompt: Prompt) -> str:
+    """Some frameworks put them after the conversation that an agent joins."""
+    slipped_in = (message.text for message in reversed(prompt.messages) if message.role == "system")
+    return prompt.system.strip() or next(slipped_in, "").strip()
+
+
+@lru_cache(maxsize=64)
+def _stated(text: str) -> tuple[str, ...]:
+    """What the text says that its reader is."""
+    text = _PREAMBLE.sub("", text)
+    if name := _own_name(text):
+        return name
+    phrases = [found[2] for found in _TAGGED.finditer(text)] + [found[1] for found in _ROLE.finditer(text)]
+    roles = (_role(re.sub(r"^You(?: are|'re) ", "", phrase)) for phrase in phrases)
+    return next(filter(None, roles), ())
+
+
+def _own_name(text: str) -> tuple[str, ...]:
+    found = _NAMED.search(text)
+    return tuple(_words(found[1] or found[2])[:_MOST_WORDS]) if found else ()
+
+
+def _role(phrase: str) -> tuple[str, ...]:
+    """Nothing for "a helpful assistant", which any agent may be."""
+    words = _words(_CLAUSE_END.split(phrase)[0])
+    has_article = bool(words) and words[0] in ("a", "an", "the", "our", "my")
+    if not words or words[0] in _NO_ROLE or (not has_article and words[0].endswith("ing") and phrase[0].islower()):
+        return ()
+    words = words[1:] if has_article else words
+    ends = (at for at, word in enumerate(words) if at and _ends_a_role(word, words[at - 1]))
+    end = next(ends, len(words))
+    role = [word for word in words[:end] if word not in _PRAISE or (word == "expert" and word != words[0])]
+    if _is_vague(tuple(role)):
+        return ()
+    rest = [word for word in words[end:] if word not in _FILLERS]
+    if role[-1] == "assistant" or (words[end : end + 1] == ["for"] and rest and len(role) == 1):
+        role += rest[:1]  # There are often several, and what follows sets them apart.
+    return tuple(role[-_MOST_WORDS:])
+
+
+def _ends_a_role(word: str, before: str) -> bool:
+    return word in _LINKS or (word.endswith("ing") and (before in _VAGUE or before.endswith(("er", "or", "st"))))
+
+
+@lru_cache(maxsize=64)
+def _first_words(text: str) -> tuple[str, ...]:
+    sentences = re.split(r"(?<=[.!?])\s+|\n", _PREAMBLE.sub("", text)[:2000])
+    vague: tuple[str, ...] = ()
+    for sentence in sentences:
+        if _STATE.match(sentence):
+            continue
+        label = re.split(r": |[{\[\"]", sentence)[0]  # What follows is data.
+        words = tuple(word for word in _words(label) if word not in _FILLERS | _PRAISE and not word.isdigit())
+        if not _is_vague(words):
+            return tuple(word for word in words if word not in _VAGUE)[:3]
+        vague = vague or words[:1]
+    return vague
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(_VOLATILE.sub(" ", text).lower())
+
+
+def _is_vague(words: tuple[str, ...]) -> bool:
+    return _VAGUE.issuperset(words)
+
+
+def _telling(tools: list[str]) -> str:
+    """An agent's own tool says more than one that all its team have."""
+    return min(tools, key=lambda name: name.lower().startswith(("transfer", "handoff", "final")))
