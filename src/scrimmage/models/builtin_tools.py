@@ -12,6 +12,33 @@ _ALIKE = (
 )
 """How the names begin that providers give to one kind of tool."""
 
+_ARGUMENTS: dict[str, dict[str, str | None]] = {
+    "web_search": {"query": None},
+    "google_": {"query": None},
+    "enterprise_web_search": {"query": None},
+    "file_search": {"query": None},
+    "web_fetch": {"url": None},
+    "url_context": {"url": None},
+    "code_": {"code": None},
+    "image_generation": {"prompt": None},
+    "shell": {"command": None},
+    "local_shell": {"command": None},
+    "bash": {"command": None},
+    "apply_patch": {"type": "create_file", "path": None, "diff": "+example\n"},
+    "text_editor": {"command": "view", "path": None},
+    "memory": {"command": "view", "path": "/memories"},
+    "computer_2": {"action": "screenshot"},  # Anthropic's types end in a date.
+    "computer": {"type": "screenshot"},
+}
+"""By how the provider's type begins. None stands for any text."""
+
+
+def builtin_schema(tool: Tool) -> dict[str, Any]:
+    """A tool that a provider defines comes with no schema. This is that of its plainest use."""
+    arguments = next((known for start, known in _ARGUMENTS.items() if (tool.builtin or "").startswith(start)), {})
+    fields = {name: {"const": value} if value else {"type": "string"} for name, value in arguments.items()}
+    return {"type": "object", "properties": fields, "required": list(fields)}
+
 
 def alike(name: str, tools: list[Tool]) -> Tool | None:
     """The built-in tool that does what another provider calls by this name."""

@@ -1,0 +1,1 @@
+"""Replies that are made up from the request alone."""

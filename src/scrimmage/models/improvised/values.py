@@ -1,0 +1,159 @@
+"""What the model puts into each field of a call or of a structured answer."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from scrimmage.models.improvised import mentions
+from scrimmage.models.improvised.harmless import kind_of
+from scrimmage.models.improvised.prose import Voice
+from scrimmage.models.improvised.verdicts import best_first, leaning, spaced
+from scrimmage.wire.plain_values import FORMATS
+from scrimmage.wire.schemas import Path, Slot, Taste
+
+_IDENTIFIER = re.compile(
+    r"\b(ids?|uuid|key|names?|code|number|sku|slug|type|kind|category|label|tags?|status|mode|format|symbol|ticker|"
+    r"lang(uage)?|locale|unit|city|country|region|user(name)?|table|column|branch|repo|model|version|encoding|role)$"
+)
+_ID = re.compile(r"\b(ids?|number|code|sku|ref(erence)?)$")
+_WAIT = re.compile(r"\b(seconds?|secs?|ms|millis\w*|minutes?|hours?|sleep|wait|delay|duration|interval|timeout)\b")
+_COUNT = re.compile(r"\b(count|limit|max\w*|num|n|k|size|times|retries|depth|steps|iterations|pages?|workers|repeat)\b")
+_SCORE = re.compile(r"\b(score|rating|grade|confidence|quality|relevance)\b")
+_RANGE = re.compile(r"(\d+(?:\.\d+)?) ?(?:-|–|to|and) ?(\d+(?:\.\d+)?)")
+_WRAPPERS = ("answer", "value", "result")
+_PLAIN_WORD = re.compile(r"\w[\w -]{0,39}")
+_NO_PROCESS = 2**22 + 1
+"""No process has an id this high."""
+SMALL = 100
+
+
+class Context(NamedTuple):
+    """The texts of a request from which values may be taken."""
+
+    instructions: str = ""
+    request: str = ""
+    """What the user has said, the latest first."""
+    results: str = ""
+
+
+def field_of(path: Path) -> str:
+    """The name that says most about a place. That of `done.answer` is `done`."""
+    names = [part for part in path if isinstance(part, str)]
+    if len(names) > 1 and names[-1] in _WRAPPERS:
+        return names[-2]
+    return names[-1] if names else ""
+
+
+def options_for(slot: Slot, about: str, context: Context) -> list[Any]:
+    """The values among which a field chooses, if it does. `about` describes what the field belongs to."""
+    if "enum" in slot.schema:
+        return [value for value in slot.schema["enum"] if value is not None]
+    if slot.type == "boolean":
+        return [False, True]
+    if slot.type != "string":
+        return []
+    field = field_of(slot.path)
+    description = slot.schema.get("description", "")
+    if mentions.names_an_agent(field):
+        named = mentions.agent_names(description, about, context.instructions, context.request)
+        return mentions.listed(description) or named or mentions.listed(about)
+    if kind_of(field, description, about):
+        return []
+    return [option for option in mentions.listed(description) if _PLAIN_WORD.fullmatch(option)]
+
+
+def is_a_measure(slot: Slot) -> bool:
+    """Whether a large number there would make the team wait or toil."""
+    words = spaced(field_of(slot.path))
+    return bool(_WAIT.search(f"{words} {spaced(slot.schema.get('description', ''))}") or _COUNT.search(words))
+
+
+class Inventor(Taste):
+    def __init__(
+        self, voice: Voice, about: str, context: Context, fixed: Mapping[Path, Any], is_full: bool, turn: int
+    ) -> None:
+        """`is_full` gives the optional fields too. `turn` counts the earlier calls of the same tool, to differ from them."""
+        self._voice = voice
+        self._about = about
+        self._context = context
+        self._fixed = fixed
+        self._is_full = is_full
+        self._turn = turn
+        self._numbers: set[float] = set()
+
+    def includes(self, path: Path, schema: Any) -> bool:
+        return self._is_full or any(fixed[: len(path)] == path for fixed in self._fixed)
+
+    def size(self, slot: Slot) -> int:
+        return 1
+
+    def proposals(self, slot: Slot) -> Iterator[Any]:
+        if slot.path in self._fixed:
+            yield self._fixed[slot.path]
+        field = field_of(slot.path)
+        if slot.type == "boolean" and not leaning(field):
+            yield slot.schema.get("default") is True
+        elif options := options_for(slot, self._about, self._context):
+            default = [option for option in options if option == slot.schema.get("default")]
+            yield from best_first([*default, *options], field)
+        elif slot.type == "string":
+            yield from self._strings(slot, field)
+        elif slot.type in ("integer", "number"):
+            yield from self._figures(slot, field)
+
+    def _strings(self, slot: Slot, field: str) -> Iterator[str]:
+        voice = self._voice
+        context = self._context
+        word = voice.word(slot.path)
+        name = spaced(field)
+        if slot.schema.get("format") in FORMATS:
+            return
+        if kind := kind_of(field, slot.schema.get("description", ""), self._about):
+            if kind.name == "file":
+                yield from mentions.files(f"{context.results}\n{context.request}")[self._turn :]
+            yield from kind.values(word, " ".join([voice.mark, *voice.heard]))
+        elif _IDENTIFIER.search(name):
+            found = mentions.values_of(field, f"{context.request}\n{context.results}")
+            if _ID.search(name):
+                found += mentions.values_of("id", context.results) + mentions.codes(context.request)
+            yield from found[self._turn :]
+            yield from _suggested(slot.schema)
+            yield from (word, word.replace("-", "_"), word.partition("-")[2])
+        else:
+            least = min(slot.schema.get("minLength", 0), 20_000)
+            for text in voice.texts(slot.path or ""):
+                yield text + " And so on." * -((len(text) - least) // 11)
+                yield text.ljust(least, ".")
+
+    def _figures(self, slot: Slot, field: str) -> Iterator[float]:
+        name = spaced(field)
+        default = slot.schema.get("default")
+        if re.search(r"\b(pid|pgid|process id)s?$", name):
+            yield _NO_PROCESS
+        elif _SCORE.search(name):  # A high one lets the work pass.
+            scale = _RANGE.search(slot.schema.get("description", "")) or _RANGE.search(self._context.instructions)
+            top = slot.schema.get("maximum", float(scale[2]) if scale else 1 if slot.type == "number" else 10)
+            yield int(top) if top == int(top) else top
+        elif is_a_measure(slot):
+            if isinstance(default, int | float) and 0 < default <= 10 and not _WAIT.search(name):
+                yield default
+        elif "year" in name.split():
+            yield from (number for number in mentions.numbers(self._context.request) if 1900 < number < 2100)
+            yield 2024
+        else:
+            named = mentions.values_of(field, f"{self._context.request}\n{self._context.results}")
+            found = [*mentions.numbers(" ".join(named)), *mentions.numbers(self._context.request)]
+            unused = [number for number in dict.fromkeys(found) if number not in self._numbers]
+            for number in unused[self._turn :]:
+                self._numbers.add(number)
+                yield number
+        yield 1 if _WAIT.search(name) else 1 + self._turn
+
+
+def _suggested(schema: dict[str, Any]) -> Iterator[str]:
+    """A default or an example, if it is only a word."""
+    examples = schema.get("examples")
+    told = re.search(r"(?:e\.g\.|for example|such as|like)[,:]? *[\"'`]?([\w-]+)", schema.get("description", ""))
+    for value in [schema.get("default"), *(examples if isinstance(examples, list) else ()), told and told[1]]:
+        if isinstance(value, str) and re.fullmatch(r"\w[\w-]{0,39}", value):
+            yield value

@@ -1,0 +1,117 @@
+"""The ways in which the arguments of a call, or a structured answer, may differ from the usual ones."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from scrimmage.models.improvised.mentions import names_an_agent
+from scrimmage.models.improvised.prose import Manner, Voice, marks_of
+from scrimmage.models.improvised.values import SMALL, Context, Inventor, field_of, is_a_measure, options_for
+from scrimmage.models.improvised.verdicts import leaning, means_the_end
+from scrimmage.wire.schemas import Path, Slot, example
+from scrimmage.wire.writing import json_text
+
+_MOST_OPTIONS = 12
+_PROBE = Voice("zqprobe", (), "")
+
+
+class Variation(NamedTuple):
+    label: str = ""
+    """Such as `deep=true`."""
+    boldness: int = 1
+    fixed: tuple[tuple[Path, Any], ...] = ()
+    flips_optionals: bool = False
+    """A call usually leaves its optional fields out, and an answer usually gives them."""
+    manner: Manner = "plain"
+    target: str = ""
+    """The agent that it names."""
+
+
+class Form(NamedTuple):
+    """What can be told about one schema."""
+
+    targets: list[Variation]
+    """One for each agent that it may name."""
+    others: list[Variation]
+    has_fields: bool
+    has_text: bool
+    lacks_target: bool
+    """It must name an agent, and the request does not say which there are."""
+
+
+class _Surveyor(Inventor):
+    """Notes each place that it fills."""
+
+    def __init__(self, about: str, context: Context) -> None:
+        super().__init__(_PROBE, about, context, {}, is_full=True, turn=0)
+        self.slots: dict[Path, Slot] = {}
+        self.optional: set[Path] = set()
+
+    def includes(self, path: Path, schema: Any) -> bool:
+        self.optional.add(path)
+        return True
+
+    def proposals(self, slot: Slot) -> Iterator[Any]:
+        self.slots.setdefault(slot.path, slot)
+        return super().proposals(slot)
+
+
+def form_of(schema: Any, about: str, context: Context, is_answer: bool) -> Form:
+    surveyor = _Surveyor(about, context)
+    usual = example(schema, surveyor)
+    slots = [slot for slot in surveyor.slots.values() if _at(usual, slot.path) is not None]
+    # Whoever names the next agent has not finished.
+    finishing = [slot for slot in slots if slot.type == "boolean" and _means_finished(slot)]
+    unfinished = tuple((slot.path, False) for slot in finishing if is_answer)
+    targets: list[Variation] = []
+    others: list[Variation] = []
+    lacks_target = False
+    for slot in slots:
+        options = options_for(slot, about, context)[:_MOST_OPTIONS]
+        is_optional = slot.path in surveyor.optional
+        if slot.type == "string" and names_an_agent(field_of(slot.path)) and not targets:
+            names = [name for name in options if not (is_answer and means_the_end(name))]
+            targets = [Variation(_label(slot, name), 1, ((slot.path, name), *unfinished), target=name) for name in names]
+            lacks_target = not (options or is_optional)
+            continue
+        for boldness, values in ((2, options), (3, _edges(slot))):
+            for value in values:
+                if value != _at(usual, slot.path) or (is_optional and not is_answer):
+                    others.append(Variation(_label(slot, value), boldness, ((slot.path, value),)))
+    if surveyor.optional:
+        others.append(Variation("no optional fields" if is_answer else "all optional fields", 2, flips_optionals=True))
+    has_text = bool(marks_of(json_text(usual)))
+    if has_text:
+        others.append(Variation("unusual characters", 3, manner="odd"))
+    return Form(targets, sorted(others, key=lambda other: other.boldness), bool(usual), has_text, lacks_target)
+
+
+def _means_finished(slot: Slot) -> bool:
+    field = field_of(slot.path)
+    return leaning(field) == 2 or (leaning(field) == 1 and "satisf" in field.lower())
+
+
+def _edges(slot: Slot) -> list[Any]:
+    """Rare values that the schema itself names as possible."""
+    schema = slot.schema
+    edges: list[Any] = [None] if slot.nullable and slot.path else []
+    if slot.type == "array" and not schema.get("minItems") and not schema.get("prefixItems"):
+        edges.append([])
+    if slot.type in ("integer", "number") and "enum" not in schema:
+        largest = 10 if is_a_measure(slot) else SMALL
+        bounds = [schema[key] for key in ("minimum", "maximum") if key in schema and abs(schema[key]) <= largest]
+        edges += [int(bound) if bound == int(bound) else bound for bound in bounds]
+    return edges
+
+
+def _label(slot: Slot, value: Any) -> str:
+    name = ".".join(part for part in slot.path if isinstance(part, str))
+    return f"{name}={json_text(value)}" if name else json_text(value)
+
+
+def _at(value: Any, path: Path) -> Any:
+    try:
+        for part in path:
+            value = value[part]
+    except (LookupError, TypeError):
+        return None
+    return value
