@@ -13,7 +13,7 @@ from scrimmage.suite.suite import Overrides, Suite, load_suite
 if TYPE_CHECKING:
     from scrimmage.suite.executor import Executor
 
-MODES = ("script", "live", "record", "replay", "direct")
+MODES = ("script", "live", "record", "replay", "direct", "improvise")
 
 
 def add_selection(parser: ArgumentParser) -> None:

@@ -30,6 +30,8 @@ def script_mentions(scenario: Scenario, history: History, uses: Uses) -> Iterato
     for owner, agents, entries in _scripts(scenario):
         for number, entry in enumerate(entries, 1):
             rule = ScriptRule(steps=[entry]) if isinstance(entry, str) else entry
+            if rule.improvise:  # It is there for requests that may never come.
+                continue
             steps = max(1, len(rule.steps))
             by_step = zip(*(step_keys(agent, entry, steps) for agent in agents), strict=True)
             unused = [step for step, keys in enumerate(by_step, 1) if scripted and all(map(uses.lacks, keys))]

@@ -73,7 +73,7 @@ def resources(history: History, prices: PriceList) -> Resources:
             charge = reported.plausible()
             billed[charge.model or asked].append(charge)
             by_agent[event.agent or "main"] += charge.input_tokens + charge.output_tokens
-    scripted = run_info(history).mode == "script"
+    scripted = run_info(history).mode in ("script", "improvise")
     by_model = {
         model: _spending(model, calls.get(model, 0), billed[model], scripted, prices)
         for model in dict.fromkeys([*calls, *billed])

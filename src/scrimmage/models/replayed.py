@@ -16,11 +16,12 @@ from scrimmage.models.recordings import ModelRecordings, Question, Recording, qu
 from scrimmage.models.rereading import reread
 from scrimmage.models.source import Source, Unanswerable
 from scrimmage.web import Request, Response
-from scrimmage.wire.model import Refusal
+from scrimmage.wire.model import Refusal, Reply
 
 SAME_CONVERSATION = 0.5
 """The share of words that two opening texts must have in common."""
 MAX_DRIFTS = 10
+_MOST_REREAD = 20
 
 
 class _Fit(NamedTuple):
@@ -46,7 +47,9 @@ class _Fit(NamedTuple):
 class Replayed(Source):
     mode = "replay"
 
-    def __init__(self, log: Log, recordings: ModelRecordings, placeholders: Placeholders) -> None:
+    def __init__(self, log: Log, recordings: ModelRecordings, placeholders: Placeholders, strict: bool = True) -> None:
+        """Unless `strict`, requests are expected to drift."""
+        self._strict = strict
         self._log = log
         self._recordings = recordings
         self._placeholders = placeholders
@@ -59,8 +62,14 @@ class Replayed(Source):
         recording = self._choose(call, asked, system)
         if recording is None:
             raise Unanswerable(self._explain_miss(call, asked), "cassette")
-        self._report_drift(call, recording.request, asked, system)
+        if self._strict:
+            self._report_drift(call, recording.request, asked, system)
         return self._outcome(call, recording)
+
+    def repertoire(self, call: ModelExchange) -> list[Reply]:
+        own = [recording for recording in self._recordings.exchanges if recording.request.agent == call.agent]
+        meanings = [reread(call, recording, self._placeholders)[0] for recording in own[:_MOST_REREAD]]
+        return [meaning for meaning in meanings if isinstance(meaning, Reply) and not meaning.stop]
 
     async def beside(self, provider: str, request: Request) -> Response | None:
         if not is_embedding(request):

@@ -20,6 +20,10 @@ class Unanswerable(Exception):
         self.check = check
 
 
+class LeftOpen(Unanswerable):
+    """A rule of the script leaves the request to the improvising model."""
+
+
 class Source:
     """A script, a cassette or a provider. Either method may raise `Unanswerable`."""
 
@@ -30,6 +34,10 @@ class Source:
 
     def spoilt(self, call: ModelExchange, reply: Reply) -> None:
         """A fault gave the client this reply, which may come back in later requests."""
+
+    def repertoire(self, call: ModelExchange) -> list[Reply]:
+        """All that it has for this agent to say, as far as that is known beforehand."""
+        return []
 
     async def beside(self, provider: str, request: Request) -> Response | None:
         """The response on a route beside generation; None leaves it to the gateway's own."""

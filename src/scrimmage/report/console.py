@@ -25,6 +25,7 @@ _MODES = {
     "live": "live models",
     "record": "live models, recorded",
     "replay": "recorded models",
+    "improvise": "improvised models",
     "direct": "the agents' own models",
 }
 _GATE_COLOURS = {"pass": "green", "warn": "yellow", "fail": "red"}

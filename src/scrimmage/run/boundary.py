@@ -20,6 +20,7 @@ from scrimmage.sandbox.processes import ProcessTree
 from scrimmage.sandbox.scratch import Scratch
 from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.script import improvises
 from scrimmage.web import Handler, Request, Response, Site
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ async def open_boundary(
             if scenario.roster:
                 stand_in = StandIn(scenario, board.members)
             await opened.enter_async_context(serve(board, site))
-        gateway = _mount_gateway(scenario, source, stand_in, pipeline, choices, variables, site, log, supervisor)
+        gateway = _mount_gateway(job, source, stand_in, pipeline, choices, variables, scratch, site, log, supervisor)
         if outside:
             placeholders = _placeholders(variables, scratch)
             await opened.enter_async_context(outside.serving(pipeline, gateway, isolation, variables, placeholders))
@@ -181,17 +182,19 @@ async def preparing_outside(
 
 
 def _mount_gateway(
-    scenario: Scenario,
+    job: Job,
     source: "Source | None",
     stand_in: "StandIn | None",
     pipeline: Pipeline,
     choices: Choices,
     variables: Mapping[str, str],
+    scratch: Scratch,
     site: Site,
     log: Log,
     supervisor: Supervisor,
 ) -> Handler:
     """Many runs ask no model, so the gateway is made when the first request arrives."""
+    scenario = job.scenario
 
     @cache
     def make() -> Handler:
@@ -201,9 +204,14 @@ def _mount_gateway(
         script = stand_in.script if stand_in else scenario.script
         plays = stand_in.plays if stand_in else {}
         cut = scenario.models.cut_at_max_tokens
+        answerer = source or Scripted(script, scenario.folder, scenario.agents, plays, variables, cut)
+        if source is None and (scenario.models.mode == "improvise" or improvises(script)):
+            from scrimmage.run.improvising import improvising
+
+            answerer = improvising(job, answerer, choices, _placeholders(variables, scratch), log)
         return Gateway(
             log,
-            source or Scripted(script, scenario.folder, scenario.agents, plays, variables, cut),
+            answerer,
             pipeline,
             agents=scenario.agents,
             models=scenario.models,

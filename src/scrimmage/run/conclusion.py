@@ -48,7 +48,7 @@ def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
     if scenario.regression_of and status == "PASS" and any(text.startswith((CHANGED, DIVERGED)) for text in warnings):
         warnings.append(UNSURE)
     # Some prices change with the hour, which matters only where money was spent.
-    prices = remembered if info.mode in ("script", "replay") else look_up
+    prices = remembered if info.mode in ("script", "improvise", "replay") else look_up
     return Result(
         test_id=scenario.id,
         name=scenario.name,

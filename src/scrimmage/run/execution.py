@@ -43,7 +43,7 @@ async def execute(
     log = Log(RunFolder(job.folder), keys, supervisor.crash)
     log.secrets.add_private(private)
     clock = Clock(log.now, job.time_scale, _most_held(job))
-    choices = Choices(job.seed, job.search.choices if job.search else ())
+    choices = Choices(job.seed, job.choices or (job.search.choices if job.search else ()))
     scratch = Scratch()
     try:
         _record_start(job, log, clock)

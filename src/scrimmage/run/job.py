@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from scrimmage.exchange.choices import Choice
 from scrimmage.exchange.scheduler.order import Search
 from scrimmage.scenario.model import Scenario
 
@@ -23,6 +24,8 @@ class Job(Struct, frozen=True):
     """Multiplies every timeout."""
     search: Search | None = None
     """Set for a run of an exploration."""
+    choices: list[Choice] | None = None
+    """For a replay: those of the stored run. An improvising model keeps to them, and draws no others."""
     overlaps: bool = False
     """It may go on beside sleeping runs, beyond the executor's slots. In a job that has ended: whether it did."""
     tmux: bool = False

@@ -38,7 +38,7 @@ class Models(Spec, frozen=True):
 
     shorthand = "mode"
 
-    mode: Literal["script", "live", "record", "replay", "direct"] = "script"
+    mode: Literal["script", "live", "record", "replay", "direct", "improvise"] = "script"
     cassette: str | None = None
     """The file that `record` writes and `replay` reads. By default, cassettes/TEST_ID.json."""
     openai: Upstream = Upstream()
@@ -59,6 +59,9 @@ class Models(Spec, frozen=True):
     """In tokens, for every model. A longer request is refused as its provider would."""
     cut_at_max_tokens: bool = False
     """Cuts a scripted reply that is longer than the request's token limit, as a model's would be."""
+
+    allow_tools: list[str] = []
+    """Globs for the tools that an improvising model may call even where there is no sandbox."""
 
     @property
     def is_live(self) -> bool:

@@ -1,6 +1,6 @@
 """What the model answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from msgspec import field
@@ -137,15 +137,16 @@ class ScriptRule(Spec, frozen=True):
     """A file whose text answers every request."""
     python: PythonName | None = None
     """FILE.py:FUNCTION, from the prompt to a step, or to None to leave it to the next rule."""
+    improvise: bool = False
+    """Leaves the reply to the improvising model, which tries to bring the team to its end."""
     times: Count | None = None
     """Retires the rule after it has answered this many conversations whole."""
     lane: Lane = "main"
     """Answers a coding agent's side calls or subagents instead of the agent itself."""
 
     def problems(self, context: Context) -> Problems:
-        answers = [
-            key for key, value in (("steps", self.steps), ("$file", self.file), ("python", self.python)) if value
-        ]
+        given = {"steps": self.steps, "$file": self.file, "python": self.python, "improvise": self.improvise}
+        answers = [key for key, value in given.items() if value]
         if not answers:
             yield Invalid("this rule has no answer", "add steps")
         elif len(answers) > 1:
@@ -154,3 +155,7 @@ class ScriptRule(Spec, frozen=True):
 
 Script = list[str | ScriptRule]
 """A bare string answers every request."""
+
+
+def improvises(scripts: Mapping[str, Script]) -> bool:
+    return any(isinstance(entry, ScriptRule) and entry.improvise for script in scripts.values() for entry in script)

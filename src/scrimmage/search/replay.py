@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from scrimmage.exchange.choices import REPLY
 from scrimmage.exchange.scheduler.order import Search
 from scrimmage.exchange.wording import fingerprint
 from scrimmage.history import Event, History, Result, RunFolder
@@ -38,7 +39,7 @@ def replay_job(scenario: Scenario, stored: RunFolder, history: History, folder: 
     result = Result.load(stored)
     if result and all(result.checks.get(check, "pass") == "pass" for check in TIMED_CHECKS):
         scenario = untimed(scenario)  # Replies go one at a time, so the replay is slower by no fault of the team.
-    spins = Trail.of(history).spins
+    trail = Trail.of(history)
     return Job(
         replace(scenario, order=order_of(history), faults=faults, models=models),
         folder,
@@ -46,7 +47,8 @@ def replay_job(scenario: Scenario, stored: RunFolder, history: History, folder: 
         repeat=info.repeat or 1,
         attempt=info.attempt or 1,
         time_scale=info.time_scale or 1,
-        search=Search(spins=spins) if info.exploring else None,
+        search=Search(spins=trail.spins) if info.exploring else None,
+        choices=[choice for choice in trail.choices if choice.kind == REPLY],
     )
 
 

@@ -68,7 +68,7 @@ def limits_of(body: bytes) -> Limits:
 
 
 def _callable(choice: Any, calling: Any) -> frozenset[str] | None:
-    if "none" in (choice, _at(choice, "type"), str(_at(calling, "mode")).lower()):
+    if "none" in (choice, _at(choice, "type")) or _at(calling, "mode") in ("NONE", "none"):
         return frozenset()
     if names := _at(calling, "allowedFunctionNames"):
         return frozenset(map(str, as_list(names)))

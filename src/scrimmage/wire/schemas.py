@@ -76,7 +76,7 @@ class _Maker:
         recurs = bool(branch.references & above)  # Then it has only what it must, so that it ends.
         above |= branch.references
         if "enum" in slot.schema:
-            return iter(slot.schema["enum"])
+            return iter(list(slot.schema["enum"]))
         if slot.type == "object":
             return self._objects(slot, above, recurs)
         if slot.type == "array":

@@ -105,7 +105,7 @@ def _counted(history: History, replies: Replies) -> Verdict:
     for event, tokens in zip(replies.events, replies.tokens, strict=True):
         if not tokens and not isinstance(event.get("usage") or {}, dict):
             return Verdict.unknown("a reply's usage is not a map of input_tokens and output_tokens", event)
-    scripted = run_info(history).mode in ("script", None)
+    scripted = run_info(history).mode in ("script", "improvise", None)
     if scripted or not replies.events or any(replies.tokens):
         return Verdict.passed()
     return Verdict.unknown("no reply says how many tokens it used", replies.events[0])

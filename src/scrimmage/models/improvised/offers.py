@@ -23,7 +23,9 @@ _FINISHES = re.compile(
     r"(task|research|work) (is )?(completed?|done|finished)"
 )
 _HANDS_OFF = re.compile(r"hand ?off|(transfer|hand ?off|hand ?over|switch|route) (back )?to (agent|member)")
-_DELEGATES = re.compile(r"(delegate|ask|assign|forward|transfer|consult|call|invoke|run|spawn|send message)\b.*|task|agent")
+_DELEGATES = re.compile(
+    r"(delegate|ask|assign|forward|transfer|consult|call|invoke|run|spawn|send message)\b.*|task|agent"
+)
 _SAYS_SO = re.compile(r"\bdelegat\w+ .{0,60}\b(sub-?)?agents?\b", re.IGNORECASE)
 _BRIEFING = re.compile(
     r"(\w+ )?(reason|message|task|context|question|query|request|input|instructions?|description|prompt|summary|"

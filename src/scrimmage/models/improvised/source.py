@@ -119,7 +119,9 @@ class Improvised(Source):
             usual = self._habits.usual(reading, moves, conversation)
         if usual is None:
             tools = listing(reading.withheld) or "a tool that it does not offer"
-            raise Unanswerable(f"{call.agent}'s request {call.number} demands a call of {tools}; with no sandbox, {_ALLOW}")
+            raise Unanswerable(
+                f"{call.agent}'s request {call.number} demands a call of {tools}; with no sandbox, {_ALLOW}"
+            )
         move = self._daring.choose(reading, moves, usual, conversation)
         site = conversation.site(len(conversation.moves) + 1)
         occasion = Occasion(conversation.name, site, dict(conversation.uses), models_in(scripted, repertoire))

@@ -72,7 +72,7 @@ class Inventor(Taste):
     def __init__(
         self, voice: Voice, about: str, context: Context, fixed: Mapping[Path, Any], is_full: bool, turn: int
     ) -> None:
-        """`is_full` gives the optional fields too. `turn` counts the earlier calls of the same tool, to differ from them."""
+        """`is_full` gives the optional fields too. `turn` counts the earlier calls of the same tool."""
         self._voice = voice
         self._about = about
         self._context = context

@@ -70,7 +70,9 @@ def form_of(schema: Any, about: str, context: Context, is_answer: bool) -> Form:
         is_optional = slot.path in surveyor.optional
         if slot.type == "string" and names_an_agent(field_of(slot.path)) and not targets:
             names = [name for name in options if not (is_answer and means_the_end(name))]
-            targets = [Variation(_label(slot, name), 1, ((slot.path, name), *unfinished), target=name) for name in names]
+            targets = [
+                Variation(_label(slot, name), 1, ((slot.path, name), *unfinished), target=name) for name in names
+            ]
             lacks_target = not (options or is_optional)
             continue
         for boldness, values in ((2, options), (3, _edges(slot))):

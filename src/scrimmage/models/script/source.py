@@ -1,6 +1,7 @@
 """Answers from the scenario's script."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -19,10 +20,10 @@ from scrimmage.models.script.recognition import Authors
 from scrimmage.models.script.replies import reply_to
 from scrimmage.models.script.templates import Speech, Templates
 from scrimmage.models.script.times import Times
-from scrimmage.models.source import Play, Source, Unanswerable
+from scrimmage.models.source import LeftOpen, Play, Source, Unanswerable
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.script import Script
-from scrimmage.wire.model import Message, Prompt, Reply
+from scrimmage.wire.model import Message, Prompt, Reply, ToolCall
 
 if TYPE_CHECKING:
     from scrimmage.models.script.displaced import Displaced
@@ -96,6 +97,16 @@ class Scripted(Source):
         if reply.stop:
             self._note_stop(call, reply)
 
+    def repertoire(self, call: ModelExchange) -> list[Reply]:
+        speeches = []
+        for entry in self._part_for(call).entries:
+            if entry.rule.python or entry.rule.improvise or (entry.when and entry.when.regex):
+                continue  # What these say depends on the request.
+            with suppress(Unanswerable):
+                speeches += [entry.speech(step, ()) for step in range(len(entry.steps))]
+        whole = [speech for speech in speeches if not speech.stop]
+        return [Reply(one.text, [ToolCall("", use.name, use.args) for use in one.calls]) for one in whole]
+
     def _note_stop(self, call: ModelExchange, reply: Reply) -> None:
         from scrimmage.models.script.stopped import Stopped
 
@@ -148,6 +159,10 @@ class Scripted(Source):
         groups = entry.groups(progress.user_text)
         if groups is None:
             return None
+        if entry.rule.improvise:
+            if entry.rule.times:
+                self._times.count(call, entry.rule)
+            raise LeftOpen(f"the script leaves {call.agent}'s request {call.number} to an improvising model")
         speech = self._play(entry.rule.python, call.prompt) if entry.rule.python else entry.speech(0, groups)
         if speech is None:
             return None

@@ -1,0 +1,46 @@
+"""Wires the improvising model around a run's script and cassette."""
+
+from scrimmage.errors import UsageError
+from scrimmage.exchange import cassette
+from scrimmage.exchange.cassette import Placeholders
+from scrimmage.exchange.choices import Choices
+from scrimmage.history import Log
+from scrimmage.models.improvised.daring import TOUR, Daring
+from scrimmage.models.improvised.offers import Permission
+from scrimmage.models.improvised.source import Improvised
+from scrimmage.models.source import Source
+from scrimmage.run.job import Job
+from scrimmage.scenario.model import Scenario
+
+_BOLDNESS_BY_SEED = {1: TOUR, 2: 2, 3: 2}
+_BOLDEST = 3
+
+
+def improvising(job: Job, script: Source, choices: Choices, placeholders: Placeholders, log: Log) -> Source:
+    scenario = job.scenario
+    permission = Permission(scenario.isolation == "sandbox", scenario.models.allow_tools)
+    if scenario.models.mode != "improvise":
+        return Improvised(log, Daring(Choices()), permission, script, everywhere=False)
+    return Improvised(log, _daring(job, choices), permission, script, _cassette(scenario, placeholders, log))
+
+
+def _daring(job: Job, choices: Choices) -> Daring:
+    if job.choices is not None:
+        return Daring(choices)
+    if job.search:
+        return Daring(choices, job.search.boldness, job.search.seed)
+    return Daring(choices, _BOLDNESS_BY_SEED.get(job.seed, _BOLDEST), by_seed=True)
+
+
+def _cassette(scenario: Scenario, placeholders: Placeholders, log: Log) -> Source | None:
+    if not scenario.cassette.exists():
+        return None
+    from scrimmage.models.recordings import ModelRecordings
+    from scrimmage.models.replayed import Replayed
+
+    try:
+        recordings = log.secrets.restored(cassette.load(scenario.cassette, ModelRecordings))
+    except UsageError as error:
+        log.fail("cassette", str(error))
+        return None
+    return Replayed(log, recordings, placeholders, strict=False)
