@@ -22,6 +22,11 @@ class Overrides(Struct, frozen=True):
     def apply(self, scenario: Scenario) -> Scenario:
         if self.models:
             scenario = replace(scenario, models=replace(scenario.models, mode=self.models))
+        if scenario.models.mode == "improvise":  # It makes the team run its real tools.
+            from scrimmage.sandbox.availability import sandbox_problem
+
+            if sandbox_problem() is None:
+                scenario = replace(scenario, isolation="sandbox")
         if self.repeat:
             scenario = replace(scenario, repeat=self.repeat)
         if self.strict:
