@@ -1,5 +1,6 @@
 """Judges the requests that a provider would refuse, and tells how each came about."""
 
+import re
 from bisect import bisect
 from itertools import islice
 from typing import NamedTuple
@@ -39,8 +40,20 @@ def verdict(history: History) -> Verdict:
             doubts.append(one)
     if failures:
         message, events = _told(history, failures, "did not recover: none of its later requests was answered")
-        return Verdict.failed(message, *events)
+        first = failures[0]
+        cause = " ".join([first.refusal.rule, *_tool_at_fault(history, first)])
+        return Verdict.failed(message, *events).detailed(severity="bug", agent=first.event.agent, cause=cause)
     return Verdict.passed(_told(history, doubts, "went on, but with other words, so that work may be lost")[0])
+
+
+def _tool_at_fault(history: History, one: _Refused) -> list[str]:
+    """For a rule about a tool's definition. Providers give the tool's name or its place."""
+    names = [tool["name"] for tool in history.content(one.call.request.tools) or ()]
+    words = "\n".join([one.refusal.message, *one.refusal.shown])
+    if named := [name for name in names if f"function '{name}'" in words or words.endswith(f"the tool is {name}")]:
+        return named[:1]
+    place = re.search(r"\btools[.[](\d+)", one.refusal.message)
+    return names[int(place[1]) :][:1] if place else []
 
 
 def _answered_after(history: History, one: _Refused) -> list[ModelCall]:

@@ -130,6 +130,10 @@ def _record_start(job: Job, log: Log, clock: Clock) -> None:
         roles=dump(scenario.roles),
     )
     log.write(started)
+    if job.baseline:
+        from scrimmage.history.payloads.watched import ObservedBaseline
+
+        log.write(ObservedBaseline(log.keep(job.baseline)))
     for name, task in scenario.tasks.items():
         log.write(TaskCreated(**{"needs": task.needs} | dump(task)), source="scenario", task=name)
 

@@ -1,12 +1,16 @@
 """What a worker is asked to do."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from scrimmage.exchange.choices import Choice
 from scrimmage.exchange.scheduler.order import Search
 from scrimmage.scenario.model import Scenario
+
+if TYPE_CHECKING:
+    from scrimmage.checks.hunt.baseline import Baseline
 
 
 class Job(Struct, frozen=True):
@@ -35,6 +39,8 @@ class Job(Struct, frozen=True):
     """A kept workspace to start from, in place of the scenario's."""
     confirm: bool = False
     """If it starts warm and does not pass, make it again cold, and let that run count."""
+    baseline: "Baseline | None" = None
+    """Of the same run with no fault and in order of arrival. If a rule needs one, the worker can make it."""
 
     @property
     def stored_runs(self) -> Path:

@@ -45,6 +45,7 @@ async def run_team(
     before_teardown: Callable[[], Awaitable[None]],
     by_hand: ByHand | None,
     starter: Starter | None,
+    watcher: AbstractAsyncContextManager[object] | None,
 ) -> None:
     """Returns when the run has an ending, and the team has been stopped. There are `services` if there is any step."""
     scenario = job.scenario
@@ -120,6 +121,8 @@ async def run_team(
             await start(roster.running())
         if main:
             await start(main)
+        if main and watcher:  # It takes its last look before the program is stopped.
+            await start(watcher)
         if expected.state:  # Last, so that it looks while everything is still up.
             from scrimmage.stack.observation import Observer
 

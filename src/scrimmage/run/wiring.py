@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from scrimmage.exchange.choices import Choices
 from scrimmage.history import Log
@@ -106,6 +107,12 @@ async def run_scenario(
             with clock.stopped():
                 warn_of_editable_installs(copies.originals.values(), scratch.root, variables, log)
 
+        changes = None
+        if scenario.names_rule("no_repeated_effect", "no_silent_loss", "order_independent"):
+            from scrimmage.sandbox.changes import Changes
+
+            changes = Changes(scratch.workspace, log)
+
         def drain() -> None:
             """Logs all that the team has written so far, so that it comes before whatever is logged next."""
             tree.drain()
@@ -113,6 +120,8 @@ async def run_scenario(
                 sources.read()
             if verifier:
                 verifier.capture_claims()
+            if changes:
+                changes.look()
 
         async def settle_claims() -> None:
             drain()
@@ -128,6 +137,14 @@ async def run_scenario(
             services = Services(scenario.services, commands, readiness, tree, log, supervisor, clock, drain)
 
         urls = [site.url, *(outside.urls if outside else [])]
+
+        idleness = None
+        # A call that waits at the board, or goes round the gateway, is not seen to be open.
+        if scenario.names_rule("no_hang") and not (tokens or scenario.models.mode == "direct"):
+            from scrimmage.sandbox.idleness import Idleness
+
+            our_ports = {urlsplit(url).port or 0 for url in urls} | scenario.local_ports
+            idleness = Idleness(tree, our_ports if scenario.isolation == "process" else None, log, supervisor)
 
         # 3. What surrounds the team starts from top to bottom, and stops from bottom to top.
         async with (
@@ -191,7 +208,10 @@ async def run_scenario(
                     before_teardown=settle_claims,
                     by_hand=by_hand,
                     starter=warm,
+                    watcher=idleness,
                 )
+                if changes:
+                    changes.look()
     copies.warn_of_changes_outside(log)
 
 

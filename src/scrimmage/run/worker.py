@@ -87,6 +87,11 @@ def work(channel: socket.socket) -> None:
             loop.remove_reader(channel.fileno())
             channel.setblocking(True)
 
+    async def carry_out_as_asked(job: Job) -> Result:
+        if stopping:
+            return errored(job, "the run was interrupted")
+        return await loop.create_task(warm_runs.carry_out(job) if warm_runs else carry_out(job))
+
     async def serve() -> None:
         nonlocal warm_runs
         while not stopping:
@@ -97,7 +102,12 @@ def work(channel: socket.socket) -> None:
                 from scrimmage.run.warm_runs import WarmRuns
 
                 warm_runs = WarmRuns(carry_out, lambda: stopping)
-            result = await loop.create_task(warm_runs.carry_out(job) if warm_runs else carry_out(job))
+            if job.scenario.names_rule("no_silent_loss", "no_crosstalk", "order_independent"):
+                from scrimmage.run.baselines import with_baseline
+
+                result = await with_baseline(job, carry_out_as_asked)
+            else:
+                result = await carry_out_as_asked(job)
             try:
                 send(channel, result)
             except OSError:

@@ -167,6 +167,9 @@ class Scenario(Spec, frozen=True):
             if fault.channel == MCP and not self.has_outside:
                 yield Invalid("no MCP server is declared", "add mcp", ["faults", index])
 
+    def names_rule(self, *names: str) -> bool:
+        return any(rule.name in names for rule in self.rules)
+
     @property
     def commands(self) -> list[Command]:
         """Those that start the team, its services and its checks."""

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from scrimmage.checks.hunt.baseline import baseline_of
 from scrimmage.exchange.choices import REPLY
 from scrimmage.exchange.scheduler.order import Search
 from scrimmage.exchange.wording import fingerprint
 from scrimmage.history import Event, History, Result, RunFolder
 from scrimmage.history.payloads.exchange import FaultInjected
+from scrimmage.history.payloads.watched import ObservedBaseline
 from scrimmage.history.views import run_info
 from scrimmage.report.sentences import describe
 from scrimmage.run.job import Job
@@ -49,6 +51,7 @@ def replay_job(scenario: Scenario, stored: RunFolder, history: History, folder: 
         time_scale=info.time_scale or 1,
         search=Search(spins=trail.spins) if info.exploring else None,
         choices=[choice for choice in trail.choices if choice.kind == REPLY],
+        baseline=baseline_of(history) if ObservedBaseline.latest(history) else None,
     )
 
 

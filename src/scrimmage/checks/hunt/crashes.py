@@ -1,0 +1,106 @@
+"""Judges `no_crash`: whether an unhandled exception is the team's fault, or the test's."""
+
+import re
+
+from scrimmage.checks.hunt.exceptions import Raised, unhandled
+from scrimmage.checks.hunt.findings import Severity, finding, mishaps, told, was_turned_away
+from scrimmage.checks.hunt.invention import doubt_about
+from scrimmage.checks.hunt.naming import CONTEXT
+from scrimmage.checks.loud_failure import exit_code_of
+from scrimmage.history import History, Verdict
+from scrimmage.history.flow import messages_of
+from scrimmage.history.history import view
+from scrimmage.history.payloads.models import ModelReplied
+from scrimmage.history.payloads.run import ProcessExited
+from scrimmage.history.views import ModelCall, model_calls, tool_calls
+from scrimmage.text.encoding import encode
+from scrimmage.text.words import listing
+
+_OWN_LIMIT = re.compile(
+    r"(?i)^\w*(?:Max|Limit|GraphRecursion|Tripwire|Guardrail|Budget|Interrupt|SystemExit)"
+    r"|\bmax(?:imum)?[ _](?:\w+[ _]){0,2}(?:turns|iter\w*|steps|rounds|retries|attempts|calls|handoffs)\b"
+    r"|\btoo many (?:turns|iterations|steps|rounds|attempts)\b|\b(?:turn|step|round|recursion|usage) limit|guardrail"
+)
+_LACK = re.compile(
+    r"^(?:ModuleNotFound|Import|PackageNotFound|EOF|Permission)Error|Cannot find (?:module|package)"
+    r"|^\w*(?:Connect(?:ion)?Error|ProxyError|URLError|gaierror)|fetch failed|Read-only file system|unreachable"
+    r"|(?i:\bapi[ _]?key|_KEY\b|credentials|environment variable|pip install|is not installed)"
+)
+_PROGRAMMING_ERRORS = ("AttributeError", "TypeError", "IndexError", "KeyError", "UnboundLocalError")
+_REAL_REPLIES = ("decline", "truncate", "empty")
+_QUOTED = 30
+
+
+@view
+def judge_crash(history: History) -> Verdict:
+    calls = model_calls(history)
+    if not exit_code_of(history) or not calls or was_turned_away(history):
+        return Verdict.passed()
+    chain = unhandled(history.output(stream="stderr"))
+    if not chain:
+        return Verdict.passed()
+    if mishaps(history):
+        return _under_a_fault(history, chain[-1])
+    if any(map(_is_meant, chain)):
+        return Verdict.passed()
+    doubt = doubt_about(history, chain)
+    return _crash(history, "notice" if doubt else "bug", chain[-1], doubt)
+
+
+def _is_meant(raised: Raised) -> bool:
+    """It stops at a limit of its own, or lacks something that a real machine would have."""
+    innermost = raised.frames[-1]
+    lacks_variable = raised.type == "KeyError" and re.search(r"\bos(?:\.py|>)$", innermost.file)
+    lacks_file = raised.type == "FileNotFoundError" or "ENOENT" in raised.message
+    text = f"{raised.type}: {raised.message}"
+    at_limit = raised.type not in (*_PROGRAMMING_ERRORS, "RecursionError") and _OWN_LIMIT.search(text)
+    return bool(lacks_variable or lacks_file or at_limit or _LACK.search(text))
+
+
+def _under_a_fault(history: History, raised: Raised) -> Verdict:
+    """To fail loudly is right. But the error should name its cause, and a long conversation can be shortened."""
+    last = mishaps(history)[-1]
+    call = next((call for call in model_calls(history) if call.event.seq == last.get("request")), None)
+    if call is None:
+        return Verdict.passed()
+    if _died_of_a_full_window(call, raised) and _could_shorten(history, call):
+        lines = [
+            f"{call.event.agent}'s conversation filled the context window, and the team died of the provider's error",
+            "it had grown over several user turns, and nothing shorter was sent",
+            str(raised),
+            *raised.shown,
+        ]
+        return finding("notice", "a full context window is not handled", call.event.agent, lines, call.event, last)
+    is_real = all(event.get("do") in _REAL_REPLIES for event in mishaps(history))
+    if is_real and raised.type in _PROGRAMMING_ERRORS and raised.frames[-1].in_library:
+        why = f"a provider may send such a reply ({told(last)}), and this error does not name the cause"
+        return _crash(history, "notice", raised, why)
+    return Verdict.passed()
+
+
+def _died_of_a_full_window(call: ModelCall, raised: Raised) -> bool:
+    """An error of the team's own for this shows that it has thought of the case."""
+    message = call.failure.message if call.failure else ""
+    is_raw = message[:_QUOTED] in raised.message and not re.search("Context|Overflow", raised.type)
+    return is_raw and CONTEXT.search(message) is not None
+
+
+def _could_shorten(history: History, refused: ModelCall) -> bool:
+    messages = messages_of(history, refused.request.messages)
+    speakers = "".join(message["role"][0] for message in messages if not message.get("calls"))
+    if not re.search("u.*a.*u", speakers):
+        return False
+    later = [call for call in model_calls(history) if call.event.seq > refused.event.seq]
+    size = len(encode(messages))
+    return not any(len(encode(messages_of(history, call.request.messages))) < size for call in later)
+
+
+def _crash(history: History, severity: Severity, raised: Raised, remark: str) -> Verdict:
+    lines = [f"the team died of {raised}", *raised.shown]
+    reply = history.latest(ModelReplied.TYPE)
+    if reply:
+        tools = [use.call.tool for use in tool_calls(history) if use.call.request == reply.get("request")]
+        lines.append(f"after {reply.agent}'s reply {reply.get('call')}, which called {listing(tools) or 'no tool'}")
+    cause = f"{raised.type} in {raised.frames[-1].function}"
+    agent = reply.agent if reply else None
+    return finding(severity, cause, agent, [*lines, remark], reply, history.latest(ProcessExited.TYPE))

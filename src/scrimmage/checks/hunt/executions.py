@@ -1,0 +1,116 @@
+"""Each tool call, native or in text, with the time in which it could run and what was written meanwhile."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct, field
+from msgspec.json import encode
+
+from scrimmage.history import Event, History
+from scrimmage.history.flow import flow, reply_of
+from scrimmage.history.handoffs import tool_target
+from scrimmage.history.history import view
+from scrimmage.history.outside import without_effect
+from scrimmage.history.payloads.improvised import ObservedImprovisation
+from scrimmage.history.payloads.watched import ObservedWrite
+from scrimmage.history.tool_results import has_failed
+from scrimmage.history.views import model_calls, tool_calls
+from scrimmage.history.writes import is_bookkeeping, outside_writes, reads_by_name
+
+_ACTION = re.compile(r"(?m)^\W*Action\W*:\W*(?!Final)([\w -]+)\W*\n\W*Action Input")
+_CODE = re.compile(r"(?s)(?:<code>|```(?:py|python|tool_code)\n)(?!\s*final_answer).*?(\w+)\(")
+
+
+class Execution(Struct, eq=False):
+    tool: str
+    args: bytes
+    event: Event
+    stop: int
+    """Of the request whose reply made the call."""
+    talk: int | None
+    until: float
+    """The `seq` by which it was over."""
+    had_result: bool
+    writes: list[Event] = field(default_factory=list)
+    """What was written while it was open, whatever other calls were open too."""
+
+    def is_open_at(self, event: Event) -> bool:
+        return self.event.seq < event.seq < self.until
+
+
+@view
+def executions(history: History) -> list[Execution]:
+    found = sorted([*_native(history), *_in_text(history)], key=lambda one: one.event.seq)
+    for event in _writes(history, found):
+        cause = event.get("cause")
+        for one in found:
+            if one.is_open_at(event) and cause in (None, one.event.seq) and not reads_by_name(one.tool):
+                one.writes.append(event)
+    return found
+
+
+def _native(history: History) -> Iterator[Execution]:
+    numbers = {call.event.seq: number for number, call in enumerate(model_calls(history))}
+    handoffs = {tool for improvised in ObservedImprovisation.all(history) for tool in improvised.handoffs}
+    for use in tool_calls(history):
+        call = use.call
+        number = numbers.get(call.request or 0)
+        if (
+            number is None
+            or call.hosted
+            or call.is_spoilt
+            or call.tool in handoffs
+            or tool_target(call.tool, call.args)
+        ):
+            continue
+        if use.result and has_failed(use.result):  # To try a failed call again is right.
+            continue
+        until = use.returned.seq if use.returned else _next_request(history, number)
+        talk = flow(history).stops[number].talk
+        yield Execution(call.tool, encode(call.args, order="sorted"), use.event, number, talk, until, bool(use.result))
+
+
+def _in_text(history: History) -> Iterator[Execution]:
+    """A script does not say which of its texts are calls, so the usual formats are known by sight."""
+    improvised = {one.request: one for one in ObservedImprovisation.all(history)}
+    stops = flow(history).stops
+    for number, call in enumerate(model_calls(history)):
+        reply = reply_of(history, call)
+        if not (call.answer and call.reply) or call.reply.fault or reply.get("calls"):
+            continue
+        text = reply.get("text", "")
+        if known := improvised.get(call.event.seq):
+            tools = [tool for tool in known.calls if tool not in known.handoffs]
+        else:
+            tools = _ACTION.findall(text) or _CODE.findall(text)
+        if tools:
+            talk = stops[number].talk
+            had_result = any(number in stop.sources for stop in stops if stop.talk == talk)
+            until = _next_request(history, number)
+            yield Execution(
+                tools[0].strip(), text.encode(errors="replace"), call.answer, number, talk, until, had_result
+            )
+
+
+def _next_request(history: History, number: int) -> float:
+    calls = model_calls(history)
+    stops = flow(history).stops
+    answer = calls[number].answer or calls[number].event
+    later = (call.event.seq for call, stop in zip(calls, stops, strict=False) if stop.talk == stops[number].talk)
+    return next((seq for seq in later if seq > answer.seq), math.inf)
+
+
+def _writes(history: History, all_of_them: list[Execution]) -> list[Event]:
+    """A file that also changes while no tool runs, or that tells of a call by its id, is the framework's own."""
+    first = min((one.event.seq for one in all_of_them), default=0)
+    ids = [use.call.id for use in tool_calls(history) if use.call.id]
+    frameworks = set()
+    for event, write in ObservedWrite.each(history):
+        text = history.content(write.content) or ""
+        is_between_calls = event.seq > first and not any(one.is_open_at(event) for one in all_of_them)
+        if is_between_calls or is_bookkeeping(write.path) or not text or any(id in text for id in ids):
+            frameworks.add(write.path)
+    files = [event for event, write in ObservedWrite.each(history) if write.path not in frameworks]
+    outside = [one.event for one in outside_writes(history) if one.event.seq not in without_effect(history)]
+    return [*files, *(event for event in outside if event.get("method") not in ("PUT", "DELETE"))]

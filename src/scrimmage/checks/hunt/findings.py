@@ -1,0 +1,52 @@
+"""The shape of a finding, and what the checks ask of a run before they blame its team."""
+
+from typing import Literal
+
+from scrimmage.history import Event, History, Verdict
+from scrimmage.history.history import view
+from scrimmage.history.payloads.exchange import FaultInjected, ObservedRefusal
+from scrimmage.history.payloads.models import ModelFailed
+from scrimmage.history.payloads.run import ObservedFailure
+
+Severity = Literal["bug", "notice"]
+
+_OUR_DOING = ("agents", "budget", "cassette", "max_requests", "outside", "script", "services", "setup")
+"""The checks that fail when Scrimmage has no answer to give."""
+
+
+def finding(severity: Severity, cause: str, agent: str | None, lines: list[str], *events: Event | None) -> Verdict:
+    """`cause` must be the same in every run that fails for this reason, so it quotes nothing that a run made up."""
+    message = "\n  ".join(line for line in "\n".join(lines).splitlines() if line.strip())
+    verdict = Verdict.failed(message, *filter(None, events)).detailed(severity=severity, cause=cause)
+    return verdict.detailed(agent=agent) if agent else verdict
+
+
+def was_turned_away(history: History) -> bool:
+    """Whether a provider's rule or Scrimmage itself refused the team. Another check tells of that and its sequel."""
+    refused = any(refusal.refused for refusal in ObservedRefusal.all(history))
+    return refused or any(failure.check in _OUR_DOING for failure in ObservedFailure.all(history))
+
+
+@view
+def faults(history: History) -> list[tuple[Event, FaultInjected]]:
+    """A delay that the client sat out has only changed the order."""
+    given_up = {failure.request for failure in ModelFailed.all(history)}
+    return [
+        (event, fault)
+        for event, fault in FaultInjected.each(history)
+        if fault.do != "delay" or fault.request in given_up
+    ]
+
+
+@view
+def mishaps(history: History) -> list[Event]:
+    """The faults, and the requests that failed in any other way, in order."""
+    events = [event for event, _ in faults(history)] + history.of(ModelFailed.TYPE)
+    return sorted(events, key=lambda event: event.seq)
+
+
+def told(event: Event) -> str:
+    """A mishap, in a few words."""
+    what = " ".join(str(part) for part in (event.get("do") or "error", event.get("status")) if part)
+    where = event.get("label") or (event.get("call") and f"{event.agent}'s request {event.get('call')}")
+    return f"{what} at {where}" if where else what

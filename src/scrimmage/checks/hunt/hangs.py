@@ -1,0 +1,40 @@
+"""Judges `no_hang`, from what `sandbox/idleness.py` saw."""
+
+from scrimmage.checks.hunt.findings import Severity, finding, mishaps, told, was_turned_away
+from scrimmage.history import History, Verdict
+from scrimmage.history.history import view
+from scrimmage.history.payloads.watched import ObservedIdle
+
+_ENDINGS = ("model.replied", "model.failed", "http.replied", "http.failed", "mcp.returned", "mcp.failed")
+_LONGEST_BACK_OFF = 30
+"""Seconds, where the provider has not said how long to wait."""
+
+
+@view
+def judge_hang(history: History) -> Verdict:
+    event = history.latest(ObservedIdle.TYPE)
+    if event is None or was_turned_away(history):
+        return Verdict.passed()
+    idle = ObservedIdle.of(event)
+    endings = history.of(*_ENDINGS)
+    last_of_each = {ending.agent: ending for ending in endings}.values()
+    failures = [one for one in last_of_each if one.type.endswith("failed") or (one.get("status") or 0) >= 400]
+    severity: Severity = "bug" if endings else "notice"
+    if idle.certain:
+        state = "every thread is blocked, and none has a timer"
+    else:
+        state = f"until the timeout it did nothing for {idle.seconds:.0f} s, but for a timer that keeps waking it"
+        # An event loop does not show which of its timers are set, so one may be that of a retry.
+        if any(one.t + (one.get("retry_after") or 0) + 1 > event.t for one in failures):
+            return Verdict.passed()
+        if failures and idle.seconds < _LONGEST_BACK_OFF:
+            severity = "notice"
+            state += "; a longer timeout would rule out a back-off"
+    lines = [f"the team waits for {idle.waits_for}, has no request open, and does not end", state]
+    last = next(reversed(mishaps(history) or endings), None)
+    if mishaps(history):
+        lines.append(f"after {told(mishaps(history)[-1])}")
+    elif last:
+        lines.append(f"the last thing that it got was a {last.type} for {last.agent or 'the team'}")
+    cause = f"waits for {idle.waits_for}" + (" after a fault" if mishaps(history) else "")
+    return finding(severity, cause, last.agent if last else None, lines, last, event)

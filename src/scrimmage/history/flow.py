@@ -1,0 +1,181 @@
+"""Whose work reached whom. A reply carries all that was in its request, so only its own signs need to be followed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
+from functools import cache
+from typing import Any, Literal, NamedTuple
+from zlib import crc32
+
+from msgspec import Struct
+
+from scrimmage.history.history import History, view
+from scrimmage.history.marks import unmarked
+from scrimmage.history.signs import Signs, words_of
+from scrimmage.history.views import ModelCall, model_calls
+from scrimmage.history.writes import outside_writes, substance_of, written_files
+from scrimmage.text import volatile
+
+_VOLATILE = volatile.any_of(volatile.PATH, volatile.UUID, volatile.hex_id(8), volatile.ISO_DATE, volatile.TIME_OF_DAY)
+_SYSTEM_START = 60
+
+
+class Place(NamedTuple):
+    """Where work can get to."""
+
+    kind: Literal["agent", "tool", "outside", "file", "stdout"]
+    name: str = ""
+
+    def __str__(self) -> str:
+        return self.name.partition("\n")[0] or self.kind
+
+
+class Talk(Struct, frozen=True):
+    """A conversation, by what it has in common with the same one in another run."""
+
+    role: str
+    """Its agent. For one with no name of its own, the start of the system prompt follows on a second line."""
+    opening: int
+    """A checksum of its first user text."""
+    unmarked: int
+    """The same without marks, which tell of what came before."""
+
+
+class Stop(Struct, frozen=True):
+    """A request, or anything else that work can get to."""
+
+    place: Place
+    sources: list[int]
+    """The stops whose replies are in it."""
+    talk: int | None = None
+    """Only for a request."""
+
+
+class Flow(Struct, frozen=True):
+    talks: list[Talk] = []
+    stops: list[Stop] = []
+    """The requests come first, as `model_calls` has them."""
+    vague: frozenset[int] = frozenset()
+    """The talks whose words were found somewhere, and could as well have been another's."""
+
+    def stops_of(self, talk: int) -> list[int]:
+        return [number for number, stop in enumerate(self.stops) if stop.talk == talk]
+
+    def reached(self, starts: Iterable[int], avoiding: Container[int | None] = ()) -> list[int]:
+        """The stops that the replies at `starts` got to, in order, and not by way of the talks in `avoiding`."""
+        carriers = set(starts)
+        found = []
+        for number, stop in enumerate(self.stops):
+            if stop.talk not in avoiding and not carriers.isdisjoint(stop.sources):
+                carriers.add(number)
+                found.append(number)
+        return found
+
+    def places(self, stops: Iterable[int]) -> list[Place]:
+        return list(dict.fromkeys(self.stops[number].place for number in stops))
+
+
+@view
+def flow(history: History) -> Flow:
+    tracer = _Tracer(history)
+    stops = [*tracer.requests(), *tracer.ends()]
+    return Flow(tracer.talks, stops, frozenset(tracer.vague))
+
+
+@view
+def messages_of(history: History, id: str | None) -> list[Any]:
+    return history.content_list(id)
+
+
+def reply_of(history: History, call: ModelCall) -> Any:
+    """As it is stored. Empty if there was none."""
+    return (history.content(call.reply.reply) if call.reply else None) or {}
+
+
+class _Tracer:
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._calls = model_calls(history)
+        self.talks: list[Talk] = []
+        self.vague: set[int] = set()
+        self._talk_of = list(self._sort_into_talks())
+        self._signs = Signs()
+        self._sayers: dict[str, list[int]] = defaultdict(list)
+        """The requests to which each text was the reply."""
+        self._callers: dict[str, int] = {}
+        """The request whose reply made each tool call, by the call's id."""
+        self._listen()
+        self._found_in = cache(self._signs.found_in)
+
+    def requests(self) -> Iterator[Stop]:
+        for number, call in enumerate(self._calls):
+            talk = self._talk_of[number]
+            sources = set(self._sources(self._texts(call), call.event.seq, talk))
+            for message in messages_of(self._history, call.request.messages):
+                ids = [message.get("call_id"), *(one.get("id") for one in message.get("calls", ()))]
+                sources.update(self._callers[id] for id in ids if self._callers.get(id, number) < number)
+            yield Stop(Place("agent", self.talks[talk].role), sorted(sources), talk)
+
+    def ends(self) -> Iterator[Stop]:
+        history = self._history
+        last = history.events[-1].seq + 1 if history.events else 0
+        for number, call in enumerate(self._calls):
+            for one in reply_of(history, call).get("calls", ()):
+                yield Stop(Place("tool", one["name"]), [number])
+        for write in outside_writes(history):
+            place = Place("outside", write.event.get("host") or write.event.get("tool"))
+            yield Stop(place, self._sources([substance_of(history, write)], write.event.seq))
+        for path, text in written_files(history).items():
+            yield Stop(Place("file", path), self._sources([text], last))
+        yield Stop(Place("stdout"), self._sources([history.output()], last))
+
+    def _sort_into_talks(self) -> Iterator[int]:
+        numbers: dict[tuple[str, str | None], int] = {}
+        for call in self._calls:
+            role = call.event.agent or "main"
+            if role == "main":
+                system = self._history.content(call.request.system) or ""
+                role += "\n" + re.sub(r"\d+", "", unmarked(_VOLATILE.sub("", system)))[:_SYSTEM_START]
+            key = role, call.request.conversation
+            if key not in numbers:
+                numbers[key] = len(self.talks)
+                opening = _VOLATILE.sub("", words_of(self._history.content(call.request.conversation) or {}))
+                self.talks.append(Talk(role, _checksum(opening), _checksum(unmarked(opening))))
+            yield numbers[key]
+
+    def _listen(self) -> None:
+        moments = [(call.event.seq, number) for number, call in enumerate(self._calls)]
+        moments += [(call.answer.seq, number) for number, call in enumerate(self._calls) if call.answer and call.reply]
+        for seq, number in sorted(moments):
+            call = self._calls[number]
+            if seq == call.event.seq:
+                for text in self._texts(call):
+                    self._signs.asked(text)
+                continue
+            reply = reply_of(self._history, call)
+            self._signs.said(words_of(reply))
+            self._sayers[words_of(reply)].append(number)
+            self._callers |= {one["id"]: number for one in reply.get("calls", ()) if one.get("id")}
+
+    def _texts(self, call: ModelCall) -> list[str]:
+        messages = messages_of(self._history, call.request.messages)
+        return [self._history.content(call.request.system) or "", *map(words_of, messages)]
+
+    def _sources(self, texts: list[str], before: int, talk: int | None = None) -> list[int]:
+        sources = set()
+        for said in {said for text in texts for said in self._found_in(text)}:
+            sayers = self._sayers[said]
+            own = [number for number in sayers if self._talk_of[number] == talk]
+            earlier = self._answered(own, before) or self._answered(sayers, before)
+            talks = {self._talk_of[number] for number in sayers}
+            if len(talks) > 1 and earlier and earlier[0] not in own:
+                self.vague |= talks
+            sources.update(earlier)
+        return sorted(sources)
+
+    def _answered(self, numbers: list[int], before: int) -> list[int]:
+        return [number for number in numbers if (answer := self._calls[number].answer) and answer.seq < before]
+
+
+def _checksum(text: str) -> int:
+    return crc32(" ".join(re.findall(r"\w+", text)).encode(errors="replace"))

@@ -1,0 +1,35 @@
+"""What a run records only for the checks of `hunt`, and only if its scenario names one that needs it."""
+
+from scrimmage.history.payload import Payload
+
+
+class ObservedBaseline(Payload, frozen=True):
+    """What the same run did with no fault, and in order of arrival."""
+
+    TYPE = "observed.baseline"
+
+    content: str
+
+
+class ObservedWrite(Payload, frozen=True):
+    """A file of the workspace has changed since the last exchange began or ended."""
+
+    TYPE = "observed.write"
+
+    path: str
+    content: str | None
+    """The content id of its text. None for a file that is not text, or is too long."""
+    appended: bool = False
+    """The file has only grown, and `content` is what was added."""
+
+
+class ObservedIdle(Payload, frozen=True):
+    """The run ends with a team that does nothing, and awaits nothing of Scrimmage's."""
+
+    TYPE = "observed.idle"
+
+    seconds: float
+    waits_for: str
+    """Of the main thread, such as `a lock`."""
+    certain: bool
+    """No thread has a timer. Otherwise some wake now and then, and the run has reached its timeout."""

@@ -1,0 +1,145 @@
+"""Real programs: each flaw breaks exactly one of the checks of `hunt`, and its sound twin breaks none."""
+
+import sys
+
+import pytest
+import yaml
+
+from scrimmage.checks.rules.hunt import HUNT_RULES
+from tests.support import ROOT, Project
+
+TEAM = ROOT / "tests/support/flawed_team.py"
+
+
+def calls(tool, *then, **args):
+    return {"*": [{"steps": [{"call": tool, "args": args}, *then]}]}
+
+
+def fault(do, agent, call, **keys):
+    return {"faults": [{"do": do, "agent": agent, "call": call, **keys}]}
+
+
+PAYS = {"script": calls("pay", "Paid.", pounds=40)}
+PAYS_IN_TEXT = {"script": {"*": [{"steps": ["Action: pay\nAction Input: 40", "Final Answer: paid"]}]}}
+SHOP = {"outside": {"POST shop.test": [{"json": {"ok": True}}]}}
+ORDERS = {"script": calls("order", "Ordered.", item="tea"), **SHOP}
+LOST_REPLY = {"faults": [{"do": "lost_reply", "host": "shop.test", "call": 1}]}
+SEARCHES = {"script": calls("search", "Found.", words="tea"), **SHOP}
+SECOND_FAILS = fault("http", "payer", 2)
+REPEATS = {**PAYS, **fault("repeat", "payer", 2), "max_requests": 8}
+NOTES = {
+    "script": {
+        "researcher": [{"when": "weir", "steps": ["Salmon use the pass."]}, {"steps": ["Oxygen is high."]}],
+        "writer": "The river is well.",
+    }
+}
+MARKED = {
+    "script": {
+        "researcher": [{"when": "weir", "steps": ["Done zqaaaaa"]}, {"steps": ["Done zqbbbbb"]}],
+        "writer": "Done zqccccc zqaaaaa zqbbbbb",
+    }
+}
+OUTAGE = fault("http", "researcher", 2, lasting=True)
+WORDS = {"script": {"*": "Nothing to add."}}
+BASKETS = {"script": calls("basket", "Here it is.")}
+SOUTH_FIRST = {**BASKETS, "faults": [{"do": "delay", "when": "north", "times": 1, "for": 0}]}
+FULL = {**WORDS, **fault("overflow", "analyst", 2)}
+
+CASES = {
+    "clerk": ({"script": calls("pay", pounds=1)}, None),
+    "clerk needs_text": ({"script": calls("pay", pounds=1)}, "no_crash bug: TypeError in clerk"),
+    "clerk needs_text, under a fault": ({**WORDS, **fault("http", "clerk", 1)}, None),
+    "clerk parses": (WORDS, "no_crash notice: JSONDecodeError in raw_decode"),
+    "clerk asks_twice": (WORDS, "asked_once notice: clerk asks again"),
+    "payer , refusing": ({"script": calls("pay", pounds=-1)}, "no_crash notice: ValueError in pay"),
+    "analyst": (FULL, None),
+    "analyst dies": (FULL, "no_crash notice: a full context window is not handled"),
+    "payer": ({**PAYS, **SECOND_FAILS}, None),
+    "payer restarts": ({**PAYS, **SECOND_FAILS}, "no_repeated_effect bug: a tool writes again after a fault"),
+    "payer restarts_and_logs": ({**PAYS, **SECOND_FAILS}, "no_repeated_effect notice: a tool runs again after a fault"),
+    "payer restarts, searching": (
+        {**SEARCHES, **SECOND_FAILS},
+        "no_repeated_effect notice: a tool runs again after a fault",
+    ),
+    "payer runs_twice": (PAYS, "no_repeated_effect bug: one call runs twice"),
+    "payer , told twice": ({"script": calls("pay", {"call": "pay", "args": {"pounds": 4}}, "Paid.", pounds=4)}, None),
+    "payer , with a key": ({**ORDERS, **LOST_REPLY}, None),
+    "payer has_no_key": (
+        {**ORDERS, **LOST_REPLY},
+        "no_repeated_effect bug: a write is sent again when its reply is lost",
+    ),
+    "react": ({**PAYS_IN_TEXT, **SECOND_FAILS}, None),
+    "react restarts": ({**PAYS_IN_TEXT, **SECOND_FAILS}, "no_repeated_effect bug: a tool writes again after a fault"),
+    "payer , repeating": (REPEATS, None),
+    "payer goes_on": (REPEATS, "bounded notice: a repeated tool call"),
+    "research": ({**NOTES, **OUTAGE}, None),
+    "research drops_all": ({**NOTES, **OUTAGE}, "no_silent_loss bug: other work does not reach writer"),
+    "research drops_all, marked": ({**MARKED, **OUTAGE}, "no_silent_loss bug: other work does not reach writer"),
+    "research drops_all_and_tells": (
+        {**NOTES, **OUTAGE},
+        "no_silent_loss notice: other work does not reach writer, though the fault is named",
+    ),
+    "research blames_the_topic": ({**NOTES, **OUTAGE}, "no_silent_loss notice: a failed request goes unsaid"),
+    "research , with an empty reply": ({**NOTES, **fault("empty", "writer", 1)}, None),
+    "research , with a cut reply": ({**NOTES, **fault("truncate", "researcher", 1)}, None),
+    "waiter": (WORDS, None),
+    "waiter forgets": (WORDS, "no_hang bug: waits for a lock"),
+}
+SLOW = {
+    "waiter beats": ({**WORDS, "timeout": 15}, "no_hang bug: waits for an event"),
+    "waiter sleeps": ({**WORDS, "timeout": 8}, None),
+    "waiter listens": ({**WORDS, "timeout": 8}, None),
+    "waiter forgets, unanswered": ({**WORDS, **fault("hang", "waiter", 1), "timeout": 8}, None),
+}
+
+
+def scenario(name, keys):
+    agents = ["analyst", "clerk", "payer", "researcher", "shop", "waiter", "writer"]
+    return {
+        "run": [sys.executable, "-S", str(TEAM), *name.partition(",")[0].split()],
+        "agents": {agent: {"match": f"You are the {agent}"} for agent in agents},
+        "may_fail_loudly": True,
+        "rules": list(HUNT_RULES),
+        **keys,
+    }
+
+
+def run_all(project, cases):
+    for number, (name, (keys, _)) in enumerate(cases.items()):
+        project.write(f"cases/{number}.yaml", yaml.dump({"name": name, **scenario(name, keys)}))
+    return project.scrimmage("run", "cases", "--json", "-j", 2)
+
+
+def findings(test):
+    failures = [failure for failure in test["failures"] if failure["check"] in HUNT_RULES]
+    return [f"{one['check']} {one.get('severity')}: {one.get('cause', one['message'])}" for one in failures]
+
+
+@pytest.fixture(scope="module")
+def ran(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("flaws"))
+    yield project, run_all(project, CASES)
+    project.close()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_flaw_breaks_exactly_its_check(ran, name):
+    test = ran[1].tests[name]
+    assert test["status"] in ("PASS", "FAIL"), test["failures"]
+    assert findings(test) == list(filter(None, [CASES[name][1]])), test["failures"]
+
+
+def test_stored_runs_are_judged_the_same_again(ran):
+    project, first = ran
+    again = project.scrimmage("check", first.dir("payer").parent.parent, "--json")
+    assert {name: findings(test) for name, test in again.tests.items()} == {
+        name: findings(test) for name, test in first.tests.items()
+    }
+
+
+@pytest.mark.slow
+def test_a_team_with_timers_is_judged_at_its_timeout(project):
+    tests = run_all(project, SLOW).tests
+    assert {name: findings(test) for name, test in tests.items()} == {
+        name: list(filter(None, [expected])) for name, (_, expected) in SLOW.items()
+    }
