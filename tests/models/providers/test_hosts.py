@@ -62,7 +62,7 @@ def test_converse_signs_its_reasoning_and_counts_the_cache_apart(tmp_path, bedro
     assert thought["reasoningContent"]["reasoningText"] == {"text": "hmm", "signature": sign("hmm")}
     assert (text["text"], [use["toolUse"]["input"] for use in uses]) == ("so", [{"a": 1}, {}])
     assert {"reasoningContent": {"signature": sign("hmm")}} in deltas(events)
-    assert "".join(delta["toolUse"]["input"] for delta in deltas(events) if "toolUse" in delta) == '{"a":1}{}'
+    assert "".join(delta["toolUse"]["input"] for delta in deltas(events) if "toolUse" in delta) == '{"a":1}'
     assert whole["stopReason"] == events[-2]["messageStop"]["stopReason"] == "tool_use"
     assert whole["usage"] == events[-1]["metadata"]["usage"]
     assert [whole["usage"][key] for key in ("inputTokens", "cacheReadInputTokens", "totalTokens")] == [6, 4, 15]
@@ -101,6 +101,14 @@ def test_bedrocks_streams_break(tmp_path, bedrock, route, fault, error):
             seen.extend(stream)
     assert "messageStop" not in str(seen) and "message_delta" not in str(seen)
     assert seen or fault == "cut_stream"  # A client may drop what arrives together with the break.
+
+
+def test_converse_streams_no_json_for_a_call_with_no_arguments(tmp_path, bedrock):
+    tools = {"tools": [{"toolSpec": {"name": "now", "inputSchema": {"json": {"type": "object"}}}}]}
+    with serving(tmp_path, "main: [{steps: [{call: now}]}]") as gateway:
+        events = list(bedrock(gateway).converse_stream(**ASK, toolConfig=tools)["stream"])
+    deltas = [event["contentBlockDelta"]["delta"] for event in events if "contentBlockDelta" in event]
+    assert deltas == [{"toolUse": {"input": ""}}]
 
 
 def test_a_malformed_event_is_well_framed(tmp_path, bedrock):
@@ -161,6 +169,7 @@ CALLS = [ToolCall("1", "f", {"done": True, "messageStop": {}})]
 REPLIES = [
     ("converse", Reply("a\nb", CALLS, "hmm", Usage(9, 2, 3, 4))),
     ("converse", Reply("found", hosted=[HostedCall("h", "nova_grounding", {"q": 1}, [Page("https://a.test", "A")])])),
+    ("converse", Reply("", [ToolCall("1", "f", {})])),
     *[("converse", Reply("no", stop=stop)) for stop in ("length", "refusal", "safety")],
     ("invoke", Reply("a\nb", CALLS, "hmm", Usage(9, 2, 3, 4))),
     ("ollama", Reply("a\nb", CALLS, "hmm", Usage(9, 2))),

@@ -68,6 +68,8 @@ def _deltas(block: dict[str, Any], split: Split) -> Iterator[dict[str, Any]]:
     [(kind, value)] = block.items()
     if kind == "text":
         yield from ({"text": piece} for piece in split(value))
+    elif kind == "toolUse" and value["input"] == {}:
+        yield {"toolUse": {"input": ""}}  # As Claude streams a call with no arguments. Clients trip on it.
     elif kind == "toolUse":
         yield from ({"toolUse": {"input": piece}} for piece in split(json_text(value["input"])))
     elif kind == "toolResult":
