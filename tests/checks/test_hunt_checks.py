@@ -41,8 +41,15 @@ MARKED = {
 }
 OUTAGE = fault("http", "researcher", 2, lasting=True)
 WORDS = {"script": {"*": "Nothing to add."}}
-BASKETS = {"script": calls("basket", "Here it is.")}
-SOUTH_FIRST = {**BASKETS, "faults": [{"do": "delay", "when": "north", "times": 1, "for": 0}]}
+SOUTH_FIRST = {
+    "script": {
+        "shop": [
+            {"when": name, "steps": [{"call": "basket"}, f"Hello {name}ern friend."]} for name in ("north", "south")
+        ]
+    },
+    "order": [{"agent": "shop", "when": name} for name in ("north", "north", "south", "south")],
+}
+DELEGATES = {"script": {"payer": PAYS["script"]["*"], "clerk": calls("delegate", "Seen to.")["*"]}}
 FULL = {**WORDS, **fault("overflow", "analyst", 2)}
 
 CASES = {
@@ -82,6 +89,12 @@ CASES = {
     "research blames_the_topic": ({**NOTES, **OUTAGE}, "no_silent_loss notice: a failed request goes unsaid"),
     "research , with an empty reply": ({**NOTES, **fault("empty", "writer", 1)}, None),
     "research , with a cut reply": ({**NOTES, **fault("truncate", "researcher", 1)}, None),
+    "delegator restarts": ({**DELEGATES, **SECOND_FAILS}, "no_repeated_effect bug: a tool writes again after a fault"),
+    "shop": (SOUTH_FIRST, None),
+    "shop shares": (SOUTH_FIRST, "no_crosstalk notice: a tool result reaches another conversation"),
+    "shop always_shares": (SOUTH_FIRST, "no_crosstalk notice: a tool result reaches another conversation"),
+    "shop overhears": (SOUTH_FIRST, "no_crosstalk notice: a reply reaches another conversation"),
+    "shop first_wins": (SOUTH_FIRST, "order_independent notice: another output"),
     "waiter": (WORDS, None),
     "waiter forgets": (WORDS, "no_hang bug: waits for a lock"),
 }
@@ -135,6 +148,20 @@ def test_stored_runs_are_judged_the_same_again(ran):
     assert {name: findings(test) for name, test in again.tests.items()} == {
         name: findings(test) for name, test in first.tests.items()
     }
+
+
+def test_a_certain_hang_ends_the_run_and_says_where(ran):
+    test = ran[1].tests["waiter forgets"]
+    assert test["status"] == "FAIL"
+    assert "in waiter: done.wait()" in test["failures"][-1]["message"]
+
+
+def test_a_replay_needs_no_second_baseline(ran):
+    project, first = ran
+    assert (first.dir("research drops_all") / "baseline/history.jsonl").exists()
+    again = project.scrimmage("replay", first.dir("research drops_all"), "--json")
+    assert findings(again.test) == [CASES["research drops_all"][1]]
+    assert not (again.dir() / "baseline").exists()
 
 
 @pytest.mark.slow

@@ -45,7 +45,6 @@ def work(agent, messages, tools=(), turns=100):
 
 
 def side_by_side(function, items):
-    """Each starts once the one before it has been heard, so that the order of arrival is no race."""
     threads = [threading.Thread(target=function, args=(item,)) for item in items]
     for thread in threads:
         thread.start()
@@ -82,6 +81,14 @@ def payer():
         except OSError:
             if FLAW.startswith("restarts"):
                 del messages[1:]
+
+
+def delegator():
+    def delegate():
+        payer()
+        return "done"
+
+    work("clerk", [user("See to the bill.")], {"delegate": delegate})
 
 
 def react():
@@ -135,17 +142,20 @@ def research():
 
 
 def shop():
-    shared = {}
-    first_request = threading.Lock()
+    shared = {"heard": []}
 
     def visit(customer):
         state = shared if FLAW == "shares" else {}
-        reply = ask("shop", [user(f"I am {customer}.")], ["basket"])
-        with first_request:
-            owner = state.setdefault("owner", customer)
+        messages = [user(f"I am {customer}.")]
+
+        def basket():
             shared.setdefault("first", customer)
-        result = {"role": "tool", "tool_call_id": reply["tool_calls"][0]["id"], "content": f"basket of {owner}"}
-        ask("shop", [user(f"I am {customer}."), reply, result], ["basket"])
+            return "basket of " + ("south" if FLAW == "always_shares" else state.setdefault("owner", customer))
+
+        said = work("shop", messages, {"basket": basket})
+        if FLAW == "overhears":
+            shared["heard"].append(said)
+            work("shop", [*messages, user(f"So far: {shared['heard'][0]}")])
         print(f"served {customer} at {time.time()}")
 
     side_by_side(visit, ["north", "south"])

@@ -40,46 +40,55 @@ class Talk(Struct, frozen=True):
     unmarked: int
     """The same without marks, which tell of what came before."""
 
+    @property
+    def agent(self) -> str:
+        return self.role.partition("\n")[0]
 
-class Stop(Struct, frozen=True):
+
+class Node(Struct, frozen=True):
     """A request, or anything else that work can get to."""
 
     place: Place
     sources: list[int]
-    """The stops whose replies are in it."""
+    """The nodes whose replies are in it."""
     talk: int | None = None
     """Only for a request."""
 
 
 class Flow(Struct, frozen=True):
     talks: list[Talk] = []
-    stops: list[Stop] = []
+    nodes: list[Node] = []
     """The requests come first, as `model_calls` has them."""
     vague: frozenset[int] = frozenset()
     """The talks whose words were found somewhere, and could as well have been another's."""
 
-    def stops_of(self, talk: int) -> list[int]:
-        return [number for number, stop in enumerate(self.stops) if stop.talk == talk]
+    def nodes_of(self, talk: int) -> list[int]:
+        return [number for number, node in enumerate(self.nodes) if node.talk == talk]
 
-    def reached(self, starts: Iterable[int], avoiding: Container[int | None] = ()) -> list[int]:
-        """The stops that the replies at `starts` got to, in order, and not by way of the talks in `avoiding`."""
+    def talk_of(self, request: int) -> int:
+        talk = self.nodes[request].talk
+        assert talk is not None
+        return talk
+
+    def reached(self, starts: Iterable[int], avoiding: Container[int] = ()) -> list[int]:
+        """The nodes that the replies at `starts` got to, in order, and not by way of those in `avoiding`."""
         carriers = set(starts)
         found = []
-        for number, stop in enumerate(self.stops):
-            if stop.talk not in avoiding and not carriers.isdisjoint(stop.sources):
+        for number, node in enumerate(self.nodes):
+            if number not in avoiding and not carriers.isdisjoint(node.sources):
                 carriers.add(number)
                 found.append(number)
         return found
 
-    def places(self, stops: Iterable[int]) -> list[Place]:
-        return list(dict.fromkeys(self.stops[number].place for number in stops))
+    def places(self, nodes: Iterable[int]) -> list[Place]:
+        return list(dict.fromkeys(self.nodes[number].place for number in nodes))
 
 
 @view
 def flow(history: History) -> Flow:
     tracer = _Tracer(history)
-    stops = [*tracer.requests(), *tracer.ends()]
-    return Flow(tracer.talks, stops, frozenset(tracer.vague))
+    nodes = [*tracer.requests(), *tracer.ends()]
+    return Flow(tracer.talks, nodes, frozenset(tracer.vague))
 
 
 @view
@@ -107,27 +116,27 @@ class _Tracer:
         self._listen()
         self._found_in = cache(self._signs.found_in)
 
-    def requests(self) -> Iterator[Stop]:
+    def requests(self) -> Iterator[Node]:
         for number, call in enumerate(self._calls):
             talk = self._talk_of[number]
             sources = set(self._sources(self._texts(call), call.event.seq, talk))
             for message in messages_of(self._history, call.request.messages):
                 ids = [message.get("call_id"), *(one.get("id") for one in message.get("calls", ()))]
                 sources.update(self._callers[id] for id in ids if self._callers.get(id, number) < number)
-            yield Stop(Place("agent", self.talks[talk].role), sorted(sources), talk)
+            yield Node(Place("agent", self.talks[talk].role), sorted(sources), talk)
 
-    def ends(self) -> Iterator[Stop]:
+    def ends(self) -> Iterator[Node]:
         history = self._history
         last = history.events[-1].seq + 1 if history.events else 0
         for number, call in enumerate(self._calls):
             for one in reply_of(history, call).get("calls", ()):
-                yield Stop(Place("tool", one["name"]), [number])
+                yield Node(Place("tool", one["name"]), [number])
         for write in outside_writes(history):
             place = Place("outside", write.event.get("host") or write.event.get("tool"))
-            yield Stop(place, self._sources([substance_of(history, write)], write.event.seq))
+            yield Node(place, self._sources([substance_of(history, write)], write.event.seq))
         for path, text in written_files(history).items():
-            yield Stop(Place("file", path), self._sources([text], last))
-        yield Stop(Place("stdout"), self._sources([history.output()], last))
+            yield Node(Place("file", path), self._sources([text], last))
+        yield Node(Place("stdout"), self._sources([history.output()], last))
 
     def _sort_into_talks(self) -> Iterator[int]:
         numbers: dict[tuple[str, str | None], int] = {}

@@ -59,9 +59,6 @@ class Signs:
         for sign in signs:
             self._users[sign] += 1
 
-    def can_tell(self, said: str) -> bool:
-        return bool(self._own.get(said))
-
     def found_in(self, text: str) -> list[str]:
         """What was said and is in this text itself, and not only by way of a later reply that repeats its marks."""
         left = self._count(text).copy()

@@ -9,30 +9,43 @@ from scrimmage.checks.hunt.baseline import Baseline
 from scrimmage.exchange.choices import REPLY
 from scrimmage.exchange.scheduler.order import Search
 from scrimmage.history import History, Result
-from scrimmage.run.conclusion import errored
 from scrimmage.run.job import Job
 
 KEPT_AS = "baseline"
 """Within the run's folder."""
+_TOO_COSTLY = (
+    "it needs a second run with no fault and in order of arrival, which would ask real models or hosts again;"
+    " record a run with no fault, and replay that"
+)
 
 
-async def with_baseline(job: Job, carry_out: Callable[[Job], Awaitable[Result]]) -> Result:
-    if job.baseline or _is_plain(job):
-        return await carry_out(job)
-    if job.scenario.models.is_live or job.scenario.models.mode == "direct" or job.record_outside:
-        why = "it needs a second run with no fault and in order of arrival, which would ask real models or hosts again"
-        return await carry_out(replace(job, baseline=Baseline(f"{why}; record the run, and replay it")))
-    plain = _plain(job)
-    first = await carry_out(plain)
-    if first.status == "ERROR":
-        result = errored(job, f"the run for the baseline failed: {first.failures[0].message}")
-    else:
-        result = await carry_out(replace(job, baseline=Baseline.of(History.load(plain.folder))))
-    if os.path.isdir(plain.folder):
-        kept = os.path.join(job.folder, KEPT_AS)
-        os.renames(plain.folder, kept)
-        replace(first, dir=kept).save()
-    return result
+class Baselines:
+    def __init__(self, carry_out: Callable[[Job], Awaitable[Result]]) -> None:
+        self._carry_out = carry_out
+        self._latest: tuple[Job, Baseline] | None = None
+        """The runs of a search share one."""
+
+    async def carry_out(self, job: Job) -> Result:
+        if job.baseline or not job.scenario.needs_baseline or _is_plain(job):
+            return await self._carry_out(job)
+        if job.scenario.models.is_live or job.scenario.models.mode == "direct" or job.record_outside:
+            return await self._carry_out(replace(job, baseline=Baseline(_TOO_COSTLY)))
+        plain = _plain(job)
+        wherever = replace(plain, folder="", overlaps=False)
+        if job.search and self._latest and self._latest[0] == wherever:
+            return await self._carry_out(replace(job, baseline=self._latest[1]))
+        first = await self._carry_out(plain)
+        if first.status == "ERROR":
+            result = replace(first, dir=job.folder)
+        else:
+            baseline = Baseline.of(History.load(plain.folder))
+            self._latest = wherever, baseline
+            result = await self._carry_out(replace(job, baseline=baseline))
+        if os.path.isdir(plain.folder):
+            kept = os.path.join(job.folder, KEPT_AS) if os.path.isdir(job.folder) else job.folder
+            os.rename(plain.folder, kept)
+            replace(first, dir=kept).save()
+        return result
 
 
 def _is_plain(job: Job) -> bool:

@@ -94,6 +94,7 @@ def work(channel: socket.socket) -> None:
 
     async def serve() -> None:
         nonlocal warm_runs
+        baselines = None
         while not stopping:
             job = receive(channel)  # It may block, since nothing else goes on between two runs.
             if job is None:
@@ -102,12 +103,11 @@ def work(channel: socket.socket) -> None:
                 from scrimmage.run.warm_runs import WarmRuns
 
                 warm_runs = WarmRuns(carry_out, lambda: stopping)
-            if job.scenario.names_rule("no_silent_loss", "no_crosstalk", "order_independent"):
-                from scrimmage.run.baselines import with_baseline
+            if baselines is None and job.scenario.needs_baseline:
+                from scrimmage.run.baselines import Baselines
 
-                result = await with_baseline(job, carry_out_as_asked)
-            else:
-                result = await carry_out_as_asked(job)
+                baselines = Baselines(carry_out_as_asked)
+            result = await (baselines.carry_out(job) if baselines else carry_out_as_asked(job))
             try:
                 send(channel, result)
             except OSError:

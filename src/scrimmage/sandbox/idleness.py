@@ -1,15 +1,17 @@
 """Watches for a team that does nothing, awaits nothing of Scrimmage's, and does not end."""
 
 import asyncio
+import signal
 from collections import Counter
 from collections.abc import Container
+from contextlib import suppress
 from typing import Self
 
 from scrimmage.history import Event, Log
 from scrimmage.history.payloads.watched import ObservedIdle
 from scrimmage.sandbox.activity import State, Thread, activity
 from scrimmage.sandbox.alarms import has_alarm
-from scrimmage.sandbox.processes import ProcessTree
+from scrimmage.sandbox.processes import GRACE_SECONDS, ProcessTree
 from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.sandbox.waits import awaited, catches_alarm, expects_others
 
@@ -46,6 +48,10 @@ class Idleness:
         self._open = 0
         self._last: dict[Thread, State] = {}
         self._busy_ticks = 0
+        self._pids: set[int] = set()
+        self._team: set[int] = set()
+        """Those of `_pids` that are not Scrimmage's, as the parent of warm starts is."""
+        self._hanging: int | None = None
         self._start_over()
 
     async def __aenter__(self) -> Self:
@@ -60,6 +66,8 @@ class Idleness:
         if self._supervisor.ending == "timeout" and idle_for_long and not self._is_asleep():
             self._report(certain=False)
         self._threads.close()
+        if self._hanging:
+            await self._interrupt(self._hanging)
 
     def _start_over(self) -> None:
         self._since = self._log.now()
@@ -89,7 +97,7 @@ class Idleness:
 
     def _look(self) -> None:
         before = self._last
-        now = self._last = self._threads.look()
+        now = self._last = self._look_at_team()
         woken = [thread for thread, state in now.items() if state != before.get(thread)]
         running = any(state.running for state in now.values())
         self._busy_ticks = self._busy_ticks + 1 if running else 0
@@ -102,30 +110,39 @@ class Idleness:
         if has_other_processes or has_worked or self._busy_ticks >= _BUSY_TICKS:
             self._start_over()
 
-    def _team(self) -> dict[Thread, State]:
-        """Without what Scrimmage keeps beside it, such as the parent of warm starts."""
-        pids = {process.pid for process in self._tree.alive()}
-        return {thread: state for thread, state in self._last.items() if thread[0] in pids}
+    def _look_at_team(self) -> dict[Thread, State]:
+        states = self._threads.look()
+        pids = {pid for pid, _ in states}
+        if pids != self._pids:
+            self._pids = pids
+            self._team = {process.pid for process in self._tree.alive()}
+        return {thread: state for thread, state in states.items() if thread[0] in self._team}
 
     def _is_blocked(self) -> bool:
-        team = self._team()
-        has_timer = any(has_alarm(state.call, _A_DAY) for state in team.values())
-        return not has_timer and not any(catches_alarm(pid) for pid, tid in team if pid == tid)
+        has_timer = any(has_alarm(state.call, _A_DAY) for state in self._last.values())
+        return not has_timer and not any(map(catches_alarm, self._team))
 
     def _is_asleep(self) -> bool:
         """A thread is in one long wait that will end. Threads in the background wait for locks in that way."""
-        for (pid, tid), state in self._team().items():
+        for (pid, tid), state in self._last.items():
             is_background = pid != tid and awaited(state.call) == "a lock"
             if has_alarm(state.call, _A_DAY) and self._wakings[pid, tid] < 3 and not is_background:
                 return True
         return False
 
     def _report(self, certain: bool) -> bool:
-        team = self._team()
-        mains = {pid: awaited(state.call) for (pid, tid), state in sorted(team.items()) if pid == tid}
+        mains = {pid: state for (pid, tid), state in self._last.items() if pid == tid}
         if not mains or any(expects_others(pid, self._our_ports) for pid in mains):
             return False
-        # A shell or a sandbox only waits for the program.
-        waits_for = next((what for what in mains.values() if what != "a child process"), "a child process")
-        self._log.write(ObservedIdle(round(self._seconds, 1), waits_for, certain))
+        self._hanging = max(mains, key=lambda pid: mains[pid].cpu)  # And not a shell that only waits for it.
+        self._log.write(ObservedIdle(round(self._seconds, 1), awaited(mains[self._hanging].call), certain))
         return True
+
+    async def _interrupt(self, pid: int) -> None:
+        """Python answers Ctrl-C with a traceback of where it waits, even in a task of asyncio."""
+        running = [process for process in self._tree.running.values() if process.name == "main"]
+        for process in running:
+            process.stopped = True
+            self._tree.signal(pid, signal.SIGINT)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.wait(), GRACE_SECONDS)

@@ -184,6 +184,10 @@ class Scenario(Spec, frozen=True):
         return [command for command in (*(runner.run for runner in runners), *checks) if command]
 
     @property
+    def needs_baseline(self) -> bool:
+        return self.names_rule("no_silent_loss", "no_crosstalk", "order_independent")
+
+    @property
     def has_outside(self) -> bool:
         return self.outside is not None or bool(self.mcp)
 

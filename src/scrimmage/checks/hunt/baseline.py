@@ -67,7 +67,7 @@ class Baseline(Struct, frozen=True):
             completed=finished is not None and finished.reason == "completed",
             exit_code=exit_code_of(history),
             flow=traced,
-            order=[traced.stops[number].talk or 0 for _, number in answers],
+            order=[traced.talk_of(number) for _, number in answers],
             stdout=_lines(history.output()),
             files={gist(path): _lines(text) for path, text in sorted(written_files(history).items())},
             results=_results(history),
@@ -117,9 +117,9 @@ def _lines(text: str) -> list[str]:
 
 def _results(history: History) -> dict[int, list[str]]:
     results: dict[int, set[str]] = defaultdict(set)
-    for call, stop in zip(model_calls(history), flow(history).stops, strict=False):
+    for number, call in enumerate(model_calls(history)):
         texts = _tool_texts(history, call.request.messages)
-        results[stop.talk or 0].update(text[:_RESULT_LENGTH] for text in texts)
+        results[flow(history).talk_of(number)].update(text[:_RESULT_LENGTH] for text in texts)
     return {talk: sorted(texts) for talk, texts in results.items() if texts}
 
 

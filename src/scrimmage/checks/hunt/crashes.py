@@ -3,13 +3,14 @@
 import re
 
 from scrimmage.checks.hunt.exceptions import Raised, unhandled
-from scrimmage.checks.hunt.findings import Severity, finding, mishaps, told, was_turned_away
+from scrimmage.checks.hunt.findings import Severity, finding, is_explained, mishaps, told
 from scrimmage.checks.hunt.invention import doubt_about
 from scrimmage.checks.hunt.naming import CONTEXT
 from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.history import History, Verdict
 from scrimmage.history.flow import messages_of
 from scrimmage.history.history import view
+from scrimmage.history.marks import marks_in
 from scrimmage.history.payloads.models import ModelReplied
 from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.history.views import ModelCall, model_calls, tool_calls
@@ -23,7 +24,8 @@ _OWN_LIMIT = re.compile(
 )
 _LACK = re.compile(
     r"^(?:ModuleNotFound|Import|PackageNotFound|EOF|Permission)Error|Cannot find (?:module|package)"
-    r"|^\w*(?:Connect(?:ion)?Error|ProxyError|URLError|gaierror)|fetch failed|Read-only file system|unreachable"
+    r"|^\w*(?:Connect(?:ion)?Error|Time[oO]ut|ProxyError|URLError|gaierror)"
+    r"|fetch failed|Read-only file system|unreachable"
     r"|(?i:\bapi[ _]?key|_KEY\b|credentials|environment variable|pip install|is not installed)"
 )
 _PROGRAMMING_ERRORS = ("AttributeError", "TypeError", "IndexError", "KeyError", "UnboundLocalError")
@@ -34,24 +36,25 @@ _QUOTED = 30
 @view
 def judge_crash(history: History) -> Verdict:
     calls = model_calls(history)
-    if not exit_code_of(history) or not calls or was_turned_away(history):
+    if not exit_code_of(history) or not calls or is_explained(history):
         return Verdict.passed()
     chain = unhandled(history.output(stream="stderr"))
     if not chain:
         return Verdict.passed()
     if mishaps(history):
         return _under_a_fault(history, chain[-1])
-    if any(map(_is_meant, chain)):
+    # A handler that has a bug of its own is not excused by what it was handling.
+    if any(map(_is_meant, chain[-1:] if chain[-1].type in _PROGRAMMING_ERRORS else chain)):
         return Verdict.passed()
     doubt = doubt_about(history, chain)
     return _crash(history, "notice" if doubt else "bug", chain[-1], doubt)
 
 
 def _is_meant(raised: Raised) -> bool:
-    """It stops at a limit of its own, or lacks something that a real machine would have."""
+    """It stops at a limit of its own, or lacks something that a real run would have, such as a key or time."""
     innermost = raised.frames[-1]
     lacks_variable = raised.type == "KeyError" and re.search(r"\bos(?:\.py|>)$", innermost.file)
-    lacks_file = raised.type == "FileNotFoundError" or "ENOENT" in raised.message
+    lacks_file = re.search("No such file|ENOENT", raised.message) and not marks_in(raised.message)
     text = f"{raised.type}: {raised.message}"
     at_limit = raised.type not in (*_PROGRAMMING_ERRORS, "RecursionError") and _OWN_LIMIT.search(text)
     return bool(lacks_variable or lacks_file or at_limit or _LACK.search(text))

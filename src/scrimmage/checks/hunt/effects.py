@@ -4,27 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from scrimmage.checks.hunt.baseline import baseline_of, gist
-from scrimmage.checks.hunt.executions import Execution, executions
-from scrimmage.checks.hunt.findings import Severity, faults, finding, mishaps, told, was_turned_away
+from scrimmage.checks.hunt.baseline import gist
+from scrimmage.checks.hunt.executions import Execution, described, executions
+from scrimmage.checks.hunt.findings import Severity, faults, finding, is_explained, mishap_between, told
+from scrimmage.checks.hunt.resends import doubled_entries, resent_writes
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.flow import flow, reply_of
 from scrimmage.history.history import view
-from scrimmage.history.outside import OutsideCall, without_effect
 from scrimmage.history.payloads.watched import ObservedWrite
 from scrimmage.history.views import model_calls
-from scrimmage.history.writes import outside_writes, substance_of
-from scrimmage.text.terminal import one_line
 
-_WIDTH = 100
-_SHORTEST_ENTRY = 6
+_Pair = tuple[Execution, Execution]
 
 
 @view
 def judge_effects(history: History) -> Verdict:
-    if was_turned_away(history) or any(fault.do == "repeat" for _, fault in faults(history)):
+    if is_explained(history) or any(fault.do == "repeat" for _, fault in faults(history)):
         return Verdict.passed()
-    found = [*_repeated_calls(history), *_repeated_writes(history), *_doubled_entries(history)]
+    found = [*_repeated_calls(history), *resent_writes(history), *doubled_entries(history)]
     bugs = [verdict for verdict in found if verdict.details["severity"] == "bug"]
     return next(iter(bugs or found), Verdict.passed())
 
@@ -37,128 +34,73 @@ def _repeated_calls(history: History) -> Iterator[Verdict]:
     pairs = [pair for group in alike.values() for pair in pairwise(group) if _is_redone(history, *pair)]
     repeated = {one for pair in pairs for one in pair}
     for first, second in pairs:
-        # A write that another call may have made proves nothing.
-        others = {event.seq for one in executions(history) if one not in repeated for event in one.writes}
-        before, after = ([event for event in one.writes if event.seq not in others] for one in (first, second))
-        writes = [event for event in after if before and not _only_rewrites(history, event, before)]
-        mishap = _mishap_between(history, first.event, second.event)
-        if mishap:
-            why = f"the team went back after {told(mishap)}, and the model was not shown the first result"
-        else:
-            why = "the team had dropped the first result from what it showed the model"
+        write = _second_write(history, (first, second), repeated)
+        mishap = mishap_between(history, first.event, second.event)
         may_be_meant = not mishap and _had_concluded(history, first, second)
-        if may_be_meant and not writes:
+        if may_be_meant and not write:
             continue
-        lines = [f"{first.event.agent}'s call of {first.tool} ran twice, with the same arguments", why]
-        lines.append(
-            f"both runs wrote: {_described(writes[0])}" if writes else "no write was seen, but it may have one"
-        )
-        when = "after a fault" if mishap else "when its result is dropped"
-        cause = f"a tool {'writes' if writes else 'runs'} again {when}"
-        severity: Severity = "bug" if writes and not may_be_meant else "notice"
-        yield finding(severity, cause, first.event.agent, lines, first.event, mishap, second.event, *writes[:1])
+        when = "when its result is dropped"
+        why = "the team had dropped the first result from what it showed the model"
+        if mishap:
+            when = "after a fault"
+            why = f"the team went back after {told(mishap)}, and the model was not shown the first result"
+        evidence = f"both runs wrote: {described(write)}" if write else "no write was seen, so it may be harmless"
+        lines = [f"{first.event.agent}'s call of {first.tool} ran twice, with the same arguments", why, evidence]
+        cause = f"a tool {'writes' if write else 'runs'} again {when}"
+        severity: Severity = "bug" if write and not may_be_meant else "notice"
+        yield finding(severity, cause, first.event.agent, lines, first.event, mishap, second.event, write)
 
 
 def _is_redone(history: History, first: Execution, second: Execution) -> bool:
     """The model that made the second call was doing the same task, and knew nothing of the first."""
+    asked = model_calls(history)[second.node].event
+    if asked.seq < (first.until if first.had_result else first.event.seq) or _is_in_sight(history, first, second):
+        return False
+    return first.talk == second.talk or _starts_over(history, first, second)
+
+
+def _is_in_sight(history: History, first: Execution, second: Execution) -> bool:
+    """The request has the first call, or words of a model that had seen it, such as a summary."""
     traced = flow(history)
-    asked = model_calls(history)[second.stop].event
-    if asked.seq < first.event.seq or (first.had_result and asked.seq < first.until):
-        return False
-    if second.stop in traced.reached([first.stop]):
-        return False
-    if first.talk == second.talk:
-        return True
-    # A retry may add the error to the task, and so open another conversation.
     calls = model_calls(history)
-    failed = _mishap_between(history, first.event, calls[traced.stops_of(second.talk or 0)[0]].event)
-    old, new = (history.content(calls[one.stop].request.conversation) or {} for one in (first, second))
-    return bool(failed) and gist(old.get("text", "")) in gist(new.get("text", "")) and _was_cut_off(history, first)
+    later = [node for node in traced.reached([first.node]) if node < second.node]
+    tellers = {first.node, *(node for node in later if reply_of(history, calls[node]).get("text"))}
+    return not tellers.isdisjoint(traced.nodes[second.node].sources)
 
 
-def _was_cut_off(history: History, one: Execution) -> bool:
-    last = model_calls(history)[flow(history).stops_of(one.talk or 0)[-1]]
-    return bool(last.faults or last.failure)
+def _starts_over(history: History, first: Execution, second: Execution) -> bool:
+    """A retry may add the error to the task, and so open another conversation."""
+    calls = model_calls(history)
+    broke_off = calls[flow(history).nodes_of(first.talk)[-1]]
+    began = calls[flow(history).nodes_of(second.talk)[0]]
+    if not (broke_off.faults or broke_off.failure) or began.event.seq < broke_off.event.seq:
+        return False
+    old = history.content(broke_off.request.conversation) or {}
+    new = history.content(began.request.conversation) or {}
+    return gist(old.get("text", "")) in gist(new.get("text", ""))
 
 
 def _had_concluded(history: History, first: Execution, second: Execution) -> bool:
     """The task had come to its answer, so the team may have meant to do it once more."""
-    acting = {one.stop for one in executions(history)}
-    between = [stop for stop in flow(history).stops_of(first.talk or 0) if first.stop < stop < second.stop]
-    replies = [reply_of(history, model_calls(history)[stop]) for stop in between if stop not in acting]
-    return any(not reply.get("calls") for reply in replies)
+    acting = {one.node for one in executions(history) if one.had_result}
+    return any(first.node < node < second.node for node in set(flow(history).nodes_of(first.talk)) - acting)
 
 
-def _only_rewrites(history: History, event: Event, before: list[Event]) -> bool:
-    if event.type != ObservedWrite.TYPE or event.get("appended"):
-        return False
-    return any(
-        old.type == event.type and old.get("path") == event.get("path") and _text(history, old) == _text(history, event)
-        for old in before
-    )
-
-
-def _text(history: History, write: Event) -> str:
-    return gist(history.content(write.get("content")) or "")
-
-
-def _repeated_writes(history: History) -> Iterator[Verdict]:
-    """With no model in between."""
-    alike: dict[str, list[OutsideCall]] = defaultdict(list)
-    for one in outside_writes(history):
-        if one.event.seq not in without_effect(history) and one.event.get("method") not in ("PUT", "DELETE"):
-            alike[substance_of(history, one)].append(one)
-    for substance, group in alike.items():
-        if len(group) <= baseline_of(history).writes.get(substance, 1) and mishaps(history):
-            continue
-        for first, second in pairwise(group):
-            if reason := _why_resent(history, first, second, len(group)):
-                lines = [f"{_described(first.event)} had its effect twice, with no idempotency key", reason[1]]
-                yield finding("bug", reason[0], first.event.agent, lines, first.event, first.answer, second.event)
-
-
-def _why_resent(history: History, first: OutsideCall, second: OutsideCall, copies: int) -> tuple[str, str] | None:
-    """A cause and a sentence. None if the model asked for both, or the team may have meant both."""
-    ending = first.ending
-    tools = [{one.call.cause, *one.call.candidates} - {None} for one in (first, second)]
-    made_by = [[one for one in executions(history) if one.is_open_at(call.event)] for call in (first, second)]
-    if tools[0] != tools[1] or len(tools[0]) > 1 or ending is None or (not tools[0] and made_by[0] != made_by[1]):
-        return None
-    if ending.fault:
-        return "a write is sent again when its reply is lost", f"the team sent it again after {ending.fault}"
-    if first.failed:
-        return None
-    if mishap := _mishap_between(history, first.event, second.event):
-        return "a write is sent again after a fault", f"the team went back after {told(mishap)}"
-    if tools[0] and copies == 2:
-        return "one call runs twice", "the model had asked for it once"
+def _second_write(history: History, pair: _Pair, repeated: set[Execution]) -> Event | None:
+    """One that the second run made, if the first wrote too. What another call may have written proves nothing."""
+    first, second = pair
+    # A call that is open all the while has only passed the task on to this agent.
+    others = [one for one in executions(history) if not (one.is_open_at(first.event) and one.is_open_at(second.event))]
+    doubtful = {event.seq for one in others if one not in repeated for event in one.writes}
+    before = {_result_of(history, event) for event in first.writes if event.seq not in doubtful}
+    for event in second.writes if before else ():
+        is_rewrite = event.type == ObservedWrite.TYPE and not event.get("appended")
+        if event.seq not in doubtful and not (is_rewrite and _result_of(history, event) in before):
+            return event
     return None
 
 
-def _doubled_entries(history: History) -> Iterator[Verdict]:
-    """One call that added the same text to a file twice."""
-    for one in executions(history):
-        for event in one.writes:
-            if event.type != ObservedWrite.TYPE or sum(other.is_open_at(event) for other in executions(history)) > 1:
-                continue
-            text = history.content(event.get("content"))
-            entry = text[: len(text) // 2]
-            if (
-                text == entry * 2
-                and entry.endswith("\n")
-                and len(set(entry.splitlines())) == len(entry.splitlines())
-                and len(entry) >= _SHORTEST_ENTRY
-            ):
-                lines = [
-                    f"{one.event.agent}'s model called {one.tool} once, and it seems to have run twice",
-                    f"{event.get('path')} got this twice: {one_line(entry, _WIDTH)}",
-                ]
-                yield finding("bug", "one call runs twice", one.event.agent, lines, one.event, event)
-
-
-def _mishap_between(history: History, first: Event, second: Event) -> Event | None:
-    return next((event for event in mishaps(history) if first.seq < event.seq < second.seq), None)
-
-
-def _described(write: Event) -> str:
-    return one_line(write.get("text") or write.get("path"), _WIDTH)
+def _result_of(history: History, write: Event) -> tuple[str, str]:
+    """A file that is written anew with only another time or id in it is the same."""
+    text = history.content(write.get("content")) if write.type == ObservedWrite.TYPE else ""
+    return write.get("path"), gist(text)

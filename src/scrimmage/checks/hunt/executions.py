@@ -11,24 +11,26 @@ from scrimmage.history import Event, History
 from scrimmage.history.flow import flow, reply_of
 from scrimmage.history.handoffs import tool_target
 from scrimmage.history.history import view
-from scrimmage.history.outside import without_effect
+from scrimmage.history.outside import OutsideCall, without_effect
 from scrimmage.history.payloads.improvised import ObservedImprovisation
 from scrimmage.history.payloads.watched import ObservedWrite
 from scrimmage.history.tool_results import has_failed
 from scrimmage.history.views import model_calls, tool_calls
 from scrimmage.history.writes import is_bookkeeping, outside_writes, reads_by_name
+from scrimmage.text.terminal import one_line
 
 _ACTION = re.compile(r"(?m)^\W*Action\W*:\W*(?!Final)([\w -]+)\W*\n\W*Action Input")
 _CODE = re.compile(r"(?s)(?:<code>|```(?:py|python|tool_code)\n)(?!\s*final_answer).*?(\w+)\(")
+_WIDTH = 100
 
 
 class Execution(Struct, eq=False):
     tool: str
     args: bytes
     event: Event
-    stop: int
+    node: int
     """Of the request whose reply made the call."""
-    talk: int | None
+    talk: int
     until: float
     """The `seq` by which it was over."""
     had_result: bool
@@ -50,6 +52,20 @@ def executions(history: History) -> list[Execution]:
     return found
 
 
+def open_at(history: History, event: Event) -> list[Execution]:
+    return [one for one in executions(history) if one.is_open_at(event)]
+
+
+def lasting_writes(history: History) -> list[OutsideCall]:
+    """Those that had an effect, and would have a further one if they were made again."""
+    arrived = [one for one in outside_writes(history) if one.event.seq not in without_effect(history)]
+    return [one for one in arrived if one.event.get("method") not in ("PUT", "DELETE")]
+
+
+def described(write: Event) -> str:
+    return one_line(write.get("text") or write.get("path"), _WIDTH)
+
+
 def _native(history: History) -> Iterator[Execution]:
     numbers = {call.event.seq: number for number, call in enumerate(model_calls(history))}
     handoffs = {tool for improvised in ObservedImprovisation.all(history) for tool in improvised.handoffs}
@@ -67,14 +83,14 @@ def _native(history: History) -> Iterator[Execution]:
         if use.result and has_failed(use.result):  # To try a failed call again is right.
             continue
         until = use.returned.seq if use.returned else _next_request(history, number)
-        talk = flow(history).stops[number].talk
+        talk = flow(history).talk_of(number)
         yield Execution(call.tool, encode(call.args, order="sorted"), use.event, number, talk, until, bool(use.result))
 
 
 def _in_text(history: History) -> Iterator[Execution]:
     """A script does not say which of its texts are calls, so the usual formats are known by sight."""
     improvised = {one.request: one for one in ObservedImprovisation.all(history)}
-    stops = flow(history).stops
+    nodes = flow(history).nodes
     for number, call in enumerate(model_calls(history)):
         reply = reply_of(history, call)
         if not (call.answer and call.reply) or call.reply.fault or reply.get("calls"):
@@ -85,8 +101,8 @@ def _in_text(history: History) -> Iterator[Execution]:
         else:
             tools = _ACTION.findall(text) or _CODE.findall(text)
         if tools:
-            talk = stops[number].talk
-            had_result = any(number in stop.sources for stop in stops if stop.talk == talk)
+            talk = flow(history).talk_of(number)
+            had_result = any(number in node.sources for node in nodes if node.talk == talk)
             until = _next_request(history, number)
             yield Execution(
                 tools[0].strip(), text.encode(errors="replace"), call.answer, number, talk, until, had_result
@@ -95,9 +111,9 @@ def _in_text(history: History) -> Iterator[Execution]:
 
 def _next_request(history: History, number: int) -> float:
     calls = model_calls(history)
-    stops = flow(history).stops
+    nodes = flow(history).nodes
     answer = calls[number].answer or calls[number].event
-    later = (call.event.seq for call, stop in zip(calls, stops, strict=False) if stop.talk == stops[number].talk)
+    later = (call.event.seq for call, node in zip(calls, nodes, strict=False) if node.talk == nodes[number].talk)
     return next((seq for seq in later if seq > answer.seq), math.inf)
 
 
@@ -112,5 +128,4 @@ def _writes(history: History, all_of_them: list[Execution]) -> list[Event]:
         if is_between_calls or is_bookkeeping(write.path) or not text or any(id in text for id in ids):
             frameworks.add(write.path)
     files = [event for event, write in ObservedWrite.each(history) if write.path not in frameworks]
-    outside = [one.event for one in outside_writes(history) if one.event.seq not in without_effect(history)]
-    return [*files, *(event for event in outside if event.get("method") not in ("PUT", "DELETE"))]
+    return [*files, *(one.event for one in lasting_writes(history))]

@@ -7,6 +7,7 @@ from scrimmage.history.history import view
 from scrimmage.history.payloads.exchange import FaultInjected, ObservedRefusal
 from scrimmage.history.payloads.models import ModelFailed
 from scrimmage.history.payloads.run import ObservedFailure
+from scrimmage.history.payloads.watched import ObservedIdle
 
 Severity = Literal["bug", "notice"]
 
@@ -22,9 +23,14 @@ def finding(severity: Severity, cause: str, agent: str | None, lines: list[str],
 
 
 def was_turned_away(history: History) -> bool:
-    """Whether a provider's rule or Scrimmage itself refused the team. Another check tells of that and its sequel."""
+    """Whether a provider's rule or Scrimmage itself refused the team."""
     refused = any(refusal.refused for refusal in ObservedRefusal.all(history))
     return refused or any(failure.check in _OUR_DOING for failure in ObservedFailure.all(history))
+
+
+def is_explained(history: History) -> bool:
+    """Whether another check tells of the run, so that what followed is no finding of its own."""
+    return was_turned_away(history) or ObservedIdle.TYPE in history.types
 
 
 @view
@@ -40,9 +46,13 @@ def faults(history: History) -> list[tuple[Event, FaultInjected]]:
 
 @view
 def mishaps(history: History) -> list[Event]:
-    """The faults, and the requests that failed in any other way, in order."""
-    events = [event for event, _ in faults(history)] + history.of(ModelFailed.TYPE)
-    return sorted(events, key=lambda event: event.seq)
+    """The faults, and the other errors that a model gave, in order. To hang up is the team's own doing."""
+    errors = [event for event, failure in ModelFailed.each(history) if not failure.hung_up]
+    return sorted([*(event for event, _ in faults(history)), *errors], key=lambda event: event.seq)
+
+
+def mishap_between(history: History, first: Event, second: Event) -> Event | None:
+    return next((event for event in mishaps(history) if first.seq < event.seq < second.seq), None)
 
 
 def told(event: Event) -> str:

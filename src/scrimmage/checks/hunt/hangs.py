@@ -1,5 +1,6 @@
 """Judges `no_hang`, from what `sandbox/idleness.py` saw."""
 
+from scrimmage.checks.hunt.exceptions import unhandled
 from scrimmage.checks.hunt.findings import Severity, finding, mishaps, told, was_turned_away
 from scrimmage.history import History, Verdict
 from scrimmage.history.history import view
@@ -31,10 +32,19 @@ def judge_hang(history: History) -> Verdict:
             severity = "notice"
             state += "; a longer timeout would rule out a back-off"
     lines = [f"the team waits for {idle.waits_for}, has no request open, and does not end", state]
+    lines += _where(history)
     last = next(reversed(mishaps(history) or endings), None)
     if mishaps(history):
-        lines.append(f"after {told(mishaps(history)[-1])}")
+        lines.append(f"after {told(mishaps(history)[0])}")
     elif last:
         lines.append(f"the last thing that it got was a {last.type} for {last.agent or 'the team'}")
     cause = f"waits for {idle.waits_for}" + (" after a fault" if mishaps(history) else "")
     return finding(severity, cause, last.agent if last else None, lines, last, event)
+
+
+def _where(history: History) -> list[str]:
+    """The watcher has interrupted the team. In asyncio that cancels the main task, whose traceback comes first."""
+    chain = unhandled(history.output(stream="stderr"))
+    if not chain or chain[-1].type != "KeyboardInterrupt":
+        return []
+    return next((raised for raised in reversed(chain) if raised.type == "CancelledError"), chain[-1]).shown

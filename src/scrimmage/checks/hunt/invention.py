@@ -78,7 +78,7 @@ def _is_free_text(history: History, call: ModelCall) -> bool:
     if reply.get("calls"):
         return False
     if call.event.seq in formats:
-        return formats[call.event.seq] in ("text", "tools", "json")
+        return formats[call.event.seq] == "text"
     return True
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 from scrimmage.checks.hunt.effects import judge_effects
-from scrimmage.checks.hunt.findings import finding, mishaps, was_turned_away
+from scrimmage.checks.hunt.findings import finding, is_explained, mishaps
 from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.history import History, Verdict
 from scrimmage.history.flow import reply_of
@@ -39,7 +39,7 @@ def judge_bound(history: History) -> Verdict:
 
 def judge_asking(history: History) -> Verdict:
     # A team that gives up in the end has most likely been asking again for a reply that it can read.
-    if was_turned_away(history) or exit_code_of(history) or judge_effects(history).outcome == "fail":
+    if is_explained(history) or exit_code_of(history) or judge_effects(history).outcome == "fail":
         return Verdict.passed()
     first_mishap = min((event.seq for event in mishaps(history)), default=None)
     alike: dict[tuple[str | None, ...], list[ModelCall]] = defaultdict(list)

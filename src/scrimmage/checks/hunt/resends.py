@@ -1,0 +1,72 @@
+"""Finds a write that was made twice with no model in between."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+
+from scrimmage.checks.hunt.baseline import baseline_of
+from scrimmage.checks.hunt.executions import described, executions, lasting_writes, open_at
+from scrimmage.checks.hunt.findings import finding, mishap_between, mishaps, told
+from scrimmage.history import History, Verdict
+from scrimmage.history.outside import OutsideCall
+from scrimmage.history.payloads.watched import ObservedWrite
+from scrimmage.history.writes import substance_of
+from scrimmage.text.words import quoted
+
+_RUNS_TWICE = "one call runs twice"
+_SHORTEST_ENTRY = 6
+
+
+def resent_writes(history: History) -> Iterator[Verdict]:
+    alike: dict[str, list[OutsideCall]] = defaultdict(list)
+    for one in lasting_writes(history):
+        alike[substance_of(history, one)].append(one)
+    for substance, group in alike.items():
+        if mishaps(history) and len(group) <= baseline_of(history).writes.get(substance, 1):
+            continue
+        for first, second in pairwise(group):
+            if reason := _why_resent(history, first, second, len(group)):
+                cause, sentence = reason
+                lines = [f"{described(first.event)} had its effect twice, with no idempotency key", sentence]
+                yield finding("bug", cause, first.event.agent, lines, first.event, first.answer, second.event)
+
+
+def _why_resent(history: History, first: OutsideCall, second: OutsideCall, copies: int) -> tuple[str, str] | None:
+    """A cause and a sentence. None if the model asked for both, or the team may have meant both."""
+    tools = open_at(history, first.event)
+    if first.call.cause != second.call.cause or first.ending is None:
+        return None
+    if first.call.cause is None and (len(tools) > 1 or tools != open_at(history, second.event)):
+        return None
+    if first.ending.fault:
+        return "a write is sent again when its reply is lost", f"the team sent it again after {first.ending.fault}"
+    if first.failed:
+        return None
+    if mishap := mishap_between(history, first.event, second.event):
+        return "a write is sent again after a fault", f"the team went back after {told(mishap)}"
+    if first.call.cause and copies == 2 and len(tools) == 1:  # More copies are a poll.
+        return _RUNS_TWICE, f"the model had called {tools[0].tool} once"
+    return None
+
+
+def doubled_entries(history: History) -> Iterator[Verdict]:
+    """One call that added the same text to a file twice."""
+    for one in executions(history):
+        for event in one.writes:
+            if event.type != ObservedWrite.TYPE or len(open_at(history, event)) > 1:
+                continue
+            entry = _doubled(history.content(event.get("content")))
+            if entry and entry.strip().encode(errors="replace") * 2 not in one.args.replace(b"\\n", b""):
+                lines = [
+                    f"{one.event.agent}'s model called {one.tool} once, and it seems to have run twice",
+                    f"{event.get('path')} got this twice: {quoted(entry)}",
+                ]
+                yield finding("bug", _RUNS_TWICE, one.event.agent, lines, one.event, event)
+
+
+def _doubled(text: str) -> str:
+    """The lines of which the text is two copies, if it is."""
+    entry = text[: len(text) // 2]
+    lines = entry.splitlines()
+    is_entry = entry.endswith("\n") and len(entry) >= _SHORTEST_ENTRY and len(set(lines)) == len(lines)
+    return entry if is_entry and text == entry * 2 else ""
