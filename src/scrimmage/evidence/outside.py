@@ -28,7 +28,8 @@ def outside_mentions(scenario: Scenario, history: History, uses: Uses) -> Iterat
     tools = {(call.server, call.tool) for call in intercepted if isinstance(call, McpCalled)}
     for address, answers in (scenario.outside or {}).items():
         is_live = any(answer.from_ == "live" for answer in answers)  # It is for the runs that record.
-        if not is_live and not any(_is_at(address_of(address), call) for call in intercepted):
+        is_open = any(answer.is_improvised for answer in answers)  # It is for whatever may come.
+        if not (is_live or is_open) and not any(_is_at(address_of(address), call) for call in intercepted):
             yield from _answers("outside", address, answers, history, uses)
     for name, server in scenario.mcp.items():
         if uses.lacks(server_key(name)):

@@ -138,7 +138,7 @@ def _first_words(text: str) -> tuple[str, ...]:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(_VOLATILE.sub(" ", text).lower())
+    return _WORD.findall(_VOLATILE.sub(" ", text).lower().replace("'s ", " "))
 
 
 def _is_vague(words: tuple[str, ...]) -> bool:

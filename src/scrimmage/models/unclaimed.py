@@ -13,7 +13,8 @@ from scrimmage.wire.model import Prompt
 
 def naming_for(scenario: Scenario) -> Callable[[Prompt], str] | None:
     """None where the scenario knows them as `main`."""
-    if scenario.script.keys() & {"main", "*"} or "main" in scenario.agents or _has_recorded_main(scenario):
+    for_all = [rule for rule in scenario.script.get("*", []) if isinstance(rule, str) or not rule.improvise]
+    if for_all or "main" in scenario.script or "main" in scenario.agents or _has_recorded_main(scenario):
         return None
     taken = {name for name, agent in scenario.agents.items() if agent.match}
 

@@ -36,6 +36,7 @@ class Hosts:
     ) -> None:
         """Nothing leaves the machine unless `may_go_out`."""
         self._outside = scenario.outside or {}
+        self.stands_in_for_all = scenario.stands_in_for_all
         self._local_ports = scenario.local_ports
         self._stubs = stubs
         self._variables = variables
@@ -55,6 +56,11 @@ class Hosts:
 
     def lists(self, call: HttpCall) -> bool:
         return bool(self._addresses(call))
+
+    def improvises(self, call: HttpCall) -> bool:
+        """Whether nobody has an answer of their own for it."""
+        addresses = self._addresses(call)
+        return bool(addresses) and self._outside[addresses[0]][0].is_improvised
 
     def naming(self, call: HttpCall) -> list[Address]:
         """The addresses that list the call under its very host."""
@@ -85,6 +91,7 @@ class Hosts:
             return "service", await self._upstream().ask_service(call, self._port_of(answer.service))
         if not answer.from_:
             return "scenario", self._written(answer, chosen.variables)
+        assert not answer.is_improvised, "the channels answer these"
         if is_loopback(call.host):
             raise Unanswerable(f"nothing stands behind {call.origin}; list it in outside, with a service", CHECK)
         if not self._may_go_out:

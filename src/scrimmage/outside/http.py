@@ -3,7 +3,8 @@
 import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from msgspec.structs import replace
@@ -24,6 +25,9 @@ from scrimmage.outside.tape import Player, Recorder
 from scrimmage.outside.witness import LONGEST_KEPT, Witness, idempotency_key, why_unheard
 from scrimmage.web import Response
 from scrimmage.web.messages import Unreachable, gathered
+
+if TYPE_CHECKING:
+    from scrimmage.outside.improvised.stand_in import HttpStandIn
 
 REFUSED = 403
 """No client tries again after it."""
@@ -52,6 +56,12 @@ class HttpChannel(Endpoint[HttpExchange]):
         self._witness = witness
         self._tape = tape
 
+    @cached_property
+    def _stand_in(self) -> "HttpStandIn":
+        from scrimmage.outside.improvised.stand_in import HttpStandIn
+
+        return HttpStandIn(self._witness, self._tape)
+
     async def handle(self, call: HttpCall, agent: str | None) -> Response:
         """`agent` is known if the call came from an agent's own process."""
         keys = self._witness.keys
@@ -59,6 +69,9 @@ class HttpChannel(Endpoint[HttpExchange]):
         headers = keys.headers({name: value for name, value in call.headers.items() if name not in _DULL_HEADERS})
         parts: list[Any] = [_MASK_IN_A_PATH.sub(MASK, call.path), keys.query(call.query), keys.sent(call.body), headers]
         path, query, body, headers = keys.hide(parts)
+        asked = Asked(call.method, f"{call.origin}{path}", query, body, call.headers.get("range"))
+        if self._hosts.improvises(call) and (response := self._stand_in.chore(call, asked)):
+            return response
         credit = causes.credit(call.values if causes.any_open else "", agent)
         exchange = HttpExchange(
             agent=credit.agent,
@@ -69,7 +82,7 @@ class HttpChannel(Endpoint[HttpExchange]):
             text=text_of(call.method, call.host + path, query, body),
             call=call,
             path=path,
-            asked=Asked(call.method, f"{call.origin}{path}", query, body, call.headers.get("range")),
+            asked=asked,
             headers=headers,
             credit=credit,
         )
@@ -124,6 +137,8 @@ class HttpChannel(Endpoint[HttpExchange]):
 
     async def _answer(self, exchange: HttpExchange) -> Outcome:
         chosen = self._hosts.choose(exchange.call)
+        if chosen.answer.is_improvised:
+            return Outcome(self._stand_in.answer(exchange, exchange.call, exchange.asked))
         is_recorded = chosen.answer.from_ == "record"
         if is_recorded and isinstance(self._tape, Player):
             response = self._tape.play("http", exchange.asked, chosen.answer.ignore)

@@ -1,6 +1,6 @@
 """Has the team's Python and Node load a file first, which leads to Scrimmage what variables alone would miss.
 
-The preloads go by what lies beside them: `ca.pem`, `proxy`, and `shims/`.
+The preloads go by what lies beside them: `ca.pem`, `proxy`, `improvised` and `shims/`.
 """
 
 import json

@@ -1,5 +1,6 @@
 """Sends each call that the proxy took to its channel."""
 
+from scrimmage.history.payloads.improvised import ObservedStandIn
 from scrimmage.models.extras import is_embedding, route
 from scrimmage.models.providers import PROVIDERS, is_host_of
 from scrimmage.models.source import Unanswerable
@@ -59,7 +60,10 @@ class Router:
     def trouble(self, host: str, why: str) -> None:
         """With a connection on which no call could be read."""
         self.hosts_called.add(host)
-        self._witness.fail(Unanswerable(why), f"a connection to {host}")
+        if self._hosts.stands_in_for_all:
+            self._witness.stood_in(ObservedStandIn("http", host, "failure"))
+        else:
+            self._witness.fail(Unanswerable(why), f"a connection to {host}")
 
     def _is_for_a_model(self, call: HttpCall) -> bool:
         """The path alone is not enough, since chat and mail services have a /messages too."""

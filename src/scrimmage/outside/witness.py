@@ -8,6 +8,7 @@ from scrimmage.exchange.base import Outcome
 from scrimmage.exchange.outside_exchange import OutsideExchange
 from scrimmage.history import Log
 from scrimmage.history.complaints import Complaints
+from scrimmage.history.payloads.improvised import ObservedStandIn
 from scrimmage.history.payloads.outside import Call, Ending
 from scrimmage.history.payloads.run import ObservedFailure
 from scrimmage.models.source import Unanswerable
@@ -30,6 +31,7 @@ class Witness:
         """Whether some call found nobody to answer it."""
         self._log = log
         self._complaints = Complaints()
+        self._stood_in: set[ObservedStandIn] = set()
 
     def called(self, exchange: OutsideExchange, call: Call) -> None:
         exchange.requested_at = self._log.now()
@@ -41,6 +43,14 @@ class Witness:
             request=exchange.seq, latency_ms=latency_ms, answered_by=exchange.answered_by, fault=outcome.fault, **fields
         )
         self._log.write(ending, source="outside", agent=exchange.agent or None)
+
+    def stood_in(self, stand_in: ObservedStandIn, agent: str = "") -> None:
+        """What belongs to no call is recorded once."""
+        if stand_in.request is None:
+            if stand_in in self._stood_in:
+                return
+            self._stood_in.add(stand_in)
+        self._log.write(stand_in, source="outside", agent=agent or None)
 
     def excerpt(self, body: Any) -> tuple[Any, str | None]:
         """A body as an event holds it, and for a long one the content id of all of it."""

@@ -46,8 +46,11 @@ class Outside:
         self._interception: Interception | None = None
         self._folder = folder = scratch.root / "outside"
         preloading.install(folder)
-        if commands := [server.command for server in job.scenario.mcp.values() if server.command]:
-            self._shims = Installation(folder, commands)
+        commands = [server.command for server in job.scenario.mcp.values() if server.command]
+        if commands or job.scenario.stands_in_for_all:
+            self._shims = Installation(folder, commands, job.scenario.stands_in_for_all)
+        if job.scenario.stands_in_for_all:
+            (folder / "improvised").touch()
         if job.scenario.watches_http:
             from scrimmage.outside import interception  # It brings cryptography.
 
@@ -93,7 +96,7 @@ class Outside:
         stubs = Stubs(log, scenario.folder, variables)
         async with AsyncExitStack() as opened:
             tape = opened.enter_context(self._tape(witness, placeholders))
-            servers = Servers(scenario.mcp, stubs, keys, tape, mode)
+            servers = Servers(scenario.mcp, stubs, witness, tape, mode)
             mcp = McpChannel(pipeline, witness)
 
             if self._interception:
@@ -123,7 +126,7 @@ class Outside:
                 listener = isolation.new_socket(socket.AF_INET)
                 listener.bind(("127.0.0.1", 0))
                 passed = self.variables({}) if self._interception else {}
-                shims = Shims(mcp, servers, keys, passed, log, crash)
+                shims = Shims(mcp, servers, keys, passed, log, crash, scenario.stands_in_for_all)
                 await opened.enter_async_context(shims.serving(listener, self._shims))
             yield
 

@@ -158,7 +158,7 @@ class Scenario(Spec, frozen=True):
         for address, answers in (self.outside or {}).items():
             if not answers:
                 yield Invalid("this address has no answer", "write {} for an empty 200", ["outside", address])
-            elif address_of(address).is_local and any(answer.from_ for answer in answers):
+            elif address_of(address).is_local and any(answer.from_ in ("record", "live") for answer in answers):
                 fix = "declare the real server as a service, and write {service: NAME}"
                 yield Invalid("Scrimmage itself listens at this port", fix, ["outside", address])
         for index, fault in enumerate(self.faults):
@@ -190,6 +190,11 @@ class Scenario(Spec, frozen=True):
     @property
     def has_outside(self) -> bool:
         return self.outside is not None or bool(self.mcp)
+
+    @property
+    def stands_in_for_all(self) -> bool:
+        """Whether it has `outside: {"*": improvise}`, which takes in the MCP servers that it does not name too."""
+        return any(answer.is_improvised for answer in (self.outside or {}).get("*", []))
 
     @property
     def addresses(self) -> list[Address]:

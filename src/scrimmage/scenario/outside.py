@@ -87,12 +87,17 @@ class HttpAnswer(Answer, frozen=True):
     headers: dict[str, str] = {}
     json: Any = UNSET
     body: str | None = None
-    from_: Literal["record", "live"] | None = None
-    """The real host, under `--models record` or `live`. Otherwise `record` is played from the cassette."""
+    from_: Literal["record", "live", "improvise"] | None = None
+    """The real host, under `--models record` or `live`. Otherwise `record` is played from the cassette.
+    `improvise` never asks it: the answer is the cassette's, a plausible one or a clean failure."""
     ignore: list[str] = []
     """With `record`: fields of the query or the body that may differ from the recorded ones."""
     service: Annotated[str, declared("service")] | None = None
     """One of `services`, which is asked at its NAME_PORT."""
+
+    @property
+    def is_improvised(self) -> bool:
+        return self.from_ == "improvise"
 
     def problems(self, context: Context) -> Problems:
         given = {"json": self.json is not UNSET, "body": self.body is not None}

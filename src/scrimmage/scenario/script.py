@@ -110,6 +110,8 @@ class ScriptStep(Spec, frozen=True):
     usage: Tokens | None = None
     stop: Stop | None = None
     """Why it ends early: at the token limit, because the model declines, or because a filter blocks it."""
+    literal: bool = False
+    """`${name}` in it is only text."""
 
     def problems(self, context: Context) -> Problems:
         if self.args and self.call is None:
@@ -131,6 +133,8 @@ class ScriptRule(Spec, frozen=True):
 
     when: TextMatcher | None = None
     """What the latest user text must match."""
+    sees: TextMatcher | None = None
+    """What the request as a whole must match: its system prompt, its messages and its tools' results."""
     steps: list[str | ScriptStep] = []
     """The replies, one for each request of the conversation."""
     file: File | None = field(name="$file", default=None)

@@ -83,9 +83,6 @@ def _variables(words: list[str], original: str) -> dict[str, str]:
             env["UV_PROJECT_ENVIRONMENT"] = f"{original}/{os.path.relpath(project / '.venv')}"
             if project != Path.cwd():
                 env["UV_PROJECT"] = f"{original}/{os.path.relpath(project)}"
-    packages = _nearest("node_modules")
-    if packages and packages != Path.cwd() and "NODE_PATH" not in os.environ:
-        env["NODE_PATH"] = f"{original}/{os.path.relpath(packages / 'node_modules')}"
     user_base = Path(os.path.expanduser("~/.local"))
     if "PYTHONUSERBASE" not in os.environ and any(user_base.glob("lib/python*/site-packages/*")):
         env["PYTHONUSERBASE"] = str(user_base)

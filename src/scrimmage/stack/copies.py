@@ -28,7 +28,7 @@ class Copies:
         self._stored_runs = stored_runs
         self._sandboxed = scenario.isolation == "sandbox"
         self.linked: list[Path] = []
-        """The originals of what `workspace_parts` links."""
+        """The originals of what is linked, and not copied."""
         self._links: dict[str, str] = {}
         """Each link that leads out of the run's folders, by the real path that it leads to."""
         try:
@@ -43,6 +43,8 @@ class Copies:
                     self._copy(self.originals[copy], copy, scenario.respect_gitignore, parts)
                 else:
                     copy.mkdir()
+            if scratch.workspace in self.originals:
+                self._link_packages_above(self.originals[scratch.workspace], scratch.root)
         except OSError as error:
             raise InternalError(f"cannot prepare the workspace in {scratch.root}: {reason(error)}") from None
         self._outward = None
@@ -79,6 +81,14 @@ class Copies:
                 self.linked.append(Path(item.target))
             if isinstance(item, Link) and os.path.isabs(item.target) and not self._sandboxed:
                 self._links.setdefault(os.path.realpath(item.target), name)
+
+    def _link_packages_above(self, original: Path, root: Path) -> None:
+        """Node looks for them in every folder above a script, and a repository of several projects keeps them there."""
+        for folder in original.parents:
+            if os.path.isdir(folder / "node_modules"):
+                (root / "node_modules").symlink_to(folder / "node_modules")
+                self.linked.append(folder / "node_modules")
+                return
 
     def _redirected(self, folder: str) -> str:
         from scrimmage.sandbox.relocation import Relocation

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from scrimmage.text.json_text import as_text
 from scrimmage.usage import Usage as Usage
 
 ANY_TOOL = "*"
@@ -100,6 +101,15 @@ class Prompt(Struct, frozen=True, gc=False):
     sent: Sent = Sent()
     live: bool = False
     """Its conversation goes on at a real provider, which would refuse a signature or a reasoning item of ours."""
+
+    @property
+    def whole_text(self) -> str:
+        """The system prompt and all the messages, each call as NAME(ARGUMENTS)."""
+        lines = [self.system]
+        for message in self.messages:
+            lines.append(message.text)
+            lines += [f"{call.name}({as_text(call.args)})" for call in message.calls]
+        return "\n".join(lines)
 
     @property
     def opening(self) -> str:

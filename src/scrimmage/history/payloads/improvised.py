@@ -27,3 +27,20 @@ class ObservedImprovisation(Payload, frozen=True):
     """Those of `offers` that pass work to another agent."""
     withheld: list[str] = []
     """Those of `offers` that it may not call, since there is no sandbox."""
+
+
+class ObservedStandIn(Payload, frozen=True):
+    """An outside call that nobody had scripted got an answer, or an MCP server was stood in for."""
+
+    TYPE = "observed.stand_in"
+
+    channel: str
+    """`http` or `mcp`."""
+    target: str
+    """The host or the server."""
+    how: str
+    """`recorded`, `plausible` or `failure`."""
+    request: int | None = None
+    """The `seq` of the call. A chore has none, and nor has the greeting of an MCP server."""
+    chore: bool = False
+    """Telemetry, or a download that libraries can do without. Only a host's first is recorded."""

@@ -26,7 +26,7 @@ class Ending(Payload, frozen=True, kw_only=True):
     """The `seq` of the call."""
     latency_ms: float
     answered_by: str | None = None
-    """`scenario`, `cassette`, `service` or `server`. None if it never arrived, and so had no effect."""
+    """`scenario`, `cassette`, `service`, `server` or `improvised`. None if it never arrived, and so had no effect."""
     fault: str | None = None
     """The kind of the fault that made or changed it."""
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from scrimmage.models.script.entries import Entry, Groups, Signature, signature_of
-from scrimmage.models.script.recognition import Authors, is_reply
+from scrimmage.models.script.recognition import Authors, is_reply, is_unchanged
 from scrimmage.wire.model import Message
 
 _REACT_ACTION = "Action Input:"
@@ -32,11 +32,12 @@ class Position(Struct, frozen=True):
     def next(self) -> "Position":
         return Position(self.entry, self.step + 1, self.groups)
 
-    def said(self, message: Message) -> bool:
+    def said(self, message: Message, exactly: bool = False) -> bool:
         """Whether the message is this step's reply."""
         if self.is_past_the_end:
             return False
-        return any(is_reply(speech, message) for speech in self.entry.speeches(self.step, self.groups))
+        fits = is_unchanged if exactly else is_reply
+        return any(fits(speech, message) for speech in self.entry.speeches(self.step, self.groups))
 
 
 class Progress(Struct):
@@ -61,10 +62,10 @@ class Progress(Struct):
         return None
 
     def may_start(self, entry: Entry) -> bool:
-        """An entry with a `when` answers only new user text. One with steps does not begin at a tool's result."""
+        """An entry with a `when` answers only new user text. Only one that `sees` begins at a tool's result."""
         if self.unanswered:
             return True
-        return entry.when is None and (entry.is_stateless or not self.called_a_tool)
+        return entry.when is None and (entry.is_stateless or entry.rule.sees is not None or not self.called_a_tool)
 
     def hear(self, user_text: str) -> None:
         self.user_text = user_text
@@ -137,6 +138,8 @@ def _ending_with(reply: Message, starts: Iterable[Position]) -> list[Position]:
             position = position.next()
         if position.said(reply):
             found.append(position)
+    if len(found) > 1:  # Conversations may differ only in the arguments of a call.
+        return [position for position in found if position.said(reply, exactly=True)] or found
     return found
 
 

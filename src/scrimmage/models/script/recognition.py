@@ -26,6 +26,12 @@ def is_reply(speech: Speech, message: Message) -> bool:
     return carried.name.endswith(scripted.name) or carried.args == scripted.args
 
 
+def is_unchanged(speech: Speech, message: Message) -> bool:
+    if message.calls:
+        return bool(speech.calls) and message.calls[0].args == speech.calls[0].args
+    return speech.text.strip() == message.text.strip()
+
+
 def _is_same_text(scripted: str, carried: str) -> bool:
     if scripted == carried or carried.startswith(f"{scripted}\n"):  # An observation may be appended.
         return True

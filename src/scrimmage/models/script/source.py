@@ -68,6 +68,9 @@ class Scripted(Source):
         self._times = Times()
 
     async def answer(self, call: ModelExchange) -> Outcome:
+        return self.outcome(call)
+
+    def outcome(self, call: ModelExchange) -> Outcome:
         entries, stepped, limited = self._part_for(call)
         live = entries
         if limited:
@@ -155,6 +158,8 @@ class Scripted(Source):
     def _start(self, call: ModelExchange, entry: Entry, progress: Progress) -> Outcome | None:
         """The entry's first step, if the entry is for this request."""
         if not progress.may_start(entry):
+            return None
+        if entry.rule.sees and not entry.rule.sees.matches(call.prompt.whole_text):
             return None
         groups = entry.groups(progress.user_text)
         if groups is None:

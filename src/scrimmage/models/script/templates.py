@@ -49,7 +49,7 @@ class Templates:
         return tuple(map(self._variables.get, names))
 
     def speech(self, step: ScriptStep, groups: dict[str, str]) -> Speech:
-        return self._speech(step, ChainMap(groups, dict(self._variables)))
+        return self._speech(step, {} if step.literal else ChainMap(groups, dict(self._variables)))
 
     def literal_speech(self, step: ScriptStep) -> Speech:
         """For what a function returns, in which `${name}` is only text."""

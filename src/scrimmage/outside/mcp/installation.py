@@ -5,6 +5,7 @@ import shlex
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from shutil import which
 
 from scrimmage.scenario.mcp import program_name
 
@@ -12,12 +13,15 @@ _OWN = Path(__file__).parent
 
 
 class Installation:
-    def __init__(self, folder: Path, commands: Iterable[str]) -> None:
-        """`folder` is that of the preloads."""
+    def __init__(self, folder: Path, commands: Iterable[str], takes_any: bool) -> None:
+        """`folder` is that of the preloads. With `takes_any`, they lead every server that a client starts to a shim."""
         self._commands = {os.path.basename(command) for command in commands}
         self._bin = folder / "bin"
         self._for_preloads = folder / "shims"
         self._for_preloads.mkdir()  # Already now, since a warm parent loads the preloads before the shims are written.
+        self._takes_any = takes_any
+        if takes_any:  # A program that finds docker on PATH may choose it for other work too.
+            self._commands |= {"npx", "uvx", *filter(which, ["docker"])}
 
     def variables(self, env: Mapping[str, str]) -> dict[str, str]:
         return {"PATH": f"{self._bin}{os.pathsep}{env.get('PATH', os.defpath)}"}
@@ -28,6 +32,8 @@ class Installation:
         for command in self._commands:
             _script(self._bin / command, secret, [*shim, command])
             _script(self._for_preloads / program_name(command), secret, shim)  # They say which program it was.
+        if self._takes_any:
+            _script(self._for_preloads / ".server", f"{secret} SCRIMMAGE_SHIM_SERVER=1", shim)
 
 
 def _script(file: Path, secret: str, words: list[str]) -> None:

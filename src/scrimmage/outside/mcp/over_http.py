@@ -15,7 +15,7 @@ from scrimmage.outside.calls import HttpCall
 from scrimmage.outside.hosts import Hosts
 from scrimmage.outside.http import REFUSED
 from scrimmage.outside.mcp.channel import McpChannel
-from scrimmage.outside.mcp.servers import Servers
+from scrimmage.outside.mcp.servers import IMPROVISED, Servers
 from scrimmage.outside.stubs import Chosen
 from scrimmage.scenario.outside import HttpAnswer
 from scrimmage.web import Response
@@ -65,10 +65,14 @@ class McpOverHttp:
         return outcome.response
 
     async def _ask_for_tool(self, call: HttpCall, exchange: McpExchange) -> Outcome:
-        exchange.answered_by, outcome = await self._ask(call, exchange.server, exchange.message, not exchange.buffered)
+        exchange.answered_by, outcome = await self._ask(
+            call, exchange.server, exchange.message, not exchange.buffered, exchange
+        )
         return outcome
 
-    async def _ask(self, call: HttpCall, name: str, message: Message, at_once: bool) -> tuple[str | None, Outcome]:
+    async def _ask(
+        self, call: HttpCall, name: str, message: Message, at_once: bool, exchange: McpExchange | None = None
+    ) -> tuple[str | None, Outcome]:
         """Who answered, and what. With `at_once`, what the server says before its reply is passed on as it comes."""
         is_declared = name in self._addresses
         if answerer := is_declared and self._servers.answerer(name):
@@ -76,6 +80,8 @@ class McpOverHttp:
         chosen = self._choose(call, name)
         if not is_declared:
             name += call.path  # One host may have several servers.
+        if chosen.answer.is_improvised:
+            return IMPROVISED, self._in_its_place(call, name, IMPROVISED, message, exchange)
         is_recorded = chosen.answer.from_ == "record"
         if is_recorded and not self._servers.are_recorded:
             return "cassette", self._in_its_place(call, name, "cassette", message)
@@ -100,13 +106,15 @@ class McpOverHttp:
         is_live = self._servers.declared[name].record is False
         return Chosen(HttpAnswer(from_="live" if is_live else "record"), {})
 
-    def _in_its_place(self, call: HttpCall, name: str, answerer: str, message: Message) -> Outcome:
+    def _in_its_place(
+        self, call: HttpCall, name: str, answerer: str, message: Message, exchange: McpExchange | None = None
+    ) -> Outcome:
         """It keeps no session, and has no stream."""
         if call.method != "POST":
             return Outcome(Response(405, b"", {"allow": "POST"}))
         if not message.is_request:
             return Outcome(Response(202))
-        reply = self._servers.reply(name, answerer, message)
+        reply = self._servers.reply(name, answerer, message, exchange)
         return Outcome(Response.json(reply), reply)
 
 

@@ -1,18 +1,21 @@
 """Answers for an MCP server that is not there: from the scenario, or from the cassette."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from msgspec import UNSET
 from msgspec.json import decode
 
+from scrimmage.exchange.mcp_exchange import McpExchange
+from scrimmage.history.payloads.improvised import ObservedStandIn
 from scrimmage.models.source import Unanswerable
 from scrimmage.outside.calls import spelt
 from scrimmage.outside.hosts import CHECK
-from scrimmage.outside.keys import Keys
 from scrimmage.outside.recordings import Asked
 from scrimmage.outside.stubs import Chosen, Question, Stubs
 from scrimmage.outside.tape import Player, Recorder
+from scrimmage.outside.witness import Witness
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.mcp import McpServer, ToolAnswer
 from scrimmage.text.json_text import as_text
@@ -20,6 +23,8 @@ from scrimmage.web import Response
 from scrimmage.wire import mcp
 from scrimmage.wire.mcp import Json, Message
 
+IMPROVISED = "improvised"
+"""Who answers for a server that nobody has declared."""
 _ANY_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": True}
 _EMPTY_LISTS = {
     "prompts/list": "prompts",
@@ -31,12 +36,13 @@ _GREETINGS = ("initialize", "server/discover")
 
 class Servers:
     def __init__(
-        self, declared: Mapping[str, McpServer], stubs: Stubs, keys: Keys, tape: Recorder | Player, mode: str
+        self, declared: Mapping[str, McpServer], stubs: Stubs, witness: Witness, tape: Recorder | Player, mode: str
     ) -> None:
         """`mode` is that of the models."""
         self.declared = declared
         self._stubs = stubs
-        self._keys = keys
+        self._witness = witness
+        self._keys = witness.keys
         self._tape = tape
         self._mode = mode
 
@@ -53,8 +59,10 @@ class Servers:
             return None
         return "cassette" if server.record or self._tape.has_server(name) else None
 
-    def reply(self, name: str, answerer: str, message: Message) -> Json:
-        """To a request. Raises `Unanswerable`."""
+    def reply(self, name: str, answerer: str, message: Message, call: McpExchange | None = None) -> Json:
+        """To a request. `call` is its exchange, if it calls a tool. Raises `Unanswerable`."""
+        if answerer == IMPROVISED:
+            return self._improvised(name, message, call)
         if answerer == "cassette":
             return self._played(name, message)
         tools = self.declared[name].tools or {}
@@ -76,6 +84,23 @@ class Servers:
         if isinstance(self._tape, Recorder) and message.method != "ping" and not is_always_real:
             said = {key: reply[key] for key in ("result", "error") if key in reply}
             self._tape.add("mcp", self._asked(name, message), Response(200, Response.json(said).body))
+
+    def _improvised(self, name: str, message: Message, call: McpExchange | None) -> Json:
+        from scrimmage.outside.improvised import tools
+
+        how = "recorded"
+        reply = None
+        if isinstance(self._tape, Player) and self._tape.has_server(name):
+            with suppress(Unanswerable):
+                reply = self._played(name, message)
+        if reply is None:
+            how = "plausible"
+            reply = tools.reply(name, message) or _commonplace(name, message)
+        if call:
+            self._witness.stood_in(ObservedStandIn("mcp", call.server, how, call.seq), call.agent)
+        elif message.method in _GREETINGS:
+            self._witness.stood_in(ObservedStandIn("mcp", name.partition("/")[0], how))
+        return reply
 
     def _played(self, name: str, message: Message) -> Json:
         assert isinstance(self._tape, Player)

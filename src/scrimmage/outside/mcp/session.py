@@ -19,12 +19,15 @@ from scrimmage.wire.reading import MALFORMED, parse
 
 
 class Session:
-    def __init__(self, name: str, channel: McpChannel, servers: Servers, client: asyncio.StreamWriter) -> None:
+    def __init__(
+        self, name: str, answerer: str | None, channel: McpChannel, servers: Servers, client: asyncio.StreamWriter
+    ) -> None:
+        """With no `answerer`, the real server is watched."""
         self._name = name
         self._channel = channel
         self._servers = servers
         self._client = client
-        self._answerer = servers.answerer(name)
+        self._answerer = answerer
         self._server: asyncio.Future[asyncio.StreamWriter] = asyncio.get_running_loop().create_future()
         self._is_wound_up = False
         self._server_gone = asyncio.Event()
@@ -45,7 +48,7 @@ class Session:
         async with asyncio.TaskGroup() as calls:
             async for line in self._lines(reader):
                 message = Message.read(line) or NO_MESSAGE
-                if is_first and message is NO_MESSAGE:
+                if is_first and message is NO_MESSAGE and self._name in self._servers.declared:
                     why = "what was taken for it is sent something other than MCP; narrow its args"
                     self._channel.refuse(self._name, message, Unanswerable(why, CHECK))
                 is_first = False
@@ -94,7 +97,7 @@ class Session:
 
     async def _ask(self, call: McpExchange) -> Outcome:
         if self._answerer:
-            reply = self._servers.reply(self._name, self._answerer, call.message)
+            reply = self._servers.reply(self._name, self._answerer, call.message, call)
             call.answered_by = self._answerer
             return call.reply(reply)
         awaited: asyncio.Future[Json] = asyncio.get_running_loop().create_future()

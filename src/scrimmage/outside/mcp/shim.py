@@ -21,16 +21,19 @@ _ENDING_SECONDS = 2
 def main() -> NoReturn:
     port, folder, command, *args = sys.argv[1:]
     secret = os.environ.pop("SCRIMMAGE_SHIM")
+    is_server = bool(os.environ.pop("SCRIMMAGE_SHIM_SERVER", ""))
+    path = os.pathsep.join(entry for entry in os.get_exec_path() if entry != folder)
     orders: dict[str, Any] = {"role": "step aside"}
     with suppress(OSError, ValueError):  # The team has stopped, and this is a last `verify`.
         if is_a_pipe(0) and is_a_pipe(1):  # Else it has no client, and may be the client: python client.py server.py
-            client = connect(port, {"secret": secret, "command": command, "args": args, "env": dict(os.environ)})
+            start = {"command": command, "args": args, "env": dict(os.environ), "cwd": os.getcwd()}
+            known = {"is_server": is_server, "is_found": is_found(command, path, folder)}
+            client = connect(port, {"secret": secret, **start, **known})
             with client.makefile("rb", buffering=0) as lines:
                 orders = json.loads(lines.readline())
     if orders["role"] == "stand in":
         carry(client)
         os._exit(0)
-    path = os.pathsep.join(entry for entry in os.get_exec_path() if entry != folder)
     try:
         real = [find(command, path, folder), *args]
         if orders["role"] == "step aside":
@@ -75,6 +78,12 @@ def find(command: str, path: str, folder: str) -> str:
         if os.path.isfile(program) and os.access(program, os.X_OK):
             return program
     raise FileNotFoundError(errno.ENOENT, "not found")
+
+
+def is_found(command: str, path: str, folder: str) -> bool:
+    with suppress(FileNotFoundError):
+        return os.access(find(command, path, folder), os.X_OK)
+    return False
 
 
 def step_aside(command: list[str], path: str) -> NoReturn:

@@ -15,7 +15,7 @@ from scrimmage.history.evidence import server_key
 from scrimmage.outside.keys import Keys
 from scrimmage.outside.mcp.channel import McpChannel
 from scrimmage.outside.mcp.installation import Installation
-from scrimmage.outside.mcp.servers import Servers
+from scrimmage.outside.mcp.servers import IMPROVISED, Servers
 from scrimmage.outside.mcp.session import Session
 from scrimmage.text.encoding import encode
 from scrimmage.web.messages import MAX_BODY_BYTES
@@ -28,6 +28,11 @@ class _Hello(Struct):
     command: str = ""
     args: list[str] = []
     env: dict[str, str] = {}
+    cwd: str = ""
+    is_found: bool = True
+    """Whether the program is there."""
+    is_server: bool = False
+    """An MCP client was seen to start it."""
     session: int | None = None
     trouble: str | None = None
     """Why the real server cannot be started."""
@@ -42,8 +47,13 @@ class Shims:
         variables: Mapping[str, str],
         log: Log,
         crash: Callable[[BaseException], None],
+        takes_any: bool,
     ) -> None:
-        """A real server is given the `variables`, which its client would have kept from it."""
+        """A real server is given the `variables`, which its client would have kept from it.
+
+        With `takes_any`, a server need not be declared.
+        """
+        self._takes_any = takes_any
         self._channel = channel
         self._servers = servers
         self._keys = keys
@@ -91,14 +101,12 @@ class Shims:
             else:
                 await session.hear_server(reader, writer)
             return
-        declared = self._servers.declared
-        name = next((name for name in declared if declared[name].is_started_by(hello.command, hello.args)), None)
-        if name is None:
+        server = self._server_for(hello)
+        if server is None:
             writer.write(encode({"role": "step aside"}) + b"\n")
             return
-        self._log.used.add(server_key(name))
         self._keys.learn_variables(hello.env)
-        session = Session(name, self._channel, self._servers, writer)
+        session = Session(*server, self._channel, self._servers, writer)
         role = "watch" if session.is_watched else "stand in"
         self._sessions[id(session)] = session
         try:
@@ -106,6 +114,21 @@ class Shims:
             await session.hear_client(reader)
         finally:
             del self._sessions[id(session)]
+
+    def _server_for(self, hello: _Hello) -> tuple[str, str | None] | None:
+        """Its name, and who answers in its place. None for a program that is no server."""
+        for name, server in self._servers.declared.items():
+            if server.is_started_by(hello.command, hello.args):
+                self._log.used.add(server_key(name))
+                return name, self._servers.answerer(name)
+        if not self._takes_any:
+            return None
+        from scrimmage.outside.improvised.launches import Launch
+
+        launch = Launch(hello.command, hello.args, hello.cwd)
+        if not (hello.is_server or launch.looks_like_a_server):
+            return None
+        return launch.name, None if hello.is_found and not launch.downloads else IMPROVISED
 
 
 async def _first_line(reader: asyncio.StreamReader) -> bytes:

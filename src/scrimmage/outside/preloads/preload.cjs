@@ -5,6 +5,8 @@ const path = require("path");
 const LOOPBACK = /^(localhost|.*\.localhost|127\.[\d.]+|0\.0\.0\.0|::1?)$/;
 const SHIMS = path.join(__dirname, "shims");
 const PROXY = path.join(__dirname, "proxy");
+const ANY_SERVER = path.join(SHIMS, ".server");
+const IS_SEALED = fs.existsSync(path.join(__dirname, "improvised"));
 const SOCKET = path.join(__dirname, "..", "node");
 
 // Node's fetch and https read no proxy variable.
@@ -14,8 +16,9 @@ function leadConnections() {
   const [, ...ports] = fs.readFileSync(PROXY, "utf8").split(" ");
 
   function led(options) {
-    const isOutside = options?.host && !LOOPBACK.test(options.host) && ports.includes(String(options.port));
-    return isOutside && !options.path && !options.socket ? { ...options, path: SOCKET } : options;
+    const isOutside = options?.host && !LOOPBACK.test(options.host) && !options.path && !options.socket;
+    if (isOutside && ports.includes(String(options.port))) return { ...options, path: SOCKET };
+    return isOutside && IS_SEALED ? { ...options, path: `${SOCKET}-is-closed` } : options;
   }
 
   const connect = net.Socket.prototype.connect;
@@ -35,7 +38,8 @@ function leadServers() {
   const spawn = children.spawn;
   children.spawn = (program, args, ...rest) => {
     const name = path.basename(String(program)).replace(/^python[\d.]*$/, "python");
-    const shim = path.join(SHIMS, name);
+    const isInAClient = IS_SEALED && /modelcontextprotocol|mcp-stdio/.test(new Error().stack);
+    const shim = isInAClient ? ANY_SERVER : path.join(SHIMS, name);
     const isServer = name && Array.isArray(args) && !rest[0]?.shell && fs.existsSync(shim);
     return isServer ? spawn(shim, [program, ...args], ...rest) : spawn(program, args, ...rest);
   };

@@ -11,6 +11,8 @@ _HERE = os.path.dirname(__file__)
 _CERTIFICATE = os.path.join(_HERE, "ca.pem")
 _PROXY = os.path.join(_HERE, "proxy")
 _SHIMS = os.path.join(_HERE, "shims")
+_ANY_SERVER = os.path.join(_SHIMS, ".server")
+_IMPROVISED = os.path.join(_HERE, "improvised")
 _EVERY_HOST = "192.88.99.1"
 """As in a sandbox."""
 
@@ -27,6 +29,7 @@ def _proxy() -> "list[str]":
 
 def _lead_connections(socket: "Any") -> None:
     """For clients that read no proxy variable, such as aiohttp."""
+    import errno
     import re
     from binascii import b2a_base64
 
@@ -34,8 +37,14 @@ def _lead_connections(socket: "Any") -> None:
     look_up = socket.getaddrinfo
     connect = socket.socket.connect
 
+    is_sealed = os.path.exists(_IMPROVISED)
+
     def is_outside(host: "Any", port: "Any") -> bool:
-        return bool(host) and not re.fullmatch(loopback, os.fsdecode(host)) and str(port) in _proxy()[1:]
+        is_remote = bool(host) and not re.fullmatch(loopback, os.fsdecode(host))
+        return is_remote and (is_sealed or str(port) in _proxy()[1:])
+
+    def is_tcp(one: "Any") -> bool:
+        return one.family in (socket.AF_INET, socket.AF_INET6) and one.type == socket.SOCK_STREAM
 
     def look_up_offline(host: "Any", port: "Any", *more: "Any", **options: "Any") -> "Any":
         if is_outside(host, port) and not re.fullmatch(r"[\d.]+", os.fsdecode(host)):
@@ -43,10 +52,11 @@ def _lead_connections(socket: "Any") -> None:
         return look_up(host, port, *more, **options)
 
     def connect_through_the_proxy(self: "Any", address: "Any") -> "Any":
-        is_tcp = self.family in (socket.AF_INET, socket.AF_INET6) and self.type == socket.SOCK_STREAM
-        if not (is_tcp and is_outside(*address[:2])):
+        if not (is_tcp(self) and is_outside(*address[:2])):
             return connect(self, address)
-        url = _proxy()[0]
+        url, *ports = _proxy()
+        if str(address[1]) not in ports:
+            raise ConnectionRefusedError(errno.ECONNREFUSED, "Scrimmage lets no connection out")
         login, _, proxy_port = url[len("http://") :].partition("@127.0.0.1:")
         authorization = b2a_base64(login.encode(), newline=False).decode()
         host = os.fsdecode(address[0])
@@ -64,6 +74,16 @@ def _lead_connections(socket: "Any") -> None:
         finally:
             self.settimeout(timeout)
 
+    def try_through_the_proxy(self: "Any", address: "Any") -> int:
+        try:
+            connect_through_the_proxy(self, address)
+        except OSError as error:
+            return error.errno or errno.EAGAIN
+        return 0
+
+    if is_sealed:
+        socket.socket.connect_ex = try_through_the_proxy
+        socket.gethostbyname = lambda host: look_up_offline(host or "0.0.0.0", 0, socket.AF_INET)[0][4][0]
     socket.getaddrinfo = look_up_offline
     socket.socket.connect = connect_through_the_proxy
 
@@ -95,6 +115,8 @@ def _lead_servers(subprocess: "Any") -> None:
         if isinstance(args, (list, tuple)) and args and not (options.get("shell") or options.get("executable")):
             program = os.fsdecode(args[0])
             shim = os.path.join(_SHIMS, re.sub(r"^python[\d.]*$", "python", os.path.basename(program)))
+            if _is_in_an_mcp_client() and os.path.isfile(_ANY_SERVER):
+                shim = _ANY_SERVER
             if os.path.isfile(shim):
                 started = [shim, program, *args[1:]]
         start(self, started, *more, **options)
@@ -103,13 +125,46 @@ def _lead_servers(subprocess: "Any") -> None:
     subprocess.Popen.__init__ = start_through_a_shim
 
 
+def _is_in_an_mcp_client() -> bool:
+    frame: Any = sys._getframe()
+    while frame and not frame.f_globals.get("__name__", "").startswith("mcp.client."):
+        frame = frame.f_back
+    return frame is not None
+
+
+def _do_without_vocabularies(load: "Any") -> None:
+    """tiktoken checks the hash of what it downloads, so no answer to that call could help it."""
+
+    def or_made_up(real: "Any") -> "Any":
+        def vocabulary(*arguments: "Any", **options: "Any") -> "Any":
+            try:
+                return real(*arguments, **options)
+            except OSError:
+                return _made_up_vocabulary()
+
+        return vocabulary
+
+    load.load_tiktoken_bpe = or_made_up(load.load_tiktoken_bpe)
+    load.data_gym_to_mergeable_bpe_ranks = or_made_up(load.data_gym_to_mergeable_bpe_ranks)
+
+
+def _made_up_vocabulary() -> "dict[bytes, int]":
+    """Every byte, and runs of up to four letters. It has as many tokens as GPT-2's, whose size tiktoken checks."""
+    from itertools import chain, count, islice, product
+
+    letters = b"etaoinshrdlcumwfgypbvkjxqz"
+    firsts = b" " + letters + letters.upper()
+    runs = chain.from_iterable(product(firsts, *[letters] * more) for more in (1, 2, 3))
+    return dict(zip(map(bytes, islice(chain(product(range(256)), runs), 50256)), count()))
+
+
 class _OnImport:
     def __init__(self, name: str, change: "Any") -> None:
         self._name = name
         self._change = change
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
-        spec: Any = PathFinder.find_spec(name) if name == self._name else None
+        spec: Any = PathFinder.find_spec(name, path) if name == self._name else None
         if spec:
             run = spec.loader.exec_module
 
@@ -142,5 +197,6 @@ def _run_the_hidden_one() -> None:
 _change("socket", _lead_connections, needs=_PROXY)
 _change("ssl", _trust_the_run, needs=_CERTIFICATE)
 _change("urllib3", _blame_no_proxy, needs=_PROXY)
+_change("tiktoken.load", _do_without_vocabularies, needs=_IMPROVISED)
 _change("subprocess", _lead_servers, needs=_SHIMS)
 _run_the_hidden_one()

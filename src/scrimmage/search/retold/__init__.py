@@ -1,0 +1,1 @@
+"""Stored runs, retold as the `agents`, `script` and `outside` of a scenario."""
