@@ -38,7 +38,7 @@ def test_the_reply_arrives_whenever_the_client_closes_its_end(turns):
             from_server.feed_data(b'{"jsonrpc":"2.0","id":1,"result":{}}\n')
             from_server.feed_eof()
 
-        session = Session("db", Channel(), SimpleNamespace(answerer=nothing, keep=nothing), writer(heard.append))
+        session = Session("db", None, Channel(), SimpleNamespace(keep=nothing), writer(heard.append))
         both = asyncio.gather(session.hear_server(from_server, writer(answer)), session.hear_client(from_client))
         from_client.feed_data(b'{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"x"}}\n')
         for _ in range(turns):
