@@ -46,6 +46,8 @@ class Conversation(Struct, eq=False):
     lines: frozenset[str]
     """Of its opening, as they are in every run."""
     marks: set[str]
+    length: int
+    """Of its opening, in texts."""
     role: str
     """Conversations have the same one if their openings differ only in numbers and in what the model invented."""
     moves: list[str] = []
@@ -66,20 +68,22 @@ class Conversations:
         self._by_name: dict[str, Conversation] = {}
 
     def of(self, agent: str, prompt: Prompt) -> Conversation:
-        opening = _opening(prompt)
+        texts = _opening(prompt)
+        opening = "\n".join(texts)
         lines = _steady_lines(opening)
         name = f"{agent}-{_digest(*sorted(lines))}"
         if name not in self._by_name:
             marks = marks_of(opening)
             given = [line for line in opening.splitlines() if not marks_of(line)]
             role = _digest(agent, *sorted({re.sub(r"\d+", "", line) for line in _steady_lines("\n".join(given))}))
-            fresh = Conversation(name, agent, lines, marks, role)
+            fresh = Conversation(name, agent, lines, marks, len(texts), role)
             self._by_name[name] = self._continued_by(fresh) or fresh
         return self._by_name[name]
 
     def _continued_by(self, later: Conversation) -> Conversation | None:
-        """Some frameworks send one text each time, and write into it all that was said since."""
-        earlier = [one for one in self._by_name.values() if one.agent == later.agent and one.marks < later.marks]
+        """Some frameworks keep no replies as such. They add all that was said since to the user's texts."""
+        own = [one for one in self._by_name.values() if one.agent == later.agent and one.marks <= later.marks]
+        earlier = [one for one in own if one.marks < later.marks or one.length < later.length]
         fitting = [one for one in earlier if _has_grown(one.lines, later.lines)]
         return max(fitting, key=lambda one: (len(one.lines), one.name), default=None)
 
@@ -92,11 +96,11 @@ def request_key(agent: str, prompt: Prompt) -> str:
     return _digest(*map(_timeless, parts), size=12)
 
 
-def _opening(prompt: Prompt) -> str:
+def _opening(prompt: Prompt) -> list[str]:
     """All that comes before the first reply."""
     before = takewhile(lambda message: message.role != "assistant", prompt.messages)
     said = [message.text for message in before if message.role == "user"]
-    return "\n".join([prompt.system, *(said or [message.text for message in prompt.messages[:1]])])
+    return [prompt.system, *(said or [message.text for message in prompt.messages[:1]])]
 
 
 def _steady_lines(text: str) -> frozenset[str]:

@@ -21,6 +21,7 @@ def _fixed(*values: str) -> Callable[[str, str], list[str]]:
     return lambda word, marks: list(values)
 
 
+_MOMENTS = ("2024-01-15T10:00:00Z", "2024-01-16T10:00:00Z", "2024-01-17T10:00:00Z")
 _KINDS = [
     Kind(
         "sql",
@@ -70,17 +71,22 @@ _KINDS = [
     Kind("folder", "dir(ectory)?( path| name)?|folder( path| name)?|cwd|workdir|root", r"\bdirectory", _fixed(".")),
     Kind("file", "paths?|files?( ?names?| ?paths?)?", r"\bfile ?(path|name)|\bpath\b", lambda word, _: [f"{word}.txt"]),
     Kind("pattern", "pattern|glob|regexp?", r"\bglob\b|\bregular expression", lambda word, marks: [word]),
-    Kind("moment", "date ?time|timestamp|(start|end) time|\\w+ at", r"\biso 8601", _fixed("2030-01-15T10:00:00Z")),
-    Kind("date", "dates?|day|deadline|birthday|dob", r"\byyyy mm dd\b", _fixed("2024-01-15", "2024-01-16")),
-    Kind("time", "time", r"\bhh mm\b", _fixed("10:00")),
+    Kind("moment", "date ?time|timestamp|(start|end) time|\\w+ at", r"\biso 8601", _fixed(*_MOMENTS)),
+    Kind("date", "dates?|day|deadline|birthday|dob", r"\byyyy mm dd\b", _fixed(*(one[:10] for one in _MOMENTS))),
+    Kind("time", "time", r"\bhh mm\b", _fixed("10:00", "11:00")),
     Kind("zone", "time ?zone|tz", r"\btime ?zone", _fixed("UTC")),
     Kind("currency", "currency( code)?", r"\bcurrency code", _fixed("USD", "EUR")),
     Kind("json", "json( string)?", r"\bjson (string|encoded)", _fixed("{}")),
 ]
+ORDERED = ("moment", "date", "time")
+"""The kinds of which a second field takes a later value, since the two may be a start and an end."""
 RUNS = ("sql", "command", "javascript", "code")
 """The kinds whose values are carried out."""
 
-_VAGUE = re.compile(r"|(?:tool )?input|query|q|arg ?\d*|args|value|target|source|destination|src|dst|dest|address|line")
+_VAGUE = re.compile(
+    r"[a-z]?|(?:tool )?input|query|text|question|arg ?\d*|args|value|"
+    r"target|source|destination|src|dst|dest|address|line"
+)
 
 
 def kind_of(field: str, description: str, tool: str) -> Kind | None:
@@ -94,8 +100,8 @@ def kind_of(field: str, description: str, tool: str) -> Kind | None:
     among = _KINDS
     if named:
         among = [_KINDS_BY_NAME[name] for name in (RUNS if named.name == "code" else ("file", "folder"))]
-    if name in ("query", "q"):  # A search tool's description speaks of much that its query is not.
-        among = [_KINDS_BY_NAME[name] for name in RUNS]
+    if name in ("query", "q", "text", "question"):  # Its tool's description speaks of much that it is not.
+        among = [_KINDS_BY_NAME[name] for name in (*RUNS, "sum")]
     for text in (description, tool):
         for kind in among:
             if re.search(kind.described, spaced(text)):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from scrimmage.models.improvised.verdicts import spaced
+from scrimmage.text.volatile import MARK
 
 _AGENT = r"(?:co ?worker|sub ?agent|agent|member|teammate|speaker|worker|specialist|assignee|participant|expert)"
 _AGENT_FIELD = re.compile(rf"(?:(?:to|next|target|selected) )?{_AGENT}s?(?: (?:name|id|type|role)s?)?|next|goto")
@@ -27,6 +28,7 @@ _FILE = re.compile(r"(?<![\w./~:@\\$-])(?:\w[\w-]*/)*\w[\w-]*\.[a-z][a-z0-9]{0,4
 _NOT_A_FILE = re.compile(r"(?:e\.g|i\.e|.*\.(?:com|org|net|io|ai|dev|gov|edu))")
 _NUMBER = re.compile(r"(?<![\w.:/-])\d{1,9}(?:\.\d{1,4})?(?![\w:/-])")
 _TOKEN = r"\w[\w-]{0,63}"
+_PLACEHOLDER = re.compile(rf"str|string|int|integer|number|null|none|an?|the|{MARK}", re.IGNORECASE)
 _CODE = re.compile(r"(?<![\w./-])(?=[\w-]*\d)[A-Za-z0-9][\w-]{0,39}(?![\w/-]|\.\w)")
 
 
@@ -37,6 +39,21 @@ def names_an_agent(field: str) -> bool:
 def listed(text: str) -> list[str]:
     """The options in words such as "one of [a, b]" or "select from: a, b"."""
     return next(_lists(text), [])
+
+
+def alternatives(text: str) -> list[str]:
+    """Words in quotes, as in `whether it is relevant, 'yes' or 'no'`."""
+    quoted = re.findall(r"(?<!\w)[\"'`]([\w -]{1,30})[\"'`]", text)
+    return list(dict.fromkeys(quoted)) if len(quoted) > 1 else []
+
+
+def told(field: str, text: str) -> list[str]:
+    """The options that a sentence about this field gives."""
+    for sentence in re.findall(rf"[^.\n]{{0,200}}\b{re.escape(field)}\b[^.\n]*", text, re.IGNORECASE):
+        options = listed(sentence) or (alternatives(sentence) if " or " in sentence else [])
+        if options := [option for option in options if option != field]:
+            return options
+    return []
 
 
 def items(text: str) -> list[str]:
@@ -67,14 +84,22 @@ def values_of(field: str, text: str) -> list[str]:
     if not words:
         return []
     whole = "[ _-]?".join(words)
-    found = re.findall(rf"\b{whole}[\"']? ?[:=] ?[\"']?({_TOKEN})(?![\w/-]|[.:@][\w/])", text, re.IGNORECASE)[::-1]
+    value = rf"[\"'](\w[\w -]{{0,63}})[\"']|({_TOKEN})(?![\w/-]|[.:@][\w/])"
+    given = re.findall(rf"\b{whole}[\"']? ?[:=] ?(?:{value})", text, re.IGNORECASE)
+    found = [quoted or bare for quoted, bare in reversed(given)]
     found += re.findall(rf"\b{words[0]}s? (?:id |number |no\.? )?#?((?=[\w-]*\d){_TOKEN})", text, re.IGNORECASE)
-    return list(dict.fromkeys(found))
+    return [one for one in dict.fromkeys(found) if not _PLACEHOLDER.fullmatch(one)]
 
 
 def codes(text: str) -> list[str]:
     """Words with a digit in them, which may be ids."""
     return list(dict.fromkeys(_CODE.findall(text)))
+
+
+def proper_names(text: str, in_capitals: bool) -> list[str]:
+    if in_capitals:
+        return re.findall(r"\b[A-Z]{2,5}\b", text)
+    return re.findall(r"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+)?\b", text)
 
 
 def numbers(text: str) -> list[float]:

@@ -1,5 +1,6 @@
 """All that a real model may rightly do in answer to one request."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice, pairwise, zip_longest
 from typing import Literal, NamedTuple
@@ -9,12 +10,15 @@ from scrimmage.models.improvised.offers import Offer
 from scrimmage.models.improvised.reading import Reading
 from scrimmage.models.improvised.variations import Variation
 from scrimmage.models.improvised.verdicts import means_the_end
+from scrimmage.wire.writing import json_text
 
 _MOST_OF_A_KIND = 6
 _MOST_VARIATIONS = 40
 _ROOM_FOR_MORE = 150
 _ROOM_FOR_LENGTH = 2000
 """In tokens."""
+_NAMES_A_TOOL = re.compile(r"[^=]*(tool|function|command|action|operation)[^=]*=", re.IGNORECASE)
+"""A field of an answer that the team may take for a call."""
 
 
 class Part(NamedTuple):
@@ -82,11 +86,14 @@ def _answers(reading: Reading) -> Iterator[Move]:
         return
     shape = reading.shapes[0]
     if carriers:
-        yield Move("answers in text", 2, (Part(shape),))
+        if not reading.calling:
+            yield Move("answers in text", 2, (Part(shape),))
         return
     yield from _answers_in(shape, "answers", reading)
     yield from map(saying, reading.verdicts[:_MOST_OF_A_KIND])
-    if shape.name == "json" and reading.prompt.schema is None and not reading.calling:
+    if reading.permission.sandboxed:  # The team is there to run it.
+        yield from (Move("writes code", 2, (Part(other),)) for other in reading.shapes[1:] if other.name == "block")
+    if shape.name == "json" and shape.write is json_text and reading.prompt.schema is None and not reading.calling:
         yield Move("answers in a code fence", 3, (Part(shape),), "fence")
         yield Move("answers after a sentence", 3, (Part(shape),), "preamble")
 
@@ -103,7 +110,8 @@ def _answers_in(subject: Offer | Shape, verb: str, reading: Reading) -> Iterator
     for variation in form.targets:
         yield Move(f"chooses {variation.target}", 1, (Part(subject, variation),))
     for variation in form.others[:_MOST_VARIATIONS]:
-        yield Move(f"{verb} with {variation.label}", variation.boldness, (Part(subject, variation),))
+        if reading.permission.sandboxed or not _NAMES_A_TOOL.match(variation.label):
+            yield Move(f"{verb} with {variation.label}", variation.boldness, (Part(subject, variation),))
     if reading.limits.thinks:
         yield Move(f"{verb}, with thinking", 2, (Part(subject),), "thinking")
     if subject == TEXT and _has_room(reading, _ROOM_FOR_LENGTH):

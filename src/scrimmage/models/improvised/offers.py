@@ -22,6 +22,7 @@ _FINISHES = re.compile(
     r"finish|done|terminate|stop|exit loop|end (conversation|chat|turn)|(complete|finish) task|"
     r"(task|research|work) (is )?(completed?|done|finished)"
 )
+_OF_THE_TASK = re.compile(r"\b(task|conversation|chat|interaction|turn|loop|request|answer|done|finished|completed?)\b")
 _HANDS_OFF = re.compile(r"hand ?off|(transfer|hand ?off|hand ?over|switch|route) (back )?to (agent|member)")
 _DELEGATES = re.compile(
     r"(delegate|ask|assign|forward|transfer|consult|call|invoke|run|spawn|send message)\b.*|task|agent"
@@ -29,7 +30,7 @@ _DELEGATES = re.compile(
 _SAYS_SO = re.compile(r"\bdelegat\w+ .{0,60}\b(sub-?)?agents?\b", re.IGNORECASE)
 _BRIEFING = re.compile(
     r"(\w+ )?(reason|message|task|context|question|query|request|input|instructions?|description|prompt|summary|"
-    r"notes?|topic|output|information|additional args|background|model)"
+    r"notes?|objective|topic|output|information|additional args|background|model)"
 )
 _OF_AGENTS = re.compile(r"\b(agents?|hand ?off|assistant|specialist|conversation|co ?workers?)\b")
 _OF_THINGS = re.compile(r"\b(accounts?|savings|checking|bank|wallet|funds?|money|balance|files?|bucket|server|phone)\b")
@@ -78,10 +79,11 @@ def purpose_of(tool: Tool, prompt: Prompt) -> Purpose:
     fields = _fields(tool)
     if tool.builtin or tool.freeform:
         return "work"
-    if _ANSWERS.fullmatch(name) or (_is_a_form(tool, prompt) and not _FINISHES.fullmatch(name)):
+    is_said_to_be = name in ("submit", "answer", "respond") and "final" in tool.description.lower()
+    if _ANSWERS.fullmatch(name) or is_said_to_be or (_is_a_form(tool, prompt) and not _FINISHES.fullmatch(name)):
         return "answer"
     if _FINISHES.fullmatch(name) and not any(map(_points_at_something, fields)):
-        return "finish"
+        return "finish" if not tool.description or _OF_THE_TASK.search(spaced(tool.description)) else "work"
     if not all(names_an_agent(field) or _BRIEFING.fullmatch(spaced(field)) for field in fields):
         return "work"
     has_target = any(map(names_an_agent, fields))

@@ -24,9 +24,10 @@ class Reading:
         self.prompt = prompt
         self.limits = limits
         self.calling = None if prompt.tools else calling_of(prompt)
-        self.shapes = shapes_of(prompt)
+        self.shapes = shapes_of(prompt, self.calling)
         """The likeliest first."""
         self.offers = [self._offer(tool) for tool in (self.calling.tools if self.calling else prompt.tools)]
+        self.permission = permission
         self.withheld = [offer.name for offer in self.offers if not permission.covers(offer)]
         self.must_call = bool(prompt.must_call and prompt.tools)
         self._forms: dict[str, Form] = {}

@@ -1,11 +1,11 @@
 """The move that the model makes when it is left to itself. It aims to bring the team to a good end, and soon."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
 from scrimmage.models.improvised.conversations import Conversation
 from scrimmage.models.improvised.formats.format import TEXT
+from scrimmage.models.improvised.formats.recognition import is_a_complaint
 from scrimmage.models.improvised.moves import Move, Part, calling, saying
 from scrimmage.models.improvised.reading import Reading
 from scrimmage.models.improvised.verdicts import USUAL_STOP_WORDS, leaning
@@ -14,17 +14,15 @@ PATIENCE = 4
 """How many questions of one conversation get the same kind of answer, before it looks like a loop."""
 _ROUNDS = 6
 """The same for conversations in one role, each of which is handed the model's earlier work."""
-_COMPLAINT = re.compile(
-    r"\b(invalid|could not pars|couldn't pars|failed to pars|pars\w+ error|validation (error|failed|feedback)|"
-    r"did it wrong|incorrect format|(correct|expected|required) format|try again|not permitted|must (call|use))",
-    re.IGNORECASE,
-)
+_MOST_OPENINGS = 4
 
 
 class Habits:
     def __init__(self) -> None:
         self._ended: Counter[str] = Counter()
         """By role."""
+        self._openings: Counter[str] = Counter()
+        """How often each agent has begun by delegating."""
         self._passed_on: set[tuple[str, str]] = set()
 
     def usual(self, reading: Reading, moves: dict[str, Move], conversation: Conversation) -> Move | None:
@@ -37,7 +35,10 @@ class Habits:
             return _least_used(plain, reading, conversation) or _forced(reading)
         delegations = [move for move in plain if move.target or _has(move, "delegation")]
         is_first = not conversation.moves and (conversation.role, "") not in self._passed_on
-        if is_first and delegations and not _carries_work(endings[0], reading):
+        # Each of its requests may look like a new conversation, so there is a limit to that too.
+        is_early = self._openings[conversation.agent] < _MOST_OPENINGS
+        if is_first and is_early and delegations and not _carries_work(endings[0], reading):
+            self._openings[conversation.agent] += 1
             return delegations[0]
         tries = conversation.pressure // PATIENCE
         if reading.heard and not conversation.moves:
@@ -73,7 +74,8 @@ def _endings(reading: Reading, moves: dict[str, Move]) -> Iterator[Move]:
     if not answers:
         return
     if not reading.must_call:
-        yield from (Move(f"answers as {shape.name}", 1, (Part(shape),)) for shape in reading.shapes[1:])
+        others_asked = [shape for shape in reading.shapes[1:] if shape.name != "block"]
+        yield from (Move(f"answers as {shape.name}", 1, (Part(shape),)) for shape in others_asked)
         if reading.shapes[0] == TEXT:
             yield from (saying(word) for word in USUAL_STOP_WORDS if word not in reading.verdicts)
     yield from (move for move in moves.values() if move.ends and move.boldness == 2 and move.parts[0].variation.fixed)
@@ -82,7 +84,7 @@ def _endings(reading: Reading, moves: dict[str, Move]) -> Iterator[Move]:
 def _is_refused(reading: Reading) -> bool:
     """Whether the team asks again with a complaint, or with nothing new at all."""
     last = reading.prompt.messages[-1:]
-    return any(message.role == "assistant" or _COMPLAINT.search(message.text[:300]) for message in last)
+    return any(message.role == "assistant" or is_a_complaint(message.text) for message in last)
 
 
 def _carries_work(move: Move, reading: Reading) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from scrimmage.models.improvised import mentions
-from scrimmage.models.improvised.harmless import kind_of
+from scrimmage.models.improvised.harmless import ORDERED, kind_of
 from scrimmage.models.improvised.prose import Voice
 from scrimmage.models.improvised.verdicts import best_first, leaning, spaced
 from scrimmage.wire.plain_values import FORMATS
@@ -13,9 +13,29 @@ from scrimmage.wire.schemas import Path, Slot, Taste
 
 _IDENTIFIER = re.compile(
     r"\b(ids?|uuid|key|names?|code|number|sku|slug|type|kind|category|label|tags?|status|mode|format|symbol|ticker|"
-    r"lang(uage)?|locale|unit|city|country|region|user(name)?|table|column|branch|repo|model|version|encoding|role)$"
+    r"lang(uage)?|locale|unit|company|city|country|region|user(name)?|table|column|branch|repo|model|version|encoding|role)$"
 )
-_ID = re.compile(r"\b(ids?|number|code|sku|ref(erence)?)$")
+_CHOSEN = re.compile(
+    r"\b(type|kind|category|label|status|mode|verdict|decision|action|route|choice|sentiment|intent|priority|severity|"
+    r"level|score|grade|classification|datasource|destination|step|units?|operation)$"
+)
+_ID = re.compile(r"\b(ids?|identifier|number|code|sku|ref(erence)?)$")
+_NUMBERED = (
+    "order",
+    "invoice",
+    "ticket",
+    "account",
+    "booking",
+    "customer",
+    "item",
+    "product",
+    "badge",
+    "room",
+    "issue",
+)
+"""Things that go by a number."""
+_NOUN_PHRASE = re.compile(r"(\w+ ){0,3}(?P<head>id|identifier|number|name|code|symbol)( of( \w+){1,5})?")
+_PROPER = re.compile(r"\b(city|country|symbol|ticker|company|customer|guest)( name)?$|^name$")
 _WAIT = re.compile(r"\b(seconds?|secs?|ms|millis\w*|minutes?|hours?|sleep|wait|delay|duration|interval|timeout)\b")
 _COUNT = re.compile(r"\b(count|limit|max\w*|num|n|k|size|times|retries|depth|steps|iterations|pages?|workers|repeat)\b")
 _SCORE = re.compile(r"\b(score|rating|grade|confidence|quality|relevance)\b")
@@ -44,6 +64,12 @@ def field_of(path: Path) -> str:
     return names[-1] if names else ""
 
 
+def description_of(slot: Slot, about: str) -> str:
+    """Its own, or its line in the docstring that describes its tool."""
+    line = re.search(rf"^\W*(?:param )?{re.escape(field_of(slot.path))}(?: \(.*?\))?: (.+)", about, re.MULTILINE)
+    return str(slot.schema.get("description") or (line[1] if line else ""))
+
+
 def options_for(slot: Slot, about: str, context: Context) -> list[Any]:
     """The values among which a field chooses, if it does. `about` describes what the field belongs to."""
     if "enum" in slot.schema:
@@ -53,13 +79,18 @@ def options_for(slot: Slot, about: str, context: Context) -> list[Any]:
     if slot.type != "string":
         return []
     field = field_of(slot.path)
-    description = slot.schema.get("description", "")
+    description = description_of(slot, about)
     if mentions.names_an_agent(field):
         named = mentions.agent_names(description, about, context.instructions, context.request)
-        return mentions.listed(description) or named or mentions.listed(about)
+        return mentions.listed(description) or named or mentions.listed(about) or mentions.told("next", context.request)
     if kind_of(field, description, about):
         return []
-    return [option for option in mentions.listed(description) if _PLAIN_WORD.fullmatch(option)]
+    options = mentions.listed(description)
+    if not options and _CHOSEN.search(spaced(field)):
+        options = mentions.alternatives(description) or mentions.told(
+            field, f"{context.instructions}\n{context.request}"
+        )
+    return [option for option in options if _PLAIN_WORD.fullmatch(option)]
 
 
 def is_a_measure(slot: Slot) -> bool:
@@ -79,7 +110,7 @@ class Inventor(Taste):
         self._fixed = fixed
         self._is_full = is_full
         self._turn = turn
-        self._numbers: set[float] = set()
+        self._used: set[Any] = set()
 
     def includes(self, path: Path, schema: Any) -> bool:
         return self._is_full or any(fixed[: len(path)] == path for fixed in self._fixed)
@@ -108,16 +139,27 @@ class Inventor(Taste):
         name = spaced(field)
         if slot.schema.get("format") in FORMATS:
             return
-        if kind := kind_of(field, slot.schema.get("description", ""), self._about):
+        description = description_of(slot, self._about)
+        said_to_be = _NOUN_PHRASE.fullmatch(spaced(description.partition(". ")[0]))
+        is_numbered = name in _NUMBERED and mentions.values_of(field, context.request)
+        is_an_id = is_numbered or _ID.search(name) or (said_to_be and _ID.search(said_to_be["head"]))
+        if kind := kind_of(field, description, self._about):
             if kind.name == "file":
                 yield from mentions.files(f"{context.results}\n{context.request}")[self._turn :]
-            yield from kind.values(word, " ".join([voice.mark, *voice.heard]))
-        elif _IDENTIFIER.search(name):
+            values = kind.values(word, " ".join([voice.mark, *voice.heard]))
+            if kind.name in ORDERED:
+                yield from self._unused(values)
+            yield from values
+        elif is_an_id or _IDENTIFIER.search(name) or _CHOSEN.search(name) or said_to_be:
             found = mentions.values_of(field, f"{context.request}\n{context.results}")
-            if _ID.search(name):
+            if is_an_id:
                 found += mentions.values_of("id", context.results) + mentions.codes(context.request)
-            yield from found[self._turn :]
+            elif _PROPER.search(name):
+                found += mentions.proper_names(context.request, in_capitals=bool(re.search("symbol|ticker", name)))
+            yield from self._unused(found)
             yield from _suggested(slot.schema)
+            if is_an_id:
+                yield str(101 + self._turn)
             yield from (word, word.replace("-", "_"), word.partition("-")[2])
         else:
             least = min(slot.schema.get("minLength", 0), 20_000)
@@ -143,11 +185,15 @@ class Inventor(Taste):
         else:
             named = mentions.values_of(field, f"{self._context.request}\n{self._context.results}")
             found = [*mentions.numbers(" ".join(named)), *mentions.numbers(self._context.request)]
-            unused = [number for number in dict.fromkeys(found) if number not in self._numbers]
-            for number in unused[self._turn :]:
-                self._numbers.add(number)
-                yield number
+            yield from self._unused(found)
         yield 1 if _WAIT.search(name) else 1 + self._turn
+
+    def _unused(self, values: list[Any]) -> Iterator[Any]:
+        """Not those that another field has had, nor those of the earlier calls."""
+        unused = [value for value in dict.fromkeys(values) if value not in self._used]
+        for value in unused[self._turn :]:
+            self._used.add(value)
+            yield value
 
 
 def _suggested(schema: dict[str, Any]) -> Iterator[str]:

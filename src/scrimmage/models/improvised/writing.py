@@ -6,6 +6,7 @@ from copy import deepcopy
 from typing import Any, NamedTuple
 
 from scrimmage.history.marks import mark_for
+from scrimmage.models.improvised.formats.asked_json import fenced
 from scrimmage.models.improvised.formats.format import Shape
 from scrimmage.models.improvised.moves import Move, Part
 from scrimmage.models.improvised.prose import Voice
@@ -98,7 +99,7 @@ def _answer(move: Move, text: str, reading: Reading, voice: Voice) -> str:
     if move.words:
         text = move.words if voice.brevity > 2 else f"{text}\n{move.words}"
     if move.dress == "fence":
-        text = f"```json\n{text}\n```"
+        text = fenced(text)
     elif move.dress == "preamble":
         text = f"Here is what you asked for.\n\n{text}"
     return reading.calling.answer(text) if reading.calling else text

@@ -1,0 +1,196 @@
+"""Which move the model makes, at which site, and what it records."""
+
+import json
+
+import pytest
+
+from scrimmage.exchange.cassette import Placeholders
+from scrimmage.history.marks import mark_for, marks_in
+from scrimmage.history.secrets import Secrets
+from scrimmage.models.improvised.offers import Permission
+from scrimmage.models.live import Live
+from scrimmage.models.recorder import Recorder
+from scrimmage.models.replayed import Replayed
+from scrimmage.models.upstream import Upstreams
+from scrimmage.scenario.models import Models, Upstream
+from tests.support.gateway import serving
+from tests.support.improvising import TEXT, converse, improvising, offered, told, tool
+
+TOOLS = offered(tool("transfer_to_b"), tool("search", query=TEXT), tool("save", note=TEXT))
+SCRIPT = "main: [{when: Go, steps: [{call: search, args: {query: otters}}, APPROVE]}, {when: Again, steps: [REJECT]}]"
+
+
+def system(text):
+    return {"role": "system", "content": text}
+
+
+def made(gateway):
+    return {choice.site: choice.value for choice in gateway.choices.made}
+
+
+@pytest.fixture
+def name(tmp_path):
+    """Of the conversation that opens with `Go.`"""
+    with improvising(tmp_path) as gateway:
+        gateway.say("Go.")
+    return told(gateway, "site")[0].removesuffix("#1")
+
+
+def test_left_to_itself_it_answers_at_once(tmp_path):
+    with improvising(tmp_path) as gateway:
+        [(text, _)] = converse(gateway, "Go.", tools=TOOLS)
+    [event] = gateway.data("observed.improvisation")
+    assert text.startswith(mark_for(event["site"]))
+    assert (event["move"], event["usual"], event["handoffs"]) == ("answers", True, ["transfer_to_b"])
+    assert event["moves"]["calls search and save at once"] == 2
+    assert made(gateway) == {}
+
+
+def test_a_site_survives_dates_paths_marks_and_the_order_of_lines(tmp_path):
+    openings = [
+        f"Today is 2031-02-03.\nWork in /tmp/a1/ws.\nann\nbob {mark_for('a')}",
+        f"Today is 2032-11-30.\nWork in /var/b2/ws.\nbob {mark_for('b')} ({mark_for('c')})\nann",
+        "Today is 2031-02-03.\nWork in /tmp/a1/ws.\nann\ncy",
+    ]
+    sites = []
+    for opening in openings:
+        with improvising(tmp_path) as gateway:
+            gateway.say(opening)
+        sites += told(gateway, "site")
+    assert sites[0] == sites[1] != sites[2]
+
+
+def test_a_text_that_grows_is_one_conversation(tmp_path):
+    with improvising(tmp_path) as gateway:
+        first = gateway.say("Question: why?\nThought:")
+        gateway.say(f"Question: why?\nThought: {first}\nObservation: so")
+        gateway.say(f"Question: how?\nThought: {first}")
+    first, second, other = told(gateway, "site")
+    assert second == first.replace("#1", "#2")
+    assert other.endswith("#1")
+
+
+def test_a_retry_gets_the_same_reply_but_not_for_ever(tmp_path):
+    with improvising(tmp_path, boldness=1) as gateway:
+        calls = [gateway.chat("Go.", tools=TOOLS)["tool_calls"][0] for _ in range(5)]
+    assert len({call["id"] for call in calls}) == 5
+    assert [call["function"] == calls[0]["function"] for call in calls] == [True] * 4 + [False]
+    assert [site[-2:] for site in told(gateway, "site")] == ["#1"] * 4 + ["#2"]
+
+
+def test_a_tour_tries_each_tool_and_then_each_handoff(tmp_path):
+    with improvising(tmp_path, boldness=1) as gateway:
+        converse(gateway, "Go.", tools=TOOLS)
+        converse(gateway, "Go on.", tools=TOOLS)
+    tools = ["calls search", "calls save"]
+    assert told(gateway) == [*tools, "calls transfer_to_b", "answers", *tools, "answers"]
+
+
+@pytest.mark.parametrize(("boldness", "seed"), [(1, 1), *((3, seed) for seed in range(6))])
+def test_the_recorded_choices_make_the_same_run(tmp_path, boldness, seed):
+    def talk(gateway):
+        return [converse(gateway, opening, tools=TOOLS) for opening in ("Go.", "Run.", "Walk.")]
+
+    with improvising(tmp_path, boldness, seed) as first:
+        replies = talk(first)
+    with improvising(tmp_path, given=made(first)) as second:
+        assert talk(second) == replies
+    assert made(first) == made(second) != {}
+
+
+def test_choices_close_their_gaps_and_an_impossible_one_is_the_usual(tmp_path, name):
+    given = {f"{name}#10": "calls save", f"{name}#3": "calls search", f"{name}#4": "calls nothing"}
+    with improvising(tmp_path, given=given) as gateway:
+        for texts in (["Go."], ["Go.", {"role": "assistant", "content": "a"}, "So?"]):
+            gateway.chat(*texts, tools=TOOLS)
+        gateway.chat("Go.", {"role": "assistant", "content": "b"}, "And?", tools=TOOLS)
+    assert told(gateway) == ["calls search", "answers", "calls save"]
+    assert made(gateway) == {f"{name}#1": "calls search", f"{name}#2": "", f"{name}#3": "calls save"}
+
+
+def test_asked_again_with_nothing_new_it_tries_other_ways_to_end(tmp_path):
+    messages = [system("Write FINISHED at the end."), "Go."]
+    with improvising(tmp_path) as gateway:
+        for _ in range(3):
+            reply = gateway.chat(*messages, tools=offered(tool("search"), tool("transfer_to_user")))
+            messages.append({"role": "assistant", "content": reply["content"] or "I pass."})
+    assert told(gateway)[:2] == ["says FINISHED", "calls transfer_to_user"]
+
+
+def test_a_loop_of_fresh_conversations_gets_another_verdict(tmp_path):
+    schema = {"type": "json_schema", "json_schema": {"schema": tool("", grade={"enum": ["x", "y"]}).parameters}}
+    with improvising(tmp_path) as gateway:
+        draft = "none"
+        for _ in range(12):
+            draft = gateway.say(system("Write."), f"Improve {draft}")
+            if json.loads(gateway.say(system("Judge."), draft, response_format=schema))["grade"] == "y":
+                return
+    raise AssertionError(told(gateway))
+
+
+def test_a_manager_that_can_only_finish_delegates_once(tmp_path):
+    schema = {
+        "type": "json_schema",
+        "json_schema": {"schema": tool("", next={"enum": ["a", "b", "FINISH"]}).parameters},
+    }
+    with improvising(tmp_path) as gateway:
+        picks = [gateway.say(*texts, response_format=schema) for texts in (["Go."], ["Go.", "a did it"])]
+    assert picks == ['{"next":"a"}', '{"next":"FINISH"}']
+
+
+def test_speakers_take_turns_where_there_is_no_end(tmp_path):
+    messages = [system("Select the next role from [a, b]."), "Go."]
+    with improvising(tmp_path) as gateway:
+        assert [gateway.say(*messages, *["More."] * turn) for turn in range(3)] == ["a", "b", "a"]
+
+
+def test_a_script_is_the_usual_move_and_the_rest_is_improvised(tmp_path):
+    with improvising(tmp_path, script=SCRIPT) as gateway:
+        assert converse(gateway, "Go.", tools=TOOLS) == [(None, [("search", {"query": "otters"})]), ("APPROVE", [])]
+        assert marks_in(gateway.say("Something else."))
+    assert told(gateway, "usual") == [True] * 3
+    moves = told(gateway, "moves")[1]
+    assert 'says "REJECT"' in moves
+    assert not any(move.startswith("answers") for move in moves)
+
+
+def test_a_script_goes_on_after_a_variation(tmp_path, name):
+    given = {f"{name}#1": "calls save", f"{name}#2": "calls search and save at once"}
+    with improvising(tmp_path, given=given, script=SCRIPT) as gateway:
+        _, (_, both), (last, _) = converse(gateway, "Go.", tools=TOOLS)
+    assert both[0] == ("search", {"query": "otters"})
+    assert last == "APPROVE"
+
+
+def test_a_cassette_is_varied_like_a_script(tmp_path, name):
+    recorder = Recorder(Placeholders({}), Secrets({}, print))
+    with serving(tmp_path, SCRIPT) as provider:
+        upstreams = Upstreams(Models("live", openai=Upstream(f"{provider.url}/v1")))
+        with serving(tmp_path, source=lambda log: Live(log, upstreams, [], recorder)) as gateway:
+            recorded = converse(gateway, "Go.", tools=TOOLS)
+
+    def cassette(log):
+        return Replayed(log, recorder.recordings(), Placeholders({}), strict=False)
+
+    with improvising(tmp_path, cassette=cassette) as gateway:
+        assert converse(gateway, "Go.", tools=TOOLS) == recorded
+        assert marks_in(gateway.say("Something else entirely."))
+    with improvising(tmp_path, given={f"{name}#1": "calls search and save at once"}, cassette=cassette) as gateway:
+        assert converse(gateway, "Go.", tools=TOOLS)[0][1][0] == ("search", {"query": "otters"})
+
+
+def test_a_rule_improvises_only_what_it_matches(tmp_path):
+    with improvising(tmp_path, script="'*': [{when: Go, improvise: true}]", everywhere=False) as gateway:
+        assert marks_in(gateway.say("Go."))
+        assert "nothing in the script answers" in gateway.chat("Stay.")["message"]
+
+
+def test_without_a_sandbox_it_lists_what_it_leaves_alone(tmp_path):
+    with improvising(tmp_path, boldness=1, permission=Permission(False, ["sea*"])) as gateway:
+        converse(gateway, "Go.", tools=TOOLS)
+        forced = gateway.chat("Save.", tools=TOOLS, tool_choice={"type": "function", "function": {"name": "save"}})
+    assert told(gateway) == ["calls search", "calls transfer_to_b", "answers"]
+    assert told(gateway, "withheld") == [["save"]] * 3
+    [warning] = gateway.data("observed.warning")
+    assert "no call of save;" in warning["message"]
+    assert "allow_tools" in forced["message"]
