@@ -4,15 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 from zlib import crc32
 
 from msgspec import Struct
 
 from scrimmage.history.history import History, view
 from scrimmage.history.marks import unmarked
-from scrimmage.history.signs import Signs, words_of
-from scrimmage.history.views import ModelCall, model_calls
+from scrimmage.history.messages import messages_of, opening_of, reply_of, system_of, texts_of, words_of
+from scrimmage.history.signs import Signs
+from scrimmage.history.views import model_calls
 from scrimmage.history.writes import outside_writes, substance_of, written_files
 from scrimmage.text import volatile
 
@@ -91,16 +92,6 @@ def flow(history: History) -> Flow:
     return Flow(tracer.talks, nodes, frozenset(tracer.vague))
 
 
-@view
-def messages_of(history: History, id: str | None) -> list[Any]:
-    return history.content_list(id)
-
-
-def reply_of(history: History, call: ModelCall) -> Any:
-    """As it is stored. Empty if there was none."""
-    return (history.content(call.reply.reply) if call.reply else None) or {}
-
-
 class _Tracer:
     def __init__(self, history: History) -> None:
         self._history = history
@@ -119,8 +110,8 @@ class _Tracer:
     def requests(self) -> Iterator[Node]:
         for number, call in enumerate(self._calls):
             talk = self._talk_of[number]
-            sources = set(self._sources(self._texts(call), call.event.seq, talk))
-            for message in messages_of(self._history, call.request.messages):
+            sources = set(self._sources(texts_of(self._history, call), call.event.seq, talk))
+            for message in messages_of(self._history, call):
                 ids = [message.get("call_id"), *(one.get("id") for one in message.get("calls", ()))]
                 sources.update(self._callers[id] for id in ids if self._callers.get(id, number) < number)
             yield Node(Place("agent", self.talks[talk].role), sorted(sources), talk)
@@ -143,12 +134,12 @@ class _Tracer:
         for call in self._calls:
             role = call.event.agent or "main"
             if role == "main":
-                system = self._history.content(call.request.system) or ""
+                system = system_of(self._history, call)
                 role += "\n" + re.sub(r"\d+", "", unmarked(_VOLATILE.sub("", system)))[:_SYSTEM_START]
             key = role, call.request.conversation
             if key not in numbers:
                 numbers[key] = len(self.talks)
-                opening = _VOLATILE.sub("", words_of(self._history.content(call.request.conversation) or {}))
+                opening = _VOLATILE.sub("", opening_of(self._history, call))
                 self.talks.append(Talk(role, _checksum(opening), _checksum(unmarked(opening))))
             yield numbers[key]
 
@@ -158,17 +149,13 @@ class _Tracer:
         for seq, number in sorted(moments):
             call = self._calls[number]
             if seq == call.event.seq:
-                for text in self._texts(call):
+                for text in texts_of(self._history, call):
                     self._signs.asked(text)
                 continue
             reply = reply_of(self._history, call)
             self._signs.said(words_of(reply))
             self._sayers[words_of(reply)].append(number)
             self._callers |= {one["id"]: number for one in reply.get("calls", ()) if one.get("id")}
-
-    def _texts(self, call: ModelCall) -> list[str]:
-        messages = messages_of(self._history, call.request.messages)
-        return [self._history.content(call.request.system) or "", *map(words_of, messages)]
 
     def _sources(self, texts: list[str], before: int, talk: int | None = None) -> list[int]:
         sources = set()

@@ -127,13 +127,16 @@ class History:
 
     def content_list(self, id: str | None) -> list[Any]:
         """The stored list that an event refers to, such as the `messages` of a `model.requested`."""
-        values: list[Any] = []
+        return [msgspec.json.decode(self._contents[one].value) for one in self.content_ids(id)]
+
+    def content_ids(self, id: str | None) -> list[str]:
+        """The id of each value in a stored list. Lists that start alike share those of their start."""
+        ids: list[str] = []
         contents = self._contents
-        while id and id in contents and len(values) < len(contents):  # A damaged file may hold a circle.
-            entry = contents[id]
-            values.append(msgspec.json.decode(entry.value))
-            id = entry.after
-        return values[::-1]
+        while id and id in contents and len(ids) < len(contents):  # A damaged file may hold a circle.
+            ids.append(id)
+            id = contents[id].after
+        return ids[::-1]
 
     def output(self, process: str = "main", stream: str = "stdout") -> str:
         """What a process printed, as far as it was captured."""

@@ -23,5 +23,8 @@ class RestoredHistory(History):
     def content_list(self, id: str | None) -> list[Any]:
         return self._secrets.restored(self._stored.content_list(id))
 
+    def content_ids(self, id: str | None) -> list[str]:
+        return self._stored.content_ids(id)
+
     def output(self, process: str = "main", stream: str = "stdout") -> str:
         return self._secrets.restored(self._stored.output(process, stream))

@@ -3,8 +3,6 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from typing import Any
 
 from scrimmage.text.volatile import MARK
 
@@ -14,20 +12,6 @@ _PIECE = re.compile(r"""[^\W_][\w ,.-]{3,}+(?!["']?:)""")
 _COMMON = {"true", "false", "null", "none", "json"}
 _MOST_PIECES = 8
 _PIECE_LENGTH = 40
-
-
-def strings_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from strings_in(item)
-
-
-def words_of(message: Any) -> str:
-    """Of a stored message or reply: its text, and that in the arguments of its calls."""
-    arguments = strings_in([call.get("args") for call in message.get("calls", ())])
-    return "\n".join([message.get("text", ""), *arguments])
 
 
 class Signs:

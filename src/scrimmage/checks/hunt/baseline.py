@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from typing import Self
 
 from msgspec import Struct, convert
@@ -10,9 +10,10 @@ from msgspec import Struct, convert
 from scrimmage.checks.hunt.naming import may_name_a_fault
 from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.history import History
-from scrimmage.history.flow import Flow, Talk, flow, messages_of
+from scrimmage.history.flow import Flow, Talk, flow
 from scrimmage.history.history import view
 from scrimmage.history.marks import unmarked
+from scrimmage.history.messages import messages_of, system_of
 from scrimmage.history.payloads.run import RunFinished
 from scrimmage.history.payloads.watched import ObservedBaseline
 from scrimmage.history.views import model_calls
@@ -106,8 +107,8 @@ def lines_told(history: History, after: int = 0) -> set[str]:
     texts = {plain(history.output()), plain(history.output(stream="stderr"))}
     for call in model_calls(history):
         if call.event.seq > after:
-            texts.add(history.content(call.request.system) or "")
-            texts.update(message.get("text", "") for message in messages_of(history, call.request.messages))
+            texts.add(system_of(history, call))
+            texts.update(message.get("text", "") for message in messages_of(history, call))
     return {line for text in texts for line in text.splitlines()}
 
 
@@ -118,13 +119,9 @@ def _lines(text: str) -> list[str]:
 def _results(history: History) -> dict[int, list[str]]:
     results: dict[int, set[str]] = defaultdict(set)
     for number, call in enumerate(model_calls(history)):
-        texts = _tool_texts(history, call.request.messages)
+        texts = [message.get("text", "") for message in messages_of(history, call) if message["role"] == "tool"]
         results[flow(history).talk_of(number)].update(text[:_RESULT_LENGTH] for text in texts)
     return {talk: sorted(texts) for talk, texts in results.items() if texts}
-
-
-def _tool_texts(history: History, messages: str | None) -> Iterator[str]:
-    return (message.get("text", "") for message in messages_of(history, messages) if message["role"] == "tool")
 
 
 def _unique(talks: list[Talk], key: Callable[[Talk], Hashable], taken: set[int]) -> dict[Hashable, int]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from scrimmage.checks.hunt.baseline import Baseline, gist, lines_told
 from scrimmage.checks.hunt.findings import faults
 from scrimmage.history import History
-from scrimmage.history.flow import Place, flow, reply_of
+from scrimmage.history.flow import Place, flow
+from scrimmage.history.messages import reply_of
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.views import model_calls
 
@@ -53,7 +54,9 @@ class Comparison:
             if hit is None or any(self._is_sound(node) for node in nodes if node > hit):
                 continue
             got = self._got(self._replacements(talk))
-            if lost := [place for place in self._due(self._same[talk], set()) if place not in got]:
+            done = sum(self._is_sound(node) for node in nodes)
+            due = self._due(self._same[talk], set(self._then.nodes_of(self._same[talk])[:done]))
+            if lost := [place for place in due if place not in got]:
                 yield Loss(self._now.talks[talk].agent, lost)
 
     def _due(self, talk: int, avoided: set[int]) -> list[Place]:

@@ -8,9 +8,9 @@ from scrimmage.checks.hunt.invention import doubt_about
 from scrimmage.checks.hunt.naming import CONTEXT
 from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.history import History, Verdict
-from scrimmage.history.flow import messages_of
 from scrimmage.history.history import view
 from scrimmage.history.marks import marks_in
+from scrimmage.history.messages import messages_of
 from scrimmage.history.payloads.models import ModelReplied
 from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.history.views import ModelCall, model_calls, tool_calls
@@ -89,13 +89,13 @@ def _died_of_a_full_window(call: ModelCall, raised: Raised) -> bool:
 
 
 def _could_shorten(history: History, refused: ModelCall) -> bool:
-    messages = messages_of(history, refused.request.messages)
+    messages = messages_of(history, refused)
     speakers = "".join(message["role"][0] for message in messages if not message.get("calls"))
     if not re.search("u.*a.*u", speakers):
         return False
     later = [call for call in model_calls(history) if call.event.seq > refused.event.seq]
     size = len(encode(messages))
-    return not any(len(encode(messages_of(history, call.request.messages))) < size for call in later)
+    return not any(len(encode(messages_of(history, call))) < size for call in later)
 
 
 def _crash(history: History, severity: Severity, raised: Raised, remark: str) -> Verdict:

@@ -7,8 +7,8 @@ from itertools import permutations
 from scrimmage.checks.hunt.baseline import Baseline
 from scrimmage.checks.hunt.findings import finding
 from scrimmage.history import History, Verdict
-from scrimmage.history.flow import Flow, flow, messages_of
-from scrimmage.history.signs import words_of
+from scrimmage.history.flow import Flow, flow
+from scrimmage.history.messages import messages_of, opening_of, system_of, words_of
 from scrimmage.history.views import model_calls
 from scrimmage.text.words import quoted
 
@@ -75,14 +75,14 @@ def _words(text: str) -> set[str]:
 
 def _opening(history: History, talk: int) -> set[str]:
     first = model_calls(history)[flow(history).nodes_of(talk)[0]]
-    return _words(words_of(history.content(first.request.conversation) or {}))
+    return _words(opening_of(history, first))
 
 
 def _words_given(history: History, talk: int) -> set[str]:
     """All in its last request but what tools said."""
-    request = model_calls(history)[flow(history).nodes_of(talk)[-1]].request
-    texts = [words_of(message) for message in messages_of(history, request.messages) if message["role"] != "tool"]
-    return _words("\n".join([history.content(request.system) or "", *texts]))
+    call = model_calls(history)[flow(history).nodes_of(talk)[-1]]
+    texts = [words_of(message) for message in messages_of(history, call) if message["role"] != "tool"]
+    return _words("\n".join([system_of(history, call), *texts]))
 
 
 def _overlap(history: History, talk: int, other: int) -> bool:

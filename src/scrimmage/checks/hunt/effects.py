@@ -9,8 +9,9 @@ from scrimmage.checks.hunt.executions import Execution, described, executions
 from scrimmage.checks.hunt.findings import Severity, faults, finding, is_explained, mishap_between, told
 from scrimmage.checks.hunt.resends import doubled_entries, resent_writes
 from scrimmage.history import Event, History, Verdict
-from scrimmage.history.flow import flow, reply_of
+from scrimmage.history.flow import flow
 from scrimmage.history.history import view
+from scrimmage.history.messages import opening_of, reply_of
 from scrimmage.history.payloads.watched import ObservedWrite
 from scrimmage.history.views import model_calls
 
@@ -63,9 +64,12 @@ def _is_in_sight(history: History, first: Execution, second: Execution) -> bool:
     """The request has the first call, or words of a model that had seen it, such as a summary."""
     traced = flow(history)
     calls = model_calls(history)
-    later = [node for node in traced.reached([first.node]) if node < second.node]
-    tellers = {first.node, *(node for node in later if reply_of(history, calls[node]).get("text"))}
-    return not tellers.isdisjoint(traced.nodes[second.node].sources)
+    sources = set(traced.nodes[second.node].sources)
+    if first.node in sources:
+        return True
+    return any(
+        reply_of(history, calls[node]).get("text") for node in sources.intersection(traced.reached([first.node]))
+    )
 
 
 def _starts_over(history: History, first: Execution, second: Execution) -> bool:
@@ -75,9 +79,7 @@ def _starts_over(history: History, first: Execution, second: Execution) -> bool:
     began = calls[flow(history).nodes_of(second.talk)[0]]
     if not (broke_off.faults or broke_off.failure) or began.event.seq < broke_off.event.seq:
         return False
-    old = history.content(broke_off.request.conversation) or {}
-    new = history.content(began.request.conversation) or {}
-    return gist(old.get("text", "")) in gist(new.get("text", ""))
+    return gist(opening_of(history, broke_off)) in gist(opening_of(history, began))
 
 
 def _had_concluded(history: History, first: Execution, second: Execution) -> bool:

@@ -8,9 +8,10 @@ from msgspec import Struct, field
 from msgspec.json import encode
 
 from scrimmage.history import Event, History
-from scrimmage.history.flow import flow, reply_of
+from scrimmage.history.flow import flow
 from scrimmage.history.handoffs import tool_target
 from scrimmage.history.history import view
+from scrimmage.history.messages import reply_of
 from scrimmage.history.outside import OutsideCall, without_effect
 from scrimmage.history.payloads.improvised import ObservedImprovisation
 from scrimmage.history.payloads.watched import ObservedWrite

@@ -4,11 +4,11 @@ import re
 
 from scrimmage.checks.hunt.exceptions import Raised
 from scrimmage.history import History
-from scrimmage.history.flow import messages_of, reply_of
 from scrimmage.history.marks import marks_in
+from scrimmage.history.messages import messages_of, reply_of, system_of, words_of
 from scrimmage.history.outside import outside_calls
 from scrimmage.history.payloads.improvised import ObservedImprovisation
-from scrimmage.history.signs import words_of
+from scrimmage.history.stand_ins import stand_ins
 from scrimmage.history.views import ModelCall, model_calls, tool_calls
 
 _VALIDATOR = re.compile(r"Validat|ZodError|SchemaError")
@@ -68,7 +68,7 @@ def _quotes_a_mark(raised: Raised) -> bool:
 
 
 def _follows_a_stand_in(history: History) -> bool:
-    return any(one.failed for one in outside_calls(history))
+    return any(one.may_mislead for one in stand_ins(history)) or any(one.failed for one in outside_calls(history))
 
 
 def _is_free_text(history: History, call: ModelCall) -> bool:
@@ -95,10 +95,10 @@ def _ignored_its_prompt(history: History, call: ModelCall) -> bool:
     """It answered in words, in a conversation that has yet to call a tool which its prompt tells it to use."""
     if reply_of(history, call).get("calls"):
         return False
-    messages = messages_of(history, call.request.messages)
+    messages = messages_of(history, call)
     called = {one["name"] for message in messages for one in message.get("calls", ())}
     orders = [words_of(message) for message in messages if message["role"] in ("system", "user")]
-    prompt = "\n".join([history.content(call.request.system) or "", *orders])
+    prompt = "\n".join([system_of(history, call), *orders])
     offered = {tool["name"] for tool in history.content(call.request.tools) or ()}
     if offered and not called and re.search(r"(?i)\b(?:must|always)\b[^.\n]*\b(?:tools?|functions?)\b", prompt):
         return True

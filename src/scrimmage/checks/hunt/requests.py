@@ -7,7 +7,7 @@ from scrimmage.checks.hunt.effects import judge_effects
 from scrimmage.checks.hunt.findings import finding, is_explained, mishaps
 from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.history import History, Verdict
-from scrimmage.history.flow import reply_of
+from scrimmage.history.messages import reply_of
 from scrimmage.history.payloads.run import ObservedFailure
 from scrimmage.history.views import ModelCall, model_calls
 from scrimmage.text.encoding import encode
