@@ -1,5 +1,6 @@
 """Real programs: each flaw breaks exactly one of the checks of `hunt`, and its sound twin breaks none."""
 
+import socket
 import sys
 
 import pytest
@@ -56,6 +57,7 @@ CASES = {
     "clerk": ({"script": calls("pay", pounds=1)}, None),
     "clerk needs_text": ({"script": calls("pay", pounds=1)}, "no_crash bug: TypeError in clerk"),
     "clerk needs_text, under a fault": ({**WORDS, **fault("http", "clerk", 1)}, None),
+    "clerk names_badly": (WORDS, None),
     "clerk parses": (WORDS, "no_crash notice: JSONDecodeError in raw_decode"),
     "clerk asks_twice": (WORDS, "asked_once notice: clerk asks again"),
     "payer , refusing": ({"script": calls("pay", pounds=-1)}, "no_crash notice: ValueError in pay"),
@@ -164,9 +166,27 @@ def test_a_replay_needs_no_second_baseline(ran):
     assert not (again.dir() / "baseline").exists()
 
 
+def test_a_refusal_is_one_finding_with_its_rule_as_the_cause(ran):
+    failures = ran[1].tests["clerk names_badly"]["failures"]
+    assert [(one["check"], one["severity"], one["cause"]) for one in failures if "cause" in one] == [
+        ("provider_accepts", "bug", "tool_name pay now")
+    ]
+
+
 @pytest.mark.slow
 def test_a_team_with_timers_is_judged_at_its_timeout(project):
     tests = run_all(project, SLOW).tests
     assert {name: findings(test) for name, test in tests.items()} == {
         name: list(filter(None, [expected])) for name, (_, expected) in SLOW.items()
     }
+
+
+def test_a_live_model_is_not_asked_twice(project):
+    """The fault answers every request, and the upstream is a socket of the test's own that must stay unused."""
+    with socket.create_server(("127.0.0.1", 0)) as upstream:
+        live = {"mode": "live", "openai": {"url": f"http://127.0.0.1:{upstream.getsockname()[1]}/v1"}}
+        project.write("live.yaml", yaml.dump(scenario("payer", {"models": live, "faults": [{"do": "http"}]})))
+        ran = project.scrimmage("run", "live.yaml", "--json", env={"OPENAI_API_KEY": "sk-dummy-0123456789"})
+    assert ran.test["checks"]["no_silent_loss"] == "unknown"
+    assert "would ask real models or hosts again" in ran.broken["no_silent_loss"]
+    assert not (ran.dir() / "baseline").exists()

@@ -105,7 +105,7 @@ def react():
 
 
 def clerk():
-    reply = ask("clerk", [user("File the form.")], ["pay"])
+    reply = ask("clerk", [user("File the form.")], ["pay now" if FLAW == "names_badly" else "pay"])
     if FLAW == "needs_text":
         print(len(reply["content"]))
     if FLAW == "parses":

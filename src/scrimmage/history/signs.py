@@ -7,11 +7,13 @@ from collections import Counter, defaultdict
 from scrimmage.text.volatile import MARK
 
 _MARK = re.compile(MARK, re.IGNORECASE)
-_PIECE = re.compile(r"""[^\W_][\w ,.-]{3,}+(?!["']?:)""")
+_PIECE = re.compile(r"""(?<!\\)[^\W_][\w ,.-]*+(?!["']?:)""")
 """Text that JSON and `repr` leave as it is, and that is no key or label."""
 _COMMON = {"true", "false", "null", "none", "json"}
 _MOST_PIECES = 8
+_SHORTEST = 4
 _PIECE_LENGTH = 40
+_LINE_LENGTH = 400
 
 
 class Signs:
@@ -37,7 +39,8 @@ class Signs:
         signs = sorted(set(_marks(text)) - self._known_marks)
         self._known_marks.update(signs)
         if not signs:
-            signs = [piece for piece in _pieces(text) if not any(piece in asked for asked in self._asked)]
+            # A reply that only puts together what it was told is known by its whole lines.
+            signs = self._new(_PIECE.findall(text), _PIECE_LENGTH) or self._new(text.splitlines(), _LINE_LENGTH)
             self._pieces.update(signs)
         self._own[text] = signs
         for sign in signs:
@@ -59,6 +62,12 @@ class Signs:
                 left[sign] -= math.ceil(whole[sign] * share)
         return found
 
+    def _new(self, parts: list[str], length: int) -> list[str]:
+        """The longest of them that no request has had so far."""
+        starts = sorted({part[:length].strip(" ,") for part in parts}, key=lambda start: (-len(start), start))
+        telling = [start for start in starts[:_MOST_PIECES] if len(start) >= _SHORTEST and start.lower() not in _COMMON]
+        return [start for start in telling if not any(start in asked for asked in self._asked)]
+
     def _count(self, text: str) -> Counter[str]:
         if text not in self._counts:
             pieces = {piece: text.count(piece) for piece in self._pieces if piece in text}
@@ -68,12 +77,3 @@ class Signs:
 
 def _marks(text: str) -> list[str]:
     return [mark.lower() for mark in _MARK.findall(text)]
-
-
-def _pieces(text: str) -> list[str]:
-    pieces = {piece[:_PIECE_LENGTH].rstrip(" ,") for piece in _PIECE.findall(text.replace("\\n", "\n"))}
-    return sorted((piece for piece in pieces if piece.lower() not in _COMMON), key=_longest_first)[:_MOST_PIECES]
-
-
-def _longest_first(piece: str) -> tuple[int, str]:
-    return -len(piece), piece

@@ -2,19 +2,24 @@
 
 import re
 
-from scrimmage.checks.hunt.exceptions import Raised
+from scrimmage.checks.hunt.exceptions import Frame, Raised
 from scrimmage.history import History
+from scrimmage.history.handoffs import tool_target
 from scrimmage.history.marks import marks_in
 from scrimmage.history.messages import messages_of, reply_of, system_of, words_of
 from scrimmage.history.outside import outside_calls
 from scrimmage.history.payloads.improvised import ObservedImprovisation
 from scrimmage.history.stand_ins import stand_ins
 from scrimmage.history.views import ModelCall, model_calls, tool_calls
+from scrimmage.text.encoding import encode
 
 _VALIDATOR = re.compile(r"Validat|ZodError|SchemaError")
 _PARSER = re.compile(r"(?i)pars(?:e|ing)|decode|extract|json|yaml|literal_eval")
 _PARSING = re.compile(r"\b(?:r?split\w*|loads|search|match|groups?|findall|int|float|index|eval|exec|strip)\(")
 _SHAPE_ERRORS = ("ValueError", "IndexError", "KeyError", "AttributeError", "TypeError", "SyntaxError", "StopIteration")
+_DUMP = re.compile(r"""\{['"]|\w\(\w+=""")
+_ABOUT_TOOLS = re.compile(r"(?<![a-z])tool|Tool")
+_TOOLKIT = re.compile(r"-packages/\w+_(?:tools|community)/")
 _TOOL_BODIES = ("_run", "_arun", "forward", "execute")
 
 
@@ -23,7 +28,7 @@ def doubt_about(history: History, chain: list[Raised]) -> str:
     answered = [call for call in model_calls(history) if call.reply]
     if _is_in_a_tool(history, chain):
         return "the team's own tool raised it, and its arguments were made up"
-    if any(_VALIDATOR.search(raised.type) or _quotes_a_mark(raised) for raised in chain):
+    if any(_is_of_a_validator(history, raised) or _quotes_a_mark(raised) for raised in chain):
         return "it refused a value that was made up"
     if _follows_a_stand_in(history):
         return "it follows an outside answer that was made up, or that failed"
@@ -38,33 +43,49 @@ def doubt_about(history: History, chain: list[Raised]) -> str:
 
 
 def _is_in_a_tool(history: History, chain: list[Raised]) -> bool:
-    """Libraries have tools too, such as a hand-off, and those must take whatever their schemas allow."""
-    names = {use.call.tool for use in tool_calls(history) if use.result is None}
-    names.update(tool for improvised in ObservedImprovisation.all(history)[-1:] for tool in improvised.calls)
-    if not names:
-        return False
-    functions = {_plain(name) for name in (*names, *_TOOL_BODIES)}
-    for raised in chain:
-        entered_library = False
-        for frame in raised.frames:
-            entered_library |= frame.in_library
-            is_named = _plain(frame.function.rpartition(".")[2]) in functions
-            is_called_back = entered_library and any(_is_about_tools(outer.function) for outer in raised.frames)
-            if not frame.in_library and (is_named or is_called_back):
-                return True
+    """A hand-off is the framework's, and must take whatever its schema allows."""
+    latest = ObservedImprovisation.all(history)[-1:]
+    tools = {use.call.tool for use in tool_calls(history) if use.result is None}
+    tools.update(tool for improvised in latest for tool in improvised.calls)
+    tools.difference_update(tool for improvised in latest for tool in improvised.handoffs)
+    names = {_plain(tool) for tool in tools if not tool_target(tool, None)}
+    return bool(names) and any(_enters_a_tool(raised.frames, names) for raised in chain)
+
+
+def _enters_a_tool(frames: list[Frame], names: set[str]) -> bool:
+    runs_tools = False
+    for frame in frames:
+        function = frame.function.rpartition(".")[2]
+        if _plain(function) in names or _TOOLKIT.search(frame.file):
+            return True
+        if frame.in_library:
+            runs_tools |= bool(_ABOUT_TOOLS.search(f"{frame.file.rpartition('-packages')[2]} {function}"))
+        elif runs_tools or function in _TOOL_BODIES:
+            return True
     return False
-
-
-def _is_about_tools(function: str) -> bool:
-    return "tool" in function.lower()
 
 
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
+def _is_of_a_validator(history: History, raised: Raised) -> bool:
+    """A library that builds its own message from a reply with no text refuses None, which nobody made up."""
+    if not _VALIDATOR.search(raised.type):
+        return False
+    refused = set(re.findall(r"input_value=(.*?), input_type", history.output(stream="stderr")))
+    replies = [reply_of(history, call) for call in model_calls(history)]
+    said = encode([(reply.get("text", ""), [one["args"] for one in reply.get("calls", ())]) for reply in replies])
+    return refused != {"None"} or b"null" in said
+
+
 def _quotes_a_mark(raised: Raised) -> bool:
-    return bool(marks_in(raised.message)) and not raised.type.startswith(("Type", "Attribute"))
+    """An error that prints whole messages has marks in it, whatever it is about."""
+    if raised.type in ("TypeError", "AttributeError") or (
+        raised.frames[-1].in_library and _DUMP.search(raised.message)
+    ):
+        return False
+    return bool(marks_in(raised.message))
 
 
 def _follows_a_stand_in(history: History) -> bool:

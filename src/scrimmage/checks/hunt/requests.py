@@ -8,6 +8,7 @@ from scrimmage.checks.hunt.findings import finding, is_explained, mishaps
 from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.history import History, Verdict
 from scrimmage.history.messages import reply_of
+from scrimmage.history.payloads.improvised import ObservedImprovisation
 from scrimmage.history.payloads.run import ObservedFailure
 from scrimmage.history.views import ModelCall, model_calls
 from scrimmage.text.encoding import encode
@@ -47,7 +48,10 @@ def judge_asking(history: History) -> Verdict:
         request = call.request
         if request.messages and request.in_main_lane and (first_mishap is None or call.event.seq < first_mishap):
             alike[call.event.agent, request.model, request.system, request.tools, request.messages].append(call)
+    guessed = {one.request for one in ObservedImprovisation.all(history) if one.format == "text"}
     for calls in alike.values():
+        if len(calls) > 2 and calls[0].event.seq in guessed:  # It is waiting for a format that the model does not know.
+            continue
         if len(calls) > 1 and all(_follows_answer(history, *pair) for pair in pairwise(calls)):
             first, second = calls[:2]
             agent = first.event.agent
