@@ -39,6 +39,9 @@ def prompt(system="", user="Go.", tools=()):
         (prompt(user="As the Portfolio Manager, decide."), "portfolio-manager"),
         (prompt(tools=["refund"]), "refund"),
         (prompt(user="Summarise this page: all about cats"), "summarise-page"),
+        (prompt("You are Head of Sales."), "head-sales"),
+        (prompt("Check the sums. You are concise. As a result, say little."), "check-sums"),
+        (prompt(f"{SHARED}\n> Tool Name: refund"), "solve-task-refund"),
         (prompt(user=""), "main"),
     ],
 )

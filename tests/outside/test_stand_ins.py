@@ -109,16 +109,18 @@ def test_an_installed_server_is_watched_and_any_other_is_stood_in_for(project, i
         [["PYTHON", str(SUPPORT / "mcp_notes.py")], ["add", {"text": "a"}]],
         [["npx", "-y", "@acme/docs@1.2"], ["find", {"query": "cats"}]],
         ["https://tools.test/mcp", ["find", {"query": "dogs"}]],
+        ["https://tools.test/sse", ["find", {"query": "cows"}]],
     ]
     keys = {"run": [sys.executable, "-P", str(SUPPORT / "mcp_user.py")], "env": {"SERVERS": json.dumps(servers)}}
     outcome = run_cases(project, {"all": keys | {"isolation": isolation}}, shared=EVERYTHING, network=False)
-    notes, docs, remote = got(outcome, "all")
+    notes, docs, remote, older = got(outcome, "all")
     assert notes["results"] == ["1 notes"]
     assert (list(docs["tools"]), "cats" in docs["results"][0]) == (["look_up_docs"], True)
     assert "dogs" in remote["results"][0]
+    assert "cows" in older["results"][0]
     history = outcome.history("all")
     answers = [(event.get("server"), event.get("answered_by")) for event in history.of("mcp.returned")]
-    assert answers == [("mcp_notes", "server"), ("docs", "improvised"), ("tools.test", "improvised")]
+    assert answers == [("mcp_notes", "server"), ("docs", "improvised"), *[("tools.test", "improvised")] * 2]
     assert {one.target for one in stand_ins(history)} == {"docs", "tools.test"}
 
 

@@ -7,10 +7,13 @@ import sys
 
 import mcp
 from mcp.client import streamable_http
+from mcp.client.sse import sse_client
 from mcp.client.stdio import StdioServerParameters, stdio_client
 
 
 def transport(start):
+    if isinstance(start, str) and start.endswith("/sse"):
+        return sse_client(start)
     if isinstance(start, str):
         connect = getattr(streamable_http, "streamable_http_client", None) or streamable_http.streamablehttp_client
         return connect(start)

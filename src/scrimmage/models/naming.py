@@ -10,8 +10,14 @@ from functools import lru_cache
 from scrimmage.text.volatile import MARK, any_of
 from scrimmage.wire.model import Prompt
 
-_PREAMBLE = re.compile(r"# System context\s+You are part of a multi-agent system.*?with the user\.", re.DOTALL)
-"""What the Agents SDK recommends before every agent's own instructions."""
+_PREAMBLE = re.compile(
+    r"# System context\s+You are part of a multi-agent system.*?with the user\."
+    r"|\AYour input fields are:.*?your objective is:",
+    re.DOTALL,
+)
+"""What the Agents SDK and DSPy put before every agent's own instructions."""
+_TOOL_IN_TEXT = re.compile(r"^\W*Tool Name: ([\w-]+)", re.MULTILINE)
+_EVERYONES_TOOLS = ("transfer", "handoff", "delegate", "final")
 _NAMED = re.compile(
     r"""\b(?:[Yy]our (?:internal )?name is:?|You(?: are|'re) (?:an? )?(?:\w+ ){0,3}(?:named|called)) """
     r"""(?:["'`*]+([^"'`*\n]{1,60})["'`*]|(\w[\w -]{0,40}?)(?=[.,;:!\n<]| and\b|$))"""
@@ -19,9 +25,10 @@ _NAMED = re.compile(
 _TAGGED = re.compile(r"<(your_role|role)>\s*(.+)")
 _ROLE = re.compile(
     r"(?:^|(?<=[.!?:] )|(?<=>))[ \t#*-]*"
-    r"(?:You(?: are|'re| act as| will act as)|Act as|Your role is:?|As(?= (?:the|an?) )) (?=([^\n]{1,200}))",
+    r"(?:You(?: are|'re| act as| will act as)|Act as|Your role is:?|\AAs(?= (?:the|an?) )) (?=([^\n]{1,200}))",
     re.MULTILINE,
 )
+_A_ROLE = re.compile(r"(?:an?|the|our|my) |\W*[A-Z]|\w*[-_\d]")
 _VOLATILE = any_of(
     MARK,
     r"[^\s/\\@]*[/\\@]\S*",  # A path or an address.
@@ -62,17 +69,18 @@ _OPENING = 300
 def name_of(prompt: Prompt) -> str:
     instructions = instructions_of(prompt)
     opening = prompt.opening[:_OPENING]
-    tools = sorted(tool.name for tool in prompt.tools)
+    tools = sorted([tool.name for tool in prompt.tools] or _TOOL_IN_TEXT.findall(instructions))
+    own_tools = [name for name in tools if not name.lower().startswith(_EVERYONES_TOOLS)]
     if instructions:
-        words = _stated(instructions)
-        if not words or _is_vague(words):  # A manager may tell its worker's name with the task.
-            words = _own_name(opening) or words
+        words = _stated(instructions) or _own_name(opening)  # A manager may tell its worker's name with the task.
         if not words:
             words = _first_words(instructions)
-            if tools and (len(instructions) > _LONG or _is_vague(words)):
-                words = (*words[:2], _telling(tools))
+            if _is_vague(words):
+                words = (*words, *(own_tools or tools)[:1])
+            elif own_tools and len(instructions) > _LONG:
+                words = (*words[:2], own_tools[0])
     elif tools:
-        words = _stated(opening) or (_telling(tools),)
+        words = _stated(opening) or ((own_tools or tools)[0],)
     else:
         words = _stated(opening) or _first_words(opening)
     return re.sub(r"[^\w-]+", "-", "-".join(words).lower())[:48].strip("-_") or "main"
@@ -90,7 +98,10 @@ def _stated(text: str) -> tuple[str, ...]:
     text = _PREAMBLE.sub("", text)
     if name := _own_name(text):
         return name
-    phrases = [found[2] for found in _TAGGED.finditer(text)] + [found[1] for found in _ROLE.finditer(text)]
+    phrases = [found[2] for found in _TAGGED.finditer(text)]
+    for found in _ROLE.finditer(text):
+        if not found.start() or _A_ROLE.match(found[1]):  # Further on, "You are concise" is likelier than a bare name.
+            phrases.append(found[1])
     roles = (_role(re.sub(r"^You(?: are|'re) ", "", phrase)) for phrase in phrases)
     return next(filter(None, roles), ())
 
@@ -104,7 +115,11 @@ def _role(phrase: str) -> tuple[str, ...]:
     """Nothing for "a helpful assistant", which any agent may be."""
     words = _words(_CLAUSE_END.split(phrase)[0])
     has_article = bool(words) and words[0] in ("a", "an", "the", "our", "my")
-    if not words or words[0] in _NO_ROLE or (not has_article and words[0].endswith("ing") and phrase[0].islower()):
+    if (
+        not words
+        or words[0] in _NO_ROLE
+        or (not has_article and words[0].endswith(("ing", "ed")) and phrase[0].islower())
+    ):
         return ()
     words = words[1:] if has_article else words
     ends = (at for at, word in enumerate(words) if at and _ends_a_role(word, words[at - 1]))
@@ -113,7 +128,7 @@ def _role(phrase: str) -> tuple[str, ...]:
     if _is_vague(tuple(role)):
         return ()
     rest = [word for word in words[end:] if word not in _FILLERS]
-    if role[-1] == "assistant" or (words[end : end + 1] == ["for"] and rest and len(role) == 1):
+    if role[-1] == "assistant" or (words[end : end + 1] in (["for"], ["of"]) and len(role) == 1):
         role += rest[:1]  # There are often several, and what follows sets them apart.
     return tuple(role[-_MOST_WORDS:])
 
@@ -143,8 +158,3 @@ def _words(text: str) -> list[str]:
 
 def _is_vague(words: tuple[str, ...]) -> bool:
     return _VAGUE.issuperset(words)
-
-
-def _telling(tools: list[str]) -> str:
-    """An agent's own tool says more than one that all its team have."""
-    return min(tools, key=lambda name: name.lower().startswith(("transfer", "handoff", "final")))

@@ -15,6 +15,7 @@ from scrimmage.outside.calls import HttpCall
 from scrimmage.outside.hosts import Hosts
 from scrimmage.outside.http import REFUSED
 from scrimmage.outside.mcp.channel import McpChannel
+from scrimmage.outside.mcp.older_transport import Streams
 from scrimmage.outside.mcp.servers import IMPROVISED, Servers
 from scrimmage.outside.stubs import Chosen
 from scrimmage.scenario.outside import HttpAnswer
@@ -38,6 +39,7 @@ class McpOverHttp:
         self._log = log
         self._addresses = {name: address for name, server in servers.declared.items() if (address := server.address)}
         self._dead: set[str] = set()
+        self._streams = Streams()
 
     def server_of(self, call: HttpCall) -> str | None:
         """Its declared name, or else its host. None for a call that is not MCP."""
@@ -45,11 +47,19 @@ class McpOverHttp:
             if address.fits(call.method, call.host, call.origin.port, call.path):
                 self._log.used.add(server_key(name))
                 return name
-        return call.host if _is_mcp(call) else None
+        return call.host if _is_mcp(call) or self._is_on_a_stream(call) else None
 
     async def handle(self, call: HttpCall, agent: str | None, name: str) -> Response:
         if name in self._dead:
             return Response(NO_RESPONSE, drop=True)
+        if call.method == "GET" and name not in self._addresses and self._is_on_a_stream(call):
+            return self._streams.open(call)
+        return self._streams.divert(call, await self._respond(call, agent, name))
+
+    def _is_on_a_stream(self, call: HttpCall) -> bool:
+        return self._hosts.improvises(call) and self._streams.takes(call)
+
+    async def _respond(self, call: HttpCall, agent: str | None, name: str) -> Response:
         message = Message.read(call.raw) or NO_MESSAGE
         if message.tool:
             ask = partial(self._ask_for_tool, call)
