@@ -39,6 +39,8 @@ def make_home(home: Path) -> None:
     for folder in (home, home / "project", home / "elsewhere"):
         write(folder / "app.py", APP)
         write(folder / "beside.py")
+    (home / "project/beside.py").unlink()
+    (home / "project/beside.py").symlink_to("../beside.py")
     (home / "current").symlink_to("envs/team")
     write(home / "envs/team/bin/team", f"#!{home}/current/bin/python\nimport editable; print('read []')").chmod(0o755)
     (home / "team").symlink_to(home / "envs/team/bin/team")

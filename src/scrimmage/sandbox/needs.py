@@ -90,6 +90,8 @@ class Needs:
                 self.add_folder(self._starts[-1] / folder)
         elif name in ENVIRONMENTS and value:
             self._environment(self._starts[-1] / value)
+        elif name == "UV_PROJECT":
+            self._project(self._starts[-1] / value)
         elif value.startswith("/") and _is_program(Path(value)):
             self._program(Path(value))
 

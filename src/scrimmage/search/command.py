@@ -35,6 +35,8 @@ def start_of(command: list[str], folder: Path) -> dict[str, Any]:
     words = run.split() if isinstance(run, str) else run
     parts = parts_for(Path.cwd(), words)
     if isinstance(run, list):
+        if run[:2] == ["uv", "run"] and "".join(run[2:3]).endswith(".py") and not _has_own_dependencies(run[2]):
+            run = [*run[:2], "python", *run[2:]]  # It means the same, and can start warm.
         run = [_relocated(word, parts, original) for word in run]
     mentioned = [found[1] for found in VARIABLE.finditer(" ".join(words))]
     passed = dict.fromkeys([*SEARCH_PATHS, *ENVIRONMENTS, *mentioned])
@@ -57,6 +59,10 @@ def _as_typed(command: list[str]) -> str | list[str]:
         return command[0] if _SHELL_SYNTAX.search(command[0]) else shlex.split(command[0])
     except ValueError:
         return command[0]
+
+
+def _has_own_dependencies(script: str) -> bool:
+    return os.path.isfile(script) and b"# /// script" in Path(script).read_bytes()
 
 
 def _relocated(word: str, parts: Parts, original: str) -> str:

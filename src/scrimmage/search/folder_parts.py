@@ -13,6 +13,7 @@ from scrimmage.sandbox.scratch import temporary_root
 MOST_FILES = 2000
 MOST_BYTES = 32 * 2**20
 _MOST_AT_THE_TOP = 500
+_ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta")
 _CACHES = (".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox", ".nox")
 
 
@@ -68,9 +69,7 @@ def _survey(folder: Path, top: str) -> _Survey:
         with suppress(OSError):
             if last in _CACHES or not (os.access(path, os.R_OK) or os.path.islink(path)):
                 parts[glob.escape(name)] = "skip"
-            elif last == "node_modules" or any(
-                os.path.exists(f"{path}/{sign}") for sign in ("pyvenv.cfg", "conda-meta")
-            ):
+            elif _is_installed(path) or _leads_out(path, folder):
                 parts[glob.escape(name)] = "link"
             elif os.path.islink(path) or not os.path.isdir(path):
                 size += os.lstat(path).st_size
@@ -81,3 +80,12 @@ def _survey(folder: Path, top: str) -> _Survey:
             break
     is_left_whole = glob.escape(top) in parts
     return _Survey(top, 0 if is_left_whole else share, parts)
+
+
+def _is_installed(path: str) -> bool:
+    return path.endswith("/node_modules") or any(os.path.exists(f"{path}/{sign}") for sign in _ENVIRONMENT_SIGNS)
+
+
+def _leads_out(path: str, folder: Path) -> bool:
+    """Such a link would dangle in a copy, or in the sandbox."""
+    return os.path.islink(path) and not Path(os.path.realpath(path)).is_relative_to(folder)
