@@ -63,13 +63,14 @@ class _Maker:
         branches = self._document.branches(schema)
         nullable = any(branch.schema["type"] == "null" for branch in branches)
         branches.sort(key=lambda branch: (bool(branch.references & above), branch.schema["type"] == "null"))
+        is_alone = len(branches) == 1
         for branch in branches:
             slot = Slot(path, branch.schema, nullable)
             for value in chain(self._taste.proposals(slot), self._made(slot, branch, above)):
                 self._tries += 1
                 if self._tries > _MOST_TRIES:
                     return
-                if self._document.fits(value, schema):
+                if self._document.fits(value, schema) and (is_alone or self._document.fits(value, branch.schema)):
                     yield value
 
     def _made(self, slot: Slot, branch: Branch, above: frozenset[str]) -> Iterator[Any]:

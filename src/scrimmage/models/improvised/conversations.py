@@ -103,6 +103,7 @@ def _opening(prompt: Prompt) -> list[str]:
     return [prompt.system, *(said or [message.text for message in prompt.messages[:1]])]
 
 
+@lru_cache(maxsize=256)
 def _steady_lines(text: str) -> frozenset[str]:
     lines = _IN_ANOTHER_RUN.sub(" ", unmarked(text)).replace("\\n", "\n").splitlines()
     return frozenset(" ".join(re.findall(r"\w+", line)) for line in lines) - {""}

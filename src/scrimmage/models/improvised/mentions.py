@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from scrimmage.models.improvised.verdicts import spaced
 from scrimmage.text.volatile import MARK
@@ -16,7 +17,7 @@ _LIST = re.compile(
 )
 _LABELLED = (
     re.compile(r"<(?:member|agent)\b[^>]*?\b(?:id|name)=\"([^\"]+)\""),
-    re.compile(r"^\W*(?:Member |Agent )?ID: *([\w-]+) *$", re.MULTILINE | re.IGNORECASE),
+    re.compile(r"^[ \t*-]{0,12}(?:Member |Agent )?ID: *([\w-]+) *$", re.MULTILINE | re.IGNORECASE),
     re.compile(r"\bAgent name: *([\w -]+)", re.IGNORECASE),
 )
 _HEADING = re.compile(
@@ -28,6 +29,8 @@ _FILE = re.compile(r"(?<![\w./~:@\\$-])(?:\w[\w-]*/)*\w[\w-]*\.[a-z][a-z0-9]{0,4
 _NOT_A_FILE = re.compile(r"(?:e\.g|i\.e|.*\.(?:com|org|net|io|ai|dev|gov|edu))")
 _NUMBER = re.compile(r"(?<![\w.:/-])\d{1,9}(?:\.\d{1,4})?(?![\w:/-])")
 _TOKEN = r"\w[\w-]{0,63}"
+_MOST_SENTENCES = 30
+_LONGEST_SENTENCE = 400
 _PLACEHOLDER = re.compile(rf"str|string|int|integer|number|null|none|an?|the|{MARK}", re.IGNORECASE)
 _CODE = re.compile(r"(?<![\w./-])(?=[\w-]*\d)[A-Za-z0-9][\w-]{0,39}(?![\w/-]|\.\w)")
 
@@ -47,9 +50,17 @@ def alternatives(text: str) -> list[str]:
     return list(dict.fromkeys(quoted)) if len(quoted) > 1 else []
 
 
+def sentences(text: str, pattern: str) -> Iterator[str]:
+    """The first few that hold the pattern."""
+    for found in islice(re.finditer(pattern, text), _MOST_SENTENCES):
+        before = text[max(found.start() - _LONGEST_SENTENCE, 0) : found.start()]
+        after = text[found.end() : found.end() + _LONGEST_SENTENCE]
+        yield re.split(r"[.\n]", before)[-1] + found[0] + re.split(r"[.\n]", after)[0]
+
+
 def told(field: str, text: str) -> list[str]:
     """The options that a sentence about this field gives."""
-    for sentence in re.findall(rf"[^.\n]{{0,200}}\b{re.escape(field)}\b[^.\n]*", text, re.IGNORECASE):
+    for sentence in sentences(text, rf"(?i)\b{re.escape(field)}\b"):
         options = listed(sentence) or (alternatives(sentence) if " or " in sentence else [])
         if options := [option for option in options if option != field]:
             return options
@@ -72,7 +83,7 @@ def agent_names(*texts: str) -> list[str]:
         for pattern in _LABELLED:
             if names := pattern.findall(text):
                 return list(dict.fromkeys(name.strip() for name in names))
-        for heading in _HEADING.finditer(text):
+        for heading in islice(_HEADING.finditer(text), _MOST_SENTENCES):
             if names := _under(text[heading.end() :]):
                 return names
     return []
@@ -112,7 +123,7 @@ def files(text: str) -> list[str]:
 
 
 def _lists(text: str) -> Iterator[list[str]]:
-    for found in _LIST.finditer(text):
+    for found in islice(_LIST.finditer(text), _MOST_SENTENCES):
         options = items(found["list"])
         if len(options) > 1 or (options and re.search(r"[:\[]", found[0])):
             yield options

@@ -5,7 +5,7 @@ from typing import Any
 
 from scrimmage.models.builtin_tools import builtin_schema
 from scrimmage.models.improvised.formats.format import TEXT, Shape
-from scrimmage.models.improvised.formats.recognition import calling_of, shapes_of
+from scrimmage.models.improvised.formats.recognition import calling_of, ends_of, shapes_of
 from scrimmage.models.improvised.offers import Offer, Permission, purpose_of
 from scrimmage.models.improvised.prose import marks_of
 from scrimmage.models.improvised.values import Context
@@ -60,7 +60,7 @@ class Reading:
         said = [message.text for message in reversed(messages) if message.role == "user"]
         results = [message.text for message in messages if message.role == "tool"]
         notes = [message.text for message in messages if message.role == "system"]
-        instructions = "\n".join([self.prompt.system, *notes])
+        instructions = ends_of("\n".join([self.prompt.system, *notes]))
         return Context(instructions, "\n".join(said)[:_SEARCHED], "\n".join(results)[-_SEARCHED:])
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 _FINISHED = re.compile(
@@ -30,6 +31,7 @@ _QUOTED = re.compile(rf"(?i:{_SAYING})(?: \w+){{0,4}}:? [\"'`](?P<word>[\w<\[][\
 _CAPITALS = re.compile(rf"(?<![\w-]){_WORD}")
 _EMPHASIS = re.compile(r"(?:ONLY|MUST|NOT|NO|ALWAYS|NEVER|ALL|YOUR?|THE|MORE|NEED|DO|BEST|VALID|CORRECT|ANSWER)\b.*")
 _A_LABEL = re.compile(r"(answer|reply|respond|final|yes|no|true|false)$")
+_READ_ON = 150
 
 USUAL_STOP_WORDS = ("TERMINATE", "APPROVE", "DONE")
 
@@ -72,10 +74,11 @@ def best_first(values: Sequence[Any], question: str = "") -> list[Any]:
     return sorted(values, key=rank)
 
 
+@lru_cache(maxsize=64)
 def verdict_words(instructions: str) -> list[str]:
     """The words that a prompt tells the model to say when it is content, or when it is not. The best come first."""
     words = [found["word"] for found in _QUOTED.finditer(instructions)]
     for found in _TOLD.finditer(instructions):
-        sentence = re.split(r"[.\n]", instructions[found.start("word") :], maxsplit=1)[0]
+        sentence = re.split(r"[.\n]", instructions[found.start("word") : found.end() + _READ_ON], maxsplit=1)[0]
         words += [one["word"] for one in _CAPITALS.finditer(sentence) if not _EMPHASIS.fullmatch(one["word"])]
     return best_first([word for word in dict.fromkeys(words) if leaning(word) and not _A_LABEL.search(spaced(word))])

@@ -1,11 +1,12 @@
 """JSON that only the prompt asks for: by a schema, by an example, or by naming its keys."""
 
 import re
+from itertools import islice
 from typing import Any
 
 from scrimmage.models.improvised.formats.format import Shape, record
 from scrimmage.models.improvised.formats.sketches import bracketed, hinted, literal, sketched
-from scrimmage.models.improvised.mentions import items
+from scrimmage.models.improvised.mentions import items, sentences
 from scrimmage.models.improvised.prose import marks_of
 from scrimmage.wire.writing import json_text
 
@@ -20,6 +21,7 @@ _INTRODUCES = re.compile(
     r"\b(?:json|format|schema|structure|shape|form|like|example|respon\w+|reply|return|output)\b", re.IGNORECASE
 )
 _NEAR = 200
+_MOST_CUES = 5
 _KEYS = re.compile(r"\b(?:keys?|fields?|properties)\b", re.IGNORECASE)
 _KEY_LINE = re.compile(r"""^[ \t]*(?:[-*]|\d+\.)? *["'`*]*(\w+)["'`*]*(?: \((\w+)\))? *[:-] +(.+)""")
 _A_LIST = re.compile(r"\bjson (?:list|array)\b|\b(?:list|array) of strings\b", re.IGNORECASE)
@@ -51,7 +53,7 @@ def fenced(value: Any) -> str:
 
 
 def _wants_a_fence(text: str) -> bool:
-    said = re.findall(r"[^.\n]*(?:```json.|\bcode (?:block|snippet|fence))[^.\n]*", text)
+    said = list(sentences(text, r"```json(?=.)|\bcode (?:block|snippet|fence)"))
     return bool(said) and not any(re.search(r"\b(not|no|never|without|don't)\b", one, re.IGNORECASE) for one in said)
 
 
@@ -70,7 +72,7 @@ def _says_something(sketch: dict[str, Any]) -> bool:
 
 def _named_keys(text: str) -> dict[str, Any] | None:
     """As in `with the keys "a" and "b"`, or in a line for each."""
-    for cue in _KEYS.finditer(text):
+    for cue in islice(_KEYS.finditer(text), _MOST_CUES):
         rest, *lines = text[cue.end() :].split("\n")
         fields = {}
         for line in filter(str.strip, lines):

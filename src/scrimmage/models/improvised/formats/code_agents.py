@@ -9,7 +9,7 @@ from scrimmage.models.improvised.formats.sketches import literal_after
 from scrimmage.wire.model import Tool
 
 _TAGS = re.compile(r"opened with '(.+?)', and closed with '(.+?)'", re.DOTALL)
-_FUNCTION = re.compile(r'^def (\w+)\((.*?)\)(?: -> [^\n]*)?:\n\s+"""(.*?)"""', re.MULTILINE | re.DOTALL)
+_FUNCTION = re.compile(r'^def (\w+)\(([^\n]*?)\)(?: -> [^\n]*)?:\n\s+"""(.*?)"""', re.MULTILINE | re.DOTALL)
 _LISTED = re.compile(r"^- (\w+): (.*)\n\s+(?=Takes inputs:)", re.MULTILINE)
 _TEAM = re.compile(r"\btasks to (?:your )?team members\b")
 

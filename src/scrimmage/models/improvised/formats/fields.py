@@ -1,19 +1,21 @@
 """Answers that are made of named fields: between markers, between tags, or each in a labelled line."""
 
 import re
+from itertools import islice
 from typing import Any
 
 from scrimmage.models.improvised.formats.annotations import type_schema
 from scrimmage.models.improvised.formats.format import Shape, record
 from scrimmage.models.improvised.formats.sketches import hinted, literal_after
+from scrimmage.models.improvised.mentions import sentences
 from scrimmage.models.improvised.prose import marks_of
 from scrimmage.wire.writing import json_text
 
 _DECLARED = re.compile(r"^\d+\. `(?P<name>\w+)` \((?P<type>.*?)\)(?::(?P<about>.*))?$", re.MULTILINE)
 _TAG = r"<([A-Za-z][\w-]*)>"
-_PUT_IN_TAGS = re.compile(
+_PUT_IN = re.compile(
     r"\b(?:write|put|wrap|enclose|provide|give|return|output|respond|reply|answer|place|think)\b"
-    rf"[^.\n]*?\b(?:in|inside|within|between|using|with)\b[^.\n]*?{_TAG}[^.\n]*",
+    r".{0,100}\b(?:in|inside|within|between|using|with)\b.{0,60}<",
     re.IGNORECASE,
 )
 _TEMPLATE = re.compile(
@@ -21,6 +23,7 @@ _TEMPLATE = re.compile(
     r"[^.\n]{0,40}[:.]\s*\n(?:```\w*\n)?",
     re.IGNORECASE,
 )
+_MOST_TEMPLATES = 5
 _ELEMENT = re.compile(rf"\s*{_TAG}(.*?)</\1>", re.DOTALL)
 _LABELLED = re.compile(r"\s*((?:\*\*)?[A-Z][\w ]{0,30}(?:\*\*)?:(?:\*\*)?) +(\S.*)")
 
@@ -46,20 +49,20 @@ def declared(text: str) -> Shape | None:
 
 def tagged(text: str) -> Shape | None:
     fields = {}
-    for template in _TEMPLATE.finditer(text):
+    for template in islice(_TEMPLATE.finditer(text), _MOST_TEMPLATES):
         position = template.end()
         while element := _ELEMENT.match(text, position):
             fields[element[1]] = _element(element[2])
             position = element.end()
-    for sentence in _PUT_IN_TAGS.finditer(text):
-        if re.search(r"\btags?\b|</", sentence[0]) and not re.search(r"\b(provided|given|based on)\b", sentence[0]):
-            names = [name for name in re.findall(_TAG, sentence[0]) if not _holds_data(name, text)]
+    for sentence in sentences(text, r"\btags?\b|></|\.\.\.</"):
+        if _PUT_IN.search(sentence) and not re.search(r"\b(provided|given|based on)\b", sentence):
+            names = [name for name in re.findall(_TAG, sentence) if not _holds_data(name, text)]
             fields |= {name: {"type": "string"} for name in names if name not in fields}
     return Shape("xml", record(fields), _between_tags) if fields else None
 
 
 def labelled(text: str) -> Shape | None:
-    for template in _TEMPLATE.finditer(text):
+    for template in islice(_TEMPLATE.finditer(text), _MOST_TEMPLATES):
         fields = {}
         position = template.end()
         while line := _LABELLED.match(text, position):

@@ -12,9 +12,11 @@ from scrimmage.models.improvised.mentions import items, listed
 from scrimmage.wire.model import Tool
 from scrimmage.wire.writing import json_text
 
-_ANSWER_LABEL = re.compile(r"^\s*Thought:.*\n\s*((?!Action|Thought|Observation)[A-Z][\w ]{0,20}):", re.MULTILINE)
+_ANSWER_LABEL = re.compile(
+    r"^[ \t]{0,40}Thought:.*\n\s{0,40}((?!Action|Thought|Observation)[A-Z][\w ]{0,20}):", re.MULTILINE
+)
 _BLOB_NAMES = re.compile(r'"action"(?: values:| field are:|:.* one of) (?:"Final Answer" or )?(.+)')
-_DESCRIBED_TOOL = re.compile(r"(\w+)(?:, whose description is <desc>(.*?)</desc>)?\. It takes(?= arguments)", re.S)
+_DESCRIBED_TOOL = re.compile(r"\b(\w+)(?:, whose description is <desc>(.*?)</desc>)?\. It takes(?= arguments)", re.S)
 _KNOWN = "I now know the final answer."
 
 
@@ -22,8 +24,8 @@ def react(text: str) -> Calling | None:
     label = _ANSWER_LABEL.findall(text)
     if "Action Input:" not in text and not ("Final Answer:" in text and "Thought:" in text):
         return None
-    lines = re.findall(r"^\s*Action: (.*)", text, re.MULTILINE)
-    names = re.findall(r"^\W*Tool Name: (.+)", text, re.MULTILINE) or next(filter(None, map(listed, lines)), [])
+    lines = re.findall(r"^[ \t]{0,40}Action: (.*)", text, re.MULTILINE)
+    names = re.findall(r"^[ >*-]{0,9}Tool Name: (.+)", text, re.MULTILINE) or next(filter(None, map(listed, lines)), [])
     takes_json = bool(re.search(r"Action Input:.*JSON", text, re.IGNORECASE))
     tools = [_tool(name.strip(), text) for name in dict.fromkeys(names)]
     answer = "Final Answer" if "Final Answer:" in text or not label else label[-1]
@@ -83,7 +85,7 @@ def _tool(name: str, text: str) -> Tool:
     if block:
         about = block[1].partition("Tool Description:")[2].partition("Tool Args:")[0]
         return Tool(name, about.strip(), _parameters(literal_after("Tool Arg(?:ument)?s:", block[1])))
-    line = re.search(rf"^\W*{spelt}(?:\((.*?)\)(?: -> .*?)? -|:) (.*)", text, re.MULTILINE)
+    line = re.search(rf"^[ >*-]{{0,9}}{spelt}(?:\((.*?)\)(?: -> .*?)? -|:) (.*)", text, re.MULTILINE)
     if line is None:
         return Tool(name, freeform=True)
     paragraph = re.split(r"\n(?=\w+[(:])", text[line.start(2) :], maxsplit=1)[0]

@@ -38,11 +38,11 @@ def is_a_complaint(text: str) -> bool:
 
 def calling_of(prompt: Prompt) -> Calling | None:
     said = [message.text for message in prompt.messages if message.role in ("user", "system")]
-    declared = react.action_fields(_ends("\n".join([prompt.system, *said[-1:]])))
+    declared = react.action_fields(ends_of("\n".join([prompt.system, *said[-1:]])))
     if declared or prompt.schema is not None:
         return declared
     complaints = [text for text in said[1:] if is_a_complaint(text)]
-    return _calling(_ends("\n".join([prompt.system, *said[:1], *complaints[-1:]])))
+    return _calling(ends_of("\n".join([prompt.system, *said[:1], *complaints[-1:]])))
 
 
 def shapes_of(prompt: Prompt, calling: Calling | None) -> list[Shape]:
@@ -59,14 +59,14 @@ def shapes_of(prompt: Prompt, calling: Calling | None) -> list[Shape]:
         latest += [text for text in told if not is_a_complaint(text)][-1:]
     wants_json = prompt.schema is not None
     declared = None if calling else fields.declared(prompt.system)
-    likely = [shape for text in (*latest, prompt.system) for shape in _shapes(_ends(text), wants_json)]
-    earlier = [shape for text in told[:1] for shape in _shapes(_ends(text), wants_json)]
+    likely = [shape for text in (*latest, prompt.system) for shape in _shapes(ends_of(text), wants_json)]
+    earlier = [shape for text in told[:1] for shape in _shapes(ends_of(text), wants_json)]
     if wants_json:
         return [next(shape for shape in (declared, *likely, *earlier, _ANY_JSON) if shape and _is_json(shape))]
     if calling:  # What describes the calls is not about the answer.
         likely = [shape for text in latest for shape in _shapes(_after_the_format(text), False) if _is_json(shape)]
         earlier = []
-    found = filter(None, [declared, *likely, TEXT, *earlier, short_answers.code_block(_ends(prompt.system))])
+    found = filter(None, [declared, *likely, TEXT, *earlier, short_answers.code_block(ends_of(prompt.system))])
     shapes: dict[str, Shape] = {}
     for shape in found:
         shapes.setdefault(shape.name, shape)
@@ -87,12 +87,12 @@ def _shapes(text: str, wants_json: bool) -> list[Shape]:
 
 
 def _after_the_format(text: str) -> str:
-    return _ends(re.split(r"Action Input:|action_input|\b(?:next_tool_args|tool_calls)\b.*", text)[-1])
+    return ends_of(re.split(r"Action Input:|action_input|\b(?:next_tool_args|tool_calls)\b.*", text)[-1])
 
 
 def _is_json(shape: Shape) -> bool:
     return shape.name == "json" or shape is _ANY_JSON
 
 
-def _ends(text: str) -> str:
+def ends_of(text: str) -> str:
     return text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]}\n{text[-_ENDS:]}"
