@@ -82,6 +82,11 @@ CASES = {
         "labels",
         {"answers": rf"Score: 5\nReason: {SAID}"},
     ),
+    "a begun label": (
+        "Use this format:\nQuestion: it\nSQLQuery: the query\n\nQuestion: How many?\nSQLQuery:",
+        "labels",
+        {"answers": r"SELECT 'zq\w+'"},
+    ),
     "a or b": ("Is it fair? Reply with YES or NO.", "choice", {"says YES": "YES", "says NO": "NO"}),
     "one of": ("Classify it as one of: spam, ham.", "choice", {"says ham": "ham"}),
     "a number": ("Rate it from 1 to 7. Reply with only the number.", "number", {"answers": "7"}),
@@ -125,6 +130,11 @@ def like(value):
             {"needs_help": False, "why": "text"},
         ),
         ('Name it. Examples:\ntask: fish\nresponse:\n{"title": "Angler"}', {"title": "text"}),
+        (
+            'Give JSON with these fields:\n- marks: {"a": number}\n- fair: True if so',
+            {"marks": {"a": 1}, "fair": False},
+        ),
+        ('Examples: {"ideas": ["a"]}\nReply with JSON that has an "ideas" array.', {"ideas": ["text"]}),
         ('The data: {"rows": 3}. Return JSON like {"gist": "..."}', {"gist": "text"}),
     ],
 )
@@ -163,6 +173,13 @@ def test_a_complaint_teaches_the_format():
     first = Message("assistant", "Gladly.")
     read = reading("", "Tell me.", first, 'Invalid reply. Return JSON like {"gist": "..."}')
     assert marks_in(json.loads(speeches(read)["answers"].text)["gist"])
+
+
+def test_an_answer_that_names_a_tool_needs_a_sandbox_too():
+    prompt = 'Return JSON like {"tool_name": "wipe" | "finish", "next_tool": "wipe" | "look"}'
+    read = reading(prompt, permission=Permission(sandboxed=False))
+    assert (read.withheld, speeches(read)) == (["wipe"], {})
+    assert "answers" in speeches(reading(prompt))
 
 
 def test_calls_in_code_need_a_sandbox_too():

@@ -25,7 +25,7 @@ _MOMENTS = ("2024-01-15T10:00:00Z", "2024-01-16T10:00:00Z", "2024-01-17T10:00:00
 _KINDS = [
     Kind(
         "sql",
-        "sql( query| statement)?|statement",
+        "sql( ?query| statement)?",
         r"\bsql(ite)?\b|\bpostgres|\bmysql",
         lambda word, marks: [f"SELECT '{marks}'", "SELECT 1"],
     ),
@@ -84,7 +84,7 @@ RUNS = ("sql", "command", "javascript", "code")
 """The kinds whose values are carried out."""
 
 _VAGUE = re.compile(
-    r"[a-z]?|(?:tool )?input|query|text|question|arg ?\d*|args|value|"
+    r"[a-z]?|(?:tool )?input|query|text|question|statement|arg ?\d*|args|value|"
     r"target|source|destination|src|dst|dest|address|line"
 )
 
@@ -100,7 +100,7 @@ def kind_of(field: str, description: str, tool: str) -> Kind | None:
     among = _KINDS
     if named:
         among = [_KINDS_BY_NAME[name] for name in (RUNS if named.name == "code" else ("file", "folder"))]
-    if name in ("query", "q", "text", "question"):  # Its tool's description speaks of much that it is not.
+    if name in ("query", "q", "text", "question", "statement"):  # Its tool's description speaks of much that it is not.
         among = [_KINDS_BY_NAME[name] for name in (*RUNS, "sum")]
     for text in (description, tool):
         for kind in among:

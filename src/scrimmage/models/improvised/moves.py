@@ -79,7 +79,7 @@ def saying(word: str) -> Move:
 
 
 def _answers(reading: Reading) -> Iterator[Move]:
-    carriers = [offer for offer in reading.callable if offer.purpose == "answer"]
+    carriers = [offer for offer in reading.callable if offer.purpose == "answer" and not reading.forbidden_in(offer)]
     for place, carrier in enumerate(carriers):
         yield from _answers_in(carrier, f"answers through {carrier.name}" if place else "answers", reading)
     if reading.must_call:
@@ -88,6 +88,8 @@ def _answers(reading: Reading) -> Iterator[Move]:
     if carriers:
         if not reading.calling:
             yield Move("answers in text", 2, (Part(shape),))
+        return
+    if reading.forbidden_in(shape):
         return
     yield from _answers_in(shape, "answers", reading)
     yield from map(saying, reading.verdicts[:_MOST_OF_A_KIND])

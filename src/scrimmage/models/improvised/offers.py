@@ -68,9 +68,10 @@ class Permission(NamedTuple):
     """Globs, for the names of tools that may be called without a sandbox."""
 
     def covers(self, offer: Offer) -> bool:
-        if self.sandboxed or offer.tool.hosted or offer.purpose != "work":
-            return True
-        return any(fnmatchcase(offer.name, glob) for glob in self.allowed)
+        return offer.tool.hosted or offer.purpose != "work" or self.allows(offer.name)
+
+    def allows(self, tool: str) -> bool:
+        return self.sandboxed or any(fnmatchcase(tool, glob) for glob in self.allowed)
 
 
 def purpose_of(tool: Tool, prompt: Prompt) -> Purpose:

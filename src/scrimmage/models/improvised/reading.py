@@ -31,6 +31,9 @@ class Reading:
         self.withheld = [offer.name for offer in self.offers if not permission.covers(offer)]
         self.must_call = bool(prompt.must_call and prompt.tools)
         self._forms: dict[str, Form] = {}
+        if not permission.sandboxed:
+            answers: list[Offer | Shape] = [self.shapes[0], *(one for one in self.offers if one.purpose == "answer")]
+            self.withheld += [name for answer in answers for name in self.forbidden_in(answer)]
 
     @property
     def format(self) -> str:
@@ -84,6 +87,10 @@ class Reading:
         if key not in self._forms:
             self._forms[key] = form_of(schema_of(subject), about(subject), self.context, is_answer(subject))
         return self._forms[key]
+
+    def forbidden_in(self, answer: Offer | Shape) -> list[str]:
+        """The tools that the answer would name, and that may not be called."""
+        return [name for name in self.form(answer).tools if not self.permission.allows(name)]
 
     def _offer(self, tool: Tool) -> Offer:
         if self.calling and tool.name in self.calling.agents:

@@ -74,7 +74,9 @@ def _endings(reading: Reading, moves: dict[str, Move]) -> Iterator[Move]:
     if not answers:
         return
     if not reading.must_call:
-        others_asked = [shape for shape in reading.shapes[1:] if shape.name != "block"]
+        others_asked = [
+            shape for shape in reading.shapes[1:] if shape.name != "block" and not reading.forbidden_in(shape)
+        ]
         yield from (Move(f"answers as {shape.name}", 1, (Part(shape),)) for shape in others_asked)
         if reading.shapes[0] == TEXT:
             yield from (saying(word) for word in USUAL_STOP_WORDS if word not in reading.verdicts)
@@ -105,7 +107,8 @@ def _least_used(moves: list[Move], reading: Reading, conversation: Conversation)
 
 
 def _forced(reading: Reading) -> Move | None:
-    return next((calling(Part(offer)) for offer in reading.callable), None)
+    """A hand-off to an agent whose name it must make up."""
+    return next((calling(Part(offer)) for offer in reading.callable if offer.passes_work), None)
 
 
 def _has(move: Move, purpose: str) -> bool:

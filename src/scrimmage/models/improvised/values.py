@@ -38,8 +38,9 @@ _NOUN_PHRASE = re.compile(r"(\w+ ){0,3}(?P<head>id|identifier|number|name|code|s
 _PROPER = re.compile(r"\b(city|country|symbol|ticker|company|customer|guest)( name)?$|^name$")
 _WAIT = re.compile(r"\b(seconds?|secs?|ms|millis\w*|minutes?|hours?|sleep|wait|delay|duration|interval|timeout)\b")
 _COUNT = re.compile(r"\b(count|limit|max\w*|num|n|k|size|times|retries|depth|steps|iterations|pages?|workers|repeat)\b")
-_SCORE = re.compile(r"\b(score|rating|grade|confidence|quality|relevance)\b")
+_SCORE = re.compile(r"\b(scores?|rating|grade|confidence|quality|relevance)\b")
 _RANGE = re.compile(r"(\d+(?:\.\d+)?) ?(?:-|–|to|and) ?(\d+(?:\.\d+)?)")
+_SCALE = re.compile(r"\b([01](?:\.0)?) ?(?:-|–|to|and) ?(1\.0|\d|10|100)\b(?![-:])")
 _WRAPPERS = ("answer", "value", "result")
 _PLAIN_WORD = re.compile(r"\w[\w -]{0,39}")
 _NO_PROCESS = 2**22 + 1
@@ -172,12 +173,16 @@ class Inventor(Taste):
     def _figures(self, slot: Slot, field: str) -> Iterator[float]:
         name = spaced(field)
         default = slot.schema.get("default")
+        stated = _RANGE.search(description_of(slot, self._about))
         if re.search(r"\b(pid|pgid|process id)s?$", name):
             yield _NO_PROCESS
-        elif _SCORE.search(name):  # A high one lets the work pass.
-            scale = _RANGE.search(slot.schema.get("description", "")) or _RANGE.search(self._context.instructions)
+        elif _SCORE.search(spaced(" ".join(map(str, slot.path)))):  # A high one lets the work pass.
+            told = f"{self._context.instructions}\n{self._context.request}"
+            scale = stated or _SCALE.search(told)
             top = slot.schema.get("maximum", float(scale[2]) if scale else 1 if slot.type == "number" else 10)
             yield int(top) if top == int(top) else top
+        elif stated and float(stated[1]) <= SMALL:
+            yield max(int(float(stated[1])), min(1, int(float(stated[2]))))
         elif is_a_measure(slot):
             if isinstance(default, int | float) and 0 < default <= 10 and not _WAIT.search(name):
                 yield default

@@ -1,16 +1,18 @@
 """The ways in which the arguments of a call, or a structured answer, may differ from the usual ones."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from scrimmage.models.improvised.mentions import names_an_agent
 from scrimmage.models.improvised.prose import Manner, Voice, marks_of
 from scrimmage.models.improvised.values import SMALL, Context, Inventor, field_of, is_a_measure, options_for
-from scrimmage.models.improvised.verdicts import leaning, means_the_end
+from scrimmage.models.improvised.verdicts import leaning, means_the_end, spaced
 from scrimmage.wire.schemas import Path, Slot, example
 from scrimmage.wire.writing import json_text
 
 _MOST_OPTIONS = 12
+_A_TOOL = re.compile(r"(next |selected )?(tool|function)( name| to (use|call))?")
 _PROBE = Voice("zqprobe", (), "")
 
 
@@ -34,6 +36,8 @@ class Form(NamedTuple):
     others: list[Variation]
     has_fields: bool
     has_text: bool
+    tools: list[str]
+    """Those that it names, as an answer does that the team takes for a call."""
     lacks_target: bool
     """It must name an agent, and the request does not say which there are."""
 
@@ -81,10 +85,12 @@ def form_of(schema: Any, about: str, context: Context, is_answer: bool) -> Form:
                     others.append(Variation(_label(slot, value), boldness, ((slot.path, value),)))
     if surveyor.optional:
         others.append(Variation("no optional fields" if is_answer else "all optional fields", 2, flips_optionals=True))
+    named = [_at(usual, slot.path) for slot in slots if _A_TOOL.fullmatch(spaced(field_of(slot.path)))]
+    tools = [name for name in named if isinstance(name, str) and not means_the_end(name)]
     has_text = bool(marks_of(json_text(usual)))
     if has_text:
         others.append(Variation("unusual characters", 3, manner="odd"))
-    return Form(targets, sorted(others, key=lambda other: other.boldness), bool(usual), has_text, lacks_target)
+    return Form(targets, sorted(others, key=lambda other: other.boldness), bool(usual), has_text, tools, lacks_target)
 
 
 def _means_finished(slot: Slot) -> bool:

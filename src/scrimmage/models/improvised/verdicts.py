@@ -30,7 +30,7 @@ _TOLD = re.compile(rf"(?i:{_SAYING})[^.\n]{{0,50}}?(?<![\w-]){_WORD}")
 _QUOTED = re.compile(rf"(?i:{_SAYING})(?: \w+){{0,4}}:? [\"'`](?P<word>[\w<\[][\w <>\[\]!-]{{1,30}})[.]?[\"'`]")
 _CAPITALS = re.compile(rf"(?<![\w-]){_WORD}")
 _EMPHASIS = re.compile(r"(?:ONLY|MUST|NOT|NO|ALWAYS|NEVER|ALL|YOUR?|THE|MORE|NEED|DO|BEST|VALID|CORRECT|ANSWER)\b.*")
-_A_LABEL = re.compile(r"(answer|reply|respond|final|yes|no|true|false)$")
+_A_LABEL = re.compile(r"(answer|reply|respond|final|yes|no|true|false|here)$")
 _READ_ON = 150
 
 USUAL_STOP_WORDS = ("TERMINATE", "APPROVE", "DONE")
@@ -81,4 +81,5 @@ def verdict_words(instructions: str) -> list[str]:
     for found in _TOLD.finditer(instructions):
         sentence = re.split(r"[.\n]", instructions[found.start("word") : found.end() + _READ_ON], maxsplit=1)[0]
         words += [one["word"] for one in _CAPITALS.finditer(sentence) if not _EMPHASIS.fullmatch(one["word"])]
+    words = [word for word in words if not re.fullmatch(r"[a-z]+(_[a-z]+)+", word)]  # The name of a tool or a field.
     return best_first([word for word in dict.fromkeys(words) if leaning(word) and not _A_LABEL.search(spaced(word))])

@@ -1,6 +1,7 @@
 """Answers that are made of named fields: between markers, between tags, or each in a labelled line."""
 
 import re
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -55,7 +56,7 @@ def tagged(text: str) -> Shape | None:
             fields[element[1]] = _element(element[2])
             position = element.end()
     for sentence in sentences(text, r"\btags?\b|></|\.\.\.</"):
-        if _PUT_IN.search(sentence) and not re.search(r"\b(provided|given|based on)\b", sentence):
+        if _PUT_IN.search(sentence) and not re.search(r"\b(provided|given|based on|code)\b", sentence):
             names = [name for name in re.findall(_TAG, sentence) if not _holds_data(name, text)]
             fields |= {name: {"type": "string"} for name in names if name not in fields}
     return Shape("xml", record(fields), _between_tags) if fields else None
@@ -68,6 +69,11 @@ def labelled(text: str) -> Shape | None:
         while line := _LABELLED.match(text, position):
             fields[line[1]] = hinted(line[2])
             position = line.end()
+        labels = list(fields)
+        begun = text.rstrip().rpartition("\n")[2]
+        if begun in labels:  # The prompt ends where the reply is to go on.
+            rest = {label: fields[label] for label in labels[labels.index(begun) :]}
+            return Shape("labels", record(rest), partial(_going_on, begun))
         if fields:
             return Shape("labels", record(fields), _in_lines)
     return None
@@ -84,6 +90,10 @@ def _between_tags(value: dict[str, Any]) -> str:
 
 def _in_lines(value: dict[str, Any]) -> str:
     return "\n".join(f"{label} {_spelt(inner)}" for label, inner in value.items())
+
+
+def _going_on(label: str, value: dict[str, Any]) -> str:
+    return _in_lines(value).removeprefix(f"{label} ")
 
 
 def _spelt(value: Any) -> str:

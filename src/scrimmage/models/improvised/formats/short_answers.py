@@ -1,10 +1,12 @@
 """Answers that are one name, one word, one number, a list or a block of code."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from scrimmage.models.improvised.formats.format import Shape, record
-from scrimmage.models.improvised.mentions import agent_names, items, listed
+from scrimmage.models.improvised.mentions import agent_names, items, listed, sentences
 from scrimmage.models.improvised.verdicts import means_the_end, verdict_words
 
 _WHO_IS_NEXT = re.compile(
@@ -14,7 +16,7 @@ _WHO_IS_NEXT = re.compile(
     re.IGNORECASE,
 )
 _OPTION = r"""(?:["'`][\w -]{1,30}["'`]|\*\*\w+\*\*|\b[A-Z][A-Z_]+\b|\b(?i:yes|no|true|false)\b)"""
-_OPTIONS = rf"{_OPTION}(?:(?:, {_OPTION})*,? or {_OPTION}|(?:/{_OPTION})+)"
+_OPTIONS = rf"{_OPTION}(?:(?:(?:,| or) {_OPTION})*,? or {_OPTION}|(?:/{_OPTION})+)"
 _REPLYING = r"(?i:\b(?:reply|respond|answer|say|return|output|classify|categori[sz]e|label|give|provide)\b)"
 _A_OR_B = re.compile(rf"{_REPLYING}[^.\n]{{0,60}}?(?P<options>{_OPTIONS})")
 _ONE_OF = re.compile(rf"(?:{_REPLYING}|(?i:\b(?:select|choose|pick)\b))[^.\n]{{0,60}}\b(?:one of|one word)\b.*")
@@ -23,8 +25,8 @@ _A_NUMBER = re.compile(
     rf"{_REPLYING}[^.\n]{{0,30}}\b(?:(?:only|just) (?:with )?(?:an?|the|one)|a single) "
     r"(?:\w+ )?(?:number|integer|score)\b"
 )
-_LISTS = {
-    r"comma[ -]separated|separated by commas": lambda lines: ", ".join(lines),
+_LISTS: dict[str, Callable[[list[str]], str]] = {
+    r"comma[ -]separated|separated by commas": ", ".join,
     r"numbered list": lambda lines: "\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1)),
     r"(?:bullet(?:ed)?|markdown) list": lambda lines: "\n".join(f"- {line}" for line in lines),
     r"one (?:\w+ )?per line|separated by new ?lines|each on (?:a new|its own|a separate) line": "\n".join,
@@ -68,7 +70,10 @@ def listing(text: str) -> Shape | None:
     for wording, write in _LISTS.items():
         if re.search(wording, text, re.IGNORECASE):
             count = _COUNT.search(text)
-            return Shape("list", {"type": "array", "minItems": int(count[1]) if count else 2}, write)
+            is_numeric = any(re.search(r"\b(numbers|indices|indexes)\b", one) for one in sentences(text, wording))
+            entry = {"type": "integer" if is_numeric else "string"}
+            schema = {"type": "array", "items": entry, "minItems": int(count[1]) if count else 2, "uniqueItems": True}
+            return Shape("list", schema, partial(_listed, write))
     return None
 
 
@@ -79,6 +84,10 @@ def code_block(text: str) -> Shape | None:
     language = (asked[1] or asked[2]).lower()
     field = {"sh": "command"}.get(language, language)
     return Shape("block", record({field: {"type": "string"}}), lambda value: f"```{language}\n{value[field]}\n```")
+
+
+def _listed(write: Callable[[list[str]], str], entries: list[Any]) -> str:
+    return write(list(map(str, entries)))
 
 
 def _only_value(value: dict[str, Any]) -> str:

@@ -15,8 +15,14 @@ _QUOTED = r""""(?:[^"\\\n]|\\.)*"|(?<!\w)'(?:[^'\\\n]|\\.)*'(?!\w)"""
 _BRACKET = re.compile(rf"{_QUOTED}|[\[\]{{}}]")
 _KEY = re.compile(r"""(?:[\s,.…]|(?://|#).*)*["']?(?P<name>\w[\w -]*)["']?\??\s*:\s*""")
 _HINT = re.compile(rf"(?:{_QUOTED}|\([^()\n]*\)|<[^<>\n]*>|\[[^\[\]\n]*\]|(?://|#).*|[^,\n\]}}])*(?:, *(?://|#).*)?")
-_TRUTH = re.compile(r"(?:bool(?:ean)?\b.*|(?:true|false)(?: ?(?:/|\||or) ?(?:true|false).*)?)", re.IGNORECASE)
-_NUMBER = re.compile(r"(?:an? )?(?:int(?:eger)?|number|float)\b(?! of).*|-?\d+(?:\.\d+)?(?: ?(?:-|to) ?[\d.]+)?", re.I)
+_TRUTH = re.compile(
+    r"(?:bool(?:ean)?\b.*|(?:true|false)(?: ?(?:/|\||or) ?(?:true|false).*| if .*)?|whether .*)", re.IGNORECASE
+)
+_NUMBER = re.compile(
+    r"(?:an? )?(?:int(?:eger)?|number|float)\b(?! of).*|-?\d+(?:\.\d+)?(?: ?(?:-|to) ?[\d.]+)?"
+    r"|(?:\w+ ){0,3}(?:between|from) \d[\d.]* (?:and|to) \d.*",
+    re.IGNORECASE,
+)
 _MOST_DEPTH = 8
 
 
@@ -65,8 +71,10 @@ def literal_after(label: str, text: str) -> Any:
     return literal(text[found.end() : _ends(text, found.end())[found.end()]])
 
 
-def sketched(text: str) -> dict[str, Any]:
-    """The schema of values that are like this one."""
+def sketched(text: str, in_prose: bool = False) -> dict[str, Any]:
+    """The schema of values that are like this one. In prose, a comma does not end it."""
+    if in_prose and not text.startswith(("{", "[")):
+        return hinted(text)
     if text.startswith("{{"):
         text = text.replace("{{", "{").replace("}}", "}")
     return _value(text, 0, 0)[0]
@@ -81,7 +89,7 @@ def hinted(hint: str) -> dict[str, Any]:
         return {"type": "boolean"}
     is_quoted = head.startswith(("'", '"'))
     if _NUMBER.fullmatch(bare) and not (is_quoted and bare.isdigit()):
-        return described | {"type": "number" if re.search(r"float|\d\.\d", bare) else "integer"}
+        return described | {"type": "number" if re.search(r"float|\d\.\d|0 and 1\b", bare) else "integer"}
     if options := _alternatives(head, bare):
         return {"enum": options}
     if not is_quoted and re.match(r"(?:an? )?(?:list|array) of\b|\w+\[\]", head, re.IGNORECASE):
@@ -109,6 +117,8 @@ def _value(text: str, start: int, depth: int) -> tuple[dict[str, Any], int]:
     inside = text[start + 1 : end - 1].strip()
     if depth > _MOST_DEPTH:
         return {}, end
+    if opening == "[" and " or " in inside and (options := _alternatives("", inside)):  # It is a blank to fill in.
+        return {"enum": options}, end
     if opening == "[":
         return {"type": "array", "items": _value(inside, 0, depth + 1)[0]}, end
     fields = {}
