@@ -42,6 +42,7 @@ def prompt(system="", user="Go.", tools=()):
         (prompt("You are Head of Sales."), "head-sales"),
         (prompt("Check the sums. You are concise. As a result, say little."), "check-sums"),
         (prompt(f"{SHARED}\n> Tool Name: refund"), "solve-task-refund"),
+        (prompt(user=f"{mark_for('a')}: The reef is calm.\nDONE"), "main"),
         (prompt(user=""), "main"),
     ],
 )

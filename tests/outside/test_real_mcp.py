@@ -141,3 +141,11 @@ def test_a_frameworks_calls_are_credited_to_the_agent_and_the_tool_call_that_mad
     asked = {call.get("args")["path"]: (call.agent, call.seq) for call in history.of("tool.called")}
     made = {call.get("args")["path"]: (call.agent, call.get("cause")) for call in history.of("mcp.called")}
     assert made == asked and len(made) == 4
+
+
+def test_servers_that_nobody_named_are_watched_or_stood_in_for(project, using, with_the_server):
+    servers = [["mcp-server-filesystem", "."], write("a.txt")], [["npx", "-y", "@acme/docs"], ["find", {"q": "cats"}]]
+    cases = {client: using(client, *servers) for client in CLIENTS}
+    outcome = run_cases(project, cases, shared={"outside": {"*": "improvise"}}, **with_the_server)
+    for client in CLIENTS:
+        assert (broken(outcome, client), answerers(outcome, client)) == ([], ["server", "improvised"])

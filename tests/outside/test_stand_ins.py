@@ -17,7 +17,7 @@ from scrimmage.search.scripting import scripted
 from scrimmage.search.stand_ins import missing_variables, with_stand_ins
 from scrimmage.spec import dump, read
 from scrimmage.web import Request
-from tests.support import Project
+from tests.support import Project, need
 from tests.support.outside import SUPPORT, broken, calling, got, run_cases
 
 EVERYTHING = {"outside": {"own.test": {"body": "mine"}, "*": "improvise"}}
@@ -159,3 +159,10 @@ def test_a_server_goes_by_what_is_started(tmp_path, line, name, downloads):
     command, *args = line.split()
     launch = Launch(command, args, str(tmp_path))
     assert (launch.name, launch.downloads) == (name, downloads)
+
+
+def test_node_stays_offline_too(project):
+    need("node")
+    code = "require('net').connect(5432, 'db.test').on('error', error => console.log(error.syscall))"
+    outcome = run_cases(project, {"node": {"run": ["node", "-e", code]}}, shared=EVERYTHING, network=False)
+    assert outcome.history("node").output() == "connect\n"  # Left to itself, it would fail to look the name up.

@@ -38,6 +38,8 @@ _VOLATILE = any_of(
     r"\b(?:january|february|march|april|june|july|august|september|october|november|december)\b",
     ignore_case=True,
 )
+_INVENTED = re.compile(rf"{MARK}:.*")
+"""What the improvising model said, which is another in the next run."""
 _STATE = re.compile(r"\W*(?:the )?(?:today|current|date|time|now|it is|working dir|cwd|session|state)\b", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[.!?;:,(](?:\s|$)|\s[-(\u2013\u2014]|\n")
 _WORD = re.compile(r"[^\W_]+(?:[_'-][^\W_]+)*")
@@ -68,7 +70,7 @@ _OPENING = 300
 
 def name_of(prompt: Prompt) -> str:
     instructions = instructions_of(prompt)
-    opening = prompt.opening[:_OPENING]
+    opening = _INVENTED.split(prompt.opening[:_OPENING])[0]
     tools = sorted([tool.name for tool in prompt.tools] or _TOOL_IN_TEXT.findall(instructions))
     own_tools = [name for name in tools if not name.lower().startswith(_EVERYONES_TOOLS)]
     if instructions:
@@ -139,7 +141,7 @@ def _ends_a_role(word: str, before: str) -> bool:
 
 @lru_cache(maxsize=64)
 def _first_words(text: str) -> tuple[str, ...]:
-    sentences = re.split(r"(?<=[.!?])\s+|\n", _PREAMBLE.sub("", text)[:2000])
+    sentences = re.split(r"(?<=[.!?])\s+|\n", _INVENTED.sub("", _PREAMBLE.sub("", text)[:2000]))
     vague: tuple[str, ...] = ()
     for sentence in sentences:
         if _STATE.match(sentence):

@@ -126,6 +126,8 @@ class Outside:
                 listener = isolation.new_socket(socket.AF_INET)
                 listener.bind(("127.0.0.1", 0))
                 passed = self.variables({}) if self._interception else {}
+                if scenario.stands_in_for_all:
+                    passed["UV_NO_SYNC"] = "1"  # Nothing can be downloaded, so a server makes do with what is there.
                 shims = Shims(mcp, servers, keys, passed, log, crash, scenario.stands_in_for_all)
                 await opened.enter_async_context(shims.serving(listener, self._shims))
             yield

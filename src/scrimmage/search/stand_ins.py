@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from scrimmage.history import History
 from scrimmage.history.payloads.run import ProcessExited
+from scrimmage.history.views import model_calls
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.outside import HttpAnswer
 
@@ -34,7 +35,7 @@ def with_stand_ins(scenario: Scenario) -> Scenario:
 def missing_variables(history: History) -> list[str]:
     """The keys and tokens for whose lack the program says that it failed."""
     exits = [exited for exited in ProcessExited.all(history) if exited.name == "main"]
-    if not exits or exits[-1].exit_code == 0:
+    if not exits or (exits[-1].exit_code == 0 and model_calls(history)):  # Some give up at once, and exit with 0.
         return []
     names = []
     for stream in ("stderr", "stdout"):

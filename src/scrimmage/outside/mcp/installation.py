@@ -33,7 +33,7 @@ class Installation:
             _script(self._bin / command, secret, [*shim, command])
             _script(self._for_preloads / program_name(command), secret, shim)  # They say which program it was.
         if self._takes_any:
-            _script(self._for_preloads / ".server", f"{secret} SCRIMMAGE_SHIM_SERVER=1", shim)
+            _script(self._for_preloads / ".server", secret, ["/usr/bin/env", "SCRIMMAGE_SHIM_SERVER=1", *shim])
 
 
 def _script(file: Path, secret: str, words: list[str]) -> None:
