@@ -11,13 +11,14 @@ from scrimmage.outside.calls import HttpCall, Origin
 from scrimmage.outside.improvised.answers import plausible
 from scrimmage.outside.improvised.chores import chore_answer
 from scrimmage.outside.improvised.launches import Launch
+from scrimmage.outside.improvised.markets import chart
 from scrimmage.outside.recordings import Asked
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.scripting import scripted
 from scrimmage.search.stand_ins import missing_variables, with_stand_ins
 from scrimmage.spec import dump, read
 from scrimmage.web import Request
-from tests.support import Project, need
+from tests.support import Project, history_of, need
 from tests.support.outside import SUPPORT, broken, calling, got, run_cases
 
 EVERYTHING = {"outside": {"own.test": {"body": "mine"}, "*": "improvise"}}
@@ -93,6 +94,8 @@ def test_the_team_stays_offline(outcome, case):
 def test_a_missing_key_is_named(outcome):
     assert missing_variables(outcome.history("no key")) == ["SHOP_API_KEY"]
     assert missing_variables(outcome.history("calls")) == []
+    result = {"tool": "search", "result": "No key was given. Please set FIND_API_KEY.", "is_error": True}
+    assert missing_variables(history_of(("tool.returned", "ann", None, result))) == ["FIND_API_KEY"]
 
 
 def test_a_short_answer_is_written_down_between_the_users_and_the_stand_ins(outcome):
@@ -166,3 +169,8 @@ def test_node_stays_offline_too(project):
     code = "require('net').connect(5432, 'db.test').on('error', error => console.log(error.syscall))"
     outcome = run_cases(project, {"node": {"run": ["node", "-e", code]}}, shared=EVERYTHING, network=False)
     assert outcome.history("node").output() == "connect\n"  # Left to itself, it would fail to look the name up.
+
+
+def test_prices_cover_the_days_that_are_asked_for():
+    days = chart("", {"period1": str(10 * 86400), "period2": str(13 * 86400)})["chart"]["result"][0]["timestamp"]
+    assert [day // 86400 for day in days] == [10, 11, 12]

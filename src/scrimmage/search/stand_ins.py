@@ -5,6 +5,7 @@ import re
 from msgspec.structs import replace
 
 from scrimmage.history import History
+from scrimmage.history.payloads.models import ToolReturned
 from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.history.views import model_calls
 from scrimmage.scenario.model import Scenario
@@ -33,15 +34,18 @@ def with_stand_ins(scenario: Scenario) -> Scenario:
 
 
 def missing_variables(history: History) -> list[str]:
-    """The keys and tokens for whose lack the program says that it failed."""
-    exits = [exited for exited in ProcessExited.all(history) if exited.name == "main"]
-    if not exits or (exits[-1].exit_code == 0 and model_calls(history)):  # Some give up at once, and exit with 0.
-        return []
-    names = []
-    for stream in ("stderr", "stdout"):
-        lines = history.output("main", stream).splitlines()[-_LAST_LINES:]
-        names += [name.upper() for name in _KEY_IN_ANY_CASE.findall("\n".join(lines))]
-        for place, line in enumerate(lines):
-            if _LACK.search(" ".join(lines[max(place - 1, 0) : place + 2])):
-                names += _KEY.findall(line)
-    return list(dict.fromkeys(names))
+    """The keys and tokens for whose lack the program, or one of its tools, says that it failed."""
+    complaints = [returned.result for returned in ToolReturned.all(history) if returned.is_error]
+    codes = [exited.exit_code for exited in ProcessExited.all(history) if exited.name == "main"]
+    if any(codes) or not model_calls(history):  # Some give up at once, and exit with 0.
+        complaints += [history.output("main", stream) for stream in ("stderr", "stdout")]
+    return list(dict.fromkeys(name for complaint in complaints for name in _lacking(complaint)))
+
+
+def _lacking(complaint: str) -> list[str]:
+    lines = complaint.splitlines()[-_LAST_LINES:]
+    names = [name.upper() for name in _KEY_IN_ANY_CASE.findall("\n".join(lines))]
+    for place, line in enumerate(lines):
+        if _LACK.search(" ".join(lines[max(place - 1, 0) : place + 2])):
+            names += _KEY.findall(line)
+    return names

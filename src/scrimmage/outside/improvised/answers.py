@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 from scrimmage.outside.calls import HttpCall
 from scrimmage.outside.improvised.findings import number_for, prose, query_in
 from scrimmage.outside.improvised.services import document, search, shape_for
+from scrimmage.outside.keys import MASK
 from scrimmage.outside.recordings import Asked
 from scrimmage.web import Response
 
@@ -40,7 +41,8 @@ def plausible(call: HttpCall, asked: Asked) -> Response | None:
     if shape is None and _NOT_TO_BE_MADE_UP.match(place):
         return None
     accepted = call.headers.get("accept", "")
-    wants_data = "html" not in accepted and ("json" in accepted or _AN_API.match(place) or "json" in fields.values())
+    is_an_api = _AN_API.match(place) or "json" in fields.values() or MASK in fields.values()  # A page takes no key.
+    wants_data = "html" not in accepted and ("json" in accepted or is_an_api)
     if shape:
         answer = shape(topic, fields)
     elif call.method in ("GET", "HEAD") and not wants_data:

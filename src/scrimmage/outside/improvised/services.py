@@ -5,6 +5,7 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
+from scrimmage.outside.improvised import markets
 from scrimmage.outside.improvised.findings import Hit, hits_for, number_for, prose
 from scrimmage.web import Response
 
@@ -115,6 +116,9 @@ _SHAPES: dict[str, Shape] = {
     r"[\w.]+\.wikipedia\.org/w/api\.php": _wikipedia,
     r"[\w.]+\.wikipedia\.org/api/": lambda topic, _: {"title": topic, "extract": prose(topic)},
     r"export\.arxiv\.org/api/": _arxiv,
+    r"query\d\.finance\.yahoo\.com/.*/getcrumb": lambda topic, _: document("crumb", "text/plain"),
+    r"query\d\.finance\.yahoo\.com/.*/chart/": markets.chart,
+    r"query\d\.finance\.yahoo\.com/.*/(quote|timeseries)": markets.quote,
 }
 
 
