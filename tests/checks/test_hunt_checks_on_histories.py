@@ -110,6 +110,12 @@ CRASHES = {
     "no input": (traceback("EOFError: EOF when reading a line"), "pass"),
     "no variable": (traceback("KeyError: 'REGION'", "<frozen os>", "__getitem__"), "pass"),
     "its own raise": (traceback("ValueError: no", source="raise ValueError('no')"), "notice: ValueError in step"),
+    "no server": (traceback("db.OperationalError: Connection refused", LIBRARY), "pass"),
+    "reading a reply": (traceback("JSONDecodeError: no", LIBRARY), "notice: JSONDecodeError in step"),
+    "writing a request": (
+        traceback("JSONDecodeError: no", LIBRARY, "build_messages"),
+        "bug: JSONDecodeError in build_messages",
+    ),
     "a made-up name": (traceback("KeyError: 'zqabcde'"), "notice: KeyError in step"),
     "a dump": (traceback("ValueError: unpaired [{'text': 'zqabcde'}]", LIBRARY), "bug: ValueError in step"),
     "a validator": (traceback(REFUSES.format(7), LIBRARY), "notice: ValidationError in step"),

@@ -25,7 +25,8 @@ _OWN_LIMIT = re.compile(
 _LACK = re.compile(
     r"^(?:ModuleNotFound|Import|PackageNotFound|EOF|Permission)Error|Cannot find (?:module|package)"
     r"|^\w*(?:Connect(?:ion)?Error|Time[oO]ut|ProxyError|URLError|gaierror)"
-    r"|fetch failed|Read-only file system|unreachable"
+    r"|^MemoryError|Connection refused|name resolution|service not known|unreachable|fetch failed|doesn't exist at"
+    r"|Read-only file system|readonly database|unable to open database|\bE(?:CONNREFUSED|NOTFOUND|AI_AGAIN|ROFS)\b"
     r"|(?i:\bapi[ _]?key|_KEY\b|credentials|environment variable|pip install|is not installed)"
 )
 _PROGRAMMING_ERRORS = ("AttributeError", "TypeError", "IndexError", "KeyError", "UnboundLocalError")

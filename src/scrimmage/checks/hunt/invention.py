@@ -17,6 +17,10 @@ _VALIDATOR = re.compile(r"Validat|ZodError|SchemaError")
 _PARSER = re.compile(r"(?i)pars(?:e|ing)|decode|extract|json|yaml|literal_eval")
 _PARSING = re.compile(r"\b(?:r?split\w*|loads|search|match|groups?|findall|int|float|index|eval|exec|strip)\(")
 _SHAPE_ERRORS = ("ValueError", "IndexError", "KeyError", "AttributeError", "TypeError", "SyntaxError", "StopIteration")
+_CERTAIN_FORMATS = ("tools", "schema", "react", "code", "speaker", "markers")
+_WRITES_A_REQUEST = re.compile(r"(?:prepare|build|serialize|format)_(?:\w+_)?(?:messages?|request|payload)")
+"""What a library decodes there is what it kept of an earlier reply, and not the reply's text."""
+_NEAR = 5
 _DUMP = re.compile(r"""\{['"]|\w\(\w+=""")
 _ABOUT_TOOLS = re.compile(r"(?<![a-z])tool|Tool")
 _TOOLKIT = re.compile(r"-packages/\w+_(?:tools|community)/")
@@ -32,7 +36,7 @@ def doubt_about(history: History, chain: list[Raised]) -> str:
         return "it refused a value that was made up"
     if _follows_a_stand_in(history):
         return "it follows an outside answer that was made up, or that failed"
-    if any(_is_free_text(history, call) for call in answered) and any(map(_is_of_parsing, chain)):
+    if any(_may_misread(history, call, chain, is_last=call is answered[-1]) for call in answered):
         return "it was reading a reply whose format the model could not know"
     if any(_ignored_its_prompt(history, call) for call in answered[-1:]):
         return "the reply did not call the tool that its prompt asks for"
@@ -92,19 +96,25 @@ def _follows_a_stand_in(history: History) -> bool:
     return any(one.may_mislead for one in stand_ins(history)) or any(one.failed for one in outside_calls(history))
 
 
-def _is_free_text(history: History, call: ModelCall) -> bool:
+def _may_misread(history: History, call: ModelCall, chain: list[Raised], is_last: bool) -> bool:
     """A script does not say what it knew of the format."""
-    formats = {improvised.request: improvised.format for improvised in ObservedImprovisation.all(history)}
-    reply = reply_of(history, call)
-    if reply.get("calls"):
+    if reply_of(history, call).get("calls"):
         return False
-    if call.event.seq in formats:
-        return formats[call.event.seq] == "text"
-    return True
+    improvised = next((one for one in ObservedImprovisation.all(history) if one.request == call.event.seq), None)
+    if improvised is None or improvised.format == "text":
+        return any(map(_is_of_parsing, chain))
+    if improvised.format in _CERTAIN_FORMATS or not improvised.usual:
+        return False
+    # The format was read from prose, so the reply may lack a key, or have text for a number.
+    raised = chain[-1]
+    is_of_shape = raised.type in _SHAPE_ERRORS and (is_last or not raised.frames[-1].in_library)
+    return is_of_shape or any(map(_is_of_parsing, chain))
 
 
 def _is_of_parsing(raised: Raised) -> bool:
     innermost = raised.frames[-1]
+    if any(frame.in_library and _WRITES_A_REQUEST.search(frame.function) for frame in raised.frames[-_NEAR:]):
+        return False
     if _PARSER.search(raised.type):
         return True
     if raised.type not in _SHAPE_ERRORS:
