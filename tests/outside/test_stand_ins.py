@@ -166,7 +166,7 @@ def test_a_server_goes_by_what_is_started(tmp_path, line, name, downloads):
 
 def test_node_stays_offline_too(project):
     need("node")
-    code = "require('net').connect(5432, 'db.test').on('error', error => console.log(error.syscall))"
+    code = "new (require('net').Socket)().connect(5432, 'db.test').on('error', error => console.log(error.syscall))"
     outcome = run_cases(project, {"node": {"run": ["node", "-e", code]}}, shared=EVERYTHING, network=False)
     assert outcome.history("node").output() == "connect\n"  # Left to itself, it would fail to look the name up.
 

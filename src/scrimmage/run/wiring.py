@@ -3,6 +3,7 @@
 A part that only some scenarios use is imported where it is made, so that a short run pays for nothing else.
 """
 
+import os
 from collections.abc import Mapping
 from contextlib import nullcontext
 from pathlib import Path
@@ -242,11 +243,12 @@ def _isolation(
     for command in scenario.commands:
         needs.add_command(command)
     tools = {path for path in toolchain(variables.get("PATH", "")) if not path.is_relative_to(scratch.root)}
+    needed = {path for path in needs.paths if not Path(os.path.realpath(path)).is_relative_to(scratch.root)}
     stored_runs = job.stored_runs.resolve()
     return Sandbox(
         scratch,
         folders.values(),
-        shown={scenario.folder, inputs, *tools, *needs.paths},
+        shown={scenario.folder, inputs, *tools, *needed},
         hidden=[] if inputs.is_relative_to(stored_runs) else [stored_runs],
         replaced=outside.replaced_files([inputs, *tools, *needs.environments, *folders.values()]) if outside else {},
         server=Server(site.port, site.connection),

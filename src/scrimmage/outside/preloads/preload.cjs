@@ -21,15 +21,27 @@ function leadConnections() {
     return isOutside && IS_SEALED ? { ...options, path: `${SOCKET}-is-closed` } : options;
   }
 
+  // Database clients write `connect(port, host)`.
+  function withOptions(first, rest) {
+    if (typeof first === "object" || typeof rest[0] !== "string") return [first, ...rest];
+    const [host, ...more] = rest;
+    const options = typeof more[0] === "object" ? more.shift() : {};
+    return [{ port: first, host, ...options }, ...more];
+  }
+
   const connect = net.Socket.prototype.connect;
   net.Socket.prototype.connect = function (first, ...rest) {
+    [first, ...rest] = withOptions(first, rest);
     if (Array.isArray(first)) first[0] = led(first[0]); // As `net.connect` passes them.
     return connect.call(this, led(first), ...rest);
   };
 
   // TLS chooses its kind of socket before it connects.
   const connectSecurely = tls.connect;
-  tls.connect = (first, ...rest) => connectSecurely(led(first), ...rest);
+  tls.connect = (first, ...rest) => {
+    [first, ...rest] = withOptions(first, rest);
+    return connectSecurely(led(first), ...rest);
+  };
 }
 
 // `npm run` puts programs ahead of the shims.
