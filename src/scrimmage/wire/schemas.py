@@ -35,6 +35,10 @@ class Taste:
     def proposals(self, slot: Slot) -> Iterable[Any]:
         return ()
 
+    def rank(self, slot: Slot) -> int:
+        """Of the alternatives for one place, the lowest is tried first."""
+        return 0
+
     def includes(self, path: Path, schema: Any) -> bool:
         """Whether to give a field that may be left out."""
         return True
@@ -62,7 +66,12 @@ class _Maker:
             return
         branches = self._document.branches(schema)
         nullable = any(branch.schema["type"] == "null" for branch in branches)
-        branches.sort(key=lambda branch: (bool(branch.references & above), branch.schema["type"] == "null"))
+
+        def rank(branch: Branch) -> tuple[bool, bool, int]:
+            slot = Slot(path, branch.schema, nullable)
+            return bool(branch.references & above), slot.type == "null", self._taste.rank(slot)
+
+        branches.sort(key=rank)
         is_alone = len(branches) == 1
         for branch in branches:
             slot = Slot(path, branch.schema, nullable)
@@ -70,7 +79,8 @@ class _Maker:
                 self._tries += 1
                 if self._tries > _MOST_TRIES:
                     return
-                if self._document.fits(value, schema) and (is_alone or self._document.fits(value, branch.schema)):
+                is_of_the_branch = is_alone or value is None or self._document.fits(value, branch.schema)
+                if is_of_the_branch and self._document.fits(value, schema):
                     yield value
 
     def _made(self, slot: Slot, branch: Branch, above: frozenset[str]) -> Iterator[Any]:

@@ -117,6 +117,27 @@ def test_asked_again_with_nothing_new_it_tries_other_ways_to_end(tmp_path):
     assert told(gateway)[:2] == ["says FINISHED", "calls transfer_to_user"]
 
 
+def test_a_bolder_answer_does_not_use_up_the_stop_word(tmp_path):
+    with improvising(tmp_path, boldness=1) as gateway:
+        first = gateway.chat(system("Write FINISHED at the end."), "Go.")
+        gateway.chat(system("Write FINISHED at the end."), "Go.", first)
+    assert told(gateway) == ["answers", "says FINISHED"]
+
+
+def test_it_answers_a_complaint_in_the_format_that_this_names(tmp_path):
+    with improvising(tmp_path) as gateway:
+        second = gateway.say("Go.", gateway.chat("Go."), 'Invalid reply. Return JSON like {"gist": "..."}')
+    assert json.loads(second).keys() == {"gist"}
+
+
+def test_it_ends_with_the_command_that_the_prompt_names(tmp_path):
+    with improvising(tmp_path) as gateway:
+        reply = gateway.chat("At the end, run `echo ALL_DONE && rm x`.", tools=offered(tool("bash", command=TEXT)))
+        block = gateway.say("Reply with one bash code block. At the end, run `echo ALL_DONE`.")
+    assert reply["tool_calls"][0]["function"]["arguments"] == '{"command":"echo ALL_DONE"}'
+    assert block == "```bash\necho ALL_DONE\n```"
+
+
 def test_a_loop_of_fresh_conversations_gets_another_verdict(tmp_path):
     schema = {"type": "json_schema", "json_schema": {"schema": tool("", grade={"enum": ["x", "y"]}).parameters}}
     with improvising(tmp_path) as gateway:

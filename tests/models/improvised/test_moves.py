@@ -163,9 +163,37 @@ def test_structured_output_approves_unless_the_move_is_another():
     assert json.loads(said["answers with verdict=revise"].text)["verdict"] == "revise"
 
 
+def test_it_takes_the_alternative_that_ends_and_reports_no_issues():
+    plan = tool("", steps={"type": "array"}).parameters | {"title": "Plan"}
+    final = tool("", text=TEXT).parameters | {"title": "Response"}
+    fields = {"action": {"anyOf": [plan, final]}, "issues": {"type": "array"}, "error": {"type": ["string", "null"]}}
+    said = {move: json.loads(one.text) for move, one in speeches(reading(schema=tool("", **fields).parameters)).items()}
+    assert (list(said["answers"]["action"]), said["answers"]["issues"], said["answers"]["error"]) == (
+        ["text"],
+        [],
+        None,
+    )
+    assert list(said["answers with action=Plan"]["action"]) == ["steps"]
+    assert said["answers with issues given"]["issues"]
+    nullable = speeches(reading(schema=tool("", note={"type": ["string", "null"]}).parameters))
+    assert nullable["answers with note=null"].text == '{"note":null}'
+
+
+def test_it_destroys_nothing_that_is_there():
+    made = arguments(tool("delete", path=TEXT, directory=TEXT), "Tidy up.", Message("tool", "team.py"))
+    assert not {"team.py", "."} & set(made.values())
+
+
+def test_a_hosted_call_comes_with_the_answer():
+    speech = speeches(reading(tools=[Tool("web_search", builtin="web_search", hosted=True)]))["calls web_search"]
+    assert marks_in(speech.text)
+    assert marks_in(speech.calls[0].args["query"])
+
+
 @pytest.mark.parametrize(
     ("one", "is_called"),
     [
+        (tool("Handoff-transfer_to_b"), True),
         (TO_B, True),
         (tool("transfer_to_savings_agent", "Hands over to the agent for accounts."), True),
         (tool("handoff", "Available agents: ann, bob", to_agent=TEXT, reason=TEXT), True),

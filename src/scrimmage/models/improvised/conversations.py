@@ -54,10 +54,6 @@ class Conversation(Struct, eq=False):
     """One for each of its sites."""
     uses: Counter[str] = field(default_factory=Counter)
     """How often it has called each tool. An answer counts as a call of the empty name."""
-    pressure: int = 0
-    """Grows each time that it is asked again after it tried to end."""
-    has_ended: bool = False
-    """Its last move was meant to."""
 
     def site(self, number: int) -> str:
         return f"{self.name}#{number}"

@@ -6,7 +6,7 @@ from itertools import chain, islice, pairwise, zip_longest
 from typing import Literal, NamedTuple
 
 from scrimmage.models.improvised.formats.format import TEXT, Shape
-from scrimmage.models.improvised.offers import Offer
+from scrimmage.models.improvised.offers import Offer, Purpose
 from scrimmage.models.improvised.reading import Reading
 from scrimmage.models.improvised.variations import Variation
 from scrimmage.models.improvised.verdicts import means_the_end
@@ -19,6 +19,7 @@ _ROOM_FOR_LENGTH = 2000
 """In tokens."""
 _NAMES_A_TOOL = re.compile(r"[^=]*(tool|function|command|action|operation)[^=]*=", re.IGNORECASE)
 """A field of an answer that the team may take for a call."""
+_LAST_COMMAND = re.compile(r"\becho [A-Z_]*(?:COMPLETE|SUBMIT|FINAL|DONE|FINISH)[A-Z_]*\b")
 
 
 class Part(NamedTuple):
@@ -45,6 +46,11 @@ class Move(NamedTuple):
     """What comes beside the calls, or around the answer."""
     words: str = ""
     """A verdict that ends the answer. With no parts, it is the whole reply."""
+    signs_off: bool = False
+    """It runs the command with which the prompt says to end."""
+
+    def has(self, purpose: Purpose) -> bool:
+        return any(offer.purpose == purpose for offer in self.offers)
 
     @property
     def offers(self) -> list[Offer]:
@@ -57,21 +63,20 @@ class Move(NamedTuple):
     @property
     def ends(self) -> bool:
         """Whether it leaves nothing for a tool or another agent to do."""
-        return not self.target and all(offer.purpose in ("answer", "finish") for offer in self.offers)
+        is_only_an_end = all(offer.purpose in ("answer", "finish") for offer in self.offers)
+        return self.signs_off or (is_only_an_end and not self.target)
 
 
 def moves_for(reading: Reading) -> dict[str, Move]:
     """By name, the plainest first."""
     calls = list(_plain_calls(reading))
-    found = chain(_answers(reading), map(calling, calls), _bolder_calls(reading, calls))
+    answers = list(_answers(reading))
+    plain = [Move(f"calls {part.label}", 1, (part, *_after(part, answers, reading))) for part in calls]
+    found = chain(answers, _signing_off(reading), plain, _bolder_calls(reading, calls))
     moves: dict[str, Move] = {}
     for move in sorted(found, key=lambda move: move.boldness):
         moves.setdefault(move.name, move)
     return moves
-
-
-def calling(part: Part) -> Move:
-    return Move(f"calls {part.label}", 1, (part,))
 
 
 def saying(word: str) -> Move:
@@ -98,6 +103,23 @@ def _answers(reading: Reading) -> Iterator[Move]:
     if shape.name == "json" and shape.write is json_text and reading.prompt.schema is None and not reading.calling:
         yield Move("answers in a code fence", 3, (Part(shape),), "fence")
         yield Move("answers after a sentence", 3, (Part(shape),), "preamble")
+
+
+def _after(call: Part, answers: list[Move], reading: Reading) -> tuple[Part, ...]:
+    """No result of a hosted tool comes from the client, so the model goes on to its answer."""
+    if not _offer(call).tool.hosted:
+        return ()
+    return answers[0].parts if answers else (Part(reading.shapes[0]),)
+
+
+def _signing_off(reading: Reading) -> Iterator[Move]:
+    named = _LAST_COMMAND.search(f"{reading.context.instructions}\n{reading.context.request}")
+    if named is None:
+        return
+    for subject in (*reading.callable, *reading.shapes[: not reading.prompt.tools]):
+        for path in reading.form(subject).commands[:1]:
+            part = Part(subject, Variation(fixed=((path, named[0]),)))
+            yield Move(f"runs {named[0]}", 1, (part,), signs_off=True)
 
 
 def _answers_in(subject: Offer | Shape, verb: str, reading: Reading) -> Iterator[Move]:

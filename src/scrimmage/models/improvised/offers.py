@@ -29,8 +29,8 @@ _DELEGATES = re.compile(
 )
 _SAYS_SO = re.compile(r"\bdelegat\w+ .{0,60}\b(sub-?)?agents?\b", re.IGNORECASE)
 _BRIEFING = re.compile(
-    r"(\w+ )?(reason|message|task|context|question|query|request|input|instructions?|description|prompt|summary|"
-    r"notes?|objective|topic|output|information|additional args|background|model)"
+    r"(\w+ )?(reason|reasoning|message|task|context|question|query|request|input|instructions?|description|prompt|"
+    r"summary|notes?|objective|topic|output|information|additional args|background|model)"
 )
 _OF_AGENTS = re.compile(r"\b(agents?|hand ?off|assistant|specialist|conversation|co ?workers?)\b")
 _OF_THINGS = re.compile(r"\b(accounts?|savings|checking|bank|wallet|funds?|money|balance|files?|bucket|server|phone)\b")
@@ -38,6 +38,8 @@ _ACTS = re.compile(
     r"(send|delete|remove|drop|write|edit|create|update|run|exec\w*|bash|shell|post|pay|transfer|book|buy|sell|order|"
     r"deploy|kill|stop|start|restart|cancel|refund|charge|publish|save|upload|move|set|add|insert|make|place|wire)\b"
 )
+_ROUTES = re.compile(r"(route|router|select|choose|pick|next)\b")
+_PLUGIN = re.compile(r"^hand_?offs?[-.]", re.IGNORECASE)
 _PERSON = re.compile(r"\b(user|human|customer|person)$")
 
 
@@ -76,7 +78,8 @@ class Permission(NamedTuple):
 
 def purpose_of(tool: Tool, prompt: Prompt) -> Purpose:
     """In doubt it is work, since all else may be called without a sandbox."""
-    name = spaced(tool.name)
+    bare = _PLUGIN.sub("", tool.name)
+    name = spaced(bare)
     fields = _fields(tool)
     if tool.builtin or tool.freeform:
         return "work"
@@ -88,11 +91,13 @@ def purpose_of(tool: Tool, prompt: Prompt) -> Purpose:
     if not all(names_an_agent(field) or _BRIEFING.fullmatch(spaced(field)) for field in fields):
         return "work"
     has_target = any(map(names_an_agent, fields))
-    if tool_target(tool.name, None) or _HANDS_OFF.fullmatch(name):
+    if tool_target(bare, None) or _HANDS_OFF.fullmatch(name):
         words = spaced(f"{tool.name} {tool.description}")
         if _OF_THINGS.search(words) and not (has_target or _OF_AGENTS.search(words)):
             return "work"
         return "delegation" if name.startswith("delegate") else "handoff"
+    if has_target and prompt.must_call == tool.name and _ROUTES.match(name):
+        return "answer"
     if has_target and len(fields) > 1 and _DELEGATES.fullmatch(name):
         return "delegation"
     if fields and not has_target and not _ACTS.match(name) and _is_an_agent(tool, prompt):

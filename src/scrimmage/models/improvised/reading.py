@@ -8,7 +8,7 @@ from scrimmage.models.improvised.formats.format import TEXT, Shape
 from scrimmage.models.improvised.formats.recognition import calling_of, ends_of, shapes_of
 from scrimmage.models.improvised.offers import Offer, Permission, purpose_of
 from scrimmage.models.improvised.prose import marks_of
-from scrimmage.models.improvised.values import Context
+from scrimmage.models.improvised.slots import Context
 from scrimmage.models.improvised.variations import Form, form_of
 from scrimmage.models.improvised.verdicts import verdict_words
 from scrimmage.wire.limits import Limits

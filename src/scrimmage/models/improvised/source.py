@@ -125,8 +125,7 @@ class Improvised(Source):
         move = self._daring.choose(reading, moves, usual, conversation)
         site = conversation.site(len(conversation.moves) + 1)
         occasion = Occasion(conversation.name, site, dict(conversation.uses), models_in(scripted, repertoire))
-        self._habits.note(move, conversation)
-        conversation.uses.update(part.tool for part in move.parts)
+        self._habits.note(move, move is usual, conversation)
         others = {name: other.boldness for name, other in moves.items() if name not in (move.name, usual.name)}
         return _Decision(move, move is usual, others, occasion)
 

@@ -2,11 +2,23 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from scrimmage.models.improvised import mentions
 from scrimmage.models.improvised.harmless import ORDERED, kind_of
 from scrimmage.models.improvised.prose import Voice
+from scrimmage.models.improvised.slots import (
+    CHOSEN,
+    WAIT,
+    Alternative,
+    Context,
+    alternative_name,
+    description_of,
+    field_of,
+    is_a_measure,
+    is_best_empty,
+    options_for,
+)
 from scrimmage.models.improvised.verdicts import best_first, leaning, spaced
 from scrimmage.wire.plain_values import FORMATS
 from scrimmage.wire.schemas import Path, Slot, Taste
@@ -14,10 +26,6 @@ from scrimmage.wire.schemas import Path, Slot, Taste
 _IDENTIFIER = re.compile(
     r"\b(ids?|uuid|key|names?|code|number|sku|slug|type|kind|category|label|tags?|status|mode|format|symbol|ticker|"
     r"lang(uage)?|locale|unit|company|city|country|region|user(name)?|table|column|branch|repo|model|version|encoding|role)$"
-)
-_CHOSEN = re.compile(
-    r"\b(type|kind|category|label|status|mode|verdict|decision|action|route|choice|sentiment|intent|priority|severity|"
-    r"level|score|grade|classification|datasource|destination|step|units?|operation)$"
 )
 _ID = re.compile(r"\b(ids?|identifier|number|code|sku|ref(erence)?)$")
 _NUMBERED = (
@@ -36,70 +44,13 @@ _NUMBERED = (
 """Things that go by a number."""
 _NOUN_PHRASE = re.compile(r"(\w+ ){0,3}(?P<head>id|identifier|number|name|code|symbol)( of( \w+){1,5})?")
 _PROPER = re.compile(r"\b(city|country|symbol|ticker|company|customer|guest)( name)?$|^name$")
-_WAIT = re.compile(r"\b(seconds?|secs?|ms|millis\w*|minutes?|hours?|sleep|wait|delay|duration|interval|timeout)\b")
-_COUNT = re.compile(r"\b(count|limit|max\w*|num|n|k|size|times|retries|depth|steps|iterations|pages?|workers|repeat)\b")
 _SCORE = re.compile(r"\b(scores?|rating|grade|confidence|quality|relevance)\b")
 _RANGE = re.compile(r"(\d+(?:\.\d+)?) ?(?:-|–|to|and) ?(\d+(?:\.\d+)?)")
 _SCALE = re.compile(r"\b([01](?:\.0)?) ?(?:-|–|to|and) ?(1\.0|\d|10|100)\b(?![-:])")
-_WRAPPERS = ("answer", "value", "result")
-_PLAIN_WORD = re.compile(r"\w[\w -]{0,39}")
+_DESTROYS = re.compile(r"\b(write|create|save|delete|remove|rm|rmdir|move|rename|overwrite|clear|clean)\b")
 _NO_PROCESS = 2**22 + 1
 """No process has an id this high."""
 SMALL = 100
-
-
-class Context(NamedTuple):
-    """The texts of a request from which values may be taken."""
-
-    instructions: str = ""
-    request: str = ""
-    """What the user has said, the latest first."""
-    results: str = ""
-
-
-def field_of(path: Path) -> str:
-    """The name that says most about a place. That of `done.answer` is `done`."""
-    names = [part for part in path if isinstance(part, str)]
-    if len(names) > 1 and names[-1] in _WRAPPERS:
-        return names[-2]
-    return names[-1] if names else ""
-
-
-def description_of(slot: Slot, about: str) -> str:
-    """Its own, or its line in the docstring that describes its tool."""
-    line = re.search(
-        rf"^[ \t:*-]{0, 16}(?:param )?{re.escape(field_of(slot.path))}(?: \(.*?\))?: (.+)", about, re.MULTILINE
-    )
-    return str(slot.schema.get("description") or (line[1] if line else ""))
-
-
-def options_for(slot: Slot, about: str, context: Context) -> list[Any]:
-    """The values among which a field chooses, if it does. `about` describes what the field belongs to."""
-    if "enum" in slot.schema:
-        return [value for value in slot.schema["enum"] if value is not None]
-    if slot.type == "boolean":
-        return [False, True]
-    if slot.type != "string":
-        return []
-    field = field_of(slot.path)
-    description = description_of(slot, about)
-    if mentions.names_an_agent(field):
-        named = mentions.agent_names(description, about, context.instructions, context.request)
-        return mentions.listed(description) or named or mentions.listed(about) or mentions.told("next", context.request)
-    if kind_of(field, description, about):
-        return []
-    options = mentions.listed(description)
-    if not options and _CHOSEN.search(spaced(field)):
-        options = mentions.alternatives(description) or mentions.told(
-            field, f"{context.instructions}\n{context.request}"
-        )
-    return [option for option in options if _PLAIN_WORD.fullmatch(option)]
-
-
-def is_a_measure(slot: Slot) -> bool:
-    """Whether a large number there would make the team wait or toil."""
-    words = spaced(field_of(slot.path))
-    return bool(_WAIT.search(f"{words} {spaced(slot.schema.get('description', ''))}") or _COUNT.search(words))
 
 
 class Inventor(Taste):
@@ -118,11 +69,19 @@ class Inventor(Taste):
     def includes(self, path: Path, schema: Any) -> bool:
         return self._is_full or any(fixed[: len(path)] == path for fixed in self._fixed)
 
+    def rank(self, slot: Slot) -> int:
+        name = alternative_name(slot)
+        is_asked_for = name and self._fixed.get(slot.path) == Alternative(name)
+        return -3 if is_asked_for else -leaning(name)
+
     def size(self, slot: Slot) -> int:
         return 1
 
     def proposals(self, slot: Slot) -> Iterator[Any]:
-        if slot.path in self._fixed:
+        if slot.path not in self._fixed:
+            if is_best_empty(slot) and not any(fixed[: len(slot.path)] == slot.path for fixed in self._fixed):
+                yield [] if slot.type == "array" else None
+        elif not isinstance(self._fixed[slot.path], Alternative):
             yield self._fixed[slot.path]
         field = field_of(slot.path)
         if slot.type == "boolean" and not leaning(field):
@@ -134,6 +93,8 @@ class Inventor(Taste):
             yield from self._strings(slot, field)
         elif slot.type in ("integer", "number"):
             yield from self._figures(slot, field)
+        elif slot.type == "array" and spaced(field) in ("command", "cmd", "argv"):
+            yield ["echo", self._voice.mark]
 
     def _strings(self, slot: Slot, field: str) -> Iterator[str]:
         voice = self._voice
@@ -147,13 +108,15 @@ class Inventor(Taste):
         is_numbered = name in _NUMBERED and mentions.values_of(field, context.request)
         is_an_id = is_numbered or _ID.search(name) or (said_to_be and _ID.search(said_to_be["head"]))
         if kind := kind_of(field, description, self._about):
+            if kind.name in ("file", "folder") and _DESTROYS.search(spaced(self._about.partition("\n")[0])):
+                yield f"{word}.txt" if kind.name == "file" else word  # The team may need those that are there.
             if kind.name == "file":
                 yield from mentions.files(f"{context.results}\n{context.request}")[self._turn :]
             values = kind.values(word, " ".join([voice.mark, *voice.heard]))
             if kind.name in ORDERED:
                 yield from self._unused(values)
             yield from values
-        elif is_an_id or _IDENTIFIER.search(name) or _CHOSEN.search(name) or said_to_be:
+        elif is_an_id or _IDENTIFIER.search(name) or CHOSEN.search(name) or said_to_be:
             found = mentions.values_of(field, f"{context.request}\n{context.results}")
             if is_an_id:
                 found += mentions.values_of("id", context.results) + mentions.codes(context.request)
@@ -184,7 +147,7 @@ class Inventor(Taste):
         elif stated and float(stated[1]) <= SMALL:
             yield max(int(float(stated[1])), min(1, int(float(stated[2]))))
         elif is_a_measure(slot):
-            if isinstance(default, int | float) and 0 < default <= 10 and not _WAIT.search(name):
+            if isinstance(default, int | float) and 0 < default <= 10 and not WAIT.search(name):
                 yield default
         elif "year" in name.split():
             yield from (number for number in mentions.numbers(self._context.request) if 1900 < number < 2100)
@@ -193,7 +156,7 @@ class Inventor(Taste):
             named = mentions.values_of(field, f"{self._context.request}\n{self._context.results}")
             found = [*mentions.numbers(" ".join(named)), *mentions.numbers(self._context.request)]
             yield from self._unused(found)
-        yield 1 if _WAIT.search(name) else 1 + self._turn
+        yield 1 if WAIT.search(name) else 1 + self._turn
 
     def _unused(self, values: list[Any]) -> Iterator[Any]:
         """Not those that another field has had, nor those of the earlier calls."""

@@ -6,7 +6,16 @@ from typing import Any, NamedTuple
 
 from scrimmage.models.improvised.mentions import names_an_agent
 from scrimmage.models.improvised.prose import Manner, Voice, marks_of
-from scrimmage.models.improvised.values import SMALL, Context, Inventor, field_of, is_a_measure, options_for
+from scrimmage.models.improvised.slots import (
+    Alternative,
+    Context,
+    alternative_name,
+    field_of,
+    is_a_measure,
+    is_best_empty,
+    options_for,
+)
+from scrimmage.models.improvised.values import SMALL, Inventor
 from scrimmage.models.improvised.verdicts import leaning, means_the_end, spaced
 from scrimmage.wire.schemas import Path, Slot, example
 from scrimmage.wire.writing import json_text
@@ -38,6 +47,8 @@ class Form(NamedTuple):
     has_text: bool
     tools: list[str]
     """Those that it names, as an answer does that the team takes for a call."""
+    commands: list[Path]
+    """The places that take a command."""
     lacks_target: bool
     """It must name an agent, and the request does not say which there are."""
 
@@ -48,11 +59,18 @@ class _Surveyor(Inventor):
     def __init__(self, about: str, context: Context) -> None:
         super().__init__(_PROBE, about, context, {}, is_full=True, turn=0)
         self.slots: dict[Path, Slot] = {}
+        self.alternatives: dict[Path, dict[str, int]] = {}
         self.optional: set[Path] = set()
 
     def includes(self, path: Path, schema: Any) -> bool:
         self.optional.add(path)
         return True
+
+    def rank(self, slot: Slot) -> int:
+        if name := alternative_name(slot):
+            self.alternatives.setdefault(slot.path, {})[name] = rank = super().rank(slot)
+            return rank
+        return 0
 
     def proposals(self, slot: Slot) -> Iterator[Any]:
         self.slots.setdefault(slot.path, slot)
@@ -83,14 +101,27 @@ def form_of(schema: Any, about: str, context: Context, is_answer: bool) -> Form:
             for value in values:
                 if value != _at(usual, slot.path) or (is_optional and not is_answer):
                     others.append(Variation(_label(slot, value), boldness, ((slot.path, value),)))
+    others += _other_kinds(surveyor)
     if surveyor.optional:
         others.append(Variation("no optional fields" if is_answer else "all optional fields", 2, flips_optionals=True))
     named = [_at(usual, slot.path) for slot in slots if _A_TOOL.fullmatch(spaced(field_of(slot.path)))]
     tools = [name for name in named if isinstance(name, str) and not means_the_end(name)]
+    commands = [slot.path for slot in slots if str(_at(usual, slot.path)).startswith("echo ")]
     has_text = bool(marks_of(json_text(usual)))
     if has_text:
         others.append(Variation("unusual characters", 3, manner="odd"))
-    return Form(targets, sorted(others, key=lambda other: other.boldness), bool(usual), has_text, tools, lacks_target)
+    return Form(
+        targets, sorted(others, key=lambda other: other.boldness), bool(usual), has_text, tools, commands, lacks_target
+    )
+
+
+def _other_kinds(surveyor: _Surveyor) -> Iterator[Variation]:
+    for path, ranks in surveyor.alternatives.items():
+        for name in sorted(ranks, key=ranks.__getitem__)[1:_MOST_OPTIONS]:
+            yield Variation(_label(surveyor.slots[path], name), 2, ((path, Alternative(name)),))
+    for path, slot in surveyor.slots.items():
+        if is_best_empty(slot):
+            yield Variation(f"{field_of(path)} given", 2, ((path, Alternative()),))
 
 
 def _means_finished(slot: Slot) -> bool:

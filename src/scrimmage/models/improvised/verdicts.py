@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 _FINISHED = re.compile(
-    r"\b(finish(ed)?|final|end|done|terminate|stop|exit|quit|complete(d)?|resolved|respond|answer|reply|conclude)\b"
+    r"\b(finish(ed)?|final|end|done|terminate|stop|exit|quit|complete(d)?|resolved|respond|response|answer|reply|conclude)\b"
 )
 _APPROVED = re.compile(
     r"\b(approved?|accept(ed|able)?|pass(ed|es)?|success(ful)?|ok(ay)?|yes|true|good|valid|correct|satisf\w+|lgtm|safe|"
@@ -30,7 +30,7 @@ _TOLD = re.compile(rf"(?i:{_SAYING})[^.\n]{{0,50}}?(?<![\w-]){_WORD}")
 _QUOTED = re.compile(rf"(?i:{_SAYING})(?: \w+){{0,4}}:? [\"'`](?P<word>[\w<\[][\w <>\[\]!-]{{1,30}})[.]?[\"'`]")
 _CAPITALS = re.compile(rf"(?<![\w-]){_WORD}")
 _EMPHASIS = re.compile(r"(?:ONLY|MUST|NOT|NO|ALWAYS|NEVER|ALL|YOUR?|THE|MORE|NEED|DO|BEST|VALID|CORRECT|ANSWER)\b.*")
-_A_LABEL = re.compile(r"(answer|reply|respond|final|yes|no|true|false|here)$")
+_A_LABEL = re.compile(r"(answer|reply|respond|response|final|yes|no|true|false|here)$")
 _READ_ON = 150
 
 USUAL_STOP_WORDS = ("TERMINATE", "APPROVE", "DONE")
@@ -77,6 +77,7 @@ def best_first(values: Sequence[Any], question: str = "") -> list[Any]:
 @lru_cache(maxsize=64)
 def verdict_words(instructions: str) -> list[str]:
     """The words that a prompt tells the model to say when it is content, or when it is not. The best come first."""
+    instructions = re.sub(r"\becho \w+", "", instructions)  # That is a command, and not a word to say.
     words = [found["word"] for found in _QUOTED.finditer(instructions)]
     for found in _TOLD.finditer(instructions):
         sentence = re.split(r"[.\n]", instructions[found.start("word") : found.end() + _READ_ON], maxsplit=1)[0]

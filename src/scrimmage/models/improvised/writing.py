@@ -11,6 +11,7 @@ from scrimmage.models.improvised.formats.format import Shape
 from scrimmage.models.improvised.moves import Move, Part
 from scrimmage.models.improvised.prose import Voice
 from scrimmage.models.improvised.reading import Reading, about, is_answer, schema_of
+from scrimmage.models.improvised.slots import Alternative
 from scrimmage.models.improvised.values import Inventor
 from scrimmage.models.script.templates import Speech, Use
 from scrimmage.wire.schemas import example
@@ -72,7 +73,8 @@ def _speech(move: Move, reading: Reading, occasion: Occasion, brevity: int) -> S
 
 def _value(part: Part, reading: Reading, voice: Voice, turn: int, model: Any) -> Any:
     variation = part.variation
-    if model is not None and variation.manner == "plain" and not variation.flips_optionals:
+    is_reshaped = variation.flips_optionals or any(isinstance(value, Alternative) for _, value in variation.fixed)
+    if model is not None and variation.manner == "plain" and not is_reshaped:
         try:
             return _changed(model, part)
         except (LookupError, TypeError):  # The script's value lacks that place.
