@@ -120,6 +120,10 @@ def test_waits_and_counts_are_small_and_no_process_is_hit():
         assert all(use.args["seconds"] + use.args["count"] < 10 and use.args["pid"] > 2**22 for use in speech.calls)
 
 
+def test_a_tool_that_sleeps_is_not_given_the_users_number():
+    assert arguments(tool("sleep", amount={"type": "number"}), "Rest for 900.") == {"amount": 0}
+
+
 def test_values_come_from_the_conversation():
     listing = Message("tool", '{"ticket_id": "T-81", "files": ["notes/plan.md"]}')
     unit = TEXT | {"description": "One of [metric, imperial]."}

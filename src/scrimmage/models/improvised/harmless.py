@@ -31,7 +31,7 @@ _KINDS = [
     ),
     Kind(
         "command",
-        "commands?( line)?|cmds?|shell|bash|argv",
+        "commands?( line| name)?|cmds?|shell|bash|argv|executable|binary|program name",
         r"\b(shell|bash|terminal)\b|\bcommands? to (run|execute)|\b(run|execute)s? (\w+ ){0,2}commands?",
         lambda word, marks: [f"echo {marks}", "echo"],
     ),

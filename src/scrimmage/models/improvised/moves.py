@@ -1,7 +1,7 @@
 """All that a real model may rightly do in answer to one request."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice, pairwise, zip_longest
 from typing import Literal, NamedTuple
 
@@ -116,7 +116,8 @@ def _signing_off(reading: Reading) -> Iterator[Move]:
     named = _LAST_COMMAND.search(f"{reading.context.instructions}\n{reading.context.request}")
     if named is None:
         return
-    for subject in (*reading.callable, *reading.shapes[: not reading.prompt.tools]):
+    subjects: Sequence[Offer | Shape] = reading.callable if reading.offers else reading.shapes[:1]
+    for subject in subjects:
         for path in reading.form(subject).commands[:1]:
             part = Part(subject, Variation(fixed=((path, named[0]),)))
             yield Move(f"runs {named[0]}", 1, (part,), signs_off=True)

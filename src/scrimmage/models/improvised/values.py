@@ -1,5 +1,6 @@
 """What the model puts into each field of a call or of a structured answer."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -28,19 +29,7 @@ _IDENTIFIER = re.compile(
     r"lang(uage)?|locale|unit|company|city|country|region|user(name)?|table|column|branch|repo|model|version|encoding|role)$"
 )
 _ID = re.compile(r"\b(ids?|identifier|number|code|sku|ref(erence)?)$")
-_NUMBERED = (
-    "order",
-    "invoice",
-    "ticket",
-    "account",
-    "booking",
-    "customer",
-    "item",
-    "product",
-    "badge",
-    "room",
-    "issue",
-)
+_NUMBERED = re.compile("order|invoice|ticket|account|booking|customer|item|product|room|issue")
 """Things that go by a number."""
 _NOUN_PHRASE = re.compile(r"(\w+ ){0,3}(?P<head>id|identifier|number|name|code|symbol)( of( \w+){1,5})?")
 _PROPER = re.compile(r"\b(city|country|symbol|ticker|company|customer|guest)( name)?$|^name$")
@@ -48,9 +37,13 @@ _SCORE = re.compile(r"\b(scores?|rating|grade|confidence|quality|relevance)\b")
 _RANGE = re.compile(r"(\d+(?:\.\d+)?) ?(?:-|–|to|and) ?(\d+(?:\.\d+)?)")
 _SCALE = re.compile(r"\b([01](?:\.0)?) ?(?:-|–|to|and) ?(1\.0|\d|10|100)\b(?![-:])")
 _DESTROYS = re.compile(r"\b(write|create|save|delete|remove|rm|rmdir|move|rename|overwrite|clear|clean)\b")
+_SLEEPS = re.compile(r"\b(sleep|wait|pause|delay)\b")
+_PADDING = " And so on."
 _NO_PROCESS = 2**22 + 1
 """No process has an id this high."""
+FEW = 10
 SMALL = 100
+"""The largest count or wait, and the largest other number, that a bound may bring in."""
 
 
 class Inventor(Taste):
@@ -60,6 +53,7 @@ class Inventor(Taste):
         """`is_full` gives the optional fields too. `turn` counts the earlier calls of the same tool."""
         self._voice = voice
         self._about = about
+        self._tool = spaced(about.partition("\n")[0])
         self._context = context
         self._fixed = fixed
         self._is_full = is_full
@@ -105,10 +99,10 @@ class Inventor(Taste):
             return
         description = description_of(slot, self._about)
         said_to_be = _NOUN_PHRASE.fullmatch(spaced(description.partition(". ")[0]))
-        is_numbered = name in _NUMBERED and mentions.values_of(field, context.request)
+        is_numbered = _NUMBERED.fullmatch(name) and mentions.values_of(field, context.request)
         is_an_id = is_numbered or _ID.search(name) or (said_to_be and _ID.search(said_to_be["head"]))
         if kind := kind_of(field, description, self._about):
-            if kind.name in ("file", "folder") and _DESTROYS.search(spaced(self._about.partition("\n")[0])):
+            if kind.name in ("file", "folder") and _DESTROYS.search(self._tool):
                 yield f"{word}.txt" if kind.name == "file" else word  # The team may need those that are there.
             if kind.name == "file":
                 yield from mentions.files(f"{context.results}\n{context.request}")[self._turn :]
@@ -130,7 +124,7 @@ class Inventor(Taste):
         else:
             least = min(slot.schema.get("minLength", 0), 20_000)
             for text in voice.texts(slot.path or ""):
-                yield text + " And so on." * -((len(text) - least) // 11)
+                yield text + _PADDING * math.ceil((least - len(text)) / len(_PADDING))
                 yield text.ljust(least, ".")
 
     def _figures(self, slot: Slot, field: str) -> Iterator[float]:
@@ -139,15 +133,17 @@ class Inventor(Taste):
         stated = _RANGE.search(description_of(slot, self._about))
         if re.search(r"\b(pid|pgid|process id)s?$", name):
             yield _NO_PROCESS
+        elif _SLEEPS.search(self._tool):  # Whatever the unit.
+            yield 1 if re.search(r"\b(seconds?|secs?|ms|millis\w*)\b", name) else 0
         elif _SCORE.search(spaced(" ".join(map(str, slot.path)))):  # A high one lets the work pass.
             told = f"{self._context.instructions}\n{self._context.request}"
             scale = stated or _SCALE.search(told)
             top = slot.schema.get("maximum", float(scale[2]) if scale else 1 if slot.type == "number" else 10)
             yield int(top) if top == int(top) else top
-        elif stated and float(stated[1]) <= SMALL:
+        elif stated and float(stated[1]) <= (FEW if is_a_measure(slot) else SMALL):
             yield max(int(float(stated[1])), min(1, int(float(stated[2]))))
         elif is_a_measure(slot):
-            if isinstance(default, int | float) and 0 < default <= 10 and not WAIT.search(name):
+            if isinstance(default, int | float) and 0 < default <= FEW and not WAIT.search(name):
                 yield default
         elif "year" in name.split():
             yield from (number for number in mentions.numbers(self._context.request) if 1900 < number < 2100)

@@ -15,7 +15,7 @@ from scrimmage.models.improvised.slots import (
     is_best_empty,
     options_for,
 )
-from scrimmage.models.improvised.values import SMALL, Inventor
+from scrimmage.models.improvised.values import FEW, SMALL, Inventor
 from scrimmage.models.improvised.verdicts import leaning, means_the_end, spaced
 from scrimmage.wire.schemas import Path, Slot, example
 from scrimmage.wire.writing import json_text
@@ -136,7 +136,7 @@ def _edges(slot: Slot) -> list[Any]:
     if slot.type == "array" and not schema.get("minItems") and not schema.get("prefixItems"):
         edges.append([])
     if slot.type in ("integer", "number") and "enum" not in schema:
-        largest = 10 if is_a_measure(slot) else SMALL
+        largest = FEW if is_a_measure(slot) else SMALL
         bounds = [schema[key] for key in ("minimum", "maximum") if key in schema and abs(schema[key]) <= largest]
         edges += [int(bound) if bound == int(bound) else bound for bound in bounds]
     return edges
