@@ -24,6 +24,7 @@ INTERRUPTED = 130
 
 COMMANDS = {
     "demo": "watch a sound team pass and a buggy one get caught",
+    "hunt": "find the bugs in a team, with no script, no rule and no key",
     "init": "start a scenario, or draft one from a run of your program",
     "validate": "check scenario files, and run nothing",
     "list": "list the tests in scenario files",
@@ -110,6 +111,10 @@ def _dispatch(argv: list[str]) -> int:
     )
     command.arguments(parser)
     parser.formatter_class = argparse.HelpFormatter
+    if getattr(command, "TAKES_A_COMMAND", False):  # argparse would take its words for paths.
+        end = rest.index("--") if "--" in rest else len(rest)
+        parser.set_defaults(command=rest[end + 1 :])
+        rest = rest[:end]
     options, unread = parser.parse_known_args(rest)
     if unread:  # Perhaps paths after a flag.
         if name == "proposals":  # The parser that takes such paths cannot take subcommands.

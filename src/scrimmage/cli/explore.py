@@ -1,16 +1,13 @@
 """`scrimmage explore`."""
 
-import os
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from scrimmage.cli import options as shared
 from scrimmage.cli.output import console_for, finish, nothing_selected
-from scrimmage.errors import UsageError
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.search.reach import Reach
 from scrimmage.search.runner import explore_suite, refuse_recording
-from scrimmage.spec import Invalid, seconds
 from scrimmage.suite.harness import Harness, Settings
 from scrimmage.suite.store import DEFAULT_ROOT, Store
 from scrimmage.suite.suite import Overrides
@@ -53,7 +50,7 @@ def arguments(parser: ArgumentParser) -> None:
     add("--keep-going", action="store_true", help="go on after a failure, and report each distinct one")
     add(
         "--max-hold",
-        type=_duration,
+        type=shared.duration,
         default=default.max_hold,
         metavar="TIME",
         help="the longest that a reply is held (default %(default)gs)",
@@ -72,7 +69,7 @@ def main(options: Namespace) -> int:
         return nothing_selected(len(suite.found), options)
     refuse_recording(suite)
     if options.save:
-        _check_folder(options.save)
+        shared.check_folder(options.save)
     settings = Settings(seed=options.seed, keep=options.keep, time_scale=shared.time_scale(options))
     harness = Harness(shared.executor_for(options), Store(options.out), console_for(options), settings)
     earlier = [Path(options.out)] if options.out else list(Path(DEFAULT_ROOT).iterdir())
@@ -95,22 +92,6 @@ def _reach(options: Namespace) -> Reach:
         keep_going=options.keep_going,
         overlap=options.jobs != 1 and not options.on,
     )
-
-
-def _check_folder(path: str) -> None:
-    """Before the search, whose findings would otherwise be lost."""
-    nearest = next(folder for folder in [Path(path), *Path(path).parents] if os.path.lexists(folder))
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise UsageError(f"cannot save in {path}, since {nearest} is not a folder that can be written to")
-
-
-def _duration(text: str) -> float:
-    try:
-        if value := seconds(text):
-            return value
-    except Invalid:
-        pass
-    raise ArgumentTypeError(f'expected a time above 0, such as 2s or 500ms, found "{text}"')
 
 
 def _budget(text: str) -> int:

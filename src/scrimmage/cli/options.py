@@ -3,10 +3,12 @@
 import os
 import shlex
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scrimmage.errors import UsageError
 from scrimmage.scenario.load import Test
+from scrimmage.spec import Invalid, seconds
 from scrimmage.suite.selection import Selection
 from scrimmage.suite.suite import Overrides, Suite, load_suite
 
@@ -16,9 +18,11 @@ if TYPE_CHECKING:
 MODES = ("script", "live", "record", "replay", "direct", "improvise")
 
 
-def add_selection(parser: ArgumentParser) -> None:
+def add_selection(parser: ArgumentParser, required: bool = True) -> None:
     """PATH…, -k, --id, --tag, --category, --priority and --shard."""
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="scenario files, or folders of them")
+    parser.add_argument(
+        "paths", nargs="+" if required else "*", metavar="PATH", help="scenario files, or folders of them"
+    )
     group = parser.add_argument_group("selection (each may be given more than once; dependencies come along)")
     for flag, name, metavar, help in [
         ("-k", "keywords", "TEXT", "tests whose name or id contains this"),
@@ -39,14 +43,15 @@ def add_selection(parser: ArgumentParser) -> None:
     parser.add_argument("--shard", type=_shard, metavar="I/N", help="do only part I of N, as in a CI matrix")
 
 
-def add_execution(parser: ArgumentParser) -> None:
-    """-j, --on, --seed, --models and --warm."""
+def add_execution(parser: ArgumentParser, models: bool = True, jobs: str = "1") -> None:
+    """-j, --on, --seed, --models and --warm. `jobs` tells the default of -j."""
     parser.add_argument(
-        "-j", "--jobs", type=_jobs, metavar="N", help="runs at once, or auto for one a core (default 1)"
+        "-j", "--jobs", type=_jobs, metavar="N", help=f"runs at once, or auto for one a core (default {jobs})"
     )
     parser.add_argument("--on", metavar="dask://HOST:PORT", help="send the runs to a Dask cluster")
     parser.add_argument("--seed", type=int, default=1, metavar="N", help="the first run's seed (default 1)")
-    parser.add_argument("--models", type=str.lower, choices=MODES, help="where replies come from, in every test")
+    if models:
+        parser.add_argument("--models", type=str.lower, choices=MODES, help="where replies come from, in every test")
     parser.add_argument(
         "--warm", action=BooleanOptionalAction, help="import a Python team's packages once, and fork each run"
     )
@@ -119,6 +124,23 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def check_folder(path: str) -> None:
+    """Before the search, whose findings would otherwise be lost."""
+    nearest = next(folder for folder in [Path(path), *Path(path).parents] if os.path.lexists(folder))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise UsageError(f"cannot save in {path}, since {nearest} is not a folder that can be written to")
+
+
+def duration(text: str) -> float:
+    """The type of an option that is a length of time."""
+    try:
+        if value := seconds(text):
+            return value
+    except Invalid:
+        pass
+    raise ArgumentTypeError(f'expected a time above 0, such as 2s or 500ms, found "{text}"')
+
+
 def output_file(text: str) -> str:
     """The type of an option that names a file to write, so that a slip is found before the tests have run."""
     if os.path.isdir(text):
@@ -127,8 +149,10 @@ def output_file(text: str) -> str:
 
 
 def _jobs(text: str) -> int:
-    if text != "auto":
-        return positive(text)
+    return cores() if text == "auto" else positive(text)
+
+
+def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

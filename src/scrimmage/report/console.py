@@ -7,7 +7,10 @@ import time
 from collections.abc import Iterator
 from typing import TextIO
 
+from msgspec.structs import replace
+
 from scrimmage.history import Status
+from scrimmage.report.findings import tally
 from scrimmage.report.style import STATUS_COLOURS, Style, elapsed, is_terminal
 from scrimmage.report.summary import GateReport, Summary, TestReport
 from scrimmage.text.terminal import one_line
@@ -96,8 +99,14 @@ class Console:
 
     def summary(self, summary: Summary) -> None:
         """Every failure, the gates, and the totals."""
+        for finding in summary.findings or ():
+            self.line()
+            for line in finding.lines(self.style):
+                self.line(line)
         for test in summary.tests:
-            if test.failed:
+            if summary.findings:
+                test = replace(test, failures=[failure for failure in test.failures if not failure.severity])
+            if test.failed and (test.failures or not summary.findings):
                 self.failure(test)
         self.line()
         for gate in summary.gates:
@@ -135,6 +144,8 @@ def totals(summary: Summary, style: Style) -> str:
     text = f"{', '.join(parts) or 'no tests'} in {elapsed(summary.duration_ms)}"
     if modes:
         text += style(f", with {' and '.join(modes)}")
+    if isinstance(summary.findings, list):
+        text += f": {tally(summary.findings)}"
     if summary.shard:
         text += f" (shard {summary.shard[0]} of {summary.shard[1]})"
     if summary.gates and summary.passed:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from scrimmage.report.failures import explain, headline
+from scrimmage.report.findings import FindingReport
 from scrimmage.report.style import Style
 from scrimmage.report.summary import GateReport, Summary, TestReport
-from scrimmage.text.terminal import printable
+from scrimmage.text.terminal import one_line, printable
 
 
 def junit(summary: Summary) -> bytes:
@@ -23,6 +24,8 @@ def junit(summary: Summary) -> bytes:
         modes = ", ".join(dict.fromkeys(test.mode for test in tests))
         SubElement(SubElement(suite, "properties"), "property", name="models", value=modes)
         suite.extend(map(_test_case, tests))
+    if unfailed := [finding for finding in summary.findings or () if not finding.fails]:
+        SubElement(root, "testsuite", name="other findings").extend(map(_finding_case, unfailed))
     if summary.gates:
         SubElement(root, "testsuite", name="quality gates").extend(map(_gate_case, summary.gates))
     for element in (root, *root):
@@ -55,6 +58,14 @@ def _test_case(test: TestReport) -> Element:
             SubElement(case, "rerunFailure" if test.failed else "flakyFailure", message=message, type=run.status)
     if test.warnings:
         SubElement(case, "system-out").text = "\n".join(f"warning: {warning}" for warning in test.warnings)
+    return case
+
+
+def _finding_case(finding: FindingReport) -> Element:
+    """A notice, or an accepted finding. A bug is a failure of its test."""
+    case = Element("testcase", name=finding.id, classname="findings", time="0")
+    SubElement(case, "skipped", message="accepted" if finding.accepted else f"notice: {one_line(finding.message, 500)}")
+    SubElement(case, "system-out").text = "\n".join(finding.lines(Style()))
     return case
 
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from scrimmage.atomic import write_atomically
 from scrimmage.errors import InternalError, UsageError
 from scrimmage.history import Failure, Status, check_format
+from scrimmage.report.findings import FindingReport
 from scrimmage.text.encoding import encode
 
 SUMMARY_FORMAT = 1
@@ -111,7 +112,11 @@ class Summary(Struct, frozen=True, kw_only=True):
     quality_gates: dict[str, Any] | UnsetType = UNSET
     """As configured, so that they can be applied once the shards are merged."""
     exploration: dict[str, Any] | UnsetType = UNSET
-    """What `explore` searched."""
+    """What `explore` or `hunt` searched, by test."""
+    findings: list[FindingReport] | UnsetType = UNSET
+    """What `hunt` found, the gravest first."""
+    coverage: dict[str, Any] | UnsetType = UNSET
+    """What `hunt` reached and did not, by test."""
 
     @property
     def counts(self) -> Counter[Status]:
@@ -150,4 +155,8 @@ class Summary(Struct, frozen=True, kw_only=True):
             )
             for test in summary.tests
         ]
-        return replace(summary, tests=tests, dir=str(folder))
+        findings = summary.findings and [
+            replace(finding, dir=moved(finding.dir), regression=moved(finding.regression))
+            for finding in summary.findings
+        ]
+        return replace(summary, tests=tests, findings=findings, dir=str(folder))

@@ -26,7 +26,7 @@ class Baselines:
         """The runs of a search share one."""
 
     async def carry_out(self, job: Job) -> Result:
-        if job.baseline or not job.scenario.needs_baseline or _is_plain(job):
+        if job.baseline or not job.scenario.needs_baseline or is_plain(job):
             return await self._carry_out(job)
         if job.scenario.models.is_live or job.scenario.models.mode == "direct" or job.record_outside:
             return await self._carry_out(replace(job, baseline=Baseline(_TOO_COSTLY)))
@@ -48,7 +48,7 @@ class Baselines:
         return result
 
 
-def _is_plain(job: Job) -> bool:
+def is_plain(job: Job) -> bool:
     search = job.search or Search()
     is_steered = search.strategy != "arrival" or search.guide.follow or search.known or search.freeze
     has_choices = any(choice.kind != REPLY for choice in search.choices)

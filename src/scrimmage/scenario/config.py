@@ -75,15 +75,26 @@ class QualityGates(Spec, frozen=True):
     """Bounds on a metric's mean over the suite's runs."""
 
 
+class Accepted(Spec, frozen=True):
+    """A finding that does not fail `hunt`."""
+
+    shorthand = "id"
+
+    id: str
+    reason: str = ""
+
+
 class _ConfigFile(Spec, frozen=True):
     defaults: dict[str, Any] = {}
     quality_gates: QualityGates | None = None
+    accepted: list[Accepted] = []
 
 
 class Config(Struct, frozen=True):
     defaults: Map | None = None
     """Scenario keys. They stay nodes, so that a mistake in them is blamed on their own line."""
     quality_gates: QualityGates | None = None
+    accepted: list[Accepted] = []
 
 
 def find_config(folder: Path) -> Path | None:
@@ -117,6 +128,6 @@ def read_config(file: Path | None) -> Config:
             Problem(getattr(key, "mark", None), f'"{key}" is a key of scenarios', "put it under defaults")
             for key in strays
         )
-    gates = read(_ConfigFile, documents[0]).quality_gates
+    config = read(_ConfigFile, documents[0])
     defaults = keys.get("defaults")
-    return Config(defaults if isinstance(defaults, Map) else None, gates)
+    return Config(defaults if isinstance(defaults, Map) else None, config.quality_gates, config.accepted)

@@ -188,6 +188,11 @@ class Scenario(Spec, frozen=True):
         return self.names_rule("no_silent_loss", "no_crosstalk", "order_independent")
 
     @property
+    def has_chance(self) -> bool:
+        """Whether a fault falls by chance, so that no two runs are alike."""
+        return any(fault.chance for fault in self.faults)
+
+    @property
     def has_outside(self) -> bool:
         return self.outside is not None or bool(self.mcp)
 

@@ -23,7 +23,7 @@ def account(exploration: Exploration, findings: dict[Path, Finding], reach: Reac
     if passed or (entries and reach.keep_going):
         covered += _coverage(exploration, reach)
     told: dict[str, Any] = {
-        "runs": exploration.searched,
+        "runs": exploration.loop.searched,
         "orders": campaign.orders,
         "exhausted": (passed or reach.keep_going) and campaign.exhausted,
         "faults": {"tried": campaign.faults_tried, "of": len(campaign.sweep.targets)},
@@ -39,14 +39,14 @@ def account(exploration: Exploration, findings: dict[Path, Finding], reach: Reac
 
 def cautions(exploration: Exploration, findings: Sequence[Finding], reach: Reach) -> Iterator[str]:
     """Warnings about the exploration as a whole, which no single run can give."""
-    if exploration.time_outs:
-        hang_up, result = exploration.time_outs[0]
+    if exploration.loop.time_outs:
+        hang_up, result = exploration.loop.time_outs[0]
         yield (
             f"{whose(hang_up.agent)} client timed out on a reply that was held for {hang_up.seconds:.2g} s, so "
-            f"{counted(len(exploration.time_outs), 'failed run')} had to be repeated with a lower --max-hold, "
+            f"{counted(len(exploration.loop.time_outs), 'failed run')} had to be repeated with a lower --max-hold, "
             f"such as {result.dir}; to test time-outs, use --fault-kind hang"
         )
-    yield from exploration.savings.warnings
+    yield from exploration.loop.savings.warnings
     if findings and exploration.error:
         yield f"the search stopped at {exploration.error.dir}: {exploration.error.failures[0].message}"
     for number, finding in enumerate(findings, 1):
@@ -67,7 +67,7 @@ def _blames_giving_up(finding: Finding) -> bool:
 
 def _untried(exploration: Exploration, reach: Reach) -> Iterator[str]:
     for fault in exploration.unfired.values():
-        yield f"the fault {fault} fired in none of the {counted(exploration.searched, 'run')}"
+        yield f"the fault {fault} fired in none of the {counted(exploration.loop.searched, 'run')}"
     if reach.shard != (1, 1):
         return
     swept = _swept(exploration)
@@ -116,7 +116,9 @@ def _coverage(exploration: Exploration, reach: Reach) -> Iterator[str]:
     campaign = exploration.campaign
     failures = len(exploration.investigations)
     outcome = counted(failures, "distinct failure") if failures else "No failure"
-    tried = f"{outcome} in {counted(exploration.searched, 'run')}, with {counted(campaign.orders, 'distinct order')}"
+    tried = (
+        f"{outcome} in {counted(exploration.loop.searched, 'run')}, with {counted(campaign.orders, 'distinct order')}"
+    )
     if not any(tree.has_turns for tree in campaign.trees.values()):
         yield f"{tried}. The team asked no model and made no call that is held, so there was nothing to reorder."
         return

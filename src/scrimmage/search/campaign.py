@@ -1,6 +1,7 @@
 """What each run of an exploration tries."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from random import Random
 from typing import Literal
 
@@ -52,14 +53,23 @@ class Attempt(Struct, frozen=True):
 
 
 class Campaign:
-    def __init__(self, reach: Reach, lucky: bool = False, waits_matter: bool = False, slots: int = 1) -> None:
+    def __init__(
+        self,
+        reach: Reach,
+        lucky: bool = False,
+        waits_matter: bool = False,
+        slots: int = 1,
+        replies: Sequence[Choice] = (),
+    ) -> None:
         """`lucky` says that the scenario has faults by chance, so that no two runs are alike.
 
         At most `slots` runs with the same faults are out at once, since they cannot avoid each other's orders.
+        Every run has these `replies` of an improvising model.
         """
         self._reach = reach
         self._lucky = lucky
         self._slots = slots
+        self._replies = list(replies)
         self._choices = Choices(reach.seed)
         self._novelty = Novelty()
         self.sweep = Sweep(reach, waits_matter)
@@ -104,7 +114,6 @@ class Campaign:
         return attempt
 
     def hurry(self, attempt: Attempt, max_hold: float, runs: int) -> None:
-        """A client timed out, and it took so many more runs to show that it bears `max_hold`."""
         self.issued += runs
         if not attempt.stalls:
             self.max_hold = min(self.max_hold, max_hold)
@@ -157,7 +166,8 @@ class Campaign:
 
     def _stall(self, site: str) -> Attempt:
         self.stalls[site] = True
-        return Attempt(Search(max_hold=self._reach.max_hold, choices=[Choice(STALL, site, True)], spins=self._spins))
+        choices = [*self._replies, Choice(STALL, site, True)]
+        return Attempt(Search(max_hold=self._reach.max_hold, choices=choices, spins=self._spins))
 
     def _variation(self, random: Random, free: list[Plan], every: int, faulted: bool) -> Attempt | None:
         """Every so often, a run that got somewhere new is followed to there, and goes on in another order."""
@@ -200,6 +210,7 @@ class Campaign:
             seed=random.getrandbits(32),
             max_hold=self.max_hold,
             guide=guide,
+            choices=self._replies,
             known=dict(tree.known) if tree else {},
             # Lingering costs a heartbeat at every step, and is worth it only where a poll leads to a request.
             linger=self._late or self.issued < 2 or self.issued % _STALL_EVERY == 2,

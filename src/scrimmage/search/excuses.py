@@ -41,7 +41,7 @@ class Excuses:
         trials = self._trials
         self.runs += 1
         trials.tell("checking whether a client timed out")
-        search = replace(search, spins=trial.trail.spins)
+        search = replace(search, spins=trial.trail.spins, choices=trial.replies)
         again = trials.run(trials.job(trials.numbered("check"), trial.job.scenario.faults, search, trial.job.seed))
         trials.discard([again.result])
         return again

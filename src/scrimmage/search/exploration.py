@@ -1,9 +1,8 @@
 """Searches one test's orders and faults, and investigates each failure."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,16 +10,14 @@ from scrimmage.evidence.ledger import Ledger
 from scrimmage.exchange.scheduler.order import Search
 from scrimmage.history import Result
 from scrimmage.history.payloads.exchange import FaultInjected
-from scrimmage.run.job import Job
-from scrimmage.search.campaign import Attempt, Campaign
-from scrimmage.search.excuses import Excuses
-from scrimmage.search.fault_table import FaultTable
+from scrimmage.search.campaign import Campaign
+from scrimmage.search.fault_table import FaultTable, outcome_of
 from scrimmage.search.investigation import Investigation
+from scrimmage.search.loop import Loop, Out
 from scrimmage.search.reach import Reach
-from scrimmage.search.savings import Savings
+from scrimmage.search.shrinker import Budget
 from scrimmage.search.stored import Stored
 from scrimmage.search.symptoms import Symptom, main_symptom, symptoms
-from scrimmage.search.timeouts import HangUp
 from scrimmage.search.trail import Trail
 from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials
@@ -33,12 +30,6 @@ MOST_FINDINGS = 20
 _PASSES_KEPT = 12
 
 
-class _Out(NamedTuple):
-    number: int
-    attempt: Attempt
-    job: Job
-
-
 class Exploration:
     """Everything here is kept up to date, so that an interruption of `run` loses nothing."""
 
@@ -47,11 +38,9 @@ class Exploration:
         self.trials = trials
         self._reach = reach
         self._stored = stored
-        self._lucky = any(fault.chance for fault in scenario.faults)
-        self.savings = Savings(trials, reach.overlap)
         waits_matter = any(rule.name == "backs_off" for rule in scenario.rules)
-        self.campaign = Campaign(reach, self._lucky, waits_matter, trials.slots)
-        self._excuses = Excuses(trials)
+        self.campaign = Campaign(reach, scenario.has_chance, waits_matter, trials.slots)
+        self.loop = Loop(trials, self.campaign, reach.overlap, self._progress)
         self._first: Trial | None = None
         self._passed: deque[Trail] = deque(maxlen=_PASSES_KEPT)
         self._known: dict[Symptom, Investigation] = {}
@@ -59,12 +48,9 @@ class Exploration:
         self.error: Result | None = None
         """A run that Scrimmage could not carry out."""
         self.table = FaultTable()
-        self.searched = 0
         self.stored_passed = 0
         self.hurried = 0
         """Runs in which a reply could not wait for the team to go quiet."""
-        self.time_outs: list[tuple[HangUp, Result]] = []
-        """The runs that failed only because a reply was held."""
         self.unfired = dict(enumerate(scenario.faults))
         """The scenario's own faults that no run has reached."""
 
@@ -76,7 +62,7 @@ class Exploration:
         for stored in self._stored:
             if not self._is_over:
                 self._try_stored(stored)
-        for out, trial in self._search():
+        for out, trial in self.loop.runs(lambda: self._is_over):
             self._take_in(out, trial)
 
     def settle(self, ledger: Ledger) -> Result:
@@ -99,6 +85,9 @@ class Exploration:
         most = MOST_FINDINGS if self._reach.keep_going else 1
         return self.error is not None or len(self.investigations) >= most
 
+    def _progress(self) -> str:
+        return f"{counted(self.campaign.orders, 'distinct order')} so far"
+
     def _try_stored(self, stored: Stored) -> None:
         trials = self.trials
         trials.tell("running a stored failure")
@@ -107,70 +96,33 @@ class Exploration:
         trial = trials.run(
             replace(job, scenario=replace(job.scenario, order=stored.order, regression_of=job.scenario.id))
         )
-        if trial.result.status in ("PASS", "ERROR") or self._excuses.without_time_outs(trial)[0]:
+        if trial.result.status in ("PASS", "ERROR") or self.loop.excuses.without_time_outs(trial)[0]:
             trials.discard([trial.result])  # It may be stale, which says nothing about the test.
             self.stored_passed += 1
         elif not self._investigate(trial, 0, stored.file):
             trials.discard([trial.result])
 
-    def _search(self) -> Iterator[tuple[_Out, Trial]]:
-        """Results are taken in at fixed points, so what is tried depends on the seed and not on which ends first."""
-        going: list[_Out] = []
-        while True:
-            is_due = bool(going) and self.searched - going[0].number >= self.savings.most_out - 1
-            attempt = None if is_due or self._is_over else self.campaign.next()
-            if attempt:
-                going.append(self._start(attempt))
-                continue
-            if not going:
-                return
-            # The campaign waits for a result, and a stall's is long in coming.
-            out = going[0] if is_due else min(going, key=lambda out: out.attempt.stalls)
-            going.remove(out)
-            yield out, self.trials.finish(out.job)
-
-    def _start(self, attempt: Attempt) -> _Out:
-        trials = self.trials
-        self.searched += 1
-        trials.tell(f"run {self.searched}, {counted(self.campaign.orders, 'distinct order')} so far")
-        seed = trials.pattern.seed + (attempt.search.seed % 10**6 if self._lucky else 0)
-        job = trials.job(f"run-{self.searched}", [*trials.own_faults, *attempt.plan], attempt.search, seed)
-        trials.start(replace(job, overlaps=self.savings.overlap_pays))
-        return _Out(self.searched, attempt, job)
-
-    def _take_in(self, out: _Out, trial: Trial) -> None:
+    def _take_in(self, out: Out, trial: Trial) -> None:
         if self._is_over:
             return
-        trial = self.savings.undisturbed(trial)
+        trial = self.loop.fair(out.attempt, trial)
         if trial.result.status == "ERROR":
             self.error = trial.result
             return
-        trial = self._unhurried(out.attempt, trial)
         passed = trial.result.status == "PASS"
         if not passed and not self._investigate(trial, out.number):
-            self._take_in(out, self.savings.again(trial))
+            self._take_in(out, self.loop.savings.again(trial))
             return
         self._first = self._first or trial
-        self.savings.note_time(trial, may_sleep=bool(out.attempt.plan) or out.attempt.stalls)
+        self.loop.savings.note_time(trial, may_sleep=bool(out.attempt.plan) or out.attempt.stalls)
         self.hurried += any(turn.hurried for turn in trial.trail.observed)
         fired = {hit.fault for hit in FaultInjected.all(trial.history)}
         self.unfired = {place: fault for place, fault in self.unfired.items() if place not in fired}
         self.campaign.learn(out.attempt, trial.trail, trial.history, passed)
         if passed or all(known.needs_a_fault for known in self._known_causes(trial)):
-            self.table.add(out.attempt.plan, trial)
+            self.table.add(out.attempt.plan, trial, outcome_of(trial))
         if passed and not out.attempt.plan:
             self._passed.append(trial.trail)
-
-    def _unhurried(self, attempt: Attempt, trial: Trial) -> Trial:
-        """The run that counts in its place, if a client timed out on a held reply."""
-        checks = self._excuses.runs
-        hang_up, unhurried = self._excuses.without_time_outs(trial)
-        if hang_up:
-            self.time_outs.append((hang_up, trial.result))
-            self.campaign.hurry(attempt, unhurried.max_hold, self._excuses.runs - checks)
-            self.trials.discard([trial.result])
-            self.trials.results.append(unhurried.result)
-        return unhurried
 
     def _known_causes(self, trial: Trial) -> set[Investigation]:
         return {self._known[symptom] for symptom in symptoms(trial) if symptom in self._known}
@@ -186,10 +138,10 @@ class Exploration:
                 continue
             before = len(self.trials.results)
             wanted = symptom if self._reach.keep_going else main_symptom(trial)
-            investigation = Investigation(trial, wanted, self.trials, self._reach.shrink, number, stored)
+            investigation = Investigation(trial, wanted, self.trials, Budget(self._reach.shrink), number, stored)
             self.investigations.append(investigation)
             investigation.run(self._first, self._passed)
-            if not investigation.reproduced and self.savings.give_up(trial):
+            if not investigation.reproduced and self.loop.savings.give_up(trial):
                 self.investigations.pop()
                 self.trials.discard(self.trials.results[before:])
                 return False

@@ -1,7 +1,7 @@
 """What came of each fault, by agent."""
 
 from collections import Counter, defaultdict
-from typing import Any
+from typing import Any, Literal
 
 from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.exchange.wording import steady
@@ -12,6 +12,8 @@ from scrimmage.search.trial import Trial
 from scrimmage.search.variants import label
 from scrimmage.text.table import aligned
 from scrimmage.text.terminal import one_line
+
+Outcome = Literal["recovered", "failed_loudly", "wrong_result", "hung"]
 
 _OUTCOMES = {"recovered": "recovered", "failed_loudly": "loud", "wrong_result": "WRONG", "hung": "HUNG"}
 """With the word for each in the table. The worst is last."""
@@ -34,7 +36,7 @@ class FaultTable:
             return []
         return [result for output, result in self._recoveries if output not in self._usual_outputs]
 
-    def add(self, plan: Plan, trial: Trial) -> None:
+    def add(self, plan: Plan, trial: Trial, outcome: Outcome) -> None:
         """A run counts for the agent that its last fault hit, if that fired."""
         if not plan:
             if trial.result.status == "PASS":
@@ -43,7 +45,6 @@ class FaultTable:
         last = len(trial.job.scenario.faults) - 1
         if all(hit.fault != last for hit in FaultInjected.all(trial.history)):
             return
-        outcome = outcome_of(trial)
         if outcome == "recovered":
             self._recoveries.append((steady(trial.history.output()), trial.result))
         fault = plan[-1]
@@ -59,7 +60,7 @@ class FaultTable:
         ]
 
 
-def outcome_of(trial: Trial) -> str:
+def outcome_of(trial: Trial) -> Outcome:
     result = trial.result
     if any(failure.check in _ENDLESS for failure in result.failures):
         return "hung"

@@ -14,7 +14,7 @@ from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.excuses import Excuses
 from scrimmage.search.retrace import worded
-from scrimmage.search.shrinker import Shrinker
+from scrimmage.search.shrinker import Budget, Shrinker
 from scrimmage.search.story import story
 from scrimmage.search.symptoms import Symptom
 from scrimmage.search.trail import Trail
@@ -46,7 +46,7 @@ class Investigation:
     """`finding` can be read at any time, so that an interruption of `run` loses nothing."""
 
     def __init__(
-        self, failed: Trial, symptom: Symptom, trials: Trials, budget: int, run: int, stored: Path | None = None
+        self, failed: Trial, symptom: Symptom, trials: Trials, budget: Budget, run: int, stored: Path | None = None
     ) -> None:
         self._symptom = symptom
         self._trials = trials
@@ -57,6 +57,9 @@ class Investigation:
         self._pinned: Scenario | None = None
         self._confirmed: Trial | None = None
         self._overlap = False
+        self._is_shrunk = False
+        self._warm: bool | None = None
+        """Whether the regression test is tried from a warm start."""
         self.reproduced: bool | None = None
         self.others: list[str] = []
         """For each further run that failed so, the faults that were added to it."""
@@ -93,6 +96,7 @@ class Investigation:
     def run(self, first: Trial | None, passed: Sequence[Trail]) -> None:
         """See `Shrinker.run`."""
         self._shrinker.run(first, passed)
+        self._is_shrunk = True
         self._trials.tell("running the shrunk failure again")
         self._confirmed = self._confirm()
         self.reproduced = self._confirmed is not None
@@ -101,12 +105,16 @@ class Investigation:
     def _fails(self, trial: Trial) -> bool:
         return bool(self._symptom.shown_by(trial)) and not self._excuses.without_time_outs(trial)[0]
 
+    def _base(self) -> Scenario:
+        """What the regression test adds its faults and its order to."""
+        return self._trials.pattern.scenario
+
     def _confirm(self) -> Trial | None:
         """Pins only the agents of the story if that is enough, so that the others are free to change."""
         best = self._shrinker.best
         cast = self._cast()
         everyone = {passage.agent for passage in best.trail.passages}
-        if cast and not everyone <= cast:
+        if cast and not everyone <= cast and self._needs_order():
             again = self._try_pinning(cast)
             if self._symptom.shown_by(again) and set(again.result.warnings) <= set(best.result.warnings):
                 return again
@@ -130,7 +138,7 @@ class Investigation:
     def _rerun(self, scenario: Scenario) -> Trial:
         best = self._shrinker.best
         job = self._trials.job("shrunk", best.faults, None, best.job.seed)
-        again = self._trials.run(replace(job, scenario=replace(scenario, faults=best.faults)))
+        again = self._trials.run(replace(job, scenario=replace(scenario, faults=best.faults, warm=self._warm)))
         self._pinned = scenario
         return again
 
@@ -140,7 +148,9 @@ class Investigation:
         if self._shrinker.cause or best.trail.reorderings or not best.trail.first_choice:
             return False
         job = self._trials.job("plain", [], None, best.job.seed)
-        return not self._symptom.shown_by(self._trials.run(replace(job, scenario=replace(job.scenario, warm=None))))
+        return not self._symptom.shown_by(
+            self._trials.run(replace(job, scenario=replace(self._base(), faults=[], warm=self._warm)))
+        )
 
     def _stalled(self) -> set[str]:
         return {choice.site for choice in self._shrinker.cause if choice.kind == STALL}
@@ -158,16 +168,19 @@ class Investigation:
             *(event.agent or "" for event in best.history.of(FaultInjected.TYPE)),
         }
 
+    def _needs_order(self) -> bool:
+        """Under an order, the steps' clock stops while an agent gets over a fault."""
+        best = self._shrinker.best
+        return bool(best.trail.first_choice or self._stalled() or (best.faults and best.job.scenario.steps))
+
     def _regression(self, asks: dict[Key, str], agents: set[str] | None = None) -> Scenario:
         best = self._shrinker.best
-        scenario = self._trials.pattern.scenario
+        scenario = self._base()
         turns = best.trail.worded_turns(asks, agents)
-        # Under an order, the steps' clock stops while an agent gets over a fault.
-        needs_order = best.trail.first_choice or self._stalled() or (best.faults and scenario.steps)
         return replace(
             scenario,
             faults=worded(best.faults, best.history, asks),
-            order=Order(turns, round(best.max_hold * 1.5, 3)) if turns and needs_order else None,
+            order=Order(turns, round(best.max_hold * 1.5, 3)) if turns and self._needs_order() else None,
             strict=True,
             regression_of=scenario.regression_of or scenario.id,
             warm=None,

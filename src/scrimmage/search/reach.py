@@ -1,5 +1,6 @@
 """How far an exploration goes."""
 
+import math
 from collections.abc import Sequence
 from zlib import crc32
 
@@ -17,6 +18,8 @@ class Reach(Struct, frozen=True):
     shard: tuple[int, int] = (1, 1)
     shrink: int = 50
     """The most runs to spend on shrinking one failure."""
+    seconds: float = math.inf
+    """For which a hunt of one test searches and shrinks."""
     deep: bool = False
     """Also sweep the faults that a client's retries do not get over."""
     max_faults: int = 1

@@ -11,7 +11,7 @@ from scrimmage.spec import dump, to_yaml
 from scrimmage.text.terminal import one_line
 
 
-def write_regression(finding: Finding, stem: Path) -> Path:
+def write_regression(finding: Finding, stem: Path, command: str = "explore", case: str = "regression") -> Path:
     """Writes STEM.yaml, or STEM-2.yaml and so on: a regression test from an earlier day is never overwritten."""
     stem.parent.mkdir(parents=True, exist_ok=True)
     number = 1
@@ -20,13 +20,13 @@ def write_regression(finding: Finding, stem: Path) -> Path:
         file = stem.with_name(f"{stem.name}{suffix}.yaml")
         try:
             with file.open("x", encoding="utf-8", errors="replace") as opened:
-                opened.write(_text(finding, file.parent, suffix))
+                opened.write(_text(finding, file.parent, command, f"{case}{suffix}"))
             return file
         except FileExistsError:
             number += 1
 
 
-def _text(finding: Finding, folder: Path, suffix: str) -> str:
+def _text(finding: Finding, folder: Path, command: str, case: str) -> str:
     scenario = finding.scenario
     models = finding.scenario.models
     may_play = models.mode == "replay" or scenario.has_outside
@@ -34,7 +34,7 @@ def _text(finding: Finding, folder: Path, suffix: str) -> str:
         models = replace(models, cassette=f"cassettes/{scenario.id}.json")
     scenario = replace(
         scenario,
-        name=f"{scenario.name} :: regression{suffix}",
+        name=f"{scenario.name} :: {case}",
         id="",
         scenario_dir=os.path.relpath(os.path.realpath(scenario.folder), os.path.realpath(folder)),
         models=models,
@@ -42,8 +42,8 @@ def _text(finding: Finding, folder: Path, suffix: str) -> str:
         retry=None,
         repeat=1,
     )
-    notes = ["Found by scrimmage explore. This test fails until the bug is fixed:"]
-    notes += [f"  {one_line(line, 300)}" for line in finding.story]
+    notes = [f"Found by scrimmage {command}. This test fails until the bug is fixed:"]
+    notes += [f"  {one_line(line, 300)}" for told in finding.story for line in told.splitlines()]
     if scenario.scenario_dir != ".":
         notes.append("scenario_dir leads from this file to the test's inputs. Adjust it if you move the file.")
     if finding.result.seed != 1:

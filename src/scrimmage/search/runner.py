@@ -18,6 +18,7 @@ from scrimmage.search.account import account, cautions
 from scrimmage.search.exploration import Exploration
 from scrimmage.search.fault_table import table_lines
 from scrimmage.search.investigation import Finding
+from scrimmage.search.progress import Progress
 from scrimmage.search.reach import Reach
 from scrimmage.search.regression import write_regression
 from scrimmage.search.stored import stored_failures
@@ -28,9 +29,6 @@ from scrimmage.suite.pool import interrupts_deferred
 from scrimmage.suite.store import file_name
 from scrimmage.suite.suite import Suite
 from scrimmage.text.terminal import one_line
-
-_LOG_SECONDS = 10
-"""Between two lines of progress where there is no terminal, as in CI."""
 
 
 def refuse_recording(suite: Suite) -> None:
@@ -66,7 +64,8 @@ class _Explorer:
         self._save = save
         self._earlier = dict.fromkeys([save, *earlier])
         self._ledgers = Ledgers()
-        self._logged = self._began = time.monotonic()
+        self._progress = Progress(harness.console)
+        self._began = time.monotonic()
         self.reports: list[TestReport] = []
         self.accounts: dict[str, Any] = {}
 
@@ -76,7 +75,9 @@ class _Explorer:
             return
         self._began = time.monotonic()
         harness = self._harness
-        trials = Trials(harness.job(test.scenario, ""), harness.executor, harness.store, partial(self._progress, test))
+        trials = Trials(
+            harness.job(test.scenario, ""), harness.executor, harness.store, partial(self._progress.tell, test)
+        )
         pattern = f"{file_name(test.scenario.id)}.regression*.yaml"
         files = [file for folder in self._earlier for file in folder.glob(pattern)]
         exploration = Exploration(trials, self._reach, stored_failures(test.scenario, files, self._reach))
@@ -116,13 +117,6 @@ class _Explorer:
     def _report(self, report: TestReport) -> None:
         self.reports.append(report)
         self._console.test(report)
-
-    def _progress(self, test: Test, text: str) -> None:
-        if self._console.live:
-            self._console.status(f"{test.scenario.name}: {text}")
-        elif time.monotonic() - self._logged >= _LOG_SECONDS:
-            self._console.detail(f"{one_line(test.scenario.name)}: {text}")
-            self._logged = time.monotonic()
 
     def _show(self, account: dict[str, Any]) -> None:
         detail = self._console.detail

@@ -57,6 +57,8 @@ class Savings:
         status = trial.result.status
         if status != "PASS":
             return self.again(trial) if self._has_lost_saving(trial) else trial
+        if trial.job.scenario.isolation == "sandbox":  # It shares no port and no file.
+            return trial
         had_company = trial.job.overlaps or self._trials.slots > 1
         if not had_company or outcome_of(trial) != "failed_loudly" or crash_of(trial) in self._own_crashes:
             return trial

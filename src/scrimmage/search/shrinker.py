@@ -3,10 +3,11 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from scrimmage.exchange.choices import Choice
+from scrimmage.exchange.choices import REPLY, Choice
 from scrimmage.exchange.faults.aiming import key_of_hit
 from scrimmage.exchange.scheduler.order import Guide, Search
 from scrimmage.history.payloads.exchange import FaultInjected
@@ -17,8 +18,11 @@ from scrimmage.search.trail import Passage, Trail
 from scrimmage.search.trial import Trial, as_choices
 from scrimmage.search.trials import Trials
 
-SHRINK_SECONDS = 300
-"""No further run is started for shrinking after this long, since a failure may cost a whole timeout each time."""
+
+class Budget(NamedTuple):
+    runs: int
+    seconds: float = 300
+    """No further run is started after this long, since a failure may cost a whole timeout each time."""
 
 
 class _OutOfBudget(Exception):
@@ -28,17 +32,17 @@ class _OutOfBudget(Exception):
 class Shrinker:
     """`best`, `cause` and `overtakings` are kept up to date, so that an interruption loses nothing."""
 
-    def __init__(self, failed: Trial, trials: Trials, fails: Callable[[Trial], bool], budget: int) -> None:
-        """`fails` says whether a run has the same failure."""
+    def __init__(self, failed: Trial, trials: Trials, fails: Callable[[Trial], bool], budget: Budget) -> None:
+        """`fails` says whether a run has the same failure. The runs are judged by the failed one's rules."""
         self._failed = failed
         self._trials = trials
         self._fails = fails
-        self._budget = budget
-        self._deadline = time.monotonic() + SHRINK_SECONDS
+        self._budget = budget.runs
+        self._deadline = time.monotonic() + budget.seconds
         self._tried: dict[object, tuple[Trial, bool]] = {}
         self.best = failed
         self.cause = failed.cause
-        """The faults and stalls that it needs."""
+        """The faults, stalls and replies that it needs."""
         self._overtakings: list[Overtaking] | None = None
         self.runs = 0
         self.minimal = False
@@ -72,7 +76,7 @@ class Shrinker:
                 # The test may expect what only its own faults bring about, and then fails for the lack of them.
                 kept = own_faults
             else:
-                self.cause = cause
+                self.cause = _as_made(cause, trial)
                 self.best = trial
 
     def _smaller(self, kept: list[Choice]) -> tuple[list[Choice], Trial] | None:
@@ -132,10 +136,16 @@ class Shrinker:
             failed = self._failed
             faults = [choice.value for choice in cause if choice.kind == FAULT]
             search = Search(max_hold=failed.max_hold, guide=guide or Guide(), choices=cause, spins=failed.trail.spins)
-            trial = self._trials.run(self._trials.job(self._trials.numbered("shrink"), faults, search, failed.job.seed))
+            job = self._trials.job(self._trials.numbered("shrink"), faults, search, failed.job.seed)
+            trial = self._trials.run(replace(job, scenario=replace(job.scenario, rules=failed.job.scenario.rules)))
             self._tried[key] = trial, self._fails(trial)
         return self._tried[key]
 
 
+def _as_made(cause: list[Choice], trial: Trial) -> list[Choice]:
+    """With one reply dropped, others move up or are never asked for."""
+    return [choice for choice in cause if choice.kind != REPLY] + trial.replies
+
+
 def _key(cause: list[Choice], guide: Guide | None) -> object:
-    return tuple((choice.kind, choice.site) for choice in cause), guide and tuple(guide.sites)
+    return tuple((choice.kind, choice.site, str(choice.value)) for choice in cause), guide and tuple(guide.sites)

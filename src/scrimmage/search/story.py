@@ -11,6 +11,7 @@ from scrimmage.exchange.faults.fault import Fault
 from scrimmage.history import Event, History
 from scrimmage.history.history import view
 from scrimmage.history.payloads.exchange import FaultInjected, ObservedTurn
+from scrimmage.history.payloads.improvised import ObservedImprovisation
 from scrimmage.search.places import places
 from scrimmage.search.trail import Passage, Trail
 from scrimmage.text.words import counted, listing
@@ -45,7 +46,7 @@ def story(
     """
     topics = _topics(history)
     named = {passage.turn.site: _name(passage, topics) for passage in trail.passages}
-    moments = list(_faults(history, faults))
+    moments = [*_moves(history), *_faults(history, faults)]
     if overtakings is None:
         moments += _reorderings(trail, named)
     else:
@@ -68,6 +69,15 @@ def story(
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES - 1 :] = [f"{len(lines) - _MOST_LINES + 1} more things happened"]
     return [lines[0], *(f"then {line}" for line in [*lines[1:], ending])]
+
+
+def _moves(history: History) -> Iterator[_Moment]:
+    """Where an improvising model did not do the usual. A retry gets the same reply, which is no news."""
+    told = set()
+    for event, said in ObservedImprovisation.each(history):
+        if not said.usual and said.site not in told:
+            told.add(said.site)
+            yield _Moment(event.seq, f"{event.agent} {said.move}")
 
 
 def _faults(history: History, faults: Sequence[Fault]) -> Iterator[_Moment]:

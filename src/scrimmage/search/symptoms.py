@@ -35,7 +35,11 @@ def symptoms(trial: Trial) -> list[Symptom]:
     failures = sorted(trial.result.failures, key=lambda failure: failure.check in _VAGUE)
     if any(failure.check == "exit_code" for failure in failures):
         failures = [failure for failure in failures if failure.check == "exit_code" or failure.check not in EXCUSED]
-    return [_outline(failure, trial)._replace(gist=_gist(failure, trial)) for failure in failures]
+    return [symptom_of(failure, trial) for failure in failures]
+
+
+def symptom_of(failure: Failure, trial: Trial) -> Symptom:
+    return _outline(failure, trial)._replace(gist=_gist(failure, trial))
 
 
 def crash_of(trial: Trial) -> str:
@@ -53,6 +57,8 @@ def _outline(failure: Failure, trial: Trial) -> Symptom:
 
 
 def _gist(failure: Failure, trial: Trial) -> str:
+    if failure.cause:
+        return failure.cause
     return crash_of(trial) if failure.check == "exit_code" else _wording(failure.message, trial)
 
 

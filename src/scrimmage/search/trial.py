@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from scrimmage.exchange.choices import Choice
+from scrimmage.exchange.choices import REPLY, Choice
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.order import AFTER, MAX_HOLD, Guide
 from scrimmage.history import History, Result
@@ -37,6 +37,11 @@ class Trial(Struct, frozen=True):
         """All that sets it apart from the plainest run, but for its order."""
         own = [choice for choice in self.trail.choices if choice.kind != AFTER and not choice.by_seed]
         return as_choices(self.faults) + own
+
+    @property
+    def replies(self) -> list[Choice]:
+        """Where an improvising model did not do the usual."""
+        return [choice for choice in self.cause if choice.kind == REPLY]
 
     @property
     def was_warm(self) -> bool:

@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
+from scrimmage.checks.hunt.baseline import Baseline
+from scrimmage.exchange.choices import REPLY, Choice
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.order import Search
 from scrimmage.history import History, Result
+from scrimmage.run.baselines import is_plain
 from scrimmage.run.job import Job
 from scrimmage.search.trail import Trail
 from scrimmage.search.trial import Trial
@@ -29,6 +32,8 @@ class Trials:
         self._going: set[str] = set()
         self._ended: dict[str, tuple[Job, Result]] = {}
         self._names: Counter[str] = Counter()
+        self._baselines: dict[object, Baseline] = {}
+        """Of the plain runs so far, so that no worker need make one again."""
 
     @property
     def own_faults(self) -> list[Fault]:
@@ -41,7 +46,10 @@ class Trials:
     def job(self, name: str, faults: Sequence[Fault], search: Search | None, seed: int) -> Job:
         scenario = replace(self.pattern.scenario, faults=list(faults))
         folder = self._store.folder(scenario.id, name)
-        return replace(self.pattern, scenario=scenario, folder=folder, search=search, seed=seed)
+        job = replace(self.pattern, scenario=scenario, folder=folder, search=search, seed=seed)
+        if search is None or is_plain(job):
+            return job
+        return replace(job, baseline=self._baselines.get(_key(seed, search.choices)))
 
     def start(self, job: Job) -> None:
         self._going.add(job.folder)
@@ -53,7 +61,10 @@ class Trials:
         job, result = self._ended.pop(job.folder)
         self.results.append(result)
         history = History([]) if result.status == "ERROR" else History.load(result.dir)
-        return Trial(job, result, history, Trail.of(history))
+        trial = Trial(job, result, history, Trail.of(history))
+        if job.search and self.pattern.scenario.needs_baseline and is_plain(job) and result.status != "ERROR":
+            self._baselines[_key(job.seed, trial.replies)] = Baseline.of(history)
+        return trial
 
     def run(self, job: Job) -> Trial:
         """With no other run beside it."""
@@ -72,3 +83,7 @@ class Trials:
             folder = done[0].folder
             self._going.remove(folder)
             self._ended[folder] = done
+
+
+def _key(seed: int, choices: Iterable[Choice]) -> object:
+    return seed, frozenset((choice.site, choice.value) for choice in choices if choice.kind == REPLY)

@@ -17,7 +17,7 @@ from scrimmage.history import History
 from scrimmage.search.reach import Reach
 from scrimmage.web.messages import NO_WAIT
 
-_FOR_GOOD = 10_000
+FOR_GOOD = 10_000
 """Only a fault on a model's replies can be `lasting`. On another channel it hits so many calls in a row."""
 
 _DEEP: dict[str, list[Fault]] = {
@@ -32,8 +32,8 @@ _DEEP: dict[str, list[Fault]] = {
         BadArgs("bad_args"),
         UnknownTool("unknown_tool"),
     ],
-    HTTP.name: [Http("http", status=503, times=_FOR_GOOD), Empty("empty"), Malformed("malformed")],
-    MCP.name: [ToolError("tool_error", times=_FOR_GOOD), Empty("empty")],
+    HTTP.name: [Http("http", status=503, times=FOR_GOOD), Empty("empty"), Malformed("malformed")],
+    MCP.name: [ToolError("tool_error", times=FOR_GOOD), Empty("empty")],
 }
 _SUREST = 2
 """So many at the head of each list reach error handling most often, and are tried first."""
@@ -65,11 +65,13 @@ def is_within(reach: Reach, fault: Fault) -> bool:
 def label(fault: Fault) -> str:
     """Such as `429`, `lasting 500` or `empty`."""
     what = str(fault.error_status) if isinstance(fault, Http) else fault.do
-    return f"lasting {what}" if _goes_on(fault) else what
+    if _goes_on(fault):
+        return f"lasting {what}"
+    return f"{fault.times}×{what}" if (fault.times or 1) > 1 else what
 
 
 def _goes_on(fault: Fault) -> bool:
-    return fault.times == _FOR_GOOD or (bool(fault.lasting) and fault.do != "repeat")
+    return fault.times == FOR_GOOD or (bool(fault.lasting) and fault.do != "repeat")
 
 
 def _asked_for(reach: Reach, arrival: Arrival, history: History) -> Iterator[Variant]:

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
+from scrimmage.report.findings import distinct
 from scrimmage.report.summary import SUMMARY_FILE, GateReport, Summary
 from scrimmage.suite.gates import apply_gates, with_gates
 from scrimmage.text.words import counted, listing
@@ -42,7 +44,9 @@ def _whole_of(shards: list[Summary]) -> Summary:
 
 
 def _joined(parts: list[Summary]) -> Summary:
+    hunted = [part.findings for part in parts if isinstance(part.findings, list)]
     return Summary(
+        findings=distinct(finding for findings in hunted for finding in findings) if hunted else UNSET,
         passed=all(part.passed for part in parts),
         tests=[test for part in parts for test in part.tests],
         gates=[gate for part in parts for gate in part.gates],

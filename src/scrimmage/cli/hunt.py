@@ -1,0 +1,118 @@
+"""`scrimmage hunt`."""
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from functools import cache
+from pathlib import Path
+
+from scrimmage.cli import options as shared
+from scrimmage.cli.output import console_for, finish, nothing_selected
+from scrimmage.errors import UsageError
+from scrimmage.sandbox.availability import sandbox_problem
+from scrimmage.scenario.config import find_config, read_config
+from scrimmage.scenario.load import Test
+from scrimmage.search.command import scenario_for
+from scrimmage.search.hunt.preparation import Terms
+from scrimmage.search.hunt.runner import hunt_suite
+from scrimmage.search.reach import Reach
+from scrimmage.suite.harness import Harness, Settings
+from scrimmage.suite.store import Store
+from scrimmage.suite.suite import Overrides, Suite
+
+TAKES_A_COMMAND = True
+
+_RUNS = 100
+_SHRINK_RUNS = 25
+_TIMEOUT = 60
+_MOST_JOBS = 4
+"""Unless asked for. Each job has a warm parent, which is as large as the team."""
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.usage = "scrimmage hunt [options] -- COMMAND ...\n       scrimmage hunt [options] PATH ..."
+    parser.description = "Find the bugs in a team, with no script, no rule and no key."
+    shared.add_selection(parser, required=False)
+    shared.add_execution(parser, models=False, jobs=f"one a core, up to {_MOST_JOBS}; 1 with no sandbox")
+    shared.add_output(parser)
+    add = parser.add_argument_group("search").add_argument
+    add("--runs", type=shared.positive, default=_RUNS, metavar="N", help="at most, a test (default %(default)s)")
+    add("--max-time", type=shared.duration, default="5m", metavar="TIME", help="for a test (default %(default)s)")
+    add("--timeout", type=shared.duration, metavar="TIME", help=f"for one run (default {_TIMEOUT}s, or the scenario's)")
+    add("--save", metavar="DIR", help="where regression scenarios are written (default: with the runs)")
+    add = parser.add_argument_group("the team").add_argument
+    add("--stdin", metavar="TEXT", help="what COMMAND reads")
+    add(
+        "--env",
+        type=_variable,
+        action="append",
+        default=[],
+        metavar="NAME[=VALUE]",
+        help="give it a variable, by default with your own value; may be repeated",
+    )
+    add("--no-sandbox", action="store_true", help="run it on this machine as it is, and call only allowed tools")
+    add(
+        "--allow-tool",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a tool that may be called where there is no sandbox; a glob; may be repeated",
+    )
+
+
+def main(options: Namespace) -> int:
+    suite = _suite(options)
+    if not suite.selected:
+        return nothing_selected(len(suite.found), options)
+    if options.save:
+        shared.check_folder(options.save)
+    accepted = {test.file: _accepted_in(test.file.parent) for test in suite.selected}
+    console = console_for(options)
+    problem = None if options.no_sandbox or options.on else sandbox_problem()
+    if problem:
+        console.line(console.style(f"There is no sandbox, so only hand-offs and allowed tools are called: {problem}"))
+    sandbox = not (options.no_sandbox or problem)
+    if sandbox and not options.on:
+        options.jobs = options.jobs or min(shared.cores(), _MOST_JOBS)
+    terms = Terms(sandbox, options.allow_tool, options.warm, options.timeout, dict(options.env))
+    reach = Reach(
+        runs=options.runs,
+        seed=options.seed,
+        shard=options.shard or (1, 1),
+        shrink=_SHRINK_RUNS,
+        seconds=options.max_time,
+        overlap=sandbox and options.jobs != 1 and not options.on,
+    )
+    settings = Settings(seed=options.seed, keep=options.keep, time_scale=shared.time_scale(options))
+    harness = Harness(shared.executor_for(options), Store(options.out), console, settings)
+    summary = hunt_suite(suite, harness, reach, terms, lambda test: accepted[test.file], options.save)
+    return finish(summary, options, console)
+
+
+def _suite(options: Namespace) -> Suite:
+    if options.paths and options.command:
+        raise UsageError("give scenario files or a command after --, not both")
+    if options.command:
+        scenario = scenario_for(options.command, options.stdin, dict(options.env), options.timeout or _TIMEOUT)
+        tests = [Test(scenario, Path())]
+        return Suite(tests, tests, options.shard)
+    if not options.paths:
+        raise UsageError("say what to hunt, as in: scrimmage hunt -- python app.py")
+    if options.stdin is not None:
+        raise UsageError("--stdin is for a command after --; a scenario has the step `stdin`")
+    if not os.path.exists(options.paths[0]) and not options.paths[0].endswith((".yaml", ".yml")):
+        raise UsageError(f"{options.paths[0]} does not exist; to hunt a command, put -- before it")
+    return shared.suite_for(options, Overrides())
+
+
+@cache
+def _accepted_in(folder: Path) -> set[str]:
+    return {finding.id for finding in read_config(find_config(folder)).accepted}
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, has_value, value = text.partition("=")
+    if not name.isidentifier():
+        raise ArgumentTypeError(f'expected NAME or NAME=VALUE, found "{text}"')
+    if not has_value and name not in os.environ:
+        raise ArgumentTypeError(f"{name} is not set here; write {name}=VALUE")
+    return name, value if has_value else os.environ[name]

@@ -1,0 +1,1 @@
+"""`hunt`: an exploration with an improvising model, a stand-in world and checks of its own."""

@@ -1,0 +1,104 @@
+"""What a hunt found and covered, for the summary. It claims no more than was tried."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from scrimmage.report.findings import FindingReport
+from scrimmage.search.fault_table import table_lines
+from scrimmage.search.hunt.hunt import Hunt
+from scrimmage.search.hunt.inquiry import Inquiry
+from scrimmage.search.hunt.triage import Severity
+from scrimmage.search.investigation import Finding
+from scrimmage.text.words import counted, listing
+
+_ENDINGS = {
+    "ended_well": "ended well",
+    "exited_with_error": "exited with an error",
+    "kept_asking": "kept asking",
+    "timed_out": "timed out",
+    "stopped": "had to be stopped",
+}
+_ANSWERS = {"recorded": "recorded answers", "plausible": "plausible answers", "failure": "clean failures"}
+_NAMED = 12
+
+
+def finding_report(hunt: Hunt, inquiry: Inquiry, finding: Finding, regression: Path, accepted: bool) -> FindingReport:
+    failure = finding.failure
+    severity, doubt = _weighed(hunt, inquiry)
+    *events, ending = finding.story
+    return FindingReport(
+        id=inquiry.suspect.id,
+        check=failure.check,
+        severity=severity,
+        agent=failure.agent or None,
+        message=failure.message,
+        story=[*events, *ending.splitlines()],
+        regression=str(regression),
+        accepted=accepted,
+        doubt=doubt,
+        test_id=hunt.trials.pattern.scenario.id,
+        runs=len(hunt.seen_in[inquiry.suspect.id]),
+        first_failure=min(hunt.seen_in[inquiry.suspect.id]),
+        dir=finding.result.dir,
+    )
+
+
+def _weighed(hunt: Hunt, inquiry: Inquiry) -> tuple[Severity, str | None]:
+    """What is in doubt is no bug."""
+    severity = inquiry.suspect.severity
+    if not inquiry.was_confirmed:
+        if inquiry.cold is None:
+            return severity, "the hunt was interrupted before this was shrunk and confirmed"
+        return "notice", "it did not happen again from a cold start, so it depends on something else as well"
+    if hunt.good is None and inquiry.suspect.symptom.check == "no_crash":
+        return "notice", "no run ended well, so the model may not have understood what the team wants"
+    if not inquiry.is_scripted:
+        return severity, "the regression test's script does not bring it about; `scrimmage replay` on the run does"
+    return severity, None
+
+
+def coverage(hunt: Hunt) -> dict[str, Any]:
+    planner = hunt.planner
+    return {
+        "runs": hunt.loop.searched,
+        "exhausted": planner.exhausted and hunt.good is not None,
+        "replies": {"tried": planner.moves.tried, "of": planner.moves.tried + len(planner.moves)},
+        "faults": {"tried": planner.faults.tried, "of": planner.faults.tried + len(planner.faults)},
+        "dummy_variables": hunt.dummies,
+    } | hunt.coverage.as_json()
+
+
+def covered(hunt: Hunt, told: dict[str, Any]) -> list[str]:
+    """`told` is the coverage."""
+    return [*_reached(told), *_tried(hunt, told), *(f"  {line}" for line in table_lines(told["fault_table"]))]
+
+
+def _reached(told: dict[str, Any]) -> Iterator[str]:
+    endings = ", ".join(f"{runs} {_ENDINGS[ending]}" for ending, runs in told["outcomes"].items())
+    yield f"{counted(told['runs'], 'run')}: {endings}."
+    if told["agents"]:
+        yield f"Met {counted(len(told['agents']), 'agent')}: {listing(told['agents'], _NAMED)}."
+    for noun, uses in (("tool", told["tools"]), ("hand-off", told["handoffs"])):
+        if offered := sum(map(len, uses.values())):
+            missed = f" Never reached: {listing(uses['never_called'], _NAMED)}." if uses["never_called"] else ""
+            yield f"Called {len(uses['called'])} of {counted(offered, noun)}.{missed}"
+        if uses["withheld"]:
+            yield f"Not called, since there is no sandbox (see --allow-tool): {listing(uses['withheld'], 50)}."
+    for stand_in in told["stand_ins"]:
+        yield f"Stood in for {stand_in['target']}, with {listing([_ANSWERS[how] for how in stand_in['answers']])}."
+    if told["dummy_variables"]:
+        yield f"Gave the team a dummy {listing(told['dummy_variables'])}."
+
+
+def _tried(hunt: Hunt, told: dict[str, Any]) -> Iterator[str]:
+    if hunt.good is None:
+        return
+    replies, faults = (f"{told[key]['tried']} of {told[key]['of']}" for key in ("replies", "faults"))
+    orders = f", and {counted(told['orders'], 'other order')}" if hunt.planner.campaigns else ""
+    more = "More is untried; raise --runs."
+    if hunt.ran_out_of_time:
+        more = "The time ran out; raise --max-time."
+    elif told["exhausted"]:
+        more = "Nothing more is in sight."
+    yield f"Tried {replies} kinds of reply, {faults} faults{orders}. {more}"

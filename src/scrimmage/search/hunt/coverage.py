@@ -1,0 +1,90 @@
+"""What a hunt's runs reached, and what they never did."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from scrimmage.checks.loud_failure import exit_code_of
+from scrimmage.history.payloads.run import RunFinished
+from scrimmage.history.stand_ins import stand_ins
+from scrimmage.search.fault_table import FaultTable, Outcome
+from scrimmage.search.hunt.plot import plot
+from scrimmage.search.hunt.triage import Suspect, ended_well
+from scrimmage.search.sweep import Plan
+from scrimmage.search.trial import Trial
+from scrimmage.text.words import counted
+
+Use = tuple[str, str]
+"""An agent, and one of its tools."""
+
+
+class Coverage:
+    def __init__(self) -> None:
+        self._agents: dict[str, None] = {}
+        self._offered: dict[Use, None] = {}
+        self._handoffs: set[Use] = set()
+        self._called: set[Use] = set()
+        self._withheld: set[Use] = set()
+        self._outcomes: Counter[str] = Counter()
+        self._orders: set[tuple[str, ...]] = set()
+        self._stand_ins: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._table = FaultTable()
+
+    @property
+    def headline(self) -> str:
+        return f"{counted(len(self._agents), 'agent')}, {len(self._called)} of {counted(len(self._offered), 'tool')}"
+
+    def add(self, plan: Plan, trial: Trial, suspects: list[Suspect]) -> None:
+        for agent, said, _ in plot(trial.history):
+            self._agents[agent] = None
+            self._offered |= {(agent, tool): None for tool in said.offers}
+            self._handoffs |= {(agent, tool) for tool in said.handoffs}
+            self._withheld |= {(agent, tool) for tool in said.withheld}
+            self._called |= {(agent, tool) for tool in said.calls if tool in said.offers}
+        for stand_in in stand_ins(trial.history):
+            self._stand_ins[stand_in.channel, stand_in.target].add(stand_in.how)
+        if trial.trail.reorderings:
+            self._orders.add(tuple(turn.site for turn in trial.trail.observed))
+        self._outcomes[ending_of(trial)] += 1
+        if plan:
+            self._table.add(plan, trial, _under_a_fault(trial, suspects))
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "agents": list(self._agents),
+            "tools": self._uses(handoffs=False),
+            "handoffs": self._uses(handoffs=True),
+            "outcomes": dict(self._outcomes.most_common()),
+            "orders": len(self._orders),
+            "fault_table": self._table.as_json(),
+            "stand_ins": [
+                {"channel": channel, "target": target, "answers": sorted(answers)}
+                for (channel, target), answers in self._stand_ins.items()
+            ],
+        }
+
+    def _uses(self, handoffs: bool) -> dict[str, list[str]]:
+        """Each as AGENT: TOOL."""
+        lists: dict[str, list[str]] = {"called": [], "never_called": [], "withheld": []}
+        for use in self._offered:
+            if (use in self._handoffs) == handoffs:
+                unused = "withheld" if use in self._withheld else "never_called"
+                lists["called" if use in self._called else unused].append(": ".join(use))
+        return lists
+
+
+def ending_of(trial: Trial) -> str:
+    finished = RunFinished.latest(trial.history)
+    if ended_well(trial):
+        return "ended_well"
+    if exit_code_of(trial.history) and finished and finished.reason == "completed":
+        return "exited_with_error"
+    if trial.result.checks.get("max_requests") == "fail":
+        return "kept_asking"
+    return "timed_out" if trial.result.status == "TIMEOUT" else "stopped"
+
+
+def _under_a_fault(trial: Trial, suspects: list[Suspect]) -> Outcome:
+    ending = ending_of(trial)
+    if ending == "ended_well":
+        return "wrong_result" if suspects else "recovered"
+    return "failed_loudly" if ending == "exited_with_error" else "hung"

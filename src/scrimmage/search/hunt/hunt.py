@@ -1,0 +1,168 @@
+"""One test's hunt: searches, keeps the simplest run for each suspect, and investigates those at the end."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from scrimmage.history import Result
+from scrimmage.history.views import model_calls
+from scrimmage.scenario.model import Scenario
+from scrimmage.search.hunt.coverage import Coverage
+from scrimmage.search.hunt.inquiry import Inquiry
+from scrimmage.search.hunt.planner import HuntPlanner
+from scrimmage.search.hunt.triage import Suspect, ended_well, suspects
+from scrimmage.search.loop import Loop, Out
+from scrimmage.search.reach import Reach
+from scrimmage.search.shrinker import Budget
+from scrimmage.search.stand_ins import missing_variables
+from scrimmage.search.trial import Trial
+from scrimmage.search.trials import Trials
+from scrimmage.text.words import counted
+
+_RUNS_TO_GET_THROUGH = 24
+"""A team that none of so many runs got to its end is stuck."""
+_SEARCH_SHARE = 0.75
+"""Of the time, once there is something to shrink."""
+_DUMMY = "dummy"
+_PATIENCE = 4
+_LEAST_TIMEOUT = 15
+"""A run gets so many times as long as the slowest that ended well, and at least so many seconds."""
+
+
+class Sighting(NamedTuple):
+    suspect: Suspect
+    trial: Trial
+    number: int
+    company: int
+    """How many other suspects the run has."""
+
+    def rank(self) -> tuple[bool, int, int, int]:
+        """The least is the best to shrink."""
+        trial = self.trial
+        return (
+            self.suspect.severity != "bug",
+            self.company,
+            len(trial.faults),
+            len(trial.cause + trial.trail.reorderings),
+        )
+
+
+class Hunt:
+    """Everything here is kept up to date, so that an interruption of `run` loses nothing."""
+
+    def __init__(self, trials: Trials, given: Scenario, reach: Reach, announce: Callable[[Sighting], None]) -> None:
+        """`given` is the scenario as the user wrote it."""
+        self.trials = trials
+        self._given = given
+        self._reach = reach
+        self._announce = announce
+        self._began = time.monotonic()
+        self._timeout = trials.pattern.scenario.timeout
+        self._slowest = 0.0
+        self.planner = HuntPlanner(reach, trials.slots)
+        self.loop = Loop(trials, self.planner, reach.overlap, self._progress)
+        self.coverage = Coverage()
+        self.sightings: dict[str, Sighting] = {}
+        """By the id of the suspect."""
+        self.seen_in: dict[str, set[int]] = {}
+        """The numbers of the runs that had each."""
+        self.inquiries: dict[str, Inquiry] = {}
+        self.tame: Trial | None = None
+        self.good: Result | None = None
+        """The first run that ended well."""
+        self.error: Result | None = None
+        """A run that Scrimmage could not carry out."""
+        self.dummies: list[str] = []
+        """The variables that the team died without."""
+        self.ran_out_of_time = False
+
+    def run(self) -> None:
+        for out, trial in self.loop.runs(self._is_over):
+            self._take_in(out, self.loop.fair(out.attempt, trial))
+        for sighting in sorted(self.sightings.values(), key=Sighting.rank):
+            if self._is_explained(sighting):
+                del self.sightings[sighting.suspect.id]
+            else:
+                self.inquiry_into(sighting).run(self.tame, [])
+        self.trials.tell("confirming from a cold start")
+        jobs = {inquiry: inquiry.cold_job() for inquiry in self.inquiries.values()}
+        for job in jobs.values():
+            self.trials.start(job)
+        for inquiry, job in jobs.items():
+            inquiry.cold = self.trials.finish(job)
+
+    def inquiry_into(self, sighting: Sighting) -> Inquiry:
+        if sighting.suspect.id not in self.inquiries:
+            left = len(self.sightings) - len(self.inquiries)
+            budget = Budget(self._reach.shrink, (self._reach.seconds - self._elapsed) / left)
+            inquiry = Inquiry(sighting.trial, sighting.suspect, self.trials, budget, sighting.number)
+            self.inquiries[sighting.suspect.id] = inquiry
+        return self.inquiries[sighting.suspect.id]
+
+    @property
+    def _elapsed(self) -> float:
+        return time.monotonic() - self._began
+
+    def _is_over(self) -> bool:
+        if self.error:
+            return True
+        if self.tame is None:
+            return False
+        if self._elapsed > self._reach.seconds * (_SEARCH_SHARE if self.sightings else 1):
+            self.ran_out_of_time = True
+            return True
+        asks_no_model = not model_calls(self.tame.history)
+        return self.good is None and (asks_no_model or self.loop.searched >= _RUNS_TO_GET_THROUGH)
+
+    def _progress(self) -> str:
+        return f"{self.coverage.headline}, {counted(len(self.sightings), 'finding')}"
+
+    def _take_in(self, out: Out, trial: Trial) -> None:
+        if trial.result.status == "ERROR":
+            self.error = self.error or trial.result
+            return
+        if self._supply_variables(trial):
+            self._take_in(out, self.loop.savings.again(trial))
+            return
+        self.tame = self.tame or trial
+        found = {suspect.id: suspect for suspect in suspects(trial, self._given)}
+        is_good = ended_well(trial)
+        if is_good and not out.attempt.plan:
+            self.good = self.good or trial.result
+            self._set_timeout(trial)
+        self.loop.savings.note_time(trial, may_sleep=bool(out.attempt.plan) or out.attempt.stalls)
+        self.planner.learn(out.attempt, trial, is_good)
+        self.coverage.add(out.attempt.plan, trial, list(found.values()))
+        for id, suspect in found.items():
+            sighting = Sighting(suspect, trial, out.number, len(found) - 1)
+            if id not in self.sightings:
+                self._announce(sighting)
+            self.sightings[id] = min(self.sightings.get(id, sighting), sighting, key=Sighting.rank)
+            self.seen_in.setdefault(id, set()).add(out.number)
+
+    def _supply_variables(self, trial: Trial) -> bool:
+        """Whether the run died for lack of a key, of which there is now a dummy."""
+        pattern = self.trials.pattern
+        missing = [name for name in missing_variables(trial.history) if name not in trial.job.scenario.env]
+        self.dummies += [name for name in missing if name not in self.dummies]
+        env = pattern.scenario.env | dict.fromkeys(missing, _DUMMY)
+        self.trials.pattern = replace(pattern, scenario=replace(pattern.scenario, env=env))
+        return bool(missing)
+
+    def _set_timeout(self, good: Trial) -> None:
+        """A team that backs off for minutes, or hangs, would otherwise use up the hunt's time."""
+        pattern = self.trials.pattern
+        self._slowest = max(self._slowest, good.result.duration_ms / 1000 / pattern.time_scale)
+        timeout = min(self._timeout, max(_LEAST_TIMEOUT, round(self._slowest * _PATIENCE)))
+        self.trials.pattern = replace(pattern, scenario=replace(pattern.scenario, timeout=timeout))
+
+    def _is_explained(self, sighting: Sighting) -> bool:
+        """Whether it only ever came with an earlier finding, and needs no more than that one does."""
+        for id, inquiry in self.inquiries.items():
+            shrunk = inquiry.shrunk
+            has_a_cause = shrunk.cause or shrunk.trail.reorderings
+            if has_a_cause and self.seen_in[sighting.suspect.id] <= self.seen_in[id]:
+                return True
+        return False

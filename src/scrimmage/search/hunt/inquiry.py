@@ -1,0 +1,84 @@
+"""A hunt's investigation. The regression test gets the replies as a script, and is tried warm before it runs cold."""
+
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from scrimmage.checks.expected import EXPECTATIONS
+from scrimmage.checks.registry import Rule
+from scrimmage.exchange.scheduler.order import Search
+from scrimmage.run.job import Job
+from scrimmage.scenario.model import Scenario
+from scrimmage.search.hunt.triage import Suspect
+from scrimmage.search.investigation import Investigation
+from scrimmage.search.scripting import scripted
+from scrimmage.search.shrinker import Budget
+from scrimmage.search.trial import Trial
+from scrimmage.search.trials import Trials
+
+
+class Inquiry(Investigation):
+    def __init__(self, failed: Trial, suspect: Suspect, trials: Trials, budget: Budget, run: int) -> None:
+        self.suspect = suspect
+        # The other rules would each cost their watchers and their baseline.
+        rules = _rules_for(suspect.symptom.check, failed.job.scenario)
+        narrowed = replace(failed, job=replace(failed.job, scenario=replace(failed.job.scenario, rules=rules)))
+        super().__init__(narrowed, suspect.symptom, trials, budget, run)
+        self._rules = rules
+        self._warm = trials.pattern.scenario.warm
+        self.cold: Trial | None = None
+
+    @property
+    def shrunk(self) -> Trial:
+        return self._shrinker.best
+
+    def cold_job(self) -> Job:
+        """The regression test or, if that passed, the run that it was made from."""
+        job = self.shown.job
+        folder = self._trials.job("confirmed", [], None, job.seed).folder
+        return replace(job, folder=folder, overlaps=False, scenario=replace(job.scenario, warm=None))
+
+    @property
+    def is_scripted(self) -> bool:
+        """Whether the regression test's script brings the failure about."""
+        return bool(self.reproduced)
+
+    @property
+    def was_confirmed(self) -> bool:
+        return self.cold is not None and self._symptom.shown_by(self.cold) is not None
+
+    def _fails(self, trial: Trial) -> bool:
+        failure = self._symptom.shown_by(trial)
+        is_as_grave = failure and (self.suspect.severity == "notice" or failure.severity != "notice")
+        return bool(is_as_grave) and super()._fails(trial)
+
+    def _base(self) -> Scenario:
+        if not self._is_shrunk:  # It was interrupted, and no further run may be made.
+            return self._scripted([self.shrunk])
+        return self._rehearsed
+
+    @cached_property
+    def _rehearsed(self) -> Scenario:
+        """The script also answers the same run without its faults, which a fixed team or a baseline may follow."""
+        best = self.shrunk
+        if not best.faults:
+            return self._scripted([best])
+        search = Search(max_hold=best.max_hold, choices=best.replies, spins=best.trail.spins)
+        job = self._trials.job(self._trials.numbered("plain"), [], search, best.job.seed)
+        return self._scripted([best, self._trials.run(job)])
+
+    def _scripted(self, trials: list[Trial]) -> Scenario:
+        hunted = self._trials.pattern.scenario
+        scenario = replace(
+            hunted,
+            rules=self._rules,
+            expected=hunted.expectations if self._symptom.check in EXPECTATIONS else None,
+            may_fail_loudly=bool(self.shrunk.faults) and self._symptom.check not in EXPECTATIONS,
+        )
+        return scripted(scenario, [trial.history for trial in trials])
+
+
+def _rules_for(check: str, scenario: Scenario) -> list[Rule]:
+    """A scenario must check something, and `provider_accepts` is on anyway."""
+    own = [rule for rule in scenario.rules if rule.check == check]
+    return own or [rule for rule in scenario.rules if rule.check == "provider_accepts"]

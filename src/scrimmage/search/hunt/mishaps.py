@@ -1,0 +1,110 @@
+"""The faults that might have struck a run, as leads."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from scrimmage.exchange.arrivals import Arrival, held_arrivals
+from scrimmage.exchange.channels import HTTP, MCP, MODEL
+from scrimmage.exchange.faults.aiming import aimed_at
+from scrimmage.exchange.faults.fault import Fault
+from scrimmage.exchange.faults.model_replies import Decline, Overflow, Repeat, StreamError, Truncate
+from scrimmage.exchange.faults.outside import LostReply, ToolError
+from scrimmage.exchange.faults.responses import CutStream, Empty, Http, Malformed
+from scrimmage.exchange.faults.tool_calls import BadArgs, UnknownTool
+from scrimmage.history import History
+from scrimmage.search.hunt.leads import Lead
+from scrimmage.search.hunt.plot import Beat, choices_for, plot, shape_of
+from scrimmage.search.places import unnumbered
+from scrimmage.search.trail import Trail
+from scrimmage.search.variants import FOR_GOOD, label
+from scrimmage.web.messages import NO_WAIT
+
+_CLIENT_TRIES = 3
+"""The usual clients try so often, and only then does the team hear of an error."""
+
+
+class _Mishap(NamedTuple):
+    fault: Fault
+    cost: float
+
+
+def _error(status: int, **keys: object) -> Fault:
+    return replace(Http("http", status=status, retry_after=NO_WAIT), **keys)
+
+
+_MISHAPS = {
+    MODEL: [
+        _Mishap(_error(500), 1),
+        _Mishap(_error(500, times=_CLIENT_TRIES), 1),
+        _Mishap(_error(500, lasting=True), 0),
+        _Mishap(Truncate("truncate"), 0.5),
+        _Mishap(Empty("empty"), 1),
+        _Mishap(Repeat("repeat", lasting=True), 1),
+        _Mishap(Overflow("overflow", lasting=True), 1),
+        _Mishap(Decline("decline"), 2),
+        _Mishap(BadArgs("bad_args"), 2),
+        _Mishap(UnknownTool("unknown_tool"), 2),
+        _Mishap(CutStream("cut_stream"), 2),
+        _Mishap(StreamError("stream_error"), 2),
+        _Mishap(Empty("empty", lasting=True), 3),
+    ],
+    HTTP: [
+        _Mishap(LostReply("lost_reply"), 0),
+        _Mishap(_error(503, times=FOR_GOOD), 1),
+        _Mishap(_error(500), 2),
+        _Mishap(Malformed("malformed"), 3),
+    ],
+    MCP: [_Mishap(ToolError("tool_error", times=FOR_GOOD), 1), _Mishap(Empty("empty"), 3)],
+}
+
+
+def mishaps(history: History, trail: Trail) -> Iterator[Lead]:
+    beats = {beat.said.request: beat for beat in plot(history)}
+    replies = choices_for(beats.values())
+    crowded = {passage.key for passage in trail.passages if len(passage.turn.waiting) > 1}
+    for arrival in held_arrivals(history):
+        beat = beats.get(arrival.event.seq)
+        for fault, cost in _MISHAPS.get(arrival.channel, ()):
+            if arrival.channel == MODEL and not (beat and _can_strike(fault, arrival, beat, history)):
+                continue
+            aimed = replace(aimed_at(fault, arrival, history), times=fault.times)
+            yield _lead(aimed, arrival, beat, arrival.key in crowded)._replace(cost=cost, replies=replies)
+
+
+def _can_strike(fault: Fault, arrival: Arrival, beat: Beat, history: History) -> bool:
+    match fault:
+        case Repeat():
+            return beat.before is not None
+        case Overflow():  # A team can shorten only what has grown.
+            roles = [message["role"] for message in history.content_list(arrival.event.get("messages"))]
+            return "assistant" in roles
+        case CutStream() | StreamError():
+            return bool(arrival.event.get("stream"))
+        case BadArgs() | UnknownTool():
+            return arrival.offers_tools and bool(beat.said.calls)
+    return True
+
+
+def _lead(fault: Fault, arrival: Arrival, beat: Beat | None, crowded: bool) -> Lead:
+    """`crowded` says that other work is under way, which the fault might take down with it."""
+    what = f"{arrival.channel.name} {label(fault)}"
+    role = unnumbered(arrival.agent)
+    if beat is None:
+        shape = situation = f"{arrival.event.get('method')} {arrival.action}"
+    elif isinstance(fault, Truncate | BadArgs | UnknownTool | CutStream | StreamError):  # These spoil the reply.
+        shape = shape_of(beat.said)
+        situation = f"in {shape}"
+    else:
+        shape = shape_of(beat.before)
+        situation = f"after {shape} {beat.before.calls if beat.before and shape == 'tool' else ''}"
+        if isinstance(fault, Overflow):  # The longer a conversation, the more there is to drop.
+            situation += f" {min(arrival.number, 3)}"
+    traits = (
+        (("fault", what), 0.5),
+        (("shape", what, shape, crowded), 1.5),
+        (("role", what, role), 1),
+        (("any", role), 0.2),
+    )
+    return Lead(f"{what} for {role} {situation} {crowded}", traits, 0, [], fault)

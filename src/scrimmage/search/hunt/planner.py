@@ -1,0 +1,165 @@
+"""What each run of a hunt tries: another reply, a fault, another order, or several bold replies at random."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from random import Random
+
+from msgspec.structs import replace
+
+from scrimmage.exchange.choices import Choice, Choices
+from scrimmage.exchange.scheduler.order import Search
+from scrimmage.search.campaign import Attempt, Campaign
+from scrimmage.search.hunt.leads import Leads
+from scrimmage.search.hunt.mishaps import mishaps
+from scrimmage.search.hunt.moves import moves_made, moves_open
+from scrimmage.search.hunt.plot import plot, shape_of
+from scrimmage.search.places import unnumbered
+from scrimmage.search.reach import Reach
+from scrimmage.search.trial import Trial
+
+TAME = 0
+TOUR = 1
+_OPENING = (TAME, TOUR)
+"""The boldness of the first runs, which every shard makes."""
+_BOLD = (2, 3)
+_IDLE_DRAWS = 4
+"""Random runs that must bring nothing new, once all else has been tried."""
+
+
+class HuntPlanner:
+    def __init__(self, reach: Reach, slots: int) -> None:
+        self._reach = reach
+        self._slots = slots
+        self._choices = Choices(reach.seed)
+        self.moves = Leads(reach)
+        self.faults = Leads(reach)
+        self.campaigns: list[Campaign] = []
+        """One for each plot that has replies awaited at the same time in a new way. It searches their orders."""
+        self._turns: deque[Campaign] = deque()
+        self._meetings: set[object] = set()
+        self._owners: dict[int, Campaign] = {}
+        """By the identity of each attempt that is out."""
+        self._mix: deque[Callable[[Random], Attempt | None]] = deque(
+            [self._move, self._fault, self._order, self._fault, self._move, self._fault, self._order, self._draw]
+        )
+        self._idle_draws = 0
+        self._issued = self._learnt = 0
+        self._max_hold = reach.max_hold
+        self._late = self._spins = False
+
+    @property
+    def exhausted(self) -> bool:
+        return not self.moves and not self.faults and all(campaign.exhausted for campaign in self.campaigns)
+
+    def next(self) -> Attempt | None:
+        shard, shards = self._reach.shard
+        number = self._issued * shards + shard - 1
+        random = self._choices.random(number)
+        if self._issued and number >= self._reach.runs:
+            return None
+        if self._issued < len(_OPENING):
+            attempt: Attempt | None = Attempt(self._search(random, boldness=_OPENING[self._issued]))
+        else:
+            attempt = self._by_the_mix(random) if self._learnt >= len(_OPENING) else None
+        self._issued += attempt is not None
+        return attempt
+
+    def hurry(self, attempt: Attempt, max_hold: float, runs: int) -> None:
+        self._issued += runs
+        if not attempt.stalls:
+            self._max_hold = min(self._max_hold, max_hold)
+        for campaign in self.campaigns:
+            campaign.hurry(attempt, max_hold, 0)
+
+    def learn(self, attempt: Attempt, trial: Trial, ended_well: bool) -> None:
+        shared = self._learnt < len(_OPENING)
+        self._learnt += 1
+        self._late |= any(turn.late for turn in trial.trail.observed)
+        self._spins |= trial.trail.spins
+        if campaign := self._owners.pop(id(attempt), None):
+            campaign.learn(attempt, trial.trail, trial.history, ended_well)
+        if campaign or attempt.plan:
+            return
+        known = self.moves.tried + len(self.moves)
+        if ended_well:  # A move is not cleared by a run that another move spoilt.
+            for lead in moves_made(trial.history):
+                self.moves.close(lead)
+            self.faults.add(mishaps(trial.history, trial.trail), shared)
+            self._begin_campaign(trial)
+        self.moves.add(moves_open(trial.history), shared)
+        if attempt.search.boldness in _BOLD:
+            is_new = self.moves.tried + len(self.moves) > known
+            self._idle_draws = 0 if is_new else self._idle_draws + 1
+
+    def _by_the_mix(self, random: Random) -> Attempt | None:
+        for _ in range(len(self._mix)):
+            self._mix.rotate(-1)
+            if attempt := self._mix[-1](random):
+                return attempt
+        return None
+
+    def _move(self, random: Random) -> Attempt | None:
+        lead = self.moves.take(random)
+        return Attempt(self._search(random, lead.replies)) if lead else None
+
+    def _fault(self, random: Random) -> Attempt | None:
+        lead = self.faults.take(random)
+        return Attempt(self._search(random, lead.replies), (lead.fault,)) if lead and lead.fault else None
+
+    def _draw(self, random: Random) -> Attempt | None:
+        if self._idle_draws >= _IDLE_DRAWS and not (self.moves or self.faults):
+            return None
+        return Attempt(self._search(random, boldness=random.choice(_BOLD)))
+
+    def _order(self, random: Random) -> Attempt | None:
+        for _ in range(len(self._turns)):
+            self._turns.rotate(-1)
+            if attempt := self._turns[-1].next():
+                self._owners[id(attempt)] = self._turns[-1]
+                return attempt
+        return None
+
+    def _begin_campaign(self, trial: Trial) -> None:
+        meetings = _meetings(trial)
+        if meetings <= self._meetings:
+            return
+        self._meetings |= meetings
+        # Only the first also sweeps errors, whose retries open gaps for the others to fall into.
+        reach = replace(self._reach, kinds=() if self.campaigns else ("http",), max_hold=self._max_hold)
+        campaign = Campaign(reach, slots=self._slots, replies=trial.replies)
+        first = campaign.next()
+        assert first
+        campaign.learn(first, trial.trail, trial.history)
+        self.campaigns.append(campaign)
+        self._turns.append(campaign)
+
+    def _search(self, random: Random, replies: Sequence[Choice] = (), boldness: int = TAME) -> Search:
+        return Search(
+            seed=random.getrandbits(32),
+            max_hold=self._max_hold,
+            choices=list(replies),
+            boldness=boldness,
+            linger=self._late or self._issued < len(_OPENING),
+            spins=self._spins,
+        )
+
+
+def _meetings(trial: Trial) -> set[object]:
+    """The sorts of reply that were awaited together with another, and whether that other was of the same sort."""
+    shapes = {beat.said.request: shape_of(beat.said) for beat in plot(trial.history)}
+    by_number = {
+        (event.agent, event.get("call")): shapes.get(event.seq) for event in trial.history.of("model.requested")
+    }
+    sorts = {
+        passage.turn.site: (
+            unnumbered(passage.agent),
+            passage.action or by_number.get((passage.agent, passage.turn.call)),
+        )
+        for passage in trial.trail.passages
+    }
+    found: set[object] = set()
+    for turn in trial.trail.observed:
+        together = [sorts.get(site) for site in turn.waiting]
+        if len(together) > 1:
+            found |= {(sort, together.count(sort) > 1) for sort in together}
+    return found

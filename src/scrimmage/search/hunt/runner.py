@@ -1,0 +1,144 @@
+"""Hunts the tests of a suite, one after the other."""
+
+import time
+from collections.abc import Callable, Collection
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from scrimmage.report.findings import FindingReport, distinct
+from scrimmage.report.summary import Summary, TestReport
+from scrimmage.scenario.load import Test
+from scrimmage.search.hunt.account import coverage, covered, finding_report
+from scrimmage.search.hunt.hunt import Hunt, Sighting
+from scrimmage.search.hunt.preparation import Terms, prepared
+from scrimmage.search.hunt.stuck import stuck
+from scrimmage.search.hunt.triage import CHECKS
+from scrimmage.search.progress import Progress
+from scrimmage.search.reach import Reach
+from scrimmage.search.regression import write_regression
+from scrimmage.search.trials import Trials
+from scrimmage.suite.harness import Harness
+from scrimmage.suite.outcomes import report_of, skip_reason, skipped
+from scrimmage.suite.pool import interrupts_deferred
+from scrimmage.suite.store import file_name
+from scrimmage.suite.suite import Suite
+from scrimmage.text.terminal import one_line, printable
+
+Accepted = Callable[[Test], Collection[str]]
+"""The ids of the findings that do not fail a test."""
+
+
+def hunt_suite(
+    suite: Suite, harness: Harness, reach: Reach, terms: Terms, accepted: Accepted, save: str | None
+) -> Summary:
+    """Every shard has every test, since shards split the runs. `save` is the folder for regression tests."""
+    hunter = _Hunter(harness, reach, terms, accepted, Path(save or harness.store.path))
+    with harness.running():
+        for test in suite.selected:
+            hunter.hunt(test)
+    unhunted = [skipped(test, "interrupted") for test in suite.selected[len(hunter.reports) :]]
+    summary = replace(
+        harness.summary(hunter.reports + unhunted),
+        findings=distinct(hunter.findings),
+        coverage=hunter.coverage,
+        exploration=hunter.accounts,
+    )
+    if suite.shard:
+        summary = replace(summary, shard=suite.shard, versions=suite.versions())
+    return summary
+
+
+class _Hunter:
+    def __init__(self, harness: Harness, reach: Reach, terms: Terms, accepted: Accepted, save: Path) -> None:
+        self._harness = harness
+        self._console = harness.console
+        self._reach = reach
+        self._terms = terms
+        self._accepted = accepted
+        self._save = save
+        self._progress = Progress(harness.console)
+        self._began = time.monotonic()
+        self.reports: list[TestReport] = []
+        self.findings: list[FindingReport] = []
+        self.coverage: dict[str, Any] = {}
+        self.accounts: dict[str, Any] = {}
+
+    def hunt(self, test: Test) -> None:
+        if reason := skip_reason(test.scenario):
+            self._report(skipped(test, reason))
+            return
+        self._began = time.monotonic()
+        harness = self._harness
+        pattern = harness.job(prepared(test.scenario, self._terms), "")
+        trials = Trials(pattern, harness.executor, harness.store, partial(self._progress.tell, test))
+        hunt = Hunt(trials, test.scenario, self._reach, self._announce)
+        try:
+            hunt.run()
+        except KeyboardInterrupt:
+            with interrupts_deferred():
+                if hunt.sightings:
+                    self._conclude(test, hunt, interrupted=True)
+                else:
+                    self._report(skipped(test, "interrupted", trials.results))
+            raise
+        with interrupts_deferred():
+            self._conclude(test, hunt, interrupted=False)
+
+    def _announce(self, sighting: Sighting) -> None:
+        failure = sighting.suspect.symptom.shown_by(sighting.trial)
+        assert failure
+        seen = f"run {sighting.number} broke {failure.check}: {failure.message.partition(chr(10))[0]}"
+        self._console.detail(self._console.style(one_line(seen, 110), "dim"))
+
+    def _conclude(self, test: Test, hunt: Hunt, interrupted: bool) -> None:
+        findings = []
+        for sighting in sorted(hunt.sightings.values(), key=Sighting.rank):
+            inquiry = hunt.inquiry_into(sighting)
+            finding = inquiry.finding
+            id = sighting.suspect.id
+            regression = write_regression(finding, self._save / f"{file_name(test.scenario.id)}.{id}", "hunt", id)
+            findings.append(finding_report(hunt, inquiry, finding, regression, id in self._accepted(test)))
+        self.findings += findings
+        self._report(self._test_report(test, hunt, findings, interrupted))
+        if hunt.tame:
+            told = coverage(hunt)
+            sentences = covered(hunt, told)
+            self.coverage[test.scenario.id] = told
+            self.accounts[test.scenario.id] = {key: told[key] for key in ("runs", "exhausted")} | {"covered": sentences}
+            for sentence in sentences:
+                self._console.detail(printable(sentence))
+
+    def _test_report(self, test: Test, hunt: Hunt, findings: list[FindingReport], interrupted: bool) -> TestReport:
+        """Most runs are meant to go wrong, so what a single one fails or warns of is not the test's."""
+        trials = hunt.trials
+        if hunt.error:
+            return report_of(test, trials.results, hunt.error)
+        assert hunt.tame
+        failures = [finding.as_failure() for finding in findings if finding.fails]
+        if hunt.good or interrupted:
+            decisive = replace(hunt.good or hunt.tame.result, failures=[])
+        else:
+            file = Path(self._harness.store.path, f"{file_name(test.scenario.id)}.stuck.yaml")
+            failure = stuck(hunt.tame, replace(test.scenario, env=trials.pattern.scenario.env), file)
+            decisive = replace(hunt.tame.result, failures=[failure])
+        report = report_of(test, trials.results, decisive)
+        failures += report.failures
+        broken = {finding.check for finding in findings}
+        return replace(
+            report,
+            status="FAIL" if failures else "PASS",
+            failures=failures,
+            failure_type="assertion" if failures else UNSET,
+            checks={check: "fail" if check in broken else "pass" for check in (*CHECKS, *broken)},
+            warnings=[*test.warnings, *hunt.loop.savings.warnings, *decisive.warnings],
+            unexercised="",
+            duration_ms=round((time.monotonic() - self._began) * 1000),
+        )
+
+    def _report(self, report: TestReport) -> None:
+        self.reports.append(report)
+        self._console.test(report)

@@ -1,0 +1,99 @@
+"""Tells why no run got the team to its end, and what to add so that one does."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from scrimmage.checks.loud_failure import exit_code_of
+from scrimmage.exchange.wording import telling_phrase
+from scrimmage.history import Failure, History, TextMatcher
+from scrimmage.history.views import ModelCall, model_calls
+from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.script import ScriptRule
+from scrimmage.search.hunt.coverage import ending_of
+from scrimmage.search.scripting import scripted
+from scrimmage.search.trial import Trial
+from scrimmage.spec import dump, to_yaml
+from scrimmage.text.terminal import one_line
+
+CHECK = "gets_through"
+_TO_FILL_IN = "WRITE WHAT A GOOD MODEL WOULD ANSWER"
+_SHOWN = 600
+
+
+def stuck(tame: Trial, given: Scenario, file: Path) -> Failure:
+    """Writes a scenario to `file` that has the missing entry, for the user to fill in."""
+    calls = model_calls(tame.history)
+    if not calls:
+        return Failure(CHECK, f"the team asked no model, and {_ending(tame)}\n{_advice(tame)}")
+    call = next((call for call in reversed(calls) if call.reply), calls[-1])
+    agent = call.event.agent or "main"
+    entry = ScriptRule(when=_when(call, tame.history), steps=[_TO_FILL_IN])
+    _write(given, tame, agent, entry, file)
+    lines = [
+        f"no run got the team to its end. With the tamest replies it {_ending(tame)}, after this:",
+        *_exchange(call, tame.history),
+        "Say what to answer there:",
+        *(f"  {line}" for line in to_yaml({"script": {agent: [dump(entry)]}}).splitlines()),
+        f"A scenario with that entry is in {file}. Fill it in, and run: {shlex.join(['scrimmage', 'hunt', str(file)])}",
+    ]
+    return Failure(CHECK, "\n".join(lines))
+
+
+def _ending(trial: Trial) -> str:
+    ending = ending_of(trial)
+    if ending == "kept_asking":
+        return f"made more than {trial.job.scenario.max_requests} requests"
+    if ending == "timed_out":
+        return f"did not end within {trial.job.scenario.timeout:g} s (see --timeout)"
+    if (code := exit_code_of(trial.history)) is not None:
+        return f"exited with {code}"
+    return f"was stopped ({one_line(trial.complaints[0], 200)})" if trial.complaints else "ended"
+
+
+def _advice(trial: Trial) -> str:
+    if ending_of(trial) == "timed_out":
+        return "If it is a server, hunt a scenario whose `steps` call it."
+    return "It may need input (--stdin), a variable (--env), or a model client that reads its address from a variable."
+
+
+def _exchange(call: ModelCall, history: History) -> Iterator[str]:
+    agent = call.event.agent
+    if system := history.content(call.request.system):
+        yield f"  {agent}'s instructions: {_ends(system)}"
+    messages = history.content_list(call.request.messages)
+    if messages:
+        yield f"  {agent} was asked: {_ends(messages[-1].get('text', ''))}"
+    if call.reply:
+        reply = history.content(call.reply.reply)
+        calls = [f"{one['name']}({one['args']})" for one in reply.get("calls", ())]
+        yield f"  the model answered: {_ends(' '.join([reply.get('text', ''), *calls]))}"
+
+
+def _ends(text: str) -> str:
+    """The format is usually asked for at the end."""
+    line = one_line(text)
+    return line if len(line) <= _SHOWN else f"{line[: _SHOWN // 3]} … {line[-_SHOWN * 2 // 3 :]}"
+
+
+def _when(call: ModelCall, history: History) -> TextMatcher | None:
+    own = [other for other in model_calls(history) if other.event.agent == call.event.agent]
+    rivals = [[other.request.text] for other in own if other.request.text != call.request.text]
+    phrase = telling_phrase([call.request.text], rivals)
+    return TextMatcher([phrase]) if phrase else None
+
+
+def _write(given: Scenario, tame: Trial, agent: str, entry: ScriptRule, file: Path) -> None:
+    hunted = tame.job.scenario
+    scenario = replace(
+        given,
+        id="",
+        scenario_dir=os.path.relpath(os.path.realpath(given.folder), os.path.realpath(file.parent)),
+        agents=scripted(hunted, [tame.history]).agents,
+        script=given.script | {agent: [entry, *given.script.get(agent, [])]},
+        rules=given.rules or [rule for rule in hunted.rules if rule.name == "no_crash"],
+    )
+    file.write_text(to_yaml(dump(scenario)), encoding="utf-8", errors="replace")

@@ -1,0 +1,68 @@
+"""Which of a run's failures are findings, and how grave each is."""
+
+from collections.abc import Iterator
+from hashlib import blake2b
+from typing import Literal, NamedTuple
+
+from scrimmage.checks.loud_failure import EXCUSED, exit_code_of
+from scrimmage.checks.rules.hunt import HUNT_RULES
+from scrimmage.history import Failure
+from scrimmage.history.payloads.run import RunFinished
+from scrimmage.history.views import model_calls
+from scrimmage.scenario.model import Scenario
+from scrimmage.search.symptoms import Symptom, symptom_of
+from scrimmage.search.trial import Trial
+
+Severity = Literal["bug", "notice"]
+
+CHECKS = ("provider_accepts", *HUNT_RULES)
+_OF_THE_SCRIPT = {
+    *EXCUSED,
+    *("backs_off", "budget", "context_within", "invocations", "max_rework", "no_loops", "stalled", "verify"),
+}
+"""These ask for the work that a script does, or for its thrift. A model that says something else may break them."""
+
+
+class Suspect(NamedTuple):
+    symptom: Symptom
+    severity: Severity
+
+    @property
+    def id(self) -> str:
+        cause = f"{self.symptom.check} {self.symptom.gist}".encode(errors="replace")
+        return f"{self.symptom.check}-{blake2b(cause, digest_size=3).hexdigest()}"
+
+
+def ended_well(trial: Trial) -> bool:
+    """The team asked a model, got to its end and did not give up."""
+    finished = RunFinished.latest(trial.history)
+    if finished is None or finished.reason != "completed" or not model_calls(trial.history):
+        return False
+    exit_code = exit_code_of(trial.history)
+    return exit_code in (None, trial.job.scenario.expectations.exit_code) and trial.result.checks.get("steps") != "fail"
+
+
+def suspects(trial: Trial, given: Scenario) -> Iterator[Suspect]:
+    """`given` is the scenario as the user wrote it."""
+    explained = any(trial.result.checks.get(check) == "fail" for check in ("provider_accepts", "no_crash", "no_hang"))
+    for failure in trial.result.failures:
+        if trial.result.checks.get(failure.check) != "fail":
+            continue
+        if failure.check in CHECKS:
+            yield Suspect(symptom_of(failure, trial), failure.severity or "bug")
+        elif not explained and (severity := _by_the_scenario(failure, trial, given)):
+            yield Suspect(symptom_of(failure, trial), severity)
+
+
+def _by_the_scenario(failure: Failure, trial: Trial, given: Scenario) -> Severity | None:
+    faulted = len(trial.job.scenario.faults) > len(given.faults)
+    if failure.check in _OF_THE_SCRIPT:
+        is_scripted = given.script or given.roster or given.cassette.exists()
+        if not is_scripted or trial.replies or faulted:
+            return None
+        return "bug"
+    if any(rule.check == failure.check for rule in given.rules):
+        return "bug"
+    if failure.check == "no_leaks" and ended_well(trial) and not faulted:
+        return "notice"
+    return None

@@ -1,0 +1,183 @@
+"""`scrimmage hunt` on a small team with planted bugs, of which it is told nothing."""
+
+import json
+import shutil
+import signal
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+from tests.support import EXAMPLES, need, wait_until
+
+
+@pytest.fixture
+def desk(project):
+    need("bwrap")
+    shutil.copy(EXAMPLES / "hunt" / "desk.py", project.path)
+    return project
+
+
+def hunt(project, *bugs, options=(), runs=30):
+    return project.scrimmage("hunt", "--json", "--runs", runs, "-j", 2, *options, "--", "python", "desk.py", *bugs)
+
+
+def found(outcome):
+    return {finding["check"]: finding for finding in outcome.json["findings"]}
+
+
+def coverage(outcome):
+    [told] = outcome.json["coverage"].values()
+    return told
+
+
+def test_a_sound_team_passes_and_the_end_says_what_was_covered(desk):
+    outcome = hunt(desk)
+    assert (outcome.code, outcome.json["findings"]) == (0, [])
+    told = coverage(outcome)
+    assert told["agents"] == ["billing", "shipping"]
+    assert told["tools"] == {"called": ["billing: refund", "shipping: track"], "never_called": [], "withheld": []}
+    assert told["handoffs"]["called"] == ["billing: transfer_to_shipping"]
+    assert 0 < told["faults"]["tried"] < told["faults"]["of"]
+    assert not told["exhausted"]
+    assert not (desk.path / "ledger.txt").exists()
+
+
+def test_each_bug_is_one_finding_whose_regression_test_fails_until_it_is_fixed(desk):
+    outcome = hunt(desk, "drops-results", "no-vouchers", "starts-over", "no-limit", runs=70)
+    findings = found(outcome)
+    assert outcome.code == 1
+    assert sorted((finding["check"], finding["severity"]) for finding in outcome.json["findings"]) == [
+        ("bounded", "notice"),
+        ("no_crash", "bug"),
+        ("no_repeated_effect", "bug"),
+        ("provider_accepts", "bug"),
+    ]
+    assert {failure["check"] for failure in outcome.test["failures"]} == findings.keys() - {"bounded"}
+    assert "transfer_to_shipping" in findings["provider_accepts"]["story"][0]
+    assert "voucher" in findings["no_crash"]["story"][0]
+    assert "desk.py" in findings["no_crash"]["message"]
+
+    files = [desk.path / finding["regression"] for finding in findings.values()]
+    for file in files:
+        scenario = yaml.safe_load(file.read_text())
+        assert scenario["script"]
+        assert "improvise" not in str(scenario.get("models"))
+    broken = desk.scrimmage("run", *files, "--json", "-j", 2)
+    for finding in findings.values():
+        assert finding["doubt"] is None
+        assert broken.tests[finding["id"]]["checks"][finding["check"]] == "fail"
+    program = desk.path / "desk.py"
+    program.write_text(program.read_text().replace("set(sys.argv[1:])", "set()"))
+    fixed = desk.scrimmage("run", *files, "-j", 2)
+    assert fixed.code == 0, fixed
+
+
+def test_a_finding_keeps_its_id_and_can_be_accepted(desk):
+    first = hunt(desk, "no-vouchers", options=["--junit", "first.xml"], runs=20)
+    id = found(first)["no_crash"]["id"]
+    [failure] = ElementTree.parse(desk.path / "first.xml").iter("failure")
+    assert id in failure.text
+
+    program = desk.path / "desk.py"
+    program.write_text(f"# Every line has moved.\n{program.read_text()}")
+    desk.write("scrimmage.yaml", f"accepted: [{{id: {id}, reason: nobody uses vouchers}}]")
+    second = hunt(desk, "no-vouchers", options=["--seed", 7, "--junit", "second.xml"], runs=20)
+    assert second.code == 0
+    assert [(finding["id"], finding["accepted"]) for finding in second.json["findings"]] == [(id, True)]
+    assert not list(ElementTree.parse(desk.path / "second.xml").iter("failure"))
+
+
+def test_shards_split_the_search_and_merge_their_findings(desk):
+    for shard in ("1/2", "2/2"):
+        hunt(desk, "no-vouchers", options=["--shard", shard, "--out", f"out/{shard[0]}"], runs=36)
+    parts = [json.loads((desk.path / "out" / shard / "summary.json").read_text()) for shard in "12"]
+    assert [told["runs"] for part in parts for told in part["coverage"].values()] == [18, 18]
+    merged = desk.scrimmage("report", "out", "--junit", "all.xml")
+    assert "no_crash" in (desk.path / "all.xml").read_text(), merged
+
+
+def test_with_no_sandbox_only_hand_offs_and_allowed_tools_are_called(project):
+    shutil.copy(EXAMPLES / "hunt" / "desk.py", project.path)
+    outcome = hunt(project, options=["--no-sandbox", "--allow-tool", "tr*ck", "--keep", "--out", "out"], runs=16)
+    assert coverage(outcome)["tools"] == {
+        "called": ["shipping: track"],
+        "never_called": [],
+        "withheld": ["billing: refund"],
+    }
+    assert not list(project.path.rglob("ledger.txt"))
+
+
+PICKY = """
+    import json, os, sys, urllib.request
+    messages = [{"role": "system", "content": "You are the oracle."}, {"role": "user", "content": sys.stdin.read()}]
+    body = json.dumps({"model": "gpt-4o", "messages": messages}).encode()
+    with urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body) as response:
+        left, right = json.load(response)["choices"][0]["message"]["content"].split("<=>")
+"""
+
+
+def test_a_team_that_is_never_got_to_its_end_does_not_pass_and_is_shown_the_entry_to_add(desk):
+    desk.write("picky.py", PICKY)
+    outcome = desk.scrimmage("hunt", "--json", "--out", "out", "--stdin", "What is fate?", "--", "python", "picky.py")
+    assert outcome.code == 1
+    assert all(finding["severity"] == "notice" for finding in outcome.json["findings"])
+    assert "oracle was asked: What is fate?" in outcome.broken["gets_through"]
+    assert "oracle:" in outcome.broken["gets_through"]
+
+    [starter] = (desk.path / "out").glob("*.stuck.yaml")
+    starter.write_text(starter.read_text().replace("WRITE WHAT A GOOD MODEL WOULD ANSWER", "a<=>b"))
+    assert desk.scrimmage("hunt", starter, "--runs", 4).code == 0
+
+
+def test_a_program_that_asks_no_model_does_not_pass(desk):
+    outcome = desk.scrimmage("hunt", "--json", "--", "python", "-c", "print('hello')")
+    assert outcome.code == 1
+    assert "asked no model" in outcome.broken["gets_through"]
+
+
+SCENARIO = """
+    workspace: .
+    run: python desk.py
+    agents: {billing: {match: You are billing}}
+    script: {billing: [{steps: [{call: refund, args: {order: 7, how: card}}, Refunded.]}]}
+    expected: {stdout: Refunded.}
+"""
+
+
+def test_a_scenarios_script_is_varied_and_its_rules_are_judged_but_not_what_it_expects_of_the_script(desk):
+    desk.write("desk.yaml", f"{SCENARIO}    rules: [never: {{type: tool.called, data: {{tool: track}}}}]")
+    outcome = desk.scrimmage("hunt", "desk.yaml", "--json", "--runs", 12)
+    assert [(finding["check"], finding["severity"]) for finding in outcome.json["findings"]] == [("never", "bug")]
+
+
+def test_an_interrupted_hunt_keeps_what_it_has_seen(desk):
+    process = desk.start("hunt", "--runs", 10_000, "--out", "out", "--", "python", "desk.py", "no-vouchers")
+    wait_until(lambda: "broke no_crash" in process.stdout.readline(), "the finding")
+    process.send_signal(signal.SIGINT)
+    assert desk.finish(process).code == 130
+    [finding] = json.loads((desk.path / "out" / "summary.json").read_text())["findings"]
+    assert desk.scrimmage("run", finding["regression"]).code == 1
+
+
+def test_the_time_budget_ends_the_search(desk):
+    outcome = hunt(desk, options=["--max-time", "1ms"], runs=1000)
+    assert coverage(outcome)["runs"] == 2
+    assert "The time ran out" in str(outcome.json["exploration"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ([], "say what to hunt"),
+        (["python", "app.py"], "put -- before it"),
+        (["a.yaml", "--", "python"], "not both"),
+        (["--env", "NOT_SET_ANYWHERE", "--", "python"], "NOT_SET_ANYWHERE is not set"),
+        (["--timeout", "soon", "--", "python"], "expected a time"),
+        (["--", "no-such-program"], "no-such-program"),
+    ],
+)
+def test_bad_usage_is_named(project, arguments, said):
+    outcome = project.scrimmage("hunt", *arguments)
+    assert outcome.code == 2, outcome
+    assert said in outcome.stderr
