@@ -92,6 +92,10 @@ CASES = {
     "research , with an empty reply": ({**NOTES, **fault("empty", "writer", 1)}, None),
     "research , with a cut reply": ({**NOTES, **fault("truncate", "researcher", 1)}, None),
     "delegator restarts": ({**DELEGATES, **SECOND_FAILS}, "no_repeated_effect bug: a tool writes again after a fault"),
+    "rework": (
+        {"script": {"clerk": "Pay again.", **PAYS["script"]}, **fault("http", "clerk", 1)},
+        "no_repeated_effect notice: a tool writes again when its result is dropped",
+    ),
     "shop": (SOUTH_FIRST, None),
     "shop shares": (SOUTH_FIRST, "no_crosstalk notice: a tool result reaches another conversation"),
     "shop always_shares": (SOUTH_FIRST, "no_crosstalk notice: a tool result reaches another conversation"),

@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import time
+from contextlib import suppress
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
@@ -81,6 +82,15 @@ def payer():
         except OSError:
             if FLAW.startswith("restarts"):
                 del messages[1:]
+
+
+def rework():
+    payer()
+    for _ in range(2):
+        with suppress(OSError):
+            work("clerk", [user("Check the books.")])
+            break
+    payer()
 
 
 def delegator():

@@ -8,6 +8,7 @@ from scrimmage.history.payloads.exchange import FaultInjected, ObservedRefusal
 from scrimmage.history.payloads.models import ModelFailed
 from scrimmage.history.payloads.run import ObservedFailure
 from scrimmage.history.payloads.watched import ObservedIdle
+from scrimmage.history.views import model_calls
 
 Severity = Literal["bug", "notice"]
 
@@ -52,7 +53,22 @@ def mishaps(history: History) -> list[Event]:
 
 
 def mishap_between(history: History, first: Event, second: Event) -> Event | None:
-    return next((event for event in mishaps(history) if first.seq < event.seq < second.seq), None)
+    """One that may have made the team go back, since its conversation had not simply gone on by `second`."""
+    between = (event for event in mishaps(history) if first.seq < event.seq < second.seq)
+    return next((event for event in between if not _was_overcome(history, event, second)), None)
+
+
+def _was_overcome(history: History, mishap: Event, by: Event) -> bool:
+    calls = [call for call in model_calls(history) if call.event.agent == mishap.agent and call.event.seq < by.seq]
+    failed = [call for call in calls if call.event.seq == mishap.get("request")]
+    earlier = failed or [call for call in calls if call.event.seq < mishap.seq][-1:]
+    for call in calls if earlier else ():
+        if call.event.seq > mishap.seq and call.reply and not call.reply.fault:
+            messages = history.content_ids(call.request.messages)
+            # After a fault on a tool or a process, the same request again is itself a step back.
+            if earlier[0].request.messages in (messages if failed else messages[:-1]):
+                return True
+    return False
 
 
 def told(event: Event) -> str:
