@@ -1,5 +1,6 @@
 """A script's names and arguments for the tools that providers define, in the words of the one that is offered."""
 
+import re
 from typing import Any
 
 from scrimmage.wire.model import Tool
@@ -12,31 +13,43 @@ _ALIKE = (
 )
 """How the names begin that providers give to one kind of tool."""
 
-_ARGUMENTS: dict[str, dict[str, str | None]] = {
-    "web_search": {"query": None},
-    "google_": {"query": None},
-    "enterprise_web_search": {"query": None},
-    "file_search": {"query": None},
-    "web_fetch": {"url": None},
-    "url_context": {"url": None},
-    "code_": {"code": None},
-    "image_generation": {"prompt": None},
-    "shell": {"command": None},
-    "local_shell": {"command": None},
-    "bash": {"command": None},
-    "apply_patch": {"type": "create_file", "path": None, "diff": "+example\n"},
-    "text_editor": {"command": "view", "path": None},
-    "memory": {"command": "view", "path": "/memories"},
-    "computer_2": {"action": "screenshot"},  # Anthropic's types end in a date.
-    "computer": {"type": "screenshot"},
+_PAGE = "https://example.com/"
+_SEARCH = {"args": {"query": "example"}, "returns": [_PAGE]}
+_FETCH = {"args": {"url": _PAGE}}
+_CODE = {"args": {"code": "print(1)"}, "returns": "1"}
+_SHELL = {"args": {"command": "true"}}
+_PLAINEST: dict[str, dict[str, Any]] = {
+    "web_search": _SEARCH,
+    "google_search": _SEARCH,
+    "enterprise_web_search": _SEARCH,
+    "google_maps": _SEARCH,
+    "file_search": {"args": {"query": "example"}, "returns": "example"},
+    "web_fetch": _FETCH,
+    "url_context": _FETCH,
+    "code_": _CODE,
+    "image_generation": {"args": {"prompt": "example"}},
+    "shell": _SHELL,
+    "local_shell": _SHELL,
+    "bash": _SHELL,
+    "apply_patch": {"args": {"type": "create_file", "path": "example.txt", "diff": "+example\n"}},
+    "text_editor": {"args": {"command": "view", "path": "example.txt"}},
+    "memory": {"args": {"command": "view", "path": "/memories"}},
+    "computer_2": {"args": {"action": "screenshot"}},  # Anthropic's types end in a date.
+    "computer": {"args": {"type": "screenshot"}},
 }
-"""By how the provider's type begins. None stands for any text."""
+"""By how the provider's type begins, as the keys of a script's step."""
+_FREE = re.compile(r"(https://)?example\b.*|print\(1\)|true")
+"""The arguments above that any other harmless text may replace."""
+
+
+def plainest_use(tool: Tool) -> dict[str, Any]:
+    """A tool that a provider defines comes with no schema, so its shape is known here. Empty for any other."""
+    return next((keys for start, keys in _PLAINEST.items() if (tool.builtin or "").startswith(start)), {})
 
 
 def builtin_schema(tool: Tool) -> dict[str, Any]:
-    """A tool that a provider defines comes with no schema. This is that of its plainest use."""
-    arguments = next((known for start, known in _ARGUMENTS.items() if (tool.builtin or "").startswith(start)), {})
-    fields = {name: {"const": value} if value else {"type": "string"} for name, value in arguments.items()}
+    arguments = plainest_use(tool).get("args", {})
+    fields = {name: {} if _FREE.fullmatch(value) else {"const": value} for name, value in arguments.items()}
     return {"type": "object", "properties": fields, "required": list(fields)}
 
 

@@ -60,6 +60,14 @@ class Offer(NamedTuple):
         return self.purpose in ("handoff", "delegation")
 
     @property
+    def is_understood(self) -> bool:
+        """Not one that stands for other tools, or that takes text in a language of its own."""
+        tool = self.tool
+        if tool.freeform:
+            return not re.search(r"\b(patch|grammar)\b", spaced(self.about))
+        return not (tool.builtin and tool.name in ("mcp", "computer_use"))
+
+    @property
     def is_to_the_user(self) -> bool:
         return self.purpose == "handoff" and bool(_PERSON.search(spaced(self.name)))
 

@@ -49,7 +49,7 @@ class Reading:
         names = self.limits.callable
         if self.must_call and self.prompt.must_call != ANY_TOOL:
             names = frozenset([str(self.prompt.must_call)])
-        offers = [offer for offer in self.offers if offer.name not in self.withheld and offer.name != "mcp"]
+        offers = [offer for offer in self.offers if offer.name not in self.withheld and offer.is_understood]
         return [offer for offer in offers if names is None or offer.name in names]
 
     @property
