@@ -39,8 +39,8 @@ class Taste:
         """Of the alternatives for one place, the lowest is tried first."""
         return 0
 
-    def includes(self, path: Path, schema: Any) -> bool:
-        """Whether to give a field that may be left out."""
+    def includes(self, slot: Slot, field: str) -> bool:
+        """Whether to give a field of this object that may be left out."""
         return True
 
     def size(self, slot: Slot) -> int:
@@ -102,7 +102,7 @@ class _Maker:
         others = {}
         for name in dict.fromkeys([*fields, *required]):
             path = (*slot.path, name)
-            if name in required or (not recurs and self._taste.includes(path, fields[name])):
+            if name in required or (not recurs and self._taste.includes(slot, name)):
                 others[name] = self.values(fields.get(name, extra), path, above)
                 for value in islice(others[name], 1):
                     whole[name] = value

@@ -114,7 +114,7 @@ def test_asked_again_with_nothing_new_it_tries_other_ways_to_end(tmp_path):
         for _ in range(3):
             reply = gateway.chat(*messages, tools=offered(tool("search"), tool("transfer_to_user")))
             messages.append({"role": "assistant", "content": reply["content"] or "I pass."})
-    assert told(gateway)[:2] == ["says FINISHED", "calls transfer_to_user"]
+    assert told(gateway) == ["says FINISHED", "calls transfer_to_user", "says only FINISHED"]
 
 
 def test_a_bolder_answer_does_not_use_up_the_stop_word(tmp_path):
@@ -173,6 +173,12 @@ def test_a_script_is_the_usual_move_and_the_rest_is_improvised(tmp_path):
     moves = told(gateway, "moves")[1]
     assert 'says "REJECT"' in moves
     assert not any(move.startswith("answers") for move in moves)
+
+
+def test_a_variation_fills_in_what_the_scripts_pattern_captures(tmp_path, name):
+    script = "main: [{when: {regex: '(?P<verb>Go)'}, steps: [{call: search}, {call: save, args: {note: '${verb}'}}]}]"
+    with improvising(tmp_path, given={f"{name}#1": "calls save"}, script=script) as gateway:
+        assert gateway.chat("Go.", tools=TOOLS)["tool_calls"][0]["function"]["arguments"] == '{"note":"Go"}'
 
 
 def test_a_script_goes_on_after_a_variation(tmp_path, name):

@@ -93,7 +93,12 @@ CASES = {
     "lines": ("Give 3 ideas, one per line.", "list", {"answers": rf"{SAID}\n{SAID}\n{SAID}"}),
     "a block": ("Write it in a ```python block.", "block", {"answers": r'```python\nprint\("zq\w+"\)\n```'}),
     "a fence": ('Reply in a ```json block like {"n": 2}', "json", {"answers": '```json\n{"n":1}\n```'}),
-    "a stop word": ("If you like it, say 'LGTM'. If not, say REVISE.", "text", {"says LGTM": rf"{SAID}\nLGTM"}),
+    "a stop word": ("Say TERMINATE at the end.", "text", {"says TERMINATE": rf"{SAID}\nTERMINATE"}),
+    "a verdict": (
+        "If you like it, say 'LGTM'. If not, say REVISE: and why.",
+        "text",
+        {"says LGTM": rf"LGTM\n{SAID}", "says REVISE": rf"REVISE: {SAID}"},
+    ),
 }
 
 

@@ -183,6 +183,12 @@ def test_it_takes_the_alternative_that_ends_and_reports_no_issues():
     assert nullable["answers with note=null"].text == '{"note":null}'
 
 
+def test_fields_are_left_out_only_where_the_schema_means_it():
+    fields = {"note": TEXT, "size": {"type": "integer", "default": 3}, "depends_on": {"type": "array"}}
+    assert arguments(Tool("keep", "", {"properties": fields})).keys() == {"note", "depends_on"}
+    assert arguments(Tool("keep", "", {"properties": fields, "required": ["depends_on"]})) == {"depends_on": []}
+
+
 def test_it_destroys_nothing_that_is_there():
     made = arguments(tool("delete", path=TEXT, directory=TEXT), "Tidy up.", Message("tool", "team.py"))
     assert not {"team.py", "."} & set(made.values())

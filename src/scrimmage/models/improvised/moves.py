@@ -45,7 +45,7 @@ class Move(NamedTuple):
     dress: Literal["", "text", "thinking", "fence", "preamble"] = ""
     """What comes beside the calls, or around the answer."""
     words: str = ""
-    """A verdict that ends the answer. With no parts, it is the whole reply."""
+    """A verdict that goes with the answer. With no parts, it is the whole reply."""
     signs_off: bool = False
     """It runs the command with which the prompt says to end."""
 

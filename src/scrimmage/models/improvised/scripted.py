@@ -27,6 +27,13 @@ def as_move(reply: Reply, reading: Reading) -> Move:
 
 def varied(moves: dict[str, Move], reply: Reply, others: Sequence[Reply], reading: Reading) -> dict[str, Move]:
     """`others` are all that the agent says in the script."""
+    # The team may know only the ids and the names that the script uses.
+    models = models_in(reply, others)
+    moves = {
+        name: move
+        for name, move in moves.items()
+        if not any(part.variation.is_a_new_value and part.tool in models for part in move.parts)
+    }
     texts = dict.fromkeys(other.text for other in (reply, *others) if other.text and not other.calls)
     if not texts or reading.shapes[0] != TEXT or reading.must_call:
         return moves

@@ -14,6 +14,7 @@ CHOSEN = re.compile(
 )
 WAIT = re.compile(r"\b(seconds?|secs?|ms|millis\w*|minutes?|hours?|sleep|wait|delay|duration|interval|timeout)\b")
 _COUNT = re.compile(r"\b(count|limit|max\w*|num|n|k|size|times|retries|depth|steps|iterations|pages?|workers|repeat)\b")
+_DEPENDS = re.compile(r"^(needs|requires|after|deps|blocks|prerequisites)$|\b(depend\w+|blocked by)\b")
 _WRAPPERS = ("answer", "value", "result")
 _PLAIN_WORD = re.compile(r"\w[\w -]{0,39}")
 
@@ -42,11 +43,26 @@ def alternative_name(slot: Slot) -> str:
     return str(next(filter(None, [*tags, slot.schema.get("title"), *fields]), "")) if fields else ""
 
 
+def is_expected(slot: Slot, field: str) -> bool:
+    """A schema that requires nothing has often only failed to say so. A real model gives such fields all the same."""
+    schema = slot.schema["properties"][field]
+    says_otherwise = isinstance(schema, dict) and (
+        "default" in schema or re.search(r"(?i)optional|'null'", str(schema))
+    )
+    return not (slot.schema.get("required") or says_otherwise)
+
+
+def refers_to_others(slot: Slot) -> bool:
+    """As the dependencies of a task do."""
+    return slot.type == "array" and bool(_DEPENDS.search(spaced(field_of(slot.path))))
+
+
 def is_best_empty(slot: Slot) -> bool:
     """As `issues` and `error` are."""
     may_be_empty = slot.nullable or (slot.type == "array" and not slot.schema.get("minItems"))
     is_a_choice = "enum" in slot.schema or slot.type == "boolean"
-    return may_be_empty and not is_a_choice and any(leaning(name) < 0 for name in slot.path[-1:])
+    means_more_work = refers_to_others(slot) or any(leaning(name) < 0 for name in slot.path[-1:])
+    return may_be_empty and not is_a_choice and means_more_work
 
 
 def field_of(path: Path) -> str:

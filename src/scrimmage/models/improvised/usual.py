@@ -88,6 +88,8 @@ def _endings(reading: Reading, moves: dict[str, Move]) -> Iterator[Move]:
     yield from (move for move in plain if any(offer.is_to_the_user for offer in move.offers))
     if not answers:
         return
+    if not reading.calling:  # The team may want the word and nothing else.
+        yield from (Move(f"says only {move.words}", 1, words=move.words) for move in content)
     if not reading.must_call:
         for shape in reading.shapes[1:]:
             if shape.name != "block" and not reading.forbidden_in(shape):

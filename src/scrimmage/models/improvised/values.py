@@ -18,6 +18,7 @@ from scrimmage.models.improvised.slots import (
     field_of,
     is_a_measure,
     is_best_empty,
+    is_expected,
     options_for,
 )
 from scrimmage.models.improvised.verdicts import best_first, leaning, spaced
@@ -60,8 +61,8 @@ class Inventor(Taste):
         self._turn = turn
         self._used: set[Any] = set()
 
-    def includes(self, path: Path, schema: Any) -> bool:
-        return self._is_full or any(fixed[: len(path)] == path for fixed in self._fixed)
+    def includes(self, slot: Slot, field: str) -> bool:
+        return self._is_full or is_expected(slot, field) or self._leads_to_a_fixed_value((*slot.path, field))
 
     def rank(self, slot: Slot) -> int:
         name = alternative_name(slot)
@@ -73,7 +74,7 @@ class Inventor(Taste):
 
     def proposals(self, slot: Slot) -> Iterator[Any]:
         if slot.path not in self._fixed:
-            if is_best_empty(slot) and not any(fixed[: len(slot.path)] == slot.path for fixed in self._fixed):
+            if is_best_empty(slot) and not self._leads_to_a_fixed_value(slot.path):
                 yield [] if slot.type == "array" else None
         elif not isinstance(self._fixed[slot.path], Alternative):
             yield self._fixed[slot.path]
@@ -89,6 +90,9 @@ class Inventor(Taste):
             yield from self._figures(slot, field)
         elif slot.type == "array" and spaced(field) in ("command", "cmd", "argv"):
             yield ["echo", self._voice.mark]
+
+    def _leads_to_a_fixed_value(self, path: Path) -> bool:
+        return any(fixed[: len(path)] == path for fixed in self._fixed)
 
     def _strings(self, slot: Slot, field: str) -> Iterator[str]:
         voice = self._voice

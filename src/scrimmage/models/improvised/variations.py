@@ -13,7 +13,9 @@ from scrimmage.models.improvised.slots import (
     field_of,
     is_a_measure,
     is_best_empty,
+    is_expected,
     options_for,
+    refers_to_others,
 )
 from scrimmage.models.improvised.values import FEW, SMALL, Inventor
 from scrimmage.models.improvised.verdicts import leaning, means_the_end, spaced
@@ -35,6 +37,12 @@ class Variation(NamedTuple):
     manner: Manner = "plain"
     target: str = ""
     """The agent that it names."""
+
+    @property
+    def is_a_new_value(self) -> bool:
+        """It cannot be made by setting some fields of another."""
+        is_reshaped = any(isinstance(value, Alternative) for _, value in self.fixed)
+        return is_reshaped or self.flips_optionals or self.manner != "plain"
 
 
 class Form(NamedTuple):
@@ -62,8 +70,9 @@ class _Surveyor(Inventor):
         self.alternatives: dict[Path, dict[str, int]] = {}
         self.optional: set[Path] = set()
 
-    def includes(self, path: Path, schema: Any) -> bool:
-        self.optional.add(path)
+    def includes(self, slot: Slot, field: str) -> bool:
+        if not is_expected(slot, field):
+            self.optional.add((*slot.path, field))
         return True
 
     def rank(self, slot: Slot) -> int:
@@ -120,7 +129,7 @@ def _other_kinds(surveyor: _Surveyor) -> Iterator[Variation]:
         for name in sorted(ranks, key=ranks.__getitem__)[1:_MOST_OPTIONS]:
             yield Variation(_label(surveyor.slots[path], name), 2, ((path, Alternative(name)),))
     for path, slot in surveyor.slots.items():
-        if is_best_empty(slot):
+        if is_best_empty(slot) and not refers_to_others(slot):
             yield Variation(f"{field_of(path)} given", 2, ((path, Alternative()),))
 
 

@@ -11,8 +11,8 @@ from scrimmage.models.improvised.formats.format import Shape
 from scrimmage.models.improvised.moves import Move, Part
 from scrimmage.models.improvised.prose import Voice
 from scrimmage.models.improvised.reading import Reading, about, is_answer, schema_of
-from scrimmage.models.improvised.slots import Alternative
 from scrimmage.models.improvised.values import Inventor
+from scrimmage.models.improvised.verdicts import leaning
 from scrimmage.models.script.templates import Speech, Use
 from scrimmage.wire.schemas import example
 from scrimmage.wire.writing import json_text
@@ -73,8 +73,7 @@ def _speech(move: Move, reading: Reading, occasion: Occasion, brevity: int) -> S
 
 def _value(part: Part, reading: Reading, voice: Voice, turn: int, model: Any) -> Any:
     variation = part.variation
-    is_reshaped = variation.flips_optionals or any(isinstance(value, Alternative) for _, value in variation.fixed)
-    if model is not None and variation.manner == "plain" and not is_reshaped:
+    if model is not None and not variation.is_a_new_value:
         try:
             return _changed(model, part)
         except (LookupError, TypeError):  # The script's value lacks that place.
@@ -97,9 +96,16 @@ def _changed(model: Any, part: Part) -> Any:
     return root[0]
 
 
+def _with_verdict(word: str, text: str, reading: Reading) -> str:
+    """Teams look for a judgement at the start of a reply, and for a stop word at its end."""
+    if any(f"{word}:" in told for told in (reading.context.instructions, reading.context.request)):
+        return f"{word}: {text}"
+    return f"{text}\n{word}" if leaning(word) == 2 else f"{word}\n{text}"
+
+
 def _answer(move: Move, text: str, reading: Reading, voice: Voice) -> str:
     if move.words:
-        text = move.words if voice.brevity > 2 else f"{text}\n{move.words}"
+        text = move.words if voice.brevity > 2 else _with_verdict(move.words, text, reading)
     if move.dress == "fence":
         text = fenced(text)
     elif move.dress == "preamble":

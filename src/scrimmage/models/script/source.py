@@ -103,10 +103,11 @@ class Scripted(Source):
     def repertoire(self, call: ModelExchange) -> list[Reply]:
         speeches = []
         for entry in self._part_for(call).entries:
-            if entry.rule.python or entry.rule.improvise or (entry.when and entry.when.regex):
+            groups = entry.groups(call.prompt.text) if entry.when and entry.when.regex else ()
+            if entry.rule.python or entry.rule.improvise or groups is None:
                 continue  # What these say depends on the request.
             with suppress(Unanswerable):
-                speeches += [entry.speech(step, ()) for step in range(len(entry.steps))]
+                speeches += [entry.speech(step, groups) for step in range(len(entry.steps))]
         whole = [speech for speech in speeches if not speech.stop]
         return [Reply(one.text, [ToolCall("", use.name, use.args) for use in one.calls]) for one in whole]
 
