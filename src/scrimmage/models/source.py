@@ -20,6 +20,10 @@ class Unanswerable(Exception):
         self.check = check
 
 
+class Unscripted(Unanswerable):
+    """Nothing in the script is for the request."""
+
+
 class LeftOpen(Unanswerable):
     """A rule of the script leaves the request to the improvising model."""
 

@@ -189,6 +189,17 @@ def test_a_script_goes_on_after_a_variation(tmp_path, name):
     assert last == "APPROVE"
 
 
+def test_a_broken_script_is_not_covered_up(tmp_path):
+    with improvising(tmp_path, script="main: [{steps: [{$file: '${NAME}.txt'}]}]") as gateway:
+        assert "cannot read $file" in gateway.chat("Go.")["message"]
+
+
+def test_a_used_up_step_is_not_made_up_for_a_retry(tmp_path):
+    script = "main: [{times: 1, steps: [{call: save}]}]"
+    with improvising(tmp_path, script=script, permission=Permission(sandboxed=False)) as gateway:
+        assert ["tool_calls" in gateway.chat("Go.", tools=TOOLS) for _ in range(2)] == [True, False]
+
+
 def test_a_cassette_is_varied_like_a_script(tmp_path, name):
     recorder = Recorder(Placeholders({}), Secrets({}, print))
     with serving(tmp_path, SCRIPT) as provider:

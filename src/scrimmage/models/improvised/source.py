@@ -19,7 +19,7 @@ from scrimmage.models.improvised.scripted import as_move, models_in, varied
 from scrimmage.models.improvised.usual import Habits
 from scrimmage.models.improvised.writing import Occasion, speech_for
 from scrimmage.models.script.replies import reply_to
-from scrimmage.models.source import LeftOpen, Source, Unanswerable
+from scrimmage.models.source import LeftOpen, Source, Unanswerable, Unscripted
 from scrimmage.text.words import listing
 from scrimmage.web import Request, Response
 from scrimmage.wire.limits import limits_of
@@ -57,7 +57,8 @@ class Improvised(Source):
         self._everywhere = everywhere
         self._conversations = Conversations()
         self._habits = Habits()
-        self._decisions: dict[str, _Decision] = {}
+        self._decisions: dict[tuple[str, bool], _Decision] = {}
+        """By the request, and by whether the script answered it. One may be used up by the time of a retry."""
         self._warned: set[str] = set()
 
     async def answer(self, call: ModelExchange) -> Outcome:
@@ -69,9 +70,9 @@ class Improvised(Source):
             return given
         scripted = given.meaning if given else None
         reading = Reading(call.prompt, limits_of(call.request.body), self._permission)
-        key = request_key(call.agent, call.prompt)
+        key = request_key(call.agent, call.prompt), scripted is not None
         decision = self._decisions.get(key)
-        if decision and decision.repeats < MOST_REPEATS and (scripted or decision.move.parts or decision.move.words):
+        if decision and decision.repeats < MOST_REPEATS:
             decision.repeats += 1
         else:
             repeats = decision.repeats if decision else 0
@@ -98,7 +99,7 @@ class Improvised(Source):
                 return outcome
         except LeftOpen:
             return None
-        except Unanswerable:
+        except Unscripted:
             if not self._everywhere:
                 raise
         if self._cassette:
@@ -111,7 +112,7 @@ class Improvised(Source):
     def _decide(self, call: ModelExchange, reading: Reading, scripted: Reply | None) -> _Decision:
         conversation = self._conversations.of(call.agent, call.prompt)
         repertoire = self._repertoire(call)
-        moves = moves_for(reading)
+        moves = moves_for(reading) if self._everywhere or not scripted else {}
         if scripted:
             usual: Move | None = as_move(scripted, reading)
             moves = varied(moves, scripted, repertoire, reading)

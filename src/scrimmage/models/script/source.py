@@ -20,7 +20,7 @@ from scrimmage.models.script.recognition import Authors
 from scrimmage.models.script.replies import reply_to
 from scrimmage.models.script.templates import Speech, Templates
 from scrimmage.models.script.times import Times
-from scrimmage.models.source import LeftOpen, Play, Source, Unanswerable
+from scrimmage.models.source import LeftOpen, Play, Source, Unanswerable, Unscripted
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.script import Script
 from scrimmage.wire.model import Message, Prompt, Reply, ToolCall
@@ -91,7 +91,7 @@ class Scripted(Source):
             return self._say(call, speech)
         from scrimmage.models.script.misses import explain
 
-        raise Unanswerable(explain(call, entries, live, progress, list(self._script)))
+        raise Unscripted(explain(call, entries, live, progress, list(self._script)))
 
     def spoilt(self, call: ModelExchange, reply: Reply) -> None:
         from scrimmage.models.script.displaced import Displaced
