@@ -88,6 +88,11 @@ CASES = {
         {"answers": r"SELECT 'zq\w+'"},
     ),
     "a or b": ("Is it fair? Reply with YES or NO.", "choice", {"says YES": "YES", "says NO": "NO"}),
+    "a negation": (
+        'Return JSON: {"a": "not funny" | "funny", "b": "unfair" | "fair"}',
+        "json",
+        {"answers": '{"a":"funny","b":"fair"}'},
+    ),
     "one of": ("Classify it as one of: spam, ham.", "choice", {"says ham": "ham"}),
     "a number": ("Rate it from 1 to 7. Reply with only the number.", "number", {"answers": "7"}),
     "lines": ("Give 3 ideas, one per line.", "list", {"answers": rf"{SAID}\n{SAID}\n{SAID}"}),
@@ -97,7 +102,7 @@ CASES = {
     "a verdict": (
         "If you like it, say 'LGTM'. If not, say REVISE: and why.",
         "text",
-        {"says LGTM": rf"LGTM\n{SAID}", "says REVISE": rf"REVISE: {SAID}"},
+        {"says LGTM": "LGTM", "says LGTM, with text": rf"LGTM\n{SAID}", "says REVISE": rf"REVISE: {SAID}"},
     ),
 }
 

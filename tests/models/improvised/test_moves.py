@@ -23,6 +23,7 @@ def test_the_moves_of_an_agent_with_a_tool_and_a_handoff():
     assert boldness(reading("Say TERMINATE when you are done.", tools=[SEARCH, TO_B])) == {
         "answers": 1,
         "says TERMINATE": 1,
+        "says only TERMINATE": 2,
         "calls search": 1,
         "calls transfer_to_b": 1,
         "calls search and transfer_to_b at once": 2,

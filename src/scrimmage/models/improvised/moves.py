@@ -9,7 +9,7 @@ from scrimmage.models.improvised.formats.format import TEXT, Shape
 from scrimmage.models.improvised.offers import Offer, Purpose
 from scrimmage.models.improvised.reading import Reading
 from scrimmage.models.improvised.variations import Variation
-from scrimmage.models.improvised.verdicts import means_the_end
+from scrimmage.models.improvised.verdicts import leaning, means_the_end
 from scrimmage.wire.writing import json_text
 
 _MOST_OF_A_KIND = 6
@@ -42,10 +42,10 @@ class Move(NamedTuple):
     """It follows an agent's name in a sentence."""
     boldness: int
     parts: tuple[Part, ...] = ()
-    dress: Literal["", "text", "thinking", "fence", "preamble"] = ""
+    dress: Literal["", "text", "thinking", "fence", "preamble", "verdict"] = ""
     """What comes beside the calls, or around the answer."""
     words: str = ""
-    """A verdict that goes with the answer. With no parts, it is the whole reply."""
+    """The whole answer, unless it is a `verdict` beside an invented one. With no parts, it is the whole reply."""
     signs_off: bool = False
     """It runs the command with which the prompt says to end."""
 
@@ -80,7 +80,8 @@ def moves_for(reading: Reading) -> dict[str, Move]:
 
 
 def saying(word: str) -> Move:
-    return Move(f"says {word}", 1, (Part(TEXT),), words=word)
+    """An approval is the bare word, since teams compare the whole reply with it."""
+    return Move(f"says {word}", 1, (Part(TEXT),), "" if leaning(word) == 1 else "verdict", word)
 
 
 def _answers(reading: Reading) -> Iterator[Move]:
@@ -97,7 +98,12 @@ def _answers(reading: Reading) -> Iterator[Move]:
     if reading.forbidden_in(shape):
         return
     yield from _answers_in(shape, "answers", reading)
-    yield from map(saying, reading.verdicts[:_MOST_OF_A_KIND])
+    for verdict in map(saying, reading.verdicts[:_MOST_OF_A_KIND]):
+        yield verdict
+        if verdict.dress:
+            yield verdict._replace(name=f"says only {verdict.words}", boldness=2, dress="")
+        else:
+            yield verdict._replace(name=f"{verdict.name}, with text", boldness=2, dress="verdict")
     if reading.permission.sandboxed:  # The team is there to run it.
         yield from (Move("writes code", 2, (Part(other),)) for other in reading.shapes[1:] if other.name == "block")
     if shape.name == "json" and shape.write is json_text and reading.prompt.schema is None and not reading.calling:

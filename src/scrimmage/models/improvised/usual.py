@@ -88,13 +88,13 @@ def _endings(reading: Reading, moves: dict[str, Move]) -> Iterator[Move]:
     yield from (move for move in plain if any(offer.is_to_the_user for offer in move.offers))
     if not answers:
         return
-    if not reading.calling:  # The team may want the word and nothing else.
-        yield from (Move(f"says only {move.words}", 1, words=move.words) for move in content)
+    yield from (move._replace(name=f"says only {move.words}", dress="") for move in content if move.dress)
     if not reading.must_call:
         for shape in reading.shapes[1:]:
             if shape.name != "block" and not reading.forbidden_in(shape):
                 yield Move(f"answers as {shape.name}", 1, (Part(shape),))
-        if reading.shapes[0] == TEXT:
+        is_a_chat = any(message.role == "assistant" for message in reading.prompt.messages)
+        if is_a_chat and reading.shapes[0] == TEXT:
             yield from (saying(word) for word in USUAL_STOP_WORDS if word not in reading.verdicts)
     yield from (move for move in moves.values() if move.ends and move.boldness > 1 and move.parts[0].variation.fixed)
 

@@ -52,7 +52,7 @@ def leaning(name: Any) -> int:
     else:
         found = int(bool(_APPROVED.search(plain)))
     if plain != words:
-        return 1 if found < 0 else -bool(found)
+        return 1 if found < 0 else -1
     return found
 
 
@@ -64,9 +64,12 @@ def means_the_end(option: Any) -> bool:
 def best_first(values: Sequence[Any], question: str = "") -> list[Any]:
     """`question` is the name of what they answer. To `needs_more`, the best answer is no."""
     is_reversed = leaning(question) < 0
+    spelt = {str(value).lower() for value in values}
 
     def rank(value: Any) -> tuple[int, bool]:
         lean = 3 if means_the_end(value) and str(value).lower() != "none" else leaning(value)
+        if re.sub("^(un|in|ir|dis)", "", str(value).lower()) in spelt - {str(value).lower()}:
+            lean = -1
         if is_reversed and str(value).lower() in ("yes", "no", "true", "false"):
             lean = -lean
         return -lean, not _READS.search(spaced(str(value)))

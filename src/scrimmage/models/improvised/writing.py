@@ -105,7 +105,8 @@ def _with_verdict(word: str, text: str, reading: Reading) -> str:
 
 def _answer(move: Move, text: str, reading: Reading, voice: Voice) -> str:
     if move.words:
-        text = move.words if voice.brevity > 2 else _with_verdict(move.words, text, reading)
+        is_bare = move.dress != "verdict" or voice.brevity == _BREVITIES - 1
+        text = move.words if is_bare else _with_verdict(move.words, text, reading)
     if move.dress == "fence":
         text = fenced(text)
     elif move.dress == "preamble":
