@@ -250,3 +250,18 @@ def test_only_changes_to_a_workspace_are_recorded(tmp_path):
         ("three", None),
         (None, None),
     ]
+
+
+def test_only_another_order_is_blamed_for_another_outcome(tmp_path):
+    def made(name, agents, stdout, baseline=None):
+        run = Run(tmp_path / name, baseline)
+        for agent in agents:
+            run.ask(agent, "Go.", say="Gone.")
+        return run.end(stdout=stdout)
+
+    baseline = made("plain", ["ann", "bob"], "ann wins")
+    assert (
+        found("order_independent", made("shuffled", ["bob", "ann"], "bob wins", baseline)) == "notice: another output"
+    )
+    assert found("order_independent", made("random", ["ann", "bob"], "bob wins", baseline)) == "pass"
+    assert found("order_independent", made("shorter", ["ann"], "nobody wins", baseline)) == "pass"

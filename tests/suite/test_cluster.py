@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from tests.support import EXAMPLES, PATH, wait_until
+from tests.support import EXAMPLES, PATH, ROOT, wait_until
 from tests.support.lingering import LINGER, hear_ctrl_c, lingerers, living
 from tests.support.warm import Runs
 
@@ -123,3 +123,15 @@ def test_ctrl_c_ends_the_runs_on_the_cluster(project, cluster):
     command.send_signal(signal.SIGINT)
     assert project.finish(command).code == 130
     wait_until(lambda: not living(processes) and not list(tmp.glob("scrimmage-*")), "the run to be cleared away")
+
+
+def test_a_worker_makes_the_baseline_that_a_rule_needs(project, cluster):
+    scenario = {
+        "run": [sys.executable, str(ROOT / "tests/support/flawed_team.py"), "research", "drops_all"],
+        "script": {"*": [{"when": "weir", "steps": ["Salmon pass."]}, {"steps": ["Nothing else."]}]},
+        "faults": [{"do": "http", "when": "Study the water"}],
+        "rules": ["no_silent_loss"],
+    }
+    ran = project.run(json.dumps(scenario), "--on", cluster[0])
+    assert ran.test["checks"]["no_silent_loss"] == "fail"
+    assert (ran.dir() / "baseline/history.jsonl").exists()

@@ -33,13 +33,16 @@ def judge_outcome(history: History) -> Verdict:
 def _compared(history: History, compare: _Comparison) -> Verdict:
     if mishaps(history) or is_explained(history):
         return Verdict.passed()
-    was_reordered = any(turn.waiting[:1] != [turn.site] for turn in ObservedTurn.all(history))
+    overtook = any(turn.waiting[:1] != [turn.site] for turn in ObservedTurn.all(history))
+    was_steered = overtook or FaultInjected.TYPE in history.types  # Only a delay can be left.
     then = baseline_of(history)
     if then.missing:
-        return Verdict.unknown(then.missing) if was_reordered or FaultInjected.all(history) else Verdict.passed()
+        return Verdict.unknown(then.missing) if was_steered else Verdict.passed()
     now = Baseline.of(history)
     same = then.counterparts(now.flow)
-    if not was_reordered and [same.get(talk) for talk in now.order] == then.order:
+    order = [same.get(talk) for talk in now.order]
+    is_shuffled = order != then.order and Counter(order) == Counter(then.order)
+    if not (overtook or is_shuffled):  # Then something else than the order has made the difference.
         return Verdict.passed()
     return next(compare(history, then, now), Verdict.passed())
 
