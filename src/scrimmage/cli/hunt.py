@@ -80,7 +80,6 @@ def main(options: Namespace) -> int:
         shard=options.shard or (1, 1),
         shrink=_SHRINK_RUNS,
         seconds=options.max_time,
-        overlap=sandbox and options.jobs != 1 and not options.on,
     )
     settings = Settings(seed=options.seed, keep=options.keep, time_scale=shared.time_scale(options))
     harness = Harness(shared.executor_for(options), Store(options.out), console, settings)

@@ -36,15 +36,18 @@ class FindingReport(Struct, frozen=True, kw_only=True):
     def fails(self) -> bool:
         return self.severity == "bug" and not self.accepted
 
+    @property
+    def standing(self) -> str:
+        return "accepted" if self.accepted else self.severity
+
     def as_failure(self) -> Failure:
         message = "\n".join([f"{self.id}: {self.message.partition(chr(10))[0]}", *self._body(Style())])
         return Failure(self.check, message, severity=self.severity)
 
     def lines(self, style: Style) -> list[str]:
-        label = "ACCEPTED" if self.accepted else self.severity.upper()
         colour = "red" if self.fails else "yellow"
         seen = style(f"in {counted(self.runs, 'run')}", "dim")
-        heading = f"{style(label, colour, 'bold')} {style(self.id, 'bold')}  {seen}"
+        heading = f"{style(self.standing.upper(), colour, 'bold')} {style(self.id, 'bold')}  {seen}"
         return [heading] if self.accepted else [heading, *(f"  {line}" for line in self._body(style))]
 
     def _body(self, style: Style) -> Iterator[str]:

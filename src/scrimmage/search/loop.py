@@ -42,11 +42,14 @@ class Loop:
         self.time_outs: list[tuple[HangUp, Result]] = []
         """The runs that failed only because a reply was held."""
 
-    def runs(self, is_over: Callable[[], bool]) -> Iterator[tuple[Out, Trial]]:
-        """Results come at fixed points, so what is tried depends on the seed and not on which run ends first."""
+    def runs(self, is_over: Callable[[], bool], queued: int = 0) -> Iterator[tuple[Out, Trial]]:
+        """Results come at fixed points, so what is tried depends on the seed and not on which run ends first.
+
+        So many runs may be `queued` for a slot, to keep the slots busy while a slow run's result is awaited.
+        """
         going: list[Out] = []
         while True:
-            is_due = bool(going) and self.searched - going[0].number >= self.savings.most_out - 1
+            is_due = bool(going) and self.searched - going[0].number >= self.savings.most_out + queued - 1
             attempt = None if is_due or is_over() else self._planner.next()
             if attempt:
                 going.append(self._start(attempt))

@@ -29,7 +29,7 @@ def write_regression(finding: Finding, stem: Path, command: str = "explore", cas
 def _text(finding: Finding, folder: Path, command: str, case: str) -> str:
     scenario = finding.scenario
     models = finding.scenario.models
-    may_play = models.mode == "replay" or scenario.has_outside
+    may_play = models.mode == "replay" or (scenario.has_outside and scenario.cassette.exists())
     if may_play and not models.cassette:  # The default goes by the test's id, which changes.
         models = replace(models, cassette=f"cassettes/{scenario.id}.json")
     scenario = replace(

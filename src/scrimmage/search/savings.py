@@ -2,8 +2,6 @@
 
 import math
 
-from msgspec.structs import replace
-
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.fault_table import outcome_of
 from scrimmage.search.symptoms import crash_of
@@ -72,8 +70,7 @@ class Savings:
     def give_up(self, trial: Trial) -> bool:
         """For a failure that did not come again cold and alone. Whether the run had a saving to blame."""
         if trial.was_warm:
-            pattern = self._trials.pattern
-            self._trials.pattern = replace(pattern, scenario=replace(pattern.scenario, warm=None))
+            self._trials.change(warm=None)
             self.warnings.append(f"{trial.result.dir} failed {_WARM}")
         elif trial.job.overlaps:
             self._stop_overlapping(trial)

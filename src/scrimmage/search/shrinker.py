@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from scrimmage.exchange.choices import REPLY, Choice
 from scrimmage.exchange.faults.aiming import key_of_hit
 from scrimmage.exchange.scheduler.order import Guide, Search
+from scrimmage.history import History
 from scrimmage.history.payloads.exchange import FaultInjected
+from scrimmage.history.payloads.improvised import ObservedImprovisation
 from scrimmage.search.bisection import Bisection, Overtaking, Sites
 from scrimmage.search.retrace import faults_as_fired
 from scrimmage.search.shrinking import FAULT, simpler
@@ -64,6 +66,7 @@ class Shrinker:
             self._tried[_key(first.cause, None)] = first, first is self._failed or self._fails(first)
         with suppress(_OutOfBudget):
             self._drop_choices()
+            self._tame_replies()
             self._find_overtakings(passed)
             self.minimal = True
 
@@ -78,6 +81,15 @@ class Shrinker:
             else:
                 self.cause = _as_made(cause, trial)
                 self.best = trial
+
+    def _tame_replies(self) -> None:
+        for site in [choice.site for choice in self.cause if choice.kind == REPLY]:
+            for move in _plainer(site, self.best.history):
+                cause = [replace(choice, value=move) if choice.site == site else choice for choice in self.cause]
+                trial, fails = self._try(cause, self._same_orders()[0])
+                if fails:
+                    self.cause = _as_made(cause, trial)
+                    self.best = trial
 
     def _smaller(self, kept: list[Choice]) -> tuple[list[Choice], Trial] | None:
         guides = self._same_orders()
@@ -140,6 +152,15 @@ class Shrinker:
             trial = self._trials.run(replace(job, scenario=replace(job.scenario, rules=failed.job.scenario.rules)))
             self._tried[key] = trial, self._fails(trial)
         return self._tried[key]
+
+
+def _plainer(site: str, history: History) -> list[str]:
+    """The move that the one at this site is a variant of, as `calls search, with text` is of `calls search`."""
+    said = next((said for said in ObservedImprovisation.all(history) if said.site == site), None)
+    if said is None or said.usual:
+        return []
+    stems = [move for move, boldness in said.moves.items() if boldness == 1 and said.move != move]
+    return [move for move in stems if said.move.startswith((f"{move} ", f"{move},"))][:1]
 
 
 def _as_made(cause: list[Choice], trial: Trial) -> list[Choice]:

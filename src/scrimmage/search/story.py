@@ -1,5 +1,6 @@
 """A failing run in a few sentences."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,9 +13,10 @@ from scrimmage.history import Event, History
 from scrimmage.history.history import view
 from scrimmage.history.payloads.exchange import FaultInjected, ObservedTurn
 from scrimmage.history.payloads.improvised import ObservedImprovisation
+from scrimmage.history.views import conversations, model_calls_by_request
 from scrimmage.search.places import places
 from scrimmage.search.trail import Passage, Trail
-from scrimmage.text.words import counted, listing
+from scrimmage.text.words import counted, listing, quoted
 
 _MOST_LINES = 12
 _MOST_NAMED = 3
@@ -74,10 +76,15 @@ def story(
 def _moves(history: History) -> Iterator[_Moment]:
     """Where an improvising model did not do the usual. A retry gets the same reply, which is no news."""
     told = set()
+    talks = Counter(talk.agent for talk in conversations(history))
     for event, said in ObservedImprovisation.each(history):
-        if not said.usual and said.site not in told:
-            told.add(said.site)
-            yield _Moment(event.seq, f"{event.agent} {said.move}")
+        if said.usual or said.site in told:
+            continue
+        told.add(said.site)
+        who = event.agent
+        if talks[who] > 1:
+            who = f"{who}, asked {quoted(model_calls_by_request(history)[said.request].request.text)},"
+        yield _Moment(event.seq, f"{who} {said.move}")
 
 
 def _faults(history: History, faults: Sequence[Fault]) -> Iterator[_Moment]:

@@ -41,6 +41,8 @@ def suspect(history: History, result: Result) -> HangUp | None:
     """The hang-up that may explain a failure: a client waited for a held reply, left, and never got it."""
     if result.status == "PASS" or any(result.checks.get(check) == "fail" for check in _NEVER_RIGHT):
         return None
+    if result.checks.get("max_requests") == "fail":  # Then it was Scrimmage that ended the clients.
+        return None
     # A team that crashes hangs up on all its replies, so the longest wait is the one that ran out.
     longest = max(_hang_ups(history), key=lambda hang_up: hang_up.seconds, default=None)
     return longest if longest and longest.seconds >= _SHORTEST else None

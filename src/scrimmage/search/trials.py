@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -39,6 +40,10 @@ class Trials:
     def own_faults(self) -> list[Fault]:
         return self.pattern.scenario.faults
 
+    def change(self, **keys: Any) -> None:
+        """Sets these keys of the scenario for all later runs."""
+        self.pattern = replace(self.pattern, scenario=replace(self.pattern.scenario, **keys))
+
     def numbered(self, name: str) -> str:
         self._names[name] += 1
         return f"{name}-{self._names[name]}"
@@ -49,7 +54,7 @@ class Trials:
         job = replace(self.pattern, scenario=scenario, folder=folder, search=search, seed=seed)
         if search is None or is_plain(job):
             return job
-        return replace(job, baseline=self._baselines.get(_key(seed, search.choices)))
+        return replace(job, baseline=self._baselines.get(_key(job, search.choices)))
 
     def start(self, job: Job) -> None:
         self._going.add(job.folder)
@@ -63,7 +68,7 @@ class Trials:
         history = History([]) if result.status == "ERROR" else History.load(result.dir)
         trial = Trial(job, result, history, Trail.of(history))
         if job.search and self.pattern.scenario.needs_baseline and is_plain(job) and result.status != "ERROR":
-            self._baselines[_key(job.seed, trial.replies)] = Baseline.of(history)
+            self._baselines[_key(job, trial.replies)] = Baseline.of(history)
         return trial
 
     def run(self, job: Job) -> Trial:
@@ -72,6 +77,11 @@ class Trials:
             self._collect()
         self.start(job)
         return self.finish(job)
+
+    def run_plain(self, trial: Trial) -> Trial:
+        """With the trial's replies, but with no fault and in order of arrival."""
+        search = Search(max_hold=trial.max_hold, choices=trial.replies, spins=trial.trail.spins)
+        return self.run(self.job(self.numbered("plain"), [], search, trial.job.seed))
 
     def discard(self, results: Iterable[Result]) -> None:
         """They stay in their folders, and count for nothing."""
@@ -85,5 +95,6 @@ class Trials:
             self._ended[folder] = done
 
 
-def _key(seed: int, choices: Iterable[Choice]) -> object:
-    return seed, frozenset((choice.site, choice.value) for choice in choices if choice.kind == REPLY)
+def _key(job: Job, choices: Iterable[Choice]) -> object:
+    replies = frozenset((choice.site, choice.value) for choice in choices if choice.kind == REPLY)
+    return job.seed, tuple(job.scenario.env), replies

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from scrimmage.report.findings import FindingReport
-from scrimmage.search.fault_table import table_lines
 from scrimmage.search.hunt.hunt import Hunt
 from scrimmage.search.hunt.inquiry import Inquiry
 from scrimmage.search.hunt.triage import Severity
@@ -20,6 +19,13 @@ _ENDINGS = {
     "stopped": "had to be stopped",
 }
 _ANSWERS = {"recorded": "recorded answers", "plausible": "plausible answers", "failure": "clean failures"}
+_UNDER_FAULTS = {
+    "recovered": "It went on after",
+    "failed_loudly": "It failed loudly after",
+    "wrong_result": "It exited 0 and broke a check after",
+    "hung": "It did not end after",
+}
+"""The worst is last."""
 _NAMED = 12
 
 
@@ -65,13 +71,13 @@ def coverage(hunt: Hunt) -> dict[str, Any]:
         "exhausted": planner.exhausted and hunt.good is not None,
         "replies": {"tried": planner.moves.tried, "of": planner.moves.tried + len(planner.moves)},
         "faults": {"tried": planner.faults.tried, "of": planner.faults.tried + len(planner.faults)},
-        "dummy_variables": hunt.dummies,
+        "dummy_variables": hunt.dummies.given,
     } | hunt.coverage.as_json()
 
 
 def covered(hunt: Hunt, told: dict[str, Any]) -> list[str]:
     """`told` is the coverage."""
-    return [*_reached(told), *_tried(hunt, told), *(f"  {line}" for line in table_lines(told["fault_table"]))]
+    return [*_reached(told), *_tried(hunt, told), *_under_faults(told["fault_table"])]
 
 
 def _reached(told: dict[str, Any]) -> Iterator[str]:
@@ -102,3 +108,13 @@ def _tried(hunt: Hunt, told: dict[str, Any]) -> Iterator[str]:
     elif told["exhausted"]:
         more = "Nothing more is in sight."
     yield f"Tried {replies} kinds of reply, {faults} faults{orders}. {more}"
+    if hunt.is_noisy:
+        yield "The same replies in the same order gave another output, so order_independent could not tell."
+
+
+def _under_faults(cells: list[dict[str, Any]]) -> Iterator[str]:
+    """Each fault is told with the worst that came of it."""
+    worst = {cell["fault"]: outcome for outcome in _UNDER_FAULTS for cell in cells if cell[outcome]}
+    for outcome, words in _UNDER_FAULTS.items():
+        if faults := sorted(fault for fault in worst if worst[fault] == outcome):
+            yield f"{words}: {', '.join(faults)}."

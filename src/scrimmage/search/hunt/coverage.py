@@ -3,12 +3,10 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from scrimmage.checks.loud_failure import exit_code_of
-from scrimmage.history.payloads.run import RunFinished
 from scrimmage.history.stand_ins import stand_ins
 from scrimmage.search.fault_table import FaultTable, Outcome
 from scrimmage.search.hunt.plot import plot
-from scrimmage.search.hunt.triage import Suspect, ended_well
+from scrimmage.search.hunt.triage import Suspect, ending_of
 from scrimmage.search.sweep import Plan
 from scrimmage.search.trial import Trial
 from scrimmage.text.words import counted
@@ -70,17 +68,6 @@ class Coverage:
                 unused = "withheld" if use in self._withheld else "never_called"
                 lists["called" if use in self._called else unused].append(": ".join(use))
         return lists
-
-
-def ending_of(trial: Trial) -> str:
-    finished = RunFinished.latest(trial.history)
-    if ended_well(trial):
-        return "ended_well"
-    if exit_code_of(trial.history) and finished and finished.reason == "completed":
-        return "exited_with_error"
-    if trial.result.checks.get("max_requests") == "fail":
-        return "kept_asking"
-    return "timed_out" if trial.result.status == "TIMEOUT" else "stopped"
 
 
 def _under_a_fault(trial: Trial, suspects: list[Suspect]) -> Outcome:

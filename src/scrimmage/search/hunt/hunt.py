@@ -4,19 +4,18 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
+from scrimmage.checks.hunt.baseline import Baseline, baseline_of
 from scrimmage.history import Result
 from scrimmage.history.views import model_calls
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.hunt.coverage import Coverage
+from scrimmage.search.hunt.dummies import Dummies
 from scrimmage.search.hunt.inquiry import Inquiry
 from scrimmage.search.hunt.planner import HuntPlanner
 from scrimmage.search.hunt.triage import Suspect, ended_well, suspects
 from scrimmage.search.loop import Loop, Out
 from scrimmage.search.reach import Reach
 from scrimmage.search.shrinker import Budget
-from scrimmage.search.stand_ins import missing_variables
 from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials
 from scrimmage.text.words import counted
@@ -25,7 +24,8 @@ _RUNS_TO_GET_THROUGH = 24
 """A team that none of so many runs got to its end is stuck."""
 _SEARCH_SHARE = 0.75
 """Of the time, once there is something to shrink."""
-_DUMMY = "dummy"
+_QUEUED = 3
+"""For each slot beyond the first."""
 _PATIENCE = 4
 _LEAST_TIMEOUT = 15
 """A run gets so many times as long as the slowest that ended well, and at least so many seconds."""
@@ -74,15 +74,16 @@ class Hunt:
         """The first run that ended well."""
         self.error: Result | None = None
         """A run that Scrimmage could not carry out."""
-        self.dummies: list[str] = []
-        """The variables that the team died without."""
+        self.dummies = Dummies(trials)
+        self.is_noisy = False
+        """Two runs with the same replies and order had different outcomes."""
         self.ran_out_of_time = False
 
     def run(self) -> None:
-        for out, trial in self.loop.runs(self._is_over):
+        for out, trial in self.loop.runs(self._is_over, _QUEUED * (self.trials.slots - 1)):
             self._take_in(out, self.loop.fair(out.attempt, trial))
         for sighting in sorted(self.sightings.values(), key=Sighting.rank):
-            if self._is_explained(sighting):
+            if self._is_explained(sighting) or self._is_noise(sighting):
                 del self.sightings[sighting.suspect.id]
             else:
                 self.inquiry_into(sighting).run(self.tame, [])
@@ -97,7 +98,7 @@ class Hunt:
         if sighting.suspect.id not in self.inquiries:
             left = len(self.sightings) - len(self.inquiries)
             budget = Budget(self._reach.shrink, (self._reach.seconds - self._elapsed) / left)
-            inquiry = Inquiry(sighting.trial, sighting.suspect, self.trials, budget, sighting.number)
+            inquiry = Inquiry(sighting.trial, sighting.suspect, self.trials, budget, self._timeout)
             self.inquiries[sighting.suspect.id] = inquiry
         return self.inquiries[sighting.suspect.id]
 
@@ -123,17 +124,15 @@ class Hunt:
         if trial.result.status == "ERROR":
             self.error = self.error or trial.result
             return
-        if self._supply_variables(trial):
-            self._take_in(out, self.loop.savings.again(trial))
-            return
+        if not out.attempt.plan:
+            trial = self.dummies.supplied(trial)
         self.tame = self.tame or trial
         found = {suspect.id: suspect for suspect in suspects(trial, self._given)}
-        is_good = ended_well(trial)
-        if is_good and not out.attempt.plan:
+        if ended_well(trial) and not out.attempt.plan:
             self.good = self.good or trial.result
             self._set_timeout(trial)
         self.loop.savings.note_time(trial, may_sleep=bool(out.attempt.plan) or out.attempt.stalls)
-        self.planner.learn(out.attempt, trial, is_good)
+        self.planner.learn(out.attempt, trial)
         self.coverage.add(out.attempt.plan, trial, list(found.values()))
         for id, suspect in found.items():
             sighting = Sighting(suspect, trial, out.number, len(found) - 1)
@@ -142,21 +141,20 @@ class Hunt:
             self.sightings[id] = min(self.sightings.get(id, sighting), sighting, key=Sighting.rank)
             self.seen_in.setdefault(id, set()).add(out.number)
 
-    def _supply_variables(self, trial: Trial) -> bool:
-        """Whether the run died for lack of a key, of which there is now a dummy."""
-        pattern = self.trials.pattern
-        missing = [name for name in missing_variables(trial.history) if name not in trial.job.scenario.env]
-        self.dummies += [name for name in missing if name not in self.dummies]
-        env = pattern.scenario.env | dict.fromkeys(missing, _DUMMY)
-        self.trials.pattern = replace(pattern, scenario=replace(pattern.scenario, env=env))
-        return bool(missing)
-
     def _set_timeout(self, good: Trial) -> None:
         """A team that backs off for minutes, or hangs, would otherwise use up the hunt's time."""
-        pattern = self.trials.pattern
-        self._slowest = max(self._slowest, good.result.duration_ms / 1000 / pattern.time_scale)
+        self._slowest = max(self._slowest, good.result.duration_ms / 1000 / good.job.time_scale)
         timeout = min(self._timeout, max(_LEAST_TIMEOUT, round(self._slowest * _PATIENCE)))
-        self.trials.pattern = replace(pattern, scenario=replace(pattern.scenario, timeout=timeout))
+        self.trials.change(timeout=timeout)
+
+    def _is_noise(self, sighting: Sighting) -> bool:
+        """An outcome that changes by itself says nothing about the order."""
+        if sighting.suspect.symptom.check != "order_independent":
+            return False
+        baselines = baseline_of(sighting.trial.history), Baseline.of(self.trials.run_plain(sighting.trial).history)
+        first, second = ((one.exit_code, one.stdout, one.files) for one in baselines)
+        self.is_noisy |= first != second
+        return first != second
 
     def _is_explained(self, sighting: Sighting) -> bool:
         """Whether it only ever came with an earlier finding, and needs no more than that one does."""

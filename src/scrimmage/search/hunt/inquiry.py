@@ -5,8 +5,8 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from scrimmage.checks.expected import EXPECTATIONS
+from scrimmage.checks.hunt.baseline import baseline_of
 from scrimmage.checks.registry import Rule
-from scrimmage.exchange.scheduler.order import Search
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.hunt.triage import Suspect
@@ -18,12 +18,14 @@ from scrimmage.search.trials import Trials
 
 
 class Inquiry(Investigation):
-    def __init__(self, failed: Trial, suspect: Suspect, trials: Trials, budget: Budget, run: int) -> None:
+    def __init__(self, failed: Trial, suspect: Suspect, trials: Trials, budget: Budget, timeout: float) -> None:
+        """`timeout` is the user's, which the hunt may have shortened."""
+        self._timeout = timeout
         self.suspect = suspect
         # The other rules would each cost their watchers and their baseline.
         rules = _rules_for(suspect.symptom.check, failed.job.scenario)
         narrowed = replace(failed, job=replace(failed.job, scenario=replace(failed.job.scenario, rules=rules)))
-        super().__init__(narrowed, suspect.symptom, trials, budget, run)
+        super().__init__(narrowed, suspect.symptom, trials, budget, run=0)
         self._rules = rules
         self._warm = trials.pattern.scenario.warm
         self.cold: Trial | None = None
@@ -36,7 +38,8 @@ class Inquiry(Investigation):
         """The regression test or, if that passed, the run that it was made from."""
         job = self.shown.job
         folder = self._trials.job("confirmed", [], None, job.seed).folder
-        return replace(job, folder=folder, overlaps=False, scenario=replace(job.scenario, warm=None))
+        baseline = baseline_of(self.shown.history) if job.scenario.needs_baseline else None
+        return replace(job, folder=folder, baseline=baseline, scenario=replace(job.scenario, warm=None))
 
     @property
     def is_scripted(self) -> bool:
@@ -59,19 +62,17 @@ class Inquiry(Investigation):
 
     @cached_property
     def _rehearsed(self) -> Scenario:
-        """The script also answers the same run without its faults, which a fixed team or a baseline may follow."""
+        """The script also answers the same run with no fault and in order, which a fixed team or a baseline may follow."""
         best = self.shrunk
-        if not best.faults:
-            return self._scripted([best])
-        search = Search(max_hold=best.max_hold, choices=best.replies, spins=best.trail.spins)
-        job = self._trials.job(self._trials.numbered("plain"), [], search, best.job.seed)
-        return self._scripted([best, self._trials.run(job)])
+        is_plain = not (best.faults or best.trail.reorderings)
+        return self._scripted([best] if is_plain else [best, self._trials.run_plain(best)])
 
     def _scripted(self, trials: list[Trial]) -> Scenario:
         hunted = self._trials.pattern.scenario
         scenario = replace(
             hunted,
             rules=self._rules,
+            timeout=hunted.timeout if self._symptom.check == "no_hang" else self._timeout,
             expected=hunted.expectations if self._symptom.check in EXPECTATIONS else None,
             may_fail_loudly=bool(self.shrunk.faults) and self._symptom.check not in EXPECTATIONS,
         )

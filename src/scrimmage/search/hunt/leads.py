@@ -21,6 +21,8 @@ class Lead(NamedTuple):
     """Higher for one that seldom shows anything."""
     replies: list[Choice]
     fault: Fault | None = None
+    sort: Hashable = None
+    """What it shares with the leads that would be as endless as it is."""
 
 
 class Leads:
@@ -28,6 +30,7 @@ class Leads:
         self._reach = reach
         self._open: dict[str, Lead] = {}
         self._closed: set[str] = set()
+        self._given_up: set[Hashable] = set()
         self._tries: Counter[Hashable] = Counter()
         self.tried = 0
 
@@ -40,7 +43,7 @@ class Leads:
             if shared and not self._reach.is_mine(lead.name):
                 self._closed.add(lead.name)
             known = self._open.get(lead.name)
-            if lead.name not in self._closed and (known is None or len(lead.replies) < len(known.replies)):
+            if self._is_open(lead) and (known is None or len(lead.replies) < len(known.replies)):
                 self._open[lead.name] = lead
 
     def close(self, lead: Lead) -> None:
@@ -51,6 +54,11 @@ class Leads:
             self._tries.update(trait for trait, _ in lead.traits)
             self.tried += 1
 
+    def give_up(self, lead: Lead) -> None:
+        """On all leads of its sort, now or later."""
+        self._given_up.add(lead.sort)
+        self._open = {name: lead for name, lead in self._open.items() if self._is_open(lead)}
+
     def take(self, random: Random) -> Lead | None:
         if not self._open:
             return None
@@ -59,6 +67,9 @@ class Leads:
         lead = self._open[random.choice([name for name, score in scores.items() if score == best])]
         self.close(lead)
         return lead
+
+    def _is_open(self, lead: Lead) -> bool:
+        return lead.name not in self._closed and lead.sort not in self._given_up
 
     def _score(self, lead: Lead) -> float:
         # The first try of a trait tells the most, and the tenth hardly more than the ninth.

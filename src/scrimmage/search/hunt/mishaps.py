@@ -107,4 +107,5 @@ def _lead(fault: Fault, arrival: Arrival, beat: Beat | None, crowded: bool) -> L
         (("role", what, role), 1),
         (("any", role), 0.2),
     )
-    return Lead(f"{what} for {role} {situation} {crowded}", traits, 0, [], fault)
+    sort = what, shape in ("text", "data")
+    return Lead(f"{what} for {role} {situation} {crowded}", traits, 0, [], fault, sort)

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from scrimmage.exchange.choices import Choice, Choices
 from scrimmage.exchange.scheduler.order import Search
 from scrimmage.search.campaign import Attempt, Campaign
-from scrimmage.search.hunt.leads import Leads
+from scrimmage.search.hunt.leads import Lead, Leads
 from scrimmage.search.hunt.mishaps import mishaps
 from scrimmage.search.hunt.moves import moves_made, moves_open
 from scrimmage.search.hunt.plot import plot, shape_of
+from scrimmage.search.hunt.triage import ending_of
 from scrimmage.search.places import unnumbered
 from scrimmage.search.reach import Reach
 from scrimmage.search.trial import Trial
@@ -39,6 +40,8 @@ class HuntPlanner:
         self._meetings: set[object] = set()
         self._owners: dict[int, Campaign] = {}
         """By the identity of each attempt that is out."""
+        self._struck: dict[int, Lead] = {}
+        """Likewise."""
         self._mix: deque[Callable[[Random], Attempt | None]] = deque(
             [self._move, self._fault, self._order, self._fault, self._move, self._fault, self._order, self._draw]
         )
@@ -71,13 +74,18 @@ class HuntPlanner:
         for campaign in self.campaigns:
             campaign.hurry(attempt, max_hold, 0)
 
-    def learn(self, attempt: Attempt, trial: Trial, ended_well: bool) -> None:
+    def learn(self, attempt: Attempt, trial: Trial) -> None:
+        ending = ending_of(trial)
+        ended_well = ending == "ended_well"
         shared = self._learnt < len(_OPENING)
         self._learnt += 1
         self._late |= any(turn.late for turn in trial.trail.observed)
         self._spins |= trial.trail.spins
         if campaign := self._owners.pop(id(attempt), None):
             campaign.learn(attempt, trial.trail, trial.history, ended_well)
+        lead = self._struck.pop(id(attempt), None)
+        if lead and ending in ("kept_asking", "timed_out"):  # Such a run costs as much as twenty others.
+            self.faults.give_up(lead)
         if campaign or attempt.plan:
             return
         known = self.moves.tried + len(self.moves)
@@ -104,7 +112,11 @@ class HuntPlanner:
 
     def _fault(self, random: Random) -> Attempt | None:
         lead = self.faults.take(random)
-        return Attempt(self._search(random, lead.replies), (lead.fault,)) if lead and lead.fault else None
+        if lead is None or lead.fault is None:
+            return None
+        attempt = Attempt(self._search(random, lead.replies), (lead.fault,))
+        self._struck[id(attempt)] = lead
+        return attempt
 
     def _draw(self, random: Random) -> Attempt | None:
         if self._idle_draws >= _IDLE_DRAWS and not (self.moves or self.faults):

@@ -89,9 +89,8 @@ class _Hunter:
             self._conclude(test, hunt, interrupted=False)
 
     def _announce(self, sighting: Sighting) -> None:
-        failure = sighting.suspect.symptom.shown_by(sighting.trial)
-        assert failure
-        seen = f"run {sighting.number} broke {failure.check}: {failure.message.partition(chr(10))[0]}"
+        suspect = sighting.suspect
+        seen = f"run {sighting.number} broke {suspect.symptom.check} ({suspect.severity}): {suspect.symptom.gist}"
         self._console.detail(self._console.style(one_line(seen, 110), "dim"))
 
     def _conclude(self, test: Test, hunt: Hunt, interrupted: bool) -> None:
@@ -127,13 +126,14 @@ class _Hunter:
             decisive = replace(hunt.tame.result, failures=[failure])
         report = report_of(test, trials.results, decisive)
         failures += report.failures
-        broken = {finding.check for finding in findings}
+        checks = dict.fromkeys(CHECKS, "pass") | {finding.check: finding.standing for finding in findings}
+        checks |= {failure.check: "fail" for failure in failures}
         return replace(
             report,
             status="FAIL" if failures else "PASS",
             failures=failures,
             failure_type="assertion" if failures else UNSET,
-            checks={check: "fail" if check in broken else "pass" for check in (*CHECKS, *broken)},
+            checks=checks,
             warnings=[*test.warnings, *hunt.loop.savings.warnings, *decisive.warnings],
             unexercised="",
             duration_ms=round((time.monotonic() - self._began) * 1000),

@@ -13,7 +13,7 @@ from scrimmage.history import Failure, History, TextMatcher
 from scrimmage.history.views import ModelCall, model_calls
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.script import ScriptRule
-from scrimmage.search.hunt.coverage import ending_of
+from scrimmage.search.hunt.triage import ending_of
 from scrimmage.search.scripting import scripted
 from scrimmage.search.trial import Trial
 from scrimmage.spec import dump, to_yaml

@@ -42,6 +42,17 @@ def ended_well(trial: Trial) -> bool:
     return exit_code in (None, trial.job.scenario.expectations.exit_code) and trial.result.checks.get("steps") != "fail"
 
 
+def ending_of(trial: Trial) -> str:
+    finished = RunFinished.latest(trial.history)
+    if ended_well(trial):
+        return "ended_well"
+    if exit_code_of(trial.history) and finished and finished.reason == "completed":
+        return "exited_with_error"
+    if trial.result.checks.get("max_requests") == "fail":
+        return "kept_asking"
+    return "timed_out" if trial.result.status == "TIMEOUT" else "stopped"
+
+
 def suspects(trial: Trial, given: Scenario) -> Iterator[Suspect]:
     """`given` is the scenario as the user wrote it."""
     explained = any(trial.result.checks.get(check) == "fail" for check in ("provider_accepts", "no_crash", "no_hang"))
