@@ -62,7 +62,7 @@ class Inquiry(Investigation):
 
     @cached_property
     def _rehearsed(self) -> Scenario:
-        """The script also answers the same run with no fault and in order, which a fixed team or a baseline may follow."""
+        """The script also answers the plain run, which a fixed team or a baseline may follow."""
         best = self.shrunk
         is_plain = not (best.faults or best.trail.reorderings)
         return self._scripted([best] if is_plain else [best, self._trials.run_plain(best)])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from scrimmage.exchange.arrivals import Arrival, held_arrivals
+from scrimmage.exchange.arrivals import Arrival, Key, held_arrivals
 from scrimmage.exchange.channels import HTTP, MCP, MODEL
 from scrimmage.exchange.faults.aiming import aimed_at
 from scrimmage.exchange.faults.fault import Fault
@@ -14,6 +14,7 @@ from scrimmage.exchange.faults.outside import LostReply, ToolError
 from scrimmage.exchange.faults.responses import CutStream, Empty, Http, Malformed
 from scrimmage.exchange.faults.tool_calls import BadArgs, UnknownTool
 from scrimmage.history import History
+from scrimmage.history.views import conversations
 from scrimmage.search.hunt.leads import Lead
 from scrimmage.search.hunt.plot import Beat, choices_for, plot, shape_of
 from scrimmage.search.places import unnumbered
@@ -63,14 +64,26 @@ _MISHAPS = {
 def mishaps(history: History, trail: Trail) -> Iterator[Lead]:
     beats = {beat.said.request: beat for beat in plot(history)}
     replies = choices_for(beats.values())
-    crowded = {passage.key for passage in trail.passages if len(passage.turn.waiting) > 1}
+    company = _company(history, trail)
     for arrival in held_arrivals(history):
         beat = beats.get(arrival.event.seq)
         for fault, cost in _MISHAPS.get(arrival.channel, ()):
             if arrival.channel == MODEL and not (beat and _can_strike(fault, arrival, beat, history)):
                 continue
             aimed = replace(aimed_at(fault, arrival, history), times=fault.times)
-            yield _lead(aimed, arrival, beat, arrival.key in crowded)._replace(cost=cost, replies=replies)
+            yield _lead(aimed, arrival, beat, company.get(arrival.key, "alone"))._replace(cost=cost, replies=replies)
+
+
+def _company(history: History, trail: Trail) -> dict[Key, str]:
+    """The calls at which a fault might take other work down with it."""
+    company = {}
+    seen = set()
+    for talk in conversations(history):
+        role = unnumbered(talk.agent or "")
+        if role in seen:
+            company |= {(MODEL.name, talk.agent or "", call.request.call): "after its like" for call in talk.calls}
+        seen.add(role)
+    return company | {passage.key: "beside others" for passage in trail.passages if len(passage.turn.waiting) > 1}
 
 
 def _can_strike(fault: Fault, arrival: Arrival, beat: Beat, history: History) -> bool:
@@ -87,8 +100,7 @@ def _can_strike(fault: Fault, arrival: Arrival, beat: Beat, history: History) ->
     return True
 
 
-def _lead(fault: Fault, arrival: Arrival, beat: Beat | None, crowded: bool) -> Lead:
-    """`crowded` says that other work is under way, which the fault might take down with it."""
+def _lead(fault: Fault, arrival: Arrival, beat: Beat | None, company: str) -> Lead:
     what = f"{arrival.channel.name} {label(fault)}"
     role = unnumbered(arrival.agent)
     if beat is None:
@@ -103,9 +115,9 @@ def _lead(fault: Fault, arrival: Arrival, beat: Beat | None, crowded: bool) -> L
             situation += f" {min(arrival.number, 3)}"
     traits = (
         (("fault", what), 0.5),
-        (("shape", what, shape, crowded), 1.5),
+        (("shape", what, shape, company), 1.5),
         (("role", what, role), 1),
         (("any", role), 0.2),
     )
     sort = what, shape in ("text", "data")
-    return Lead(f"{what} for {role} {situation} {crowded}", traits, 0, [], fault, sort)
+    return Lead(f"{what} for {role} {situation} {company}", traits, 0, [], fault, sort)
