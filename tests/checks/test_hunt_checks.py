@@ -21,6 +21,9 @@ def fault(do, agent, call, **keys):
 
 
 PAYS = {"script": calls("pay", "Paid.", pounds=40)}
+PAYS_TWO = {
+    "script": {"*": [{"steps": [{"calls": [{"call": "pay", "args": {"pounds": n}} for n in (4, 5)]}, "Paid."]}]}
+}
 PAYS_IN_TEXT = {"script": {"*": [{"steps": ["Action: pay\nAction Input: 40", "Final Answer: paid"]}]}}
 SHOP = {"outside": {"POST shop.test": [{"json": {"ok": True}}]}}
 ORDERS = {"script": calls("order", "Ordered.", item="tea"), **SHOP}
@@ -64,13 +67,15 @@ CASES = {
     "analyst": (FULL, None),
     "analyst dies": (FULL, "no_crash notice: a full context window is not handled"),
     "payer": ({**PAYS, **SECOND_FAILS}, None),
-    "payer restarts": ({**PAYS, **SECOND_FAILS}, "no_repeated_effect bug: a tool writes again after a fault"),
+    "payer restarts": ({**PAYS, **SECOND_FAILS}, "no_repeated_effect bug: a tool runs again after a fault"),
     "payer restarts_and_logs": ({**PAYS, **SECOND_FAILS}, "no_repeated_effect notice: a tool runs again after a fault"),
     "payer restarts, searching": (
         {**SEARCHES, **SECOND_FAILS},
         "no_repeated_effect notice: a tool runs again after a fault",
     ),
     "payer runs_twice": (PAYS, "no_repeated_effect bug: one call runs twice"),
+    "payer runs_twice, beside another": (PAYS_TWO, "no_repeated_effect bug: one call runs twice"),
+    "payer , two at once": (PAYS_TWO, None),
     "payer , told twice": ({"script": calls("pay", {"call": "pay", "args": {"pounds": 4}}, "Paid.", pounds=4)}, None),
     "payer , with a key": ({**ORDERS, **LOST_REPLY}, None),
     "payer has_no_key": (
@@ -78,7 +83,7 @@ CASES = {
         "no_repeated_effect bug: a write is sent again when its reply is lost",
     ),
     "react": ({**PAYS_IN_TEXT, **SECOND_FAILS}, None),
-    "react restarts": ({**PAYS_IN_TEXT, **SECOND_FAILS}, "no_repeated_effect bug: a tool writes again after a fault"),
+    "react restarts": ({**PAYS_IN_TEXT, **SECOND_FAILS}, "no_repeated_effect bug: a tool runs again after a fault"),
     "payer , repeating": (REPEATS, None),
     "payer goes_on": (REPEATS, "bounded notice: a repeated tool call"),
     "research": ({**NOTES, **OUTAGE}, None),
@@ -86,15 +91,15 @@ CASES = {
     "research drops_all, marked": ({**MARKED, **OUTAGE}, "no_silent_loss bug: other work does not reach writer"),
     "research drops_all_and_tells": (
         {**NOTES, **OUTAGE},
-        "no_silent_loss notice: other work does not reach writer, though the fault is named",
+        "no_silent_loss notice: other work does not reach writer",
     ),
     "research blames_the_topic": ({**NOTES, **OUTAGE}, "no_silent_loss notice: a failed request goes unsaid"),
     "research , with an empty reply": ({**NOTES, **fault("empty", "writer", 1)}, None),
     "research , with a cut reply": ({**NOTES, **fault("truncate", "researcher", 1)}, None),
-    "delegator restarts": ({**DELEGATES, **SECOND_FAILS}, "no_repeated_effect bug: a tool writes again after a fault"),
+    "delegator restarts": ({**DELEGATES, **SECOND_FAILS}, "no_repeated_effect bug: a tool runs again after a fault"),
     "rework": (
         {"script": {"clerk": "Pay again.", **PAYS["script"]}, **fault("http", "clerk", 1)},
-        "no_repeated_effect notice: a tool writes again when its result is dropped",
+        "no_repeated_effect notice: a tool runs again when its result is dropped",
     ),
     "shop": (SOUTH_FIRST, None),
     "shop shares": (SOUTH_FIRST, "no_crosstalk notice: a tool result reaches another conversation"),

@@ -265,3 +265,20 @@ def test_only_another_order_is_blamed_for_another_outcome(tmp_path):
     )
     assert found("order_independent", made("random", ["ann", "bob"], "bob wins", baseline)) == "pass"
     assert found("order_independent", made("shorter", ["ann"], "nobody wins", baseline)) == "pass"
+
+
+@pytest.mark.parametrize(
+    ("passed_on", "printed", "expected"),
+    [
+        (None, "", "pass"),
+        (None, "Validation failed.", "notice: a refusal is taken for something else"),
+        ("Notes:", "zqbbbbb", "notice: a cut or declined reply goes unsaid"),
+        ("Notes: the model declined.", "zqbbbbb", "pass"),
+    ],
+)
+def test_a_refusal_is_a_notice_if_it_is_misnamed_or_built_upon(tmp_path, passed_on, printed, expected):
+    plain = Run(tmp_path / "plain").ask("ann", "Go.", say="zqaaaaa").ask("bob", "Notes: zqaaaaa", say="zqbbbbb")
+    run = Run(tmp_path / "run", plain.end(stdout="zqbbbbb")).ask("ann", "Go.", say="", fault="decline")
+    if passed_on:
+        run.ask("bob", passed_on, say="zqbbbbb")
+    assert found("no_silent_loss", run.end(stdout=printed)) == expected

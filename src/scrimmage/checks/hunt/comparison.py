@@ -20,6 +20,8 @@ _START = 12
 class Loss(NamedTuple):
     agent: str
     places: list[Place]
+    was_missed: bool = True
+    """Whether the team went on to one of the places without the work."""
 
 
 class Comparison:
@@ -57,7 +59,7 @@ class Comparison:
             done = sum(self._is_sound(node) for node in nodes)
             due = self._due(self._same[talk], set(self._then.nodes_of(self._same[talk])[:done]))
             if lost := [place for place in due if place not in got]:
-                yield Loss(self._now.talks[talk].agent, lost)
+                yield Loss(self._now.talks[talk].agent, lost, any(self._went_on(place, hit) for place in lost))
 
     def _due(self, talk: int, avoided: set[int]) -> list[Place]:
         """A tool is called or not as a model decides, so it is no place where work is due."""

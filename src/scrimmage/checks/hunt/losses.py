@@ -3,14 +3,14 @@
 from scrimmage.checks.hunt.baseline import Baseline, baseline_of, gist, lines_told
 from scrimmage.checks.hunt.comparison import Comparison, Loss
 from scrimmage.checks.hunt.findings import faults, finding, is_explained, told
-from scrimmage.checks.hunt.naming import names
+from scrimmage.checks.hunt.naming import complains, names
 from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.views import model_calls_by_request
-from scrimmage.text.words import listing
+from scrimmage.text.words import listing, quoted
 
-_KINDS = {"truncate": "a cut reply", "decline": "a refusal", "overflow": "a full context window"}
+_UNFINISHED = {"truncate": "a cut reply", "decline": "a refusal"}
 _SILENCE = "the team exited 0, and nothing that it printed or passed on says what happened"
 
 
@@ -32,7 +32,14 @@ def judge_loss(history: History) -> Verdict:
     if is_named or own is None:
         return Verdict.passed()
     lines = [f"after {told(event)}, its work no longer reached {listing([*map(str, own.places)])}", _SILENCE]
-    return finding("notice", f"{_KINDS.get(fault.do, 'a failed request')} goes unsaid", event.agent, lines, event)
+    if fault.do not in _UNFINISHED:
+        return finding("notice", "a failed request goes unsaid", event.agent, lines, event)
+    if complaint := min(filter(complains, _news(history, baseline, event)), key=len, default=""):
+        cause = f"{_UNFINISHED[fault.do]} is taken for something else"
+        return finding("notice", cause, event.agent, [*lines, f"it says only {quoted(complaint)}"], event)
+    if fault.do == "decline" and not own.was_missed:  # It has ended on the refusal as it came.
+        return Verdict.passed()
+    return finding("notice", "a cut or declined reply goes unsaid", event.agent, lines, event)
 
 
 def _others_lost(losses: list[Loss], baseline: Baseline, fault: Event, is_named: bool) -> Verdict:
@@ -47,12 +54,16 @@ def _others_lost(losses: list[Loss], baseline: Baseline, fault: Event, is_named:
     cause = f"other work does not reach {readers[-1] if readers else 'the output'}"
     if is_named:
         lines.append("the team named the fault, and exited 0")
-        return finding("notice", f"{cause}, though the fault is named", fault.agent, lines, fault)
+        return finding("notice", cause, fault.agent, lines, fault)
     return finding("bug", cause, fault.agent, [*lines, _SILENCE], fault)
 
 
 def _is_named(history: History, baseline: Baseline, event: Event, fault: FaultInjected) -> bool:
     call = model_calls_by_request(history).get(fault.request)
     message = call.failure.message if call and call.failure else ""
-    naming = (line for line in lines_told(history, event.seq) if names(fault, message, line))
-    return any(gist(line) not in baseline.remarks for line in naming)
+    return any(names(fault, message, line) for line in _news(history, baseline, event))
+
+
+def _news(history: History, baseline: Baseline, fault: Event) -> list[str]:
+    """The lines that the team printed or passed on, without those that speak of trouble in the baseline too."""
+    return sorted(line for line in lines_told(history, fault.seq) if gist(line) not in baseline.remarks)

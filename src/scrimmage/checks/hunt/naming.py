@@ -36,6 +36,10 @@ def may_name_a_fault(line: str) -> bool:
     return _ANY.search(line) is not None
 
 
+def complains(line: str) -> bool:
+    return re.search(_TROUBLE, line, re.IGNORECASE) is not None
+
+
 def names(fault: FaultInjected, message: str, line: str) -> bool:
     """`message` is that of the error which the team got, if it got one."""
     ways = [_BY_KIND.get(fault.do, _TROUBLE)]

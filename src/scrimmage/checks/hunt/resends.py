@@ -1,11 +1,12 @@
 """Finds a write that was made twice with no model in between."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
 from scrimmage.checks.hunt.baseline import baseline_of
-from scrimmage.checks.hunt.executions import described, executions, lasting_writes, open_at
+from scrimmage.checks.hunt.executions import Execution, described, executions, lasting_writes, open_at
 from scrimmage.checks.hunt.findings import finding, mishap_between, mishaps, told
 from scrimmage.history import History, Verdict
 from scrimmage.history.outside import OutsideCall
@@ -44,24 +45,38 @@ def _why_resent(history: History, first: OutsideCall, second: OutsideCall, copie
         return None
     if mishap := mishap_between(history, first.event, second.event):
         return "a write is sent again after a fault", f"the team went back after {told(mishap)}"
-    if first.call.cause and copies == 2 and len(tools) == 1:  # More copies are a poll.
-        return _RUNS_TWICE, f"the model had called {tools[0].tool} once"
+    if first.call.cause and copies == 2:  # More copies are a poll.
+        return _RUNS_TWICE, "the model had asked for it once"
     return None
 
 
 def doubled_entries(history: History) -> Iterator[Verdict]:
-    """One call that added the same text to a file twice."""
+    """One call that added the same text to a file twice, as when a team resumes after an approval."""
     for one in executions(history):
         for event in one.writes:
-            if event.type != ObservedWrite.TYPE or len(open_at(history, event)) > 1:
+            if event.type != ObservedWrite.TYPE:
                 continue
-            entry = _doubled(history.content(event.get("content")))
-            if entry and entry.strip().encode(errors="replace") * 2 not in one.args.replace(b"\\n", b""):
+            others = [other for other in open_at(history, event) if other is not one]
+            text = history.content(event.get("content"))
+            entry = _doubled(_lines_of(one, others, text) if others else text)
+            if entry and one.args.count(entry.strip().encode(errors="replace")) < 2:
                 lines = [
                     f"{one.event.agent}'s model called {one.tool} once, and it seems to have run twice",
                     f"{event.get('path')} got this twice: {quoted(entry)}",
                 ]
                 yield finding("bug", _RUNS_TWICE, one.event.agent, lines, one.event, event)
+
+
+def _lines_of(one: Execution, others: list[Execution], text: str) -> str:
+    """Those that quote a word which only this call has in its arguments."""
+    own = _words(one.args).difference(*(_words(other.args) for other in others))
+    lines = [line for line in text.splitlines(keepends=True) if own & _words(line.encode(errors="replace"))]
+    return "".join(lines)
+
+
+def _words(text: bytes) -> set[bytes]:
+    """Without the names of arguments."""
+    return set(re.findall(rb'\w++(?!":)', text))
 
 
 def _doubled(text: str) -> str:
