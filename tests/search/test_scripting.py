@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from scrimmage.history.marks import mark_for
+from scrimmage.history.marks import mark_for, marks_in
 from scrimmage.models.naming import name_of
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.scripting import scripted
@@ -29,7 +29,7 @@ def model():
             return {"call": "look", "args": {"for": mark}}
         if "Action Input" in prompt.system:
             return f'Action: look\nAction Input: "{mark}"'
-        return f"{mark} it is."
+        return f"{mark} it is, after {sorted(marks_in(prompt.text))}."
 
     return play
 
@@ -123,7 +123,7 @@ def test_what_a_fault_kept_from_the_team_comes_from_the_run_without_it(tmp_path)
     with serving(tmp_path, script, agents, faults=faults) as gateway:
         assert team(gateway, "") == faulted
     with serving(tmp_path, script, agents) as gateway:
-        assert team(gateway, "") == [plain[0], *faulted[1:]]
+        assert team(gateway, "") == [plain[0], faulted[1], plain[2]]  # The writer passes on what was lost.
 
 
 def test_a_reply_is_no_template(tmp_path):

@@ -43,7 +43,8 @@ def script_for(nodes: Iterable[Node]) -> dict[str, Script]:
     script: dict[str, Script] = {}
     for chain in chains:
         agent, lane = chain.first.part
-        siblings = [other for other in chains if other is not chain and other.first.part == chain.first.part]
+        same_part = [other for other in chains if other.first.part == chain.first.part]
+        siblings = [other for other in same_part if other.first not in (chain.first, chain.first.twin)]
         when, sees = _conditions(chain, siblings, later=chains[chains.index(chain) + 1 :])
         steps = [step_for(node.reply) for node in chain.nodes if node.reply]
         rule = ScriptRule(when=when, sees=sees, steps=steps, times=chain.times, lane=cast(Lane, lane))
@@ -72,7 +73,9 @@ def _conditions(
     chain: Chain, siblings: list[Chain], later: list[Chain]
 ) -> tuple[TextMatcher | None, TextMatcher | None]:
     """`when` and `sees`. Rules are tried in order, so it is the requests for `later` ones that it must not take."""
-    own = chain.first.all_turns
+    twin = chain.first.twin
+    own = chain.first.all_turns + (twin.all_turns if twin else [])
+    lost = sorted(chain.first.lost)
     rivals = [
         turn
         for other in siblings
@@ -90,8 +93,8 @@ def _conditions(
             when = TextMatcher([phrase])
             rivals = [turn for turn in rivals if phrase in turn.prompt.text]
         if not rivals:
-            return when, None
-    return when, _sees([turn.whole_text for turn in own], rivals, others)
+            return when, TextMatcher(not_contains=lost) if lost else None
+    return when, _sees([turn.whole_text for turn in own], rivals, others, lost)
 
 
 def _has_new_user_text(turn: Turn) -> bool:
@@ -107,7 +110,7 @@ def _best(texts: list[str], rivals: list[str], others: list[str]) -> str | None:
     return telling(texts, rivals) if phrase and any(phrase in rival for rival in rivals) else phrase
 
 
-def _sees(texts: list[str], rival_turns: list[Turn], other_turns: list[Turn]) -> TextMatcher | None:
+def _sees(texts: list[str], rival_turns: list[Turn], other_turns: list[Turn], lost: list[str]) -> TextMatcher | None:
     rivals = [turn.whole_text for turn in rival_turns]
     others = [turn.whole_text for turn in other_turns]
     contains: list[str] = []
@@ -117,7 +120,7 @@ def _sees(texts: list[str], rival_turns: list[Turn], other_turns: list[Turn]) ->
             break
         contains.append(phrase)
         rivals = [rival for rival in rivals if phrase in rival]
-    not_contains: list[str] = []
+    not_contains = list(lost)
     for rival in rivals:  # It holds all that these texts do, as a later turn of their conversation does.
         if not any(phrase in rival for phrase in not_contains):
             absent = (phrase for phrase in common([rival]) if not any(phrase in text for text in texts))

@@ -21,6 +21,10 @@ class Node(Struct, eq=False):
     children: "list[Node]" = []
     starts_a_rule: bool = False
     """It cannot be a later step of the rule that gives its parent."""
+    lost: set[str] = set()
+    """The marks that a fault kept from its request. A request that has any of them is for its twin."""
+    twin: "Node | None" = None
+    """The same point of another run, where one of the two had lost marks."""
 
     @property
     def all_turns(self) -> list[Turn]:
@@ -33,7 +37,7 @@ class Node(Struct, eq=False):
 
 
 def grow(runs: Sequence[list[Turn]]) -> dict[Turn, Node]:
-    """Where two runs had different replies at the same point, the first run's counts."""
+    """Where two runs had different replies at the same point, the first run's counts, unless it had lost work."""
     nodes: dict[Turn, Node] = {}
     roots: list[Node] = []
     for run, turns in enumerate(runs):
@@ -43,9 +47,14 @@ def grow(runs: Sequence[list[Turn]]) -> dict[Turn, Node]:
             siblings = parent.children if parent else roots
             own = [node for node in siblings if node.part == (turn.agent, turn.lane)]
             node = _asked_again(turn, run, own) or _counterpart(turn, run, own, keys)
-            if node is None:
-                node = Node(parent, [[] for _ in runs])
+            lost = _lost(node, turn, run) if node else set()
+            if node is None or lost:
+                twin = node
+                node = Node(parent, [[] for _ in runs], twin=twin)
                 siblings.append(node)
+                if twin:
+                    twin.twin = node
+                    twin.lost = lost
             node.turns[run].append(turn)
             node.reply = node.reply or turn.reply
             nodes[turn] = node
@@ -75,7 +84,7 @@ def _asked_again(turn: Turn, run: int, siblings: list[Node]) -> Node | None:
 
 def _counterpart(turn: Turn, run: int, siblings: list[Node], keys: set[str]) -> Node | None:
     """The same point of an earlier run. A fault there may have changed what the request holds, and so the reply."""
-    free = [node for node in siblings if not node.turns[run]]
+    free = [node for node in siblings if not (node.turns[run] or node.lost)]
     for node in free:
         if any(one.key == turn.key for one in node.all_turns):
             return node
@@ -83,6 +92,14 @@ def _counterpart(turn: Turn, run: int, siblings: list[Node], keys: set[str]) -> 
     alike = [node for node in unclaimed if not node.reply or _tools(node.reply) == _tools(turn.reply)]
     marks = marks_in(turn.whole_text)
     return max(alike, key=lambda node: len(marks & marks_in(node.all_turns[0].whole_text)), default=None)
+
+
+def _lost(node: Node, turn: Turn, run: int) -> set[str]:
+    """The marks that this turn passes on, and that never came to its counterpart."""
+    if node.turns[run] or node.reply is None or turn.reply is None:
+        return set()
+    passed_on = marks_in(turn.whole_text) & marks_in(substance(turn.reply).decode())
+    return passed_on.difference(*(marks_in(one.whole_text) for one in node.all_turns))
 
 
 def _tools(reply: Reply | None) -> list[str]:
