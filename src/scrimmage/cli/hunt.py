@@ -1,6 +1,7 @@
 """`scrimmage hunt`."""
 
 import os
+import shutil
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from functools import cache
 from pathlib import Path
@@ -91,6 +92,10 @@ def _suite(options: Namespace) -> Suite:
     if options.paths and options.command:
         raise UsageError("give scenario files or a command after --, not both")
     if options.command:
+        program = options.command[0]
+        if " " not in program and not shutil.which(program):  # With a space, it is meant for a shell.
+            hint = "; put env before it, or use --env" if "=" in program else ""
+            raise UsageError(f"there is no program called {program}{hint}")
         scenario = scenario_for(options.command, options.stdin, dict(options.env), options.timeout or _TIMEOUT)
         tests = [Test(scenario, Path())]
         return Suite(tests, tests, options.shard)

@@ -136,10 +136,10 @@ class Hunt:
         self.coverage.add(out.attempt.plan, trial, list(found.values()))
         for id, suspect in found.items():
             sighting = Sighting(suspect, trial, out.number, len(found) - 1)
-            if id not in self.sightings:
-                self._announce(sighting)
-            self.sightings[id] = min(self.sightings.get(id, sighting), sighting, key=Sighting.rank)
             self.seen_in.setdefault(id, set()).add(out.number)
+            self.sightings[id] = min(self.sightings.get(id, sighting), sighting, key=Sighting.rank)
+            if len(self.seen_in[id]) == 1:
+                self._announce(sighting)
 
     def _set_timeout(self, good: Trial) -> None:
         """A team that backs off for minutes, or hangs, would otherwise use up the hunt's time."""

@@ -76,7 +76,7 @@ def mishaps(history: History, trail: Trail) -> Iterator[Lead]:
 
 def _company(history: History, trail: Trail) -> dict[Key, str]:
     """The calls at which a fault might take other work down with it."""
-    company = {}
+    company: dict[Key, str] = {}
     seen = set()
     for talk in conversations(history):
         role = unnumbered(talk.agent or "")

@@ -17,7 +17,7 @@ from scrimmage.search.hunt.triage import ending_of
 from scrimmage.search.scripting import scripted
 from scrimmage.search.trial import Trial
 from scrimmage.spec import dump, to_yaml
-from scrimmage.text.terminal import one_line
+from scrimmage.text.terminal import one_line, plain
 
 CHECK = "gets_through"
 _TO_FILL_IN = "WRITE WHAT A GOOD MODEL WOULD ANSWER"
@@ -28,7 +28,9 @@ def stuck(tame: Trial, given: Scenario, file: Path) -> Failure:
     """Writes a scenario to `file` that has the missing entry, for the user to fill in."""
     calls = model_calls(tame.history)
     if not calls:
-        return Failure(CHECK, f"the team asked no model, and {_ending(tame)}\n{_advice(tame)}")
+        return Failure(
+            CHECK, "\n".join([f"the team asked no model, and {_ending(tame)}", *_last_words(tame), _advice(tame)])
+        )
     call = next((call for call in reversed(calls) if call.reply), calls[-1])
     agent = call.event.agent or "main"
     entry = ScriptRule(when=_when(call, tame.history), steps=[_TO_FILL_IN])
@@ -36,6 +38,7 @@ def stuck(tame: Trial, given: Scenario, file: Path) -> Failure:
     lines = [
         f"no run got the team to its end. With the tamest replies it {_ending(tame)}, after this:",
         *_exchange(call, tame.history),
+        *_last_words(tame),
         "Say what to answer there:",
         *(f"  {line}" for line in to_yaml({"script": {agent: [dump(entry)]}}).splitlines()),
         f"A scenario with that entry is in {file}. Fill it in, and run: {shlex.join(['scrimmage', 'hunt', str(file)])}",
@@ -52,6 +55,12 @@ def _ending(trial: Trial) -> str:
     if (code := exit_code_of(trial.history)) is not None:
         return f"exited with {code}"
     return f"was stopped ({one_line(trial.complaints[0], 200)})" if trial.complaints else "ended"
+
+
+def _last_words(trial: Trial) -> Iterator[str]:
+    printed = trial.history.output(stream="stderr").strip() or trial.history.output().strip()
+    if plain(printed):
+        yield f"  its last words: {one_line(plain(printed).splitlines()[-1], _SHOWN)}"
 
 
 def _advice(trial: Trial) -> str:

@@ -18,7 +18,8 @@ Severity = Literal["bug", "notice"]
 CHECKS = ("provider_accepts", *HUNT_RULES)
 _OF_THE_SCRIPT = {
     *EXCUSED,
-    *("backs_off", "budget", "context_within", "invocations", "max_rework", "no_loops", "stalled", "verify"),
+    *("backs_off", "budget", "context_within", "invocations", "max_rework", "no_loops", "stalled"),
+    *("no_false_done", "verify"),
 }
 """These ask for the work that a script does, or for its thrift. A model that says something else may break them."""
 
@@ -73,7 +74,8 @@ def _by_the_scenario(failure: Failure, trial: Trial, given: Scenario) -> Severit
             return None
         return "bug"
     if any(rule.check == failure.check for rule in given.rules):
-        return "bug"
+        # A model may well do a thing twice. Whether the team should stop it is for its user to say.
+        return "notice" if failure.check == "at_most_once" and trial.replies else "bug"
     if failure.check == "no_leaks" and ended_well(trial) and not faulted:
         return "notice"
     return None
