@@ -78,10 +78,8 @@ class Savings:
 
     def again(self, trial: Trial) -> Trial:
         """Alone, and in the trial's place."""
-        trials = self._trials
-        job = trial.job
-        trials.discard([trial.result])
-        return trials.run(trials.job(trials.numbered("again"), job.scenario.faults, job.search, job.seed))
+        self._trials.discard([trial.result])
+        return self._trials.rerun(trial)
 
     def _stop_overlapping(self, trial: Trial) -> None:
         self.overlaps = False

@@ -78,6 +78,11 @@ class Trials:
         self.start(job)
         return self.finish(job)
 
+    def rerun(self, trial: Trial) -> Trial:
+        """As the scenario is now."""
+        job = trial.job
+        return self.run(self.job(self.numbered("again"), job.scenario.faults, job.search, job.seed))
+
     def run_plain(self, trial: Trial) -> Trial:
         """With the trial's replies, but with no fault and in order of arrival."""
         search = Search(max_hold=trial.max_hold, choices=trial.replies, spins=trial.trail.spins)

@@ -22,8 +22,7 @@ class Dummies:
         while missing := self._missing(trial):
             env = trials.pattern.scenario.env
             trials.change(env=env | dict.fromkeys(missing, _VALUE))
-            job = trial.job
-            again = trials.run(trials.job(trials.numbered("again"), job.scenario.faults, job.search, job.seed))
+            again = trials.rerun(trial)
             if again.result.status == "ERROR" or (ended_well(trial) and not ended_well(again)):
                 trials.change(env=env)
                 trials.discard([again.result])

@@ -11,6 +11,7 @@ from scrimmage.scenario.model import Scenario
 from scrimmage.search.hunt.coverage import Coverage
 from scrimmage.search.hunt.dummies import Dummies
 from scrimmage.search.hunt.inquiry import Inquiry
+from scrimmage.search.hunt.limits import Limits
 from scrimmage.search.hunt.planner import HuntPlanner
 from scrimmage.search.hunt.triage import Suspect, ended_well, suspects
 from scrimmage.search.loop import Loop, Out
@@ -26,9 +27,6 @@ _SEARCH_SHARE = 0.75
 """Of the time, once there is something to shrink."""
 _QUEUED = 3
 """For each slot beyond the first."""
-_PATIENCE = 4
-_LEAST_TIMEOUT = 15
-"""A run gets so many times as long as the slowest that ended well, and at least so many seconds."""
 
 
 class Sighting(NamedTuple):
@@ -59,8 +57,7 @@ class Hunt:
         self._reach = reach
         self._announce = announce
         self._began = time.monotonic()
-        self._timeout = trials.pattern.scenario.timeout
-        self._slowest = 0.0
+        self._limits = Limits(trials, given)
         self.planner = HuntPlanner(reach, trials.slots)
         self.loop = Loop(trials, self.planner, reach.overlap, self._progress)
         self.coverage = Coverage()
@@ -98,7 +95,7 @@ class Hunt:
         if sighting.suspect.id not in self.inquiries:
             left = len(self.sightings) - len(self.inquiries)
             budget = Budget(self._reach.shrink, (self._reach.seconds - self._elapsed) / left)
-            inquiry = Inquiry(sighting.trial, sighting.suspect, self.trials, budget, self._timeout)
+            inquiry = Inquiry(sighting.trial, sighting.suspect, self.trials, budget, self._limits.timeout)
             self.inquiries[sighting.suspect.id] = inquiry
         return self.inquiries[sighting.suspect.id]
 
@@ -126,11 +123,12 @@ class Hunt:
             return
         if not out.attempt.plan:
             trial = self.dummies.supplied(trial)
-        self.tame = self.tame or trial
+        if self.tame is None:
+            trial = self.tame = self._limits.widened(trial)
         found = {suspect.id: suspect for suspect in suspects(trial, self._given)}
         if ended_well(trial) and not out.attempt.plan:
             self.good = self.good or trial.result
-            self._set_timeout(trial)
+            self._limits.fit(trial)
         self.loop.savings.note_time(trial, may_sleep=bool(out.attempt.plan) or out.attempt.stalls)
         self.planner.learn(out.attempt, trial)
         self.coverage.add(out.attempt.plan, trial, list(found.values()))
@@ -140,12 +138,6 @@ class Hunt:
             self.sightings[id] = min(self.sightings.get(id, sighting), sighting, key=Sighting.rank)
             if len(self.seen_in[id]) == 1:
                 self._announce(sighting)
-
-    def _set_timeout(self, good: Trial) -> None:
-        """A team that backs off for minutes, or hangs, would otherwise use up the hunt's time."""
-        self._slowest = max(self._slowest, good.result.duration_ms / 1000 / good.job.time_scale)
-        timeout = min(self._timeout, max(_LEAST_TIMEOUT, round(self._slowest * _PATIENCE)))
-        self.trials.change(timeout=timeout)
 
     def _is_noise(self, sighting: Sighting) -> bool:
         """An outcome that changes by itself says nothing about the order."""

@@ -7,12 +7,10 @@ from msgspec.structs import replace
 
 from scrimmage.checks.registry import Rule
 from scrimmage.scenario.model import Scenario
+from scrimmage.search.hunt.limits import first_max_requests
 from scrimmage.search.hunt.triage import CHECKS
 from scrimmage.search.stand_ins import with_stand_ins
 from scrimmage.spec import read
-
-MAX_REQUESTS = 64
-"""Of one agent. It is above the limits that frameworks have by default, and a loop is at it in seconds."""
 
 
 class Terms(Struct, frozen=True):
@@ -37,16 +35,9 @@ def prepared(given: Scenario, terms: Terms) -> Scenario:
         env=given.env | terms.env,
         rules=[*given.rules, *(read(Rule, check) for check in CHECKS if check not in named)],
         expected=given.expected and replace(given.expected, violates=[]),
-        max_requests=_max_requests(given),
+        max_requests=first_max_requests(given),
         may_fail_loudly=True,
         strict=False,
         regression_of=None,
     )
     return with_stand_ins(scenario)
-
-
-def _max_requests(given: Scenario) -> int:
-    """A script may have a team that rightly asks more often."""
-    if given.max_requests != Scenario().max_requests:
-        return given.max_requests
-    return MAX_REQUESTS * (4 if given.script or given.roster else 1)

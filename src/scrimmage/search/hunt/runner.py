@@ -90,7 +90,7 @@ class _Hunter:
 
     def _announce(self, sighting: Sighting) -> None:
         suspect = sighting.suspect
-        seen = f"run {sighting.number} broke {suspect.symptom.check} ({suspect.severity}): {suspect.symptom.gist}"
+        seen = f"run {sighting.number} broke {suspect.symptom.check} ({suspect.severity}): {suspect.cause}"
         self._console.detail(self._console.style(one_line(seen, 110), "dim"))
 
     def _conclude(self, test: Test, hunt: Hunt, interrupted: bool) -> None:

@@ -19,7 +19,7 @@ CHECKS = ("provider_accepts", *HUNT_RULES)
 _OF_THE_SCRIPT = {
     *EXCUSED,
     *("backs_off", "budget", "context_within", "invocations", "max_rework", "no_loops", "stalled"),
-    *("no_false_done", "verify"),
+    *("no_false_done", "roles_respected", "verify"),
 }
 """These ask for the work that a script does, or for its thrift. A model that says something else may break them."""
 
@@ -27,10 +27,11 @@ _OF_THE_SCRIPT = {
 class Suspect(NamedTuple):
     symptom: Symptom
     severity: Severity
+    cause: str
 
     @property
     def id(self) -> str:
-        cause = f"{self.symptom.check} {self.symptom.gist}".encode(errors="replace")
+        cause = f"{self.symptom.check} {self.cause}".encode(errors="replace")
         return f"{self.symptom.check}-{blake2b(cause, digest_size=3).hexdigest()}"
 
 
@@ -61,9 +62,11 @@ def suspects(trial: Trial, given: Scenario) -> Iterator[Suspect]:
         if trial.result.checks.get(failure.check) != "fail":
             continue
         if failure.check in CHECKS:
-            yield Suspect(symptom_of(failure, trial), failure.severity or "bug")
+            symptom = symptom_of(failure, trial)
+            yield Suspect(symptom, failure.severity or "bug", str(symptom.gist))
         elif not explained and (severity := _by_the_scenario(failure, trial, given)):
-            yield Suspect(symptom_of(failure, trial), severity)
+            # Its message names no cause, and changes with whatever the model says.
+            yield Suspect(Symptom(failure.check, "fail"), severity, f"a check of {given.name}")
 
 
 def _by_the_scenario(failure: Failure, trial: Trial, given: Scenario) -> Severity | None:
