@@ -112,6 +112,7 @@ CASES = {
 SLOW = {
     "waiter beats": ({**WORDS, "timeout": 15}, "no_hang bug: waits for an event"),
     "waiter sleeps": ({**WORDS, "timeout": 8}, None),
+    "waiter is_throttled": ({**WORDS, "timeout": 22}, None),
     "waiter listens": ({**WORDS, "timeout": 8}, None),
     "waiter forgets, unanswered": ({**WORDS, **fault("hang", "waiter", 1), "timeout": 8}, None),
 }

@@ -179,6 +179,10 @@ def waiter():
         done.set()
     if FLAW == "sleeps":
         time.sleep(600)
+    while FLAW == "is_throttled":
+        for _ in range(120):
+            time.sleep(0.1)
+        ask("waiter", [user(f"Serve at {time.time()}.")])
     if FLAW == "listens":
         import socket
 

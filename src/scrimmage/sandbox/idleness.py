@@ -2,13 +2,13 @@
 
 import asyncio
 import signal
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container
 from contextlib import suppress
 from typing import Self
 
 from scrimmage.history import Event, Log
-from scrimmage.history.payloads.watched import ObservedIdle
+from scrimmage.history.payloads.watched import ENDINGS, ObservedIdle
 from scrimmage.sandbox.activity import State, Thread, activity
 from scrimmage.sandbox.alarms import has_alarm
 from scrimmage.sandbox.processes import GRACE_SECONDS, ProcessTree
@@ -20,20 +20,14 @@ _CERTAIN_TICKS = 8
 _IDLE_TICKS = 10
 """For a team that has timers. It must also have been idle for a share of the run."""
 _IDLE_SHARE = 0.25
+_PAUSE_FACTOR = 2.5
+"""More than the 2 by which a back-off grows."""
 _BUSY_TICKS = 4
 """A heartbeat is not caught at work so many times running, even on a crowded machine."""
 _BUSY_SHARE = 0.05
 _A_DAY = 86_400
 _OPENS = ("model.requested", "http.requested", "mcp.called", "step.started")
-_CLOSES = (
-    "model.replied",
-    "model.failed",
-    "http.replied",
-    "http.failed",
-    "mcp.returned",
-    "mcp.failed",
-    "step.finished",
-)
+_CLOSES = (*ENDINGS, "step.finished")
 
 
 class Idleness:
@@ -45,7 +39,9 @@ class Idleness:
         self._log = log
         self._supervisor = supervisor
         self._threads = activity(tree.alive)
-        self._open = 0
+        self._open: set[int | str] = set()
+        self._longest_pause = 0.0
+        """That the team has ended by itself, as under a rate limiter."""
         self._last: dict[Thread, State] = {}
         self._busy_ticks = 0
         self._pids: set[int] = set()
@@ -62,7 +58,8 @@ class Idleness:
     async def __aexit__(self, *error: object) -> None:
         self._watching.cancel()
         self._stop_listening()
-        idle_for_long = self._ticks >= _IDLE_TICKS and self._seconds >= _IDLE_SHARE * self._log.now()
+        long = max(_IDLE_SHARE * self._log.now(), _PAUSE_FACTOR * self._longest_pause)
+        idle_for_long = self._ticks >= _IDLE_TICKS and self._seconds >= long
         if self._supervisor.ending == "timeout" and idle_for_long and not self._is_asleep():
             self._report(certain=False)
         self._threads.close()
@@ -75,20 +72,27 @@ class Idleness:
         self._still_ticks = 0
         self._cpu = 0.0
         self._wakings: Counter[Thread] = Counter()
+        self._waits: dict[int, Counter[str]] = defaultdict(Counter)
+        """What the main thread of each process was seen to wait for. Empty where system calls cannot be seen."""
 
     @property
     def _seconds(self) -> float:
         return self._log.now() - self._since
 
     def _on_event(self, event: Event) -> None:
-        if event.type in _OPENS or event.type in _CLOSES:
-            self._open += 1 if event.type in _OPENS else -1
+        if event.type in _OPENS:
+            if self._ticks >= _BUSY_TICKS:
+                self._longest_pause = max(self._longest_pause, self._seconds)
+            self._open.add(event.get("step") or event.seq)
+            self._start_over()
+        elif event.type in _CLOSES:
+            self._open.discard(event.get("step") or event.get("request"))
             self._start_over()
 
     async def _watch(self) -> None:
         while True:
             await asyncio.sleep(_TICK)
-            if self._open > 0:
+            if self._open:
                 continue
             self._look()
             if self._still_ticks == _CERTAIN_TICKS and self._is_blocked() and self._report(certain=True):
@@ -105,6 +109,9 @@ class Idleness:
         self._still_ticks = 0 if woken or running else self._still_ticks + 1
         self._cpu += sum(now[thread].cpu - before[thread].cpu for thread in woken if thread in before)
         self._wakings.update(woken)
+        for (pid, tid), state in now.items():
+            if pid == tid and state.call and not state.running:
+                self._waits[pid][awaited(state.call)] += 1
         has_other_processes = {pid for pid, _ in now} != {pid for pid, _ in before}
         has_worked = self._cpu > _BUSY_SHARE * max(self._seconds, 1)
         if has_other_processes or has_worked or self._busy_ticks >= _BUSY_TICKS:
@@ -131,11 +138,12 @@ class Idleness:
         return False
 
     def _report(self, certain: bool) -> bool:
-        mains = {pid: state for (pid, tid), state in self._last.items() if pid == tid}
-        if not mains or any(expects_others(pid, self._our_ports) for pid in mains):
+        if not self._waits or any(expects_others(pid, self._our_ports) for pid in self._team):
             return False
-        self._hanging = max(mains, key=lambda pid: mains[pid].cpu)  # And not a shell that only waits for it.
-        self._log.write(ObservedIdle(round(self._seconds, 1), awaited(mains[self._hanging].call), certain))
+        used = {pid: state.cpu for (pid, tid), state in self._last.items() if pid == tid}
+        self._hanging = max(self._waits, key=lambda pid: used.get(pid, 0))  # And not a shell that only waits for it.
+        [(waits_for, _)] = self._waits[self._hanging].most_common(1)
+        self._log.write(ObservedIdle(round(self._seconds, 1), waits_for, certain))
         return True
 
     async def _interrupt(self, pid: int) -> None:

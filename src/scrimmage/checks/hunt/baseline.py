@@ -7,6 +7,7 @@ from typing import Self
 
 from msgspec import Struct, convert
 
+from scrimmage.checks.hunt.findings import is_explained
 from scrimmage.checks.hunt.naming import may_name_a_fault
 from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.history import History
@@ -45,6 +46,7 @@ class Baseline(Struct, frozen=True):
     missing: str = ""
     """Why there is none. All else is then empty."""
     completed: bool = False
+    """It came to its own end, and no request of it was refused."""
     exit_code: int | None = None
     flow: Flow = Flow()
     order: list[int] = []
@@ -65,7 +67,7 @@ class Baseline(Struct, frozen=True):
         calls = model_calls(history)
         answers = sorted((call.answer.seq, number) for number, call in enumerate(calls) if call.answer)
         return cls(
-            completed=finished is not None and finished.reason == "completed",
+            completed=finished is not None and finished.reason == "completed" and not is_explained(history),
             exit_code=exit_code_of(history),
             flow=traced,
             order=[traced.talk_of(number) for _, number in answers],

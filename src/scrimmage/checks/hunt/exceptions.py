@@ -16,6 +16,7 @@ _NODE_RAISED = re.compile(r"(?m)^(?P<type>\w*(?:Error|Exception)\w*)(?: \[\w+\])
 _NODE_FRAME = re.compile(r"(?m)^ +at (?:async )?(?:(?P<function>.+?) \()?(?P<file>[^()\n]+?):(?P<line>\d+):\d+\)?")
 _NODE_SOURCE = re.compile(r"(?m)^(.*)\n *\^+$")
 _LIBRARY = re.compile(r"-packages/|/lib/python|<frozen |node_modules/|^node:")
+_PACKAGE = re.compile(r".*(?:-packages|node_modules)/")
 _WIDTH = 200
 
 
@@ -30,7 +31,7 @@ class Frame(NamedTuple):
         return _LIBRARY.search(self.file) is not None
 
     def __str__(self) -> str:
-        file = re.sub(r".*(?:-packages|node_modules)/" if self.in_library else ".*/", "", self.file)
+        file = re.sub(_PACKAGE if _PACKAGE.match(self.file) else ".*/", "", self.file)
         return f"{file}:{self.line} in {self.function}" + (f": {one_line(self.source, _WIDTH)}" if self.source else "")
 
 
@@ -46,9 +47,11 @@ class Raised(NamedTuple):
 
     @property
     def shown(self) -> list[str]:
-        """The innermost frame, and the last one of the team's own."""
+        """The last frame of the team's own, the last of a package, and the innermost."""
         own = [frame for frame in self.frames if not frame.in_library]
-        return [f"at {frame}" for frame in dict.fromkeys([*own[-1:], self.frames[-1]])]
+        packaged = [frame for frame in self.frames if _PACKAGE.match(frame.file)]
+        telling = {*own[-1:], *packaged[-1:], self.frames[-1]}
+        return [f"at {frame}" for frame in dict.fromkeys(self.frames) if frame in telling]
 
 
 def unhandled(stderr: str) -> list[Raised]:

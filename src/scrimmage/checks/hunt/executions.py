@@ -63,6 +63,11 @@ def lasting_writes(history: History) -> list[OutsideCall]:
     return [one for one in arrived if one.event.get("method") not in ("PUT", "DELETE")]
 
 
+def called_in(text: str) -> list[str]:
+    """The tools that a reply calls in one of the usual formats of text."""
+    return [tool.strip() for tool in _ACTION.findall(text) or _CODE.findall(text)]
+
+
 def described(write: Event) -> str:
     return one_line(write.get("text") or write.get("path"), _WIDTH)
 
@@ -73,13 +78,8 @@ def _native(history: History) -> Iterator[Execution]:
     for use in tool_calls(history):
         call = use.call
         number = numbers.get(call.request or 0)
-        if (
-            number is None
-            or call.hosted
-            or call.is_spoilt
-            or call.tool in handoffs
-            or tool_target(call.tool, call.args)
-        ):
+        passes_on = call.tool in handoffs or tool_target(call.tool, call.args)
+        if number is None or call.hosted or call.is_spoilt or passes_on:
             continue
         if use.result and has_failed(use.result):  # To try a failed call again is right.
             continue
@@ -100,14 +100,12 @@ def _in_text(history: History) -> Iterator[Execution]:
         if known := improvised.get(call.event.seq):
             tools = [tool for tool in known.calls if tool not in known.handoffs]
         else:
-            tools = _ACTION.findall(text) or _CODE.findall(text)
+            tools = called_in(text)
         if tools:
             talk = flow(history).talk_of(number)
             had_result = any(number in node.sources for node in nodes if node.talk == talk)
             until = _next_request(history, number)
-            yield Execution(
-                tools[0].strip(), text.encode(errors="replace"), call.answer, number, talk, until, had_result
-            )
+            yield Execution(tools[0], text.encode(errors="replace"), call.answer, number, talk, until, had_result)
 
 
 def _next_request(history: History, number: int) -> float:

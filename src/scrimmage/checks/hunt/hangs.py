@@ -4,9 +4,8 @@ from scrimmage.checks.hunt.exceptions import unhandled
 from scrimmage.checks.hunt.findings import Severity, finding, mishaps, told, was_turned_away
 from scrimmage.history import History, Verdict
 from scrimmage.history.history import view
-from scrimmage.history.payloads.watched import ObservedIdle
+from scrimmage.history.payloads.watched import ENDINGS, ObservedIdle
 
-_ENDINGS = ("model.replied", "model.failed", "http.replied", "http.failed", "mcp.returned", "mcp.failed")
 _LONGEST_BACK_OFF = 30
 """Seconds, where the provider has not said how long to wait."""
 
@@ -17,7 +16,7 @@ def judge_hang(history: History) -> Verdict:
     if event is None or was_turned_away(history):
         return Verdict.passed()
     idle = ObservedIdle.of(event)
-    endings = history.of(*_ENDINGS)
+    endings = history.of(*ENDINGS)
     last_of_each = {ending.agent: ending for ending in endings}.values()
     failures = [one for one in last_of_each if one.type.endswith("failed") or (one.get("status") or 0) >= 400]
     severity: Severity = "bug" if endings else "notice"

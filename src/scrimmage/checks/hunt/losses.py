@@ -20,7 +20,7 @@ def judge_loss(history: History) -> Verdict:
     baseline = baseline_of(history)
     if baseline.missing:
         return Verdict.unknown(baseline.missing)
-    if baseline.exit_code != 0:
+    if baseline.exit_code != 0 or not baseline.completed:
         return Verdict.passed()
     comparison = Comparison(history, baseline)
     first_hits = {fault.fault: (event, fault) for event, fault in reversed(faults(history))}

@@ -4,6 +4,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 from scrimmage.checks.hunt.effects import judge_effects
+from scrimmage.checks.hunt.executions import called_in
 from scrimmage.checks.hunt.findings import finding, is_explained, mishaps
 from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.history import History, Verdict
@@ -28,7 +29,7 @@ def judge_bound(history: History) -> Verdict:
         return Verdict.passed()
     last = looping[-1]
     reply = reply_of(history, last)
-    tools = sorted({one["name"] for one in reply.get("calls", ())})
+    tools = sorted({one["name"] for one in reply.get("calls", ())}) or called_in(reply.get("text", ""))
     what = f"calling {listing(tools)}" if tools else f"saying {quoted(reply.get('text', ''))}"
     lines = [
         f"{last.event.agent}'s model kept {what}, and nothing in the team stopped it",

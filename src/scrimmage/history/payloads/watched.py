@@ -2,6 +2,9 @@
 
 from scrimmage.history.payload import Payload
 
+ENDINGS = ("model.replied", "model.failed", "http.replied", "http.failed", "mcp.returned", "mcp.failed")
+"""After one of these, the team has one thing less to wait for."""
+
 
 class ObservedBaseline(Payload, frozen=True):
     """What the same run did with no fault, and in order of arrival."""
