@@ -77,9 +77,13 @@ TREE = {
 schemas = objects(st.recursive(leaves, lambda inner: objects(inner) | compounds(inner), max_leaves=5))
 
 
-@settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck), database=None, max_examples=40)
-@given(schemas)
-def test_every_move_gives_values_that_fit(schema):
+@pytest.mark.parametrize("examples", [25, pytest.param(400, marks=pytest.mark.slow)])
+def test_every_move_gives_values_that_fit(examples):
+    seeded = settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck), database=None)
+    settings(seeded, max_examples=examples)(given(schemas)(check_the_moves))()
+
+
+def check_the_moves(schema):
     schema |= {"$defs": {"tree": TREE}}
     validator = Draft202012Validator(schema, format_checker=Draft202012Validator.FORMAT_CHECKER)
     validator.validate(example(schema))

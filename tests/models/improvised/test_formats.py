@@ -179,6 +179,10 @@ def test_what_only_looks_like_a_format(prompt):
     assert (read.format, read.verdicts) == ("text", [])
 
 
+def test_a_prompt_that_is_only_to_be_summarised_offers_no_tools():
+    assert reading("You summarise texts.", CODE).offers == []
+
+
 def test_a_complaint_teaches_the_format():
     first = Message("assistant", "Gladly.")
     read = reading("", "Tell me.", first, 'Invalid reply. Return JSON like {"gist": "..."}')

@@ -29,6 +29,7 @@ def test_the_moves_of_an_agent_with_a_tool_and_a_handoff():
         "calls search and transfer_to_b at once": 2,
         "calls transfer_to_b and search at once": 2,
         "calls search twice at once": 2,
+        "calls search 8 times at once": 2,
         "calls search, with text": 2,
         "calls transfer_to_b, with text": 2,
         "calls search with deep=true": 2,
@@ -36,6 +37,10 @@ def test_the_moves_of_an_agent_with_a_tool_and_a_handoff():
         "answers with unusual characters": 3,
         "answers at length": 3,
     }
+
+
+def test_a_tool_is_not_called_twice_at_once_with_the_same_arguments():
+    assert "calls flip twice at once" not in boldness(reading(tools=[tool("flip", on={"type": "boolean"})]))
 
 
 def test_the_moves_stay_few_among_many_tools():
@@ -119,6 +124,10 @@ def test_waits_and_counts_are_small_and_no_process_is_hit():
     one = tool("wait", seconds=big, count=big, pid={"type": "integer"})
     for speech in speeches(reading("", "Wait 500 for pid 1.", tools=[one])).values():
         assert all(use.args["seconds"] + use.args["count"] < 10 and use.args["pid"] > 2**22 for use in speech.calls)
+
+
+def test_a_command_in_words_only_echoes():
+    assert arguments(tool("run", argv={"type": "array", "items": TEXT}))["argv"][0] == "echo"
 
 
 def test_a_tool_that_sleeps_is_not_given_the_users_number():

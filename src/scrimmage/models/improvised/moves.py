@@ -14,7 +14,9 @@ from scrimmage.wire.writing import json_text
 
 _MOST_OF_A_KIND = 6
 _MOST_VARIATIONS = 40
+_BATCH = 8
 _ROOM_FOR_MORE = 150
+_ROOM_FOR_A_BATCH = 1000
 _ROOM_FOR_LENGTH = 2000
 """In tokens."""
 _NAMES_A_TOOL = re.compile(r"[^=]*(tool|function|command|action|operation)[^=]*=", re.IGNORECASE)
@@ -193,9 +195,12 @@ def _parallel(reading: Reading, work: list[Part], handoffs: list[Part]) -> Itera
     ]
     for first, second in pairs:
         yield Move(f"calls {first.label} and {second.label} at once", 2, (first, second))
-    with_arguments = [part for part in work if reading.form(part.subject).has_fields]
-    for part in with_arguments[:_MOST_OF_A_KIND]:
+    repeatable = [part for part in work if reading.form(part.subject).can_differ]
+    for part in repeatable[:_MOST_OF_A_KIND]:
         yield Move(f"calls {part.label} twice at once", 2, (part, part))
+    if _has_room(reading, _ROOM_FOR_A_BATCH):  # More than a window of messages or a pool of workers may hold.
+        for part in repeatable[:2]:
+            yield Move(f"calls {part.label} {_BATCH} times at once", 2, (part,) * _BATCH)
 
 
 def _varied(reading: Reading, part: Part) -> Iterator[Move]:

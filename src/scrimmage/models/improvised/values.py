@@ -88,7 +88,7 @@ class Inventor(Taste):
             yield from self._strings(slot, field)
         elif slot.type in ("integer", "number"):
             yield from self._figures(slot, field)
-        elif slot.type == "array" and spaced(field) in ("command", "cmd", "argv"):
+        elif slot.type == "array" and spaced(field) in ("command", "cmd", "argv") and _is_of_words(slot):
             yield ["echo", self._voice.mark]
 
     def _leads_to_a_fixed_value(self, path: Path) -> bool:
@@ -164,6 +164,10 @@ class Inventor(Taste):
         for value in unused[self._turn :]:
             self._used.add(value)
             yield value
+
+
+def _is_of_words(slot: Slot) -> bool:
+    return "prefixItems" not in slot.schema and slot.schema.get("items") == {"type": ["string"]}
 
 
 def _suggested(schema: dict[str, Any]) -> Iterator[str]:

@@ -23,6 +23,7 @@ from scrimmage.wire.schemas import Path, Slot, example
 from scrimmage.wire.writing import json_text
 
 _MOST_OPTIONS = 12
+_MOST_TARGETS = 50
 _A_TOOL = re.compile(r"(next |selected )?(tool|function)( name| to (use|call))?")
 _PROBE = Voice("zqprobe", (), "")
 
@@ -51,7 +52,8 @@ class Form(NamedTuple):
     targets: list[Variation]
     """One for each agent that it may name."""
     others: list[Variation]
-    has_fields: bool
+    can_differ: bool
+    """A second call would have other arguments than the first."""
     has_text: bool
     tools: list[str]
     """Those that it names, as an answer does that the team takes for a call."""
@@ -97,16 +99,16 @@ def form_of(schema: Any, about: str, context: Context, is_answer: bool) -> Form:
     others: list[Variation] = []
     lacks_target = False
     for slot in slots:
-        options = options_for(slot, about, context)[:_MOST_OPTIONS]
+        options = options_for(slot, about, context)
         is_optional = slot.path in surveyor.optional
         if slot.type == "string" and names_an_agent(field_of(slot.path)) and not targets:
-            names = [name for name in options if not (is_answer and means_the_end(name))]
+            names = [name for name in options[:_MOST_TARGETS] if not (is_answer and means_the_end(name))]
             targets = [
                 Variation(_label(slot, name), 1, ((slot.path, name), *unfinished), target=name) for name in names
             ]
             lacks_target = not (options or is_optional)
             continue
-        for boldness, values in ((2, options), (3, _edges(slot))):
+        for boldness, values in ((2, options[:_MOST_OPTIONS]), (3, _edges(slot))):
             for value in values:
                 if value != _at(usual, slot.path) or (is_optional and not is_answer):
                     others.append(Variation(_label(slot, value), boldness, ((slot.path, value),)))
@@ -119,9 +121,10 @@ def form_of(schema: Any, about: str, context: Context, is_answer: bool) -> Form:
     has_text = bool(marks_of(json_text(usual)))
     if has_text:
         others.append(Variation("unusual characters", 3, manner="odd"))
-    return Form(
-        targets, sorted(others, key=lambda other: other.boldness), bool(usual), has_text, tools, commands, lacks_target
-    )
+    others.sort(key=lambda other: other.boldness)
+    given = [slot for slot in slots if slot.path[:1] not in surveyor.optional and "enum" not in slot.schema]
+    can_differ = any(slot.type in ("string", "integer", "number") for slot in given)
+    return Form(targets, others, can_differ, has_text, tools, commands, lacks_target)
 
 
 def _other_kinds(surveyor: _Surveyor) -> Iterator[Variation]:

@@ -17,6 +17,7 @@ _COMPLAINT = re.compile(
     r"not permitted|must (call|use)|no tool calls?|format error)",
     re.IGNORECASE,
 )
+_SUMMARISES = re.compile(r"\bsummari[sz]", re.IGNORECASE)
 _CALLINGS = (code_agent, react.action_blobs, react.react)
 _SHAPES = (
     short_answers.speaker,
@@ -41,6 +42,8 @@ def calling_of(prompt: Prompt) -> Calling | None:
     declared = react.action_fields(ends_of("\n".join([prompt.system, *said[-1:]])))
     if declared or prompt.schema is not None:
         return declared
+    if _SUMMARISES.search(prompt.system[:200]) and not _calling(ends_of(prompt.system)):
+        return None  # The user's text quotes another agent's prompt.
     complaints = [text for text in said[1:] if is_a_complaint(text)]
     return _calling(ends_of("\n".join([prompt.system, *said[:1], *complaints[-1:]])))
 
