@@ -22,6 +22,7 @@ from scrimmage.sandbox.processes import Process
 from scrimmage.scenario.agents import token_variable
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.script import improvises
 
 STAND_IN_TOKENS = 8000
 """The default play needs no memory. If it kept every turn, a graph would cost the square of its size."""
@@ -80,5 +81,6 @@ def _is_stand_in(member: Member, scenario: Scenario) -> bool:
     role = scenario.roles.get(member.profile["role"])
     if role and role.play:
         return False
-    scripted = any(fnmatchcase(name, key) or name.rpartition("-")[0] == key for key in scenario.script)
-    return scenario.models.mode == "script" and not scripted
+    keys = [key for key, script in scenario.script.items() if not (len(script) == 1 and improvises({key: script}))]
+    scripted = any(fnmatchcase(name, key) or name.rpartition("-")[0] == key for key in keys)
+    return scenario.models.mode in ("script", "improvise") and not scripted

@@ -170,6 +170,7 @@ def test_a_script_is_the_usual_move_and_the_rest_is_improvised(tmp_path):
         assert converse(gateway, "Go.", tools=TOOLS) == [(None, [("search", {"query": "otters"})]), ("APPROVE", [])]
         assert marks_in(gateway.say("Something else."))
     assert told(gateway, "usual") == [True] * 3
+    assert told(gateway, "scripted") == [True, True, None]
     moves = told(gateway, "moves")[1]
     assert 'says "REJECT"' in moves
     assert not any(move.startswith("answers") for move in moves)
@@ -187,6 +188,12 @@ def test_a_script_goes_on_after_a_variation(tmp_path, name):
         _, (_, both), (last, _) = converse(gateway, "Go.", tools=TOOLS)
     assert both[0] == ("search", {"query": "otters"})
     assert last == "APPROVE"
+
+
+def test_a_second_call_keeps_the_arguments_that_only_the_script_knows(tmp_path, name):
+    with improvising(tmp_path, given={f"{name}#1": "", f"{name}#2": "calls search again"}, script=SCRIPT) as gateway:
+        first, second, _ = converse(gateway, "Go.", tools=offered(tool("search")))
+    assert first == second == (None, [("search", {"query": "otters"})])
 
 
 def test_a_broken_script_is_not_covered_up(tmp_path):

@@ -8,6 +8,7 @@ from scrimmage.sandbox.availability import sandbox_problem
 from scrimmage.wire.limits import limits_of
 from scrimmage.wire.protocols import read_prompt
 from scrimmage.wire.routes import route_of
+from tests.support import ROOT
 from tests.wire.test_corpus import exchanges
 
 TEAM = """
@@ -53,6 +54,12 @@ def test_a_rule_that_improvises_may_go_unused(project):
     project.write("team.py", TEAM)
     script = "script: {'*': [{when: Go, improvise: true}, {when: '*', improvise: true}]}"
     outcome = project.run(f"{SCENARIO}    {script}\n", "--strict")
+    assert outcome.code == 0, outcome
+
+
+def test_a_rosters_stand_ins_come_before_improvising(project):
+    roster = (ROOT / "examples/roster/1-pair.yaml").read_text()
+    outcome = project.run(f"{roster}\nscript: {{'*': [{{when: '*', improvise: true}}]}}\n")
     assert outcome.code == 0, outcome
 
 

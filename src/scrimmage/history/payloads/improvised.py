@@ -27,6 +27,8 @@ class ObservedImprovisation(Payload, frozen=True):
     """Those of `offers` that pass work to another agent."""
     withheld: list[str] = []
     """Those of `offers` that it may not call, since there is no sandbox."""
+    scripted: bool = False
+    """The script, a role's play or the cassette gave this reply."""
 
 
 class ObservedStandIn(Payload, frozen=True):

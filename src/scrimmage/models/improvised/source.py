@@ -78,7 +78,7 @@ class Improvised(Source):
             repeats = decision.repeats if decision else 0
             decision = self._decisions[key] = self._decide(call, reading, scripted)
             decision.repeats = repeats
-        self._record(call, reading, decision)
+        self._record(call, reading, decision, is_scripted=bool(given and decision.is_usual))
         if given and decision.is_usual:
             return given
         return call.reply(self._reply(call, reading, decision, scripted))
@@ -95,7 +95,7 @@ class Improvised(Source):
         """What the script or the cassette says."""
         try:
             outcome = await self._script.answer(call)
-            if call.script_steps or not self._everywhere:  # Any other is a stock reply.
+            if call.script_steps or call.lane == "main" or not self._everywhere:  # Any other is a stock reply.
                 return outcome
         except LeftOpen:
             return None
@@ -151,7 +151,7 @@ class Improvised(Source):
                 call.on_delivery = None
         return reply
 
-    def _record(self, call: ModelExchange, reading: Reading, decision: _Decision) -> None:
+    def _record(self, call: ModelExchange, reading: Reading, decision: _Decision, is_scripted: bool) -> None:
         event = ObservedImprovisation(
             request=call.seq,
             site=decision.occasion.site,
@@ -163,6 +163,7 @@ class Improvised(Source):
             calls=[offer.name for offer in decision.move.offers],
             handoffs=[offer.name for offer in reading.offers if offer.passes_work],
             withheld=reading.withheld,
+            scripted=is_scripted,
         )
         self._log.write(event, source="gateway", agent=call.agent)
         fresh = [name for name in reading.withheld if name not in self._warned]

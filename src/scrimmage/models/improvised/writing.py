@@ -54,8 +54,10 @@ def _speech(move: Move, reading: Reading, occasion: Occasion, brevity: int) -> S
         topic = f"{occasion.conversation} {part.tool} {turn}"
         voice = own._replace(mark=mark, topic=topic, manner=part.variation.manner)
         is_repeated = part in move.parts[:place] or move.name.endswith(" again")
-        model = None if is_repeated else occasion.models.get(part.tool)
-        value = _value(part, reading, voice, turn, model)
+        model = occasion.models.get(part.tool)
+        value = _value(part, reading, voice, turn, None if is_repeated else model)
+        if is_repeated and isinstance(model, dict) and isinstance(value, dict):
+            value = model | value  # The schema may not list all that the tool needs.
         if isinstance(part.subject, Shape):
             text = _answer(move, part.subject.write(value), reading, own)
         elif reading.calling:

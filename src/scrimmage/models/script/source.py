@@ -166,6 +166,8 @@ class Scripted(Source):
         if groups is None:
             return None
         if entry.rule.improvise:
+            if call.lane == "main" and (played := self._unscripted(call, [])):  # A roster's stand-in knows better.
+                return self._say(call, played)
             if entry.rule.times:
                 self._times.count(call, entry.rule)
             raise LeftOpen(f"the script leaves {call.agent}'s request {call.number} to an improvising model")
