@@ -153,6 +153,7 @@ class Hunt:
         for id, inquiry in self.inquiries.items():
             shrunk = inquiry.shrunk
             has_a_cause = shrunk.cause or shrunk.trail.reorderings
-            if has_a_cause and self.seen_in[sighting.suspect.id] <= self.seen_in[id]:
+            came_with_it = self.seen_in[sighting.suspect.id] <= self.seen_in[id]
+            if has_a_cause and came_with_it and sighting.suspect.symptom.shown_by(self.trials.rerun(shrunk)):
                 return True
         return False

@@ -29,7 +29,7 @@ def prepared(given: Scenario, terms: Terms) -> Scenario:
     scenario = replace(
         given,
         models=replace(models, mode="improvise", allow_tools=[*models.allow_tools, *terms.allowed_tools]),
-        isolation="sandbox" if terms.sandbox else "process",
+        isolation="sandbox" if terms.sandbox else given.isolation,
         warm=next((warm for warm in (terms.warm, given.warm) if warm is not None), True),
         timeout=terms.timeout or given.timeout,
         env=given.env | terms.env,
