@@ -15,7 +15,7 @@ from scrimmage.scenario.load import Test
 from scrimmage.search.hunt.account import coverage, covered, finding_report
 from scrimmage.search.hunt.hunt import Hunt, Sighting
 from scrimmage.search.hunt.preparation import Terms, prepared
-from scrimmage.search.hunt.stuck import stuck
+from scrimmage.search.hunt.stuck import BLOCKED, stuck
 from scrimmage.search.hunt.triage import CHECKS
 from scrimmage.search.progress import Progress
 from scrimmage.search.reach import Reach
@@ -120,6 +120,8 @@ class _Hunter:
         failures = [finding.as_failure() for finding in findings if finding.fails]
         if hunt.good or interrupted:
             decisive = replace(hunt.good or hunt.tame.result, failures=[])
+        elif any(finding.severity == "bug" and 1 in hunt.seen_in[finding.id] for finding in findings):
+            decisive = replace(hunt.tame.result, failures=[BLOCKED])
         else:
             file = Path(self._harness.store.path, f"{file_name(test.scenario.id)}.stuck.yaml")
             failure = stuck(hunt.tame, replace(test.scenario, env=trials.pattern.scenario.env), file)

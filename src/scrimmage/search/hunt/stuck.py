@@ -20,6 +20,7 @@ from scrimmage.spec import dump, to_yaml
 from scrimmage.text.terminal import one_line, plain
 
 CHECK = "gets_through"
+BLOCKED = Failure(CHECK, "no run got the team to its end, since even the tamest meets a bug; fix that, and hunt again")
 _TO_FILL_IN = "WRITE WHAT A GOOD MODEL WOULD ANSWER"
 _SHOWN = 600
 

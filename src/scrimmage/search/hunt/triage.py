@@ -10,6 +10,7 @@ from scrimmage.history import Failure
 from scrimmage.history.payloads.run import RunFinished
 from scrimmage.history.views import model_calls
 from scrimmage.scenario.model import Scenario
+from scrimmage.search.hunt.plot import plot
 from scrimmage.search.symptoms import Symptom, symptom_of
 from scrimmage.search.trial import Trial
 
@@ -72,10 +73,8 @@ def suspects(trial: Trial, given: Scenario) -> Iterator[Suspect]:
 def _by_the_scenario(failure: Failure, trial: Trial, given: Scenario) -> Severity | None:
     faulted = len(trial.job.scenario.faults) > len(given.faults)
     if failure.check in _OF_THE_SCRIPT:
-        is_scripted = given.script or given.roster or given.cassette.exists()
-        if not is_scripted or trial.replies or faulted:
-            return None
-        return "bug"
+        beats = plot(trial.history)
+        return "bug" if beats and all(beat.said.scripted for beat in beats) and not faulted else None
     if any(rule.check == failure.check for rule in given.rules):
         # A model may well do a thing twice. Whether the team should stop it is for its user to say.
         return "notice" if failure.check == "at_most_once" and trial.replies else "bug"
