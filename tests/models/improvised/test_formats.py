@@ -170,6 +170,7 @@ def test_whoever_picks_the_next_speaker_has_not_finished():
     [
         'Summarise this JSON for a child: {"rows": 3}',
         "The page is provided in <page> tags. Answer kindly.",
+        "Tools return JSON output, so read result['size'].",
         "You MUST answer in ENGLISH. Do NOT use slang.",
         "Choose from many sources, and write a report.",
     ],

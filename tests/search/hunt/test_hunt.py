@@ -74,7 +74,7 @@ def test_each_bug_is_one_finding_whose_regression_test_fails_until_it_is_fixed(d
 
 
 def test_a_finding_keeps_its_id_and_can_be_accepted(desk):
-    first = hunt(desk, "no-vouchers", options=["--junit", "first.xml"], runs=20)
+    first = hunt(desk, "no-vouchers", options=["--junit", "first.xml"])
     id = found(first)["no_crash"]["id"]
     [failure] = ElementTree.parse(desk.path / "first.xml").iter("failure")
     assert id in failure.text
@@ -82,7 +82,7 @@ def test_a_finding_keeps_its_id_and_can_be_accepted(desk):
     program = desk.path / "desk.py"
     program.write_text(f"# Every line has moved.\n{program.read_text()}")
     desk.write("scrimmage.yaml", f"accepted: [{{id: {id}, reason: nobody uses vouchers}}]")
-    second = hunt(desk, "no-vouchers", options=["--seed", 7, "--junit", "second.xml"], runs=20)
+    second = hunt(desk, "no-vouchers", options=["--seed", 7, "--junit", "second.xml"])
     assert second.code == 0
     assert [(finding["id"], finding["accepted"]) for finding in second.json["findings"]] == [(id, True)]
     assert not list(ElementTree.parse(desk.path / "second.xml").iter("failure"))

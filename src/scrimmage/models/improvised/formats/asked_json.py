@@ -22,6 +22,7 @@ _ASKS = re.compile(
 _INTRODUCES = re.compile(
     r"\b(?:json|format|schema|structure|shape|form|like|examples?|respon\w+|reply|return|output)\b", re.IGNORECASE
 )
+_SUBSCRIPT = re.compile(r"(?<=\w)\[")
 _NEAR = 200
 _MOST_CUES = 5
 _KEYS = re.compile(r"\b(?:keys?|fields?|properties)\b", re.IGNORECASE)
@@ -48,6 +49,7 @@ def _candidates(text: str, asked_at: int) -> list[Schema | None]:
     """The most trusted first."""
     # What the model itself wrote earlier is data.
     shown = {at: span for at, span in bracketed(text) if not marks_of(span) and re.search(r"[\"':]", span)}
+    shown = {at: span for at, span in shown.items() if not _SUBSCRIPT.match(text, at)}
     schemas = [_as_a_schema(literal(span)) for span in shown.values()]
     introduced = {at: sketched(span) for at, span in shown.items() if _INTRODUCES.search(text, max(at - _NEAR, 0), at)}
     objects = {at: sketch for at, sketch in introduced.items() if sketch.get("items", sketch).get("properties")}

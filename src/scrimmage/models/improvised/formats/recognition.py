@@ -90,7 +90,7 @@ def _shapes(text: str, wants_json: bool) -> list[Shape]:
 
 
 def _after_the_format(text: str) -> str:
-    return ends_of(re.split(r"Action Input:|action_input|\b(?:next_tool_args|tool_calls)\b.*", text)[-1])
+    return ends_of(re.split(r"Action Input:|action_input|final_answer|\b(?:next_tool_args|tool_calls)\b.*", text)[-1])
 
 
 def _is_json(shape: Shape) -> bool:
