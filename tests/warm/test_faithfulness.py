@@ -87,13 +87,19 @@ UNFIT = {
 def test_only_the_packages_that_cannot_be_imported_ahead_are_left_out(team):
     head = "import os, random, socket, threading, sound\n"
     team.install(**{name: head + text for name, (text, _) in UNFIT.items()})
-    team.install(sound="import time\nAT = time.time()", above="import counter\nVALUE = counter.VALUE")
+    renews = (
+        "import os\nPID = [os.getpid()]\nos.register_at_fork(after_in_child=lambda: PID.__setitem__(0, os.getpid()))"
+    )
+    team.install(
+        sound=f"import time\nAT = time.time()\nRANKS = list(range(70_000))\n{renews}",
+        above="import counter\nVALUE = counter.VALUE",
+    )
     team.project.write("mine.py", "import os\nVALUE = os.environ['SCRIMMAGE_SEED']")
     names = ", ".join([*UNFIT, "above"])
     program = f"""
         import {names}, os, random, sound, threading
         print([module.VALUE for module in ({names})], threading.active_count(), random.random())
-        print(owner.PID == os.getpid(), copier.ALL["SCRIMMAGE_SEED"])
+        print(owner.PID == os.getpid(), sound.PID == [os.getpid()], copier.ALL["SCRIMMAGE_SEED"])
         open(os.environ["SCENARIO_DIR"] + "/times", "a").write(f"{{sound.AT}} ")
     """
     runs = team.run_like_cold(program)

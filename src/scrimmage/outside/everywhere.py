@@ -4,6 +4,7 @@ import asyncio
 import socket
 import struct
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from scrimmage.sandbox.isolation import Isolation
@@ -30,8 +31,16 @@ def certificate_bundles(folders: Iterable[Path]) -> Iterator[Path]:
     """The system's, and those of each Python environment that is one of the folders or lies just inside it."""
     yield from (Path(bundle).resolve() for bundle in _SYSTEM_BUNDLES if Path(bundle).is_file())
     for folder in folders:
-        for packages in [*folder.glob(_PACKAGES), *folder.glob(f"*/{_PACKAGES}")]:
-            yield from ((packages / name).resolve() for name in _PYTHON_BUNDLES if (packages / name).is_file())
+        yield from filter(Path.is_file, _python_bundles(folder))
+
+
+@lru_cache(maxsize=256)
+def _python_bundles(folder: Path) -> list[Path]:
+    """Every run asks about the same folders, and a search through them costs more than a short run."""
+    found = [*folder.glob(_PACKAGES), *folder.glob(f"*/{_PACKAGES}")]
+    return [
+        (packages / name).resolve() for packages in found for name in _PYTHON_BUNDLES if (packages / name).is_file()
+    ]
 
 
 def make_every_address_local(isolation: Isolation) -> None:

@@ -21,6 +21,8 @@ from scrimmage.text.words import listing
 from scrimmage.web.messages import USUAL_PORTS
 
 _BACKLOG = 1024
+_PORT_IN_A_SANDBOX = 61_380
+"""The same in every run, so a client that is made at import can start warm. The system gives out only lower ones."""
 
 
 class Interception:
@@ -33,12 +35,14 @@ class Interception:
         named = {address.port for address in scenario.addresses if address.port and not address.is_local}
         self._ports = sorted(named | set(USUAL_PORTS.values()))
         self._claims = ExitStack()
-        self._port = claim_port(self._claims)
+        self._port = _PORT_IN_A_SANDBOX if self._has_own_network else claim_port(self._claims)
         self._secret = os.urandom(12).hex()
         self._authority = Authority()
         self._certificate = folder / "ca.pem"
         self._certificate.write_bytes(self._authority.certificate)
         url = proxy_url(self._port, self._secret)
+        self.own_url = url.rpartition(":")[0] if self._has_own_network else url
+        """As much of the proxy's URL as differs from run to run."""
         wgetrc = folder / "wgetrc"  # No variable gives wget a certificate.
         wgetrc.write_text(f"ca_certificate = {self._certificate}\n")
         self.variables = proxy_variables(url, self._certificate, wgetrc)

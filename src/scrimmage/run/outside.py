@@ -33,6 +33,9 @@ if TYPE_CHECKING:
     from scrimmage.outside.interception import Interception
     from scrimmage.outside.upstream import Upstream
 
+_OWN_PRICES = "LITELLM_LOCAL_MODEL_COST_MAP"
+"""Or LiteLLM downloads its price list as it is imported, in vain, and so cannot start warm."""
+
 
 class Outside:
     """It is made before the team's environment is complete, and opened with the rest of the boundary."""
@@ -59,7 +62,7 @@ class Outside:
     @property
     def urls(self) -> list[str]:
         """That of the proxy, if there is one."""
-        return [self._interception.variables["HTTP_PROXY"]] if self._interception else []
+        return [self._interception.own_url] if self._interception else []
 
     def close(self) -> None:
         if self._interception:
@@ -76,6 +79,8 @@ class Outside:
             variables |= self._interception.variables
         if self._shims:
             variables |= self._shims.variables(env)
+        if self._scenario.stands_in_for_all and _OWN_PRICES not in env:
+            variables[_OWN_PRICES] = "True"
         return variables
 
     @asynccontextmanager

@@ -15,6 +15,7 @@ from scrimmage.errors import UsageError
 
 _SOCKET_FOLDERS = ("/run", "/var/tmp", "/var/run")
 """A socket can be used even on a read-only disk, and those of Docker and the desktop lead straight out."""
+_FOLDER = ["--dir"]
 _MOST_STEPS = 1000
 """Links may form a ring."""
 
@@ -72,9 +73,12 @@ def mounts(
     ways |= {path: ["--tmpfs"] for path in hidden if path not in ways} | {scratch: ["--bind", str(scratch)]}
     ways |= {path: ["--ro-bind", str(other)] for path, other in replaced.items()}
     for path, way in passed.items():
-        around = next((parent for parent in path.parents if parent in ways), None)
-        if around in covers:  # Anywhere else it is there already.
-            ways.setdefault(path, way)
+        ways.setdefault(path, way)
+    for path in sorted(ways):  # Each mount takes a while, and what lies in a folder that is shown is there already.
+        around = next((ways[parent] for parent in path.parents if ways.get(parent, _FOLDER) != _FOLDER), None)
+        is_in_the_open = around is None or around[0] == "--ro-bind-try" or path.is_relative_to(scratch)
+        if ways[path][0] in ("--ro-bind-try", "--symlink", "--dir") and is_in_the_open:
+            del ways[path]
     options = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
     for path in sorted(ways):  # A folder before what is inside it.
         options += [*ways[path], str(path)]
@@ -91,7 +95,7 @@ def _followed(path: Path, passed: dict[Path, list[str]]) -> Path:
         step = steps.pop(0)
         if step == "..":
             if os.path.isdir(real):
-                passed[real] = ["--dir"]
+                passed[real] = _FOLDER
             real = real.parent
         elif os.path.islink(real / step):
             target = os.readlink(real / step)

@@ -3,10 +3,10 @@
 It is run as a script by a bare interpreter, so it imports nothing of Scrimmage.
 """
 
-import signal
-import socket
+# The modules without an underscore take longer to import than Python does to start.
+import _signal as signal  # type: ignore[import-not-found]
+import _socket as socket
 import sys
-from contextlib import suppress
 
 
 def main() -> None:
@@ -15,10 +15,13 @@ def main() -> None:
     outside = socket.socket(fileno=sys.stdin.fileno())
     outside.send(b"!")
     while wanted := outside.recv(3):  # When Scrimmage goes, so does this process, and the kernel ends all the others.
-        with suppress(OSError), socket.socket(*wanted) as made:
-            socket.send_fds(outside, [b"!"], [made.fileno()])
+        try:
+            made = socket.socket(*wanted)
+        except OSError:
+            outside.send(b"?")
             continue
-        outside.send(b"?")
+        outside.sendmsg([b"!"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, made.fileno().to_bytes(4, sys.byteorder))])
+        made.close()
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import socket
+import struct
 import subprocess
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -17,6 +18,9 @@ from scrimmage.sandbox import bubblewrap
 from scrimmage.sandbox.descendants import send
 from scrimmage.sandbox.launcher import DirectLauncher, Stdio
 from scrimmage.sandbox.scratch import Scratch
+
+_TRIED: set[tuple[bool, bool]] = set()
+_CREDENTIALS = struct.Struct("iII")
 
 
 class Server(NamedTuple):
@@ -114,6 +118,7 @@ class Sandbox:
         command = [*self._nesting, *bubblewrap.holder(view, self._host_network)]
         self._to_init, inner_end = socket.socketpair()
         cleanup.callback(self._to_init.close)
+        self._to_init.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)  # Cheaper than a look at all processes.
         with inner_end:
             holder = subprocess.Popen(
                 command, stdin=inner_end.fileno(), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env={}
@@ -123,15 +128,23 @@ class Sandbox:
         cleanup.callback(lambda: send(self._keepers[-1:], signal.SIGKILL))
         assert holder.stderr
         with holder.stderr as complaints:
-            if not self._to_init.recv(1):
+            greeting, senders, _, _ = self._to_init.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
+            if not greeting:
                 raise bubblewrap.unavailable(complaints.read())
-        self._keepers += self._keepers[0].children()
+        self._to_init.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 0)
+        [(_, _, sender)] = senders
+        self._keepers.append(psutil.Process(_CREDENTIALS.unpack(sender)[0]))
 
     def _try_out(self) -> None:
+        """Once is enough for each way of making one."""
+        way = bool(self._nesting), self._host_network
+        if way in _TRIED:
+            return
         entry = bubblewrap.entry(self._keepers[-1].pid, Path("/"), [], {}, self._host_network)
         trial = subprocess.run([*entry, "/bin/sh", "-c", ":"], capture_output=True, env={})
         if trial.returncode:
             raise bubblewrap.unavailable(trial.stderr)
+        _TRIED.add(way)
 
     def _view_from(self, cwd: Path) -> tuple[list[Path], dict[Path, Path]]:
         """The folders that a process does not see, and those in whose place it sees a copy.

@@ -8,6 +8,7 @@ import re
 import shlex
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from shutil import which
@@ -151,14 +152,11 @@ class Needs:
             self._site(packages)
 
     def _site(self, packages: Path) -> None:
-        for entry in _entries(packages):
-            if entry.is_symlink():
-                self.paths.add(Path(entry))
-            if _NAMES_PATHS.fullmatch(entry.name):
-                text = _text(Path(entry))
-                lines = [] if entry.name.endswith(".py") else text.splitlines()
-                for name in filter(None, [*lines, *_ABSOLUTE.findall(text)]):
-                    self._editable(packages / name.strip())
+        with suppress(OSError):
+            links, named = _leading_out_of(packages, packages.stat().st_mtime_ns)
+            self.paths.update(links)
+            for path in named:
+                self._editable(path)
 
     def _editable(self, path: Path) -> None:
         if os.path.isfile(f"{path}.py"):
@@ -167,6 +165,19 @@ class Needs:
             self.add_folder(path)
             if path.name == "site-packages" and path in self.paths:
                 self._site(path)
+
+
+@lru_cache(maxsize=32)
+def _leading_out_of(packages: Path, changed: int) -> tuple[list[Path], list[Path]]:
+    """Its links, and the paths that its files name. Any installation gives it a new time, `changed`."""
+    entries = _entries(packages)
+    named = []
+    for entry in entries:
+        if _NAMES_PATHS.fullmatch(entry.name):
+            text = _text(Path(entry))
+            lines = [] if entry.name.endswith(".py") else text.splitlines()
+            named += [packages / name.strip() for name in [*lines, *_ABSOLUTE.findall(text)] if name]
+    return [Path(entry) for entry in entries if entry.is_symlink()], named
 
 
 def modules_in(folder: Path) -> list[Path]:

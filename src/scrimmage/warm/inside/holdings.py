@@ -34,9 +34,27 @@ class Holdings:
         for thing in _held() - self._before:
             reason = "starts a thread" if thing.startswith("thread") else "keeps a file or a socket open"
             self._witness.blame(self._holders.get(thing, []), reason)
-        for box, packages in self._pids:
-            if sys.getrefcount(box[0]) > 2:  # The box's, and the argument.
+        for (_, packages), is_kept in zip(self._pids[:], self._kept_in_a_fork()):
+            if is_kept:
                 self._witness.blame(packages, "keeps the id of its process")
+
+    def _kept(self) -> bytes:
+        return bytes(sys.getrefcount(box[0]) > 2 for box, _ in self._pids)  # The box's, and the argument.
+
+    def _kept_in_a_fork(self) -> bytes:
+        """A library that is made for forks, such as filelock, takes the new id in a handler."""
+        kept = self._kept()
+        if not any(kept):
+            return kept
+        reader, writer = os.pipe()
+        if (pid := os.fork()) == 0:
+            os.write(writer, self._kept())
+            os._exit(0)
+        os.close(writer)
+        told = os.read(reader, len(kept))
+        os.close(reader)
+        os.waitpid(pid, 0)
+        return told if len(told) == len(kept) else kept
 
     def _pid(self, getpid: Callable[[], int]) -> int:
         witness = self._witness

@@ -34,7 +34,7 @@ class Marks:
         self.is_stuck = False
         """Whether a package has kept a mark in a form that cannot be overwritten, such as the port as a number."""
         self._look_at_holders(holders)
-        self._look_at_values(holders, {*ports, *map(str, ports)})
+        self._look_at_values(holders, ports)
         keys = {*self._texts, *map(id, self._paths)}
         tables = [holder for holder in holders if type(holder) in (set, frozenset) or issubclass(type(holder), dict)]
         tables = [table for table in tables if not keys.isdisjoint(map(id, _keys_of(table)))]
@@ -86,17 +86,23 @@ class Marks:
             elif kind in subclasses:
                 self.is_stuck |= self._is_marked(holder)
 
-    def _look_at_values(self, holders: list[Any], ports: set[object]) -> None:
+    def _look_at_values(self, holders: list[Any], ports: list[int]) -> None:
+        spelt = set(map(str, ports))
+        counts = {port + step: 0 for port in ports for step in (-1, 0, 1)}
         shortest = min(map(len, self._marks))
         for thing in _held_by(holders):
             kind = type(thing)
             if (kind is str or kind is bytes) and len(thing) >= shortest:
                 if self._is_marked(thing):
                     self._texts[id(thing)] = thing
-            elif kind is str or kind is int:
-                self.is_stuck |= thing in ports
+            elif kind is str:
+                self.is_stuck |= thing in spelt
+            elif kind is int and thing in counts:
+                counts[thing] += 1
             elif kind is bytearray:
                 self.is_stuck |= self._is_marked(thing)
+        # A table of all numbers, as a tokenizer's is, holds a port's neighbours as often as the port.
+        self.is_stuck |= any(counts[port] > min(counts[port - 1], counts[port + 1]) for port in ports)
 
 
 def _held_by(holders: list[Any]) -> Iterator[Any]:
