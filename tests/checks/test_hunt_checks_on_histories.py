@@ -105,6 +105,10 @@ CRASHES = {
         traceback("MaxTurnsExceeded: 10") + HANDLING + traceback("TypeError: no"),
         "bug: TypeError in step",
     ),
+    "a wrapped error": (
+        traceback("KeyError: 'calls'", LIBRARY, "read") + HANDLING + traceback("crew.StepError: no", LIBRARY),
+        "bug: KeyError in read",
+    ),
     "endless recursion": (traceback("RecursionError: maximum recursion depth"), "bug: RecursionError in step"),
     "no module": (traceback("ModuleNotFoundError: No module named 'x'"), "pass"),
     "no input": (traceback("EOFError: EOF when reading a line"), "pass"),
@@ -143,6 +147,7 @@ def test_a_reply_that_skips_the_tool_it_was_told_to_call_excuses_a_crash(tmp_pat
         ("empty", traceback("IndexError: no", LIBRARY), "notice: IndexError in step"),
         ("empty", traceback("EmptyReply: the model said nothing", LIBRARY), "pass"),
         ("empty", traceback("IndexError: no"), "pass"),
+        ("empty", traceback("TypeError: no", "/usr/lib/python3.11/json/__init__.py"), "pass"),
         ("malformed", traceback("IndexError: no", LIBRARY), "pass"),
     ],
 )

@@ -99,7 +99,7 @@ class Comparison:
     def _has_lost_its_reply(self, node: int) -> bool:
         call = self._calls[node]
         if call.reply is None:
-            return bool(call.faults)
+            return any(fault.do not in _WAYWARD for fault in call.faults)
         if call.reply.fault is None or call.reply.fault in _WAYWARD:
             return False
         reply = reply_of(self._history, call)

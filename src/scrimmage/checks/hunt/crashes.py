@@ -48,7 +48,7 @@ def judge_crash(history: History) -> Verdict:
     if any(map(_is_meant, chain[-1:] if chain[-1].type in _PROGRAMMING_ERRORS else chain)):
         return Verdict.passed()
     doubt = doubt_about(history, chain)
-    return _crash(history, "notice" if doubt else "bug", chain[-1], doubt)
+    return _crash(history, "notice" if doubt else "bug", chain, doubt)
 
 
 def _is_meant(raised: Raised) -> bool:
@@ -76,9 +76,9 @@ def _under_a_fault(history: History, raised: Raised) -> Verdict:
         ]
         return finding("notice", "a full context window is not handled", call.event.agent, lines, call.event, last)
     is_real = all(event.get("do") in _REAL_REPLIES for event in mishaps(history))
-    if is_real and raised.type in _PROGRAMMING_ERRORS and raised.frames[-1].in_library:
+    if is_real and raised.type in _PROGRAMMING_ERRORS and raised.is_in_package:
         why = f"a provider may send such a reply ({told(last)}), and this error does not name the cause"
-        return _crash(history, "notice", raised, why)
+        return _crash(history, "notice", [raised], why)
     return Verdict.passed()
 
 
@@ -99,8 +99,13 @@ def _could_shorten(history: History, refused: ModelCall) -> bool:
     return not any(len(encode(messages_of(history, call))) < size for call in later)
 
 
-def _crash(history: History, severity: Severity, raised: Raised, remark: str) -> Verdict:
+def _crash(history: History, severity: Severity, chain: list[Raised], remark: str) -> Verdict:
+    raised = chain[-1]
     lines = [f"the team died of {raised}", *raised.shown]
+    roots = [one for one in chain if one.type in _PROGRAMMING_ERRORS]
+    if roots and raised.type not in _PROGRAMMING_ERRORS:  # Frameworks wrap any error in one of their own.
+        raised = roots[-1]
+        lines += [f"which came of {raised}", *raised.shown]
     reply = history.latest(ModelReplied.TYPE)
     if reply:
         tools = [use.call.tool for use in tool_calls(history) if use.call.request == reply.get("request")]

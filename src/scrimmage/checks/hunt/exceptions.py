@@ -31,7 +31,7 @@ class Frame(NamedTuple):
         return _LIBRARY.search(self.file) is not None
 
     def __str__(self) -> str:
-        file = re.sub(_PACKAGE if _PACKAGE.match(self.file) else ".*/", "", self.file)
+        file = re.sub(r".*(?:-packages|node_modules|/lib/python[\d.]*)/" if self.in_library else ".*/", "", self.file)
         return f"{file}:{self.line} in {self.function}" + (f": {one_line(self.source, _WIDTH)}" if self.source else "")
 
 
@@ -44,6 +44,12 @@ class Raised(NamedTuple):
 
     def __str__(self) -> str:
         return one_line(f"{self.type}: {self.message}".removesuffix(": "), _WIDTH)
+
+    @property
+    def is_in_package(self) -> bool:
+        """Whether a package raised it, or the standard library for a package."""
+        callers = [frame for frame in self.frames if _PACKAGE.match(frame.file) or not frame.in_library]
+        return bool(callers) and callers[-1].in_library
 
     @property
     def shown(self) -> list[str]:

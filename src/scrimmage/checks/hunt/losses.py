@@ -17,6 +17,8 @@ _SILENCE = "the team exited 0, and nothing that it printed or passed on says wha
 def judge_loss(history: History) -> Verdict:
     if not faults(history) or exit_code_of(history) != 0 or is_explained(history):
         return Verdict.passed()
+    if any(fault.do == "repeat" for _, fault in faults(history)):  # The model has not done the work.
+        return Verdict.passed()
     baseline = baseline_of(history)
     if baseline.missing:
         return Verdict.unknown(baseline.missing)
