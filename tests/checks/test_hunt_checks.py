@@ -59,15 +59,26 @@ FULL = {**WORDS, **fault("overflow", "analyst", 2)}
 CASES = {
     "clerk": ({"script": calls("pay", pounds=1)}, None),
     "clerk needs_text": ({"script": calls("pay", pounds=1)}, "no_crash bug: TypeError in clerk"),
-    "clerk needs_text, under a fault": ({**WORDS, **fault("http", "clerk", 1)}, None),
     "clerk names_badly": (WORDS, None),
-    "clerk parses": (WORDS, "no_crash notice: JSONDecodeError in raw_decode"),
     "clerk asks_twice": (WORDS, "asked_once notice: clerk asks again"),
+    "payer": ({**PAYS, **SECOND_FAILS}, None),
+    "payer restarts": ({**PAYS, **SECOND_FAILS}, "no_repeated_effect bug: a tool runs again after a fault"),
+    "payer , repeating": (REPEATS, None),
+    "payer goes_on": (REPEATS, "bounded notice: a repeated tool call"),
+    "research": ({**NOTES, **OUTAGE}, None),
+    "research drops_all": ({**NOTES, **OUTAGE}, "no_silent_loss bug: other work does not reach writer"),
+    "shop": (SOUTH_FIRST, None),
+    "shop shares": (SOUTH_FIRST, "no_crosstalk notice: a tool result reaches another conversation"),
+    "shop first_wins": (SOUTH_FIRST, "order_independent notice: another output"),
+    "waiter": (WORDS, None),
+    "waiter forgets": (WORDS, "no_hang bug: waits for a lock"),
+}
+SLOW = {
+    "clerk needs_text, under a fault": ({**WORDS, **fault("http", "clerk", 1)}, None),
+    "clerk parses": (WORDS, "no_crash notice: JSONDecodeError in raw_decode"),
     "payer , refusing": ({"script": calls("pay", pounds=-1)}, "no_crash notice: ValueError in pay"),
     "analyst": (FULL, None),
     "analyst dies": (FULL, "no_crash notice: a full context window is not handled"),
-    "payer": ({**PAYS, **SECOND_FAILS}, None),
-    "payer restarts": ({**PAYS, **SECOND_FAILS}, "no_repeated_effect bug: a tool runs again after a fault"),
     "payer restarts_and_logs": ({**PAYS, **SECOND_FAILS}, "no_repeated_effect notice: a tool runs again after a fault"),
     "payer restarts, searching": (
         {**SEARCHES, **SECOND_FAILS},
@@ -84,10 +95,6 @@ CASES = {
     ),
     "react": ({**PAYS_IN_TEXT, **SECOND_FAILS}, None),
     "react restarts": ({**PAYS_IN_TEXT, **SECOND_FAILS}, "no_repeated_effect bug: a tool runs again after a fault"),
-    "payer , repeating": (REPEATS, None),
-    "payer goes_on": (REPEATS, "bounded notice: a repeated tool call"),
-    "research": ({**NOTES, **OUTAGE}, None),
-    "research drops_all": ({**NOTES, **OUTAGE}, "no_silent_loss bug: other work does not reach writer"),
     "research drops_all, marked": ({**MARKED, **OUTAGE}, "no_silent_loss bug: other work does not reach writer"),
     "research drops_all_and_tells": (
         {**NOTES, **OUTAGE},
@@ -101,15 +108,8 @@ CASES = {
         {"script": {"clerk": "Pay again.", **PAYS["script"]}, **fault("http", "clerk", 1)},
         "no_repeated_effect notice: a tool runs again when its result is dropped",
     ),
-    "shop": (SOUTH_FIRST, None),
-    "shop shares": (SOUTH_FIRST, "no_crosstalk notice: a tool result reaches another conversation"),
     "shop always_shares": (SOUTH_FIRST, "no_crosstalk notice: a tool result reaches another conversation"),
     "shop overhears": (SOUTH_FIRST, "no_crosstalk notice: a reply reaches another conversation"),
-    "shop first_wins": (SOUTH_FIRST, "order_independent notice: another output"),
-    "waiter": (WORDS, None),
-    "waiter forgets": (WORDS, "no_hang bug: waits for a lock"),
-}
-SLOW = {
     "waiter beats": ({**WORDS, "timeout": 15}, "no_hang bug: waits for an event"),
     "waiter sleeps": ({**WORDS, "timeout": 8}, None),
     "waiter is_throttled": ({**WORDS, "timeout": 22}, None),
@@ -184,7 +184,7 @@ def test_a_refusal_is_one_finding_with_its_rule_as_the_cause(ran):
 
 
 @pytest.mark.slow
-def test_a_team_with_timers_is_judged_at_its_timeout(project):
+def test_finer_flaws_and_teams_with_timers(project):
     tests = run_all(project, SLOW).tests
     assert {name: findings(test) for name, test in tests.items()} == {
         name: list(filter(None, [expected])) for name, (_, expected) in SLOW.items()
