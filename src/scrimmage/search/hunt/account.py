@@ -31,7 +31,7 @@ _NAMED = 12
 
 def finding_report(hunt: Hunt, inquiry: Inquiry, finding: Finding, regression: Path, accepted: bool) -> FindingReport:
     failure = finding.failure
-    severity, doubt = _weighed(hunt, inquiry)
+    severity, doubt = _weighed(hunt, inquiry, finding)
     *events, ending = finding.story
     return FindingReport(
         id=inquiry.suspect.id,
@@ -50,7 +50,7 @@ def finding_report(hunt: Hunt, inquiry: Inquiry, finding: Finding, regression: P
     )
 
 
-def _weighed(hunt: Hunt, inquiry: Inquiry) -> tuple[Severity, str | None]:
+def _weighed(hunt: Hunt, inquiry: Inquiry, finding: Finding) -> tuple[Severity, str | None]:
     """What is in doubt is no bug."""
     severity = inquiry.suspect.severity
     if not inquiry.was_confirmed:
@@ -61,6 +61,8 @@ def _weighed(hunt: Hunt, inquiry: Inquiry) -> tuple[Severity, str | None]:
         return "notice", "no run ended well, so the model may not have understood what the team wants"
     if not inquiry.is_scripted:
         return severity, "the regression test's script does not bring it about; `scrimmage replay` on the run does"
+    if not finding.minimal:
+        return severity, "shrinking ran out of runs or time, so the story may have bystanders"
     return severity, None
 
 

@@ -1,6 +1,7 @@
 """The faults that might have struck a run, as leads."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,7 +15,9 @@ from scrimmage.exchange.faults.outside import LostReply, ToolError
 from scrimmage.exchange.faults.responses import CutStream, Empty, Http, Malformed
 from scrimmage.exchange.faults.tool_calls import BadArgs, UnknownTool
 from scrimmage.history import History
-from scrimmage.history.views import conversations
+from scrimmage.history.payloads.watched import ObservedWrite
+from scrimmage.history.views import ModelCall, conversations
+from scrimmage.history.writes import is_bookkeeping, outside_writes
 from scrimmage.search.hunt.leads import Lead
 from scrimmage.search.hunt.plot import Beat, choices_for, plot, shape_of
 from scrimmage.search.places import unnumbered
@@ -24,6 +27,8 @@ from scrimmage.web.messages import NO_WAIT
 
 _CLIENT_TRIES = 3
 """The usual clients try so often, and only then does the team hear of an error."""
+_STAKES = {None: 0, "after its like": 0.5, "beside others": 1, "after a write": 1.5}
+"""How much sooner a fault is tried at such a call."""
 
 
 class _Mishap(NamedTuple):
@@ -42,7 +47,7 @@ _MISHAPS = {
         _Mishap(_error(500, lasting=True), 0),
         _Mishap(Truncate("truncate"), 0.5),
         _Mishap(Empty("empty"), 1),
-        _Mishap(Repeat("repeat", lasting=True), 1),
+        _Mishap(Repeat("repeat", lasting=True), 3),
         _Mishap(Overflow("overflow", lasting=True), 1),
         _Mishap(Decline("decline"), 2),
         _Mishap(BadArgs("bad_args"), 2),
@@ -50,6 +55,7 @@ _MISHAPS = {
         _Mishap(CutStream("cut_stream"), 2),
         _Mishap(StreamError("stream_error"), 2),
         _Mishap(Empty("empty", lasting=True), 3),
+        _Mishap(_error(429, times=_CLIENT_TRIES), 4),
     ],
     HTTP: [
         _Mishap(LostReply("lost_reply"), 0),
@@ -64,26 +70,38 @@ _MISHAPS = {
 def mishaps(history: History, trail: Trail) -> Iterator[Lead]:
     beats = {beat.said.request: beat for beat in plot(history)}
     replies = choices_for(beats.values())
-    company = _company(history, trail)
+    stakes = _stakes(history, trail)
     for arrival in held_arrivals(history):
         beat = beats.get(arrival.event.seq)
         for fault, cost in _MISHAPS.get(arrival.channel, ()):
             if arrival.channel == MODEL and not (beat and _can_strike(fault, arrival, beat, history)):
                 continue
             aimed = replace(aimed_at(fault, arrival, history), times=fault.times)
-            yield _lead(aimed, arrival, beat, company.get(arrival.key, "alone"))._replace(cost=cost, replies=replies)
+            stake = stakes.get(arrival.key) if isinstance(fault, Http | Empty | Truncate) else None
+            yield _lead(aimed, arrival, beat, stake)._replace(cost=cost - _STAKES[stake], replies=replies)
 
 
-def _company(history: History, trail: Trail) -> dict[Key, str]:
-    """The calls at which a fault might take other work down with it."""
-    company: dict[Key, str] = {}
+def _stakes(history: History, trail: Trail) -> dict[Key, str]:
+    """The calls at which a fault might take other work down with it, or have a write made again."""
+    stakes: dict[Key, str] = {}
     seen = set()
     for talk in conversations(history):
         role = unnumbered(talk.agent or "")
         if role in seen:
-            company |= {(MODEL.name, talk.agent or "", call.request.call): "after its like" for call in talk.calls}
+            stakes |= {_key(call): "after its like" for call in talk.calls}
         seen.add(role)
-    return company | {passage.key: "beside others" for passage in trail.passages if len(passage.turn.waiting) > 1}
+    stakes |= {passage.key: "beside others" for passage in trail.passages if len(passage.turn.waiting) > 1}
+    writes = [event.seq for event, write in ObservedWrite.each(history) if not is_bookkeeping(write.path)]
+    writes += [call.event.seq for call in outside_writes(history)]
+    for talk in conversations(history):
+        for before, call in pairwise(talk.calls):
+            if any(before.event.seq < write < call.event.seq for write in writes):
+                stakes[_key(call)] = "after a write"
+    return stakes
+
+
+def _key(call: ModelCall) -> Key:
+    return MODEL.name, call.event.agent or "", call.request.call
 
 
 def _can_strike(fault: Fault, arrival: Arrival, beat: Beat, history: History) -> bool:
@@ -100,7 +118,7 @@ def _can_strike(fault: Fault, arrival: Arrival, beat: Beat, history: History) ->
     return True
 
 
-def _lead(fault: Fault, arrival: Arrival, beat: Beat | None, company: str) -> Lead:
+def _lead(fault: Fault, arrival: Arrival, beat: Beat | None, stake: str | None) -> Lead:
     what = f"{arrival.channel.name} {label(fault)}"
     role = unnumbered(arrival.agent)
     if beat is None:
@@ -115,9 +133,9 @@ def _lead(fault: Fault, arrival: Arrival, beat: Beat | None, company: str) -> Le
             situation += f" {min(arrival.number, 3)}"
     traits = (
         (("fault", what), 0.5),
-        (("shape", what, shape, company), 1.5),
+        (("shape", what, shape, stake), 1.5),
         (("role", what, role), 1),
         (("any", role), 0.2),
     )
     sort = what, shape in ("text", "data")
-    return Lead(f"{what} for {role} {situation} {company}", traits, 0, [], fault, sort)
+    return Lead(f"{what} for {role} {situation} {stake}", traits, 0, [], fault, sort)

@@ -30,7 +30,7 @@ def prepared(given: Scenario, terms: Terms) -> Scenario:
         given,
         models=replace(models, mode="improvise", allow_tools=[*models.allow_tools, *terms.allowed_tools]),
         isolation="sandbox" if terms.sandbox else given.isolation,
-        warm=next((warm for warm in (terms.warm, given.warm) if warm is not None), True),
+        warm=next((warm for warm in (terms.warm, given.warm) if warm is not None), bool(given.run)),
         timeout=terms.timeout or given.timeout,
         env=given.env | terms.env,
         rules=[*given.rules, *(read(Rule, check) for check in CHECKS if check not in named)],

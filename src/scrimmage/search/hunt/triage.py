@@ -76,6 +76,8 @@ def _by_the_scenario(failure: Failure, trial: Trial, given: Scenario) -> Severit
         beats = plot(trial.history)
         return "bug" if beats and all(beat.said.scripted for beat in beats) and not faulted else None
     if any(rule.check == failure.check for rule in given.rules):
+        if faulted and trial.job.scenario.faults[-1].do == "repeat":  # Whatever that breaks, `bounded` tells of it.
+            return None
         # A model may well do a thing twice. Whether the team should stop it is for its user to say.
         return "notice" if failure.check == "at_most_once" and trial.replies else "bug"
     if failure.check == "no_leaks" and ended_well(trial) and not faulted:
