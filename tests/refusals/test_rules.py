@@ -238,6 +238,12 @@ RESPONSES = [
     doubtful(
         "reasoning_left_alone",
         "required following item",
+        responses(USER, {"type": "item_reference", "id": "rs_7"}, function_call("a"), output("a")),
+        [],
+    ),
+    doubtful(
+        "reasoning_left_alone",
+        "required following item",
         responses(USER, reasoning(encrypted_content=sign("rs_7")), function_call("a"), output("a")),
         [],
     ),

@@ -132,8 +132,8 @@ def reasoning_left_alone(request: ModelRequest, place: int, item: Any) -> Object
     if following.get("id") and following.get("role") in (None, "assistant"):
         return None
     message = f"Item '{item['id']}' of type 'reasoning' was provided without its required following item."
-    # LiteLLM sends a call that way, and is said to be answered. For a message there is a recorded refusal.
-    doubtful = following.get("type") == "function_call" and bool(item.get("encrypted_content"))
+    # LiteLLM and Vercel's AI SDK send every call that way. For a message there is a recorded refusal.
+    doubtful = following.get("type") == "function_call"
     turns = [place, place + 1]
     return Objection(
         message, param="input", turns=turns, about=_CURE, issued_at=_issued_at(item["id"]), certain=not doubtful
