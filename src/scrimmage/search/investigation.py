@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from scrimmage.exchange.arrivals import Key
 from scrimmage.exchange.asks import alike, names, stored_sentences
+from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.order import STALL, Order
 from scrimmage.history import Failure, Result
 from scrimmage.history.payloads.exchange import FaultInjected
@@ -109,6 +110,9 @@ class Investigation:
         """What the regression test adds its faults and its order to."""
         return self._trials.pattern.scenario
 
+    def _faults(self) -> list[Fault]:
+        return self._shrinker.best.faults
+
     def _confirm(self) -> Trial | None:
         """Pins only the agents of the story if that is enough, so that the others are free to change."""
         best = self._shrinker.best
@@ -138,7 +142,7 @@ class Investigation:
     def _rerun(self, scenario: Scenario) -> Trial:
         best = self._shrinker.best
         job = self._trials.job("shrunk", best.faults, None, best.job.seed)
-        again = self._trials.run(replace(job, scenario=replace(scenario, faults=best.faults, warm=self._warm)))
+        again = self._trials.run(replace(job, scenario=replace(scenario, faults=self._faults(), warm=self._warm)))
         self._pinned = scenario
         return again
 
@@ -179,7 +183,7 @@ class Investigation:
         turns = best.trail.worded_turns(asks, agents)
         return replace(
             scenario,
-            faults=worded(best.faults, best.history, asks),
+            faults=worded(self._faults(), best.history, asks),
             order=Order(turns, round(best.max_hold * 1.5, 3)) if turns and self._needs_order() else None,
             strict=True,
             regression_of=scenario.regression_of or scenario.id,

@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from scrimmage.exchange.arrivals import Arrival, Key, arrivals, held_arrivals
-from scrimmage.exchange.channels import CHANNELS
+from scrimmage.exchange.channels import CHANNELS, MODEL
 from scrimmage.exchange.faults.aiming import aimed_at, fitted, struck_by
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.order import Order, Turn
@@ -53,6 +53,16 @@ def worded(faults: Sequence[Fault], history: History, names: dict[Key, str]) -> 
     """Each fault that is aimed by a request's number, with what that request asks."""
     struck = [struck_by(fault, history) for fault in faults]
     return [replace(fault, asks=names.get(one.key) if one else None) for fault, one in zip(faults, struck, strict=True)]
+
+
+def by_phrase(fault: Fault, history: History) -> Fault:
+    """Aimed by its request's own words if there are any, since a fix may change the numbers of the requests."""
+    struck = struck_by(fault, history) if fault.channel == MODEL else None
+    if struck is None:
+        return fault
+    own = [arrival for arrival in arrivals(history, MODEL) if arrival.agent == struck.agent]
+    phrase = _own_phrase(struck, own, history)
+    return replace(fault, call=None, when=phrase, times=fault.times or 1) if phrase else fault
 
 
 def _aimed(fault: Fault, agent: str | None, call: int | None, history: History) -> Fault:

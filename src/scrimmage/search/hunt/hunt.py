@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scrimmage.checks.hunt.baseline import Baseline, baseline_of
 from scrimmage.history import Result
-from scrimmage.history.views import model_calls
+from scrimmage.history.views import model_calls, tool_calls
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.hunt.coverage import Coverage
 from scrimmage.search.hunt.dummies import Dummies
@@ -29,6 +29,16 @@ _QUEUED = 3
 """For each slot beyond the first."""
 
 
+class _Rank(NamedTuple):
+    """The least is the best to shrink."""
+
+    is_notice: bool
+    company: int
+    faults: int
+    choices: int
+    tool_calls: int
+
+
 class Sighting(NamedTuple):
     suspect: Suspect
     trial: Trial
@@ -36,14 +46,14 @@ class Sighting(NamedTuple):
     company: int
     """How many other suspects the run has."""
 
-    def rank(self) -> tuple[bool, int, int, int]:
-        """The least is the best to shrink."""
+    def rank(self) -> _Rank:
         trial = self.trial
-        return (
-            self.suspect.severity != "bug",
-            self.company,
-            len(trial.faults),
-            len(trial.cause + trial.trail.reorderings),
+        return _Rank(
+            is_notice=self.suspect.severity != "bug",
+            company=self.company,
+            faults=len(trial.faults),
+            choices=len(trial.cause) + len(trial.trail.reorderings),
+            tool_calls=len(tool_calls(trial.history)),
         )
 
 

@@ -7,10 +7,12 @@ from msgspec.structs import replace
 from scrimmage.checks.expected import EXPECTATIONS
 from scrimmage.checks.hunt.baseline import baseline_of
 from scrimmage.checks.registry import Rule
+from scrimmage.exchange.faults.fault import Fault
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.hunt.triage import Suspect
 from scrimmage.search.investigation import Investigation
+from scrimmage.search.retrace import by_phrase
 from scrimmage.search.scripting import scripted
 from scrimmage.search.shrinker import Budget
 from scrimmage.search.trial import Trial
@@ -28,6 +30,7 @@ class Inquiry(Investigation):
         super().__init__(narrowed, suspect.symptom, trials, budget, run=0)
         self._rules = rules
         self._warm = trials.pattern.scenario.warm
+        self._aims_by_phrase = True
         self.cold: Trial | None = None
 
     @property
@@ -54,6 +57,17 @@ class Inquiry(Investigation):
         failure = self._symptom.shown_by(trial)
         is_as_grave = failure and (self.suspect.severity == "notice" or failure.severity != "notice")
         return bool(is_as_grave) and super()._fails(trial)
+
+    def _confirm(self) -> Trial | None:
+        confirmed = super()._confirm()
+        if confirmed is None and self._faults() != self.shrunk.faults:
+            self._aims_by_phrase = False
+            return super()._confirm()
+        return confirmed
+
+    def _faults(self) -> list[Fault]:
+        faults = self.shrunk.faults
+        return [by_phrase(fault, self.shrunk.history) for fault in faults] if self._aims_by_phrase else faults
 
     def _base(self) -> Scenario:
         if not self._is_shrunk:  # It was interrupted, and no further run may be made.

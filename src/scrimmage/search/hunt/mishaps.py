@@ -47,7 +47,7 @@ _MISHAPS = {
         _Mishap(_error(500, lasting=True), 0),
         _Mishap(Truncate("truncate"), 0.5),
         _Mishap(Empty("empty"), 1),
-        _Mishap(Repeat("repeat", lasting=True), 3),
+        _Mishap(Repeat("repeat", lasting=True), 2),
         _Mishap(Overflow("overflow", lasting=True), 1),
         _Mishap(Decline("decline"), 2),
         _Mishap(BadArgs("bad_args"), 2),
@@ -132,8 +132,8 @@ def _lead(fault: Fault, arrival: Arrival, beat: Beat | None, stake: str | None) 
         if isinstance(fault, Overflow):  # The longer a conversation, the more there is to drop.
             situation += f" {min(arrival.number, 3)}"
     traits = (
-        (("fault", what), 0.5),
-        (("shape", what, shape, stake), 1.5),
+        (("fault", what), 1.5),
+        (("shape", what, shape, stake), 2),
         (("role", what, role), 1),
         (("any", role), 0.2),
     )
