@@ -1,6 +1,7 @@
 """Bugs that people have reported in released frameworks. Each is caught with no rule, and its fix passes.
 
-A folder of fixtures has a small team, its scenario, and in pins.json the report's address and the releases.
+A folder of fixtures has a small team, and in pins.json the report's address and the releases. Those with no scenario
+are only hunted, in tests/search/hunt.
 """
 
 import json

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from tests.support import EXAMPLES, PATH, ROOT, wait_until
+from tests.support import EXAMPLES, PATH, ROOT, need, wait_until
 from tests.support.lingering import LINGER, hear_ctrl_c, lingerers, living
 from tests.support.warm import Runs
 
@@ -54,6 +54,18 @@ def verdicts(outcome):
         (test["name"], test["status"], test["checks"], [(run["seed"], run["status"]) for run in test["runs"]])
         for test in outcome.json["tests"]
     ]
+
+
+@pytest.mark.slow
+def test_a_hunt_runs_on_the_cluster(project, cluster):
+    need("bwrap")
+    project.write("desk.py", (EXAMPLES / "hunt" / "desk.py").read_text())
+    outcome = project.scrimmage(
+        "hunt", "--json", "--on", cluster[0], "--runs", 12, "--", "python", "desk.py", "starts-over"
+    )
+    [finding] = outcome.json["findings"]
+    assert (finding["check"], finding["doubt"]) == ("no_repeated_effect", None)
+    assert "no_repeated_effect" in project.run(project.path / finding["regression"]).broken
 
 
 def test_files_travel_keys_stay_and_a_lost_workers_run_is_done_again(project, cluster):

@@ -181,3 +181,40 @@ def test_bad_usage_is_named(project, arguments, said):
     outcome = project.scrimmage("hunt", *arguments)
     assert outcome.code == 2, outcome
     assert said in outcome.stderr
+
+
+ASKING = """
+    import json, os, random, sys, urllib.request
+    from concurrent.futures import ThreadPoolExecutor, as_completed
+
+    def ask(text, role="clerk"):
+        messages = [{"role": "system", "content": f"You are the {role}."}, {"role": "user", "content": text}]
+        body = json.dumps({"model": "gpt-4o", "messages": messages}).encode()
+        with urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body) as response:
+            return role, json.load(response)["choices"][0]["message"]["content"]
+
+    def first_of_two():
+        with ThreadPoolExecutor() as pool:
+            return next(as_completed([pool.submit(ask, "Go.", role) for role in ("hare", "tortoise")])).result()[0]
+"""
+
+
+def hunt_program(project, ending, runs):
+    project.write("app.py", f"{ASKING}\n    {ending}")
+    return project.scrimmage("hunt", "--json", "--runs", runs, "-j", 1, "--", "python", "app.py")
+
+
+def test_a_missing_key_gets_a_dummy_and_many_short_conversations_are_no_loop(desk):
+    outcome = hunt_program(desk, "os.environ['MAPS_API_KEY']; [ask(f'File {n}.') for n in range(70)]", runs=1)
+    assert outcome.code == 0, outcome
+    assert coverage(outcome)["dummy_variables"] == ["MAPS_API_KEY"]
+
+
+def test_an_outcome_that_depends_on_the_order_is_a_notice_and_one_that_is_random_is_not(desk):
+    finding = found(hunt_program(desk, "print(first_of_two())", runs=6))["order_independent"]
+    assert (finding["severity"], finding["doubt"]) == ("notice", None)
+    assert "overtook" in finding["story"][0]
+
+    noisy = hunt_program(desk, "first_of_two(); print(*random.choices('ghijklmn', k=30))", runs=6)
+    assert "order_independent" not in found(noisy)
+    assert "could not tell" in str(noisy.json["exploration"])

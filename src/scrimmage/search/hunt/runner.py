@@ -138,6 +138,7 @@ class _Hunter:
             checks=checks,
             warnings=[*test.warnings, *hunt.loop.savings.warnings, *decisive.warnings],
             unexercised="",
+            file=report.file if test.file.name else "",  # A bare command has none.
             duration_ms=round((time.monotonic() - self._began) * 1000),
         )
 
