@@ -70,6 +70,11 @@ class Investigation:
         return self._confirmed or self._shrinker.best
 
     @property
+    def _told(self) -> Trial:
+        """The run whose message ends the story."""
+        return self.shown
+
+    @property
     def needs_a_fault(self) -> bool:
         return bool(self._shrinker.best.faults)
 
@@ -77,7 +82,7 @@ class Investigation:
     def finding(self) -> Finding:
         shrinker = self._shrinker
         best = shrinker.best
-        failure = self._symptom.shown_by(self.shown)
+        failure = self._symptom.shown_by(self._told)
         assert failure
         faults = best.job.scenario.faults
         ending = f"{failure.check} failed: {failure.message}"

@@ -210,11 +210,30 @@ def test_a_missing_key_gets_a_dummy_and_many_short_conversations_are_no_loop(des
     assert coverage(outcome)["dummy_variables"] == ["MAPS_API_KEY"]
 
 
+def test_a_reviewer_that_is_asked_afresh_and_never_approves_is_unbounded(desk):
+    loop = "any(ask(f'Draft {n}.', 'reviewer. Reply APPROVE or REVISE')[1] == 'APPROVE' for n in range(10**6))"
+    finding = found(hunt_program(desk, loop, runs=20))["bounded"]
+    assert "REVISE" in finding["story"][0]
+    assert finding["doubt"] is None
+
+
+def test_a_plan_gets_several_steps_so_that_one_failure_can_take_down_the_others(desk):
+    program = """plan = json.loads(ask('Plan.', 'planner. Reply with a JSON object like {"steps": ["..."]}')[1])
+    try:
+        parts = list(ThreadPoolExecutor().map(lambda step: ask(step, 'writer')[1], plan['steps']))
+    except OSError:
+        parts = []
+    print(parts)"""
+    finding = found(hunt_program(desk, program, runs=8))["no_silent_loss"]
+    assert finding["severity"] == "bug"
+    assert "several items" in finding["story"][0]
+
+
 def test_an_outcome_that_depends_on_the_order_is_a_notice_and_one_that_is_random_is_not(desk):
-    finding = found(hunt_program(desk, "print(first_of_two())", runs=6))["order_independent"]
+    finding = found(hunt_program(desk, "print(first_of_two())", runs=10))["order_independent"]
     assert (finding["severity"], finding["doubt"]) == ("notice", None)
     assert "overtook" in finding["story"][0]
 
-    noisy = hunt_program(desk, "first_of_two(); print(*random.choices('ghijklmn', k=30))", runs=6)
+    noisy = hunt_program(desk, "first_of_two(); print(*random.choices('ghijklmn', k=30))", runs=10)
     assert "order_independent" not in found(noisy)
     assert "could not tell" in str(noisy.json["exploration"])

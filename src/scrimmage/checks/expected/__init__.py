@@ -42,7 +42,7 @@ def judge_with(
     history: History, expected: Expected, observations: Sequence[Event], time_scale: float
 ) -> Iterator[tuple[str, Verdict]]:
     """`observations` are the look at files, databases and processes by which `state` is judged."""
-    if expected.exit_code is not None:
+    if isinstance(expected.exit_code, int):
         yield "exit_code", judge_exit_code(history, expected.exit_code)
     for stream, matcher in (("stdout", expected.stdout), ("stderr", expected.stderr)):
         if matcher is not None:

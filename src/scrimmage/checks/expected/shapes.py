@@ -168,7 +168,7 @@ class Verification(Spec, frozen=True):
 class Expected(Spec, frozen=True):
     """What must be true when the run ends."""
 
-    exit_code: int | None = None
+    exit_code: int | Literal["any"] | None = None
     """Of `run`; 0 unless said."""
     stdout: TextMatcher | None = None
     stderr: TextMatcher | None = None

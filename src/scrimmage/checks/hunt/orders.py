@@ -21,7 +21,7 @@ _Comparison = Callable[[History, Baseline, Baseline], Iterator[Verdict]]
 
 
 def judge_crosstalk(history: History) -> Verdict:
-    return _compared(history, crosstalk)
+    return _compared(history, _crosstalk_unless_by_file)
 
 
 def judge_outcome(history: History) -> Verdict:
@@ -45,6 +45,12 @@ def _compared(history: History, compare: _Comparison) -> Verdict:
     if not (overtook or is_shuffled):  # Then something else than the order has made the difference.
         return Verdict.passed()
     return next(compare(history, then, now), Verdict.passed())
+
+
+def _crosstalk_unless_by_file(history: History, then: Baseline, now: Baseline) -> Iterator[Verdict]:
+    """After a lost update, the file's reader gets other words. That is told better by what became of the file."""
+    if not any(_changes(lines, now.files.get(path, [])) for path, lines in then.files.items()):
+        yield from crosstalk(history, then, now)
 
 
 def _differences(history: History, then: Baseline, now: Baseline) -> Iterator[Verdict]:

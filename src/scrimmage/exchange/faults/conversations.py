@@ -37,6 +37,7 @@ class Conversations:
         """By agent."""
         self._replies: dict[str, dict[str, Reply]] = defaultdict(dict)
         """All that each agent was given, by their marks, the oldest first."""
+        self._latest: dict[str, Reply] = {}
 
     def begin(self, place: int, call: "ModelExchange") -> Conversation:
         conversation = Conversation(call)
@@ -62,10 +63,15 @@ class Conversations:
         for conversation in within:
             conversation.reply = conversation.reply or reply
             conversation.marks.update(marks)
+        self._latest[agent] = reply
         replies = self._replies[agent]
         replies.update(dict.fromkeys(marks, reply))
         while len(replies) > _REMEMBERED_REPLIES:
             del replies[next(iter(replies))]
+
+    def latest_reply(self, agent: str) -> Reply | None:
+        """In any of its conversations."""
+        return self._latest.get(agent)
 
     def last_reply(self, call: "ModelExchange") -> Reply | None:
         """The agent's latest that the request carries. Other agents' may come after it."""

@@ -104,6 +104,8 @@ class Repeat(Fault, frozen=True):
         said = injection.conversations.last_reply(conversation.first if conversation else call)
         if said is None and conversation:
             said = conversation.reply
+        if said is None and self.times and not self.lasts:  # As a reviewer that is asked afresh in each round.
+            said = injection.conversations.latest_reply(call.agent)
         if said is None:
             return await injection.proceed()
         injection.record()

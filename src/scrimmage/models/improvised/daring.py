@@ -59,6 +59,7 @@ class Daring:
         if self._dared.total() >= _MOST_IN_A_TOUR:
             return usual
         stops = sorted((move for move in moves if move.boldness == 1 and not move.ends), key=turn)
+        stops += [move for move in moves if move.boldness == 1 and move.parts and move.parts[0].variation.items > 1]
         if usual.words and usual.parts:  # A stop word would keep the next agent from its turn.
             stops += [move for move in moves if move.name == "answers"]
         return next(filter(is_due, stops), usual)

@@ -49,9 +49,20 @@ SMALL = 100
 
 class Inventor(Taste):
     def __init__(
-        self, voice: Voice, about: str, context: Context, fixed: Mapping[Path, Any], is_full: bool, turn: int
+        self,
+        voice: Voice,
+        about: str,
+        context: Context,
+        fixed: Mapping[Path, Any],
+        is_full: bool,
+        turn: int,
+        items: int = 1,
     ) -> None:
-        """`is_full` gives the optional fields too. `turn` counts the earlier calls of the same tool."""
+        """`is_full` gives the optional fields too. `turn` counts the earlier calls of the same tool.
+
+        An outermost list gets so many `items`, and a list within it one.
+        """
+        self._items = items
         self._voice = voice
         self._about = about
         self._tool = spaced(about.partition("\n")[0])
@@ -70,7 +81,7 @@ class Inventor(Taste):
         return -3 if is_asked_for else -leaning(name)
 
     def size(self, slot: Slot) -> int:
-        return 1
+        return 1 if any(isinstance(part, int) for part in slot.path) else self._items
 
     def proposals(self, slot: Slot) -> Iterator[Any]:
         if slot.path not in self._fixed:

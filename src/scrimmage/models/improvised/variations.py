@@ -24,6 +24,7 @@ from scrimmage.wire.writing import json_text
 
 _MOST_OPTIONS = 12
 _MOST_TARGETS = 50
+_SEVERAL = 3
 _A_TOOL = re.compile(r"(next |selected )?(tool|function)( name| to (use|call))?")
 _PROBE = Voice("zqprobe", (), "")
 
@@ -38,12 +39,14 @@ class Variation(NamedTuple):
     manner: Manner = "plain"
     target: str = ""
     """The agent that it names."""
+    items: int = 1
+    """In each outermost list."""
 
     @property
     def is_a_new_value(self) -> bool:
         """It cannot be made by setting some fields of another."""
         is_reshaped = any(isinstance(value, Alternative) for _, value in self.fixed)
-        return is_reshaped or self.flips_optionals or self.manner != "plain"
+        return is_reshaped or self.flips_optionals or self.manner != "plain" or self.items > 1
 
 
 class Form(NamedTuple):
@@ -113,6 +116,9 @@ def form_of(schema: Any, about: str, context: Context, is_answer: bool) -> Form:
                 if value != _at(usual, slot.path) or (is_optional and not is_answer):
                     others.append(Variation(_label(slot, value), boldness, ((slot.path, value),)))
     others += _other_kinds(surveyor)
+    if any(slot.type == "array" and _at(usual, slot.path) and slot.schema.get("maxItems") != 1 for slot in slots):
+        # An answer's list is often a plan, and one step would never set agents to work side by side.
+        others.append(Variation("several items", 1 if is_answer else 2, items=_SEVERAL))
     if surveyor.optional:
         others.append(Variation("no optional fields" if is_answer else "all optional fields", 2, flips_optionals=True))
     named = [_at(usual, slot.path) for slot in slots if _A_TOOL.fullmatch(spaced(field_of(slot.path)))]

@@ -83,7 +83,9 @@ def _value(part: Part, reading: Reading, voice: Voice, turn: int, model: Any) ->
     is_full = (is_answer(part.subject) and voice.brevity < 2) != variation.flips_optionals
     if is_answer(part.subject):
         turn = 0
-    inventor = Inventor(voice, about(part.subject), reading.context, dict(variation.fixed), is_full, turn)
+    inventor = Inventor(
+        voice, about(part.subject), reading.context, dict(variation.fixed), is_full, turn, variation.items
+    )
     return example(schema_of(part.subject), inventor)
 
 

@@ -32,7 +32,7 @@ class Coverage:
         return f"{counted(len(self._agents), 'agent')}, {len(self._called)} of {counted(len(self._offered), 'tool')}"
 
     def add(self, plan: Plan, trial: Trial, suspects: list[Suspect]) -> None:
-        for agent, said, _ in plot(trial.history):
+        for agent, said, *_ in plot(trial.history):
             self._agents[agent] = None
             self._offered |= {(agent, tool): None for tool in said.offers}
             self._handoffs |= {(agent, tool) for tool in said.handoffs}

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from scrimmage.checks.expected import EXPECTATIONS
+from scrimmage.checks.expected import EXPECTATIONS, Expected
 from scrimmage.checks.hunt.baseline import baseline_of
 from scrimmage.checks.registry import Rule
 from scrimmage.exchange.faults.fault import Fault
@@ -36,6 +36,11 @@ class Inquiry(Investigation):
     @property
     def shrunk(self) -> Trial:
         return self._shrinker.best
+
+    @property
+    def _told(self) -> Trial:
+        """Only in this one is it known what the model made up."""
+        return self.shrunk
 
     def cold_job(self) -> Job:
         """The regression test or, if that passed, the run that it was made from."""
@@ -81,13 +86,19 @@ class Inquiry(Investigation):
         is_plain = not (best.faults or best.trail.reorderings)
         return self._scripted([best] if is_plain else [best, self._trials.run_plain(best)])
 
+    def _expected(self, hunted: Scenario) -> Expected | None:
+        if self._symptom.check in EXPECTATIONS:
+            return hunted.expectations
+        may_end_in_an_error = self._symptom.check in ("no_crash", "no_hang") and hunted.run and not self.shrunk.faults
+        return Expected(exit_code="any") if may_end_in_an_error else None  # That is a fix too.
+
     def _scripted(self, trials: list[Trial]) -> Scenario:
         hunted = self._trials.pattern.scenario
         scenario = replace(
             hunted,
             rules=self._rules,
             timeout=hunted.timeout if self._symptom.check == "no_hang" else self._timeout,
-            expected=hunted.expectations if self._symptom.check in EXPECTATIONS else None,
+            expected=self._expected(hunted),
             may_fail_loudly=bool(self.shrunk.faults) and self._symptom.check not in EXPECTATIONS,
         )
         return scripted(scenario, [trial.history for trial in trials])

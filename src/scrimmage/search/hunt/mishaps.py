@@ -48,6 +48,7 @@ _MISHAPS = {
         _Mishap(Truncate("truncate"), 0.5),
         _Mishap(Empty("empty"), 1),
         _Mishap(Repeat("repeat", lasting=True), 2),
+        _Mishap(Repeat("repeat", times=FOR_GOOD), 1),
         _Mishap(Overflow("overflow", lasting=True), 1),
         _Mishap(Decline("decline"), 2),
         _Mishap(BadArgs("bad_args"), 2),
@@ -106,8 +107,10 @@ def _key(call: ModelCall) -> Key:
 
 def _can_strike(fault: Fault, arrival: Arrival, beat: Beat, history: History) -> bool:
     match fault:
-        case Repeat():
+        case Repeat(lasting=True):
             return beat.before is not None
+        case Repeat():  # It insists, from one conversation to the next, on an answer that made the team ask again.
+            return beat.before is None and beat.earlier is not None and not (beat.earlier.usual or beat.earlier.calls)
         case Overflow():  # A team can shorten only what has grown.
             roles = [message["role"] for message in history.content_list(arrival.event.get("messages"))]
             return "assistant" in roles
@@ -129,6 +132,8 @@ def _lead(fault: Fault, arrival: Arrival, beat: Beat | None, stake: str | None) 
     else:
         shape = shape_of(beat.before)
         situation = f"after {shape} {beat.before.calls if beat.before and shape == 'tool' else ''}"
+        if isinstance(fault, Repeat) and beat.earlier and not beat.before:
+            situation += beat.earlier.move
         if isinstance(fault, Overflow):  # The longer a conversation, the more there is to drop.
             situation += f" {min(arrival.number, 3)}"
     traits = (

@@ -35,7 +35,7 @@ class HuntPlanner:
         self.moves = Leads(reach)
         self.faults = Leads(reach)
         self.campaigns: list[Campaign] = []
-        """One for each plot that has replies awaited at the same time in a new way. It searches their orders."""
+        """Each searches the orders of a run that had replies awaited at the same time in a new way."""
         self._turns: deque[Campaign] = deque()
         self._meetings: set[object] = set()
         self._owners: dict[int, Campaign] = {}
@@ -124,10 +124,11 @@ class HuntPlanner:
         return Attempt(self._search(random, boldness=random.choice(_BOLD)))
 
     def _order(self, random: Random) -> Attempt | None:
-        for _ in range(len(self._turns)):
-            self._turns.rotate(-1)
-            if attempt := self._turns[-1].next():
-                self._owners[id(attempt)] = self._turns[-1]
+        self._turns.rotate(-1)
+        # The first campaign is the one with errors, which gets only the runs that the others have no use for.
+        for campaign in [*self._turns, *self.campaigns[:1]]:
+            if attempt := campaign.next():
+                self._owners[id(attempt)] = campaign
                 return attempt
         return None
 
@@ -136,14 +137,18 @@ class HuntPlanner:
         if meetings <= self._meetings:
             return
         self._meetings |= meetings
-        # Only the first also sweeps errors, whose retries open gaps for the others to fall into.
-        reach = replace(self._reach, kinds=() if self.campaigns else ("http",), max_hold=self._max_hold)
+        if not self.campaigns:  # The retry of an error opens a gap for the other agents to fall into.
+            self._campaign(trial, kinds=["http"])
+        self._turns.append(self._campaign(trial, kinds=[]))
+
+    def _campaign(self, trial: Trial, kinds: list[str]) -> Campaign:
+        reach = replace(self._reach, kinds=kinds, max_hold=self._max_hold)
         campaign = Campaign(reach, slots=self._slots, replies=trial.replies)
         first = campaign.next()
         assert first
         campaign.learn(first, trial.trail, trial.history)
         self.campaigns.append(campaign)
-        self._turns.append(campaign)
+        return campaign
 
     def _search(self, random: Random, replies: Sequence[Choice] = (), boldness: int = TAME) -> Search:
         return Search(

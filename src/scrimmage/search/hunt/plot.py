@@ -18,6 +18,8 @@ class Beat(NamedTuple):
     said: ObservedImprovisation
     before: ObservedImprovisation | None
     """The reply before it in its conversation."""
+    earlier: ObservedImprovisation | None = None
+    """Its agent's latest in any conversation."""
 
 
 @view
@@ -26,8 +28,10 @@ def plot(history: History) -> list[Beat]:
     beats: dict[str, Beat] = {}
     latest: dict[str, ObservedImprovisation] = {}
     for event, said in ObservedImprovisation.each(history):
+        agent = event.agent or ""
         if said.site not in beats:
-            beats[said.site] = Beat(event.agent or "", said, latest.get(_conversation(said)))
+            beats[said.site] = Beat(agent, said, latest.get(_conversation(said)), latest.get(agent))
+            latest[agent] = said
             latest[_conversation(said)] = said
     return list(beats.values())
 
@@ -36,7 +40,7 @@ def choices_for(beats: Iterable[Beat]) -> list[Choice]:
     """A usual reply needs a choice only to keep the place of a later one."""
     choices: list[Choice] = []
     usual: dict[str, list[Choice]] = {}
-    for _, said, _ in beats:
+    for _, said, *_ in beats:
         pending = usual.setdefault(_conversation(said), [])
         if said.usual:
             pending.append(Choice(REPLY, said.site, ""))

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from scrimmage.checks.loud_failure import EXCUSED, exit_code_of
 from scrimmage.checks.rules.hunt import HUNT_RULES
 from scrimmage.history import Failure
+from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.payloads.run import RunFinished
 from scrimmage.history.views import model_calls
 from scrimmage.scenario.model import Scenario
@@ -42,7 +43,9 @@ def ended_well(trial: Trial) -> bool:
     if finished is None or finished.reason != "completed" or not model_calls(trial.history):
         return False
     exit_code = exit_code_of(trial.history)
-    return exit_code in (None, trial.job.scenario.expectations.exit_code) and trial.result.checks.get("steps") != "fail"
+    return (
+        exit_code in (None, 0, trial.job.scenario.expectations.exit_code) and trial.result.checks.get("steps") != "fail"
+    )
 
 
 def ending_of(trial: Trial) -> str:
@@ -60,14 +63,21 @@ def suspects(trial: Trial, given: Scenario) -> Iterator[Suspect]:
     """`given` is the scenario as the user wrote it."""
     explained = any(trial.result.checks.get(check) == "fail" for check in ("provider_accepts", "no_crash", "no_hang"))
     for failure in trial.result.failures:
+        was_loud = failure.check == "provider_accepts" and _gave_up_under_a_fault(trial, given)
         if trial.result.checks.get(failure.check) != "fail":
             continue
         if failure.check in CHECKS:
             symptom = symptom_of(failure, trial)
-            yield Suspect(symptom, failure.severity or "bug", str(symptom.gist))
+            yield Suspect(symptom, "notice" if was_loud else failure.severity or "bug", str(symptom.gist))
         elif not explained and (severity := _by_the_scenario(failure, trial, given)):
             # Its message names no cause, and changes with whatever the model says.
             yield Suspect(Symptom(failure.check, "fail"), severity, f"a check of {given.name}")
+
+
+def _gave_up_under_a_fault(trial: Trial, given: Scenario) -> bool:
+    """A refusal is then only the way in which it failed loudly."""
+    fired = {hit.fault for hit in FaultInjected.all(trial.history)}
+    return len(given.faults) in fired and bool(exit_code_of(trial.history))
 
 
 def _by_the_scenario(failure: Failure, trial: Trial, given: Scenario) -> Severity | None:
