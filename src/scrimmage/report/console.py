@@ -104,9 +104,9 @@ class Console:
             for line in finding.lines(self.style):
                 self.line(line)
         for test in summary.tests:
-            if summary.findings:
+            if test.hunted:  # Its bugs have been told.
                 test = replace(test, failures=[failure for failure in test.failures if not failure.severity])
-            if test.failed and (test.failures or not summary.findings):
+            if test.failed and (test.failures or not test.hunted):
                 self.failure(test)
         self.line()
         for gate in summary.gates:

@@ -47,7 +47,7 @@ def explain(test: TestReport, style: Style) -> list[str]:
     if causes and effects:
         lines.append(style(f"so these did not pass either: {', '.join(effects)}", "dim"))
     lines += _logs(test, indented)
-    if len(test.runs) > 1:
+    if len(test.runs) > 1 and not test.hunted:
         lines.append(style(_tally(test), "dim"))
     if history.events:
         lines.append(f"{style('history:', 'dim')} {style(shlex.join(['scrimmage', 'show', str(test.dir)]))}")

@@ -58,6 +58,8 @@ class TestReport(Struct, frozen=True, kw_only=True):
     file: str = ""
     line: int = 1
     timestamp: str = ""
+    hunted: bool | UnsetType = UNSET
+    """Most of its runs were then meant to go wrong."""
     skip_reason: str | UnsetType = UNSET
     blocked_by: str | UnsetType = UNSET
     """The id of the failed test that kept this one from running."""

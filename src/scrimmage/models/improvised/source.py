@@ -25,6 +25,7 @@ from scrimmage.web import Request, Response
 from scrimmage.wire.limits import limits_of
 from scrimmage.wire.model import Reply
 
+NO_SANDBOX = "there is no sandbox"
 _ALLOW = "name those that are safe to run in models: {allow_tools: [...]}"
 
 
@@ -169,4 +170,4 @@ class Improvised(Source):
         fresh = [name for name in reading.withheld if name not in self._warned]
         if fresh and self._everywhere:
             self._warned.update(fresh)
-            self._log.warn(f"there is no sandbox, so the model makes up no call of {listing(fresh)}; {_ALLOW}")
+            self._log.warn(f"{NO_SANDBOX}, so the model makes up no call of {listing(fresh)}; {_ALLOW}")

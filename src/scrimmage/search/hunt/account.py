@@ -1,9 +1,12 @@
 """What a hunt found and covered, for the summary. It claims no more than was tried."""
 
+import fnmatch
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from scrimmage.history import Result
+from scrimmage.models.improvised.source import NO_SANDBOX
 from scrimmage.report.findings import FindingReport
 from scrimmage.search.hunt.hunt import Hunt
 from scrimmage.search.hunt.inquiry import Inquiry
@@ -16,6 +19,7 @@ _ENDINGS = {
     "exited_with_error": "exited with an error",
     "kept_asking": "kept asking",
     "timed_out": "timed out",
+    "asked_no_model": "asked no model",
     "stopped": "had to be stopped",
 }
 _ANSWERS = {"recorded": "recorded answers", "plausible": "plausible answers", "failure": "clean failures"}
@@ -64,6 +68,14 @@ def _weighed(hunt: Hunt, inquiry: Inquiry, finding: Finding) -> tuple[Severity, 
     if not finding.minimal:
         return severity, "shrinking ran out of runs or time, so the story may have bystanders"
     return severity, None
+
+
+def cautions(hunt: Hunt, plain: Result) -> Iterator[str]:
+    """`plain` is a run with no fault. Its word on the tools that were withheld is left to the coverage."""
+    yield from (text for text in plain.warnings if not text.startswith(NO_SANDBOX))
+    for pattern in hunt.trials.pattern.scenario.models.allow_tools:
+        if not fnmatch.filter(hunt.coverage.tools, pattern):
+            yield f"{pattern} is allowed, but no request offered such a tool"
 
 
 def coverage(hunt: Hunt) -> dict[str, Any]:

@@ -31,6 +31,10 @@ class Coverage:
     def headline(self) -> str:
         return f"{counted(len(self._agents), 'agent')}, {len(self._called)} of {counted(len(self._offered), 'tool')}"
 
+    @property
+    def tools(self) -> list[str]:
+        return [tool for _, tool in self._offered]
+
     def add(self, plan: Plan, trial: Trial, suspects: list[Suspect]) -> None:
         for agent, said, *_ in plot(trial.history):
             self._agents[agent] = None

@@ -90,7 +90,8 @@ class Hunt:
         for out, trial in self.loop.runs(self._is_over, _QUEUED * (self.trials.slots - 1)):
             self._take_in(out, self.loop.fair(out.attempt, trial))
         for sighting in sorted(self.sightings.values(), key=Sighting.rank):
-            if self._is_explained(sighting) or self._is_noise(sighting):
+            is_stuck = self.good is None and sighting.suspect.symptom.check == "exit_code"
+            if is_stuck or self._is_explained(sighting) or self._is_noise(sighting):
                 del self.sightings[sighting.suspect.id]
             else:
                 self.inquiry_into(sighting).run(self.tame, [])

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from scrimmage.report.findings import FindingReport, distinct
 from scrimmage.report.summary import Summary, TestReport
 from scrimmage.scenario.load import Test
-from scrimmage.search.hunt.account import coverage, covered, finding_report
+from scrimmage.search.hunt.account import cautions, coverage, covered, finding_report
 from scrimmage.search.hunt.hunt import Hunt, Sighting
 from scrimmage.search.hunt.preparation import Terms, prepared
 from scrimmage.search.hunt.stuck import BLOCKED, stuck
@@ -27,6 +27,7 @@ from scrimmage.suite.pool import interrupts_deferred
 from scrimmage.suite.store import file_name
 from scrimmage.suite.suite import Suite
 from scrimmage.text.terminal import one_line, printable
+from scrimmage.text.words import listing
 
 Accepted = Callable[[Test], Collection[str]]
 """The ids of the findings that do not fail a test."""
@@ -40,6 +41,9 @@ def hunt_suite(
     with harness.running():
         for test in suite.selected:
             hunter.hunt(test)
+    unmet = {id for test in suite.selected for id in accepted(test)} - {finding.id for finding in hunter.findings}
+    if unmet and not (suite.shard or harness.interrupted):
+        harness.console.detail(one_line(f"Accepted, and not met this time: {listing(sorted(unmet))}."))
     unhunted = [skipped(test, "interrupted") for test in suite.selected[len(hunter.reports) :]]
     summary = replace(
         harness.summary(hunter.reports + unhunted),
@@ -136,8 +140,10 @@ class _Hunter:
             failures=failures,
             failure_type="assertion" if failures else UNSET,
             checks=checks,
-            warnings=[*test.warnings, *hunt.loop.savings.warnings, *decisive.warnings],
+            warnings=[*test.warnings, *cautions(hunt, decisive)],
             unexercised="",
+            hunted=True,
+            dir=next((finding.dir for finding in findings if finding.fails and hunt.good), report.dir),
             file=report.file if test.file.name else "",  # A bare command has none.
             duration_ms=round((time.monotonic() - self._began) * 1000),
         )

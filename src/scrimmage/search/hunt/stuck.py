@@ -67,7 +67,7 @@ def _last_words(trial: Trial) -> Iterator[str]:
 def _advice(trial: Trial) -> str:
     if ending_of(trial) == "timed_out":
         return "If it is a server, hunt a scenario whose `steps` call it."
-    return "It may need input (--stdin), a variable (--env), or a model client that reads its address from a variable."
+    return "Does it get to a model by hand? Here it has no input but --stdin, and few variables but those of --env."
 
 
 def _exchange(call: ModelCall, history: History) -> Iterator[str]:

@@ -56,7 +56,9 @@ def ending_of(trial: Trial) -> str:
         return "exited_with_error"
     if trial.result.checks.get("max_requests") == "fail":
         return "kept_asking"
-    return "timed_out" if trial.result.status == "TIMEOUT" else "stopped"
+    if trial.result.status == "TIMEOUT":
+        return "timed_out"
+    return "stopped" if model_calls(trial.history) else "asked_no_model"
 
 
 def suspects(trial: Trial, given: Scenario) -> Iterator[Suspect]:
