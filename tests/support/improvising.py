@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from scrimmage.exchange.choices import REPLY, Choice, Choices
 from scrimmage.models.improvised.daring import Daring
 from scrimmage.models.improvised.moves import moves_for
-from scrimmage.models.improvised.offers import Permission
+from scrimmage.models.improvised.permission import Permission
 from scrimmage.models.improvised.reading import Reading
 from scrimmage.models.improvised.source import Improvised
 from scrimmage.models.improvised.writing import Occasion, speech_for
@@ -51,7 +51,9 @@ def offered(*tools):
 
 
 @contextmanager
-def improvising(folder, boldness=0, seed=1, given=(), script="{}", permission=None, cassette=None, everywhere=True):
+def improvising(
+    folder, boldness=0, seed=1, given=(), script="{}", permission=None, cassette=None, everywhere=True, faults=()
+):
     """`given` maps sites to moves. The gateway gets `choices`, and `cassette` makes that source from the log."""
     choices = Choices(seed, [Choice(REPLY, site, move) for site, move in dict(given).items()])
     scripted = Scripted(from_yaml(dict[str, Script], script), folder)
@@ -60,7 +62,7 @@ def improvising(folder, boldness=0, seed=1, given=(), script="{}", permission=No
         played = cassette and cassette(log)
         return Improvised(log, Daring(choices, boldness), permission or Permission(), scripted, played, everywhere)
 
-    with serving(folder, source=source) as gateway:
+    with serving(folder, source=source, faults=faults) as gateway:
         gateway.choices = choices
         yield gateway
 

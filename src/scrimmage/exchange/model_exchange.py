@@ -39,6 +39,8 @@ class ModelExchange(Exchange, kw_only=True):
     requested_at: float = 0
     script_steps: Sequence[str] = ()
     """The keys of the script's steps that answer it."""
+    withheld: Sequence[str] = ()
+    """The tools of which no call may be made up, since there is no sandbox."""
 
     @cached_property
     def texts(self) -> list[str]:

@@ -6,7 +6,7 @@ from scrimmage.exchange.cassette import Placeholders
 from scrimmage.exchange.choices import Choices
 from scrimmage.history import Log
 from scrimmage.models.improvised.daring import TOUR, Daring
-from scrimmage.models.improvised.offers import Permission
+from scrimmage.models.improvised.permission import Permission
 from scrimmage.models.improvised.source import Improvised
 from scrimmage.models.source import Source
 from scrimmage.run.job import Job

@@ -7,7 +7,7 @@ import pytest
 from scrimmage.exchange.cassette import Placeholders
 from scrimmage.history.marks import mark_for, marks_in
 from scrimmage.history.secrets import Secrets
-from scrimmage.models.improvised.offers import Permission
+from scrimmage.models.improvised.permission import Permission
 from scrimmage.models.live import Live
 from scrimmage.models.recorder import Recorder
 from scrimmage.models.replayed import Replayed
@@ -239,3 +239,9 @@ def test_without_a_sandbox_it_lists_what_it_leaves_alone(tmp_path):
     [warning] = gateway.data("observed.warning")
     assert "no call of save;" in warning["message"]
     assert "allow_tools" in forced["message"]
+
+
+@pytest.mark.parametrize("sandboxed", [True, False])
+def test_a_fault_calls_no_tool_that_the_model_may_not(tmp_path, sandboxed):
+    with improvising(tmp_path, permission=Permission(sandboxed), faults=[{"do": "bad_args"}]) as gateway:
+        assert ("tool_calls" in gateway.chat("Go.", tools=offered(tool("wipe")))) == sandboxed

@@ -6,7 +6,9 @@ import re
 import pytest
 
 from scrimmage.history.marks import marks_in
-from scrimmage.models.improvised.offers import Permission
+from scrimmage.models.improvised.moves import moves_for
+from scrimmage.models.improvised.permission import Permission
+from scrimmage.models.improvised.writing import Occasion, speech_for
 from scrimmage.wire.model import Message
 from tests.support.improvising import reading, speeches
 
@@ -202,3 +204,23 @@ def test_calls_in_code_need_a_sandbox_too():
     assert read.withheld == ["add"]
     assert not any("add(" in speech.text for speech in speeches(read).values())
     assert "calls clerk" in speeches(read)
+
+
+@pytest.mark.parametrize("sketch", ['{"action": "wipe" | "look"}', '{"tool": {"name": "wipe" | "look"}}'])
+def test_an_action_in_an_answer_needs_a_sandbox_too(sketch):
+    read = reading(f"Return JSON like {sketch}", permission=Permission(sandboxed=False))
+    assert (read.withheld, speeches(read)) == (["wipe"], {})
+
+
+def test_another_kind_of_step_needs_a_sandbox_too():
+    kinds = [{"properties": {"kind": {"const": name}}, "required": ["kind"]} for name in ("finish", "wipe")]
+    schema = {"properties": {"step": {"anyOf": kinds}}, "required": ["step"]}
+    for sandboxed in (True, False):
+        said = speeches(reading(schema=schema, permission=Permission(sandboxed)))
+        assert any("wipe" in speech.text for speech in said.values()) == sandboxed
+
+
+def test_a_scripts_json_is_no_model_for_another_format():
+    read = reading("Respond in this format:\nGist: <text>")
+    speech = speech_for(moves_for(read)["answers"], read, Occasion("c", "c#1", models={"": [1, 2]}))
+    assert speech.text.startswith("Gist: ")

@@ -5,14 +5,13 @@ import pytest
 
 from scrimmage.history.marks import mark_for, marks_in
 from scrimmage.models.improvised.moves import moves_for
-from scrimmage.models.improvised.offers import Permission
+from scrimmage.models.improvised.permission import Permission
 from scrimmage.wire.limits import Limits, limits_of
 from scrimmage.wire.model import Message, Tool, ToolCall
 from tests.support.improvising import TEXT, arguments, reading, speeches, tool
 
 SEARCH = tool("search", query=TEXT, deep={"type": "boolean"})
 TO_B = tool("transfer_to_b")
-NO_SANDBOX = Permission(sandboxed=False)
 
 
 def boldness(read):
@@ -228,6 +227,21 @@ def test_a_hosted_call_comes_with_the_answer():
         (tool("stop", "Stops the production server."), False),
         (tool("SendInvoice", amount=TEXT), False),
         (Tool("bash", builtin="bash_20250124"), False),
+        (tool("research_agent", "Looks into a topic and writes it up.", input=TEXT), True),
+        (tool("delegate_to_writer", task=TEXT), True),
+        (tool("submit_answer", "Gives the final answer.", answer=TEXT), True),
+        (tool("submit_answer", "For the grader.", answer=TEXT), False),
+        (tool("done", "Marks the order as done and charges the card."), False),
+        (tool("final_answer", "Emails the report to the client.", answer=TEXT), False),
+        (tool("terminate"), False),
+        (tool("NotifyCustomer", message=TEXT), False),
+        (tool("transfer_to_charity", "Donates all that is left."), False),
+        (tool("transfer_to_human_agent", summary=TEXT), False),
+        (tool("delegate_shell", input=TEXT), False),
+        (tool("delegate_invoice", message=TEXT), False),
+        (tool("notify_agent", message=TEXT), False),
+        (tool("assign_ticket", "To a support agent, one of [ann, bob].", agent=TEXT, reason=TEXT), False),
+        (tool("send_message", "In Slack, to one of [ann, bob].", member=TEXT, message=TEXT), False),
     ],
     ids=lambda value: getattr(value, "name", ""),
 )
@@ -235,3 +249,17 @@ def test_what_is_called_without_a_sandbox(one, is_called):
     read = reading(tools=[one], must_call="*", permission=Permission(sandboxed=False, allowed=["read_*"]))
     assert any(speech.calls for speech in speeches(read).values()) == is_called
     assert read.withheld == ([] if is_called else [one.name])
+
+
+def test_what_a_tool_destroys_is_nothing_that_is_there():
+    request = "Tidy up orders.db, which process 4711 holds."
+    assert arguments(tool("read", path=TEXT), request) == {"path": "orders.db"}
+    assert arguments(tool("purge", path=TEXT), request)["path"] != "orders.db"
+    assert arguments(tool("convert", output_path=TEXT), request)["output_path"] != "orders.db"
+    assert arguments(tool("wipe", folder=TEXT), request)["folder"] != "."
+    assert int(arguments(tool("signal", process_id=TEXT), request)["process_id"]) > 2**22
+
+
+def test_a_field_is_known_by_its_line_in_a_docstring():
+    about = "Tries it.\n\nArgs:\n    size (str): One of [small, large]."
+    assert arguments(tool("fit", about, size=TEXT)) == {"size": "small"}

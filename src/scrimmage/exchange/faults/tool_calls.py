@@ -54,5 +54,8 @@ class BadArgs(_WrongCall, frozen=True):
         if not offered or not is_sound(whole):
             return whole
         meant = whole.meaning.calls if isinstance(whole.meaning, Reply) else []
-        names = [call.name for call in meant] + [tool.name for tool in offered]
+        names = [call.name for call in meant]
+        names += [tool.name for tool in offered if tool.name not in injection.exchange.withheld]
+        if not (names or self.tool):
+            return whole
         return self._call(injection, next(filter(None, names), ""), {"unexpected_argument": True})

@@ -143,7 +143,8 @@ def _answers_in(subject: Offer | Shape, verb: str, reading: Reading) -> Iterator
     for variation in form.targets:
         yield Move(f"chooses {variation.target}", 1, (Part(subject, variation),))
     for variation in form.others[:_MOST_VARIATIONS]:
-        if reading.permission.sandboxed or not _NAMES_A_TOOL.match(variation.label):
+        may_be_a_call = variation.is_reshaped or _NAMES_A_TOOL.match(variation.label)
+        if reading.permission.sandboxed or not may_be_a_call:
             yield Move(f"{verb} with {variation.label}", variation.boldness, (Part(subject, variation),))
     if reading.limits.thinks:
         yield Move(f"{verb}, with thinking", 2, (Part(subject),), "thinking")

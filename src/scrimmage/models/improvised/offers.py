@@ -1,8 +1,6 @@
-"""What each tool of a request is for, and whether the model may call it."""
+"""What each tool of a request is for."""
 
 import re
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from typing import Any, Literal, NamedTuple
 
 from scrimmage.history.handoffs import tool_target
@@ -72,23 +70,11 @@ class Offer(NamedTuple):
         return self.purpose == "handoff" and bool(_PERSON.search(spaced(self.name)))
 
 
-class Permission(NamedTuple):
-    sandboxed: bool = True
-    allowed: Sequence[str] = ()
-    """Globs, for the names of tools that may be called without a sandbox."""
-
-    def covers(self, offer: Offer) -> bool:
-        return offer.tool.hosted or offer.purpose != "work" or self.allows(offer.name)
-
-    def allows(self, tool: str) -> bool:
-        return self.sandboxed or any(fnmatchcase(tool, glob) for glob in self.allowed)
-
-
 def purpose_of(tool: Tool, prompt: Prompt) -> Purpose:
-    """In doubt it is work, since all else may be called without a sandbox."""
+    """In doubt it is work."""
     bare = _PLUGIN.sub("", tool.name)
     name = spaced(bare)
-    fields = _fields(tool)
+    fields = fields_of(tool)
     if tool.builtin or tool.freeform:
         return "work"
     is_said_to_be = name in ("submit", "answer", "respond") and "final" in tool.description.lower()
@@ -96,7 +82,7 @@ def purpose_of(tool: Tool, prompt: Prompt) -> Purpose:
         return "answer"
     if _FINISHES.fullmatch(name) and not any(map(_points_at_something, fields)):
         return "finish" if not tool.description or _OF_THE_TASK.search(spaced(tool.description)) else "work"
-    if not all(names_an_agent(field) or _BRIEFING.fullmatch(spaced(field)) for field in fields):
+    if not takes_only_a_briefing(tool):
         return "work"
     has_target = any(map(names_an_agent, fields))
     if tool_target(bare, None) or _HANDS_OFF.fullmatch(name):
@@ -113,7 +99,11 @@ def purpose_of(tool: Tool, prompt: Prompt) -> Purpose:
     return "work"
 
 
-def _fields(tool: Tool) -> dict[str, Any]:
+def takes_only_a_briefing(tool: Tool) -> bool:
+    return all(names_an_agent(field) or _BRIEFING.fullmatch(spaced(field)) for field in fields_of(tool))
+
+
+def fields_of(tool: Tool) -> dict[str, Any]:
     fields = tool.parameters.get("properties") if isinstance(tool.parameters, dict) else None
     return fields if isinstance(fields, dict) else {}
 
@@ -129,7 +119,7 @@ def _is_a_form(tool: Tool, prompt: Prompt) -> bool:
         return False
     if prompt.must_call != tool.name and sum(other.name[:1].isupper() for other in prompt.tools) > 1:
         return False
-    kinds = [kind_of(field, "", "") for field in _fields(tool)]
+    kinds = [kind_of(field, "", "") for field in fields_of(tool)]
     return bool(kinds) and not any(kind and kind.name in RUNS for kind in kinds)
 
 

@@ -6,7 +6,8 @@ from typing import Any
 from scrimmage.models.builtin_tools import builtin_schema
 from scrimmage.models.improvised.formats.format import TEXT, Shape
 from scrimmage.models.improvised.formats.recognition import calling_of, ends_of, shapes_of
-from scrimmage.models.improvised.offers import Offer, Permission, purpose_of
+from scrimmage.models.improvised.offers import Offer, purpose_of
+from scrimmage.models.improvised.permission import Permission
 from scrimmage.models.improvised.prose import marks_of
 from scrimmage.models.improvised.slots import Context
 from scrimmage.models.improvised.variations import Form, form_of

@@ -75,9 +75,8 @@ def field_of(path: Path) -> str:
 
 def description_of(slot: Slot, about: str) -> str:
     """Its own, or its line in the docstring that describes its tool."""
-    line = re.search(
-        rf"^[ \t:*-]{0, 16}(?:param )?{re.escape(field_of(slot.path))}(?: \(.*?\))?: (.+)", about, re.MULTILINE
-    )
+    field = re.escape(field_of(slot.path))
+    line = re.search(rf"^[ \t:*-]{{0,16}}(?:param )?{field}(?: \(.*?\))?: (.+)", about, re.MULTILINE)
     return str(slot.schema.get("description") or (line[1] if line else ""))
 
 

@@ -13,7 +13,7 @@ from scrimmage.history.payloads.improvised import ObservedImprovisation
 from scrimmage.models.improvised.conversations import MOST_REPEATS, Conversations, request_key
 from scrimmage.models.improvised.daring import Daring
 from scrimmage.models.improvised.moves import Move, moves_for
-from scrimmage.models.improvised.offers import Permission
+from scrimmage.models.improvised.permission import Permission
 from scrimmage.models.improvised.reading import Reading
 from scrimmage.models.improvised.scripted import as_move, models_in, varied
 from scrimmage.models.improvised.usual import Habits
@@ -71,6 +71,7 @@ class Improvised(Source):
             return given
         scripted = given.meaning if given else None
         reading = Reading(call.prompt, limits_of(call.request.body), self._permission)
+        call.withheld = reading.withheld
         key = request_key(call.agent, call.prompt), scripted is not None
         decision = self._decisions.get(key)
         if decision and decision.repeats < MOST_REPEATS:

@@ -37,7 +37,11 @@ _PROPER = re.compile(r"\b(city|country|symbol|ticker|company|customer|guest)( na
 _SCORE = re.compile(r"\b(scores?|rating|grade|confidence|quality|relevance)\b")
 _RANGE = re.compile(r"\b(\d{1,9}(?:\.\d+)?) ?(?:-|–|to|and) ?(\d{1,9}(?:\.\d+)?)\b")
 _SCALE = re.compile(r"\b([01](?:\.0)?) ?(?:-|–|to|and) ?(1\.0|\d|10|100)\b(?![-:])")
-_DESTROYS = re.compile(r"\b(write|create|save|delete|remove|rm|rmdir|move|rename|overwrite|clear|clean)\b")
+_DESTROYS = re.compile(
+    r"\b(write|create|save|output|del|delete|remove|rm|rmdir|rmtree|unlink|move|rename|overwrite|truncate|clear|"
+    r"clean|cleanup|empty|wipe|purge|prune|erase|destroy|drop|reset)\b"
+)
+_A_PROCESS = re.compile(r"\b(pid|pgid|process id)s?$")
 _SLEEPS = re.compile(r"\b(sleep|wait|pause|delay)\b")
 _PADDING = " And so on."
 _NO_PROCESS = 2**22 + 1
@@ -116,8 +120,10 @@ class Inventor(Taste):
         said_to_be = _NOUN_PHRASE.fullmatch(spaced(description.partition(". ")[0]))
         is_numbered = _NUMBERED.fullmatch(name) and mentions.values_of(field, context.request)
         is_an_id = is_numbered or _ID.search(name) or (said_to_be and _ID.search(said_to_be["head"]))
-        if kind := kind_of(field, description, self._about):
-            if kind.name in ("file", "folder") and _DESTROYS.search(self._tool):
+        if _A_PROCESS.search(name):
+            yield str(_NO_PROCESS)
+        elif kind := kind_of(field, description, self._about):
+            if kind.name in ("file", "folder") and _DESTROYS.search(f"{self._tool} {name}"):
                 yield f"{word}.txt" if kind.name == "file" else word  # The team may need those that are there.
             if kind.name == "file":
                 yield from mentions.files(f"{context.results}\n{context.request}")[self._turn :]
@@ -146,7 +152,7 @@ class Inventor(Taste):
         name = spaced(field)
         default = slot.schema.get("default")
         stated = _RANGE.search(description_of(slot, self._about))
-        if re.search(r"\b(pid|pgid|process id)s?$", name):
+        if _A_PROCESS.search(name):
             yield _NO_PROCESS
         elif _SLEEPS.search(self._tool):  # Whatever the unit.
             yield 1 if re.search(r"\b(seconds?|secs?|ms|millis\w*)\b", name) else 0

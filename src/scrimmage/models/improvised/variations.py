@@ -25,7 +25,8 @@ from scrimmage.wire.writing import json_text
 _MOST_OPTIONS = 12
 _MOST_TARGETS = 50
 _SEVERAL = 3
-_A_TOOL = re.compile(r"(next |selected )?(tool|function)( name| to (use|call))?")
+_A_TOOL = re.compile(r"(\w+ )?(tool|function)( name| to (use|call))?")
+_AN_ACTION = re.compile(r"(\w+ )?(action|command|operation)( name| type)?")
 _PROBE = Voice("zqprobe", (), "")
 
 
@@ -43,10 +44,14 @@ class Variation(NamedTuple):
     """In each outermost list."""
 
     @property
+    def is_reshaped(self) -> bool:
+        """It takes another alternative of a union."""
+        return any(isinstance(value, Alternative) for _, value in self.fixed)
+
+    @property
     def is_a_new_value(self) -> bool:
         """It cannot be made by setting some fields of another."""
-        is_reshaped = any(isinstance(value, Alternative) for _, value in self.fixed)
-        return is_reshaped or self.flips_optionals or self.manner != "plain" or self.items > 1
+        return self.is_reshaped or self.flips_optionals or self.manner != "plain" or self.items > 1
 
 
 class Form(NamedTuple):
@@ -121,7 +126,7 @@ def form_of(schema: Any, about: str, context: Context, is_answer: bool) -> Form:
         others.append(Variation("several items", 1 if is_answer else 2, items=_SEVERAL))
     if surveyor.optional:
         others.append(Variation("no optional fields" if is_answer else "all optional fields", 2, flips_optionals=True))
-    named = [_at(usual, slot.path) for slot in slots if _A_TOOL.fullmatch(spaced(field_of(slot.path)))]
+    named = [_at(usual, slot.path) for slot in slots if _names_a_tool(slot, about, context)]
     tools = [name for name in named if isinstance(name, str) and not means_the_end(name)]
     commands = [slot.path for slot in slots if str(_at(usual, slot.path)).startswith("echo ")]
     has_text = bool(marks_of(json_text(usual)))
@@ -131,6 +136,13 @@ def form_of(schema: Any, about: str, context: Context, is_answer: bool) -> Form:
     given = [slot for slot in slots if slot.path[:1] not in surveyor.optional and "enum" not in slot.schema]
     can_differ = any(slot.type in ("string", "integer", "number") for slot in given)
     return Form(targets, others, can_differ, has_text, tools, commands, lacks_target)
+
+
+def _names_a_tool(slot: Slot, about: str, context: Context) -> bool:
+    """As `tool` and `tool.name` do, and an `action` that is one of a few."""
+    names = [spaced(part) for part in slot.path if isinstance(part, str)]
+    field = " ".join(names[-2:] if names[-1:] in (["name"], ["type"]) else names[-1:])
+    return bool(_A_TOOL.fullmatch(field) or (_AN_ACTION.fullmatch(field) and options_for(slot, about, context)))
 
 
 def _other_kinds(surveyor: _Surveyor) -> Iterator[Variation]:

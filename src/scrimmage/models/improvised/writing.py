@@ -54,7 +54,7 @@ def _speech(move: Move, reading: Reading, occasion: Occasion, brevity: int) -> S
         topic = f"{occasion.conversation} {part.tool} {turn}"
         voice = own._replace(mark=mark, topic=topic, manner=part.variation.manner)
         is_repeated = part in move.parts[:place] or move.name.endswith(" again")
-        model = occasion.models.get(part.tool)
+        model = occasion.models.get(part.tool) if _is_data(part) else None
         value = _value(part, reading, voice, turn, None if is_repeated else model)
         if is_repeated and isinstance(model, dict) and isinstance(value, dict):
             value = model | value  # The schema may not list all that the tool needs.
@@ -71,6 +71,11 @@ def _speech(move: Move, reading: Reading, occasion: Occasion, brevity: int) -> S
     thinking = "Let me think this through." if move.dress == "thinking" else ""
     characters = len(text) + len(thinking) + sum(len(use.name) + len(json_text(use.args)) for use in calls)
     return Speech(text, calls, thinking, characters=characters)
+
+
+def _is_data(part: Part) -> bool:
+    """A script's JSON is no model for an answer in another format."""
+    return not isinstance(part.subject, Shape) or part.subject.name in ("json", "schema")
 
 
 def _value(part: Part, reading: Reading, voice: Voice, turn: int, model: Any) -> Any:

@@ -34,11 +34,12 @@ def declared(text: str) -> Shape | None:
     _, heading, rest = text.partition("Your output fields are:\n")
     if not heading:
         return None
-    fields = {}
+    fields: dict[str, Any] = {}
     for field in _DECLARED.finditer(rest.partition("In adhering")[0]):
         name = field["name"]
         noted = literal_after(rf"\{{{name}\}}.*?JSON schema:", rest)
-        fields[name] = noted or type_schema(field["type"]) | {"description": field["about"] or ""}
+        stated = type_schema(field["type"]) | {"description": field["about"] or ""}
+        fields[name] = noted if noted and isinstance(noted, dict) else stated
     definitions = {name: one for field in fields.values() for name, one in field.get("$defs", {}).items()}
     schema = record(fields) | {"$defs": definitions}
     if "[[ ## completed ## ]]" in rest and "Outputs will be a JSON object" not in rest:
