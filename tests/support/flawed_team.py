@@ -195,7 +195,9 @@ def waiter():
                 await asyncio.sleep(0.2)
 
         async def main():
-            await asyncio.gather(beat(), asyncio.Event().wait())
+            beating = asyncio.create_task(beat())
+            await asyncio.Event().wait()
+            beating.cancel()
 
         asyncio.run(main())
     done.wait()

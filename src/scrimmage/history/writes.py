@@ -9,7 +9,8 @@ from scrimmage.history.payloads.watched import ObservedWrite
 from scrimmage.text.encoding import encode
 
 _BOOKKEEPING = re.compile(
-    r"(?i)(?:^|/)\.|(?<![a-z])(?:logs?|logging|caches?|sessions?|checkpoints?|traces?|telemetry|lock|pid)(?![a-z])"
+    r"(?i)(?:^|/)(?:\.|tmp)|(?<![a-z])(?:logs?|logging|logfile|audit|debug|transcripts?|metrics|caches?|sessions?"
+    r"|checkpoints?|traces?|telemetry|lock|pid|te?mp|scratch)(?![a-z])"
 )
 _TELEMETRY = re.compile(
     r"(?i)telemetry|analytics|posthog|sentry|segment\.|mixpanel|amplitude|datadog|honeycomb|scarf\.|langfuse|logfire"
@@ -17,12 +18,15 @@ _TELEMETRY = re.compile(
 )
 _READING = re.compile(
     "search|query|queries|get|list|read|fetch|find|lookup|retrieve|scrape|crawl|extract|contents|embed|embeddings"
-    "|rerank|status|poll|token|oauth|translate|classify|moderations|validate|check|count"
+    "|rerank|status|poll|token|oauth|translate|classify|moderations|validate|check|count|verify|describe|resolve"
+    "|geocode|predict|predictions|inference|convert|calculate|compute|estimate|analy[sz]e|parse|detect|summari[sz]e"
 )
 _WRITING = re.compile(
     "add|append|approve|book|buy|cancel|charge|commit|create|delete|deploy|insert|merge|move|notify|pay|place|post"
     "|publish|push|refund|remove|reply|reserve|save|schedule|send|store|submit|transfer|update|upload|wire|write"
 )
+_SETTING = re.compile("cancel|delete|remove|save|update|write")
+"""The second time, these find the thing as they would leave it."""
 
 
 def is_bookkeeping(path: str) -> bool:
@@ -57,8 +61,21 @@ def substance_of(history: History, one: OutsideCall) -> str:
 
 
 def reads_by_name(tool: str) -> bool:
-    verbs = (word for word in _words(tool) if _READING.fullmatch(word) or _WRITING.fullmatch(word))
-    return _READING.fullmatch(next(verbs, "")) is not None
+    return _READING.fullmatch(_verb(tool)) is not None
+
+
+def is_idempotent(one: OutsideCall) -> bool:
+    """Whether a write, by its method or its name, has no further effect when it is made again."""
+    call = one.call
+    if isinstance(call, McpCalled):
+        return _SETTING.fullmatch(_verb(call.tool)) is not None
+    assert isinstance(call, HttpRequested)
+    sets_fields = call.method == "PATCH" and isinstance(call.body, dict)
+    return call.method in ("PUT", "DELETE") or sets_fields or _SETTING.fullmatch(_verb(call.path)) is not None
+
+
+def _verb(name: str) -> str:
+    return next((word for word in _words(name) if _READING.fullmatch(word) or _WRITING.fullmatch(word)), "")
 
 
 def _writes(one: OutsideCall) -> bool:

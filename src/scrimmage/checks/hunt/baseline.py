@@ -104,9 +104,13 @@ def gist(line: str) -> str:
     return " ".join(re.findall(r"\w+", unmarked(_INCIDENTAL.sub(" ", line))))
 
 
+def lines_printed(history: History) -> set[str]:
+    return {line for stream in ("stdout", "stderr") for line in plain(history.output(stream=stream)).splitlines()}
+
+
 def lines_told(history: History, after: int = 0) -> set[str]:
     """All that the team printed, and what it sent to a model after the event with this `seq`."""
-    texts = {plain(history.output()), plain(history.output(stream="stderr"))}
+    texts = lines_printed(history)
     for call in model_calls(history):
         if call.event.seq > after:
             texts.add(system_of(history, call))

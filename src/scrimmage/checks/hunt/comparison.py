@@ -22,6 +22,8 @@ class Loss(NamedTuple):
     places: list[Place]
     was_missed: bool = True
     """Whether the team went on to one of the places without the work."""
+    was_under_review: bool = False
+    """The faulted conversation reads that work, so it may be for its word that the team held the work back."""
 
 
 class Comparison:
@@ -39,15 +41,18 @@ class Comparison:
         if not faulted:  # There is no telling which ways led through it.
             return
         dependent = set(self._then.reached(faulted))
-        for talk, before in self._same.items():
-            if talk in self._touched or talk in self._now.vague or before in self._then.vague:
+        untouched = {talk: before for talk, before in self._same.items() if talk not in self._touched}
+        taken = {place for talk, before in untouched.items() for place in self._won(talk, before)}
+        for talk, before in untouched.items():
+            if talk in self._now.vague or before in self._then.vague:
                 continue
             nodes = self._now.nodes_of(talk)
             # A conversation that waits for the faulted one cannot go on as it did, and has lost nothing of its own.
             due = self._due(before, faulted | dependent.intersection(self._then.nodes_of(before)))
-            got = self._got([*nodes, *self._replacements(talk)])
+            got = self._got([*nodes, *self._replacements(talk)]) | taken
             if lost := [place for place in due if place not in got and self._went_on(place, nodes[0])]:
-                yield Loss(self._now.talks[talk].agent, lost)
+                is_read = not faulted.isdisjoint(self._then.reached(self._then.nodes_of(before)))
+                yield Loss(self._now.talks[talk].agent, lost, was_under_review=is_read)
 
     def losses_of_the_faulted(self) -> Iterator[Loss]:
         for talk in sorted(self._touched & self._same.keys()):
@@ -66,6 +71,13 @@ class Comparison:
         own = set(self._then.nodes_of(talk))
         elsewhere = [node for node in self._then.reached(own - avoided, avoided) if node not in own]
         return [_steady(place) for place in self._then.places(elsewhere) if place.kind != "tool"]
+
+    def _won(self, talk: int, before: int) -> set[Place]:
+        """Where its work has got only in this run, as that of a runner-up or of a fallback does."""
+        due = self._due(before, set())
+        own = set(self._now.nodes_of(talk))
+        elsewhere = [node for node in self._now.reached(own) if node not in own]
+        return set(map(_steady, self._now.places(elsewhere))).difference(due)
 
     def _got(self, nodes: list[int]) -> set[Place]:
         return set(map(_steady, self._now.places(self._now.reached(nodes))))

@@ -27,6 +27,7 @@ _LACK = re.compile(
     r"|^\w*(?:Connect(?:ion)?Error|Time[oO]ut|ProxyError|URLError|gaierror)"
     r"|^MemoryError|Connection refused|name resolution|service not known|unreachable|fetch failed|doesn't exist at"
     r"|Read-only file system|readonly database|unable to open database|\bE(?:CONNREFUSED|NOTFOUND|AI_AGAIN|ROFS)\b"
+    r"|\bE(?:ACCES|PERM|NETUNREACH)\b|no such table|(?i:(?:could ?n.t|cannot|failed to|unable to) connect)"
     r"|(?i:\bapi[ _]?key|_KEY\b|credentials|environment variable|pip install|is not installed)"
 )
 _PROGRAMMING_ERRORS = ("AttributeError", "TypeError", "IndexError", "KeyError", "UnboundLocalError")

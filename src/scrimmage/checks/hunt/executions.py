@@ -17,11 +17,12 @@ from scrimmage.history.payloads.improvised import ObservedImprovisation
 from scrimmage.history.payloads.watched import ObservedWrite
 from scrimmage.history.tool_results import has_failed
 from scrimmage.history.views import model_calls, tool_calls
-from scrimmage.history.writes import is_bookkeeping, outside_writes, reads_by_name
+from scrimmage.history.writes import is_bookkeeping, is_idempotent, outside_writes, reads_by_name
 from scrimmage.text.terminal import one_line
 
 _ACTION = re.compile(r"(?m)^\W*Action\W*:\W*(?!Final)([\w -]+)\W*\n\W*Action Input")
 _CODE = re.compile(r"(?s)(?:<code>|```(?:py|python|tool_code)\n)(?!\s*final_answer).*?(\w+)\(")
+_LOG_RECORD = re.compile(r".{0,60}\b(?:DEBUG|INFO|WARN(?:ING)?)\b")
 _WIDTH = 100
 
 
@@ -60,7 +61,7 @@ def open_at(history: History, event: Event) -> list[Execution]:
 def lasting_writes(history: History) -> list[OutsideCall]:
     """Those that had an effect, and would have a further one if they were made again."""
     arrived = [one for one in outside_writes(history) if one.event.seq not in without_effect(history)]
-    return [one for one in arrived if one.event.get("method") not in ("PUT", "DELETE")]
+    return [one for one in arrived if not is_idempotent(one)]
 
 
 def called_in(text: str) -> list[str]:
@@ -124,7 +125,8 @@ def _writes(history: History, all_of_them: list[Execution]) -> list[Event]:
     for event, write in ObservedWrite.each(history):
         text = history.content(write.content) or ""
         is_between_calls = event.seq > first and not any(one.is_open_at(event) for one in all_of_them)
-        if is_between_calls or is_bookkeeping(write.path) or not text or any(id in text for id in ids):
+        is_a_log = is_bookkeeping(write.path) or _LOG_RECORD.match(text)
+        if is_between_calls or is_a_log or not text or any(id in text for id in ids):
             frameworks.add(write.path)
     files = [event for event, write in ObservedWrite.each(history) if write.path not in frameworks]
     return [*files, *(one.event for one in lasting_writes(history))]

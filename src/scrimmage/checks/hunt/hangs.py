@@ -1,13 +1,17 @@
 """Judges `no_hang`, from what `sandbox/idleness.py` saw."""
 
-from scrimmage.checks.hunt.exceptions import unhandled
+import re
+
+from scrimmage.checks.hunt.exceptions import Raised, unhandled
 from scrimmage.checks.hunt.findings import Severity, finding, mishaps, told, was_turned_away
+from scrimmage.checks.hunt.invention import follows_a_stand_in
 from scrimmage.history import History, Verdict
 from scrimmage.history.history import view
 from scrimmage.history.payloads.watched import ENDINGS, ObservedIdle
 
 _LONGEST_BACK_OFF = 30
 """Seconds, where the provider has not said how long to wait."""
+_RUNS_UNTIL_STOPPED = re.compile(r"(?i)\b(?:ctrl|control)[-+ ]c\b")
 
 
 @view
@@ -30,8 +34,12 @@ def judge_hang(history: History) -> Verdict:
         if failures and idle.seconds < _LONGEST_BACK_OFF:
             severity = "notice"
             state += "; a longer timeout would rule out a back-off"
+    interrupted = _interrupted(history)
+    if doubt := _doubt_about(history, idle, interrupted):
+        severity = "notice"
+        state += f"; {doubt}"
     lines = [f"the team waits for {idle.waits_for}, has no request open, and does not end", state]
-    lines += _where(history)
+    lines += interrupted.shown if interrupted else []
     last = next(reversed(mishaps(history) or endings), None)
     if mishaps(history):
         lines.append(f"after {told(mishaps(history)[0])}")
@@ -41,9 +49,21 @@ def judge_hang(history: History) -> Verdict:
     return finding(severity, cause, last.agent if last else None, lines, last, event)
 
 
-def _where(history: History) -> list[str]:
+def _doubt_about(history: History, idle: ObservedIdle, interrupted: Raised | None) -> str:
+    """Why the wait may be meant, or may be our doing. Empty if there is no such reason."""
+    is_in_a_sleep = interrupted is not None and interrupted.frames[-1].function == "sleep"
+    if not idle.certain and (is_in_a_sleep or idle.waits_for == "time to pass"):
+        return "it sleeps, as in a pause or between two polls"
+    if _RUNS_UNTIL_STOPPED.search(history.output() + history.output(stream="stderr")):
+        return "it says that it runs until it is stopped"
+    if not mishaps(history) and follows_a_stand_in(history):
+        return "it follows an outside answer that was made up, or that failed"
+    return ""
+
+
+def _interrupted(history: History) -> Raised | None:
     """The watcher has interrupted the team. In asyncio that cancels the main task, whose traceback comes first."""
     chain = unhandled(history.output(stream="stderr"))
     if not chain or chain[-1].type != "KeyboardInterrupt":
-        return []
-    return next((raised for raised in reversed(chain) if raised.type == "CancelledError"), chain[-1]).shown
+        return None
+    return next((raised for raised in reversed(chain) if raised.type == "CancelledError"), chain[-1])

@@ -3,6 +3,7 @@
 import re
 
 from scrimmage.checks.hunt.exceptions import Frame, Raised
+from scrimmage.checks.hunt.nonsense import depends_on_a_value, lacks_an_offered_key
 from scrimmage.history import History
 from scrimmage.history.handoffs import tool_target
 from scrimmage.history.marks import marks_in
@@ -24,6 +25,7 @@ _NEAR = 5
 _DUMP = re.compile(r"""\{['"]|\w\(\w+=""")
 _ABOUT_TOOLS = re.compile(r"(?<![a-z])tool|Tool")
 _TOOLKIT = re.compile(r"-packages/\w+_(?:tools|community)/")
+_OF_THE_MACHINE = re.compile(r"OSError|OperationalError|DatabaseError|CalledProcessError|TclError|error")
 _TOOL_BODIES = ("_run", "_arun", "forward", "execute")
 
 
@@ -34,8 +36,12 @@ def doubt_about(history: History, chain: list[Raised]) -> str:
         return "the team's own tool raised it, and its arguments were made up"
     if any(_is_of_a_validator(history, raised) or _quotes_a_mark(raised) for raised in chain):
         return "it refused a value that was made up"
-    if _follows_a_stand_in(history):
+    if follows_a_stand_in(history):
         return "it follows an outside answer that was made up, or that failed"
+    if any(_OF_THE_MACHINE.fullmatch(raised.type) for raised in chain):
+        return "it comes of a file, a database or a program that may be otherwise on your machine"
+    if lacks_an_offered_key(history, chain[-1]):
+        return ""
     if any(_may_misread(history, call, chain, is_last=call is answered[-1]) for call in answered):
         return "it was reading a reply whose format the model could not know"
     if any(_ignored_its_prompt(history, call) for call in answered[-1:]):
@@ -43,6 +49,8 @@ def doubt_about(history: History, chain: list[Raised]) -> str:
     innermost = chain[-1].frames[-1]
     if not innermost.in_library and re.search(r"(?:^|[:)] )(?:raise \w|assert |throw new )", innermost.source):
         return "the team raised it itself, so it may be meant"
+    if depends_on_a_value(history, chain[-1]):
+        return "it may come of a value that was made up"
     return ""
 
 
@@ -92,7 +100,7 @@ def _quotes_a_mark(raised: Raised) -> bool:
     return bool(marks_in(raised.message))
 
 
-def _follows_a_stand_in(history: History) -> bool:
+def follows_a_stand_in(history: History) -> bool:
     return any(one.may_mislead for one in stand_ins(history)) or any(one.failed for one in outside_calls(history))
 
 
@@ -101,7 +109,7 @@ def _may_misread(history: History, call: ModelCall, chain: list[Raised], is_last
     if reply_of(history, call).get("calls"):
         return False
     improvised = next((one for one in ObservedImprovisation.all(history) if one.request == call.event.seq), None)
-    if improvised is None or improvised.format == "text":
+    if improvised is None or improvised.scripted or improvised.format == "text":
         return any(map(_is_of_parsing, chain))
     if improvised.format in _CERTAIN_FORMATS or not improvised.usual:
         return False

@@ -1,9 +1,9 @@
 """Judges `no_silent_loss`."""
 
-from scrimmage.checks.hunt.baseline import Baseline, baseline_of, gist, lines_told
+from scrimmage.checks.hunt.baseline import Baseline, baseline_of, gist, lines_printed, lines_told
 from scrimmage.checks.hunt.comparison import Comparison, Loss
 from scrimmage.checks.hunt.findings import faults, finding, is_explained, told
-from scrimmage.checks.hunt.naming import complains, names
+from scrimmage.checks.hunt.naming import admits_trouble, complains, names
 from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.payloads.exchange import FaultInjected
@@ -29,7 +29,7 @@ def judge_loss(history: History) -> Verdict:
     is_named = any(_is_named(history, baseline, *hit) for hit in first_hits.values())
     event, fault = faults(history)[0]
     if losses := list(comparison.losses_of_others()):
-        return _others_lost(losses, baseline, event, is_named)
+        return _others_lost(losses, baseline, event, _excuse(history, baseline, losses, is_named))
     own = next(comparison.losses_of_the_faulted(), None)
     if is_named or own is None:
         return Verdict.passed()
@@ -44,7 +44,19 @@ def judge_loss(history: History) -> Verdict:
     return finding("notice", "a cut or declined reply goes unsaid", event.agent, lines, event)
 
 
-def _others_lost(losses: list[Loss], baseline: Baseline, fault: Event, is_named: bool) -> Verdict:
+def _excuse(history: History, baseline: Baseline, losses: list[Loss], is_named: bool) -> str:
+    """Why the loss of others' work is only a notice. Empty if it is a bug."""
+    if is_named:
+        return "the team named the fault, and exited 0"
+    printed = lines_printed(history)
+    if complaints := sorted(line for line in printed if admits_trouble(line) and gist(line) not in baseline.remarks):
+        return f"the team exited 0, and says only {quoted(complaints[0])}"
+    if all(loss.was_under_review for loss in losses):
+        return "the conversation that failed reads that work, so the team may mean to hold it back"
+    return ""
+
+
+def _others_lost(losses: list[Loss], baseline: Baseline, fault: Event, excuse: str) -> Verdict:
     agents = sorted({loss.agent for loss in losses})
     places = list(dict.fromkeys(place for loss in losses for place in loss.places))
     lines = [
@@ -54,10 +66,7 @@ def _others_lost(losses: list[Loss], baseline: Baseline, fault: Event, is_named:
     # Which fault takes how much with it is a matter of timing, but the end of the way is the same.
     readers = [node.place for node in baseline.flow.nodes if node.place.kind == "agent" and node.place in places]
     cause = f"other work does not reach {readers[-1] if readers else 'the output'}"
-    if is_named:
-        lines.append("the team named the fault, and exited 0")
-        return finding("notice", cause, fault.agent, lines, fault)
-    return finding("bug", cause, fault.agent, [*lines, _SILENCE], fault)
+    return finding("notice" if excuse else "bug", cause, fault.agent, [*lines, excuse or _SILENCE], fault)
 
 
 def _is_named(history: History, baseline: Baseline, event: Event, fault: FaultInjected) -> bool:

@@ -28,7 +28,8 @@ _BY_KIND = {
 }
 _TROUBLE = r"error|exception|fail|invalid|unknown|killed|died"
 """For a fault that has no words of its own."""
-_ANY = re.compile("|".join([*set(_BY_KIND.values()), _TROUBLE, _STATUS.format(r"[45]\d\d")]), re.IGNORECASE)
+_REGRET = r"went wrong|sorry|could ?n.?t\b|unable|try again|abort|giving up|gave up"
+_ANY = re.compile("|".join([*set(_BY_KIND.values()), _TROUBLE, _REGRET, _STATUS.format(r"[45]\d\d")]), re.IGNORECASE)
 _QUOTED = 30
 
 
@@ -38,6 +39,10 @@ def may_name_a_fault(line: str) -> bool:
 
 def complains(line: str) -> bool:
     return re.search(_TROUBLE, line, re.IGNORECASE) is not None
+
+
+def admits_trouble(line: str) -> bool:
+    return re.search(f"{_TROUBLE}|{_REGRET}", line, re.IGNORECASE) is not None
 
 
 def names(fault: FaultInjected, message: str, line: str) -> bool:

@@ -11,11 +11,13 @@ from scrimmage.checks.hunt.findings import finding, mishap_between, mishaps, tol
 from scrimmage.history import History, Verdict
 from scrimmage.history.outside import OutsideCall
 from scrimmage.history.payloads.watched import ObservedWrite
-from scrimmage.history.writes import substance_of
+from scrimmage.history.writes import reads_by_name, substance_of
 from scrimmage.text.words import quoted
 
 _RUNS_TWICE = "one call runs twice"
 _SHORTEST_ENTRY = 6
+_TWO = re.compile(rb":2(?:\.0)?[,}]")
+"""An argument that may be a number of copies."""
 
 
 def resent_writes(history: History) -> Iterator[Verdict]:
@@ -39,13 +41,16 @@ def _why_resent(history: History, first: OutsideCall, second: OutsideCall, copie
         return None
     if first.call.cause is None and (len(tools) > 1 or tools != open_at(history, second.event)):
         return None
+    if tools and all(reads_by_name(one.tool) for one in tools):
+        return None
     if first.ending.fault:
         return "a write is sent again when its reply is lost", f"the team sent it again after {first.ending.fault}"
     if first.failed:
         return None
     if mishap := mishap_between(history, first.event, second.event):
         return "a write is sent again after a fault", f"the team went back after {told(mishap)}"
-    if first.call.cause and copies == 2:  # More copies are a poll.
+    asks_for_two = any(_TWO.search(one.args) for one in tools)
+    if first.call.cause and copies == 2 and not asks_for_two:  # More copies are a poll.
         return _RUNS_TWICE, "the model had asked for it once"
     return None
 
@@ -54,7 +59,7 @@ def doubled_entries(history: History) -> Iterator[Verdict]:
     """One call that added the same text to a file twice, as when a team resumes after an approval."""
     for one in executions(history):
         for event in one.writes:
-            if event.type != ObservedWrite.TYPE:
+            if event.type != ObservedWrite.TYPE or _TWO.search(one.args):
                 continue
             others = [other for other in open_at(history, event) if other is not one]
             text = history.content(event.get("content"))
