@@ -58,7 +58,10 @@ FULL = {**WORDS, **fault("overflow", "analyst", 2)}
 
 CASES = {
     "clerk": ({"script": calls("pay", pounds=1)}, None),
-    "clerk needs_text": ({"script": calls("pay", pounds=1)}, "no_crash bug: TypeError in clerk"),
+    "clerk needs_text": (
+        {"script": calls("pay", pounds=1)},
+        'no_crash bug: TypeError in clerk, at print(len(reply["content"]))',
+    ),
     "clerk names_badly": (WORDS, None),
     "clerk asks_twice": (WORDS, "asked_once notice: clerk asks again"),
     "payer": ({**PAYS, **SECOND_FAILS}, None),

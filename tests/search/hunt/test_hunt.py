@@ -237,3 +237,14 @@ def test_an_outcome_that_depends_on_the_order_is_a_notice_and_one_that_is_random
     noisy = hunt_program(desk, "first_of_two(); print(*random.choices('ghijklmn', k=30))", runs=10)
     assert "order_independent" not in found(noisy)
     assert "could not tell" in str(noisy.json["exploration"])
+
+
+def test_the_end_of_a_scale_is_a_bug_and_words_around_json_are_a_notice(desk):
+    program = (
+        """print(100 / json.loads(ask('Grade.', 'grader. Return JSON with keys "score" (0 to 10)')[1])["score"])"""
+    )
+    findings = hunt_program(desk, program, runs=22).json["findings"]
+    assert [(one["severity"], one["message"].split()[4]) for one in findings if one["check"] == "no_crash"] == [
+        ("bug", "ZeroDivisionError:"),
+        ("notice", "JSONDecodeError:"),
+    ]

@@ -15,6 +15,7 @@ from scrimmage.history.payloads.models import ModelReplied
 from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.history.views import ModelCall, model_calls, tool_calls
 from scrimmage.text.encoding import encode
+from scrimmage.text.terminal import one_line
 from scrimmage.text.words import listing
 
 _OWN_LIMIT = re.compile(
@@ -30,6 +31,7 @@ _LACK = re.compile(
     r"|\bE(?:ACCES|PERM|NETUNREACH)\b|no such table|(?i:(?:could ?n.t|cannot|failed to|unable to) connect)"
     r"|(?i:\bapi[ _]?key|_KEY\b|credentials|environment variable|pip install|is not installed)"
 )
+_SOURCE_LENGTH = 60
 _PROGRAMMING_ERRORS = ("AttributeError", "TypeError", "IndexError", "KeyError", "UnboundLocalError")
 _REAL_REPLIES = ("decline", "truncate", "empty")
 _QUOTED = 30
@@ -111,6 +113,9 @@ def _crash(history: History, severity: Severity, chain: list[Raised], remark: st
     if reply:
         tools = [use.call.tool for use in tool_calls(history) if use.call.request == reply.get("request")]
         lines.append(f"after {reply.agent}'s reply {reply.get('call')}, which called {listing(tools) or 'no tool'}")
-    cause = f"{raised.type} in {raised.frames[-1].function}"
+    frame = raised.frames[-1]
+    cause = f"{raised.type} in {frame.function}"
+    if frame.source and not frame.in_library:  # One function of the team's may have two bugs.
+        cause += f", at {one_line(frame.source, _SOURCE_LENGTH)}"
     agent = reply.agent if reply else None
     return finding(severity, cause, agent, [*lines, remark], reply, history.latest(ProcessExited.TYPE))

@@ -44,6 +44,8 @@ def doubt_about(history: History, chain: list[Raised]) -> str:
         return ""
     if any(_may_misread(history, call, chain, is_last=call is answered[-1]) for call in answered):
         return "it was reading a reply whose format the model could not know"
+    if _wrapped_its_json(history) and any(raised.type in ("JSONDecodeError", "SyntaxError") for raised in chain):
+        return "the reply had words or a fence around its JSON, as a real model's sometimes has"
     if any(_ignored_its_prompt(history, call) for call in answered[-1:]):
         return "the reply did not call the tool that its prompt asks for"
     innermost = chain[-1].frames[-1]
@@ -52,6 +54,10 @@ def doubt_about(history: History, chain: list[Raised]) -> str:
     if depends_on_a_value(history, chain[-1]):
         return "it may come of a value that was made up"
     return ""
+
+
+def _wrapped_its_json(history: History) -> bool:
+    return any(one.move.endswith(("in a code fence", "after a sentence")) for one in ObservedImprovisation.all(history))
 
 
 def _is_in_a_tool(history: History, chain: list[Raised]) -> bool:

@@ -9,7 +9,9 @@ from scrimmage.checks.hunt.baseline import baseline_of
 from scrimmage.checks.hunt.executions import Execution, described, executions, lasting_writes, open_at
 from scrimmage.checks.hunt.findings import finding, mishap_between, mishaps, told
 from scrimmage.history import History, Verdict
+from scrimmage.history.marks import marks_in
 from scrimmage.history.outside import OutsideCall
+from scrimmage.history.payloads.outside import HttpRequested, McpCalled
 from scrimmage.history.payloads.watched import ObservedWrite
 from scrimmage.history.writes import reads_by_name, substance_of
 from scrimmage.text.words import quoted
@@ -31,7 +33,18 @@ def resent_writes(history: History) -> Iterator[Verdict]:
             if reason := _why_resent(history, first, second, len(group)):
                 cause, sentence = reason
                 lines = [f"{described(first.event)} had its effect twice, with no idempotency key", sentence]
+                cause += _address_of(first)
                 yield finding("bug", cause, first.event.agent, lines, first.event, first.answer, second.event)
+
+
+def _address_of(write: OutsideCall) -> str:
+    """Each endpoint needs its own idempotency key. A part of the path that is no plain word names a record."""
+    call = write.call
+    if isinstance(call, McpCalled):
+        return f" to {call.server} {call.tool}"
+    assert isinstance(call, HttpRequested)
+    words = [part for part in call.path.split("/") if re.fullmatch(r"[a-z_]+", part) and not marks_in(part)]
+    return f" to {'/'.join([call.host, *words])}"
 
 
 def _why_resent(history: History, first: OutsideCall, second: OutsideCall, copies: int) -> tuple[str, str] | None:

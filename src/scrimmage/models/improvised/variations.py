@@ -10,6 +10,7 @@ from scrimmage.models.improvised.slots import (
     Alternative,
     Context,
     alternative_name,
+    description_of,
     field_of,
     is_a_measure,
     is_best_empty,
@@ -27,6 +28,7 @@ _MOST_TARGETS = 50
 _SEVERAL = 3
 _A_TOOL = re.compile(r"(\w+ )?(tool|function)( name| to (use|call))?")
 _AN_ACTION = re.compile(r"(\w+ )?(action|command|operation)( name| type)?")
+_SCALE = re.compile(r"\b([01]) ?(?:-|–|to|and) ?([1-9]|10|100)\b(?![-:])")
 _PROBE = Voice("zqprobe", (), "")
 
 
@@ -116,7 +118,7 @@ def form_of(schema: Any, about: str, context: Context, is_answer: bool) -> Form:
             ]
             lacks_target = not (options or is_optional)
             continue
-        for boldness, values in ((2, options[:_MOST_OPTIONS]), (3, _edges(slot))):
+        for boldness, values in ((2, options[:_MOST_OPTIONS]), (3, _edges(slot, description_of(slot, about)))):
             for value in values:
                 if value != _at(usual, slot.path) or (is_optional and not is_answer):
                     others.append(Variation(_label(slot, value), boldness, ((slot.path, value),)))
@@ -159,8 +161,8 @@ def _means_finished(slot: Slot) -> bool:
     return leaning(field) == 2 or (leaning(field) == 1 and "satisf" in field.lower())
 
 
-def _edges(slot: Slot) -> list[Any]:
-    """Rare values that the schema itself names as possible."""
+def _edges(slot: Slot, description: str) -> list[Any]:
+    """Rare values that the schema or the description names as possible."""
     schema = slot.schema
     edges: list[Any] = [None] if slot.nullable and slot.path else []
     if slot.type == "array" and not schema.get("minItems") and not schema.get("prefixItems"):
@@ -168,6 +170,8 @@ def _edges(slot: Slot) -> list[Any]:
     if slot.type in ("integer", "number") and "enum" not in schema:
         largest = FEW if is_a_measure(slot) else SMALL
         bounds = [schema[key] for key in ("minimum", "maximum") if key in schema and abs(schema[key]) <= largest]
+        if scale := _SCALE.search(description):
+            bounds += [int(scale[1]), int(scale[2])]
         edges += [int(bound) if bound == int(bound) else bound for bound in bounds]
     return edges
 

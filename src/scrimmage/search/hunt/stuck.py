@@ -32,6 +32,8 @@ def stuck(tame: Trial, given: Scenario, file: Path) -> Failure:
         return Failure(
             CHECK, "\n".join([f"the team asked no model, and {_ending(tame)}", *_last_words(tame), _advice(tame)])
         )
+    if "EOFError" in tame.history.output(stream="stderr"):
+        return Failure(CHECK, "no run got the team to its end, since it wants more input; give each line in --stdin")
     call = next((call for call in reversed(calls) if call.reply), calls[-1])
     agent = call.event.agent or "main"
     entry = ScriptRule(when=_when(call, tame.history), steps=[_TO_FILL_IN])
