@@ -43,7 +43,11 @@ class Run:
 
 def found(rule, history):
     verdict = all_rules()[rule](history)
-    return "{severity}: {cause}".format(**verdict.details).partition(", at ")[0] if verdict.outcome == "fail" else verdict.outcome
+    return (
+        "{severity}: {cause}".format(**verdict.details).partition(", at ")[0]
+        if verdict.outcome == "fail"
+        else verdict.outcome
+    )
 
 
 def traceback(error, file="/app/team.py", function="step", source="go()"):

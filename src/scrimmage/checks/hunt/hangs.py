@@ -9,8 +9,8 @@ from scrimmage.history import History, Verdict
 from scrimmage.history.history import view
 from scrimmage.history.payloads.watched import ENDINGS, ObservedIdle
 
-_LONGEST_BACK_OFF = 30
-"""Seconds, where the provider has not said how long to wait."""
+LONGEST_PAUSE = 30
+"""Seconds of a sleep, or of a back-off where the provider has not said how long to wait."""
 _RUNS_UNTIL_STOPPED = re.compile(r"(?i)\b(?:ctrl|control)[-+ ]c\b")
 
 
@@ -31,7 +31,7 @@ def judge_hang(history: History) -> Verdict:
         # An event loop does not show which of its timers are set, so one may be that of a retry.
         if any(one.t + (one.get("retry_after") or 0) + 1 > event.t for one in failures):
             return Verdict.passed()
-        if failures and idle.seconds < _LONGEST_BACK_OFF:
+        if failures and idle.seconds < LONGEST_PAUSE:
             severity = "notice"
             state += "; a longer timeout would rule out a back-off"
     interrupted = _interrupted(history)
@@ -52,7 +52,8 @@ def judge_hang(history: History) -> Verdict:
 def _doubt_about(history: History, idle: ObservedIdle, interrupted: Raised | None) -> str:
     """Why the wait may be meant, or may be our doing. Empty if there is no such reason."""
     is_in_a_sleep = interrupted is not None and interrupted.frames[-1].function == "sleep"
-    if not idle.certain and (is_in_a_sleep or idle.waits_for == "time to pass"):
+    may_be_a_pause = not idle.certain and idle.seconds < LONGEST_PAUSE
+    if may_be_a_pause and (is_in_a_sleep or idle.waits_for == "time to pass"):
         return "it sleeps, as in a pause or between two polls"
     if _RUNS_UNTIL_STOPPED.search(history.output() + history.output(stream="stderr")):
         return "it says that it runs until it is stopped"

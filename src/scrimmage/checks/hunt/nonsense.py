@@ -20,6 +20,8 @@ def depends_on_a_value(history: History, raised: Raised) -> bool:
     invented = [one for one in ObservedImprovisation.all(history) if not one.scripted]
     if not invented or raised.is_in_package:
         return False
+    if "=" in invented[-1].move:  # Such as score=0, which the schema or the prompt names as possible.
+        return False
     source = next((frame.source for frame in reversed(raised.frames) if not frame.in_library), "")
     if raised.type == "KeyError":  # A key that the code spells out is a matter of shape.
         return not re.search(rf"[\"']{re.escape(_key(raised))}[\"']", source)

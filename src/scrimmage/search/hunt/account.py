@@ -57,12 +57,16 @@ def finding_report(hunt: Hunt, inquiry: Inquiry, finding: Finding, regression: P
 def _weighed(hunt: Hunt, inquiry: Inquiry, finding: Finding) -> tuple[Severity, str | None]:
     """What is in doubt is no bug."""
     severity = inquiry.suspect.severity
+    if finding.failure.check == "no_hang":  # Its regression test has waited for longer.
+        severity = finding.failure.severity or severity
     if not inquiry.was_confirmed:
         if inquiry.cold is None:
             return severity, "the hunt was interrupted before this was shrunk and confirmed"
         return "notice", "it did not happen again from a cold start, so it depends on something else as well"
     if hunt.good is None and inquiry.suspect.symptom.check == "no_crash":
         return "notice", "no run ended well, so the model may not have understood what the team wants"
+    if severity == "bug" and inquiry.suspect.id in hunt.doubted:
+        return "notice", "in another run, the same crash came of a reply or an outside answer that was made up"
     if not inquiry.is_scripted:
         return severity, "the regression test's script does not bring it about; `scrimmage replay` on the run does"
     if not finding.minimal:

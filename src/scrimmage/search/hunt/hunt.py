@@ -75,6 +75,8 @@ class Hunt:
         """By the id of the suspect."""
         self.seen_in: dict[str, set[int]] = {}
         """The numbers of the runs that had each."""
+        self.doubted: set[str] = set()
+        """The crashes that some run could put down to what the model had made up."""
         self.inquiries: dict[str, Inquiry] = {}
         self.tame: Trial | None = None
         self.good: Result | None = None
@@ -145,6 +147,8 @@ class Hunt:
         self.coverage.add(out.attempt.plan, trial, list(found.values()))
         for id, suspect in found.items():
             sighting = Sighting(suspect, trial, out.number, len(found) - 1)
+            if suspect.symptom.check == "no_crash" and suspect.severity == "notice" and not out.attempt.plan:
+                self.doubted.add(id)
             self.seen_in.setdefault(id, set()).add(out.number)
             self.sightings[id] = min(self.sightings.get(id, sighting), sighting, key=Sighting.rank)
             if len(self.seen_in[id]) == 1:

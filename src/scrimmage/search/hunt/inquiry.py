@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from scrimmage.checks.expected import EXPECTATIONS, Expected
 from scrimmage.checks.hunt.baseline import baseline_of
+from scrimmage.checks.hunt.hangs import LONGEST_PAUSE
 from scrimmage.checks.registry import Rule
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.run.job import Job
@@ -39,8 +40,8 @@ class Inquiry(Investigation):
 
     @property
     def _told(self) -> Trial:
-        """Only in this one is it known what the model made up."""
-        return self.shrunk
+        """Only in the shrunk one is it known what the model made up. But a hang is surer after a longer wait."""
+        return self.shown if self._symptom.check == "no_hang" else self.shrunk
 
     def cold_job(self) -> Job:
         """The regression test or, if that passed, the run that it was made from."""
@@ -86,6 +87,11 @@ class Inquiry(Investigation):
         is_plain = not (best.faults or best.trail.reorderings)
         return self._scripted([best] if is_plain else [best, self._trials.run_plain(best)])
 
+    def _timeout_for(self, hunted: Scenario) -> float:
+        """A hang may cost all of it, so it is only as long as it takes to rule out a pause."""
+        is_a_hang = self._symptom.check == "no_hang"
+        return min(self._timeout, hunted.timeout + LONGEST_PAUSE) if is_a_hang else self._timeout
+
     def _expected(self, hunted: Scenario) -> Expected | None:
         if self._symptom.check in EXPECTATIONS:
             return hunted.expectations
@@ -97,7 +103,7 @@ class Inquiry(Investigation):
         scenario = replace(
             hunted,
             rules=self._rules,
-            timeout=hunted.timeout if self._symptom.check == "no_hang" else self._timeout,
+            timeout=self._timeout_for(hunted),
             expected=self._expected(hunted),
             may_fail_loudly=bool(self.shrunk.faults) and self._symptom.check not in EXPECTATIONS,
         )
