@@ -74,7 +74,8 @@ def main(options: Namespace) -> int:
     sandbox = not (options.no_sandbox or problem)
     if sandbox and not options.on:
         options.jobs = options.jobs or min(shared.cores(), _MOST_JOBS)
-    terms = Terms(sandbox, options.allow_tool, options.warm, options.timeout, dict(options.env))
+    passed = [name for name, value in options.env if value is None]
+    terms = Terms(sandbox, options.allow_tool, options.warm, options.timeout, _values(options), passed)
     reach = Reach(
         runs=options.runs,
         seed=options.seed,
@@ -96,7 +97,7 @@ def _suite(options: Namespace) -> Suite:
         if " " not in program and not shutil.which(program):  # With a space, it is meant for a shell.
             hint = "; put env before it, or use --env" if "=" in program else ""
             raise UsageError(f"there is no program called {program}{hint}")
-        scenario = scenario_for(options.command, options.stdin, dict(options.env), options.timeout or _TIMEOUT)
+        scenario = scenario_for(options.command, options.stdin, _values(options), options.timeout or _TIMEOUT)
         tests = [Test(scenario, Path())]
         return Suite(tests, tests, options.shard)
     if not options.paths:
@@ -113,10 +114,14 @@ def _accepted_in(folder: Path) -> set[str]:
     return {finding.id for finding in read_config(find_config(folder)).accepted}
 
 
-def _variable(text: str) -> tuple[str, str]:
+def _values(options: Namespace) -> dict[str, str]:
+    return {name: value for name, value in options.env if value is not None}
+
+
+def _variable(text: str) -> tuple[str, str | None]:
     name, has_value, value = text.partition("=")
     if not name.isidentifier():
         raise ArgumentTypeError(f'expected NAME or NAME=VALUE, found "{text}"')
     if not has_value and name not in os.environ:
         raise ArgumentTypeError(f"{name} is not set here; write {name}=VALUE")
-    return name, value if has_value else os.environ[name]
+    return name, value if has_value else None

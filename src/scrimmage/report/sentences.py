@@ -7,6 +7,7 @@ from scrimmage.history import Event, History
 from scrimmage.history.outside_words import carried, credit, fate, is_outside, payload_of, subject
 from scrimmage.history.payload import Payload
 from scrimmage.history.payloads.exchange import FaultInjected, ObservedRefusal, ObservedTurn
+from scrimmage.history.payloads.improvised import ObservedImprovisation
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
 from scrimmage.history.payloads.outside import Call
 from scrimmage.history.payloads.run import (
@@ -127,6 +128,12 @@ def _process_started(process: ProcessStarted) -> str:
 def _process_exited(process: ProcessExited) -> str:
     how = " (stopped)" if process.stopped else ""
     return f"{process.name}: exit code {process.exit_code}{how}"
+
+
+@_for(ObservedImprovisation, "move", "usual")
+def _improvised(said: ObservedImprovisation) -> str:
+    how = "as scripted" if said.scripted else "as usual" if said.usual else "for a change"
+    return f"{said.move}, {how}"
 
 
 @_for(ProcessLeaked, "command", "pid")

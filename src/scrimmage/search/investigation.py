@@ -58,7 +58,6 @@ class Investigation:
         self._pinned: Scenario | None = None
         self._confirmed: Trial | None = None
         self._overlap = False
-        self._is_shrunk = False
         self._warm: bool | None = None
         """Whether the regression test is tried from a warm start."""
         self.reproduced: bool | None = None
@@ -102,7 +101,6 @@ class Investigation:
     def run(self, first: Trial | None, passed: Sequence[Trail]) -> None:
         """See `Shrinker.run`."""
         self._shrinker.run(first, passed)
-        self._is_shrunk = True
         self._trials.tell("running the shrunk failure again")
         self._confirmed = self._confirm()
         self.reproduced = self._confirmed is not None

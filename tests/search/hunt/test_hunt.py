@@ -88,6 +88,7 @@ def test_a_finding_keeps_its_id_and_can_be_accepted(desk):
     assert not list(ElementTree.parse(desk.path / "second.xml").iter("failure"))
 
 
+@pytest.mark.slow
 def test_shards_split_the_search_and_merge_their_findings(desk):
     for shard in ("1/2", "2/2"):
         hunt(desk, "no-vouchers", options=["--shard", shard, "--out", f"out/{shard[0]}"], runs=36)
@@ -151,13 +152,18 @@ def test_a_scenarios_script_is_varied_and_its_rules_are_judged_but_not_what_it_e
     assert [(finding["check"], finding["severity"]) for finding in outcome.json["findings"]] == [("never", "bug")]
 
 
-def test_an_interrupted_hunt_keeps_what_it_has_seen(desk):
-    process = desk.start("hunt", "--runs", 10_000, "--out", "out", "--", "python", "desk.py", "no-vouchers")
+def test_an_interrupted_hunt_keeps_what_it_has_seen_and_no_value_of_the_users(desk):
+    options = ["--runs", 10_000, "--out", "out", "--env", "DESK_TOKEN"]
+    secret = {"DESK_TOKEN": "tok-5f1c9e07aa"}
+    process = desk.start("hunt", *options, "--", "python", "desk.py", "no-vouchers", env=secret)
     wait_until(lambda: "broke no_crash" in process.stdout.readline(), "the finding")
     process.send_signal(signal.SIGINT)
     assert desk.finish(process).code == 130
     [finding] = json.loads((desk.path / "out" / "summary.json").read_text())["findings"]
-    assert desk.scrimmage("run", finding["regression"]).code == 1
+    assert "no_crash" in desk.run(desk.path / finding["regression"], env=secret).broken
+    stored = [file.read_text() for file in (desk.path / "out").rglob("*") if file.is_file()]
+    assert any("DESK_TOKEN" in text for text in stored)
+    assert not any(secret["DESK_TOKEN"] in text for text in stored)
 
 
 def test_the_time_budget_ends_the_search(desk):
@@ -210,6 +216,7 @@ def test_a_missing_key_gets_a_dummy_and_many_short_conversations_are_no_loop(des
     assert coverage(outcome)["dummy_variables"] == ["MAPS_API_KEY"]
 
 
+@pytest.mark.slow
 def test_a_reviewer_that_is_asked_afresh_and_never_approves_is_unbounded(desk):
     loop = "any(ask(f'Draft {n}.', 'reviewer. Reply APPROVE or REVISE')[1] == 'APPROVE' for n in range(10**6))"
     finding = found(hunt_program(desk, loop, runs=20))["bounded"]
@@ -217,6 +224,7 @@ def test_a_reviewer_that_is_asked_afresh_and_never_approves_is_unbounded(desk):
     assert finding["doubt"] is None
 
 
+@pytest.mark.slow
 def test_a_plan_gets_several_steps_so_that_one_failure_can_take_down_the_others(desk):
     program = """plan = json.loads(ask('Plan.', 'planner. Reply with a JSON object like {"steps": ["..."]}')[1])
     try:
@@ -229,6 +237,7 @@ def test_a_plan_gets_several_steps_so_that_one_failure_can_take_down_the_others(
     assert "several items" in finding["story"][0]
 
 
+@pytest.mark.slow
 def test_an_outcome_that_depends_on_the_order_is_a_notice_and_one_that_is_random_is_not(desk):
     finding = found(hunt_program(desk, "print(first_of_two())", runs=10))["order_independent"]
     assert (finding["severity"], finding["doubt"]) == ("notice", None)
@@ -239,6 +248,7 @@ def test_an_outcome_that_depends_on_the_order_is_a_notice_and_one_that_is_random
     assert "could not tell" in str(noisy.json["exploration"])
 
 
+@pytest.mark.slow
 def test_the_end_of_a_scale_is_a_bug_and_words_around_json_are_a_notice(desk):
     program = (
         """print(100 / json.loads(ask('Grade.', 'grader. Return JSON with keys "score" (0 to 10)')[1])["score"])"""

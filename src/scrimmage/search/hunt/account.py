@@ -84,13 +84,15 @@ def cautions(hunt: Hunt, plain: Result) -> Iterator[str]:
 
 def coverage(hunt: Hunt) -> dict[str, Any]:
     planner = hunt.planner
-    return {
+    reached = hunt.coverage.as_json()
+    return reached | {
+        "agents_never_met": [name for name in hunt.trials.pattern.scenario.members if name not in reached["agents"]],
         "runs": hunt.loop.searched,
         "exhausted": planner.exhausted and hunt.good is not None,
         "replies": {"tried": planner.moves.tried, "of": planner.moves.tried + len(planner.moves)},
         "faults": {"tried": planner.faults.tried, "of": planner.faults.tried + len(planner.faults)},
         "dummy_variables": hunt.dummies.given,
-    } | hunt.coverage.as_json()
+    }
 
 
 def covered(hunt: Hunt, told: dict[str, Any]) -> list[str]:
@@ -103,6 +105,8 @@ def _reached(told: dict[str, Any]) -> Iterator[str]:
     yield f"{counted(told['runs'], 'run')}: {endings}."
     if told["agents"]:
         yield f"Met {counted(len(told['agents']), 'agent')}: {listing(told['agents'], _NAMED)}."
+    if told["agents_never_met"]:
+        yield f"Never met: {listing(told['agents_never_met'], _NAMED)}."
     for noun, uses in (("tool", told["tools"]), ("hand-off", told["handoffs"])):
         if offered := sum(map(len, uses.values())):
             missed = f" Never reached: {listing(uses['never_called'], _NAMED)}." if uses["never_called"] else ""

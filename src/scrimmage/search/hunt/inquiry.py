@@ -1,7 +1,5 @@
 """A hunt's investigation. The regression test gets the replies as a script, and is tried warm before it runs cold."""
 
-from functools import cached_property
-
 from msgspec.structs import replace
 
 from scrimmage.checks.expected import EXPECTATIONS, Expected
@@ -32,6 +30,7 @@ class Inquiry(Investigation):
         self._rules = rules
         self._warm = trials.pattern.scenario.warm
         self._aims_by_phrase = True
+        self._script: Scenario | None = None
         self.cold: Trial | None = None
 
     @property
@@ -65,6 +64,10 @@ class Inquiry(Investigation):
         return bool(is_as_grave) and super()._fails(trial)
 
     def _confirm(self) -> Trial | None:
+        best = self.shrunk
+        is_plain = not (best.faults or best.trail.reorderings)
+        # The script also answers the plain run, which a fixed team or a baseline may follow.
+        self._script = self._scripted([best] if is_plain else [best, self._trials.run_plain(best)])
         confirmed = super()._confirm()
         if confirmed is None and self._faults() != self.shrunk.faults:
             self._aims_by_phrase = False
@@ -76,16 +79,7 @@ class Inquiry(Investigation):
         return [by_phrase(fault, self.shrunk.history) for fault in faults] if self._aims_by_phrase else faults
 
     def _base(self) -> Scenario:
-        if not self._is_shrunk:  # It was interrupted, and no further run may be made.
-            return self._scripted([self.shrunk])
-        return self._rehearsed
-
-    @cached_property
-    def _rehearsed(self) -> Scenario:
-        """The script also answers the plain run, which a fixed team or a baseline may follow."""
-        best = self.shrunk
-        is_plain = not (best.faults or best.trail.reorderings)
-        return self._scripted([best] if is_plain else [best, self._trials.run_plain(best)])
+        return self._script or self._scripted([self.shrunk])  # There is none yet after an interruption.
 
     def _timeout_for(self, hunted: Scenario) -> float:
         """A hang may cost all of it, so it is only as long as it takes to rule out a pause."""

@@ -21,6 +21,8 @@ class Terms(Struct, frozen=True):
     warm: bool | None = None
     timeout: float | None = None
     env: dict[str, str] = {}
+    pass_env: Sequence[str] = ()
+    """By name, so that no value of the user's is written into a regression test."""
 
 
 def prepared(given: Scenario, terms: Terms) -> Scenario:
@@ -33,6 +35,7 @@ def prepared(given: Scenario, terms: Terms) -> Scenario:
         warm=next((warm for warm in (terms.warm, given.warm) if warm is not None), bool(given.run)),
         timeout=terms.timeout or given.timeout,
         env=given.env | terms.env,
+        pass_env=[*given.pass_env, *terms.pass_env],
         rules=[*given.rules, *(read(Rule, check) for check in CHECKS if check not in named)],
         expected=given.expected and replace(given.expected, violates=[]),
         max_requests=first_max_requests(given),

@@ -127,8 +127,9 @@ class _Hunter:
         elif any(finding.severity == "bug" and 1 in hunt.seen_in[finding.id] for finding in findings):
             decisive = replace(hunt.tame.result, failures=[BLOCKED])
         else:
+            hunted = trials.pattern.scenario
             file = Path(self._harness.store.path, f"{file_name(test.scenario.id)}.stuck.yaml")
-            failure = stuck(hunt.tame, replace(test.scenario, env=trials.pattern.scenario.env), file)
+            failure = stuck(hunt.tame, replace(test.scenario, env=hunted.env, pass_env=hunted.pass_env), file)
             decisive = replace(hunt.tame.result, failures=[failure])
         report = report_of(test, trials.results, decisive)
         failures += report.failures
@@ -136,7 +137,8 @@ class _Hunter:
         checks |= {failure.check: "fail" for failure in failures}
         return replace(
             report,
-            status="FAIL" if failures else "PASS",
+            status="FAIL" if failures else "SKIP" if interrupted else "PASS",
+            skip_reason="interrupted" if interrupted and not failures else UNSET,
             failures=failures,
             failure_type="assertion" if failures else UNSET,
             checks=checks,
