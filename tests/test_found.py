@@ -2,7 +2,8 @@
 
 A folder of fixtures has a small team, its scenario and pins.json. That file gives the packages, the `check` that fails,
 and a part of what it `says`. A scenario has the cases `defect` and `control`. The control differs only in what sets the
-defect off, and passes, which shows that the team itself is sound.
+defect off, and passes, which shows that the team itself is sound. A program that is on no registry has a `source`
+in place of packages, and is not run here.
 """
 
 import hashlib
@@ -17,7 +18,8 @@ from tests.support import PATH, ROOT
 from tests.support.installed import node_modules_for, python_with
 
 FOUND = ROOT / "tests" / "fixtures" / "found"
-NAMES = sorted(pins.parent.name for pins in FOUND.glob("*/pins.json"))
+PINS = {file.parent.name: json.loads(file.read_text()) for file in sorted(FOUND.glob("*/pins.json"))}
+ON_A_REGISTRY = [name for name, pins in PINS.items() if "source" not in pins]
 
 
 def install(name, folder, pins):
@@ -33,9 +35,9 @@ def install(name, folder, pins):
 
 @pytest.mark.slow
 @pytest.mark.timeout(1800)
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", ON_A_REGISTRY)
 def test_the_defect_shows_and_its_control_passes(project, name):
-    pins = json.loads((FOUND / name / "pins.json").read_text())
+    pins = PINS[name]
     shutil.copytree(FOUND / name, project.path, dirs_exist_ok=True)
     path = install(name, project.path, pins)
     outcome = project.run(project.path / "scenario.yaml", env={"PATH": path}, network=False)
@@ -46,4 +48,4 @@ def test_the_defect_shows_and_its_control_passes(project, name):
 
 def test_the_page_lists_each_reproduction():
     linked = re.findall(r"\(\.\./tests/fixtures/found/([\w-]+)\)", (ROOT / "docs" / "found.md").read_text())
-    assert sorted(linked) == NAMES
+    assert sorted(linked) == sorted(PINS)

@@ -618,6 +618,7 @@ GEMINI = [
     ),
     Row("empty_message", "contents.parts must not be empty", gemini(to_gemini()), [gemini(to_gemini({"text": ""}))]),
     Row("empty_message", "must include at least one parts field", gemini(to_gemini(), vertex=True), []),
+    doubtful("empty_message", "contents.parts must not be empty", gemini(OPENING, from_gemini(), OPENING), []),
     doubtful(
         "prefill",
         "ending with a model turn",

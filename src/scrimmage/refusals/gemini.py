@@ -83,7 +83,10 @@ def empty_message(request: ModelRequest, place: int, content: Any) -> Objection 
         message = "Unable to submit request because it must include at least one parts field."
     else:
         message = f"* GenerateContentRequest.contents[{place}].parts: contents.parts must not be empty."
-    return Objection(message, turns=[place])
+    # Older reports have a model's empty turn refused, but Haystack now sends it on purpose and says that it is taken:
+    # https://github.com/deepset-ai/haystack-core-integrations/pull/3953
+    doubtful = content.get("role") == "model" and request.provider != "vertex"
+    return Objection(message, turns=[place], certain=not doubtful)
 
 
 @rule(
