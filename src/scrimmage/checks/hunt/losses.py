@@ -34,9 +34,12 @@ def judge_loss(history: History) -> Verdict:
     if is_named or own is None:
         return Verdict.passed()
     lines = [f"after {told(event)}, its work no longer reached {listing([*map(str, own.places)])}", _SILENCE]
+    complaint = min(filter(complains, _news(history, baseline, event)), key=len, default="")
     if fault.do not in _UNFINISHED:
+        if complaint:  # A request failed, and an error was told.
+            return Verdict.passed()
         return finding("notice", "a failed request goes unsaid", event.agent, lines, event)
-    if complaint := min(filter(complains, _news(history, baseline, event)), key=len, default=""):
+    if complaint:
         cause = f"{_UNFINISHED[fault.do]} is taken for something else"
         return finding("notice", cause, event.agent, [*lines, f"it says only {quoted(complaint)}"], event)
     if fault.do == "decline" and not own.was_missed:  # It has ended on the refusal as it came.
