@@ -1,10 +1,11 @@
-"""How long a default hunt takes on a team of two agents. It needs `unshare`, and installs CrewAI under .tools."""
+"""How long a default hunt takes on a team of two agents. It needs `unshare`, and installs two frameworks under .tools."""
 
 import argparse
 import json
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 
@@ -14,14 +15,28 @@ from warm import programs_of
 TEAMS = ROOT / "bench" / "hunts"
 
 
+def python_for(name):
+    requirements = TEAMS / name / "requirements.txt"
+    if not requirements.exists():
+        return programs_of(name) / "python"
+    sys.path.insert(0, str(ROOT))
+    from tests.support.installed import python_with
+
+    return python_with(f"hunted-{name}", *requirements.read_text().split()) / "python"
+
+
 def hunt(name, seed):
-    python = programs_of(name) / "python"
+    python = python_for(name)
     with tempfile.TemporaryDirectory() as home:
         env = {"PATH": os.environ["PATH"], "HOME": home, "LANG": "C.UTF-8"}
         command = [SCRIMMAGE, "hunt", "--json", f"--seed={seed}", f"--out={home}/out", "--", python, "team.py"]
         began = time.perf_counter()
         done = subprocess.run([*OFFLINE, *command], cwd=TEAMS / name, env=env, stdout=subprocess.PIPE, check=False)
-        return time.perf_counter() - began, json.loads(done.stdout)
+        seconds = time.perf_counter() - began
+    summary = json.loads(done.stdout)
+    if "gets_through" in summary["tests"][0]["checks"]:
+        raise SystemExit(f"{name}: {summary['tests'][0]['failures']}")
+    return seconds, summary
 
 
 def main():
