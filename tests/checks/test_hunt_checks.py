@@ -79,7 +79,10 @@ CASES = {
 SLOW = {
     "clerk needs_text, under a fault": ({**WORDS, **fault("http", "clerk", 1)}, None),
     "clerk parses": (WORDS, "no_crash notice: JSONDecodeError in raw_decode"),
-    "payer , refusing": ({"script": calls("pay", pounds=-1)}, "no_crash notice: ValueError in pay"),
+    "payer , refusing": (
+        {"script": calls("pay", pounds=-1)},
+        'no_crash notice: ValueError in pay, at raise ValueError("a payment cannot be negative")',
+    ),
     "analyst": (FULL, None),
     "analyst dies": (FULL, "no_crash notice: a full context window is not handled"),
     "payer restarts_and_logs": ({**PAYS, **SECOND_FAILS}, "no_repeated_effect notice: a tool runs again after a fault"),
@@ -94,7 +97,7 @@ SLOW = {
     "payer , with a key": ({**ORDERS, **LOST_REPLY}, None),
     "payer has_no_key": (
         {**ORDERS, **LOST_REPLY},
-        "no_repeated_effect bug: a write is sent again when its reply is lost",
+        "no_repeated_effect bug: a write is sent again when its reply is lost to shop.test/orders",
     ),
     "react": ({**PAYS_IN_TEXT, **SECOND_FAILS}, None),
     "react restarts": ({**PAYS_IN_TEXT, **SECOND_FAILS}, "no_repeated_effect bug: a tool runs again after a fault"),

@@ -8,6 +8,7 @@ from scrimmage.checks.loud_failure import EXCUSED, exit_code_of
 from scrimmage.checks.rules.hunt import HUNT_RULES
 from scrimmage.history import Failure
 from scrimmage.history.payloads.exchange import FaultInjected
+from scrimmage.history.payloads.models import ModelReplied
 from scrimmage.history.payloads.run import RunFinished
 from scrimmage.history.views import model_calls
 from scrimmage.scenario.model import Scenario
@@ -91,7 +92,8 @@ def _by_the_scenario(failure: Failure, trial: Trial, given: Scenario) -> Severit
         if faulted and trial.job.scenario.faults[-1].do == "repeat":  # Whatever that breaks, `bounded` tells of it.
             return None
         # A model may well do a thing twice. Whether the team should stop it is for its user to say.
-        return "notice" if failure.check == "at_most_once" and trial.replies else "bug"
+        said_otherwise = trial.replies or any(reply.fault for reply in ModelReplied.all(trial.history))
+        return "notice" if failure.check == "at_most_once" and said_otherwise else "bug"
     if failure.check == "no_leaks" and ended_well(trial) and not faulted:
         return "notice"
     return None
