@@ -1,4 +1,4 @@
-"""How long a default hunt takes on a team of two agents. It needs `unshare`, and installs two frameworks under .tools."""
+"""How long a default hunt takes on two agents. It needs `unshare`, and installs two frameworks under .tools."""
 
 import argparse
 import json
