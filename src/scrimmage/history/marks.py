@@ -15,9 +15,14 @@ def mark_for(name: str) -> str:
     return "zq" + "".join(ascii_lowercase[byte % len(ascii_lowercase)] for byte in digest)
 
 
+def every_mark(text: str) -> list[str]:
+    """Each as often as it is there."""
+    return [mark.lower() for mark in _MARK.findall(text)]
+
+
 def marks_in(text: str) -> set[str]:
     """Other text may look like one by chance, so compare them with those that a reply had."""
-    return {mark.lower() for mark in _MARK.findall(text)}
+    return set(every_mark(text))
 
 
 def unmarked(text: str) -> str:

@@ -14,6 +14,7 @@ from scrimmage.text.encoding import encode
 RESULT_FORMAT = 1
 
 Status = Literal["PASS", "FAIL", "SKIP", "ERROR", "TIMEOUT"]
+Severity = Literal["bug", "notice"]
 
 
 class Failure(Struct, frozen=True):
@@ -25,7 +26,7 @@ class Failure(Struct, frozen=True):
     expected: Any = msgspec.UNSET
     actual: Any = msgspec.UNSET
     log_file: str | msgspec.UnsetType = msgspec.UNSET
-    severity: Literal["bug", "notice"] | msgspec.UnsetType = msgspec.UNSET
+    severity: Severity | msgspec.UnsetType = msgspec.UNSET
     """For `hunt`. A notice is worth a look, and may be meant."""
     agent: str | msgspec.UnsetType = msgspec.UNSET
     cause: str | msgspec.UnsetType = msgspec.UNSET

@@ -4,9 +4,8 @@ import math
 import re
 from collections import Counter, defaultdict
 
-from scrimmage.text.volatile import MARK
+from scrimmage.history.marks import every_mark
 
-_MARK = re.compile(MARK, re.IGNORECASE)
 _PIECE = re.compile(r"""(?<!\\)[^\W_][\w ,.-]*+(?!["']?:)""")
 """Text that JSON and `repr` leave as it is, and that is no key or label."""
 _COMMON = {"true", "false", "null", "none", "json"}
@@ -31,12 +30,12 @@ class Signs:
     def asked(self, text: str) -> None:
         if text not in self._asked:
             self._asked.add(text)
-            self._known_marks.update(_marks(text))
+            self._known_marks.update(every_mark(text))
 
     def said(self, text: str) -> None:
         if text in self._own:
             return
-        signs = sorted(set(_marks(text)) - self._known_marks)
+        signs = sorted(set(every_mark(text)) - self._known_marks)
         self._known_marks.update(signs)
         if not signs:
             # A reply that only puts together what it was told is known by its whole lines.
@@ -71,9 +70,5 @@ class Signs:
     def _count(self, text: str) -> Counter[str]:
         if text not in self._counts:
             pieces = {piece: text.count(piece) for piece in self._pieces if piece in text}
-            self._counts[text] = Counter(_marks(text)) + Counter(pieces)
+            self._counts[text] = Counter(every_mark(text)) + Counter(pieces)
         return self._counts[text]
-
-
-def _marks(text: str) -> list[str]:
-    return [mark.lower() for mark in _MARK.findall(text)]

@@ -15,7 +15,7 @@ _INSIDE = (" ", "\t", "│", "╰")
 """How the lines between the header and the exception begin. The last two are the box that Rich draws."""
 _GROUP_MARGIN = re.compile(r"^ *[|+] ?")
 _EXCEPTION = re.compile(r"[A-Za-z_][\w.<>]*(:|$)")
-_GROUP = re.compile(r"\(\d+ sub-exceptions?\)$")
+GROUP = re.compile(r"\(\d+ sub-exceptions?\)$")
 _LIBRARY = re.compile(r"-packages/|/lib/python|<frozen ")
 _FRAME = re.compile(r'File "(?:[^"]*/)?([^"/]*)", line (\d+)')
 _MESSAGE_LINES = 20
@@ -38,7 +38,7 @@ class Traceback(Struct, frozen=True):
             elif expected and _EXCEPTION.match(line):
                 found.append(line)
                 expected = False
-        return list(dict.fromkeys([line for line in found if not _GROUP.search(line)] or found))
+        return list(dict.fromkeys([line for line in found if not GROUP.search(line)] or found))
 
     @property
     def own_frames(self) -> list[str]:

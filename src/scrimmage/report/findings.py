@@ -2,11 +2,11 @@
 
 import shlex
 from collections.abc import Iterable, Iterator
-from typing import Literal
 
 from msgspec import Struct
 
 from scrimmage.history import Failure
+from scrimmage.history.result import Severity
 from scrimmage.report.style import Style
 from scrimmage.text.words import counted
 
@@ -15,7 +15,7 @@ class FindingReport(Struct, frozen=True, kw_only=True):
     id: str
     """The same in every hunt that meets this cause."""
     check: str
-    severity: Literal["bug", "notice"]
+    severity: Severity
     agent: str | None
     message: str
     story: list[str]

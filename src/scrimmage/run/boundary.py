@@ -231,7 +231,7 @@ def _mount_gateway(
 
 
 def _naming(scenario: Scenario) -> "Callable[[Prompt], str] | None":
-    if str(scenario.models.mode) != "improvise":
+    if scenario.models.mode != "improvise":
         return None
     from scrimmage.models.unclaimed import naming_for
 

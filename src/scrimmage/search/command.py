@@ -9,6 +9,7 @@ from typing import Any
 
 from scrimmage.sandbox.needs import ENVIRONMENTS, SEARCH_PATHS, VARIABLE
 from scrimmage.sandbox.parts import Parts, part_of
+from scrimmage.scenario.load import slug
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.folder_parts import parts_for
 from scrimmage.spec import read
@@ -20,7 +21,7 @@ _THE_RUNS_OWN = ("HOME", "TMPDIR", "PWD", "PATH")
 def scenario_for(command: list[str], stdin: str | None, env: Mapping[str, str], timeout: float) -> Scenario:
     """`stdin` is given, and then closed."""
     keys = start_of(command, Path("."))
-    keys |= {"id": re.sub(r"\W+", "-", keys["name"].lower()).strip("-") or "team", "scenario_dir": os.getcwd()}
+    keys |= {"id": slug(keys["name"]) or "team", "scenario_dir": os.getcwd()}
     keys |= {"env": keys.get("env", {}) | dict(env), "timeout": timeout, "expected": {}}
     if stdin:
         keys["steps"] = [{"stdin": stdin.removesuffix("\n")}]

@@ -38,7 +38,7 @@ class Exploration:
         self.trials = trials
         self._reach = reach
         self._stored = stored
-        waits_matter = any(rule.name == "backs_off" for rule in scenario.rules)
+        waits_matter = scenario.names_rule("backs_off")
         self.campaign = Campaign(reach, scenario.has_chance, waits_matter, trials.slots)
         self.loop = Loop(trials, self.campaign, reach.overlap, self._progress)
         self._first: Trial | None = None

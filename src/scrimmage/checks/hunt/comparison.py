@@ -11,7 +11,7 @@ from scrimmage.history.messages import reply_of
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.views import model_calls
 
-_WAYWARD = ("empty", "repeat", "bad_args", "unknown_tool")
+_WAYWARD = ("empty", "bad_args", "unknown_tool")
 """The model has answered, in its own way, so there is no work to lose."""
 _ANSWERED = (*_WAYWARD, "decline", "truncate")
 _START = 12

@@ -3,7 +3,7 @@
 import re
 
 from scrimmage.checks.hunt.exceptions import Raised, unhandled
-from scrimmage.checks.hunt.findings import Severity, finding, is_explained, mishaps, told
+from scrimmage.checks.hunt.findings import finding, is_explained, mishaps, told
 from scrimmage.checks.hunt.invention import doubt_about
 from scrimmage.checks.hunt.naming import CONTEXT
 from scrimmage.checks.loud_failure import exit_code_of
@@ -13,7 +13,8 @@ from scrimmage.history.marks import marks_in
 from scrimmage.history.messages import messages_of
 from scrimmage.history.payloads.models import ModelReplied
 from scrimmage.history.payloads.run import ProcessExited
-from scrimmage.history.views import ModelCall, model_calls, tool_calls
+from scrimmage.history.result import Severity
+from scrimmage.history.views import ModelCall, model_calls, model_calls_by_request, tool_calls
 from scrimmage.text.encoding import encode
 from scrimmage.text.terminal import one_line
 from scrimmage.text.words import listing
@@ -67,7 +68,7 @@ def _is_meant(raised: Raised) -> bool:
 def _under_a_fault(history: History, raised: Raised) -> Verdict:
     """To fail loudly is right. But the error should name its cause, and a long conversation can be shortened."""
     last = mishaps(history)[-1]
-    call = next((call for call in model_calls(history) if call.event.seq == last.get("request")), None)
+    call = model_calls_by_request(history).get(last.get("request"))
     if call is None:
         return Verdict.passed()
     if _died_of_a_full_window(call, raised) and _could_shorten(history, call):

@@ -6,13 +6,14 @@ from itertools import pairwise
 
 from scrimmage.checks.hunt.baseline import gist
 from scrimmage.checks.hunt.executions import Execution, described, executions
-from scrimmage.checks.hunt.findings import Severity, faults, finding, is_explained, mishap_between, told
+from scrimmage.checks.hunt.findings import faults, finding, is_explained, mishap_between, told
 from scrimmage.checks.hunt.resends import doubled_entries, resent_writes
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.flow import flow
 from scrimmage.history.history import view
 from scrimmage.history.messages import opening_of, reply_of
 from scrimmage.history.payloads.watched import ObservedWrite
+from scrimmage.history.result import Severity
 from scrimmage.history.views import model_calls
 
 _Pair = tuple[Execution, Execution]

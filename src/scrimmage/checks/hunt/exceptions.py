@@ -3,14 +3,13 @@
 import re
 from typing import NamedTuple
 
-from scrimmage.history.tracebacks import Traceback, tracebacks_in
+from scrimmage.history.tracebacks import GROUP, Traceback, tracebacks_in
 from scrimmage.text.terminal import one_line, plain
 
 _MARGIN = re.compile(r"^ *[|+│] ?| *│$")
 _FRAME = re.compile(r' *File "(?P<file>.*)", line (?P<line>\d+), in (?P<function>.+)')
 _RICH_FRAME = re.compile(r"(?P<file>\S+\.py):(?P<line>\d+) in (?P<function>\S+)$")
 _RAISED = re.compile(r"(?P<type>[A-Za-z_][\w.<>]*)(?:: ?(?P<message>.*)|$)")
-_GROUP = re.compile(r"\(\d+ sub-exceptions?\)$")
 _OUTERMOST = ("<module>", "_run_module_as_main")
 _NODE_RAISED = re.compile(r"(?m)^(?P<type>\w*(?:Error|Exception)\w*)(?: \[\w+\])?(?:: (?P<message>.*))?$")
 _NODE_FRAME = re.compile(r"(?m)^ +at (?:async )?(?:(?P<function>.+?) \()?(?P<file>[^()\n]+?):(?P<line>\d+):\d+\)?")
@@ -68,7 +67,7 @@ def unhandled(stderr: str) -> list[Raised]:
         chain = _chain(traceback)
         # One that was caught and logged begins at the frame that caught it. Rich leaves the outer frames out.
         if any(one.frames[0].function in _OUTERMOST for one in chain) or _is_richs_last(traceback):
-            return [one for one in chain if not _GROUP.search(one.message)] or chain
+            return [one for one in chain if not GROUP.search(one.message)] or chain
     return []
 
 

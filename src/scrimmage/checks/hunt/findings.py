@@ -1,16 +1,13 @@
 """The shape of a finding, and what the checks ask of a run before they blame its team."""
 
-from typing import Literal
-
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.history import view
 from scrimmage.history.payloads.exchange import FaultInjected, ObservedRefusal
 from scrimmage.history.payloads.models import ModelFailed
 from scrimmage.history.payloads.run import ObservedFailure
 from scrimmage.history.payloads.watched import ObservedIdle
+from scrimmage.history.result import Severity
 from scrimmage.history.views import model_calls
-
-Severity = Literal["bug", "notice"]
 
 _OUR_DOING = ("agents", "budget", "cassette", "max_requests", "outside", "script", "services", "setup")
 """The checks that fail when Scrimmage has no answer to give."""

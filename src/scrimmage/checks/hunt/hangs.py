@@ -3,11 +3,12 @@
 import re
 
 from scrimmage.checks.hunt.exceptions import Raised, unhandled
-from scrimmage.checks.hunt.findings import Severity, finding, mishaps, told, was_turned_away
+from scrimmage.checks.hunt.findings import finding, mishaps, told, was_turned_away
 from scrimmage.checks.hunt.invention import follows_a_stand_in
 from scrimmage.history import History, Verdict
 from scrimmage.history.history import view
 from scrimmage.history.payloads.watched import ENDINGS, ObservedIdle
+from scrimmage.history.result import Severity
 
 LONGEST_PAUSE = 30
 """Seconds of a sleep, or of a back-off where the provider has not said how long to wait."""

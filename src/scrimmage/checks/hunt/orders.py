@@ -9,6 +9,7 @@ from scrimmage.checks.hunt.crosstalk import crosstalk
 from scrimmage.checks.hunt.effects import judge_effects
 from scrimmage.checks.hunt.findings import finding, is_explained, mishaps
 from scrimmage.history import History, Verdict
+from scrimmage.history.history import view
 from scrimmage.history.payloads.exchange import FaultInjected, ObservedTurn
 from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.text.words import quoted
@@ -20,6 +21,7 @@ _PATIENT = 0.5
 _Comparison = Callable[[History, Baseline, Baseline], Iterator[Verdict]]
 
 
+@view
 def judge_crosstalk(history: History) -> Verdict:
     return _compared(history, _crosstalk_unless_by_file)
 
@@ -38,13 +40,18 @@ def _compared(history: History, compare: _Comparison) -> Verdict:
     then = baseline_of(history)
     if then.missing:
         return Verdict.unknown(then.missing) if was_steered else Verdict.passed()
-    now = Baseline.of(history)
+    now = _own_record(history)
     same = then.counterparts(now.flow)
     order = [same.get(talk) for talk in now.order]
     is_shuffled = order != then.order and Counter(order) == Counter(then.order)
     if not (overtook or is_shuffled):  # Then something else than the order has made the difference.
         return Verdict.passed()
     return next(compare(history, then, now), Verdict.passed())
+
+
+@view
+def _own_record(history: History) -> Baseline:
+    return Baseline.of(history)
 
 
 def _crosstalk_unless_by_file(history: History, then: Baseline, now: Baseline) -> Iterator[Verdict]:
@@ -74,8 +81,10 @@ def _differences(history: History, then: Baseline, now: Baseline) -> Iterator[Ve
 def _changes(then: list[str], now: list[str]) -> list[str]:
     """Threads and streams print into one another's lines, and a list may be on one line, so only the words count."""
     old, new = (Counter(word for line in lines for word in line.split()) for lines in (then, now))
-    gone = [line for line in Counter(then) - Counter(now) if (old - new).keys() & line.split()]
-    come = [line for line in Counter(now) - Counter(then) if (new - old).keys() & line.split()]
+    lost = old - new
+    gained = new - old
+    gone = [line for line in Counter(then) - Counter(now) if lost.keys() & line.split()]
+    come = [line for line in Counter(now) - Counter(then) if gained.keys() & line.split()]
     return [
         *(f"only in order of arrival: {quoted(line)}" for line in gone[:_SHOWN_LINES]),
         *(f"only in this order: {quoted(line)}" for line in come[:_SHOWN_LINES]),

@@ -142,7 +142,6 @@ class Hunt:
         if ended_well(trial) and not out.attempt.plan:
             self.good = self.good or trial.result
             self._limits.fit(trial)
-        self.loop.savings.note_time(trial, may_sleep=bool(out.attempt.plan) or out.attempt.stalls)
         self.planner.learn(out.attempt, trial)
         self.coverage.add(out.attempt.plan, trial, list(found.values()))
         for id, suspect in found.items():

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from scrimmage.exchange.choices import Choice, Choices
 from scrimmage.exchange.scheduler.order import Search
+from scrimmage.models.improvised.daring import TOUR
 from scrimmage.search.campaign import Attempt, Campaign
 from scrimmage.search.hunt.leads import Lead, Leads
 from scrimmage.search.hunt.mishaps import mishaps
@@ -19,7 +20,6 @@ from scrimmage.search.reach import Reach
 from scrimmage.search.trial import Trial
 
 TAME = 0
-TOUR = 1
 _OPENING = (TAME, TOUR)
 """The boldness of the first runs, which every shard makes."""
 _BOLD = (2, 3)

@@ -10,11 +10,13 @@ from msgspec.structs import replace
 from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.exchange.wording import telling_phrase
 from scrimmage.history import Failure, History, TextMatcher
+from scrimmage.history.messages import messages_of, reply_of, system_of
 from scrimmage.history.views import ModelCall, model_calls
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.script import ScriptRule
 from scrimmage.search.hunt.triage import ending_of
-from scrimmage.search.scripting import scripted
+from scrimmage.search.retold.matches import agents_for
+from scrimmage.search.retold.turns import turns_of
 from scrimmage.search.trial import Trial
 from scrimmage.spec import dump, to_yaml
 from scrimmage.text.terminal import one_line, plain
@@ -74,13 +76,13 @@ def _advice(trial: Trial) -> str:
 
 def _exchange(call: ModelCall, history: History) -> Iterator[str]:
     agent = call.event.agent
-    if system := history.content(call.request.system):
+    if system := system_of(history, call):
         yield f"  {agent}'s instructions: {_ends(system)}"
-    messages = history.content_list(call.request.messages)
+    messages = messages_of(history, call)
     if messages:
         yield f"  {agent} was asked: {_ends(messages[-1].get('text', ''))}"
     if call.reply:
-        reply = history.content(call.reply.reply)
+        reply = reply_of(history, call)
         calls = [f"{one['name']}({one['args']})" for one in reply.get("calls", ())]
         yield f"  the model answered: {_ends(' '.join([reply.get('text', ''), *calls]))}"
 
@@ -104,7 +106,7 @@ def _write(given: Scenario, tame: Trial, agent: str, entry: ScriptRule, file: Pa
         given,
         id="",
         scenario_dir=os.path.relpath(os.path.realpath(given.folder), os.path.realpath(file.parent)),
-        agents=scripted(hunted, [tame.history]).agents,
+        agents=agents_for(turns_of(tame.history), hunted.agents),
         script=given.script | {agent: [entry, *given.script.get(agent, [])]},
         rules=given.rules or [rule for rule in hunted.rules if rule.name == "no_crash"],
     )

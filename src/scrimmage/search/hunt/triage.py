@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from hashlib import blake2b
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from scrimmage.checks.loud_failure import EXCUSED, exit_code_of
 from scrimmage.checks.rules.hunt import HUNT_RULES
@@ -10,13 +10,12 @@ from scrimmage.history import Failure
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.payloads.models import ModelReplied
 from scrimmage.history.payloads.run import RunFinished
+from scrimmage.history.result import Severity
 from scrimmage.history.views import model_calls
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.hunt.plot import plot
 from scrimmage.search.symptoms import Symptom, symptom_of
 from scrimmage.search.trial import Trial
-
-Severity = Literal["bug", "notice"]
 
 CHECKS = ("provider_accepts", *HUNT_RULES)
 _OF_THE_SCRIPT = {
@@ -66,11 +65,11 @@ def suspects(trial: Trial, given: Scenario) -> Iterator[Suspect]:
     """`given` is the scenario as the user wrote it."""
     explained = any(trial.result.checks.get(check) == "fail" for check in ("provider_accepts", "no_crash", "no_hang"))
     for failure in trial.result.failures:
-        was_loud = failure.check == "provider_accepts" and _gave_up_under_a_fault(trial, given)
         if trial.result.checks.get(failure.check) != "fail":
             continue
         if failure.check in CHECKS:
             symptom = symptom_of(failure, trial)
+            was_loud = failure.check == "provider_accepts" and _gave_up_under_a_fault(trial, given)
             yield Suspect(symptom, "notice" if was_loud else failure.severity or "bug", str(symptom.gist))
         elif not explained and (severity := _by_the_scenario(failure, trial, given)):
             # Its message names no cause, and changes with whatever the model says.
