@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import sys
 
-from tests.support import ROOT, need
+from tests.support import PATH, ROOT, need
 
 
 def python_with(name, *requirements, exclude_newer=None):
@@ -18,8 +18,9 @@ def python_with(name, *requirements, exclude_newer=None):
     marker, wanted = folder / ".installed", "\n".join(arguments)
     if not marker.exists() or marker.read_text() != wanted:
         subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-        uv = ["uv", "pip", "install", "--compile-bytecode", "--python", python]
-        subprocess.run([*(uv if shutil.which("uv") else [python, "-m", "pip", "install"]), *arguments], check=True)
+        uv = shutil.which("uv", path=PATH)
+        with_uv = [uv, "pip", "install", "--compile-bytecode", "--python", python]
+        subprocess.run([*(with_uv if uv else [python, "-m", "pip", "install"]), *arguments], check=True)
         marker.write_text(wanted)
     return folder / "bin"
 
