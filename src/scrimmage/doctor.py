@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from msgspec import Struct
 
 from scrimmage.agent.shell import wait_or_kill
-from scrimmage.roster.backends import CODING_AGENTS, backend_class
+from scrimmage.coding_agents import CODING_AGENTS, driver_class
 
 PROGRAMS = {
     "bwrap": ("--version", "isolation: sandbox, and the built-in agent's shell"),
@@ -45,7 +45,7 @@ def examine(timeout: float) -> list[Finding]:
 
 
 def _coding_agent(name: str, timeout: float) -> Finding:
-    backend = backend_class(name)
+    backend = driver_class(name)
     found = _program(backend.program, "--version", f"backend: {name}", timeout, backend.quiet)
     if found.status == "missing":
         found.note = f"npm install -g {backend.package}@{backend.tested}"

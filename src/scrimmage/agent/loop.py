@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -25,6 +26,9 @@ from scrimmage.agent.records import (
 )
 from scrimmage.agent.tools import Tool, ToolError, check_args, parse_args
 from scrimmage.text.json_text import as_text
+
+Delegate = Callable[[State], Reply]
+"""Answers the conversation's last message. It adds to the usage itself, since a turn that fails may have some."""
 
 _WAITING = "This call has not run: it waits for a person's approval."
 _UNFINISHED = "Error: this call did not finish."
@@ -61,22 +65,46 @@ class Agent:
         tools: Iterable[Tool] = (),
         base_url: str | None = None,
         api_key: str | None = None,
-        backend: Callable[[str, str], str | Reply] | None = None,
+        backend: str | Callable[[str, str], str | Reply] | None = None,
+        workspace: str | Path | None = None,
+        timeout: float | None = None,
         budget: Budget | None = None,
         max_steps: int = 100,
         retries: int = 2,
         on_event: Listener = lambda type, data: None,
     ) -> None:
-        """Give a `model`, or a `backend`: a function of a message and the system prompt that does the turn itself."""
-        if (model is None) == (backend is None):
+        """Give a `model`, or a `backend` that does each turn itself.
+
+        That is a function of a message and the system prompt, or the name of a coding agent, such as "claude".
+        Only a coding agent takes a `workspace`, in which its tools run without asking, and a `timeout` for a turn.
+        """
+        self._delegate: Delegate | None = None
+        if isinstance(backend, str):
+            from scrimmage.agent.coding_agent import CodingAgent  # It would slow the start of every other agent.
+
+            self._delegate = CodingAgent(
+                backend,
+                model=model,
+                system=system,
+                base_url=base_url,
+                api_key=api_key,
+                workspace=workspace,
+                timeout=timeout,
+                retries=max(retries, 0),
+                on_event=on_event,
+            ).turn
+        elif (model is None) == (backend is None):
             raise AgentError("an agent needs either a model or a backend")
-        if model is not None:
+        elif workspace is not None or timeout is not None:
+            raise AgentError("workspace and timeout are for a backend that is a coding agent")
+        elif backend is not None:
+            self._delegate = _delegate_to(backend, system)
+        elif model is not None:
             url = base_url or os.environ.get("OPENAI_BASE_URL")
             if not url:
                 raise AgentError("nothing says where the model is; give a base URL, or set OPENAI_BASE_URL")
             self._model = Model(model, url, api_key or os.environ.get("OPENAI_API_KEY"), max(retries, 0))
         self._system = system
-        self._backend = backend
         self._budget = budget
         self._max_steps = max_steps
         self._on_event = on_event
@@ -117,7 +145,7 @@ class Agent:
         return [approval for approval in self.approvals if approval.status == "pending"]
 
     def add_tool(self, tool: Tool) -> None:
-        if self._backend:
+        if self._delegate:
             raise AgentError(f"{tool.name} cannot be added: a backend brings its own tools")
         if tool.name in self._tools:
             raise AgentError(f"there is already a tool called {tool.name}")
@@ -177,6 +205,11 @@ class Agent:
         usage = Usage()
         calls: list[ToolCall] = []
         try:
+            if self._delegate:
+                reply = self._delegate(state)
+                yield reply.text
+                messages.append(Message("assistant", reply.text))
+                return Reply(reply.text or "", reply.tool_calls, self.pending, reply.usage, _since(started))
             for _ in range(self._max_steps):
                 answer, used = yield from self._ask(stream)
                 usage += used
@@ -196,11 +229,6 @@ class Agent:
 
     def _ask(self, stream: bool) -> Generator[str, None, Answer]:
         state = self._state
-        if self._backend:
-            answer = self._backend(state.messages[-1].content or "", self._system)
-            reply = answer if isinstance(answer, Reply) else Reply(answer)
-            yield reply.text
-            return Message("assistant", reply.text), reply.usage
         if self._budget:
             offered = sum(len(tool.description) + len(str(tool.parameters)) for tool in self.tools)
             fit(self._budget, state, len(self._system) + offered, self._on_event)
@@ -264,6 +292,19 @@ class Agent:
         if not self._tools:
             return f"no tool is called {name}; there is none"
         return f"no tool is called {name}; there are {', '.join(self._tools)}"
+
+
+def _delegate_to(backend: Callable[[str, str], str | Reply], system: str) -> Delegate:
+    if not callable(backend):
+        raise AgentError(f"a backend is a coding agent's name or a function, and {backend!r} is neither")
+
+    def turn(state: State) -> Reply:
+        answer = backend(state.messages[-1].content or "", system)
+        reply = answer if isinstance(answer, Reply) else Reply(answer)
+        state.usage += reply.usage
+        return reply
+
+    return turn
 
 
 def _needs_approval(tool: Tool, args: Args) -> bool:

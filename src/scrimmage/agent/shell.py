@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
 from scrimmage.agent.tools import MAX_READ_BYTES, ToolError
+from scrimmage.sandbox.descendants import descendants, send
 
 _READ_ONLY = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev"]
 
@@ -47,14 +48,21 @@ def run_command(command: str, root: Path, timeout: float) -> str:
 
 
 def wait_or_kill(leader: "subprocess.Popen[bytes]", timeout: float) -> int:
-    """Its exit code. If the wait ends in any other way, its process group is killed."""
+    """Its exit code. If the wait ends in any other way, it is killed with all that it started."""
     try:
         return leader.wait(timeout)
     finally:
-        if leader.returncode is None:
-            with suppress(OSError):
-                os.killpg(leader.pid, signal.SIGKILL)
-            leader.wait()
+        kill(leader)
+
+
+def kill(leader: "subprocess.Popen[bytes]") -> None:
+    """Ends a program that still runs: its process group, and the descendants that have left that."""
+    if leader.returncode is None:
+        started = descendants(leader.pid)
+        with suppress(OSError):
+            os.killpg(leader.pid, signal.SIGKILL)
+        send(started, signal.SIGKILL)
+        leader.wait()
 
 
 @cache

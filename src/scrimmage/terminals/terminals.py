@@ -4,15 +4,15 @@ import time
 from functools import partial
 from typing import Self
 
+from scrimmage.coding_agents import CODING_AGENTS, driver_class
 from scrimmage.history import Event, Log
 from scrimmage.history.append_file import AppendFile
 from scrimmage.history.payloads.team import AgentJoined
-from scrimmage.roster.backends import CODING_AGENTS, backend_class
-from scrimmage.roster.backends.process import parse_line
 from scrimmage.sandbox.processes import Process, ProcessTree
 from scrimmage.scenario.model import Scenario
 from scrimmage.terminals import casts, screens
 from scrimmage.terminals.panes import Panes
+from scrimmage.text.json_text import parse_line
 
 
 class Terminals:
@@ -66,7 +66,7 @@ class Terminals:
         if record is None or backend not in ("builtin", *CODING_AGENTS):
             self._write(agent, screens.paint(screens.PLAIN, "", line))
         elif backend in CODING_AGENTS and self._scenario.models.mode == "direct":
-            for note in backend_class(backend).read(record):  # The gateway sees nothing, so the CLI has to tell.
+            for note in driver_class(backend).read(record):  # The gateway sees nothing, so the CLI has to tell.
                 if note.kind == "called":
                     self._write(agent, screens.call(note.text, note.args))
                 elif note.kind == "said":

@@ -1,6 +1,7 @@
 """Values as JSON text, for people, patterns and models to read. What is stored or sent uses `encoding`."""
 
 import json
+from typing import Any
 
 
 def as_json(value: object) -> str:
@@ -11,3 +12,14 @@ def as_json(value: object) -> str:
 def as_text(value: object) -> str:
     """Text as it is, and anything else as JSON."""
     return value if isinstance(value, str) else as_json(value)
+
+
+def parse_line(line: str) -> dict[str, Any] | None:
+    """The JSON object that a line of output is, if it is one."""
+    if not line.startswith("{"):
+        return None
+    try:
+        event: dict[str, Any] = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return event

@@ -2,20 +2,17 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any
 
+from scrimmage.coding_agents import CODING_AGENTS
 from scrimmage.roster.backends.interface import AgentDied, Backend, BackendError, Seat, StartFailed, TurnFailed
 
 __all__ = ["AgentDied", "Backend", "BackendError", "Seat", "StartFailed", "TurnFailed", "backend_for"]
 
-CODING_AGENTS = ("claude", "codex", "gemini", "opencode")
-
-
-def backend_class(name: str) -> Any:
-    """Only the one that is asked for is imported."""
-    return getattr(import_module(f"{__name__}.{name}"), name.capitalize())
-
 
 def backend_for(seat: Seat) -> Backend:
-    make: Callable[[Seat], Backend] = backend_class(seat.agent.backend or "builtin")
+    """Only the one that is asked for is imported."""
+    name: str = seat.agent.backend or "builtin"
+    if name in CODING_AGENTS:
+        name = "headless"
+    make: Callable[[Seat], Backend] = getattr(import_module(f"{__name__}.{name}"), name.capitalize())
     return make(seat)

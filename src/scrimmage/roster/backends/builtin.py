@@ -12,8 +12,9 @@ import msgspec
 
 from scrimmage.agent.teammate import Assignment, Settings
 from scrimmage.roster.backends.interface import Seat, TurnFailed
-from scrimmage.roster.backends.process import MISCONFIGURED, ProcessBackend, feed, parse_line
+from scrimmage.roster.backends.process import MISCONFIGURED, ProcessBackend, feed
 from scrimmage.sandbox.processes import Process
+from scrimmage.text.json_text import parse_line
 
 DEFAULT_MODEL = "scripted"
 _LEAVING_SECONDS = 20

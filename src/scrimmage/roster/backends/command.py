@@ -32,7 +32,7 @@ class Command(ProcessBackend):
         if seat.agent.model:
             own["SCRIMMAGE_MODEL"] = seat.agent.model
         self._env = self.variables(own)
-        self.write("mcp.json", json.dumps({"mcpServers": mcp_servers(seat, self._env)}))
+        self.home.write("mcp.json", json.dumps({"mcpServers": mcp_servers(seat, self._env)}))
         self._command = self._with_args(run)
 
     def _with_args(self, run: str | list[str]) -> str | list[str]:

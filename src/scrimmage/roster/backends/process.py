@@ -1,14 +1,13 @@
 """What every backend that runs a program has in common."""
 
 import asyncio
-import json
 import os
-import shutil
 import signal
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
+from scrimmage.coding_agents.home import Home, SetupError
 from scrimmage.history import Event
 from scrimmage.history.payloads.models import ModelFailed
 from scrimmage.models.variables import readdressed
@@ -49,6 +48,7 @@ class ProcessBackend(Backend):
     def __init__(self, seat: Seat) -> None:
         super().__init__()
         self.seat = seat
+        self.home = Home(seat.home)
         self.process: Process | None = None
         self.answered = False
         """Whether any turn has succeeded."""
@@ -70,28 +70,10 @@ class ProcessBackend(Backend):
             path = Path(name.removeprefix("~/"))
             if path.is_absolute() or ".." in path.parts or not path.parts:
                 raise self.cannot_start(f"home lists {name}, which is not a path inside your home folder")
-            self.copy(Path.home() / path, path)
-
-    def copy(self, source: Path, path: str | Path) -> Path:
-        """Copies a file or a folder into HOME. It is never linked, so the agent cannot change the original."""
-        target = self.seat.home / path
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if source.is_dir():
-                shutil.copytree(source, target, dirs_exist_ok=True, ignore_dangling_symlinks=True)
-            else:
-                shutil.copy(source, target)
-        except OSError as error:
-            raise self.cannot_start(f"{source} cannot be copied: {error.strerror or error}") from None
-        return target
-
-    def write(self, path: str, text: str) -> str:
-        """Writes a file in HOME, and returns where it is."""
-        file = self.seat.home / path
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.unlink(missing_ok=True)  # A copy of the user's own may be read-only.
-        file.write_bytes(text.encode(errors="replace"))
-        return str(file)
+            try:
+                self.home.copy(Path.home() / path, path)
+            except SetupError as error:
+                raise self.cannot_start(str(error)) from None
 
     def variables(self, own: Mapping[str, str] = {}) -> dict[str, str]:
         """The agent's whole environment. The scenario has the last word."""
@@ -140,14 +122,3 @@ async def feed(process: Process, text: str, last: bool = False) -> None:
             break
     if last:
         process.stdin.close()
-
-
-def parse_line(line: str) -> dict[str, Any] | None:
-    """The JSON object that a line of output is, if it is one."""
-    if not line.startswith("{"):
-        return None
-    try:
-        event: dict[str, Any] = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
-    return event

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from scrimmage.coding_agents.driver import Driver
+from scrimmage.coding_agents.settings import PATIENCE_SECONDS, Settings
+from scrimmage.coding_agents.turn import Note, tokens
 from scrimmage.refusals.google import checks_signatures
 from scrimmage.refusals.openai import reasons
-from scrimmage.roster.backends.headless import Headless, Note
-from scrimmage.roster.backends.settings import PATIENCE_SECONDS, Settings, mcp_servers
 from scrimmage.wire.names import known
 
 DEFAULT_MODEL = "scripted"
@@ -22,40 +23,42 @@ _CLIENTS = {
 """By the provider in a model's name. Any other model is asked through Chat Completions."""
 
 
-class Opencode(Headless):
+class Opencode(Driver):
     program = "opencode"
     package = "opencode-ai"
     tested = "1.19.5"
     quiet = {f"OPENCODE_DISABLE_{name}": "1" for name in ("AUTOUPDATE", "LSP_DOWNLOAD", "CLAUDE_CODE")}
 
     def configure(self) -> None:
-        seat = self.seat
+        setup = self.setup
         ours: Settings = {
-            "instructions": [self.write("scrimmage/system.md", seat.system)],
-            "mcp": {name: _server(server) for name, server in mcp_servers(seat, self.env).items()},
-            "plugin": [plugin.as_uri() for plugin in self.plugins()],
-            "permission": {"*": "allow"},
-            "model": seat.agent.model,
+            "instructions": [self.home.write("scrimmage/system.md", setup.system)],
+            "mcp": {name: _server(server) for name, server in setup.servers.items()},
+            "plugin": [plugin.as_uri() for plugin in setup.plugins],
+            "model": setup.model,
             "autoupdate": False,
             "share": "disabled",
             "snapshot": False,
             "lsp": False,
             "formatter": False,
         }
-        if seat.model_url:
-            ours |= _through_gateway(seat.model_url, seat.agent.model or DEFAULT_MODEL, self.env["OPENAI_API_KEY"])
+        if setup.unattended:
+            ours["permission"] = {"*": "allow"}
+        if setup.base_url:
+            key = self.env.get(self.key_variable, "")
+            ours |= _through_gateway(setup.base_url, setup.model or DEFAULT_MODEL, key)
             self.env = _OFFLINE | self.env
-        self.env["OPENCODE_CONFIG"] = self.write("scrimmage/opencode.json", json.dumps(self.settings(ours)))
+        self.env["OPENCODE_CONFIG"] = self.home.write("scrimmage/opencode.json", json.dumps(self.settings(ours)))
 
-    def arguments(self, session: str | None, extra: list[str]) -> list[str]:
+    def arguments(self, session: str | None) -> list[str]:
         options = ["run", "--format=json", "--print-logs"]
-        if not any(arg.startswith("--log-level") for arg in extra):
+        if not any(arg.startswith("--log-level") for arg in self.setup.args):
             options.append("--log-level=ERROR")
         if session:
             options.append(f"--session={session}")
         else:
-            options.append(f"--title={self.seat.name}")  # With a title it does not ask the model for one.
-        return [*options, *extra]
+            options.append(f"--title={self.setup.name}")  # With a title it does not ask the model for one.
+        return [*options, *self.setup.args]
 
     def cause(self, line: str) -> str | None:
         # Its own error only says to look in its log.
@@ -69,12 +72,19 @@ class Opencode(Headless):
                 yield Note("session", session)
             case {"type": "text", "part": {"text": str(text)}}:
                 yield Note("said", text)
-            case {"type": "tool_use", "part": {"tool": str(tool), "state": dict(state)}}:
-                yield Note("called", tool, state.get("input"))
+            case {"type": "tool_use", "part": {"tool": str(tool), "state": dict(state)} as part}:
+                id = part.get("id", "")
+                yield Note("called", tool, state.get("input"), id)
+                yield Note("returned", id=id, result=state.get("error", state.get("output")), is_error="error" in state)
             case {"type": "step_finish"}:
+                used = event.get("part", {}).get("tokens", {})
+                given = tokens(used, "input") + tokens(used.get("cache", {}), "read", "write")
+                yield Note("used", input_tokens=given, output_tokens=tokens(used, "output", "reasoning"))
                 yield Note("finished")
-            case {"type": "error", "error": {"data": {"message": message}} | message}:
-                yield Note("failed", str(message))
+            case {"type": "error", "error": {"data": {"message": message} as data}}:
+                yield Note("failed", str(message), status=data.get("statusCode"))
+            case {"type": "error", "error": error}:
+                yield Note("failed", str(error))
 
 
 def _through_gateway(url: str, model: str, key: str) -> Settings:
@@ -83,7 +93,9 @@ def _through_gateway(url: str, model: str, key: str) -> Settings:
         name = model
     provider = _refuser_of_chat(name) or provider
     package, version = _CLIENTS.get(provider, ("@ai-sdk/openai-compatible", "v1"))
-    gateway = {"npm": package, "options": {"baseURL": f"{url}/{version}", "apiKey": key}, "models": {name: {}}}
+    if url.endswith("/v1"):
+        url = url.removesuffix("v1") + version
+    gateway = {"npm": package, "options": {"baseURL": url, "apiKey": key}, "models": {name: {}}}
     return {"model": f"scrimmage/{name}", "enabled_providers": ["scrimmage"], "provider": {"scrimmage": gateway}}
 
 
