@@ -79,3 +79,15 @@ def test_check_closes_the_files_of_a_users_rule(project):
     ran = project.run("run: 'true'\nrules: [{python: 'rules.py:noted'}]")
     assert project.scrimmage("check", ran.dir()).code == 0
     assert (project.path / "rules.py.notes").read_text() == "judged"
+
+
+def test_a_bad_file_does_not_keep_the_others_from_being_listed(project):
+    project.write("a.yaml", "{id: first, run: echo, expected: {stdot: hi}}")
+    project.write("b.yaml", "{run: echo, expected: {}, dependencies: [first]}")
+    project.write("c.yaml", "run: [echo\nexpected: {}")
+    shown = project.scrimmage("list", ".")
+    assert (shown.code, shown.stdout.split()[0]) == (2, "b") and 'a.yaml:1:35: unknown key "stdot"' in shown.stderr
+    listed = project.scrimmage("list", ".", "--json")
+    assert (listed.code, [test["name"] for test in listed.json["tests"]]) == (2, ["b"])
+    assert [error["file"] for error in listed.json["errors"]] == ["a.yaml", "c.yaml"]
+    assert project.scrimmage("list", ".", "-k", "first").code == 2

@@ -4,12 +4,14 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from scrimmage.cli import PASSED
-from scrimmage.cli.options import add_selection, suite_for
+from scrimmage.cli.options import add_selection, selection_for
 from scrimmage.cli.output import nothing_selected, print_json
 from scrimmage.report.style import Style
-from scrimmage.scenario.load import Test
+from scrimmage.scenario.load import Test, load_readable
+from scrimmage.spec import SpecError
 from scrimmage.suite.outcomes import skip_reason
-from scrimmage.suite.suite import Overrides
+from scrimmage.suite.selection import select
+from scrimmage.suite.suite import Suite
 from scrimmage.text.terminal import one_line
 
 
@@ -19,18 +21,28 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    suite = suite_for(options, Overrides())
-    if not suite.selected:
-        return nothing_selected(len(suite.found), options)
+    found, problems = load_readable(options.paths)
+    suite = Suite(found, select(found, selection_for(options)), options.shard)
+    if not (suite.selected or problems):
+        return nothing_selected(len(found), options)
     tests = suite.own_tests()
+    mistakes = SpecError(problems)
     if options.json:
-        print_json({"format": 1, "tests": [_entry(test) for test in tests]})
-        return PASSED
+        errors = [problem.to_data() for problem in mistakes.problems]
+        print_json({"format": 1, "tests": [_entry(test) for test in tests], "errors": errors})
+    else:
+        _print_tests(tests)
+    if problems:
+        sys.stdout.flush()  # The mistakes come last, also where both streams go to one file.
+        raise mistakes
+    return PASSED
+
+
+def _print_tests(tests: list[Test]) -> None:
     style = Style.of(sys.stdout)
     width = min(70, max((len(test.scenario.name) for test in tests), default=0))
     for test in tests:
         print(f"{one_line(test.scenario.name):<{width}}  {style(one_line(_notes(test)), 'dim')}")
-    return PASSED
 
 
 def _notes(test: Test) -> str:

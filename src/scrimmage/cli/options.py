@@ -77,8 +77,11 @@ def add_output(parser: ArgumentParser) -> None:
 
 def suite_for(options: Namespace, overrides: Overrides) -> Suite:
     """What the options of `add_selection` name."""
-    selection = Selection(options.keywords, options.ids, options.tags, options.categories, options.priorities)
-    return load_suite(options.paths, selection, overrides, options.shard)
+    return load_suite(options.paths, selection_for(options), overrides, options.shard)
+
+
+def selection_for(options: Namespace) -> Selection:
+    return Selection(options.keywords, options.ids, options.tags, options.categories, options.priorities)
 
 
 def executor_for(options: Namespace) -> "Executor":

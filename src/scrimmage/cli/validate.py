@@ -7,7 +7,7 @@ from scrimmage.cli import BAD_USAGE, NOTHING_SELECTED, PASSED
 from scrimmage.cli.output import print_json
 from scrimmage.report.style import Style
 from scrimmage.scenario.load import Test, gates_for, load
-from scrimmage.spec import Problem, SpecError
+from scrimmage.spec import SpecError
 from scrimmage.text.terminal import one_line
 from scrimmage.text.words import counted
 
@@ -24,7 +24,7 @@ def main(options: Namespace) -> int:
     except SpecError as error:
         if not options.json:
             raise
-        errors = [_located(problem) for problem in error.problems]
+        errors = [problem.to_data() for problem in error.problems]
         print_json({"format": 1, "valid": False, "tests": 0, "errors": errors, "warnings": []})
         return BAD_USAGE
     if options.json:
@@ -49,11 +49,3 @@ def _print_valid(tests: list[Test]) -> None:
     if warnings := sum(len(test.warnings) for test in tests):
         totals += f", {counted(warnings, 'warning')}"
     print(style("valid:", "green", "bold"), totals)
-
-
-def _located(problem: Problem) -> dict[str, object]:
-    said: dict[str, object] = {"message": problem.message, "fix": problem.fix}
-    mark = problem.mark
-    if mark is None:
-        return said
-    return {"file": mark.file, "line": mark.line + 1, "column": mark.column + 1, **said}

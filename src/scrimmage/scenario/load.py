@@ -29,7 +29,7 @@ from scrimmage.spec import (
     to_node,
 )
 
-__all__ = ["Test", "gates_for", "load", "load_stored", "slug"]
+__all__ = ["Test", "gates_for", "load", "load_readable", "load_stored", "slug"]
 
 
 def load(paths: Iterable[str | Path], defaults: Mapping[str, object] = {}) -> list[Test]:
@@ -37,6 +37,14 @@ def load(paths: Iterable[str | Path], defaults: Mapping[str, object] = {}) -> li
 
     `defaults` are keys that lie beneath even those of scrimmage.yaml.
     """
+    tests, problems = load_readable(paths, defaults)
+    if problems:
+        raise SpecError(problems)
+    return tests
+
+
+def load_readable(paths: Iterable[str | Path], defaults: Mapping[str, object] = {}) -> tuple[list[Test], list[Problem]]:
+    """The tests that can be read, and the mistakes that keep the others from it."""
     problems: list[Problem] = []
     drafts: list[Draft] = []
     config_at = cache(read_config)
@@ -54,11 +62,10 @@ def load(paths: Iterable[str | Path], defaults: Mapping[str, object] = {}) -> li
             draft.test = replace(draft.test, alone=len(found) == 1)
         drafts += found
     tell_apart(drafts, problems)
-    if not problems:  # A dependency may be on a test that could not be read.
-        link_dependencies(drafts, problems)
-    if problems:
-        raise SpecError(problems)
-    return [draft.test for draft in drafts]
+    broken_links: list[Problem] = []
+    link_dependencies(drafts, broken_links)
+    # Beside other mistakes they may be none: a dependency may be on a test that could not be read.
+    return [draft.test for draft in drafts], problems or broken_links
 
 
 def load_stored(folder: RunFolder) -> Scenario:

@@ -24,6 +24,13 @@ class Problem(Struct, frozen=True):
     message: str
     fix: str = ""
 
+    def to_data(self) -> dict[str, object]:
+        """For editors and scripts, which count lines and columns from 1."""
+        said: dict[str, object] = {"message": self.message, "fix": self.fix}
+        if self.mark is None:
+            return said
+        return {"file": self.mark.file, "line": self.mark.line + 1, "column": self.mark.column + 1, **said}
+
     def __str__(self) -> str:
         if self.mark is None:
             return printable(f"{self.message}; {self.fix}" if self.fix else self.message)
