@@ -218,3 +218,21 @@ def test_a_files_content_is_read_past_a_hole_and_keeps_its_carriage_returns(proj
         expected: {state: {files: [{path: app.log, content: {exact: "ERROR boom\rthen\nend"}}]}}
     """)
     assert outcome.code == 0, outcome
+
+
+def test_empty_output_does_not_slip_past_not_contains(project):
+    text = """
+        run: echo
+        cases:
+          stdout: {expected: {stdout: {not_contains: error}}}
+          stderr: {expected: {stderr: {not_contains: error}}}
+          file: {run: touch log, expected: {state: {files: [{path: log, content: {not_contains: error}}]}}}
+          reply: {steps: [{run: "true", reply: {not_contains: error}}], expected: {}}
+          strict: {strict: true, expected: {stdout: {not_contains: error}}}
+          meant: {expected: {stdout: {not_contains: error, empty: true}}}
+          sound: {run: echo fine, expected: {stdout: {not_contains: error}, stderr: {not_contains: error}}}
+    """
+    tests = project.run(text).tests
+    warned = [name for name, test in tests.items() if "is empty, so not_contains" in str(test["warnings"])]
+    assert warned == ["stdout", "stderr", "file", "reply", "strict"]
+    assert [name for name, test in tests.items() if test["status"] != "PASS"] == ["strict"]

@@ -104,7 +104,8 @@ def _remarks(check: str, key: str, noun: str, verdicts: Verdicts) -> Iterator[Me
     yield Mention(key)
     for name, verdict in verdicts:
         if name == check and verdict.outcome == "pass" and verdict.message:
-            yield Mention(key, f"{check}: {verdict.message}", noun)
+            shared_key = "" if verdict.details.get("of_this_run") else key  # Without one, no other run can excuse it.
+            yield Mention(shared_key, f"{check}: {verdict.message}", noun)
 
 
 def _step_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:

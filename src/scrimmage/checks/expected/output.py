@@ -47,10 +47,12 @@ def judge_output(history: History, process: str, streams: Sequence[str], matcher
         return Verdict.unknown(f"{name} never started, so it printed nothing")
     text = "".join(history.output(process, stream) for stream in streams)
     cuts = [cut for cut in ObservedTruncated.all(history) if cut.name == process and cut.stream in streams]
-    return judge_text(subject, text, matcher, whole=not cuts)
+    # A sound program often leaves stderr empty. Only one that printed nothing at all may never have got going.
+    may_be_empty = list(streams) == ["stderr"] and not text.strip() and bool(history.output(process, "stdout").strip())
+    return judge_text(subject, text, matcher, whole=not cuts, may_be_empty=may_be_empty)
 
 
-def judge_text(subject: str, text: str, matcher: TextMatcher, whole: bool) -> Verdict:
+def judge_text(subject: str, text: str, matcher: TextMatcher, whole: bool, may_be_empty: bool = False) -> Verdict:
     """Of a text that is not `whole`, only what was found in it is certain."""
     if matcher == TextMatcher():
         return Verdict.unknown(f"{subject} has a matcher with no condition; write one, such as contains or empty")
@@ -62,9 +64,17 @@ def judge_text(subject: str, text: str, matcher: TextMatcher, whole: bool) -> Ve
         if not found_forbidden and (why or matcher.not_contains or matcher.exact is not None):
             return Verdict.unknown(f"{subject} is too long to keep, and its start does not settle the matter")
         why = found_forbidden
-    if why is None:
-        return Verdict.passed(next(_doubts(subject, text, matcher), ""))
-    return Verdict.failed(f"{subject} {why}").detailed(expected=dump(matcher), actual=text[-SHOWN_CHARACTERS:])
+    if why is not None:
+        return Verdict.failed(f"{subject} {why}").detailed(expected=dump(matcher), actual=text[-SHOWN_CHARACTERS:])
+    if not may_be_empty and _passes_by_silence(text, matcher):
+        message = f"{subject} is empty, so not_contains could not fail; say `empty: true` if that is meant"
+        return Verdict.passed(message).detailed(of_this_run=True)
+    return Verdict.passed(next(_doubts(subject, text, matcher), ""))
+
+
+def _passes_by_silence(text: str, matcher: TextMatcher) -> bool:
+    expects_nothing = matcher.empty or matcher.exact is not None
+    return bool(matcher.not_contains) and not expects_nothing and not plain(text).strip()
 
 
 def _doubts(subject: str, text: str, matcher: TextMatcher) -> Iterator[str]:
