@@ -2,6 +2,14 @@
 
 import re
 
+import pytest
+
+from scrimmage.history import Failure
+from scrimmage.report.failure_state import state_at
+from scrimmage.report.stack_traces import stack_traces_in
+from tests.support import need
+from tests.support.runs import store_run
+
 
 def test_a_failure_names_the_rule_the_agent_the_events_and_the_way_to_rerun(mixed):
     story = mixed.console.stdout.partition("\nFAIL team :: self review  team.yaml:11\n")[2].partition("\n\n")[0]
@@ -51,3 +59,56 @@ def test_an_exit_code_names_the_members_of_an_exception_group(project):
     project.write("team.py", "raise ExceptionGroup('crew', [ValueError('bad id'), KeyError('goal')])")
     outcome = project.run("{run: python3 $SCENARIO_DIR/team.py, expected: {exit_code: 0}}")
     assert outcome.broken["exit_code"].endswith("says: KeyError: 'goal' (with ValueError: bad id)")
+
+
+@pytest.mark.parametrize(
+    "trace",
+    [
+        "TypeError: no plan\nfor ann\n    at plan (/app/team.js:3:9)\n    at async Promise.all (index 0)",
+        'Exception in thread "main" java.lang.Error: a\n\tat T.main(T.java:3)\nCaused by: b.C\n\t... 1 more',
+        "Unhandled exception. System.Exception: no plan\n   at Team.Main() in /app/Team.cs:line 3",
+        "panic: no plan\n\ngoroutine 1 [running]:\nmain.main()\n\t/app/team.go:3 +0x1d",
+        "team.rb:3:in `plan': no plan (RuntimeError)\n\tfrom team.rb:5:in `<main>'",
+        '  File "/app/team.py", line 1\n    def\n       ^\nSyntaxError: invalid syntax',
+        "thread 'main' panicked at src/main.rs:3:5:\nno plan",
+    ],
+)
+def test_the_stack_traces_of_other_runtimes_are_found(trace):
+    assert list(stack_traces_in(f"starting\n  at 10:30:00 sharp\n{trace}\nnote: over\n")) == [trace]
+
+
+def test_a_failure_has_the_stack_trace_of_a_node_program(project):
+    need("node")
+    project.write("team.js", "function plan() { throw new TypeError('no plan') }\nplan()")
+    [trace] = project.run("{run: node $SCENARIO_DIR/team.js, expected: {}}").test["tracebacks"]
+    assert trace["text"].startswith("TypeError: no plan\n    at plan (")
+
+
+def test_a_failure_has_the_state_from_before_the_clean_up(project):
+    text = """
+        services: {worker: {run: "echo up; exec sleep 600", ready: up}}
+        setup:
+          - write: {path: log, content: '{"type": "task.started", "agent": "ann", "task": "parser"}'}
+          - echo >> log
+        events: [{file: log}]
+        teardown: [rm log]
+        expected: {}
+        cases:
+          step: {steps: [{wait: task.started}, exit 1]}
+          end: {run: exit 1, expected: {state: {files: [{path: log, content: parser}]}}}
+          sound: {run: "true"}
+    """
+    tests = project.run(text, "--junit", "junit.xml").tests
+    for name in ("step", "end"):
+        state = tests[name]["state_snapshot"]
+        assert (state["processes"], state["agents"]["ann"]["tasks"]) == (["worker"], ["parser"]), name
+    assert "task.started" in tests["end"]["state_snapshot"]["observed"][0]["text"]
+    assert "state_snapshot" not in tests["sound"]
+    assert re.search(r"tasks: parser \w+ \(ann\)\n +running: worker", (project.path / "junit.xml").read_text())
+
+
+def test_the_state_at_a_timeout_has_what_was_still_running(tmp_path):
+    started = ("process.started", None, None, {"name": "main", "pid": 7})
+    stopped = ("process.exited", None, None, {"name": "main", "pid": 7, "exit_code": 143, "stopped": True})
+    folder = store_run(tmp_path, "slow", "TIMEOUT", [started, stopped])
+    assert state_at(Failure("timeout", "too slow", [4]), str(folder.path))["processes"] == ["main"]

@@ -13,6 +13,7 @@ from scrimmage.history import Event, Failure, History, RunFolder
 from scrimmage.history.outside import outside_calls
 from scrimmage.history.payloads.run import ObservedFailure, RunFinished, RunStarted
 from scrimmage.history.views import run_info
+from scrimmage.report.failure_state import state_lines
 from scrimmage.report.style import Style
 from scrimmage.report.summary import TestReport
 from scrimmage.report.timeline import timeline
@@ -47,6 +48,7 @@ def explain(test: TestReport, style: Style) -> list[str]:
     if causes and effects:
         lines.append(style(f"so these did not pass either: {', '.join(effects)}", "dim"))
     lines += _logs(test, indented)
+    lines += _state(test, history, indented)
     if len(test.runs) > 1 and not test.hunted:
         lines.append(style(_tally(test), "dim"))
     if history.events:
@@ -82,6 +84,18 @@ def _logs(test: TestReport, style: Style) -> Iterator[str]:
     if last and not told and not ends_in_traceback:
         yield style("stderr ends with:", "dim")
         yield from (f"    {line}" for line in _quote(last, style))
+
+
+def _state(test: TestReport, history: History, style: Style) -> Iterator[str]:
+    """Only for a run that was cut short. In any other, the cited events say more."""
+    state = test.state_snapshot
+    finished = RunFinished.latest(history)
+    if not state or (finished and finished.reason == "completed"):
+        return
+    lines = list(state_lines(state))
+    if lines:
+        yield style(f"state after #{state['seq']}:", "dim")
+    yield from (f"    {one_line(line, style.width)}" for line in lines)
 
 
 def _evidence(failure: Failure, history: History, style: Style) -> Iterator[str]:

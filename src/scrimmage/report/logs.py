@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from scrimmage.history import Failure, RunFolder
 from scrimmage.history.tracebacks import tracebacks_in
+from scrimmage.report.stack_traces import stack_traces_in
 from scrimmage.report.summary import LoggedTraceback
 
 _MAX_TRACEBACKS = 6
@@ -20,10 +21,17 @@ def logged_tracebacks(dir: str) -> list[LoggedTraceback]:
     found = []
     for log in logs:
         with suppress(OSError):
-            tracebacks = list(tracebacks_in(log.read_text("utf-8", errors="replace")))
-            distinct = {traceback.summary: traceback for traceback in tracebacks[:1] + tracebacks[-1:]}
-            found += [LoggedTraceback(str(log), traceback.digest) for traceback in distinct.values()]
+            text = log.read_text("utf-8", errors="replace")
+            found += [LoggedTraceback(str(log), trace) for trace in _first_and_last(text)]
     return found[:_MAX_TRACEBACKS]
+
+
+def _first_and_last(text: str) -> list[str]:
+    tracebacks = list(tracebacks_in(text))
+    distinct = {traceback.summary: traceback.digest for traceback in tracebacks[:1] + tracebacks[-1:]}
+    # The traceback of a failed import ends in what looks like the trace of a script that does not compile.
+    others = [trace for trace in stack_traces_in(text) if not (tracebacks and trace.startswith("  File "))]
+    return [*distinct.values(), *dict.fromkeys(others[:1] + others[-1:])]
 
 
 def located(failure: Failure, dir: str, tracebacks: Sequence[LoggedTraceback] = ()) -> Failure:

@@ -70,6 +70,8 @@ class TestReport(Struct, frozen=True, kw_only=True):
     log_file: str | UnsetType = UNSET
     tracebacks: list[LoggedTraceback] | UnsetType = UNSET
     """Those in the logs of the run in `dir`."""
+    state_snapshot: dict[str, Any] | UnsetType = UNSET
+    """How the run in `dir` stood at its first failure."""
     rerun: str | UnsetType = UNSET
     """The command that runs this test again."""
 

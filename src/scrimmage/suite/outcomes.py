@@ -34,6 +34,7 @@ def report_of(test: Test, results: Sequence[Result], decisive: Result | None = N
     )
     if not decisive.failures:
         return report
+    from scrimmage.report.failure_state import state_at
     from scrimmage.report.logs import located, logged_tracebacks
 
     tracebacks = logged_tracebacks(decisive.dir)
@@ -47,6 +48,7 @@ def report_of(test: Test, results: Sequence[Result], decisive: Result | None = N
         assertion={"type": first.check, "expected": expected, "actual": actual},
         log_file=first.log_file,
         tracebacks=tracebacks or UNSET,
+        state_snapshot=state_at(first, decisive.dir),
         rerun=rerun or UNSET,
     )
 
