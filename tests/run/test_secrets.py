@@ -8,6 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scrimmage.history.secrets import Secrets
+from scrimmage.run.private_values import credentials_among
+from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.stack import Service
 
 KEY = "zq-Vx7/plantedKw9-deadbeef0123456-Jy4Rn8Tm2Lp6"
 PEM = "-----BEGIN PLANTED-----\nMIIplantedQ7vXw93kLmZ\nUp5plantedHs82JdnB0aa\n-----END PLANTED-----"
@@ -280,3 +283,70 @@ def test_what_a_client_makes_of_a_private_value_is_redacted_and_its_settings_are
     outcome = project.run(text, "--out", "out", env={"MY_KEY": '{"secret": "zqH-planted"}'})
     stored = "".join(file.read_text() for file in (project.path / "out").rglob("*") if file.is_file())
     assert (outcome.code, re.findall(r"zq[A-H]\S*", stored), shown in stored) == (0, [], True)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "looked_for"),
+    [
+        ("BILLING_API_KEY", "b7Qx2Lm9Vr4Tz8Kd", "b7Qx2Lm9Vr4Tz8Kd"),
+        ("PGPASSWORD", "swordfish", "swordfish"),
+        ("botToken", "my-secret-token", "my-secret-token"),
+        ("PAY_KEY", "sk_test_4kQ9x2Lm7Vr1", "sk_test_4kQ9x2Lm7Vr1"),
+        ("AUTHORIZATION", "Bearer b7Qx2Lm9Vr4", "b7Qx2Lm9Vr4"),
+        ("UPSTREAM", "sk-b7Qx2Lm9Vr4Tz8Kd0", "sk-b7Qx2Lm9Vr4Tz8Kd0"),
+        ("DATABASE_URL", "postgres://app:b7Qx2Lm9Vr4@db:${DB_PORT}/app", "b7Qx2Lm9Vr4"),
+        ("CONFIG", '{"stage": "production", "password": "b7Qx2Lm9Vr4"}', "b7Qx2Lm9Vr4"),
+        ("API_KEY", "b7Qx2nOKey9xXxXVr4Tz8FaKeKd", "b7Qx2nOKey9xXxXVr4Tz8FaKeKd"),
+        *[("OPENAI_API_KEY", dummy, None) for dummy in ("sk-dummy-0123456789", "test-api-key", "not-needed")],
+        *[("API_TOKEN", dummy, None) for dummy in ("sk-not-a-real-key", "sk-xxxxxxxx", "YOUR_KEY_HERE", "00000000")],
+        ("DATABASE_URL", "postgres://postgres:postgres@db/app", None),
+        ("DB_PASSWORD", "warehouse", None),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "conf/account.json", None),
+        ("SECRET_NAME", "billing-2024", None),
+        ("CACHE_KEY", "profile-v2-users", None),
+        ("DONE_TOKEN", "TASK_COMPLETE", None),
+        ("MAX_TOKENS", "10000000", None),
+        ("GIT_AUTHOR", "ann-2024-bot", None),
+        ("API_KEY", "${SCRIMMAGE_TOKEN}", None),
+    ],
+)
+def test_a_credential_in_env_is_told_from_a_dummy_and_a_setting(name, value, looked_for):
+    found = credentials_among([(name, value)], Scenario(services={"warehouse": Service("true")}))
+    assert {text for _, text in found} == ({looked_for} if looked_for else set())
+
+
+def test_credentials_set_through_env_are_looked_for_in_logs(project):
+    text = """
+        run: echo "$MY_KEY"
+        rules: [no_secrets]
+        cases:
+          scenario: {env: {MY_KEY: &key THE_KEY}}
+          service: {services: {s: {run: 'echo "$MY_KEY" up; exec sleep 600', ready: up, env: {MY_KEY: *key}}}}
+          step: {steps: [{repeat: {times: 1, steps: [{run: 'echo "$MY_KEY" >&2', env: {MY_KEY: *key}}]}}]}
+          agent:
+            goal: go
+            agents: {ann: {backend: command, run: 'echo "$MY_KEY" >&2', env: {MY_KEY: *key}}}
+          passed on: {pass_env: PLAIN, env: {MY_KEY: "${PLAIN}"}}
+          strict: {env: {MY_KEY: *key}, rules: [no_leaks], strict: true}
+          unasked: {env: {MY_KEY: *key}, rules: [no_leaks], expected: {stdout: {exact: *key}}}
+          kept quiet: {env: {MY_KEY: *key}, run: ["true", *key], steps: [{write: {path: conf, content: *key}}]}
+          dummy: {env: {MY_KEY: sk-dummy-0123456789}}
+    """
+    outcome = project.run(text.replace("THE_KEY", KEY), "--out", "out", env={"PLAIN": KEY})
+    tests = outcome.tests
+    for name in ("scenario", "service", "step", "agent", "passed on", "strict"):
+        assert tests[name]["checks"]["no_secrets"] == "fail", name
+    assert [tests[name]["status"] for name in ("unasked", "kept quiet", "dummy")] == ["PASS"] * 3
+    assert "the value of MY_KEY appeared in the stdout of main" in tests["unasked"]["warnings"][0]
+    assert tests["kept quiet"]["warnings"] == tests["dummy"]["warnings"] == []
+    assert pieces_in(project, outcome, KEY) == []
+
+
+def test_a_replay_gets_the_credential_that_the_stored_scenario_lacks(project):
+    project.write("accepted", KEY)
+    first = project.run(
+        f"""{{env: {{MY_KEY: {KEY}}}, run: 'grep -qF "$MY_KEY" $SCENARIO_DIR/accepted', expected: {{}}}}"""
+    )
+    assert KEY not in (first.dir() / "scenario.json").read_text()
+    again = project.scrimmage("replay", first.dir(), "--json")
+    assert (first.test["status"], again.test["status"]) == ("PASS", "PASS"), again

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 Watcher = Callable[[Event], None]
 
+_ECHOES = ("run.started", "process.started", "step.started")
+"""These repeat the scenario's own words, so a secret in them is not the team's doing."""
+
 
 def _raise(error: InternalError) -> None:
     raise error
@@ -38,6 +41,8 @@ class Log:
         self.used: set[str] = set()
         """The keys of the script steps and mappings that the run has used. `run.finished` lists them."""
         self.secrets = Secrets(secrets, self._sight)
+        self.forbidden: set[str] = set()
+        """The names of the private values whose sighting fails the run, as that of a key does."""
         self._started = time.monotonic()
         self._events = AppendFile(folder.history, failed)
         self._content = AppendFile(folder.content, failed)
@@ -130,7 +135,7 @@ class Log:
         new = [sighting for sighting, reported in self._sighted.items() if not reported]
         self._sighted |= dict.fromkeys(new, True)
         for name, is_key in new:
-            if is_key:
+            if is_key or name in self.forbidden:
                 self.write(ObservedSecret(name, where), agent=agent)
             else:
                 self.warn(f"the value of {name} appeared in {where} (it is redacted in the stored run)")
@@ -150,7 +155,11 @@ class Log:
         if t is None:
             t = self.now()
         event = Event(self.seq, round(t * 1e6) / 1e6, type, source, agent, task, data)
-        self._events.write(self.secrets.redact_json(encode(event)) + b"\n")
+        line = encode(event)
+        if self.secrets and type in _ECHOES:
+            with self.secrets.unreported():
+                line = self.secrets.redact_json(line)
+        self._events.write(self.secrets.redact_json(line) + b"\n")
         if type in self._watched or None in self._watched:
             self._announce(replace(event, data=data.to_data()) if isinstance(data, Payload) else event)
         if self._sighted:

@@ -36,7 +36,7 @@ def team_environment(
     """Each layer wins over those before it. `ports` are by variable, and `tokens` by agent."""
     scenario = job.scenario
     env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    env |= _passed(scenario)
+    env |= passed_variables(scenario)
     if scenario.models.mode != "direct":
         ours = client_variables(url, scenario.models.providers, without=_left_alone(scenario))
         env |= beside_own(ours, passed=env, named={**dotenv, **env, **scenario.env})
@@ -83,10 +83,10 @@ def board_tokens(scenario: Scenario) -> dict[str, str]:
 
 
 def passed_secrets(scenario: Scenario) -> dict[str, str]:
-    return {name: value for name, value in _passed(scenario).items() if name.upper().endswith(_SECRET_ENDINGS)}
+    return {name: value for name, value in passed_variables(scenario).items() if name.upper().endswith(_SECRET_ENDINGS)}
 
 
-def _passed(scenario: Scenario) -> dict[str, str]:
+def passed_variables(scenario: Scenario) -> dict[str, str]:
     return {name: os.environ[name] for glob in scenario.pass_env for name in os.environ if fnmatchcase(name, glob)}
 
 
@@ -108,7 +108,7 @@ def _only_the_team_can_reach(cloud: str, scenario: Scenario) -> bool:
     models = scenario.models
     if own_url(models, cloud) or key_variable(models, cloud) in real_keys(models):
         return False
-    given = _passed(scenario) | scenario.env
+    given = passed_variables(scenario) | scenario.env
     return any(name in given for name in _CLOUD_LOGINS[cloud])
 
 

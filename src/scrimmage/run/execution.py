@@ -15,7 +15,14 @@ from scrimmage.history.payloads.run import RunFinished, RunStarted
 from scrimmage.history.payloads.work import TaskCreated
 from scrimmage.run.conclusion import conclude, errored
 from scrimmage.run.job import Job
-from scrimmage.run.secrets import find_private, find_secrets, read_dotenv, with_private_values
+from scrimmage.run.secrets import (
+    find_credentials,
+    find_private,
+    find_secrets,
+    forbids_credentials,
+    read_dotenv,
+    with_private_values,
+)
 from scrimmage.run.team import ByHand
 from scrimmage.run.wiring import run_scenario
 from scrimmage.sandbox.clock import Clock
@@ -38,10 +45,13 @@ async def execute(
     """
     keys = find_secrets(job)
     dotenv = read_dotenv(job)
-    private = find_private(job, keys, dotenv)
+    credentials = find_credentials(job)
+    private = find_private(job, keys, dotenv) + credentials
     job = with_private_values(job, keys, private)
     log = Log(RunFolder(job.folder), keys, supervisor.crash)
     log.secrets.add_private(private)
+    if forbids_credentials(job.scenario):
+        log.forbidden = {name for name, _ in credentials}
     clock = Clock(log.now, job.time_scale, _most_held(job))
     choices = Choices(job.seed, job.choices or (job.search.choices if job.search else ()))
     scratch = Scratch()
@@ -108,7 +118,8 @@ def _record_start(job: Job, log: Log, clock: Clock) -> None:
         os.makedirs(job.folder)
     except OSError as error:
         raise InternalError(f"cannot make the run's folder {job.folder}: {error.strerror}") from None
-    _store(log, log.folder.scenario, dump(scenario))
+    with log.secrets.unreported():
+        _store(log, log.folder.scenario, dump(scenario))
     started = RunStarted(
         format=FORMAT,
         version=__version__,

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from scrimmage.history.models import vendor
+from scrimmage.run.env_credentials import credential_in
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump
 from scrimmage.text.encoding import encode
@@ -29,6 +30,26 @@ def private_among(candidates: list[tuple[str, str]], keys: dict[str, str], scena
     for name, value in [*candidates, *keys.items()]:
         private += [(name, part) for field, part in _parts(name, value) if not _is_setting(field, part, settings)]
     return private
+
+
+def credentials_among(values: list[tuple[str, str]], scenario: Scenario) -> list[tuple[str, str]]:
+    """Of what `env` sets: the credentials, and those that lie inside a URL or JSON."""
+    found = []
+    for name, value in values:
+        passwords = [("PASSWORD", password) for password in _URL_PASSWORD.findall(value)]
+        passwords += [(field, unquote(password)) for field, password in passwords]
+        for field, text in [(name, value), *passwords, *_fields(name, value)]:
+            credential = credential_in(field, text)
+            if credential and not _is_ordinary_word(credential, scenario):
+                found.append((name, credential))
+    return found
+
+
+def _is_ordinary_word(value: str, scenario: Scenario) -> bool:
+    """Such as a password that is also the name of its service, and so is bound to be in the logs."""
+    return bool(_WORD_OR_NUMBER.fullmatch(value)) and any(
+        value in name for name in [*scenario.services, *scenario.agents]
+    )
 
 
 def _parts(name: str, value: str) -> Iterator[tuple[str, str]]:

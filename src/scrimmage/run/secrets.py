@@ -10,11 +10,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from scrimmage.history.secrets import Secrets
+from scrimmage.history.secrets import MIN_LENGTH, Secrets
 from scrimmage.models.providers import real_keys
-from scrimmage.run.environment import passed_secrets
+from scrimmage.run.environment import passed_secrets, passed_variables
 from scrimmage.run.job import Job
+from scrimmage.scenario.environment import expand
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.stack import all_steps
 from scrimmage.spec import dump, read
 from scrimmage.text.decoding import decode_text
 
@@ -56,6 +58,47 @@ def find_private(job: Job, keys: dict[str, str], dotenv: list[tuple[str, str]]) 
     from scrimmage.run.private_values import private_among
 
     return private_among(found, keys, job.scenario)
+
+
+def find_credentials(job: Job) -> list[tuple[str, str]]:
+    """The names and values of the credentials that the scenario sets through `env`."""
+    scenario = job.scenario
+    values = list(_env_values(scenario))
+    if any("[redacted " in value for _, value in values):
+        scenario = _as_written(scenario)
+        values = list(_env_values(scenario))
+    if not values:
+        return []
+    from scrimmage.run.private_values import credentials_among
+
+    return credentials_among(values, scenario)
+
+
+def forbids_credentials(scenario: Scenario) -> bool:
+    """Whether the sighting of one from `env` fails the run. The test's author wrote it down, and may not mind."""
+    asked = scenario.names_rule("no_secrets") or "no_secrets" in scenario.expectations.violates
+    return asked or (scenario.strict and not scenario.regression_of)
+
+
+def _env_values(scenario: Scenario) -> Iterator[tuple[str, str]]:
+    """Those of the scenario, its services, its agents and its steps, with the variables that are known by now."""
+    known = passed_variables(scenario)
+    for name, value in scenario.env.items():
+        known[name] = expand(value, known)
+    envs = [{name: known[name] for name in scenario.env}]
+    envs += [service.env for service in scenario.services.values()]
+    envs += [agent.env for agent in scenario.agents.values()]
+    envs += [step.env for step in all_steps([*scenario.setup, *scenario.steps, *scenario.teardown])]
+    for env in envs:
+        yield from ((name, value) for name, value in expand(env, known).items() if len(value) >= MIN_LENGTH)
+
+
+def _as_written(stored: Scenario) -> Scenario:
+    """A stored scenario has marks for its credentials, and only its own file still has the values."""
+    from scrimmage.scenario.load import load_readable
+
+    tests, _ = load_readable([stored.folder])
+    return next((test.scenario for test in tests if test.scenario.name == stored.name), stored)
 
 
 def _env_files(job: Job) -> Iterator[str]:

@@ -89,7 +89,8 @@ class Driver:
         name = step.name or None
         request = self._request_to_log(written, step)
         self._drain()
-        request, request_content = self._shortened(request)
+        with log.secrets.unreported():
+            request, request_content = self._shortened(request)
         started_at = log.now()
         started = log.write(StepStarted(place, step.action, name, request, request_content), source="steps")
         began = self._clock.team_time()
