@@ -58,13 +58,24 @@ def summary(history):
 ANY = "any_agent:get_current_time any_agent:write_file"
 FILES = {
     "agent_prism/rag_earnings_agent": ({"main": 648}, ""),
+    "agent_prism/quo_tav_agent": ({"AgentExecutor": 0}, "AgentExecutor:tavily_search AgentExecutor:tavily_extract"),
     "agentevals/k8s": ({"k8s_agent": 2342}, ""),
     "agentevals/tempo_export_with_batches": ({"helm_agent": 2269 + 2508}, "helm_agent:helm_list_releases"),
     "any_agent/LANGCHAIN_trace": ({"any_agent": 1262 + 125}, ANY),
+    "any_agent/LLAMA_INDEX_trace": ({"any_agent": 1563}, f"{ANY} any_agent:final_output"),
     "any_agent/OPENAI_trace": ({"any_agent": 1020 + 76}, ANY),
     "any_agent/SMOLAGENTS_trace": ({"any_agent": 2294 + 87}, f"{ANY} any_agent:final_answer"),
     "any_agent/TINYAGENT_trace": ({"any_agent": 1369 + 156}, f"{ANY} any_agent:final_answer"),
     "strands_evals/autogen_live_spans": ({"math_assistant": None}, "math_assistant:calculate"),
+    "strands_evals/claude_adot_spans": (
+        {"ClaudeAgentSDK.query": 32_312 + 767, "math-agent": None, "conversion-agent": None},
+        "ClaudeAgentSDK.query:Agent ClaudeAgentSDK.query:Agent math-agent:Bash conversion-agent:Bash",
+    ),
+    "strands_evals/openai_agents_genai_adot_spans": (
+        {"coordinator": 195, "math_specialist": 599},
+        "coordinator:transfer_to_math_specialist coordinator:transfer_to_research_specialist "
+        "math_specialist:multiply_numbers",
+    ),
     "strands_evals/openai_agents_genai_live_spans": (
         {"coordinator": 985, "research_specialist": 350, "math_specialist": 788},
         "coordinator:ask_research_specialist coordinator:ask_math_specialist research_specialist:lookup_stock_price "
@@ -90,6 +101,17 @@ def test_other_peoples_traces(name, tmp_path):
         assert history.of("model.requested")[0].data["text"]
         replies = [history.content(reply.data["reply"]) for reply in history.of("model.replied")]
         assert all(reply["text"] or reply["calls"] for reply in replies)
+
+
+def test_what_other_peoples_traces_say_in_detail(tmp_path_factory):
+    def imported(name):
+        return history_from(read_operations([corpus("traces", f"{name}.json")]), tmp_path_factory.mktemp("run"))
+
+    assert len(imported("agent_prism/quo_tav_agent").of("model.requested")) == 3
+    assert imported("any_agent/LLAMA_INDEX_trace").of("tool.called")[0].data["args"] == {"timezone": "America/New_York"}
+    [reply] = imported("strands_evals/claude_adot_spans").of("model.replied")
+    usage = reply.data["usage"]
+    assert (usage["input_tokens"], usage["cached_tokens"], usage["output_tokens"]) == (32_312, 29_447, 767)
 
 
 class SeededIds(IdGenerator):

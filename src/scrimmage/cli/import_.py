@@ -28,5 +28,7 @@ def main(options: Namespace) -> int:
         counted(run.total_tokens, "token"),
     ]
     print(one_line(f"{counted(run.spans, 'span')}: {', '.join(counts)}, by {', '.join(run.agents) or 'no agent'}"))
+    for warning in run.warnings:
+        print(f"warning: {one_line(warning)}")
     print(f"stored in {one_line(run.dir)}")
     return PASSED

@@ -43,6 +43,10 @@ _TROUBLE = rf"""(?xi)
     | ["'] (?: ok | success ) ["'] \s* : \s* false
     | (?: exit | return ) [\s_]? (?: code | status ) \W{{1,4}} [1-9]
 """
+_STATUS = r"""(?x)
+    (?i: error | status | code | http ) \W{1,4} ([45]\d\d) \b
+  | \b ([45]\d\d) \s (?: (?: Client | Server ) \s Error | [A-Z_]{8,} \b )
+"""
 _compiled = cache(re.compile)
 _OPENING = 200
 """A document may speak of errors anywhere. A complaint does so at once."""
@@ -57,6 +61,12 @@ def is_error_report(text: str) -> bool:
         or _compiled(_ERROR_FLAG).search(text)
         or _compiled(_CALL_TO_RETRY).search(text)
     )
+
+
+def status_in(complaint: str) -> int | None:
+    """The HTTP status that an error's text tells of."""
+    found = _compiled(_STATUS).search(complaint)
+    return int(found[1] or found[2]) if found else None
 
 
 def has_failed(returned: ToolReturned) -> bool:

@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from scrimmage.checks.expected import Expected
 from scrimmage.history import History, Log, RunFolder
+from scrimmage.history.views import run_info
 from scrimmage.run.conclusion import conclude
 from scrimmage.scenario.load import slug
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump
 from scrimmage.suite.store import Store
 from scrimmage.text.encoding import encode
-from scrimmage.traces.importing import agents_of, read_operations, write_history
+from scrimmage.traces.importing import read_operations, write_history
 
 
 class Imported(Struct, frozen=True, kw_only=True):
@@ -26,6 +27,7 @@ class Imported(Struct, frozen=True, kw_only=True):
     model_calls: int
     tool_calls_total: int
     total_tokens: int
+    warnings: list[str]
 
 
 def import_run(files: list[Path], out: str | None, name: str | None) -> Imported:
@@ -39,14 +41,16 @@ def import_run(files: list[Path], out: str | None, name: str | None) -> Imported
     folder.scenario.write_bytes(encode(dump(scenario)) + b"\n")
     with closing(Log(folder)) as log:
         write_history(log, operations, scenario)
-    result = conclude(History.load(folder.path), replace(scenario, run=None), folder)
+    history = History.load(folder.path)
+    result = conclude(history, replace(scenario, run=None), folder)
     folder.result.write_bytes(encode(result) + b"\n")
     metrics = result.metrics or {}
     return Imported(
         dir=result.dir,
         spans=len(operations),
-        agents=agents_of(operations),
+        agents=list(run_info(history).agents or {}),
         model_calls=metrics["model_calls"],
         tool_calls_total=metrics["tool_calls_total"],
         total_tokens=metrics["total_tokens"],
+        warnings=result.warnings,
     )

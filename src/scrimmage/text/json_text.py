@@ -1,6 +1,7 @@
 """Values as JSON text, for people, patterns and models to read. What is stored or sent uses `encoding`."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 
@@ -12,6 +13,18 @@ def as_json(value: object) -> str:
 def as_text(value: object) -> str:
     """Text as it is, and anything else as JSON."""
     return value if isinstance(value, str) else as_json(value)
+
+
+def data_in(text: str) -> Any:
+    """The map or the list that the text spells, in JSON or as Python prints it. Any other text stays as it is."""
+    if text.lstrip()[:1] in ("{", "["):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text, parse_constant=lambda _: None)
+        from ast import literal_eval
+
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return json.loads(json.dumps(literal_eval(text.strip())))
+    return text
 
 
 def parse_line(line: str) -> dict[str, Any] | None:

@@ -1,43 +1,51 @@
 """The model calls and tool calls in a trace, with their content."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
+from itertools import pairwise
+from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from scrimmage.traces.content import first, parsed, prompt_of, reply_of, text_at
-from scrimmage.traces.operations import Operation
+from scrimmage.models.results import OpenCalls
+from scrimmage.traces.content import prompt_of, reply_of
+from scrimmage.traces.operation import Operation
+from scrimmage.traces.tool_content import arguments_of, call_id_of, result_of
 from scrimmage.wire.model import Message, ToolCall
 
-_CALL_ID = ("gen_ai.tool.call.id", "tool.id", "tool_call.id")
-_ARGUMENTS = ("gen_ai.tool.call.arguments", "gen_ai.tool.args", "gcp.vertex.agent.tool_call_args", "input.value")
+_NEAREST = 64
 
 
 class TracedModelCall(Struct, eq=False):
     operation: Operation
     system: str
     messages: list[Message]
-    reply: Message
+    reply: Message | None
+    """None if the trace does not say."""
 
     @classmethod
     def of(cls, operation: Operation) -> "TracedModelCall":
-        """What its own span leaves out may be in a span around it."""
-        spans = [operation.span, *operation.wrappers]
-        system, messages = next(filter(any, map(prompt_of, spans)), ("", []))
-        replies = (reply for reply in map(reply_of, spans) if reply.text or reply.calls)
-        return cls(operation, system, messages, next(replies, Message("assistant")))
+        prompts = [prompt_of(span) for span in operation.spans]
+        system = next((system for system, _ in prompts if system), "")
+        messages = max((messages for _, messages in prompts), key=len)
+        replies = filter(None, map(reply_of, operation.spans))
+        return cls(operation, system, messages, max(replies, key=_fullness, default=None))
 
     @property
     def text(self) -> str:
         return next((message.text for message in reversed(self.messages) if message.role == "user"), "")
 
 
-class TracedToolCall(Struct):
+class TracedToolCall(Struct, eq=False):
     """As a model asked for it, as a span shows it run, or both."""
 
     agent: str | None
     call: ToolCall
     asker: TracedModelCall | None = None
     operation: Operation | None = None
+    result: str | None = None
+    reader: TracedModelCall | None = None
+    """The request that carries its result."""
 
     @property
     def id(self) -> str:
@@ -46,36 +54,115 @@ class TracedToolCall(Struct):
         return self.operation.span.id
 
 
-def tool_calls_in(operations: list[Operation], model_calls: list[TracedModelCall]) -> list[TracedToolCall]:
-    """Joins each call that a reply asks for to its span: by id, or else to the next span of that agent and tool."""
-    asked = [
-        TracedToolCall(asker.operation.agent, call, asker)
-        for asker in model_calls
-        for call in asker.reply.calls
-        if call.name
-    ]
-    by_id = {use.call.id: use for use in asked if use.call.id}
-    by_name: dict[tuple[str | None, str], deque[TracedToolCall]] = defaultdict(deque)
-    for use in asked:
-        by_name[use.agent, use.call.name].append(use)
-    unasked = []
+class Calls(Struct):
+    models: list[TracedModelCall]
+    tools: list[TracedToolCall]
+
+
+def calls_in(operations: list[Operation]) -> Calls:
+    """Each of a reply, a tool's span and the next request makes up for what the others leave out."""
+    models = [TracedModelCall.of(operation) for operation in operations if operation.kind == "model"]
+    _recall_replies(models)
+    tools = _joined(operations, models)
+    _complete_replies(models, tools)
+    _read_results(models, tools)
+    return Calls(models, tools)
+
+
+def _fullness(reply: Message) -> tuple[int, int, bool]:
+    return len(reply.calls), sum(bool(call.id) + bool(call.args) for call in reply.calls), bool(reply.text)
+
+
+def _recall_replies(models: list[TracedModelCall]) -> None:
+    """An agent's next request may carry a reply that its own span lacks."""
+    by_agent = defaultdict(list)
+    for call in models:
+        by_agent[call.operation.agent].append(call)
+    for own in by_agent.values():
+        for call, later in pairwise(own):
+            known = len(call.messages)
+            added = later.messages[known:] if known and later.messages[:known] == call.messages else []
+            if call.reply is None and added and added[0].role == "assistant":
+                call.reply = added[0]
+
+
+def _joined(operations: list[Operation], models: list[TracedModelCall]) -> list[TracedToolCall]:
+    """Joins each call that a reply asks for to its span."""
+    askers = {call.operation: call for call in models}
+    latest: dict[str | None, TracedModelCall] = {}
+    waiting: dict[str, list[TracedToolCall]] = defaultdict(list)
+    uses = []
     for operation in operations:
-        if operation.kind != "tool":
-            continue
-        id = text_at(operation.span.attributes, *_CALL_ID)
-        found = by_id.get(id) or _next_unjoined(by_name[operation.agent, operation.name], operation.span.start)
-        if found and not found.operation:
-            found.operation = operation
-        else:
-            args = parsed(first(operation.span.attributes, *_ARGUMENTS))
-            call = ToolCall(id, operation.name, {} if args is None else args)
-            unasked.append(TracedToolCall(operation.agent, call, operation=operation))
-    return unasked + asked
+        if asker := askers.get(operation):
+            latest[operation.agent] = asker
+            for call in asker.reply.calls if asker.reply else []:
+                uses.append(TracedToolCall(operation.agent, call, asker))
+                waiting[call.name].append(uses[-1])
+        elif operation.kind == "tool":
+            ran = _as_run(operation)
+            use = _asked_for(ran, operation, waiting[ran.name][-_NEAREST:])
+            if use:
+                waiting[ran.name].remove(use)
+                args = use.call.args or (ran.args if isinstance(ran.args, dict) else {})
+                use.call = replace(use.call, id=use.call.id or ran.id, args=args)
+            else:
+                silent = latest.get(operation.agent)
+                use = TracedToolCall(operation.agent, ran, silent if silent and silent.reply is None else None)
+                uses.append(use)
+            use.operation = operation
+            use.result = next(filter(None, map(result_of, operation.spans)), None)
+    return [use for use in uses if use.call.name]
 
 
-def _next_unjoined(queue: deque[TracedToolCall], asked_by: int) -> TracedToolCall | None:
-    while queue and queue[0].operation:
-        queue.popleft()
-    if queue and queue[0].asker and queue[0].asker.operation.span.start <= asked_by:
-        return queue[0]
-    return None
+def _as_run(operation: Operation) -> ToolCall:
+    id = next(filter(None, map(call_id_of, operation.spans)), "")
+    args: Any = next(filter(None, map(arguments_of, operation.spans)), {})
+    return ToolCall(id, operation.name, args)
+
+
+def _asked_for(ran: ToolCall, operation: Operation, waiting: list[TracedToolCall]) -> TracedToolCall | None:
+    def evidence(use: TracedToolCall) -> tuple[bool, bool, bool]:
+        args = use.call.args
+        is_the_only_value = isinstance(args, dict) and list(args.values()) == [ran.args]
+        has_same_args = bool(args) and (args == ran.args or is_the_only_value)
+        return bool(ran.id) and use.call.id == ran.id, has_same_args, operation.agent in (None, use.agent)
+
+    def rank(use: TracedToolCall) -> tuple[tuple[bool, ...], int]:
+        # A call of an earlier reply that still waits was never run.
+        return evidence(use), use.asker.operation.span.start if use.asker else 0
+
+    return max((use for use in waiting if any(evidence(use))), key=rank, default=None)
+
+
+def _complete_replies(models: list[TracedModelCall], tools: list[TracedToolCall]) -> None:
+    asked = defaultdict(list)
+    for use in tools:
+        asked[use.asker].append(replace(use.call, id=use.id))
+    for call in models:
+        if call in asked:
+            call.reply = replace(call.reply or Message("assistant"), calls=asked[call])
+
+
+def _read_results(models: list[TracedModelCall], tools: list[TracedToolCall]) -> None:
+    """What the model was told counts before what the tool's span says, as it does at the gateway."""
+    asked = defaultdict(list)
+    for place, use in enumerate(tools):
+        asked[use.asker].append((use.call.id or f"#{place}", use))
+    open_calls = OpenCalls()
+    by_id: dict[str, TracedToolCall] = {}
+    for call in models:
+        agent = call.operation.agent or ""
+        for _, answered, message in open_calls.close(agent, _latest_round(call.messages)):
+            use = by_id[answered.id]
+            use.reader = call
+            use.result = message.text or use.result
+        for id, use in asked[call]:
+            by_id[id] = use
+            open_calls.open(agent, replace(use.call, id=id))
+
+
+def _latest_round(messages: list[Message]) -> list[Message]:
+    """From the model's last turn on. Some providers use one id again in each round."""
+    roles = [message.role for message in messages]
+    turns = [place for place, role in enumerate(roles) if role == "assistant" and roles[place - 1 : place] != [role]]
+    return messages[turns[-1] :] if turns else messages

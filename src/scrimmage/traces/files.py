@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from scrimmage.text.decoding import decode_text
-from scrimmage.traces.spans import NotATrace, Span, fold, read_span
+from scrimmage.traces.spans import NotATrace, Span, fold, library_in, read_span
 
 LIMIT = 256 * 2**20
 """The most bytes that are read, once unpacked."""
@@ -24,6 +24,7 @@ _HOLDERS = {
     "result",
 }
 """The keys under which OTLP, Tempo, Jaeger and plain dumps keep what is further down."""
+_SIGNS_OF_A_SPAN = ({"spanid"}, {"context.spanid"}, {"context", "starttime"}, {"traceid", "id"})
 _SPACE = re.compile(r"\s*")
 
 
@@ -106,15 +107,15 @@ def _skip(text: str, at: int) -> int:
     return found.end() if found else at
 
 
-def _find(node: Any) -> Iterator[Span]:
+def _find(node: Any, library: str = "") -> Iterator[Span]:
     if isinstance(node, list):
         for item in node:
-            yield from _find(item)
+            yield from _find(item, library)
     elif isinstance(node, dict):
         keys = {fold(key): key for key in node}
-        if "spanid" in keys or ("context" in keys and "starttime" in keys) or {"traceid", "id"} <= keys.keys():
-            yield read_span(node)
+        if any(signs <= keys.keys() for signs in _SIGNS_OF_A_SPAN):
+            yield read_span(node, library)
         else:
             for name, key in keys.items():
                 if name in _HOLDERS:
-                    yield from _find(node[key])
+                    yield from _find(node[key], library_in(node) or library)

@@ -7,7 +7,7 @@ from scrimmage.history import History
 from scrimmage.history.outside import OutsideCall
 from scrimmage.history.outside_words import credit, fate, full_url
 from scrimmage.history.payloads.outside import HttpReplied, HttpRequested, McpCalled, McpReturned
-from scrimmage.traces.operations import MCP_SERVER
+from scrimmage.traces.conventions import MCP_SERVER
 from scrimmage.web.messages import USUAL_PORTS
 
 _METHODS = ("CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT", "QUERY", "TRACE")

@@ -8,7 +8,7 @@ from msgspec import Struct
 from scrimmage.history import History
 from scrimmage.history.views import ModelCall, model_calls
 from scrimmage.traces.calls import TracedModelCall
-from scrimmage.traces.operations import Operation
+from scrimmage.traces.operation import Operation
 
 _SLACK = 0.005
 """Seconds by which two processes' readings of one clock may disagree. Node's is coarse."""
@@ -65,11 +65,11 @@ def _told_by_span(call: TracedModelCall) -> Features:
         "replied": not operation.span.error,
         "system": call.system,
         "asked": call.text[:_COMPARED_LENGTH],
-        "answered": call.reply.text[:_COMPARED_LENGTH],
+        "answered": call.reply and call.reply.text[:_COMPARED_LENGTH],
     }
     if call.messages:
         features["last_result"] = call.messages[-1].call_id
-    if call.reply.calls:
+    if call.reply and call.reply.calls:
         features["first_call"] = call.reply.calls[0].id
     if operation.usage:
         features["tokens"] = (operation.usage.input_tokens, operation.usage.output_tokens)

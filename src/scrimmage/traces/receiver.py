@@ -6,6 +6,7 @@ from scrimmage.history import History, Log
 from scrimmage.history.payloads.models import ModelRequested
 from scrimmage.history.payloads.traces import ObservedSpan
 from scrimmage.text.decoding import decode_text
+from scrimmage.traces.calls import calls_in
 from scrimmage.traces.events import write_calls
 from scrimmage.traces.files import LIMIT, from_json, from_protobuf, unpack
 from scrimmage.traces.operations import operations_of
@@ -54,11 +55,13 @@ class Receiver:
         ]
         history = History.load(self._log.folder.path)
         if ModelRequested.TYPE not in history.types:  # The team went to its provider directly.
-            write_calls(self._log, operations, self._origin)
+            # Its HTTP calls are for `outside` to see.
+            operations = [operation for operation in operations if operation.kind != "http"]
+            write_calls(self._log, operations, calls_in(operations), self._origin)
             return
         requests = pair_requests(operations, history, self._t)
         for operation in operations:
-            if operation.kind != "other":
+            if operation.kind not in ("other", "http"):
                 span = operation.span
                 request = requests.get(operation)
                 observed = ObservedSpan(span.name, operation.kind, self._t(span.start), self._t(span.end), request)

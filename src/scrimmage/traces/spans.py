@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from scrimmage.text.times import nanoseconds_in_unit, parse_iso
+from scrimmage.traces.attributes import first, flattened, text_at
 
 
 class NotATrace(Exception):
@@ -32,11 +33,13 @@ class Span(Struct, gc=False):
     attributes: dict[str, Any]
     error: str | None = None
     events: list[SpanEvent] = []
+    library: str = ""
+    """The instrumentation that made it, if the file says."""
 
 
-def read_span(raw: dict[str, Any]) -> Span:
+def read_span(raw: dict[str, Any], library: str = "") -> Span:
     """Exporters agree on what a span has, and differ in how they spell each part."""
-    fields = _folded(raw)
+    fields = _folded(_without_columns(raw))
     context = _folded(fields.get("context"))
     parent = _folded(fields.get("parent"))
     id = _id(fields.get("spanid", context.get("spanid", fields.get("id"))), 8)
@@ -46,7 +49,10 @@ def read_span(raw: dict[str, Any]) -> Span:
     parents = [fields.get("parentspanid"), fields.get("parentid"), parent.get("spanid")]
     parents += [reference.get("spanid") for reference in references]
     attributes = read_attributes(fields.get("attributes", fields.get("tags")))
+    if fields.get("spankind") in ("LLM", "TOOL", "AGENT", "CHAIN"):  # Phoenix takes it out of the attributes.
+        attributes.setdefault("openinference.span.kind", fields["spankind"])
     start, end = _times(fields, id)
+    events = [_event(event, start) for key in ("events", "spanevents", "logs") for event in _list(fields.get(key))]
     return Span(
         trace=_id(fields.get("traceid", context.get("traceid")), 16) or "",
         id=id,
@@ -55,15 +61,21 @@ def read_span(raw: dict[str, Any]) -> Span:
         start=start,
         end=max(start, end),
         attributes=attributes,
-        error=_error(fields, attributes),
-        events=[_event(event, start) for key in ("events", "spanevents", "logs") for event in _list(fields.get(key))],
+        error=_error(fields, attributes, events),
+        events=events,
+        library=library_in(raw) or text_at(attributes, "otel.scope.name", "otel.library.name") or library,
     )
+
+
+def library_in(raw: dict[str, Any]) -> str:
+    """That of a span, or of a list of spans."""
+    return text_at(first(_folded(raw), "scope", "instrumentationscope", "instrumentationlibrary"), "name")
 
 
 def read_attributes(raw: Any) -> dict[str, Any]:
     """From a plain map, from OTLP's typed pairs, or from Jaeger's tags."""
     if isinstance(raw, dict):
-        return raw
+        return flattened(raw)
     return {
         str(pair["key"]): _value(pair.get("value")) for pair in _list(raw) if isinstance(pair, dict) and "key" in pair
     }
@@ -72,6 +84,16 @@ def read_attributes(raw: Any) -> dict[str, Any]:
 def fold(key: object) -> str:
     """One spelling for spanId, spanID and span_id."""
     return str(key).replace("_", "").lower()
+
+
+def _without_columns(raw: dict[str, Any]) -> dict[str, Any]:
+    """A row of a table has keys such as `context.span_id` and `attributes.llm.model_name`."""
+    span = dict(raw)
+    for group in ("context", "attributes"):
+        columns = {key[len(group) + 1 :]: value for key, value in raw.items() if key.startswith(f"{group}.")}
+        if columns:
+            span[group] = columns
+    return span
 
 
 def _folded(raw: Any) -> dict[str, Any]:
@@ -147,11 +169,13 @@ def _moment(raw: Any, id: str, unit: int | None = None) -> int:
     raise NotATrace(f"span {id} has the time {str(raw)[:40]!r}, which is neither a Unix time nor ISO 8601")
 
 
-def _error(fields: dict[str, Any], attributes: dict[str, Any]) -> str | None:
+def _error(fields: dict[str, Any], attributes: dict[str, Any], events: list[SpanEvent]) -> str | None:
     status = _folded(fields.get("status"))
     code = status.get("code", status.get("statuscode", fields.get("statuscode", attributes.get("otel.status_code"))))
     if code == 2 or str(code).upper().endswith("ERROR") or attributes.get("error") in (True, "true"):
-        said = status.get("message") or status.get("description") or attributes.get("otel.status_description")
+        said = first(status, "message", "description") or first(fields, "statusmessage")
+        raised = [first(event.attributes, "exception.message") for event in events if event.name == "exception"]
+        said = said or attributes.get("otel.status_description") or next(reversed(raised), None)
         return str(said or attributes.get("error.type") or "error")
     return None
 

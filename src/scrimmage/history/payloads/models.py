@@ -92,3 +92,5 @@ class ToolReturned(Payload, frozen=True):
     result: str
     """Its start."""
     is_error: bool
+    content: str | UnsetType | None = UNSET
+    """For a long result in a trace, the content id of all of it. The gateway has that in the next request."""

@@ -1,4 +1,6 @@
-"""Spans that a team sent beside its traffic through the gateway."""
+"""Spans that tell of no call, or of one that the gateway has written."""
+
+from msgspec import UNSET, UnsetType
 
 from scrimmage.history.payload import Payload
 
@@ -12,3 +14,5 @@ class ObservedSpan(Payload, frozen=True):
     end: float
     request: int | None
     """The `seq` of the `model.requested` that it was paired with."""
+    error: str | UnsetType = UNSET
+    """For the outermost span of an imported trace: what the program ended in."""
