@@ -4,7 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from scrimmage.sources.redis.connection import Address, Connection, RedisError
+from scrimmage.sources.redis.address import Address
+from scrimmage.sources.redis.connection import Connection, RedisError
 from tests.support import need
 
 
@@ -31,6 +32,31 @@ def connect(server, url="redis://:p%40ss@127.0.0.1:1"):
 def test_it_logs_in_and_chooses_its_database_on_the_given_socket(server, login):
     with connect(server, f"redis://{login}@127.0.0.1:1/3") as connection:
         assert " db=3 " in connection.call("CLIENT", "INFO")
+
+
+@pytest.mark.parametrize(
+    ("url", "fields"),
+    [
+        ("redis://h?db=3", ("h", 6379, None, None, "3", None)),
+        ("REDIS://h:1/2?db=3&socket_timeout=5", ("h", 1, None, None, "3", None)),
+        ("redis://h/?username=u&password=p%40", ("h", 6379, "u", "p@", "0", None)),
+        ("redis://:7/02/", ("localhost", 7, None, None, "2", None)),
+        ("valkey://[::1]:7", ("::1", 7, None, None, "0", None)),
+        ("rediss://h?ssl_cert_reqs=none", ("h", 6379, None, None, "0", {"ssl_cert_reqs": "none"})),
+        ("unix://:p@/run/r.sock?db=4", ("/run/r.sock", None, None, "p", "4", None)),
+        ("redis+unix:///r.sock", ("/r.sock", None, None, None, "0", None)),
+    ],
+)
+def test_the_forms_of_a_url(url, fields):
+    assert Address.parse(url) == fields
+
+
+@pytest.mark.parametrize(
+    "url", ["http://h", "h:1", "redis://h/x", "redis://h?db=x", "redis://h?db=-1", "redis://u:hunter2", "unix://r.sock"]
+)
+def test_a_bad_url_is_refused_and_not_repeated(url):
+    with pytest.raises(ValueError, match=r"^a Redis URL is redis://.*DATABASE$"):
+        Address.parse(url)
 
 
 def test_a_refusal_is_in_the_servers_own_words(server):

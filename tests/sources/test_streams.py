@@ -26,6 +26,12 @@ BURST = """
       if n % 50 ~= 0 then redis.call('XDEL', 'box:' .. n % 3, id) end
     end
 """
+URL = '"redis://127.0.0.1:${REDIS_PORT}"'
+SOCKET = f"""
+    env: {{OPTIONS: "--unixsocket ${{TMPDIR}}/r.sock"}}
+    events: [{{redis: "unix://${{TMPDIR}}/r.sock?db=2"}}]
+    steps: [{SEND}, {{wait: message.sent}}, {{run: "{CLI} -n 2 XLEN box:b", reply: {{exact: "1"}}}}]
+"""
 CASES = {
     "deleted at once": Case(f"run: {CLI} --eval $SCENARIO_DIR/burst.lua"),
     "trimmed": Case(
@@ -87,6 +93,66 @@ CASES = {
         f"steps: [{SEND}, {{wait: message.sent}}]"
     ),
     "no password": Case("env: {OPTIONS: --requirepass pass}\nrun: 'true'", "streams", "never be followed: NOAUTH"),
+    "database in the query": Case(
+        f"""
+        events: [{{redis: "redis://127.0.0.1:${{REDIS_PORT}}?db=3"}}]
+        steps:
+          - {CLI} XADD s '*' event elsewhere
+          - {CLI} -n 3 XADD s '*' event here
+          - {{redis: [XRANGE, s, "-", "+"], reply: here}}
+        expected: {{events: [{{type: here, count: 1}}]}}
+        rules: [{{never: elsewhere}}]"""
+    ),
+    "unix socket": Case(SOCKET),
+    "unix socket in a sandbox": Case(f"{SOCKET}    isolation: sandbox"),
+    "bad database": Case(
+        'events: [{redis: "redis://127.0.0.1:${REDIS_PORT}?db=x"}]\nrun: "true"', "streams", "a Redis URL is"
+    ),
+    "dropped": Case(
+        f"events: [{{redis: {URL}, rename: {{noise: []}}}}]\nstrict: true\n"
+        "steps: [{redis: {stream: s, fields: {event: noise}}}]\nrules: [{never: noise}]"
+    ),
+    "acceptance": Case(
+        """steps:
+          - redis:
+              stream: box:lead
+              fields: {sender: critic, recipient: lead, message: {cycle_iteration: 3, exhaustion_mode: NONE}}
+          - wait: {type: review.approved, agent: critic}\nrules: [{never: review.rejected}]"""
+    ),
+    "two sources": Case(
+        f"""
+        strict: true
+        events:
+          - redis: {URL}
+          - {{redis: "redis://localhost:${{REDIS_PORT}}/0", streams: ["box:*", metrics], agent: lead}}
+          - redis: {URL}
+            when: {{agent: a, data: {{to: b, text: {{regex: ^done}}}}}}
+            rename: {{message.sent: done.claimed}}
+        verify: "true"
+        steps:
+          - {SEND}
+          - redis: [XDEL, "box:b", "${{ID}}"]
+          - redis: {{stream: "box:b", fields: {{sender: a, recipient: b, message: done at last}}}}
+          - redis: {{stream: metrics, fields: {{event: load}}}}
+        expected:
+          events:
+            - {{type: message.sent, count: 2}}
+            - {{type: message.read, count: 1}}
+            - {{type: done.claimed, count: 1}}
+            - {{type: done.claimed, agent: a, data: {{summary: done at last}}}}
+            - {{type: verify.passed, count: 1}}
+            - {{type: load, count: 1}}
+            - {{type: load, agent: lead}}"""
+    ),
+    "two databases": Case(
+        f"""
+        events: [{{redis: {URL}}}, {{redis: "redis://127.0.0.1:${{REDIS_PORT}}/1"}}]
+        steps: [{SEND}, "{CLI} -n 1 XADD box:b '*' sender a recipient b message hi"]
+        expected: {{events: [{{type: message.sent, count: 2}}, {{type: message.sent, data: {{id: "box:b#2"}}}}]}}"""
+    ),
+    "a when that nothing fits": Case(
+        f"events: [{{redis: {URL}, when: {{agent: z}}}}]\nsteps: [{SEND}]", None, "no record fits `when`: * by z"
+    ),
     "in a sandbox": Case(f"isolation: sandbox\nsteps: [{SEND}, {{wait: message.sent}}]"),
 }
 
@@ -110,6 +176,10 @@ def test_entries_that_are_deleted_at_once_keep_their_order_and_ids(outcome):
     dump = json.loads((outcome.dir("deleted at once") / "streams/box_0.json").read_text())
     ids = [tuple(map(int, entry["id"].split("-"))) for entry in dump["entries"]]
     assert len(ids) == 100 and ids == sorted(set(ids))
+
+
+def test_an_entry_that_two_sources_follow_is_dumped_once(outcome):
+    assert len(json.loads((outcome.dir("two sources") / "streams/box_b.json").read_text())["entries"]) == 2
 
 
 def test_odd_text_arrives_as_sent_and_is_no_formula_in_the_table(outcome):
@@ -147,6 +217,72 @@ def test_monitor_lines(line, changes):
 def test_a_rejection_in_a_message_is_a_review(text):
     _, review = entry_events(EventSource(redis="x"), {"sender": "r", "recipient": "o", "message": text}, "s#1")
     assert (review.type, review.agent, review.data["feedback"]) == ("review.rejected", "r", "red")
+
+
+def of_message(text, **settings):
+    return entry_events(EventSource(redis="x", **settings), {"sender": "r", "recipient": "o", "message": text}, "s#1")
+
+
+@pytest.mark.parametrize("mode", ["NONE", "none", "' None '", "null", "''"])
+def test_a_trigger_with_no_mode_is_an_approval(mode):
+    _, review = of_message(f"cycle_iteration: 1\nexhaustion_mode: {mode}\nrationale: fine")
+    assert (review.type, review.data["feedback"]) == ("review.approved", "fine")
+
+
+def test_a_trigger_may_quote_a_code_fence():
+    text = "cycle_iteration: 1\nexhaustion_mode: test_failure\nrationale: |\n  ```\n  1 failed\n  ```"
+    assert of_message(text)[1].type == "review.rejected"
+
+
+@pytest.mark.parametrize(
+    ("text", "type"), [("Good.", "review.approved"), ("{cycle_iteration: 1, exhaustion_mode: x}", "review.rejected")]
+)
+def test_a_trigger_outweighs_a_mapping_to_a_review(text, type):
+    assert [event.type for event in of_message(text, rename={"message.sent": ["review.approved"]})] == [type]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"rename": {"message.sent": ["message.sent", "task.submitted"]}},
+        {"type": "recipient", "rename": {"o": ["task.submitted"]}},
+    ],
+)
+def test_a_claim_that_is_made_of_a_message_has_its_sender_and_its_text(settings):
+    message, claim = of_message("It works.", **settings)
+    assert (message.type, claim.type) == ("message.sent", "task.submitted")
+    assert (claim.agent, claim.data["to"], claim.data["summary"]) == ("r", "o", "It works.")
+
+
+def test_a_message_with_no_sender_is_from_the_sources_agent():
+    [message] = entry_events(EventSource(redis="x", agent="lead"), {"recipient": "o", "message": "hi"}, "s#1")
+    assert (message.type, message.agent) == ("message.sent", "lead")
+
+
+@pytest.mark.slow
+def test_tls_trusts_what_the_url_says(project):
+    need("redis-server"), need("openssl")
+    outcome = project.run(
+        """
+        setup: [openssl req -x509 -newkey rsa:2048 -nodes -keyout k -out c -subj /CN=localhost]
+        services:
+          redis:
+            run: >-
+              redis-server --port 0 --tls-port $REDIS_PORT --bind 127.0.0.1 --save ""
+              --tls-cert-file c --tls-key-file k --tls-auth-clients no
+            ready: Ready to accept
+        steps: [{redis: {stream: s, fields: {event: a}}}, {wait: a}]
+        rules: [no_leaks]
+        cases:
+          its authority: {events: [{redis: "rediss://localhost:${REDIS_PORT}?ssl_ca_certs=${WORKSPACE}/c"}]}
+          unchecked: {events: [{redis: "rediss://127.0.0.1:${REDIS_PORT}?ssl_cert_reqs=none"}]}
+          untrusted: {events: [{redis: "rediss://localhost:${REDIS_PORT}"}]}
+        """,
+        env=PATIENT,
+    )
+    check_case(outcome, "its authority", Case(""))
+    check_case(outcome, "unchecked", Case(""))
+    check_case(outcome, "untrusted", Case("", "steps", "certificate"))
 
 
 def test_every_entry_of_a_real_run_becomes_an_event():

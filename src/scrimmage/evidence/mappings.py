@@ -53,8 +53,12 @@ def mapping_mentions(scenario: Scenario, history: History, uses: Uses) -> Iterat
         if source.file:
             yield Mention(key_of("file", source.file))  # The run itself notes a file that never came.
         if source.redis:
-            miss = "" if _events_from(history, "redis") else "no event came from the Redis streams"
-            yield Mention(key_of("redis", source.streams), miss, "event source")
+            key = key_of("redis", source.streams)
+            is_silent = uses.lacks(key) and not _events_from(history, "redis")
+            yield Mention(key, "no event came from the Redis streams" if is_silent else "", "event source")
+        if source.when:
+            key = key_of("when", source.when)
+            yield Mention(key, f"no record fits `when`: {source.when}" if uses.lacks(key) else "", "mapping")
         yield from _field_mentions(history, source)
     for stream in _STREAMS:
         yield from _overlooked_lines(scenario, history, uses, stream)

@@ -69,7 +69,7 @@ async def run_scenario(
 
         # 2. The parts, each after those that it is given. Making one starts nothing.
         isolation = _isolation(job, scratch, folders, copies.linked, variables, site, outside, log)
-        network = Network(isolation.new_socket)
+        network = Network(isolation.new_socket, isolation.reach)
         workspaces = Workspaces(folders, scratch.home, variables, isolation.reach)
         flags = FlagEndpoint(site, log)
 

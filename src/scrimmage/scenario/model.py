@@ -17,7 +17,7 @@ from scrimmage.scenario.models import Models
 from scrimmage.scenario.outside import Address, AddressText, HttpAnswer, address_of
 from scrimmage.scenario.policy import Retry, Skip
 from scrimmage.scenario.script import Script
-from scrimmage.scenario.sources import EventSource
+from scrimmage.scenario.sources import REDIS_SCHEMES, EventSource
 from scrimmage.scenario.stack import Service, Step, all_steps, variable_for
 from scrimmage.scenario.tasks import Task, find_cycle
 from scrimmage.spec import AgentName, Context, Count, Duration, InputPath, Invalid, Problems, Spec
@@ -132,7 +132,8 @@ class Scenario(Spec, frozen=True):
             if template and context.folder and not (context.folder / template).is_dir():
                 yield Invalid(f"{template} is not a folder", "name the folder that holds it", ["workspaces", name])
         for index, source in enumerate(self.events):
-            if source.redis is not None and not source.redis.lower().startswith(("redis://", "rediss://", "${")):
+            starts = ("${", *(f"{scheme}://" for scheme in REDIS_SCHEMES))
+            if source.redis is not None and not source.redis.lower().startswith(starts):
                 yield Invalid("this is not a Redis URL", "write redis://HOST:PORT", ["events", index, "redis"])
 
     def _step_problems(self) -> Problems:

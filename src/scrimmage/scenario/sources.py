@@ -1,9 +1,17 @@
 """Where a team's own events come from."""
 
-from scrimmage.history import is_reserved
+from scrimmage.history import EventPattern, is_reserved
 from scrimmage.spec import Context, Invalid, Problems, Regex, Spec
 
 _KINDS = ("file", "stdout", "stderr", "tool", "redis")
+
+REDIS_SCHEMES = {
+    **dict.fromkeys(("redis", "valkey"), "redis"),
+    **dict.fromkeys(("rediss", "valkeys"), "rediss"),
+    **dict.fromkeys(("unix", "redis+unix", "redis+socket"), "unix"),
+}
+"""Each with the name that redis-py has for it."""
+REDIS_URL_FORMS = "redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE], or unix:///PATH, and may end in ?db=DATABASE"
 
 
 class EventSource(Spec, frozen=True):
@@ -29,12 +37,18 @@ class EventSource(Spec, frozen=True):
     """Scrimmage's name for a field: the team's name, which may be a dotted path."""
     rename: dict[str, list[str]] = {}
     """The team's name for an event: Scrimmage's name or names."""
+    agent: str | None = None
+    """Whose events these are, where a record names no agent."""
+    when: EventPattern | None = None
+    """The source takes only the records that fit this, as they are before `rename`."""
 
     def problems(self, context: Context) -> Problems:
         if sum(getattr(self, kind) is not None for kind in _KINDS) != 1:
             yield Invalid(f"an event source is one of {', '.join(_KINDS)}", "give each source its own list item")
         if bool(self.tool) != bool(self.event):
             yield Invalid("tool and event go together", "write {tool: NAME, event: TYPE}")
+        if self.agent is not None and not self.agent.strip():
+            yield Invalid("this name is empty", "name the agent, or remove the key", ["agent"])
         places = {("event",): self.event} | {
             (key, name): types
             for key in ("rename", "stdout", "stderr")

@@ -5,7 +5,7 @@ import heapq
 import os
 import re
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -26,7 +26,7 @@ from scrimmage.scenario.environment import expand
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.sources import EventSource
 from scrimmage.sources.files import FileSource
-from scrimmage.sources.mapping import reports
+from scrimmage.sources.mapping import Report, merged, reports
 from scrimmage.text.terminal import plain
 
 if TYPE_CHECKING:
@@ -69,7 +69,9 @@ class Sources:
     async def following(self, drain: Callable[[], None]) -> AsyncIterator[None]:
         """`drain` takes in all that the team has written, by whatever way."""
         async with AsyncExitStack() as cleanup:
-            self._files = [self._open(source) for source in self._declared if source.file]
+            for source in self._declared:
+                if source.file:
+                    self._files.append(self._open(source))
             cleanup.callback(self._close_files)
             cleanup.callback(drain)
             if self._files:
@@ -89,11 +91,9 @@ class Sources:
     def listen(self, process: Process) -> None:
         if process.name == "verify":  # Ground truth is not the team speaking.
             return
-        for source in self._declared:
-            if source.stdout:
-                process.stdout.listeners.append(partial(self._map_line, process, source, "stdout"))
-            if source.stderr:
-                process.stderr.listeners.append(partial(self._map_line, process, source, "stderr"))
+        for stream in ("stdout", "stderr"):
+            if sources := [source for source in self._declared if getattr(source, stream)]:
+                getattr(process, stream).listeners.append(partial(self._map_line, process, sources, stream))
 
     def _open(self, source: EventSource) -> FileSource:
         pattern = expand(source.file, self._variables)
@@ -104,7 +104,8 @@ class Sources:
                 message += f"; the nearest file is {nearest}"
             log.unmet(message, key_of("file", source.file))
 
-        return FileSource(source, pattern, self._workspace, log.warn, unmet=unmet, redact=log.secrets.redact_text)
+        redact = log.secrets.redact_text
+        return FileSource(source, pattern, self._workspace, log.warn, unmet=unmet, redact=redact, peers=self._files)
 
     def _read_files(self, final: bool = False) -> None:
         batches = [batch for file in self._files for batch in file.read(final) if batch]
@@ -126,21 +127,26 @@ class Sources:
             file.close()
         self._files = []
 
-    def _map_line(self, process: Process, source: EventSource, stream: str, line: str) -> None:
+    def _map_line(self, process: Process, sources: list[EventSource], stream: str, line: str) -> None:
+        readings = [list(self._read_line(source, stream, line, process.agent)) for source in sources]
+        if not any(readings):
+            return
+        self._read_files()  # A program logs what it did before it says so.
         # Once such a command has exited, what still writes to its output is a program that it started: the team.
         by_team = process.name not in self._upkeep or process.exited.is_set()
+        for report in merged(readings):
+            if by_team or not _tells_of_work(report.type):
+                report.add_to(self._log, stream)
+
+    def _read_line(self, source: EventSource, stream: str, line: str, agent: str | None) -> Iterator[Report]:
         secrets = self._log.secrets
         text = plain(line)
         for pattern, types in getattr(source, stream).items():
             found = re.search(pattern, text) or re.search(pattern, line)  # A pattern may name a colour.
-            if not found:
-                continue
-            self._log.used.add(mapping_key(stream, pattern))
-            self._read_files()  # A program logs what it did before it says so.
-            record = {"line": secrets.redact_text(text)[:1000], **secrets.groups(found)}
-            for report in reports(source, types, record, process.agent):
-                if by_team or not _tells_of_work(report.type):
-                    report.add_to(self._log, stream)
+            if found:
+                self._log.used.add(mapping_key(stream, pattern))
+                record = {"line": secrets.redact_text(text)[:1000], **secrets.groups(found)}
+                yield from reports(source, types, record, agent)
 
     def _map_tool_call(self, event: Event) -> None:
         if event.type != ToolCalled.TYPE or event.source == "tool":
@@ -149,11 +155,13 @@ class Sources:
         if call.is_spoilt:
             return
         record = call.args if isinstance(call.args, dict) else {}
+        readings = []
         for source in self._declared:
             if source.tool and fnmatchcase(call.tool, source.tool):
                 self._log.used.add(mapping_key("tool", source.tool))
-                for report in reports(source, source.event, record, event.agent):
-                    report.add_to(self._log, "tool")
+                readings.append(reports(source, source.event, record, event.agent))
+        for report in merged(readings):
+            report.add_to(self._log, "tool")
 
 
 def _nearest_file(pattern: str, workspace: Path) -> str | None:

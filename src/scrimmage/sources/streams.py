@@ -1,6 +1,7 @@
 """Brings the team's Redis streams into the history."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
@@ -12,7 +13,8 @@ from scrimmage.sandbox.network import Network
 from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.sources import EventSource
-from scrimmage.sources.redis.connection import Address, Connection, RedisError
+from scrimmage.sources.redis.address import Address
+from scrimmage.sources.redis.connection import Connection, RedisError
 from scrimmage.sources.redis.dumps import Dumps
 from scrimmage.sources.redis.entries import Entries
 from scrimmage.sources.redis.follower import Follower
@@ -35,14 +37,14 @@ class Streams:
         self._supervisor = supervisor
         self._dumps = Dumps(log)
         timeout = clock.scaled(ANSWER_SECONDS)
+        counts = Counter[str]()
         self._servers = [
-            _Server(source, Entries(source, log, self._dumps), network, variables, timeout) for source in sources
+            _Server(Entries([source], log, self._dumps, counts), network, variables, timeout) for source in sources
         ]
 
     @contextmanager
     def following(self) -> Iterator[None]:
-        for server in self._servers:
-            server.connect(from_now=True)
+        self._connect(from_now=True)
         stop_watching = self._log.watch(self._on_event)
         polling = self._supervisor.start(self._poll())
         try:
@@ -52,8 +54,8 @@ class Streams:
             polling.cancel()
             for server in self._servers:
                 server.close()
-                if not server.reached and self._supervisor.ending == "completed":
-                    self._log.fail("streams", f"Redis could never be followed: {reason(server.refusal)}")
+                if not server.reached:
+                    self._report_unreached(server)
             self._dumps.close()
 
     def read(self) -> None:
@@ -63,28 +65,50 @@ class Streams:
     async def _poll(self) -> None:
         while True:
             await asyncio.sleep(POLL_SECONDS)
-            for server in self._servers:
-                server.connect()
-                server.drain()
+            self._connect()
+            self.read()
 
     def _on_event(self, event: Event) -> None:
         if event.source != "run":
             return
-        for server in self._servers:
-            if event.type == ServiceReady.TYPE:  # It may be Redis, and the next service may write to it at once.
-                server.connect()
-            elif event.type == ServiceStopping.TYPE:
+        if event.type == ServiceReady.TYPE:  # It may be Redis, and the next service may write to it at once.
+            self._connect()
+        elif event.type == ServiceStopping.TYPE:
+            for server in self._servers:
                 server.drain(thoroughly=True)
+
+    def _connect(self, from_now: bool = False) -> None:
+        if all(server.connected for server in self._servers):
+            return
+        self._join_twins()
+        for server in self._servers:
+            server.connect(from_now)
+
+    def _join_twins(self) -> None:
+        """Sources that turn out to name one database share a connection, so that each entry is heard once."""
+        by_place: dict[object, _Server] = {}
+        for server in sorted(self._servers, key=lambda server: not server.reached):
+            try:
+                first = by_place.setdefault(server.address().place, server)
+            except ValueError:
+                continue
+            if first is not server and not server.reached:
+                first.entries.sources += server.entries.sources
+                self._servers = [other for other in self._servers if other is not server]
+
+    def _report_unreached(self, server: "_Server") -> None:
+        message = f"Redis could never be followed: {reason(server.refusal)}"
+        if self._supervisor.ending == "completed":
+            self._log.fail("streams", message)
+        elif self._supervisor.ending in ("failed", "timeout"):  # It may be why a step waited in vain.
+            self._log.warn(message)
 
 
 class _Server:
-    """The Redis that one source names."""
+    """One database of a Redis server."""
 
-    def __init__(
-        self, source: EventSource, entries: Entries, network: Network, variables: Mapping[str, str], timeout: float
-    ) -> None:
-        self._source = source
-        self._entries = entries
+    def __init__(self, entries: Entries, network: Network, variables: Mapping[str, str], timeout: float) -> None:
+        self.entries = entries
         self._network = network
         self._variables = variables
         self._timeout = timeout
@@ -93,19 +117,27 @@ class _Server:
         self.reached = False
         self.refusal: Exception = OSError()
 
+    @property
+    def connected(self) -> bool:
+        return self._follower is not None and self._follower.connected
+
+    def address(self) -> Address:
+        """Raises ValueError. A step may have yet to tell it."""
+        return Address.parse(expand(str(self.entries.sources[0].redis), self._variables))
+
     def connect(self, from_now: bool = False) -> None:
-        """The server may not be up yet, and a step may have yet to tell its address."""
-        if self._busy or (self._follower and self._follower.connected):
+        """The server may not be up yet."""
+        if self._busy or self.connected:
             return
         self._busy = True
         try:
-            address = Address.parse(expand(str(self._source.redis), self._variables))
+            address = self.address()
 
             def new_connection() -> Connection:
                 return Connection(self._network.connect(address.host, address.port, self._timeout), address)
 
             if self._follower is None:
-                self._follower = Follower(new_connection, address.database, self._source.streams, self._entries)
+                self._follower = Follower(new_connection, address.database, self.entries)
             self._follower.open(from_now)
             self.reached = True
         except (OSError, ValueError) as error:

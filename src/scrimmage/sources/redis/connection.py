@@ -6,40 +6,16 @@ redis-py is slow to import, so only a run that uses Redis loads this module.
 import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, cast
-from urllib.parse import unquote, urlsplit
+from typing import Any, cast
 
 import redis
 from redis.connection import DefaultParser
 
+from scrimmage.sources.redis.address import Address
+
 
 class RedisError(OSError):
     """The server's own refusal."""
-
-
-class Address(NamedTuple):
-    host: str
-    port: int
-    username: str | None
-    password: str | None
-    database: str
-    tls: bool
-
-    @classmethod
-    def parse(cls, url: str) -> "Address":
-        """Raises ValueError."""
-        parts = urlsplit(url)
-        if "${" in parts.netloc:
-            raise ValueError("the Redis URL names a variable that is not set")
-        database = parts.path.strip("/") or "0"
-        if parts.scheme not in ("redis", "rediss") or not parts.hostname or not database.isdigit():
-            raise ValueError("a Redis URL is redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE]")
-        username = unquote(parts.username or "") or None
-        password = unquote(parts.password or "") or None
-        if password is None:  # A lone word before the @ is the password, as for redis-cli.
-            password = username
-            username = None
-        return cls(parts.hostname, parts.port or 6379, username, password, str(int(database)), parts.scheme == "rediss")
 
 
 class _Parser(DefaultParser):  # type: ignore[misc, valid-type]
@@ -52,7 +28,7 @@ class _OnSocket(redis.Connection):
         self._given = connected
         super().__init__(  # type: ignore[no-untyped-call]
             host=address.host,
-            port=address.port,
+            port=address.port or 0,
             username=address.username,
             password=address.password,
             db=int(address.database),
@@ -72,10 +48,8 @@ class Connection:
     """Blocking. Text is UTF-8, and other bytes survive a round trip as surrogates. Whatever fails raises OSError."""
 
     def __init__(self, connected: socket.socket, address: Address) -> None:
-        if address.tls:
-            import ssl
-
-            connected = ssl.create_default_context().wrap_socket(connected, server_hostname=address.host)
+        if address.tls is not None:
+            connected = address.tls_context().wrap_socket(connected, server_hostname=address.host)
         self._redis = cast(Any, _OnSocket(connected, address))  # redis-py leaves most of it untyped.
         with _as_os_errors():
             self._redis.connect()

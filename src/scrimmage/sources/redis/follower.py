@@ -6,8 +6,7 @@ the server's own order. The ids come from the stream itself, or from the XDEL of
 
 import os
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Collection
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -21,6 +20,7 @@ _START: Id = (0, 0)
 
 
 class Listener(Protocol):
+    def follows(self, stream: str) -> bool: ...
     def added(self, stream: str, id: Id | None, fields: dict[str, str]) -> None: ...
     def handled(self, change: Change) -> None: ...
     def broken(self, message: str) -> None: ...
@@ -55,10 +55,9 @@ class _Stream(Struct):
 
 
 class Follower:
-    def __init__(self, connect: Callable[[], Connection], database: str, globs: Sequence[str], listener: Listener):
+    def __init__(self, connect: Callable[[], Connection], database: str, listener: Listener) -> None:
         self._connect = connect
         self._database = database
-        self._globs = globs or ["*"]
         self._listener = listener
         self._connections: list[Connection] = []
         self._positions: dict[str, _Position] = defaultdict(_Position)
@@ -129,21 +128,19 @@ class Follower:
         self._awaiting_pong = False
         return True
 
-    def _follows(self, stream: str) -> bool:
-        return any(stream == glob or fnmatchcase(stream, glob) for glob in self._globs)
-
     def _all_streams(self) -> list[str]:
         names: set[str] = set()
         cursor = "0"
         while True:
             cursor, found = self._control.call("SCAN", cursor, "COUNT", "1000", "TYPE", "stream")
-            names.update(filter(self._follows, found))
+            names.update(filter(self._listener.follows, found))
             if cursor == "0":
                 return sorted(names)
 
     def _take(self, line: bytes) -> None:
         changes = changes_in(line, self._database)
-        self._changes += (change for change in changes if change.stream == "*" or self._follows(change.stream))
+        follows = self._listener.follows
+        self._changes += (change for change in changes if change.stream == "*" or follows(change.stream))
 
     def _added_to(self) -> set[str]:
         return {change.stream for change in self._changes if change.kind == "add"}

@@ -8,7 +8,8 @@ from scrimmage.errors import reason
 from scrimmage.sandbox.network import Network
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.stack import Redis
-from scrimmage.sources.redis.connection import Address, Connection
+from scrimmage.sources.redis.address import Address
+from scrimmage.sources.redis.connection import Connection
 from scrimmage.stack.steps.failure import StepFailed
 from scrimmage.text.encoding import encode
 
