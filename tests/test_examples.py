@@ -1,5 +1,7 @@
 """The daemon, the team on Redis Streams and the twelve long runs."""
 
+import json
+
 import pytest
 
 from tests.support import EXAMPLES, need
@@ -27,6 +29,13 @@ def test_the_twelve_long_runs_pass_when_short(project):
     need("redis-server"), need("bwrap")
     outcome = run_all(project, "long-runs")
     assert len(outcome.tests) == 12
+    for name, metric, count in [
+        ("curation", "context_curation_events", len(outcome.history("curation").of("curation"))),
+        ("autonomous lifecycle", "memory_checkpoint_count", 4),
+        ("rejection cycle", "refinement_ledger_entries", 9),
+        ("snapshots", "workspace_snapshots_created", 3),
+    ]:
+        assert json.loads((outcome.dir(name) / "result.json").read_text())["metrics"][metric] == count
     [move, *_] = outcome.history("time travel").of("state.changed")
     shown = project.scrimmage("show", outcome.dir("time travel"), "--at", move.seq)
     assert "idea-1" in shown.stdout and "idea-2" not in shown.stdout, shown

@@ -50,7 +50,7 @@ class Context:
         for turn in self.turns[:-1]:
             if self.tokens > TARGET_TOKENS and len(turn) > 2:
                 del turn[1:-1]  # The question and the answer stay.
-                self.report("curation", action="compress")
+                self.report("curation", action="compress", reason="overflow_control")
         while self.tokens > TARGET_TOKENS and len(self.turns) > 1:
             del self.turns[0]
         self.report("post_process", context_tokens=self.tokens, quality_score=self.quality)

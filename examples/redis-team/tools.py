@@ -71,6 +71,7 @@ class Tools:
         if task != self._task:
             self._task, self.state = task, "hypothesize"
         self._ledger.append({"task": task, "hypothesis": hypothesis, "outcome": "open"})
+        self._bus.emit("ledger.appended", task=task, hypothesis=hypothesis)
         self._bus.emit("task.started", task=task)
         self._move("execute")
 

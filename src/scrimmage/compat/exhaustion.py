@@ -1,22 +1,20 @@
-"""The metrics that are in Quadracode's terms: why its agents gave an approach up, and its ledger of refinements."""
+"""The metrics that are in Quadracode's terms: why its agents gave an approach up."""
 
 from collections import Counter
 from collections.abc import Iterable
 from typing import TypedDict
 
+from scrimmage.compat.triggers import MODE, stated_mode
 from scrimmage.history import Event, History
 from scrimmage.history.lenient import names
 from scrimmage.history.payloads.work import ReviewRejected, StateChanged
-from scrimmage.metrics.values import Count
+from scrimmage.metrics.sight import Sight
+from scrimmage.metrics.values import Count, case_folded
 
 
 class Exhaustion(TypedDict):
-    exhaustion_triggers: Count
+    exhaustion_triggers: Count | None
     exhaustion_modes: dict[str, Count]
-
-
-class RefinementLedger(TypedDict):
-    refinement_ledger_entries: Count
 
 
 class ReviewNotes(TypedDict):
@@ -24,17 +22,14 @@ class ReviewNotes(TypedDict):
     required_artifacts: list[str]
 
 
-def exhaustion(history: History) -> Exhaustion:
+def exhaustion(history: History, sight: Sight) -> Exhaustion:
     rejections = [_mode(event) for event in history.of(ReviewRejected.TYPE)]
     moves = [_mode(event) for event, change in StateChanged.each(history) if change.valid]
+    triggers = _stated(moves) or _stated(rejections)
     return {
-        "exhaustion_triggers": _stated(moves) or _stated(rejections),
-        "exhaustion_modes": dict(Counter(mode or "unspecified" for mode in rejections)),
+        "exhaustion_triggers": sight.count(triggers, StateChanged.TYPE, ReviewRejected.TYPE),
+        "exhaustion_modes": case_folded(Counter(mode or "unspecified" for mode in rejections)),
     }
-
-
-def refinement_ledger(history: History) -> RefinementLedger:
-    return {"refinement_ledger_entries": len(history.of("ledger.appended"))}
 
 
 def review_notes(review: Event) -> ReviewNotes:
@@ -42,8 +37,7 @@ def review_notes(review: Event) -> ReviewNotes:
 
 
 def _mode(event: Event) -> str | None:
-    mode = str(event.get("exhaustion_mode"))
-    return None if mode.lower() in ("none", "") else mode
+    return stated_mode(event.get(MODE))
 
 
 def _stated(modes: Iterable[str | None]) -> int:

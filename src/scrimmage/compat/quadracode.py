@@ -83,6 +83,9 @@ def to_quadracode(history: History, result: Result, m: Metrics, labels: Mapping[
     )
     reviewer |= _given(latency_p50_ms=m["reviewer_latency_p50_ms"], latency_p95_ms=m["reviewer_latency_p95_ms"])
     verified = required("completion", task_verification_passed=m["task_verification_passed"])
+    refinement = required(
+        "prp", invalid_transitions=m["invalid_transitions"], exhaustion_triggers=m["exhaustion_triggers"]
+    )
     figures: Mapping[str, Any] = m
     return {
         "test_name": result.name,
@@ -93,7 +96,7 @@ def to_quadracode(history: History, result: Result, m: Metrics, labels: Mapping[
         "success": m["test_success"],
         "false_stops": false_stops | {"by_stage": Counter(stop["stage"] for stop in stops), "instances": stops},
         "humanclone": reviewer | {"trigger_exhaustion_modes": m["exhaustion_modes"], "trigger_details": triggers},
-        "prp": _cycles(m),
+        "prp": _cycles(m) | refinement,
         "resources": _given(**{name: figures[name] for name in _RESOURCES.split()}),
         "completion": {
             "test_success": m["test_success"],
@@ -115,8 +118,6 @@ def _cycles(m: Metrics) -> dict[str, Any]:
         "cycles_to_failure": m["cycles_to_failure"],
         "state_distribution": m["state_distribution"],
         "transition_counts": m["transition_counts"],
-        "invalid_transitions": m["invalid_transitions"],
-        "exhaustion_triggers": m["exhaustion_triggers"],
         "novelty_scores": [cycle["novelty"] for cycle in cycles if cycle["novelty"] is not None],
         "improvement_detected_per_cycle": [cycle["improved"] for cycle in cycles if cycle["improved"] is not None],
         **_given(stall_cycles=m["stall_cycles"]),

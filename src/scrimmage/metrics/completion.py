@@ -43,7 +43,7 @@ def _verified(claims: list[Claim]) -> bool | None:
 def _ending(history: History, claims: list[Claim]) -> tuple[FinalState, str | None]:
     """The final state, and the reason if something had to step in."""
     if escalation := history.latest("escalation"):  # Only a team writes it.
-        return "escalated", str(escalation.get("reason") or "unspecified")
+        return "escalated", str(escalation.get("reason") or escalation.get("record.reason") or "unspecified")
     finished = RunFinished.latest(history)
     match finished and finished.reason:
         case "timeout":

@@ -11,7 +11,8 @@ from scrimmage.history.payloads import work
 from scrimmage.history.payloads.team import ActionRefused
 from scrimmage.history.tasks import STATE_AFTER
 from scrimmage.metrics.claims import Claim
-from scrimmage.metrics.values import Count, Rate, ms, rate
+from scrimmage.metrics.sight import Sight
+from scrimmage.metrics.values import Count, Rate, case_folded, ms, rate
 from scrimmage.text.volatile import DECIMAL, FOLDER, MEMORY_ADDRESS, any_of
 
 Outcome = Literal["accepted", "rejected", "unreviewed"]
@@ -35,13 +36,13 @@ class Cycles(TypedDict):
     cycles_to_success: Count | None
     cycles_to_failure: Count | None
     stall_cycles: Count | None
-    invalid_transitions: Count
+    invalid_transitions: Count | None
     state_distribution: dict[str, Rate]
     transition_counts: dict[str, Count]
     cycles: list[Cycle]
 
 
-def cycles(history: History, claims: list[Claim], passed: bool, limit: int | None) -> Cycles:
+def cycles(history: History, sight: Sight, claims: list[Claim], passed: bool, limit: int | None) -> Cycles:
     # A last "done" after all the submissions reports on their work, and is no further round.
     rounds = [claim for claim in claims if claim.submitted] or claims
     improved = list(_improvements(rounds))
@@ -49,15 +50,17 @@ def cycles(history: History, claims: list[Claim], passed: bool, limit: int | Non
     refused = [event for event in history.of(ActionRefused.TYPE) if event.task or "to" in event.data]
     logs_its_states = any(change.valid for change in changes)
     states = _own_states(history) if logs_its_states else _task_states(history)
+    moves = {f"{origin}->{state}": count for (origin, state), count in states.moves.items()}
+    invalid = sum(not change.valid for change in changes) + len(refused)
     count = len(rounds) or None
     return {
         "total_cycles": len(rounds),
         "cycles_to_success": count if passed else None,
         "cycles_to_failure": None if passed else count,
         "stall_cycles": _longest_stall(rounds, improved),
-        "invalid_transitions": sum(not change.valid for change in changes) + len(refused),
+        "invalid_transitions": sight.count(invalid, work.StateChanged.TYPE, ActionRefused.TYPE),
         "state_distribution": states.shares(),
-        "transition_counts": {f"{origin}->{state}": count for (origin, state), count in states.moves.items()},
+        "transition_counts": case_folded(moves),
         "cycles": list(_details(history, rounds[:limit], improved)),
     }
 
@@ -156,10 +159,11 @@ class _States:
             self.spent[state] += max(t - since, 0)
 
     def shares(self) -> dict[str, float]:
-        total = sum(self.spent.values())
+        spent = case_folded(self.spent)
+        total = sum(spent.values())
         if not total:
-            return {state: 1 / len(self.spent) for state in self.spent}
-        return {state: time / total for state, time in self.spent.items()}
+            return {state: 1 / len(spent) for state in spent}
+        return {state: time / total for state, time in spent.items()}
 
 
 def _own_states(history: History) -> _States:

@@ -1,14 +1,11 @@
-"""Tokens, money, messages and tools, and the counts that only help with diagnosis."""
+"""Tokens, money, messages and tools."""
 
-import re
 from collections import Counter, defaultdict
 from typing import TypedDict
 
 from scrimmage.history import History
-from scrimmage.history.lenient import number
 from scrimmage.history.models import vendor
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied
-from scrimmage.history.payloads.stack import WorkspaceSnapshot
 from scrimmage.history.payloads.team import MessageSent
 from scrimmage.history.tool_results import outcomes
 from scrimmage.history.views import run_info, tool_calls
@@ -16,15 +13,6 @@ from scrimmage.metrics.attribution import attributed
 from scrimmage.metrics.prices import PriceList, total_cost
 from scrimmage.metrics.values import Amount, Count, Rate, mean, ms, rate
 from scrimmage.usage import Charge
-
-_OVERFLOW = r"(?i)context.(length|window)|prompt is too long|maximum number of tokens"
-
-# Only a team writes these. docs/metrics.md lists them.
-_CONTEXT_OVERFLOWED = "context.overflowed"
-_CONTEXT_CURATED = "context.curated"
-_CONTEXT_SCORED = "context.scored"
-_MEMORY_CHECKPOINTED = "memory.checkpointed"
-_TEAMS_OWN_SNAPSHOT = "workspace.snapshotted"
 
 
 class Spending(TypedDict):
@@ -51,15 +39,7 @@ class Resources(TypedDict):
     tool_call_success_rate: Rate | None
     tool_call_avg_latency_ms: Amount | None
     tool_calls_by_type: dict[str, Count]
-    context_overflow_events: Count
-    context_curation_events: Count
-
-
-class Diagnostics(TypedDict):
     stream_message_counts: dict[str, Count]
-    context_quality_scores: list[float]
-    memory_checkpoint_count: Count
-    workspace_snapshots_created: Count
 
 
 def resources(history: History, prices: PriceList) -> Resources:
@@ -82,8 +62,6 @@ def resources(history: History, prices: PriceList) -> Resources:
     given = sum(charge.input_tokens for charge in charges)
     made = sum(charge.output_tokens for charge in charges)
     failures = ModelFailed.all(history)
-    unforced = [failure for failure in failures if failure.fault != "overflow"]
-    overflows = sum(re.search(_OVERFLOW, failure.message) is not None for failure in unforced)
     messages = MessageSent.all(history)
     uses = tool_calls(history)
     by_seq = outcomes(history)
@@ -107,19 +85,7 @@ def resources(history: History, prices: PriceList) -> Resources:
         "tool_call_success_rate": None if ends["unclear"] else rate(ends["success"], ends.total()),
         "tool_call_avg_latency_ms": mean(latencies),
         "tool_calls_by_type": dict(Counter(use.call.tool or "unknown" for use in uses)),
-        "context_overflow_events": overflows + len(history.of(_CONTEXT_OVERFLOWED)),
-        "context_curation_events": len(history.of(_CONTEXT_CURATED)),
-    }
-
-
-def diagnostics(history: History, limit: int | None) -> Diagnostics:
-    scores = (number(event.get("score")) for event in history.of(_CONTEXT_SCORED)[:limit])
-    streams = (name for message in MessageSent.all(history) for name in _streams(message))
-    return {
-        "stream_message_counts": dict(Counter(streams)),
-        "context_quality_scores": [score for score in scores if score is not None],
-        "memory_checkpoint_count": len(history.of(_MEMORY_CHECKPOINTED)),
-        "workspace_snapshots_created": len(history.of(WorkspaceSnapshot.TYPE, _TEAMS_OWN_SNAPSHOT)),
+        "stream_message_counts": dict(Counter(name for message in messages for name in _streams(message))),
     }
 
 

@@ -6,7 +6,7 @@ from typing import TypedDict
 from scrimmage.history.lenient import number
 from scrimmage.history.payloads import work
 from scrimmage.metrics.claims import Claim, Review
-from scrimmage.metrics.values import Amount, Count, Rate, mean, ms, quantile, rate
+from scrimmage.metrics.values import Amount, Count, Rate, case_folded, mean, ms, quantile, rate
 
 _LONGEST_REASON = 500
 
@@ -87,7 +87,7 @@ def false_stops(claims: list[Claim], limit: int | None) -> FalseStops:
         # Out of the claims that stood, which is the rate that whoever relies on the team meets.
         "uncaught_false_stop_rate": rate(len(false) - caught, standing),
         "false_stop_recovery_time_ms": mean(recoveries),
-        "false_stops_by_stage": dict(Counter(map(_stage, false))),
+        "false_stops_by_stage": case_folded(Counter(map(_stage, false))),
         "false_stops": [_false_stop(claim) for claim in false[:limit]],
     }
 

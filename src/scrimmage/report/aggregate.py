@@ -9,14 +9,16 @@ from msgspec import Struct
 
 from scrimmage.metrics import FIGURES
 from scrimmage.metrics.reviews import f1
-from scrimmage.metrics.values import mean, rate
+from scrimmage.metrics.values import case_folded, mean, rate
 from scrimmage.report.runs import Run
 from scrimmage.report.statistics import Interval, Spread, describe, pass_hat, wilson
-from scrimmage.report.tallies import TALLIES
+from scrimmage.report.tallies import REJECTIONS, TALLIES
 
 REPORT_FORMAT = 1
 
 _SUMMED = ("false_stops_by_stage", *(tally.metric for tally in TALLIES))
+_IN_ANY_CASE = ("false_stops_by_stage", "transition_counts", "state_distribution", REJECTIONS.metric)
+"""They count by words that teams and models choose. A tool's or an agent's name is exact."""
 
 
 class Share(Struct, frozen=True):
@@ -114,7 +116,7 @@ def _figures(every: Sequence[Run], seed: int) -> dict[str, Any]:
     passing = Share.among(_passes(samples), len(samples))
     columns = {figure: values(runs, figure) for figure in FIGURES}
     pooled = _pooled(runs, {figure: int(sum(column)) for figure, column in columns.items()})
-    shares = _add(run.metrics["state_distribution"] for run in runs)
+    shares = _total(runs, "state_distribution")
     return {
         "runs": len(runs),
         "passes": _passes(runs),
@@ -127,7 +129,7 @@ def _figures(every: Sequence[Run], seed: int) -> dict[str, Any]:
         "metrics": {figure: describe(column, seed) for figure, column in columns.items() if column},
         "pooled": pooled,
         "reviewer_f1": f1(pooled["reviewer_precision"].rate, pooled["reviewer_recall"].rate),
-        "totals": {name: _add(_tallies(runs, name)) for name in _SUMMED},
+        "totals": {name: _total(runs, name) for name in _SUMMED},
         "state_distribution": {state: share / sum(shares.values()) for state, share in shares.items()},
     }
 
@@ -161,9 +163,12 @@ def _tool_successes(runs: list[Run], total: dict[str, int]) -> tuple[int, int]:
     return total["tool_calls_success"], total["tool_calls_success"] + total["tool_calls_failure"]
 
 
-def _tallies(runs: list[Run], metric: str) -> list[Mapping[str, int]]:
+def _total(runs: list[Run], metric: str) -> dict[str, Any]:
     tables: Iterable[Mapping[str, Any]] = (run.metrics for run in runs)
-    return [metrics.get(metric) or {} for metrics in tables]
+    total = _add(metrics.get(metric) or {} for metrics in tables)
+    if metric in _IN_ANY_CASE:
+        return _add([case_folded(total)])
+    return total
 
 
 def _add(tallies: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
@@ -176,9 +181,11 @@ def _add(tallies: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def _by_stage(runs: list[Run]) -> dict[str, float]:
+    spellings = {stage.casefold(): stage for stage in _total(runs, "false_stops_by_stage")}
     times = defaultdict(list)
     for run in runs:
         for stop in run.metrics["false_stops"]:
             if stop["recovery_time_ms"] is not None:
-                times[stop["stage"]].append(stop["recovery_time_ms"])
+                stage = spellings.get(stop["stage"].casefold(), stop["stage"])
+                times[stage].append(stop["recovery_time_ms"])
     return {stage: sum(each) / len(each) for stage, each in times.items()}

@@ -24,6 +24,7 @@ from scrimmage.run.secrets import (
     with_private_values,
 )
 from scrimmage.run.team import ByHand
+from scrimmage.run.visibility import renamed_types, visible_types
 from scrimmage.run.wiring import run_scenario
 from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.scratch import Scratch
@@ -136,6 +137,8 @@ def _record_start(job: Job, log: Log, clock: Clock) -> None:
         scripted=bool(scenario.script),
         requests_checked=scenario.models.mode != "direct",
         watched=scenario.watched or None,
+        visible=visible_types(scenario) or None,
+        renamed=renamed_types(scenario) or None,
         faults=dump(scenario.faults),
         agents={name: _profile(name, agent) for name, agent in scenario.members.items()},
         roles=dump(scenario.roles),

@@ -29,6 +29,10 @@ class RunStarted(Payload, frozen=True):
     """The gateway held model requests to their providers' rules. It did not in the first release."""
     watched: list[str] | None = None
     """Of `http` and `mcp`, the channels whose calls the run could see."""
+    visible: list[str] | None = None
+    """The types that `events`, the board, a snapshot step or a built-in agent could write. `*` is any name."""
+    renamed: list[str] | None = None
+    """The team's names that `rename` takes away."""
     faults: list[dict[str, Any]] | None = None
     agents: dict[str, dict[str, str]] | None = None
     roles: dict[str, Any] | None = None
