@@ -1,6 +1,7 @@
 """The figures, tables and plots of many runs."""
 
 import json
+from itertools import combinations
 
 import pytest
 
@@ -153,6 +154,45 @@ def test_plots_of_few_runs_say_so_and_a_reviewer_without_scores_is_a_point(tmp_p
     assert "Only 4 claims" in figures["false_stop_rate"].get_supxlabel()
     assert "Too few tests for a trend line" in figures["tokens_vs_success"].get_supxlabel()
     assert not figures["cycle_distribution"].axes[0].lines
+
+
+def test_reviewers_of_different_tests_are_different_points(tmp_path, draw):
+    store_runs(tmp_path / "runs", "careful", 2, events=rounds((False, True), (True, False)))
+    store_run(tmp_path / "runs", "fussy", events=rounds((False, True), (True, True)))
+    store_run(tmp_path / "runs", "careless", events=rounds((False, False)))
+    figure = draw()["reviewer_roc"]
+    spots = [tuple(line.get_xydata()[0]) for line in figure.axes[0].lines if line.get_marker() != "None"]
+    assert spots[:2] == [(0, 1), (1, 1)]
+    assert spots[2][0] < 0, "it saw no true claim, so it stands beside the scale"
+    assert "critic in careful\nrejected 2/2 false, 0/2 true" in legend(figure)
+
+
+def test_a_word_in_two_letter_cases_is_counted_once(tmp_path):
+    for mode, stage in [("test_failure", "Untested"), ("test_failure", "Untested"), ("TEST_FAILURE", "untested")]:
+        store_run(tmp_path, "a", events=rounds((False, True), (True, False), exhaustion_mode=mode, stage=stage))
+    report = aggregate(runs_in(tmp_path))
+    assert report.totals["exhaustion_modes"] == {"test_failure": 3}
+    assert report.totals["false_stops_by_stage"] == {"Untested": 3}
+    assert list(report.stage_recovery_time_ms) == ["Untested"]
+
+
+@pytest.mark.slow
+def test_many_long_labels_stay_apart_and_inside_and_distinct(tmp_path, draw):
+    for n in range(14):
+        name = f"_{'A WIDE NAME ' * 4}number {n} {'and its long tail ' * 4}"
+        events = [*rounds((False, True), (True, False), exhaustion_mode=name, score=0.5), spending(10**9 + n)]
+        store_run(tmp_path / "runs", name, events=events)
+    figures = draw()
+    for figure in figures.values():
+        [axes] = figure.axes
+        texts = [*figure.texts, *axes.texts, *(text for key in figure.legends for text in key.get_texts())]
+        for axis in (axes.xaxis, axes.yaxis):
+            low, high = axis.get_view_interval()
+            texts += [tick.label1 for tick in axis.get_major_ticks() if low <= tick.get_loc() <= high]
+        boxes = [(text, text.get_window_extent()) for text in texts if text.get_text()]
+        assert [(a, b) for (a, one), (b, other) in combinations(boxes, 2) if one.overlaps(other)] == []
+        assert [text for text, box in boxes if not all(figure.bbox.contains(*at) for at in box.corners())] == []
+    assert "number 13" in legend(figures["tokens_vs_success"])
 
 
 def test_scores_give_a_curve_and_a_plot_without_data_says_why(tmp_path, draw):

@@ -6,25 +6,29 @@ from collections.abc import Callable, Sequence
 from math import exp, pi, sqrt
 from pathlib import Path
 from statistics import linear_regression, stdev
+from textwrap import fill
 from typing import Any
 
 from scrimmage.errors import UsageError
 from scrimmage.report.aggregate import Report, Share, values
+from scrimmage.report.plot_labels import COLOURS, MOST_MARKS, add_key, labels, make_room, mark
+from scrimmage.report.reviewer_points import ReviewerPoint, reviewer_points
 from scrimmage.report.runs import Run
 from scrimmage.report.statistics import area_under, roc
 from scrimmage.report.tallies import REJECTIONS
-from scrimmage.text.terminal import one_line
 from scrimmage.text.words import counted
 
 Axes = Any
 Runs = Sequence[Run]
 
-_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]  # Okabe and Ito's, for any eyes.
-_BLUE = _COLOURS[0]
-_RED = _COLOURS[1]
+_BLUE = COLOURS[0]
+_PALE_BLUE = COLOURS[5]
 _GREY = "#666666"
 _ENOUGH = 20
 """With fewer cases than this, a plot says that they are few, and smooths nothing."""
+_UNSEEN = -0.12
+"""Where a rate with no cases is drawn: in a margin beside the scale."""
+_NOTE_COLUMNS = 110
 _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -63,7 +67,8 @@ def write_plots(report: Report, runs: Runs, folder: Path) -> None:
                 axes.text(0.5, 0.5, f"No data: {missing}.", ha="center", color=_GREY, transform=axes.transAxes)
                 note = f"{counted(len(runs), 'run')}."
             figure.suptitle(title, x=0.015, ha="left", fontsize=13, fontweight="bold")
-            figure.supxlabel(f"{note} Models: {', '.join(report.modes)}.", x=0.015, ha="left", fontsize=9, color=_GREY)
+            note = fill(f"{note} Models: {', '.join(report.modes)}.", _NOTE_COLUMNS)
+            figure.supxlabel(note, x=0.015, ha="left", fontsize=9, color=_GREY)
             figure.savefig(folder / f"{name}.png")
 
 
@@ -75,9 +80,11 @@ def _false_stops(axes: Axes, report: Report, runs: Runs) -> str:
     shown = sorted(shares, key=lambda pair: pair[1].rate or 0)[-25:]
     places = range(len(shown))
     rates = [share.rate for _, share in shown]
-    axes.figure.set_figheight(max(3, 1.4 + 0.32 * len(shown)))
-    axes.barh(places, rates, 0.6, xerr=_whiskers([share for _, share in shown]), color=_COLOURS[5], capsize=3)
-    axes.set_yticks(places, [_label(name) for name, _ in shown])
+    names = labels([name for name, _ in shown])
+    axes.figure.set_figheight(3)
+    make_room(axes.figure, len(names) * max(name.count("\n") + 2 for name in names))
+    axes.barh(places, rates, 0.6, xerr=_whiskers([share for _, share in shown]), color=_PALE_BLUE, capsize=3)
+    axes.set_yticks(places, names, fontsize=9)
     for place, (_, share) in enumerate(shown):
         axes.text(1.02, place, f"{share.count:,}/{share.of:,}", va="center", fontsize=9, color=_GREY)
     axes.set(xlim=(0, 1), xlabel="claims that verify found false")
@@ -90,36 +97,46 @@ def _false_stops(axes: Axes, report: Report, runs: Runs) -> str:
 
 
 def _roc(axes: Axes, report: Report, runs: Runs) -> str:
-    by_reviewer = defaultdict(list)
-    for run in runs:
-        for review in run.metrics["reviews"]:
-            if review["claim_true"] is not None:
-                by_reviewer[review["reviewer"] or "reviewer"].append(review)
-    both = [(name, each) for name, each in by_reviewer.items() if len({r["claim_true"] for r in each}) == 2]
-    if not both:
-        raise _NoData("no reviewer saw both a true and a false claim")
-    drawn = sorted(both, key=lambda pair: -len(pair[1]))[: len(_COLOURS)]
-    axes.plot([0, 1], [0, 1], ":", color=_GREY, label="guessing")
-    for colour, (name, reviews) in zip(_COLOURS, drawn, strict=False):
-        of_true = [review["rejected"] for review in reviews if review["claim_true"]]
-        of_false = [review["rejected"] for review in reviews if not review["claim_true"]]
-        x = Share.among(sum(of_true), len(of_true))
-        y = Share.among(sum(of_false), len(of_false))
-        label = f"{_label(name, 24)}: rejected\n{y.count:,}/{y.of:,} false, {x.count:,}/{x.of:,} true"
-        errors = {"xerr": _whiskers([x]), "yerr": _whiskers([y]), "elinewidth": 1, "capsize": 3}
-        axes.errorbar([x.rate], [y.rate], fmt="o", color=colour, label=label, zorder=3, **errors)
-        scored = [(r["score"], not r["claim_true"]) for r in reviews if r["score"] is not None]
-        if len({false for _, false in scored}) == 2:
-            curve = roc(scored)
-            label = f"{_label(name, 24)}: by score,\nAUC {area_under(curve):.2f} over {len(scored):,}"
-            axes.plot(*zip(*curve, strict=True), color=colour, alpha=0.7, label=label)
-    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel="true claims rejected", ylabel="false claims rejected")
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter("{x:.0%}")
+    points = reviewer_points(runs)
+    if not points:
+        raise _NoData("no reviewer saw a claim that verify checked")
+    drawn = points[:MOST_MARKS]
+    [diagonal] = axes.plot([0, 1], [0, 1], ":", color=_GREY)
+    key = [(diagonal, "guessing")]
+    for place, (point, name) in enumerate(zip(drawn, labels([point.name for point in drawn]), strict=True)):
+        style = mark(place)
+        x = point.of_true
+        y = point.of_false
+        spot = _spot(point)
+        axes.errorbar(*spot, _whiskers([y]), _whiskers([x]), fmt="none", color=style["color"], elinewidth=1, alpha=0.5)
+        [dot] = axes.plot(*spot, **style)
+        text = f"{name}\nrejected {y.count:,}/{y.of:,} false, {x.count:,}/{x.of:,} true"
+        if len({false for _, false in point.scores}) == 2:
+            curve = roc(point.scores)
+            axes.plot(*zip(*curve, strict=True), color=style["color"], alpha=0.7)
+            text += f"\nby score: AUC {area_under(curve):.2f} over {len(point.scores):,}"
+        key.append((dot, text))
+    if unnamed := points[MOST_MARKS:]:
+        [dots] = axes.plot(*zip(*map(_spot, unnamed), strict=True), ".", color=_GREY)
+        key.append((dots, f"{len(unnamed):,} more"))
+    _rate_scale(axes.xaxis, "true claims rejected", all(point.of_true.of for point in points))
+    _rate_scale(axes.yaxis, "false claims rejected", all(point.of_false.of for point in points))
     axes.grid()
-    axes.figure.legend(loc="outside right center", labelspacing=1)
-    cases = _cases(sum(len(reviews) for _, reviews in drawn), "review")
+    add_key(axes.figure, key)
+    cases = _cases(sum(point.reviews for point in points), "review")
     return f"{cases} Whiskers: 95% intervals. Only scores give a curve."
+
+
+def _spot(point: ReviewerPoint) -> list[float]:
+    return [_UNSEEN if share.rate is None else share.rate for share in (point.of_true, point.of_false)]
+
+
+def _rate_scale(axis: Any, label: str, all_known: bool) -> None:
+    ticks = {share / 5: f"{share / 5:.0%}" for share in range(6)}
+    if not all_known:
+        ticks[_UNSEEN] = "saw\nnone"
+    axis.set_ticks(list(ticks), list(ticks.values()))
+    axis.axes.set(**{f"{axis.axis_name}lim": (min(ticks) - 0.04, 1.04), f"{axis.axis_name}label": label})
 
 
 def _cycles(axes: Axes, report: Report, runs: Runs) -> str:
@@ -127,19 +144,20 @@ def _cycles(axes: Axes, report: Report, runs: Runs) -> str:
     if not cycles:
         raise _NoData("no run that passed made a claim")
     counts = Counter(cycles)
+    note = f"{_cases(len(cycles), 'passed run')} Failed runs, not shown: {report.runs - report.passes:,}."
     low = min(cycles)
     high = max(cycles)
-    axes.bar(list(counts), list(counts.values()), 0.8, color=_COLOURS[5])
+    axes.bar(list(counts), list(counts.values()), 0.8, color=_PALE_BLUE)
     if len(cycles) >= _ENOUGH and len(counts) > 3:
         width = max(stdev(cycles) * len(cycles) ** -0.2, 0.5)  # Scott's rule, but no finer than whole cycles.
         xs = [low + (high - low) * step / 200 for step in range(201)]
         bells = [sum(n * exp(-(((x - at) / width) ** 2) / 2) for at, n in counts.items()) for x in xs]
-        axes.plot(xs, [height / width / sqrt(2 * pi) for height in bells], color=_BLUE, label="smoothed")
-        axes.legend()
+        axes.plot(xs, [height / width / sqrt(2 * pi) for height in bells], color=_BLUE)
+        note += " The line is the bars, smoothed."
     axes.set(xlabel="cycles", ylabel="runs", xlim=(0.3, high + 1.7))
     axes.locator_params(integer=True)
     axes.grid(axis="y")
-    return f"{_cases(len(cycles), 'passed run')} Failed runs, not shown: {report.runs - report.passes:,}."
+    return note
 
 
 def _recovery(axes: Axes, report: Report, runs: Runs) -> str:
@@ -152,44 +170,53 @@ def _recovery(axes: Axes, report: Report, runs: Runs) -> str:
                 kinds["rejected false stop"].append(stop["recovery_time_ms"])
     if not kinds:
         raise _NoData("there was no fault, and no rejected false stop")
-    drawn = sorted(kinds.items(), key=lambda pair: -len(pair[1]))[: len(_COLOURS)]
+    drawn = sorted(kinds.items(), key=lambda pair: -len(pair[1]))[: len(COLOURS)]
+    names = labels([kind for kind, _ in drawn])
+    key = []
     end = max(max(time or 0 for _, times in drawn for time in times), 1) / 1000 * 1.05
-    for colour, (kind, times) in zip(_COLOURS, drawn, strict=False):
+    for colour, name, (_, times) in zip(COLOURS, names, drawn, strict=False):
         seconds = sorted(time / 1000 for time in times if time is not None)
         shares = [count / len(times) for count in range(len(seconds) + 1)]
-        label = f"{_label(kind)} ({len(seconds):,} of {len(times):,})"
-        axes.step([0, *seconds, end], [*shares, shares[-1]], where="post", color=colour, label=label)
+        [line] = axes.step([0, *seconds, end], [*shares, shares[-1]], where="post", color=colour)
+        key.append((line, f"{name} ({len(seconds):,} of {len(times):,})"))
         if len(times) < _ENOUGH:
             axes.plot(seconds, shares[1:], "o", color=colour, markersize=4)
     axes.set(xlim=(0, end), ylim=(-0.02, 1.03), xlabel="seconds", ylabel="recovered by then")
     axes.yaxis.set_major_formatter("{x:.0%}")
     axes.grid()
-    axes.legend(loc="best")
+    add_key(axes.figure, key)
     cases = _cases(sum(len(times) for _, times in drawn), "case")
-    return f"{cases} A line ends below 100% where some never recovered."
+    note = f"{cases} A line ends below 100% where some never recovered."
+    if len(drawn) < len(kinds):
+        note += f" The {len(drawn)} commonest of {len(kinds)} kinds."
+    return note
 
 
 def _tokens(axes: Axes, report: Report, runs: Runs) -> str:
     tests = [test for test in report.tests if test.runs and test.metrics["total_tokens"].mean]
     if not tests:
         raise _NoData("no run used tokens")
+    tests.sort(key=lambda test: (test.passes / test.runs, -test.metrics["total_tokens"].mean))
     xs = [test.metrics["total_tokens"].mean for test in tests]
     shares = [Share.among(test.passes, test.runs) for test in tests]
     ys = [share.count / share.of for share in shares]
-    axes.errorbar(xs, ys, _whiskers(shares), fmt="o", color=_BLUE, ecolor="#a8cbe0", elinewidth=1.5)
-    points: dict[tuple[float, float], list[str]] = defaultdict(list)
-    for test, x, y in zip(tests, xs, ys, strict=True):
-        points[x, y].append(_label(test.name.rpartition(" :: ")[2], 24))
-    if len(tests) <= 8:
-        for point, names in points.items():
-            axes.annotate("\n".join(names), point, xytext=(6, -2), textcoords="offset points", fontsize=8, va="top")
+    axes.errorbar(xs, ys, _whiskers(shares), fmt="none", ecolor="#cccccc", elinewidth=1.5)
+    key = []
+    for place, name in enumerate(labels([test.name for test in tests[:MOST_MARKS]])):
+        [dot] = axes.plot(xs[place], ys[place], **mark(place))
+        key.append((dot, name))
+    if unnamed := tests[MOST_MARKS:]:
+        [dots] = axes.plot(xs[MOST_MARKS:], ys[MOST_MARKS:], ".", color=_GREY)
+        key.append((dots, f"{len(unnamed):,} more, which pass at least as often"))
     fitted = len(set(xs)) >= 5
     if fitted:
         slope, base = linear_regression(xs, ys)
         ends = [min(xs), max(xs)]
-        axes.plot(ends, [base + slope * x for x in ends], "--", color=_RED, label="least squares")
-        axes.legend(loc="lower left")
-    axes.set(xlim=(0, max(xs) * 1.25), ylim=(-0.08, 1.05), xlabel="mean tokens a run", ylabel="pass rate")
+        [line] = axes.plot(ends, [base + slope * x for x in ends], "--", color=_GREY, linewidth=1)
+        key.append((line, "least squares"))
+    add_key(axes.figure, key)
+    axes.set(xlim=(-0.03 * max(xs), 1.05 * max(xs)), ylim=(-0.05, 1.05), xlabel="mean tokens a run", ylabel="pass rate")
+    axes.locator_params(axis="x", nbins=5, integer=True)  # Few enough for numbers of any length.
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.yaxis.set_major_formatter("{x:.0%}")
     axes.grid()
@@ -205,14 +232,16 @@ def _rejections(axes: Axes, report: Report, runs: Runs) -> str:
     if not reasons:
         raise _NoData("no work was rejected")
     total = sum(count for _, count in reasons)
-    most = len(_COLOURS)
+    most = len(COLOURS)
     if len(reasons) > most + 1:
         reasons = [*reasons[:most], (f"{len(reasons) - most} others", sum(count for _, count in reasons[most:]))]
     ring = {"width": 0.45, "edgecolor": "white"}
     counts = [count for _, count in reasons]
-    axes.pie(counts, colors=[*_COLOURS, "#bbbbbb"], startangle=90, counterclock=False, wedgeprops=ring)
-    labels = [f"{count / total:.0%}  {_label(reason, 32)} ({count:,})" for reason, count in reasons]
-    axes.figure.legend(axes.patches, labels, loc="outside right center", fontsize=10, labelspacing=1)
+    axes.pie(counts, colors=[*COLOURS, "#bbbbbb"], startangle=90, counterclock=False, wedgeprops=ring)
+    names = labels([reason for reason, _ in reasons])
+    texts = [f"{count / total:.0%}  {name} ({count:,})" for name, count in zip(names, counts, strict=True)]
+    axes.figure.set_figwidth(5.5)
+    add_key(axes.figure, list(zip(axes.patches, texts, strict=True)))
     return _cases(total, "rejection")
 
 
@@ -225,15 +254,6 @@ def _cases(count: int, noun: str) -> str:
     if count < _ENOUGH:
         return f"Only {counted(count, noun)}: read with care."
     return f"{counted(count, noun)}."
-
-
-def _label(name: str, most: int = 44) -> str:
-    name = one_line(name).lstrip("_")  # A legend hides what starts with one.
-    if len(name) <= most:
-        return name
-    head = most // 3
-    tail = most - head - 1
-    return f"{name[:head]}…{name[-tail:]}"
 
 
 _PLOTS: dict[str, tuple[str, Callable[[Axes, Report, Runs], str]]] = {
