@@ -18,7 +18,7 @@ TEMPLATES = {
 """What each built-in role is denied."""
 
 # Each coding agent has its own names for these, and one role must serve them all.
-_NEUTRAL = dict.fromkeys(("Bash", "bash", "exec_command", "run_shell_command"), "shell")
+_NEUTRAL = dict.fromkeys(("Bash", "bash", "exec_command", "run_shell_command", "run_in_workspace"), "shell")
 _NEUTRAL |= dict.fromkeys(("Write", "write", "apply_patch"), "write_file")
 
 

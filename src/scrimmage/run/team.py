@@ -69,6 +69,21 @@ async def run_team(
         for tool in snapshot_tools(snapshots):
             board.add_tool(tool)
 
+    if board and board.settings.workspaces:
+        from scrimmage.stack.workspace_tools import WorkspaceTools
+
+        WorkspaceTools(
+            board=board,
+            workspaces=workspaces,
+            parent=scratch.created_workspaces,
+            snapshots=snapshots,
+            commands=commands,
+            tree=tree,
+            variables=variables,
+            log=log,
+            clock=clock,
+        ).offer()
+
     stack = None
     if services:
         from scrimmage.stack.stack import Stack

@@ -157,5 +157,8 @@ def entry(first_pid: int, cwd: Path, hidden: Sequence[Path], copies: Mapping[Pat
     for folder, copy in copies.items():
         command += ["--bind", str(copy), str(folder)]
     for folder in hidden:
-        command += ["--tmpfs", str(folder), "--remount-ro", str(folder)]
+        command += ["--tmpfs", str(folder)]
+        if cwd.parent == folder:  # Its own workspace lies among hidden ones.
+            command += ["--bind", str(cwd), str(cwd)]
+        command += ["--remount-ro", str(folder)]
     return [*command, "--chdir", str(cwd), "--"]

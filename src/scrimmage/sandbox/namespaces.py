@@ -153,7 +153,11 @@ class Sandbox:
         """
         scratch = self._scratch
         own = next((folder for folder in self._workspaces if cwd.is_relative_to(folder)), scratch.workspace)
+        if cwd.parent == scratch.created_workspaces:
+            own = cwd
         others = [folder for folder in self._workspaces if folder != own]
+        if scratch.created_workspaces.exists():  # As a whole, which also hides those that are yet to come.
+            others.append(scratch.created_workspaces)
         scratch.snapshots.mkdir(exist_ok=True)
         scratch.verify.mkdir(exist_ok=True)
         if not cwd.is_relative_to(scratch.verify):

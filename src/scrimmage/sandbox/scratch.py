@@ -25,6 +25,11 @@ class Scratch:
         return self.root / "workspaces"
 
     @property
+    def created_workspaces(self) -> Path:
+        """Holds those that agents create. No declared one has a dash in its folder's name."""
+        return self.workspaces / "by-agents"
+
+    @property
     def snapshots(self) -> Path:
         return self.root / "snapshots"
 

@@ -87,6 +87,8 @@ class Board(Spec, frozen=True):
     """How long an agent that has sent a heartbeat may stay silent before it loses its tasks."""
     kickoff: str | None = None
     """Posted to the channel when the roster is ready. It wakes the agents that it mentions as @NAME."""
+    workspaces: bool = False
+    """Whether agents get tools to create workspaces, run shell commands in them, and destroy them."""
 
 
 def is_plain_name(name: str) -> bool:

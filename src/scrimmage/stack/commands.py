@@ -38,8 +38,12 @@ class Commands:
         shown: Command | None = None,
         launcher: Launcher | None = None,
         warm: bool = False,
+        heard: bool = True,
     ) -> Process:
-        """Starts a command in the workspace, with `env` on top of the team's. Raises OSError if it cannot start."""
+        """Starts a command in the workspace, with `env` on top of the team's. Raises OSError if it cannot start.
+
+        The listeners are not shown one that is not `heard`, so what it prints is never taken for an event.
+        """
         variables = {**self._variables, **env}
         shown = shown or command  # Unexpanded: a value may be secret.
         process = self._tree.spawn(
@@ -53,8 +57,9 @@ class Commands:
             shown=shown if isinstance(shown, str) else shlex.join(shown),
             warm=warm,
         )
-        for listen in self._listeners:
-            listen(process)
+        if heard:
+            for listen in self._listeners:
+                listen(process)
         return process
 
     def spawn_in(self, workspace: str | None, command: Command, name: str, env: Mapping[str, str]) -> Process:

@@ -11,21 +11,21 @@ from scrimmage.stack.snapshots import Snapshots
 def snapshot_tools(snapshots: Snapshots) -> list[Tool]:
     def snapshot_workspace(agent: str, name: str, workspace: str | None = None) -> Any:
         """Save the workspace under a name, and get each file's checksum."""
-        return _or_refused(snapshots.take(name, workspace, agent))
+        return or_refused(snapshots.take(name, workspace, agent))
 
     def check_drift(agent: str, name: str, workspace: str | None = None) -> Any:
         """List the files that were added, modified or removed since a snapshot."""
-        return _or_refused(snapshots.drift(name, workspace, agent))
+        return or_refused(snapshots.drift(name, workspace, agent))
 
     def restore_workspace(agent: str, name: str, workspace: str | None = None) -> Any:
         """Put the workspace back as it was in a snapshot. Later changes are lost."""
-        return _or_refused(snapshots.restore(name, workspace, agent))
+        return or_refused(snapshots.restore(name, workspace, agent))
 
     functions: list[Callable[..., Any]] = [snapshot_workspace, check_drift, restore_workspace]
     return [Tool.of(function) for function in functions]
 
 
-async def _or_refused(work: Awaitable[Any]) -> Any:
+async def or_refused(work: Awaitable[Any]) -> Any:
     try:
         return await work
     except OSError as error:

@@ -23,11 +23,12 @@ class Snapshots:
         self._store = store
         self._log = log
         self._saved: dict[tuple[str | None, str], tuple[Path, Manifest]] = {}
-        self._one_at_a_time = asyncio.Lock()
+        self.one_at_a_time = asyncio.Lock()
+        """Also for whoever creates or destroys a workspace."""
 
     async def take(self, name: str, workspace: str | None, agent: str | None = None) -> dict[str, Any]:
-        folder = self._workspaces.folder(workspace)
-        async with self._one_at_a_time:
+        async with self.one_at_a_time:
+            folder = self._workspaces.folder(workspace)
             copy = self._store / str(self._log.seq)
             manifest = await in_thread(_save, folder, copy)
             if replaced := self._saved.get((workspace, name)):
@@ -39,7 +40,7 @@ class Snapshots:
         return {"snapshot": name, "checksums": checksums}
 
     async def drift(self, name: str, workspace: str | None, agent: str | None = None) -> dict[str, list[str]]:
-        async with self._one_at_a_time:
+        async with self.one_at_a_time:
             folder, _, saved = self._find(name, workspace)
             found = changes(saved, await in_thread(manifest_of, folder))
             self._log.write(WorkspaceDrift(name, workspace, **found), agent=agent)
@@ -47,13 +48,19 @@ class Snapshots:
 
     async def restore(self, name: str, workspace: str | None, agent: str | None = None) -> dict[str, list[str]]:
         """Returns the drift that it undid."""
-        async with self._one_at_a_time:
+        async with self.one_at_a_time:
             folder, copy, saved = self._find(name, workspace)
             now = await in_thread(manifest_of, folder)
             await in_thread(put_back, folder, now, saved, copy)
             undone = changes(saved, now)
             self._log.write(WorkspaceRestored(name, workspace, **undone), agent=agent)
         return undone
+
+    async def forget(self, workspace: str) -> None:
+        """Removes a workspace's snapshots. The caller holds `one_at_a_time`."""
+        for key in [key for key in self._saved if key[0] == workspace]:
+            copy, _ = self._saved.pop(key)
+            await in_thread(remove_folder, copy)
 
     def _find(self, name: str, workspace: str | None) -> tuple[Path, Path, Manifest]:
         folder = self._workspaces.folder(workspace)

@@ -24,12 +24,23 @@ class Workspaces:
     ) -> None:
         """`reach` says where a path of the team's is, as seen from outside its sandbox."""
         self.home = home
-        self._folders = folders
+        self._folders = dict(folders)
         self._variables = variables
         self._reach = reach
 
+    @property
+    def names(self) -> list[str]:
+        """Of all but the main one."""
+        return [name for name in self._folders if name is not None]
+
+    def add(self, name: str, folder: Path) -> None:
+        self._folders[name] = folder
+
+    def remove(self, name: str) -> None:
+        del self._folders[name]
+
     def folder(self, name: str | None = None) -> Path:
-        """One of `workspaces`, or the main one. Raises OSError if there is none by that name."""
+        """A further one, or the main one. Raises OSError if there is none by that name."""
         if name not in self._folders:
             raise OSError(f'no workspace is called "{name}"')
         return self._folders[name]

@@ -1,4 +1,4 @@
-"""Services, steps and snapshots."""
+"""Services, steps, workspaces and snapshots."""
 
 from typing import Any
 
@@ -41,6 +41,19 @@ class StepFinished(Payload, frozen=True):
     reply: str
     name: str | None = None
     reply_content: str | None = None
+
+
+class WorkspaceCreated(Payload, frozen=True):
+    TYPE = "workspace.created"
+
+    workspace: str
+    copy_of: str | None = None
+
+
+class WorkspaceDestroyed(Payload, frozen=True):
+    TYPE = "workspace.destroyed"
+
+    workspace: str
 
 
 class WorkspaceSnapshot(Payload, frozen=True):
