@@ -78,6 +78,30 @@ CASES = r"""
       event: {type: agent.joined, agent: claude_1}
       agents: {required: [claude], concurrent: 9}
     expected: {exit_code: 0}
+    ---
+    name: fresh
+    input: {type: command, command: {name: touch, args: [beat]}}
+    expected: {state: {files: [{path: beat, freshness: {max_age_seconds: 600}}]}}
+    ---
+    name: stale
+    input: {type: command, command: {name: touch, args: [-t, 200101010000, beat]}}
+    expected: {state: {files: [{path: beat, freshness: {max_age_seconds: 600}}]}}
+    ---
+    name: variables
+    setup: {environment: {PLACE: $HOME/x}}
+    input: {type: command, command: {name: echo, args: [$PLACE, "${DAEMON_PID}", $NOBODY, "${LANG}"]}}
+    expected: {stdout: "/home/x ${DAEMON_PID} $NOBODY C"}
+    ---
+    name: more columns
+    input:
+      type: command
+      command: {name: python3, args: [-c, "import sqlite3; sqlite3.connect('d').execute('create table t(a)')"]}
+    expected:
+      state:
+        database:
+          - {query: "SELECT 1 AS a, 2 AS b", expected: {a: 1}, comparison: exact}
+          - {query: "SELECT 1 AS a, 2 AS b", expected: {a: 2}, comparison: exact}
+          - {query: SELECT 1, expected: 5, comparison: exists}
 """
 API = """
     id: TAT-9
@@ -105,7 +129,7 @@ def outcome(tmp_path_factory):
     project.close()
 
 
-@pytest.mark.parametrize("name", ["command", "task", "event", "file", "api", "meant to time out"])
+@pytest.mark.parametrize("name", ["command", "task", "event", "file", "api", "meant to time out", "fresh", "variables"])
 def test_each_kind_of_input_works(outcome, name):
     assert (outcome.tests[name]["status"], outcome.tests[name]["failures"]) == ("PASS", [])
 
@@ -113,6 +137,25 @@ def test_each_kind_of_input_works(outcome, name):
 def test_translated_checks_can_fail(outcome):
     assert [failure["check"] for failure in outcome.tests["too long"]["failures"]] == ["stdout"]
     assert [failure["check"] for failure in outcome.tests["too few agents"]["failures"]] == ["concurrent_agents"]
+    assert "beat was last written" in outcome.tests["stale"]["failures"][0]["message"]
+
+
+def test_a_variable_that_is_not_set_is_named(outcome):
+    assert [warning.split()[0] for warning in outcome.tests["variables"]["warnings"]] == ["DAEMON_PID", "NOBODY"]
+
+
+def test_no_variable_of_a_run_is_called_unset(project):
+    case = "{services: {a-b: sleep 600}, input: {type: command, command: {name: env, args: [%s]}}, expected: {}}"
+    names = [line.partition("=")[0] for line in project.run(case % "").history().output().splitlines()]
+    test = project.run(case % ", ".join(f"X=${name}" for name in names)).test
+    assert "A_B_PORT" in names and (test["status"], test["warnings"]) == ("PASS", [])
+
+
+def test_what_a_query_does_not_compare_is_said(outcome):
+    test = outcome.tests["more columns"]
+    assert [failure["expected"] for failure in test["failures"]] == [{"a": 2}]
+    for said in ("does not compare `expected`", "only those in `expected` were compared", "has 5, which `exists`"):
+        assert said in str(test["warnings"])
 
 
 def test_a_missing_fixture_fails_the_setup_before_anything_is_touched(outcome):

@@ -302,6 +302,7 @@ def test_what_a_client_makes_of_a_private_value_is_redacted_and_its_settings_are
         ("DATABASE_URL", "postgres://postgres:postgres@db/app", None),
         ("DB_PASSWORD", "warehouse", None),
         ("GOOGLE_APPLICATION_CREDENTIALS", "conf/account.json", None),
+        ("SECRET_WORD", "pineapple", None),
         ("SECRET_NAME", "billing-2024", None),
         ("CACHE_KEY", "profile-v2-users", None),
         ("DONE_TOKEN", "TASK_COMPLETE", None),

@@ -10,6 +10,7 @@ from scrimmage.evidence.mention import Mention
 from scrimmage.history import Event, History
 from scrimmage.history.evidence import key_of
 from scrimmage.history.history import view
+from scrimmage.history.matching import named
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.payloads.models import ModelRequested, ToolReturned
 from scrimmage.history.payloads.team import AgentJoined, AgentLeft
@@ -21,6 +22,7 @@ from scrimmage.history.views import model_calls, run_info, tool_calls
 from scrimmage.metrics.attribution import attributed
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.script import is_optional
 from scrimmage.text.likeness import closest, instead, lookalike, spelling
 from scrimmage.text.words import listing, quoted
 
@@ -50,7 +52,8 @@ def agent_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
     ran = set(agents_that_ran(scenario, history))
     for name, agent in scenario.agents.items():
         miss = ""
-        if ran.isdisjoint(agent.names(name)):
+        own = [entry for key, script in scenario.script.items() if named(key, name) for entry in script]
+        if ran.isdisjoint(agent.names(name)) and not is_optional(own):  # An unused script has its own warning.
             miss = _absence(history, name, agent)
         yield Mention(key_of("agent", name), miss)
 

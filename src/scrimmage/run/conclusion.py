@@ -9,7 +9,7 @@ from scrimmage.evidence.sight import blind_checks
 from scrimmage.evidence.survey import completed, survey
 from scrimmage.evidence.verify import unread_failures
 from scrimmage.exchange.regressions import CHANGED, DIVERGED, UNSURE
-from scrimmage.history import Failure, History, Result, RunFolder, Status, Verdict
+from scrimmage.history import Event, Failure, History, Log, Result, RunFolder, Status, Verdict
 from scrimmage.history.history import uncollected
 from scrimmage.history.payloads.run import ObservedWarning, RunFinished
 from scrimmage.history.views import run_info
@@ -66,6 +66,20 @@ def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
         metrics=dict(measure(history, status == "PASS", folder.history.stat().st_size, prices=prices)),
         dir=str(folder.path),
     )
+
+
+def has_failed(scenario: Scenario, log: Log, ending: str) -> bool:
+    """For a run whose team is done: whether it fails by all that is known before the clean-up."""
+    if ending in ("interrupted", "error"):
+        return False
+    finished = RunFinished(reason=ending, used=sorted(log.used))
+    last = Event(log.seq + 1, log.now(), finished.TYPE, data=finished.to_data())
+    history = History([*History.load(log.folder), last], log.folder)
+    if log.hid_private:
+        from scrimmage.history.restored import RestoredHistory
+
+        history = RestoredHistory(history, log.secrets)
+    return conclude(history, scenario, log.folder).status != "PASS"
 
 
 def errored(job: Job, message: str, misused: bool = False) -> Result:

@@ -30,6 +30,7 @@ from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.scratch import Scratch
 from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.scenario.agents import Agent
+from scrimmage.scenario.script import is_optional
 from scrimmage.spec import dump
 from scrimmage.text.encoding import encode
 
@@ -134,7 +135,7 @@ def _record_start(job: Job, log: Log, clock: Clock) -> None:
         timeout=clock.scaled(scenario.timeout),
         time_scale=job.time_scale,
         exploring=job.search is not None,
-        scripted=bool(scenario.script),
+        scripted=not all(map(is_optional, scenario.script.values())),
         requests_checked=scenario.models.mode != "direct",
         watched=scenario.watched or None,
         visible=visible_types(scenario) or None,

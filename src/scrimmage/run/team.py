@@ -5,6 +5,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from typing import TYPE_CHECKING, Any
 
 from scrimmage.history import Log
+from scrimmage.run.conclusion import has_failed
 from scrimmage.run.environment import passed_secrets
 from scrimmage.run.job import Job
 from scrimmage.sandbox.clock import Clock
@@ -84,13 +85,16 @@ async def run_team(
             clock=clock,
         ).offer()
 
-    stack = None
+    stack = originals = None
     if services:
+        from scrimmage.stack.originals import Originals
         from scrimmage.stack.stack import Stack
         from scrimmage.stack.steps.actions import Actions
         from scrimmage.stack.steps.driver import Driver
         from scrimmage.stack.steps.waiting import Backlog
+        from scrimmage.stack.steps.writing import Writer
 
+        originals = Originals(scratch.root, log, clock)
         actions = Actions(
             commands=commands,
             tree=tree,
@@ -101,6 +105,7 @@ async def run_team(
             board=board,
             workspaces=workspaces,
             snapshots=snapshots,
+            writer=Writer(scenario.folder, workspaces, originals),
             variables=variables,
             log=log,
             clock=clock,
@@ -126,8 +131,10 @@ async def run_team(
             if supervisor.ending is None:
                 await started.enter_async_context(part)
 
-        if stack:  # First, since all the others may need its services.
-            await start(stack.running(before_teardown))
+        if originals:  # It puts files back when nothing runs that could write to them again.
+            await start(originals)
+        if stack:  # Ahead of the others, which may all need its services.
+            await start(stack.running(before_teardown, lambda: has_failed(scenario, log, str(supervisor.ending))))
         if expected.metrics:  # The setup and the teardown are not measured.
             from scrimmage.sandbox.meter import measuring
 

@@ -69,6 +69,8 @@ class Scenario(Spec, frozen=True):
     services: dict[str, Service] = {}
     steps: list[Step] = []
     teardown: list[Step] = []
+    teardown_on_failure: bool = True
+    """With false, a run that has failed leaves out its teardown, so that what it made can be looked at."""
 
     agents: dict[str, Agent] = {}
     roles: dict[str, Role] = {}

@@ -78,6 +78,8 @@ def _resemblance_as_written(document: Node) -> Resemblance:
     entries = list(_entries(document))
     keys = {key for key, _ in entries}
     names_a_rule = any(key == "rules" and _is_our_rules(value) for key, value in entries)
+    if _is_tri_agent_case(dict(entries)):
+        return Resemblance.PARTIAL
     if not _has_our_keys(keys):
         return Resemblance.FAINT if names_a_rule else Resemblance.NONE
     ours = [_holds_ours(key, value) for key, value in entries if key not in _EVERYONES]
@@ -123,6 +125,14 @@ def _entries(document: Node) -> Iterator[Entry]:
         if key == "cases" and isinstance(value, Map):
             for case in value.values():
                 yield from _entries(case)
+
+
+def _is_tri_agent_case(entries: dict[str, Node]) -> bool:
+    """Also one that lacks its `id` or its `expected`. A data pipeline's file has such an `input`, and neither."""
+    given = entries.get("input")
+    if not (isinstance(given, Map) and str(given.get("type")) in given):
+        return False
+    return isinstance(entries.get("expected"), Map) or {"id", "category"} <= entries.keys()
 
 
 def _has_our_keys(keys: set[str]) -> bool:

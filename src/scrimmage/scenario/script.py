@@ -145,6 +145,8 @@ class ScriptRule(Spec, frozen=True):
     """Leaves the reply to the improvising model, which tries to bring the team to its end."""
     times: Count | None = None
     """Retires the rule after it has answered this many conversations whole."""
+    optional: bool = False
+    """If every rule is, a run with no model request gets a warning, and does not fail."""
     lane: Lane = "main"
     """Answers a coding agent's side calls or subagents instead of the agent itself."""
 
@@ -159,6 +161,10 @@ class ScriptRule(Spec, frozen=True):
 
 Script = list[str | ScriptRule]
 """A bare string answers every request."""
+
+
+def is_optional(script: Script) -> bool:
+    return bool(script) and all(isinstance(entry, ScriptRule) and entry.optional for entry in script)
 
 
 def improvises(scripts: Mapping[str, Script]) -> bool:

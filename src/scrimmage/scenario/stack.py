@@ -85,6 +85,8 @@ class Service(Spec, frozen=True):
     """How long it may take to stop before it is killed."""
     env: dict[VariableName, str] = {}
     workspace: WorkspaceName | None = None
+    autostart: bool = True
+    """With false, only a `start` or `restart` step starts it."""
 
 
 class Http(Spec, frozen=True):
@@ -149,6 +151,25 @@ class Write(Spec, frozen=True):
     path: str
     content: str = ""
     append: bool = False
+    encoding: str = "utf-8"
+    source: str | None = None
+    """A file or folder to copy, in place of `content`. Its path starts at the scenario's folder."""
+    restore: bool = False
+    """Outside the run's own folders: what was there before is put back when the run ends, however it ends."""
+
+    def problems(self, context: Context) -> Problems:
+        if self.source and (self.content or self.append):
+            yield Invalid("a source is copied as it is", "remove source, or content and append", ["source"])
+        if not is_encoding(self.encoding):
+            yield Invalid(f'no encoding is called "{self.encoding}"', "write one such as latin-1", ["encoding"])
+
+
+def is_encoding(name: str) -> bool:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        return False
+    return True
 
 
 class Signal(Spec, frozen=True):

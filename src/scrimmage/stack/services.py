@@ -91,8 +91,8 @@ class Services:
 
     async def start_all(self) -> None:
         """In order, until one fails."""
-        for name in self._declared:
-            if self._supervisor.ending is None:
+        for name, service in self._declared.items():
+            if service.autostart and self._supervisor.ending is None:
                 await self.start(name)
 
     async def start(self, name: str) -> bool:

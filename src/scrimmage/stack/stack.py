@@ -33,8 +33,10 @@ class Stack:
         self._supervisor = supervisor
 
     @asynccontextmanager
-    async def running(self, before_teardown: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
-        """Whatever became of the setup and of the block, the teardown is taken and the services are stopped."""
+    async def running(
+        self, before_teardown: Callable[[], Awaitable[None]], has_failed: Callable[[], bool]
+    ) -> AsyncIterator[None]:
+        """Whatever became of the setup and of the block, the teardown has its turn and the services are stopped."""
         self._services.watch()
         try:
             if await self._driver.drive("setup", self._scenario.setup):
@@ -45,7 +47,7 @@ class Stack:
             if self._scenario.setup or self._scenario.services or self._scenario.teardown:
                 await before_teardown()
             if self._scenario.teardown:
-                await self._tear_down()
+                await self._tear_down(has_failed)
             if self._supervisor.ending == "interrupted":
                 await self._services.stop_all(INTERRUPTED_SECONDS)
             else:
@@ -56,7 +58,10 @@ class Stack:
         if self._main:
             self._main.close_stdin()
 
-    async def _tear_down(self) -> None:
+    async def _tear_down(self, has_failed: Callable[[], bool]) -> None:
+        if not self._scenario.teardown_on_failure and has_failed():
+            self._log.warn("the teardown was left out, since the run failed")
+            return
         teardown = self._supervisor.start(self._driver.tear_down(self._scenario.teardown))
         await self._supervisor.unless_aborted(asyncio.wait([teardown]))
         await asyncio.wait([teardown], timeout=INTERRUPTED_SECONDS)

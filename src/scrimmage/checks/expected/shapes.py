@@ -73,6 +73,8 @@ class ExpectedQuery(Spec, frozen=True):
     """A value, a row as a map, or a list of rows; for `count`, a number."""
     comparison: Literal["exact", "contains", "count", "exists"] | None = None
     """`exact` unless said; `exists` where nothing is `expected`."""
+    extra_columns: Literal["fail", "warn"] = "fail"
+    """What `exact` makes of a column that a row in `expected` does not name."""
     description: str = ""
 
     def problems(self, context: Context) -> Problems:

@@ -142,7 +142,8 @@ def _wrong_rows(query: ExpectedQuery, subject: str, rows: list[Row], count: int)
         needs_all_rows = not holds
         relation = "which does not contain"
     else:
-        holds = count == len(wanted_rows) and all(map(_is, wanted_rows, rows))
+        fits = _is if query.extra_columns == "fail" else _is_or_has
+        holds = count == len(wanted_rows) and all(map(fits, wanted_rows, rows))
         needs_all_rows = holds
         relation = "not"
     if needs_all_rows and count > len(rows):
@@ -155,7 +156,10 @@ def _wrong_rows(query: ExpectedQuery, subject: str, rows: list[Row], count: int)
     shown = as_json(actual) if rows else "no rows"
     if count > _SHOWN_ROWS:
         shown += f" and {count - _SHOWN_ROWS} more"
-    return _differs(f"{subject} returned {shown}, {relation} {as_json(wanted)}", wanted, actual)
+    message = f"{subject} returned {shown}, {relation} {as_json(wanted)}"
+    if relation == "not" and count == len(wanted_rows) and all(map(_is_or_has, wanted_rows, rows)):
+        message += "; `exact` allows no other column, so select fewer, or write `comparison: contains`"
+    return _differs(message, wanted, actual)
 
 
 def _as_list(wanted: Any) -> list[Any]:
@@ -167,8 +171,12 @@ def _idle_query(query: ExpectedQuery, subject: str, rows: list[Row]) -> str:
     wanted = query.expected
     if query.comparison == "contains" and wanted == []:
         return f"any result of {subject} contains []; for no rows, write `comparison: exact`"
-    if query.comparison == "exists" and isinstance(wanted, dict) and not any(_has(wanted, row) for row in rows):
-        return f"no row of {subject} has {as_json(wanted)}, which `exists` does not read; write `comparison: contains`"
+    if query.comparison == "exists" and wanted not in (UNSET, None) and not isinstance(wanted, bool):
+        unmet = [as_json(one) for one in _as_list(wanted) if not any(_has(one, row) for row in rows)]
+        if unmet:
+            return f"no row of {subject} has {unmet[0]}, which `exists` does not read; write `comparison: contains`"
+    if query.comparison in (None, "exact") and wanted is not UNSET and not all(map(_is, _as_list(wanted), rows)):
+        return f"{subject} returned the columns {', '.join(rows[0])}, and only those in `expected` were compared"
     if wanted is UNSET and re.match(r"\s*select\s+count\b(?!.*\b(group|having)\b)", query.query, re.I | re.S):
         return f"{subject} returns a row whatever it counts; add `expected`"
     return ""
@@ -179,6 +187,11 @@ def _is(wanted: Any, row: Row) -> bool:
         return len(wanted) == len(row) and _has(wanted, row)
     cells = _as_list(wanted)
     return len(cells) == len(row) and all(map(_equal, cells, row.values()))
+
+
+def _is_or_has(wanted: Any, row: Row) -> bool:
+    """A row that is given by its columns' names may have others."""
+    return _has(wanted, row) if isinstance(wanted, dict) else _is(wanted, row)
 
 
 def _has(wanted: Any, row: Row) -> bool:

@@ -1,5 +1,6 @@
 """The parts of a tri-agent case that a scenario spells otherwise. The rest is the same in both."""
 
+import os
 from typing import Any, Literal
 
 from msgspec import UNSET
@@ -26,10 +27,19 @@ class State(Spec, frozen=True):
     files: list[File] = []
 
 
+class Mock(Spec, frozen=True):
+    target: str
+    response: Any
+    method: str = ""
+    delay_ms: float = 0
+    description: str = ""
+
+
 class Setup(Spec, frozen=True):
     fixtures: list[str] = []
     environment: dict[VariableName, str] = {}
     mocks: list[dict[str, Any]] = []
+    """Each is read by itself, since one that is no `Mock` only gets a warning."""
     state: State = State()
     services: list[ServiceAction] = []
     commands: list[str] = []
@@ -43,6 +53,15 @@ class Command(Spec, frozen=True):
     stdin: str | None = None
     env: dict[VariableName, str] = {}
     timeout: Duration | None = None
+
+    @property
+    def is_script(self) -> bool:
+        return os.path.basename(self.name) in ("sh", "bash", "zsh") and "-c" in self.args
+
+    @property
+    def is_for_a_shell(self) -> bool:
+        """Whether a shell reads its variables, as against Scrimmage."""
+        return self.is_script or (" " in self.name and not self.args)
 
 
 class Api(Spec, frozen=True):
@@ -94,3 +113,10 @@ class Case(Spec, frozen=True):
     setup: Setup = Setup()
     teardown: Teardown = Teardown()
     timeout: Timeouts = Timeouts()
+
+
+class Freshness(Spec, frozen=True):
+    shorthand = "max_age_seconds"
+
+    max_age_seconds: Duration
+    description: str = ""

@@ -58,6 +58,8 @@ class Fault(Tagged, frozen=True):
     """How often at most. With `call`, that many calls in a row."""
     lasting: bool | None = None
     """It goes on for the conversation that it hits, through every retry, while others are served."""
+    optional: bool | None = None
+    """The test does not fail if it never fires."""
     asks: str | None = None
     """What told the request that is hit from the others when `explore` saw it. It shows an aim that slipped."""
     host: str | None = None

@@ -21,7 +21,7 @@ def judge_unfired(stored: list[dict[str, Any]], history: History) -> Verdict:
     fired = {hit.fault for hit in FaultInjected.all(history)}
     remarks = []
     for place, written in enumerate(stored):
-        if place in fired:
+        if place in fired or written.get("optional"):
             continue
         fault = read(Fault, written)
         shown = as_json(written).replace('"', "")

@@ -1,7 +1,6 @@
 """What each kind of step does. The client for HTTP or Redis is imported only if a step needs it."""
 
 import asyncio
-import os
 import signal
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -12,7 +11,7 @@ from scrimmage.history import Log
 from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.network import Network
 from scrimmage.sandbox.processes import ProcessTree
-from scrimmage.scenario.stack import BoardCall, Drift, Step, Write
+from scrimmage.scenario.stack import BoardCall, Drift, Step
 from scrimmage.stack.commands import Commands
 from scrimmage.stack.main_program import MainProgram
 from scrimmage.stack.observation import Observer
@@ -21,6 +20,7 @@ from scrimmage.stack.snapshots import Snapshots
 from scrimmage.stack.steps.expecting import expect
 from scrimmage.stack.steps.failure import StepFailed
 from scrimmage.stack.steps.output import output_of
+from scrimmage.stack.steps.writing import Writer
 from scrimmage.stack.workspaces import Workspaces
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ class Actions(Struct, frozen=True, kw_only=True):
     board: "Board | None"
     workspaces: Workspaces
     snapshots: Snapshots
+    writer: Writer
     variables: Mapping[str, str]
     log: Log
     clock: Clock
@@ -72,7 +73,7 @@ class Actions(Struct, frozen=True, kw_only=True):
         elif step.stdin is not None:
             await self._write_line(step.stdin)
         elif step.write:
-            self._write_file(step.write, step.workspace)
+            await self.writer.write(step.write, step.workspace)
         elif step.sleep is not None:
             await asyncio.sleep(step.sleep)
         else:
@@ -111,12 +112,6 @@ class Actions(Struct, frozen=True, kw_only=True):
         if not written:
             raise StepFailed("the program has exited, so nothing reads its stdin")
 
-    def _write_file(self, write: Write, workspace: str | None) -> None:
-        path = self.workspaces.path(write.path, workspace)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with open(path, "ab" if write.append else "wb", opener=_without_blocking) as file:
-            file.write(write.content.encode(errors="replace"))
-
     async def _control_service(self, step: Step) -> None:
         services = self.services
         name = step.signal.service if step.signal else getattr(step, step.action)
@@ -128,11 +123,6 @@ class Actions(Struct, frozen=True, kw_only=True):
             await services.stop(name)
         if (step.start or step.restart) and not await services.start(name):
             raise StepFailed(f"{name} did not come up")
-
-
-def _without_blocking(path: str, flags: int) -> int:
-    """A named pipe that nobody reads would hold up the whole run."""
-    return os.open(path, flags | os.O_NONBLOCK, 0o666)
 
 
 def _listed(paths: list[str]) -> str:
