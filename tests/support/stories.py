@@ -37,7 +37,7 @@ class Story:
 
     def record(self, agent, *frames):
         (file := cast_file(self.folder, agent)).parent.mkdir(exist_ok=True)
-        file.write_bytes(header(agent, 0) + b"".join(frame(*one) for one in frames))
+        file.write_bytes(header(agent, 0) + b"".join(frame(t, text.replace("\n", "\r\n")) for t, text in frames))
 
     def finish(self, *failures, **result):
         """A failure is (check, message, events)."""

@@ -10,6 +10,7 @@ import pytest
 from tests.support import Project, need, wait_until
 
 SECRET = "s3cret-value-of-the-user"
+LONG_REPLY = "word " * 400 + "end"
 TEAM = r"""
 agents:
   builder: {backend: builtin}
@@ -21,13 +22,14 @@ script:
     - steps:
         - {call: claim_task, args: {task_id: page}}
         - {call: shell, args: {command: 'printf "\033]0;title\007 $MY_TOKEN"'}}
-        - {call: submit_task, args: {task_id: page, summary: written}}
+        - {call: shell, args: {command: "seq -f \"line %g of the tool's result\" 200"}}
+        - {say: LONG_REPLY, call: submit_task, args: {task_id: page, summary: written}}
         - All built.
 rules: [tasks_completed]
 cases:
   recorded: {terminals: true}
   plain: {}
-"""
+""".replace("LONG_REPLY", LONG_REPLY)
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +55,15 @@ def test_a_recording_holds_no_secret_and_none_of_the_teams_escapes(recorded):
     text = (recorded[1].dir("recorded") / "terminals/builder.cast").read_text()
     assert "[redacted MY_TOKEN]" in text and SECRET not in text
     assert "\\u001b]" not in text and "x1b]0;title" in text
+
+
+def test_a_drawn_view_is_uncut_and_says_what_it_is(recorded):
+    project, done = recorded
+    played = project.scrimmage("play", done.dir("recorded"), "--agent", "builder")
+    assert played.stdout.startswith("— builder: drawn from events, not a terminal\n")
+    assert played.stderr == "— builder: drawn from events, not a terminal\n"
+    assert all(f"line {n} of the tool's result\n" in played.stdout for n in range(1, 201))
+    assert f"{LONG_REPLY}\n" in played.stdout
 
 
 def test_play_interleaves_the_agents_in_order(recorded):
@@ -107,9 +118,14 @@ def test_tmux_shows_a_pane_for_each_agent_and_is_gone_afterwards(project):
         return subprocess.run([*tmux, "-N", *command], capture_output=True, text=True, env=project.env).stdout
 
     try:
-        panes = dict(line.split() for line in ask("list-panes", "-a", "-F", "#{@agent} #{pane_id}").splitlines())
-        assert sorted(panes) == ["builder", "reviewer"]
-        wait_until(lambda: "at work" in ask("capture-pane", "-p", "-t", panes["builder"]), "the builder's output")
+        listed = ask("list-panes", "-a", "-F", "#{@agent}: #{@caption}=#{pane_id}")
+        panes = dict(line.split("=") for line in listed.splitlines())
+        drawn = [f"{name}: drawn from events, not a terminal" for name in ("builder", "reviewer")]
+        assert list(panes) == [*drawn, "builder: its terminal"]
+        terminal = panes["builder: its terminal"]
+        assert ask("display", "-p", "-t", terminal, "#{pane_width}x#{pane_height}") == "80x24\n"
+        wait_until(lambda: "at work" in ask("capture-pane", "-p", "-t", terminal), "the builder's output")
+        wait_until(lambda: "begin" in ask("capture-pane", "-p", "-t", panes[drawn[0]]), "the builder's mail")
         server = psutil.Process(int(ask("display", "-p", "#{pid}")))
         family = [server, *server.children()]
     finally:

@@ -23,7 +23,7 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--fail-fast", action="store_true", help="start nothing more once a test has failed")
     parser.add_argument("--resume", action="store_true", help="finish the suite in --out, or else the latest one")
     parser.add_argument("--record-outside", action="store_true", help="record real hosts and MCP servers, not models")
-    parser.add_argument("--tmux", action="store_true", help="show each agent's terminal in tmux")
+    parser.add_argument("--tmux", action="store_true", help="show the terminals and the agents' events live in tmux")
 
 
 def main(options: Namespace) -> int:

@@ -40,6 +40,8 @@ class Log:
         self.seq = 0
         self.used: set[str] = set()
         """The keys of the script steps and mappings that the run has used. `run.finished` lists them."""
+        self.whole_texts: dict[int, str] | None = None
+        """By `seq`, the text of which an event holds only the start. A watcher that wants them sets and empties it."""
         self.secrets = Secrets(secrets, self._sight)
         self.forbidden: set[str] = set()
         """The names of the private values whose sighting fails the run, as that of a key does."""
@@ -64,8 +66,11 @@ class Log:
         agent: str | None = None,
         task: str | None = None,
         t: float | None = None,
+        whole_text: str = "",
     ) -> int:
         """Writes one of Scrimmage's own events, and returns its `seq`. `t` is for one that happened elsewhere."""
+        if whole_text and self.whole_texts is not None:
+            self.whole_texts[self.seq + 1] = whole_text
         return self._append(payload.TYPE, payload, source, agent, task, t).seq
 
     def add(

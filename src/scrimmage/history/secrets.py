@@ -84,8 +84,17 @@ class Secrets:
         """What can be written of a stream, and the rest: it may start a secret that the next chunk completes."""
         if not self._secrets:
             return raw, b""
-        end = self._past_secret(raw, min(_start_of_unfinished(spelling, raw) for spelling in self._secrets))
+        end = self.settled(raw)
         return self.redact(raw[:end]), raw[end:]
+
+    def settled(self, raw: bytes) -> int:
+        """How much of a stream's start is no part of a secret that more bytes could complete."""
+        starts = (_start_of_unfinished(spelling, raw) for spelling in self._secrets)
+        return self._past_secret(raw, min(starts, default=len(raw)))
+
+    def spans(self, raw: bytes) -> list[tuple[int, int]]:
+        """Where each secret starts and ends."""
+        return [found.span() for found in self._pattern.finditer(raw)]
 
     def cut(self, text: str, size: int) -> str:
         """`text[:size]`, and the rest of a secret that this would halve, so that it is redacted when it is stored."""

@@ -45,6 +45,7 @@ class Transcript:
             messages = self._keep(message, messages)
             if conversation is None and message.role == "user":
                 conversation = messages
+        text = prompt.text
         requested = ModelRequested(
             call=call.number,
             protocol=call.protocol.NAME,
@@ -52,13 +53,13 @@ class Transcript:
             stream=prompt.stream,
             lane=call.lane,
             conversation=conversation,
-            text=self._log.secrets.cut(prompt.text, _START),
+            text=self._log.secrets.cut(text, _START),
             system=self._keep(prompt.system) if prompt.system else None,
             tools=self._keep(prompt.tools) if prompt.tools else None,
             messages=messages,
         )
         call.requested_at = self._log.now()
-        call.seq = self._log.write(requested, source="gateway", agent=call.agent, t=call.requested_at)
+        call.seq = self._log.write(requested, source="gateway", agent=call.agent, t=call.requested_at, whole_text=text)
 
     def replied(self, call: ModelExchange, reply: Reply, fault: str | None) -> None:
         self._log.used.update(call.script_steps)
@@ -75,7 +76,7 @@ class Transcript:
             fault=fault,
             stop=reply.stop,
         )
-        log.write(replied, source="gateway", agent=call.agent, t=now)
+        log.write(replied, source="gateway", agent=call.agent, t=now, whole_text=reply.text)
         if reply.hosted or reply.calls:
             self._called(call, reply, fault)
 
@@ -131,16 +132,18 @@ class Transcript:
         """Its result came in the same reply."""
         log = self._log
         pages = [f"{page.title} {page.url}".strip() for page in hosted.pages]
-        result = log.secrets.cut("\n".join([*pages, hosted.output]).strip(), _RESULT_START)
+        result = "\n".join([*pages, hosted.output]).strip()
         called = ToolCalled(hosted.name, id, hosted.args, call.seq, offered=True, hosted=True)
         log.write(called, source="gateway", agent=call.agent)
-        log.write(ToolReturned(hosted.name, id, result, hosted.is_error), source="gateway", agent=call.agent)
+        returned = ToolReturned(hosted.name, id, log.secrets.cut(result, _RESULT_START), hosted.is_error)
+        log.write(returned, source="gateway", agent=call.agent, whole_text=result)
 
     def _returned(self, call: ModelExchange) -> None:
         for agent, use, result in self._calls.close(call.agent, call.prompt.messages):
             text = self._log.secrets.cut(result.text, _RESULT_START)
             failed = result.is_error or is_error_report(result.text)
-            self._log.write(ToolReturned(use.name, use.id, text, failed), source="gateway", agent=agent)
+            returned = ToolReturned(use.name, use.id, text, failed)
+            self._log.write(returned, source="gateway", agent=agent, whole_text=result.text)
 
 
 def _was_offered(call: ModelExchange, name: str) -> bool | None:

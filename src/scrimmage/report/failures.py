@@ -18,7 +18,7 @@ from scrimmage.report.style import Style
 from scrimmage.report.summary import TestReport
 from scrimmage.report.timeline import timeline
 from scrimmage.text.json_text import as_json
-from scrimmage.text.terminal import one_line, plain
+from scrimmage.text.terminal import one_line, plain, uncoloured
 
 _MAX_FAILURES = 10
 _MAX_EVENTS = 8
@@ -142,7 +142,7 @@ def _first_and_last(history: History, events: list[Event], style: Style) -> list
 
 def _quote(text: str, style: Style) -> Iterator[str]:
     """The last lines of a program's output."""
-    lines = text.replace("\r\n", "\n").strip("\n").split("\n")
+    lines = uncoloured(text).replace("\r\n", "\n").strip("\n").split("\n")
     if len(lines) > _MAX_LINES:
         lines = ["…", *lines[-_MAX_LINES:]]
     return _barred(lines, style)

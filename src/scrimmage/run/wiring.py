@@ -5,7 +5,7 @@ A part that only some scenarios use is imported where it is made, so that a shor
 
 import os
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import aclosing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -94,10 +94,11 @@ async def run_scenario(
 
             if job.tmux:
                 panes = Panes(scratch.root / "tmux", variables, tree, log, supervisor)
-            terminals = Terminals(scenario, panes, tree, log)
+            terminals = Terminals(scenario, variables, panes, log, supervisor)
 
         listeners = [part.listen for part in (terminals, sources) if part]
-        commands = Commands(tree, isolation.launcher, workspaces, variables, listeners)
+        window_for = terminals.window_for if terminals else None
+        commands = Commands(tree, isolation.launcher, workspaces, variables, listeners, window_for)
 
         verifier = None
         if scenario.verify or any(task.verify for task in scenario.tasks.values()):
@@ -150,8 +151,11 @@ async def run_scenario(
         # 3. What surrounds the team starts from top to bottom, and stops from bottom to top.
         async with (
             # First, since a sandbox must be made so that a warm parent's fork can come in.
-            warm.prepared(scratch, urls, variables, isolation, log, supervisor, clock) if warm else nullcontext(),
+            warm.prepared(scratch, urls, variables, isolation, log, supervisor, clock, on_terminal=bool(terminals))
+            if warm
+            else nullcontext(),
             isolation,  # Closing a sandbox would kill without warning what the tree has not ended.
+            terminals or nullcontext(),  # A process may write until it has been ended.
             tree,  # Ends every process that is left.
             supervisor,  # Ends the background tasks first, since one might start another process.
             # Outlasts the verifier and the look for leaks, since a `verify` or a late child may still ask a model.
@@ -163,7 +167,7 @@ async def run_scenario(
             async with (
                 flags,
                 receiving_traces(site, log),
-                terminals or nullcontext(),
+                aclosing(panes) if panes else nullcontext(),
                 verifier or nullcontext(),  # Outlasts the sources, whose last lines may hold a claim.
                 sources.following(drain) if sources else nullcontext(),
                 recording_leaks(tree, log, supervisor, clock),  # Looks when the team has been stopped.

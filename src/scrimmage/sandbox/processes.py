@@ -6,6 +6,7 @@ import select
 import signal
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self
 
@@ -17,6 +18,8 @@ from scrimmage.sandbox.output import Output
 
 if TYPE_CHECKING:
     import psutil
+
+    from scrimmage.sandbox.pseudo_terminal import Window
 
 GRACE_SECONDS = 1.0
 """Between SIGTERM and SIGKILL."""
@@ -36,6 +39,8 @@ class Process:
         self.stdin = stdin
         self.stdout = stdout
         self.stderr = stderr
+        self.echo: Callable[[bytes], None] = lambda raw: None
+        """Whoever writes to its stdin calls this first, for the sake of its recording."""
         self.exited = asyncio.Event()
         self.exit_code: int | None = None
         """128 + N after signal N, as in a shell."""
@@ -103,9 +108,14 @@ class ProcessTree:
         stdin: bool = False,
         shown: str | None = None,
         warm: bool = False,
+        window: "Window | None" = None,
     ) -> Process:
-        """Raises OSError if it cannot be started. Processes that share a name share their log files."""
-        pid, ours = _launch_with_pipes(launcher, arguments, cwd, env, stdin)
+        """Raises OSError if it cannot be started. Processes that share a name share their log files.
+
+        With a `window`, its stdout and its stderr are a terminal each, so that they can still be told apart.
+        """
+        open_output = partial(self._open_terminal, window, name) if window else os.pipe
+        pid, ours = _launch_with_pipes(launcher, arguments, cwd, env, stdin, open_output)
         process = Process(
             name,
             agent,
@@ -117,7 +127,8 @@ class ProcessTree:
         self.running[pid] = process
         if self._marker:
             self._sessions.add(pid)
-        self._log.write(ProcessStarted(name, pid, shown or " ".join(arguments), warm), agent=agent)
+        started = ProcessStarted(name, pid, shown or " ".join(arguments), warm, process.stdout.is_terminal)
+        self._log.write(started, agent=agent)
         return process
 
     def drain(self) -> None:
@@ -179,6 +190,15 @@ class ProcessTree:
             await asyncio.sleep(_POLL_SECONDS * 2)
         return left
 
+    def _open_terminal(self, window: "Window", name: str) -> tuple[int, int]:
+        from scrimmage.sandbox.pseudo_terminal import open_terminal
+
+        try:
+            return open_terminal(window)
+        except OSError as error:
+            self._log.warn(f"{name} is recorded from a pipe, since it can have no terminal: {error.strerror}")
+            return os.pipe()
+
     def _follow(self, pipe: int, name: str, stream: str) -> Output:
         output = Output(pipe, self._log, name, stream)
         self._outputs[pipe] = output
@@ -235,23 +255,28 @@ class ProcessTree:
 
 
 def _launch_with_pipes(
-    launcher: Launcher, arguments: Sequence[str], cwd: Path, env: Mapping[str, str], with_stdin: bool
+    launcher: Launcher,
+    arguments: Sequence[str],
+    cwd: Path,
+    env: Mapping[str, str],
+    with_stdin: bool,
+    open_output: Callable[[], tuple[int, int]],
 ) -> tuple[int, Stdio]:
     """The pid, and our ends of the pipes."""
     with ExitStack() as always, ExitStack() as on_failure:
         our_stdin = its_stdin = None
         if with_stdin:
-            its_stdin, our_stdin = _pipe(reader=always, writer=on_failure)
-        our_stdout, its_stdout = _pipe(reader=on_failure, writer=always)
-        our_stderr, its_stderr = _pipe(reader=on_failure, writer=always)
+            its_stdin, our_stdin = _owned(os.pipe(), reader=always, writer=on_failure)
+        our_stdout, its_stdout = _owned(open_output(), reader=on_failure, writer=always)
+        our_stderr, its_stderr = _owned(open_output(), reader=on_failure, writer=always)
         pid = launcher.launch(arguments, cwd, env, Stdio(its_stdin, its_stdout, its_stderr))
         on_failure.pop_all()
     return pid, Stdio(our_stdin, our_stdout, our_stderr)
 
 
-def _pipe(reader: ExitStack, writer: ExitStack) -> tuple[int, int]:
+def _owned(ends: tuple[int, int], reader: ExitStack, writer: ExitStack) -> tuple[int, int]:
     """Each end is closed with the stack that is given for it."""
-    read_end, write_end = os.pipe()
+    read_end, write_end = ends
     reader.callback(os.close, read_end)
     writer.callback(os.close, write_end)
     return read_end, write_end

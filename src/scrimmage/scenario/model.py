@@ -77,7 +77,7 @@ class Scenario(Spec, frozen=True):
     goal: str | None = None
     board: Board | None = None
     terminals: bool = False
-    """Record an asciicast file for each agent."""
+    """Record the terminals of `run`, the services and command agents, and a view of each agent's events."""
 
     models: Models = Models()
     script: dict[AgentName, Script] = {}

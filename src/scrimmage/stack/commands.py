@@ -3,11 +3,15 @@
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scrimmage.sandbox.launcher import Launcher
 from scrimmage.sandbox.processes import Process, ProcessTree
 from scrimmage.scenario.environment import Command, expand
 from scrimmage.stack.workspaces import Workspaces
+
+if TYPE_CHECKING:
+    from scrimmage.sandbox.pseudo_terminal import Window
 
 
 class Commands:
@@ -18,13 +22,18 @@ class Commands:
         workspaces: Workspaces,
         variables: Mapping[str, str],
         listeners: Sequence[Callable[[Process], None]],
+        window_for: "Callable[[str, str | None], Window | None] | None" = None,
     ) -> None:
-        """Each of `listeners` is shown every process before any of its output is read."""
+        """Each of `listeners` is shown every process before any of its output is read.
+
+        `window_for` tells by a process's name and agent whether it writes to a terminal, and of what size.
+        """
         self._tree = tree
         self._launcher = launcher
         self._workspaces = workspaces
         self._variables = variables
         self._listeners = listeners
+        self._window_for = window_for
 
     def spawn(
         self,
@@ -45,6 +54,11 @@ class Commands:
         The listeners are not shown one that is not `heard`, so what it prints is never taken for an event.
         """
         variables = {**self._variables, **env}
+        window = self._window_for(name, agent) if self._window_for else None
+        if window:
+            from scrimmage.sandbox.pseudo_terminal import TERMINAL_VARIABLES
+
+            variables = TERMINAL_VARIABLES | variables
         shown = shown or command  # Unexpanded: a value may be secret.
         process = self._tree.spawn(
             launcher or self._launcher,
@@ -56,6 +70,7 @@ class Commands:
             stdin=stdin,
             shown=shown if isinstance(shown, str) else shlex.join(shown),
             warm=warm,
+            window=window,
         )
         if heard:
             for listen in self._listeners:

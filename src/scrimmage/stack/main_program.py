@@ -64,6 +64,8 @@ class MainProgram:
         Raises BrokenPipeError if it has closed its stdin.
         """
         process = self._process
+        if process and process.exit_code is None:
+            process.echo(raw)
         while raw:
             if process is None or process.stdin is None or process.exit_code is not None:
                 return False

@@ -1,1 +1,1 @@
-"""What each agent's terminal shows: recorded, or live in tmux."""
+"""What processes show on their terminals, and views drawn from agents' events: recorded, or live in tmux."""

@@ -1,4 +1,4 @@
-"""What an agent's terminal shows: the events about it, as lines for a person."""
+"""The view that is drawn for an agent: the events about it, as lines for a person."""
 
 import json
 import re
@@ -14,8 +14,6 @@ from scrimmage.history.payloads.team import AgentJoined, MessageSent
 from scrimmage.text.terminal import printable
 
 PLAIN, BOLD, DIM, RED, GREEN, YELLOW, CYAN = 0, 1, 2, 31, 32, 33, 36
-_MAX_LINES = 12
-_MAX_CHARS = 1000
 _COLOURS = {"task.completed": GREEN, "review.approved": GREEN, "verify.passed": GREEN, "done.claimed": GREEN}
 _COLOURS |= dict.fromkeys(("review.rejected", "action.refused", "verify.failed", "observed.failure"), RED)
 _COLOURS |= {"fault.injected": RED}
@@ -26,9 +24,7 @@ _WRAPPING = re.compile(r"<system-reminder>.*|</?untrusted_context>|\A(?:Chunk ID
 
 def paint(colour: int, mark: str, text: str) -> str:
     """Whole lines, each coloured by itself so that a player can put a name before it."""
-    lines = text[:_MAX_CHARS].strip("\n").splitlines() or [""]
-    if len(lines) > _MAX_LINES or len(text) > _MAX_CHARS:
-        lines = [*lines[:_MAX_LINES], "…"]
+    lines = text.strip("\n").splitlines() or [""]
     marks = [mark, *[" " * len(mark)] * len(lines)]
     return "".join(f"\x1b[{colour}m{lead}{printable(line)}\x1b[0m\n" for lead, line in zip(marks, lines, strict=False))
 
@@ -42,8 +38,8 @@ class Screens:
         self._roster = set(roster)
         self._prompts: dict[str, str] = {}
 
-    def show(self, event: Event) -> Iterator[tuple[str, str]]:
-        """Each agent whose screen the event changes, with what is added to it."""
+    def show(self, event: Event, whole_text: str = "") -> Iterator[tuple[str, str]]:
+        """Each agent whose view the event adds to, with the lines. The event holds only the start of `whole_text`."""
         if event.type == AgentJoined.TYPE and event.agent and AgentJoined.of(event).backend:
             self._roster.add(event.agent)
         if event.type == MessageSent.TYPE:
@@ -52,18 +48,18 @@ class Screens:
                 if reader in self._roster:
                     yield reader, paint(BOLD, "> ", f"{event.agent}: {message.text}")
         if event.agent and event.agent != "board":
-            text = self._own(event, event.agent)
+            text = self._own(event, event.agent, whole_text)
             if text:
                 yield event.agent, text
 
-    def _own(self, event: Event, agent: str) -> str:
+    def _own(self, event: Event, agent: str, whole_text: str) -> str:
         if is_outside(event):
             return self._outside(event)
         match event.type:
             case ModelRequested.TYPE:
-                return self._new_prompt(ModelRequested.of(event), agent)
+                return self._new_prompt(ModelRequested.of(event), agent, whole_text)
             case ModelReplied.TYPE:
-                text = ModelReplied.of(event).text
+                text = whole_text or ModelReplied.of(event).text
                 return text and paint(PLAIN, "", text)
             case ModelFailed.TYPE:
                 failure = ModelFailed.of(event)
@@ -73,7 +69,7 @@ class Screens:
                 return call(called.tool, called.args)
             case ToolReturned.TYPE:
                 returned = ToolReturned.of(event)
-                result = _WRAPPING.sub("", returned.result).strip()
+                result = _WRAPPING.sub("", whole_text or returned.result).strip()
                 return paint(RED if returned.is_error else DIM, "  ⎿ ", _plain(result))
             case ProcessExited.TYPE:
                 exited = ProcessExited.of(event)
@@ -92,13 +88,14 @@ class Screens:
             return paint(DIM, "  → ", subject(payload))
         return paint(RED if payload.is_failure else DIM, "  ← ", f"{subject(payload)}: {fate(payload)}")
 
-    def _new_prompt(self, request: ModelRequested, agent: str) -> str:
+    def _new_prompt(self, request: ModelRequested, agent: str, whole_text: str) -> str:
         if agent in self._roster:  # Its prompts are its mail, which is shown already.
             return ""
-        if request.lane == "side" or request.text in ("", self._prompts.get(agent)):
+        text = whole_text or request.text
+        if request.lane == "side" or text in ("", self._prompts.get(agent)):
             return ""
-        self._prompts[agent] = request.text
-        return paint(BOLD, "> ", request.text)
+        self._prompts[agent] = text
+        return paint(BOLD, "> ", text)
 
 
 def _plain(value: Any) -> str:

@@ -1,89 +1,149 @@
-"""A terminal for each agent: recorded under `terminals: true`, and shown live under --tmux."""
+"""A run's terminals and drawn views: recorded under `terminals: true`, and shown live under --tmux."""
 
-import time
+from collections.abc import Mapping
 from functools import partial
 from typing import Self
 
 from scrimmage.coding_agents import CODING_AGENTS, driver_class
 from scrimmage.history import Event, Log
-from scrimmage.history.append_file import AppendFile
+from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.history.payloads.team import AgentJoined
-from scrimmage.sandbox.processes import Process, ProcessTree
+from scrimmage.sandbox.processes import Process
+from scrimmage.sandbox.pseudo_terminal import Window
+from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.scenario.model import Scenario
 from scrimmage.terminals import casts, screens
+from scrimmage.terminals.console import Console
 from scrimmage.terminals.panes import Panes
+from scrimmage.terminals.recording import Recording
 from scrimmage.text.json_text import parse_line
+
+_PHASES = ("setup", "steps", "teardown")
+"""Their commands keep their pipes, since what they print is a reply that the scenario reads."""
 
 
 class Terminals:
-    def __init__(self, scenario: Scenario, panes: Panes | None, tree: ProcessTree, log: Log) -> None:
+    def __init__(
+        self, scenario: Scenario, variables: Mapping[str, str], panes: Panes | None, log: Log, supervisor: Supervisor
+    ) -> None:
         self._scenario = scenario
+        self._window = Window.of(variables)
         self._panes = panes
-        self._tree = tree
         self._log = log
+        self._supervisor = supervisor
         self._screens = screens.Screens(scenario.roster)
         self._backends: dict[str, str | None] = {name: agent.backend for name, agent in scenario.roster.items()}
-        self._started = time.time() - log.now()
-        self._casts: dict[str, AppendFile] = {}
+        self._programs = [*scenario.services]
+        if scenario.run:
+            self._programs.insert(0, "main")
+        self._consoles: dict[str, Console] = {}
+        self._recordings: dict[tuple[str, bool], Recording] = {}
+        """By name, and whether it is drawn."""
+        self._whole_texts: dict[int, str] = {}
 
     async def __aenter__(self) -> Self:
-        names = list(self._scenario.members)
-        if self._panes and not names:
-            names = ["main"]
-        for name in names:
-            self._write(name, screens.paint(screens.DIM, "— ", name))
+        # What is known by now has its pane when the user attaches, and its file even if it stays silent.
+        if self._scenario.run:
+            self._recording("main", "terminal")
+        for name in self._scenario.members:
+            self._recording(name, "events")
+        for name in [*self._scenario.services, *filter(self._is_command, self._backends)]:
+            self._recording(name, "terminal")
+        if self._panes and not self._recordings:
+            self._recording("steps", "pipes")
+        self._log.whole_texts = self._whole_texts
         self._stop_watching = self._log.watch(self._on_event)
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        if self._panes:
-            await self._panes.close()
-        self._tree.drain()
         self._stop_watching()
-        for file in self._casts.values():
-            file.close()
+        self._log.whole_texts = None
+        for recording in self._recordings.values():
+            recording.close()
+        if not self._recordings:
+            self._log.warn("terminals: nothing was recorded, since no program, agent or step showed anything")
+
+    def window_for(self, name: str, agent: str | None) -> Window | None:
+        has_terminal = self._is_command(agent) if agent else name in self._programs
+        return self._window if has_terminal else None
 
     def listen(self, process: Process) -> None:
-        if process.agent:
+        name = process.name
+        if self.window_for(name, process.agent):
+            self._console(name, "terminal").follow(process)
+        elif process.agent:
             process.stdout.listeners.append(partial(self._on_stdout, process.agent))
             process.stderr.listeners.append(partial(self._on_stderr, process.agent))
+        elif name in _PHASES:
+            self._console(name, "pipes").follow(process)
+
+    def _is_command(self, agent: str) -> bool:
+        return self._backends.get(agent) == "command"
 
     def _on_event(self, event: Event) -> None:
-        # Redacted first, since a secret that was cut short or wrapped would no longer be recognised.
-        event = self._log.secrets.redacted(event)
+        secrets = self._log.secrets
+        # Redacted first, since a secret that was wrapped would no longer be recognised.
+        event = secrets.redacted(event)
+        with secrets.unreported():  # To be recorded must not add a finding.
+            whole_text = secrets.redact_text(self._whole_texts.pop(event.seq, ""))
         if event.type == AgentJoined.TYPE and event.agent:
             self._backends.setdefault(event.agent, AgentJoined.of(event).backend)
-        for agent, text in self._screens.show(event):
-            self._write(agent, text)
+        if event.type == ProcessExited.TYPE and self._supervisor.ending == "timeout":
+            self._explain_timeout(ProcessExited.of(event))
+        for agent, text in self._screens.show(event, whole_text):
+            self._draw(agent, text)
+
+    def _explain_timeout(self, exited: ProcessExited) -> None:
+        """A program may ask a terminal what it would not ask a pipe."""
+        console = self._consoles.get(exited.name)
+        if not console or not exited.stopped or exited.name in _PHASES:
+            return
+        if prompt := console.prompt():
+            self._log.warn(
+                f"{exited.name} showed {prompt} when time ran out, and may have waited for a key; "
+                "it has a terminal since it is recorded, and nobody types there"
+            )
 
     def _on_stderr(self, agent: str, line: str) -> None:
-        self._write(agent, screens.paint(screens.DIM, "", self._log.secrets.redact_text(line)))
+        self._draw(agent, screens.paint(screens.DIM, "", self._log.secrets.redact_text(line)))
 
     def _on_stdout(self, agent: str, line: str) -> None:
         line = self._log.secrets.redact_text(line)
         backend = self._backends.get(agent)
         record = parse_line(line)
         if record is None or backend not in ("builtin", *CODING_AGENTS):
-            self._write(agent, screens.paint(screens.PLAIN, "", line))
+            self._draw(agent, screens.paint(screens.PLAIN, "", line))
         elif backend in CODING_AGENTS and self._scenario.models.mode == "direct":
             for note in driver_class(backend).read(record):  # The gateway sees nothing, so the CLI has to tell.
                 if note.kind == "called":
-                    self._write(agent, screens.call(note.text, note.args))
+                    self._draw(agent, screens.call(note.text, note.args))
                 elif note.kind == "said":
-                    self._write(agent, screens.paint(screens.PLAIN, "", note.text))
+                    self._draw(agent, screens.paint(screens.PLAIN, "", note.text))
                 elif note.kind == "failed":
-                    self._write(agent, screens.paint(screens.RED, "", note.text))
+                    self._draw(agent, screens.paint(screens.RED, "", note.text))
 
-    def _write(self, agent: str, text: str) -> None:
+    def _draw(self, agent: str, text: str) -> None:
+        self._recording(agent, "events").write_lines(text)
+
+    def _console(self, name: str, source: casts.Source) -> Console:
+        if name not in self._consoles:
+            self._consoles[name] = Console(partial(self._recording, name, source), self._log.secrets)
+        return self._consoles[name]
+
+    def _recording(self, name: str, source: casts.Source) -> Recording:
+        key = name, source == "events"
+        if key not in self._recordings:
+            self._recordings[key] = self._open(name, source)
+        return self._recordings[key]
+
+    def _open(self, name: str, source: casts.Source) -> Recording:
+        pane = None
         if self._panes:
-            self._panes.write(agent, text.encode(errors="replace"))
-        if self._scenario.terminals:
-            self._cast_of(agent).write(casts.frame(self._log.now(), text))
-
-    def _cast_of(self, agent: str) -> AppendFile:
-        if agent not in self._casts:
-            path = casts.cast_file(self._log.folder, agent)
-            path.parent.mkdir(exist_ok=True)
-            self._casts[agent] = AppendFile(path, self._log.failed)
-            self._casts[agent].write(casts.header(agent, self._started))
-        return self._casts[agent]
+            pane = self._panes.add(name, casts.CAPTIONS[source], self._window if source == "terminal" else None)
+        make = partial(Recording, log=self._log, is_stored=self._scenario.terminals, pane=pane)
+        if source != "events":
+            return make(name, source, self._window)
+        is_taken = self._is_command(name) or name in (*self._programs, *_PHASES)
+        recording = make(f"{name}.events" if is_taken else name, source, casts.DRAWN_WINDOW)
+        recording.write_lines(screens.paint(screens.DIM, "— ", f"{name}: {casts.CAPTIONS[source]}"))
+        return recording

@@ -9,13 +9,20 @@ _ESCAPES = r"""(?x)
     | \x1b [\]PX^_] [^\x07\x1b\n]* (?: \x07 | \x1b\\ )  # links and window titles
     | \x1b [ -/]* [0-~]                                # the short ones, as in `tput sgr0`
 """
+_ERASED = r"(?m)^.*(?:(?:\r|\x1b\[1?G)\x1b\[[02]?K|\x1b\[2K(?:\r(?!$)|\x1b\[1?G))"
+"""A line up to where it is wiped and begun again, as a spinner's is."""
 
 
 def plain(text: str) -> str:
-    """The text without a terminal's escape sequences, such as colours and links."""
+    """The text without a terminal's escape sequences, such as colours and links, and without what they wipe."""
     if "\x1b" not in text and "\x9b" not in text:
         return text
-    return re.sub(_ESCAPES, "", text)
+    return re.sub(_ESCAPES, "", re.sub(_ERASED, "", text))
+
+
+def uncoloured(text: str) -> str:
+    """The text without its colours and styles. Other escape sequences stay."""
+    return re.sub(r"\x1b\[[0-9;:]*m", "", text)
 
 
 def printable(text: str) -> str:

@@ -33,6 +33,7 @@ class Launch(Struct, frozen=True):
     arguments: list[str]
     cwd: str
     env: dict[str, str]
+    on_terminal: bool = False
 
     def refuse_unless_like(self, other: "Launch") -> None:
         """Only what a fork can be given afterwards may differ."""

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import sys
+from collections import ChainMap
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.isolation import Isolation
 from scrimmage.sandbox.launcher import Stdio
+from scrimmage.sandbox.pseudo_terminal import TERMINAL_VARIABLES
 from scrimmage.sandbox.scratch import Scratch
 from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.scenario.model import Scenario
@@ -64,15 +66,17 @@ class WarmStart:
         self,
         scratch: Scratch,
         urls: list[str],
-        variables: Mapping[str, str],
+        variables: dict[str, str],
         isolation: Isolation,
         log: Log,
         supervisor: Supervisor,
         clock: Clock,
+        on_terminal: bool,
     ) -> AsyncIterator[None]:
         """Around the whole run, and entered before `isolation` is. `urls` hold the run's ports and secrets."""
         self._scratch = scratch
-        self._variables = variables
+        self._variables = ChainMap(variables, TERMINAL_VARIABLES) if on_terminal else variables
+        self._on_terminal = on_terminal
         self._isolation = isolation
         self._supervisor = supervisor
         self._marks = Marks.of(scratch, urls)
@@ -97,7 +101,7 @@ class WarmStart:
             arguments = with_stand_in(self._scenario.run, self._variables)
             launcher = self._isolation.launcher
             probed = await probe(launcher, arguments, self._scratch.workspace, self._variables, self._opened)
-            launch = read_launch(probed.words, probed.cwd, probed.env)
+            launch = replace(read_launch(probed.words, probed.cwd, probed.env), on_terminal=self._on_terminal)
             self._refuse_copies(launch)
             if self._parent:
                 self._parent.check(launch, self._marks)
@@ -135,7 +139,7 @@ class WarmStart:
         scenario = self._scenario
         what = [scenario.run, scenario.scenario_dir, scenario.workspace, scenario.env, scenario.pass_env]
         how = [scenario.isolation, scenario.models.mode == "direct", scenario.watched, sorted(self._names)]
-        return hashlib.sha256(repr([what, how]).encode()).hexdigest()
+        return hashlib.sha256(repr([what, how, self._on_terminal]).encode()).hexdigest()
 
     async def _find_parent(self, clock: Clock) -> None:
         self._names = list(self._variables)

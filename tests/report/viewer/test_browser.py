@@ -10,6 +10,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from scrimmage.history import Failure
+from scrimmage.sandbox.pseudo_terminal import Window
+from scrimmage.terminals.casts import cast_file, frame, header
 from tests.support import PATIENCE, ROOT, Project, need
 from tests.support.checkout import checkout
 from tests.support.stories import Story
@@ -48,6 +50,9 @@ def odd(folder):
     story.add("toString", "constructor", constructor=MARKUP)
     story.record(MARKUP, (0, MARKUP))
     story.folder.log("main", "stdout").write_text(MARKUP)
+    frames = [(0, "10%\r\x1b[38;5;196m99%\x1b[m\r\n"), (5, "\x1b[?1049h\x1b[2;3H\x1b[7mmenu"), (6, "\x1b[?1049lbye")]
+    cast = header("~app", 0, "terminal", Window()) + b"".join(frame(*one) for one in frames)
+    cast_file(story.folder, "~app").write_bytes(cast)
     return story.finish((MARKUP, MARKUP, [3]))
 
 
@@ -215,6 +220,19 @@ def test_a_terminal_opens_at_the_selected_moment_and_plays_on_in_the_dark(visit,
     page.get_by_role("button", name="Light").click()
     expect(page.locator("body")).to_have_css("background-color", "rgb(244, 245, 247)")
     expect_selected(page, "tool.returned #11")
+
+
+def test_a_real_terminal_follows_the_cursor_and_says_what_it_is(visit, site):
+    expect(visit(f"run={site.sound}&tab=terminal").locator(".caption")).to_contain_text("drawn from events")
+    page = visit(f"run={site.odd}&event=1&tab=terminal&file=~app")
+    expect(page.locator(".caption")).to_have_text("~app: its terminal")
+    expect(page.locator(".terminal")).to_have_text("99%")
+    expect(page.locator(".terminal span")).to_have_css("color", "rgb(255, 0, 0)")
+    page.get_by_role("slider").fill("0.9")
+    expect(page.locator(".terminal div")).to_have_text(["", "menu"])
+    expect(page.get_by_text("menu")).to_have_css("background-color", "rgb(228, 233, 240)")
+    page.get_by_role("slider").fill("1")
+    expect(page.locator(".terminal")).to_have_text("99% bye")
 
 
 def test_two_runs_side_by_side_mark_the_first_difference(visit, site):

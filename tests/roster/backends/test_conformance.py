@@ -95,8 +95,9 @@ def test_it_has_a_home_of_its_own_that_is_gone_afterwards(done):
     assert not os.path.exists(home)
 
 
-def test_its_terminal_is_recorded_for_a_person(done):
-    _, *frames = map(json.loads, (done.dir("works") / "terminals/ann.cast").read_text().splitlines())
+def test_its_events_are_drawn_for_a_person(done):
+    drawn = max(done.dir("works").glob("terminals/ann.*"))  # Beside a real terminal it is ann.events.cast.
+    _, *frames = map(json.loads, drawn.read_text().splitlines())
     shown = "".join(text for _, _, text in frames)
     assert all(text in shown for text in ("Build task a", "task_id: a", "said hello", "The first turn is over."))
     assert '{"type"' not in shown

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from scrimmage.history import History, TextMatcher, Verdict
 from scrimmage.history.payloads.run import ObservedTruncated, ProcessExited, ProcessStarted
 from scrimmage.spec import dump
@@ -49,7 +51,11 @@ def judge_output(history: History, process: str, streams: Sequence[str], matcher
     cuts = [cut for cut in ObservedTruncated.all(history) if cut.name == process and cut.stream in streams]
     # A sound program often leaves stderr empty. Only one that printed nothing at all may never have got going.
     may_be_empty = list(streams) == ["stderr"] and not text.strip() and bool(history.output(process, "stdout").strip())
-    return judge_text(subject, text, matcher, whole=not cuts, may_be_empty=may_be_empty)
+    verdict = judge_text(subject, text, matcher, whole=not cuts, may_be_empty=may_be_empty)
+    if verdict.outcome == "fail" and any(one.terminal for one in ProcessStarted.all(history) if one.name == process):
+        hint = f"{process} wrote to a terminal, since it was recorded, and may print otherwise to a pipe"
+        return replace(verdict, message=f"{verdict.message} ({hint})")
+    return verdict
 
 
 def judge_text(subject: str, text: str, matcher: TextMatcher, whole: bool, may_be_empty: bool = False) -> Verdict:

@@ -57,6 +57,8 @@ class ProcessStarted(Payload, frozen=True):
     command: str
     warm: bool = False
     """Whether it is a fork of a process that had imported its packages."""
+    terminal: bool = False
+    """Whether its stdout and stderr are pseudo-terminals."""
 
 
 class ProcessExited(Payload, frozen=True):

@@ -20,7 +20,8 @@ from scrimmage.metrics.attribution import attributed
 from scrimmage.proposals.text import alerts
 from scrimmage.report.runs import load_run
 from scrimmage.report.sentences import describe, shown_agent
-from scrimmage.terminals.casts import cast_files, frames
+from scrimmage.report.viewer.film import film
+from scrimmage.terminals.casts import cast_files
 from scrimmage.text.encoding import encode
 
 LOG_BYTES = 200_000
@@ -44,7 +45,7 @@ def packed(folder: RunFolder) -> bytes:
         "outside": [_told(made, history) for made in outside_calls(history) if is_outside(made.event)],
         "handoffs": [(handoff.event.seq, handoff.target) for handoff in handoffs(history)],
         "logs": [(name, text) for name, text in logs.items() if text],
-        "casts": [(agent, list(frames(file))) for agent, file in cast_files(folder).items()],
+        "casts": [(name, film(file)) for name, file in cast_files(folder).items()],
     }
     content = folder.content.read_bytes() if folder.content.exists() else b""
     return b64encode(gzip.compress(encode(run) + b"\n" + content, compresslevel=3, mtime=0))

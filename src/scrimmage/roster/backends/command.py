@@ -9,6 +9,7 @@ from scrimmage.roster.backends.interface import TurnFailed
 from scrimmage.roster.backends.process import ModelWatch, ProcessBackend, feed
 from scrimmage.roster.backends.settings import mcp_servers
 from scrimmage.scenario.environment import expand
+from scrimmage.text.terminal import plain
 
 _CANNOT_RUN = (126, 127)
 """A shell's exit codes for a program that is missing or not executable."""
@@ -60,4 +61,4 @@ class Command(ProcessBackend):
         if code:
             raise TurnFailed(f"{self.seat.name} exited with code {code}\n{process.tail}".strip())
         self.answered = True
-        return "\n".join(lines)
+        return plain("\n".join(lines))

@@ -111,7 +111,9 @@ class ProcessBackend(Backend):
 async def feed(process: Process, text: str, last: bool = False) -> None:
     """Writes to its stdin without holding up the run, even if it is paused or never reads."""
     assert process.stdin
-    left = memoryview(text.encode(errors="replace"))
+    raw = text.encode(errors="replace")
+    process.echo(raw)
+    left = memoryview(raw)
     while left and not process.stdin.closed:
         try:
             os.set_blocking(process.stdin.fileno(), False)

@@ -20,12 +20,20 @@ _STREAMS = {1: "stdout", 2: "stderr"}
 class Output:
     """Making one leads this process's output into files that have no name."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, on_terminal: bool) -> None:
+        """A package may choose its colours as it is imported, so it is told whether the runs have a terminal."""
+        self._pretenders = [sys.stdout, sys.stderr] if on_terminal else []
+        for stream in self._pretenders:
+            vars(stream)["isatty"] = lambda: True
         for descriptor in _STREAMS:
             file = os.open(f"{folder}/output", os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
             os.remove(f"{folder}/output")
             os.dup2(file, descriptor)
             os.close(file)
+
+    def stop_pretending(self) -> None:
+        for stream in self._pretenders:
+            vars(stream).pop("isatty", None)
 
     def record(self, step: Step) -> None:
         """All that was printed since the last call."""

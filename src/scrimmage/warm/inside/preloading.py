@@ -33,7 +33,7 @@ class Preloaded:
         self._places = places
         self._left_out = set(order["left_out"])
         self._per_run = order["per_run"]
-        self._output = Output(order["root"])
+        self._output = Output(order["root"], order["launch"]["on_terminal"])
         self._watch: Watch | None = None
         self._installed: set[str] = set()
         self._namespaces = Namespaces(self._is_standard)
@@ -58,6 +58,7 @@ class Preloaded:
             for undo in reversed(step.undo):
                 undo()
         sys.path[:] = path
+        self._output.stop_pretending()
         for folder in list(sys.path_importer_cache):
             if not self._places.is_installed(folder):
                 del sys.path_importer_cache[folder]
