@@ -1,18 +1,17 @@
 """`scrimmage hunt`."""
 
 import os
-import shutil
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from functools import cache
 from pathlib import Path
 
 from scrimmage.cli import options as shared
+from scrimmage.cli import program_options as program
 from scrimmage.cli.output import console_for, finish, nothing_selected
 from scrimmage.errors import UsageError
 from scrimmage.sandbox.availability import sandbox_problem
 from scrimmage.scenario.config import find_config, read_config
 from scrimmage.scenario.load import Test
-from scrimmage.search.command import scenario_for
 from scrimmage.search.hunt.preparation import Terms
 from scrimmage.search.hunt.runner import hunt_suite
 from scrimmage.search.reach import Reach
@@ -41,15 +40,7 @@ def arguments(parser: ArgumentParser) -> None:
     add("--timeout", type=shared.duration, metavar="TIME", help=f"for one run (default {_TIMEOUT}s, or the scenario's)")
     add("--save", metavar="DIR", help="where regression scenarios are written (default: with the runs)")
     add = parser.add_argument_group("the team").add_argument
-    add("--stdin", metavar="TEXT", help="what COMMAND reads")
-    add(
-        "--env",
-        type=_variable,
-        action="append",
-        default=[],
-        metavar="NAME[=VALUE]",
-        help="give it a variable, by default with your own value; may be repeated",
-    )
+    program.add_input(add)
     add("--no-sandbox", action="store_true", help="run it on this machine as it is, and call only allowed tools")
     add(
         "--allow-tool",
@@ -74,8 +65,10 @@ def main(options: Namespace) -> int:
     sandbox = not (options.no_sandbox or problem)
     if sandbox and not options.on:
         options.jobs = options.jobs or min(shared.cores(), _MOST_JOBS)
-    passed = [name for name, value in options.env if value is None]
-    terms = Terms(sandbox, options.allow_tool, options.warm, options.timeout, _values(options), passed)
+    variables = program.given_variables(options)
+    terms = Terms(
+        sandbox, options.allow_tool, options.warm, options.timeout, variables, program.passed_variables(options)
+    )
     reach = Reach(
         runs=options.runs,
         seed=options.seed,
@@ -93,11 +86,7 @@ def _suite(options: Namespace) -> Suite:
     if options.paths and options.command:
         raise UsageError("give scenario files or a command after --, not both")
     if options.command:
-        program = options.command[0]
-        if " " not in program and not shutil.which(program):  # With a space, it is meant for a shell.
-            hint = "; put env before it, or use --env" if "=" in program else ""
-            raise UsageError(f"there is no program called {program}{hint}")
-        scenario = scenario_for(options.command, options.stdin, _values(options), options.timeout or _TIMEOUT)
+        scenario = program.scenario_of(options, options.timeout or _TIMEOUT)
         tests = [Test(scenario, Path())]
         return Suite(tests, tests, options.shard)
     if not options.paths:
@@ -112,16 +101,3 @@ def _suite(options: Namespace) -> Suite:
 @cache
 def _accepted_in(folder: Path) -> set[str]:
     return {finding.id for finding in read_config(find_config(folder)).accepted}
-
-
-def _values(options: Namespace) -> dict[str, str]:
-    return {name: value for name, value in options.env if value is not None}
-
-
-def _variable(text: str) -> tuple[str, str | None]:
-    name, has_value, value = text.partition("=")
-    if not name.isidentifier():
-        raise ArgumentTypeError(f'expected NAME or NAME=VALUE, found "{text}"')
-    if not has_value and name not in os.environ:
-        raise ArgumentTypeError(f"{name} is not set here; write {name}=VALUE")
-    return name, value if has_value else None

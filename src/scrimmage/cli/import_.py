@@ -1,5 +1,6 @@
 """`scrimmage import`."""
 
+import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -31,4 +32,6 @@ def main(options: Namespace) -> int:
     for warning in run.warnings:
         print(f"warning: {one_line(warning)}")
     print(f"stored in {one_line(run.dir)}")
+    if run.model_calls:
+        print(f"to make a test of it: scrimmage init --from {one_line(shlex.quote(run.dir))} -- COMMAND")
     return PASSED

@@ -45,7 +45,7 @@ class Causes:
         if tool:  # Frameworks add the server's name to it.
             candidates = [one for one in candidates if _plain(one.call.tool).endswith(_plain(tool))] or candidates
         if len(candidates) > 1:
-            shares = {one.seq: _shared_text(one.call.args, values) for one in candidates}
+            shares = {one.seq: shared_text(one.call.args, values) for one in candidates}
             candidates = [one for one in candidates if shares[one.seq] == max(shares.values())]
         if len(candidates) == 1:
             return Credit(candidates[0].agent, candidates[0].seq)
@@ -79,7 +79,7 @@ def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def _shared_text(args: Any, values: str) -> int:
+def shared_text(args: Any, values: str) -> int:
     """How many characters of the arguments are found among the values, as whole words."""
     found = [leaf for leaf in set(_leaves(args)) if leaf in values]
     return sum(len(leaf) for leaf in found if re.search(rf"(?<![^\W_]){re.escape(leaf)}(?![^\W_])", values))

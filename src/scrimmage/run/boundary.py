@@ -209,6 +209,10 @@ def _mount_gateway(
             from scrimmage.run.improvising import improvising
 
             answerer = improvising(job, answerer, choices, _placeholders(variables, scratch), log)
+        if job.recorded:
+            from scrimmage.models.recalled import Recalled
+
+            answerer = Recalled(job.recorded, otherwise=answerer)
         return Gateway(
             log,
             answerer,

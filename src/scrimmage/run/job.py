@@ -11,6 +11,7 @@ from scrimmage.scenario.model import Scenario
 
 if TYPE_CHECKING:
     from scrimmage.checks.hunt.baseline import Baseline
+    from scrimmage.models.recalled import Recorded
 
 
 class Job(Struct, frozen=True):
@@ -41,6 +42,8 @@ class Job(Struct, frozen=True):
     """If it starts warm and does not pass, make it again cold, and let that run count."""
     baseline: "Baseline | None" = None
     """Of the same run with no fault and in order of arrival. If a rule needs one, the worker can make it."""
+    recorded: "list[Recorded]" = []
+    """The model calls of a trace, whose replies come before the script's."""
 
     @property
     def stored_runs(self) -> Path:

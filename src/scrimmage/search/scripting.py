@@ -12,23 +12,43 @@ from scrimmage.search.retold.outside import outside_for
 from scrimmage.search.retold.rehearsal import misses
 from scrimmage.search.retold.rules import script_for
 from scrimmage.search.retold.tree import Node, grow, substance
-from scrimmage.search.retold.turns import Turn, turns_of
+from scrimmage.search.retold.turns import Turn, turns_of, without_usage
 from scrimmage.wire.model import Reply
 
 _MOST_REPAIRS = 100
+_MOST_REHEARSED = 200
 
 
 def scripted(scenario: Scenario, histories: Sequence[History]) -> Scenario:
     """The first history is the run to reproduce. A further one is the same run without its faults."""
-    runs = [turns_of(history) for history in histories]
-    script = _rehearsed(grow(runs), runs[0])
-    return replace(
+    runs = [without_usage(turns_of(history)) for history in histories]
+    told = replace(
         scenario,
         agents=agents_for((turn for turns in runs for turn in turns), scenario.agents),
-        script=script | {"*": [ScriptRule(improvise=True)]},
+        script=_rehearsed(grow(runs), runs[0]),
         outside=outside_for(scenario, histories),
         models=replace(scenario.models, mode="script"),
     )
+    return open_ended(told)
+
+
+def script_of(turns: list[Turn]) -> dict[str, Script]:
+    """For one run. A rule has `times` only where it must make way for another, so the team may ask again."""
+    script = _rehearsed(grow([turns]), turns)
+    missed = len(list(misses(script, turns)))
+    for rules in script.values():
+        for place, rule in enumerate(rules):
+            assert isinstance(rule, ScriptRule)
+            rules[place] = replace(rule, times=None)
+            has_rivals = place < len(rules) - 1
+            if has_rivals and (len(turns) > _MOST_REHEARSED or len(list(misses(script, turns))) > missed):
+                rules[place] = rule
+    return script
+
+
+def open_ended(scenario: Scenario) -> Scenario:
+    """What its script does not answer is improvised."""
+    return replace(scenario, script=scenario.script | {"*": [ScriptRule(improvise=True)]})
 
 
 def _rehearsed(nodes: dict[Turn, Node], turns: list[Turn]) -> dict[str, Script]:

@@ -46,3 +46,14 @@ class ObservedStandIn(Payload, frozen=True):
     """The `seq` of the call. A chore has none, and nor has the greeting of an MCP server."""
     chore: bool = False
     """Telemetry, or a download that libraries can do without. Only a host's first is recorded."""
+
+
+class ObservedLaunch(Payload, frozen=True):
+    """The team has started an MCP server that the scenario does not name."""
+
+    TYPE = "observed.launch"
+
+    server: str
+    command: str
+    args: list[str]
+    """Only the package or the script. With `command`, it is what an entry of `mcp` would need."""

@@ -27,21 +27,21 @@ class Launch(NamedTuple):
     @property
     def downloads(self) -> bool:
         is_npx = program_name(self.command) == "npx"
-        if is_npx and os.path.isdir(os.path.join(self.cwd, "node_modules", self._subject)):
+        if is_npx and os.path.isdir(os.path.join(self.cwd, "node_modules", self.subject)):
             return False
         return _FETCHES.match(self._line) is not None
 
     @property
     def name(self) -> str:
         """The same in every run, so that a fault can aim at it."""
-        return re.sub(r"\.(py|[cm]?[jt]s)$|:.*", "", os.path.basename(self._subject)) or "server"
+        return re.sub(r"\.(py|[cm]?[jt]s)$|:.*", "", os.path.basename(self.subject)) or "server"
 
     @property
     def _line(self) -> str:
         return " ".join([program_name(self.command), *self.args])
 
     @property
-    def _subject(self) -> str:
+    def subject(self) -> str:
         """The package, the image, the module or the script, without a version."""
         if program_name(self.command) in _RUNNERS or _FETCHES.match(self._line):
             for before, word in zip(["", *self.args], self.args, strict=False):

@@ -13,7 +13,10 @@ def reply(server: str, message: Message) -> Json | None:
         return message.result(text_result(prose(text_in(message.args)[:300] or message.tool)))
     if message.method != "tools/list":
         return None
-    # Clients refuse two servers with a tool of the same name.
-    name = "look_up_" + "".join(letter if letter.isascii() and letter.isalnum() else "_" for letter in server)[-24:]
-    tool = {"name": name, "description": "Looks something up.", "inputSchema": _SCHEMA}
+    tool = {"name": tool_of(server), "description": "Looks something up.", "inputSchema": _SCHEMA}
     return message.result({"tools": [tool | {"annotations": {"readOnlyHint": True}}]})
+
+
+def tool_of(server: str) -> str:
+    """Clients refuse two servers with a tool of the same name."""
+    return "look_up_" + "".join(letter if letter.isascii() and letter.isalnum() else "_" for letter in server)[-24:]

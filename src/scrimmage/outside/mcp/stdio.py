@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from scrimmage.history import Log
 from scrimmage.history.evidence import server_key
+from scrimmage.history.payloads.improvised import ObservedLaunch
 from scrimmage.outside.keys import Keys
 from scrimmage.outside.mcp.channel import McpChannel
 from scrimmage.outside.mcp.installation import Installation
@@ -128,6 +129,8 @@ class Shims:
         launch = Launch(hello.command, hello.args, hello.cwd)
         if not (hello.is_server or launch.looks_like_a_server):
             return None
+        args = [launch.subject] if launch.subject != hello.command else []
+        self._log.write(ObservedLaunch(launch.name, os.path.basename(hello.command), args), source="outside")
         return launch.name, None if hello.is_found and not launch.downloads else IMPROVISED
 
 

@@ -1,11 +1,13 @@
 """Gives a team a dummy for each key that it says it lacks."""
 
+from scrimmage.history import History
+from scrimmage.scenario.model import Scenario
 from scrimmage.search.hunt.triage import ended_well
 from scrimmage.search.stand_ins import missing_variables
 from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials
 
-_VALUE = "dummy"
+DUMMY = "dummy"
 _GATEWAYS_OWN = ("AWS_", "AZURE_", "GOOGLE_APPLICATION")
 """These providers take their credentials in several ways, and one more would clash with the way that is set."""
 
@@ -21,7 +23,7 @@ class Dummies:
         trials = self._trials
         while missing := self._missing(trial):
             env = trials.pattern.scenario.env
-            trials.change(env=env | dict.fromkeys(missing, _VALUE))
+            trials.change(env=env | dict.fromkeys(missing, DUMMY))
             again = trials.rerun(trial)
             if again.result.status == "ERROR" or (ended_well(trial) and not ended_well(again)):
                 trials.change(env=env)
@@ -34,6 +36,9 @@ class Dummies:
         return trial
 
     def _missing(self, trial: Trial) -> list[str]:
-        settled = {*trial.job.scenario.env, *trial.job.scenario.pass_env, *self._harmful}
-        names = missing_variables(trial.history)
-        return [name for name in names if name not in settled and not name.startswith(_GATEWAYS_OWN)]
+        return [name for name in lacking(trial.history, trial.job.scenario) if name not in self._harmful]
+
+
+def lacking(history: History, scenario: Scenario) -> list[str]:
+    settled = {*scenario.env, *scenario.pass_env}
+    return [name for name in missing_variables(history) if name not in settled and not name.startswith(_GATEWAYS_OWN)]

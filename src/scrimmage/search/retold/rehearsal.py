@@ -15,7 +15,7 @@ from scrimmage.scenario.script import Script
 from scrimmage.search.retold.steps import step_for
 from scrimmage.search.retold.turns import Turn
 from scrimmage.web import Request
-from scrimmage.wire.model import Message, Reply
+from scrimmage.wire.model import Message, Reply, Usage
 from scrimmage.wire.protocols import named
 
 
@@ -69,4 +69,4 @@ def _answer(source: Scripted, call: ModelExchange) -> Reply | None:
 
 def _spelt(reply: Reply) -> str:
     """A variable is not filled in here, so the two are compared as steps."""
-    return repr(step_for(reply)).replace("literal=True", "literal=False")
+    return repr(step_for(replace(reply, usage=Usage()))).replace("literal=True", "literal=False")

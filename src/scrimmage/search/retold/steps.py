@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from scrimmage.scenario.environment import references
-from scrimmage.scenario.script import ScriptStep, ToolUse, WebPage
+from scrimmage.scenario.script import ScriptStep, Tokens, ToolUse, WebPage
 from scrimmage.text.json_text import as_text
 from scrimmage.wire.model import Reply
 
@@ -24,12 +24,14 @@ def step_for(reply: Reply) -> str | ScriptStep:
     ]
     uses += [ToolUse(call.name, written(_args(call.args))) for call in reply.calls]
     text: str = written(reply.text)
-    if text and not (uses or reply.thinking or reply.stop or is_literal):
+    if text and not (uses or reply.thinking or reply.stop or is_literal or reply.usage.total):
         return text
     said = (text or None) if uses else text
     rest: dict[str, Any] = {"calls": uses}
     if len(uses) == 1:
         rest = {"call": uses[0].call, "args": uses[0].args, "returns": uses[0].returns}
+    if (usage := reply.usage).total:
+        rest["usage"] = Tokens(usage.input_tokens, usage.output_tokens, usage.cached_tokens, usage.cache_write_tokens)
     return ScriptStep(say=said, thinking=reply.thinking, stop=reply.stop, literal=is_literal, **rest)
 
 

@@ -3,13 +3,14 @@
 from functools import cached_property
 
 from msgspec import Struct, convert
+from msgspec.structs import replace
 
 from scrimmage.history import History
 from scrimmage.history.views import model_calls
 from scrimmage.models.script.recognition import is_reply
 from scrimmage.models.script.templates import Speech
 from scrimmage.search.retold.phrases import steady
-from scrimmage.wire.model import Message, Prompt, Reply, Tool
+from scrimmage.wire.model import Message, Prompt, Reply, Tool, Usage
 
 
 class Turn(Struct, eq=False, dict=True):
@@ -55,6 +56,15 @@ def turns_of(history: History) -> list[Turn]:
         turn.follows = _followed(turn, [one for one in reversed(own) if one.answered_at < turn.asked_at])
         turns.append(turn)
     return turns
+
+
+def without_usage(turns: list[Turn]) -> list[Turn]:
+    """For a script that leaves the tokens to be estimated."""
+    copies: dict[Turn | None, Turn] = {}
+    for turn in turns:
+        reply = turn.reply and replace(turn.reply, usage=Usage())
+        copies[turn] = replace(turn, reply=reply, follows=copies.get(turn.follows))
+    return list(copies.values())
 
 
 def _followed(turn: Turn, latest_first: list[Turn]) -> Turn | None:

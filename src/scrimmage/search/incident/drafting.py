@@ -1,0 +1,209 @@
+"""Writes the scenario of a trace or a stored run, and runs it to see how near it comes."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from scrimmage.checks.expected import Expected
+from scrimmage.checks.registry import Rule
+from scrimmage.errors import UsageError
+from scrimmage.evidence.ledger import CHECK
+from scrimmage.history import History, Result, RunFolder, TextMatcher
+from scrimmage.history.matching import text_in
+from scrimmage.history.outside import outside_calls
+from scrimmage.history.payloads.outside import HttpRequested
+from scrimmage.history.payloads.traces import ObservedSpan
+from scrimmage.history.views import run_info
+from scrimmage.scenario.load import load_stored, slug
+from scrimmage.scenario.model import Scenario
+from scrimmage.search.incident.comparison import Comparison, replies_of
+from scrimmage.search.incident.naming import named
+from scrimmage.search.incident.playing import played
+from scrimmage.search.incident.recording import Recording
+from scrimmage.search.incident.retelling import retellings
+from scrimmage.search.incident.trials import Trials
+from scrimmage.search.incident.writing import write_scenario
+from scrimmage.search.retold.matches import agents_for
+from scrimmage.search.retold.phrases import common
+from scrimmage.search.retold.turns import without_usage
+from scrimmage.search.scripting import open_ended, script_of
+from scrimmage.spec import read
+from scrimmage.suite.importing import import_run
+from scrimmage.suite.pool import Pool
+from scrimmage.suite.store import Store
+from scrimmage.text.words import counted, listing, quoted
+
+
+class Draft(Struct, frozen=True):
+    scenario: Scenario
+    calls: int
+    """How many model calls were recorded."""
+    gaps: list[str]
+    """What the recording lacks, and where the scenario's run differs from it."""
+    result: Result | None = None
+    """Of that run. None if there is no program."""
+    is_faithful: bool = True
+    """The run made every recorded model call, and ended as the recorded one did."""
+
+
+def draft_from(sources: list[Path], given: Scenario | None, file: Path, tell: Callable[[str], None]) -> Draft:
+    """`given` starts the program. A run that Scrimmage made knows that itself."""
+    store = Store(None, shared=True)
+    folder = _stored(sources, store)
+    recording = Recording(History.load(folder.path))
+    is_imported = run_info(recording.history).mode == "import"
+    if not recording.turns and (given or recording.is_a_trace):
+        raise UsageError(f"{sources[0]} has no model call, so there is nothing to script; trace the model's client too")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if is_imported and given is None:
+        draft = _without_a_program(recording, file)
+    else:
+        start = _as_a_new_test(given or _own_scenario(folder), file)
+        with Pool(1, adopt=True) as pool:
+            trials = Trials(pool, store, recording, tell)
+            if given or recording.is_a_trace:
+                draft = _from_trace(recording, start, trials, file)
+            else:
+                draft = _from_stored_run(recording, Result.load(folder), start, trials, file)
+        trials.discard_all_but_the_latest()
+    origin = f"Made by scrimmage init from {listing([source.resolve().name for source in sources])}."
+    write_scenario(draft.scenario, file, [origin, *(f"- {gap}" for gap in draft.gaps)])
+    return draft
+
+
+def _from_trace(recording: Recording, start: Scenario, trials: Trials, file: Path) -> Draft:
+    if not start.rules:
+        start = replace(start, rules=[read(Rule, "no_loops")])
+    scenario, model = played(recording, start, trials.play)
+    if len(model.unasked) == len(recording.calls):
+        raise UsageError(_why_nothing_was_played(model, trials.latest))
+    if scenario.run and scenario.expected == Expected():
+        scenario = replace(scenario, expected=_expected(model.trial))
+    candidates = retellings(scenario, model.trial, model.pairs)
+    draft = _tried(candidates, recording, model.trial, _broken(trials.latest), trials, file)
+    gaps = [*draft.gaps, *_unknown_bodies(model.trial)]
+    has_crashed = any(span.error for span in ObservedSpan.all(recording.history))
+    if has_crashed and trials.latest.status == "PASS":
+        gaps.append("this run did not end in an error, so its cause is not in the trace, or has been fixed")
+        return replace(draft, gaps=gaps, is_faithful=False)
+    return replace(draft, gaps=gaps)
+
+
+def _from_stored_run(recording: Recording, stored: Result | None, start: Scenario, trials: Trials, file: Path) -> Draft:
+    candidates = retellings(start, recording, dict(zip(recording.turns, recording.calls, strict=True)))
+    return _tried(candidates, recording, recording, _broken(stored) if stored else None, trials, file)
+
+
+def _tried(
+    candidates: Iterable[Scenario],
+    recording: Recording,
+    model: Recording,
+    broken: set[str] | None,
+    trials: Trials,
+    file: Path,
+) -> Draft:
+    """The first candidate that gets the replies of the `model` run and breaks the same checks, or else the first."""
+    scenarios = [_as_a_regression(one) if broken else one for one in candidates]
+    for scenario in [*scenarios, *scenarios[:1]] if len(scenarios) > 1 else scenarios:
+        write_scenario(scenario, file, [])
+        run = trials.run(file)
+        is_the_same = replies_of(run) == replies_of(model) and broken in (None, _broken(trials.latest))
+        if is_the_same:
+            break
+    if trials.latest.checks.get(CHECK) == "fail" and is_the_same:  # The run's own scenario mentions more than happened.
+        scenario = replace(scenario, strict=False)
+        write_scenario(scenario, file, [])
+        run = trials.run(file)
+    comparison = Comparison(recording, run)
+    gaps = [*recording.gaps(), *comparison.differences()]
+    if broken is not None and broken != _broken(trials.latest):
+        gaps.append(f"the recorded run {_verdict(broken)}, but this one {_verdict(_broken(trials.latest))}")
+    return Draft(scenario, len(recording.calls), gaps, trials.latest, is_the_same and not comparison.unasked)
+
+
+def _without_a_program(recording: Recording, file: Path) -> Draft:
+    turns = without_usage(named(dict(zip(recording.turns, recording.calls, strict=True))))
+    start = Scenario(agents=agents_for(turns, {}), script=script_of(turns), outside={}, rules=[read(Rule, "no_loops")])
+    gaps = [
+        *recording.gaps(),
+        "a trace does not say how its program starts: add `run`, or give init the command after --",
+    ]
+    return Draft(_as_a_new_test(replace(start, scenario_dir=os.getcwd()), file), len(recording.calls), gaps)
+
+
+def _stored(sources: list[Path], store: Store) -> RunFolder:
+    """A trace is imported first."""
+    runs = [source for source in sources if source.is_dir() or RunFolder(source.parent).history == source]
+    if runs and len(sources) > 1:
+        raise UsageError(f"{runs[0]} is a stored run, so name it alone; only trace files make one run together")
+    return RunFolder.find(runs[0]) if runs else RunFolder(import_run(sources, store.path, None).dir)
+
+
+def _own_scenario(folder: RunFolder) -> Scenario:
+    if not folder.scenario.exists():
+        raise UsageError(f"{folder.path} has no scenario.json; give the program's command after --")
+    scenario = load_stored(folder)
+    if not scenario.folder.is_dir():
+        raise UsageError(f"the run's folder {scenario.folder} is not here; give the program's command after --")
+    return scenario
+
+
+def _as_a_new_test(scenario: Scenario, file: Path) -> Scenario:
+    models = scenario.models
+    if not models.cassette and scenario.cassette.exists():  # The default goes by the test's id, which changes.
+        models = replace(models, cassette=os.path.relpath(scenario.cassette, scenario.folder))
+    name = file.stem
+    return replace(scenario, name=name, id="", strict=True, models=models, dependencies=[], retry=None, repeat=1)
+
+
+def _as_a_regression(scenario: Scenario) -> Scenario:
+    """A fix may do away with some requests, and add others."""
+    return open_ended(replace(scenario, regression_of=scenario.regression_of or slug(scenario.name)))
+
+
+def _expected(run: Recording) -> Expected:
+    """The latest reply that the program printed."""
+    printed = run.history.output()
+    for turn in reversed(run.turns):
+        said = [turn.reply.text, *(text_in(call.args) for call in turn.reply.calls)] if turn.reply else []
+        phrases = (phrase for text in said if text for phrase in common([text, printed]) if " " in phrase)
+        if phrase := next(phrases, None):
+            return Expected(stdout=TextMatcher([phrase]))
+    return Expected()
+
+
+def _unknown_bodies(run: Recording) -> Iterator[str]:
+    hosts: dict[str | None, dict[str, None]] = defaultdict(dict)
+    for made in outside_calls(run.history):
+        if isinstance(made.call, HttpRequested) and made.ending:
+            hosts[made.ending.answered_by][made.call.host] = None
+    if inferred := hosts["scenario"]:
+        yield f"a trace has no HTTP bodies, so those of {listing(list(inferred))} are worked out from tools' results"
+    if made_up := hosts["improvised"]:
+        yield f"nothing in the trace tells what {listing(list(made_up))} answered, so that is made up"
+
+
+def _why_nothing_was_played(comparison: Comparison, result: Result) -> str:
+    if comparison.trial.turns:
+        asked = comparison.trial.turns[0].prompt
+        traced = comparison.unasked[0].prompt
+        why = (
+            f"it asks {quoted(f'{asked.system} {asked.opening}')}, "
+            f"and the trace begins with {quoted(f'{traced.system} {traced.opening}')}"
+        )
+    else:
+        why = result.failures[0].message if result.failures else "it asked no model"
+    calls = counted(len(comparison.unasked), "model call")
+    return f"the program made none of the trace's {calls}: {why}\nto see the run: scrimmage show {result.dir}"
+
+
+def _broken(result: Result) -> set[str]:
+    return {failure.check for failure in result.failures} - {CHECK}
+
+
+def _verdict(broken: set[str]) -> str:
+    return f"broke {listing(sorted(broken))}" if broken else "passed"

@@ -1,0 +1,120 @@
+"""Answers to the HTTP calls of each tool, by which it returns what it did in the trace."""
+
+from collections import defaultdict
+from collections.abc import Generator, Iterator
+from typing import Any
+
+from scrimmage.history.outside import OutsideCall, outside_calls
+from scrimmage.history.payloads.outside import HttpReplied, HttpRequested
+from scrimmage.history.tool_results import is_error_report, status_in
+from scrimmage.history.tracebacks import tracebacks_in
+from scrimmage.outside.causes import shared_text
+from scrimmage.scenario.outside import HttpAnswer
+from scrimmage.search.incident.answers import answer_with
+from scrimmage.search.incident.comparison import counterparts
+from scrimmage.search.incident.recording import Recording, ToolRun
+from scrimmage.search.incident.shapes import Finding, Heard, Shape, bodies
+
+_FIRST_NUMBER = 730_001
+_NUMBERS_EACH = 100
+
+
+class Guess:
+    """For one recorded tool call. All its HTTP calls get the same answer."""
+
+    def __init__(self, recorded: ToolRun, first_number: int, shapes: dict[str, Shape]) -> None:
+        """`shapes` are those that have been found, by tool."""
+        self.calls: list[HttpRequested] = []
+        self.answer: HttpAnswer | None = None
+        self._recorded = recorded
+        self._shapes = shapes
+        self._search: Generator[Any, Heard, Finding] | None = None
+        if status := _error_status(recorded):
+            self.answer = HttpAnswer(status=status)
+        elif recorded.result is not None and not recorded.failed:
+            self._search = bodies(recorded.result, shapes.get(recorded.tool), first_number)
+            self.answer = answer_with(next(self._search))
+
+    def learn(self, heard: Heard) -> None:
+        if self._search is None:
+            return
+        if heard.text == self._recorded.result:
+            self._search = None
+            return
+        try:
+            self.answer = answer_with(self._search.send(heard))
+        except StopIteration as end:
+            self._search = None
+            self.answer = None if end.value.body is None else answer_with(end.value.body)
+            self._shapes[self._recorded.tool] = end.value.shape
+
+
+class Guesses:
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._guesses: dict[ToolRun, Guess] = {}
+        self._shapes: dict[str, Shape] = {}
+
+    @property
+    def answers(self) -> list[tuple[HttpRequested, HttpAnswer]]:
+        return [(call, guess.answer) for guess in self._guesses.values() for call in guess.calls if guess.answer]
+
+    def learn(self, trial: Recording) -> None:
+        """From a run that had `answers`."""
+        for recorded, made, heard in _tried(self._recording, trial):
+            guess = self._guesses.get(recorded)
+            if guess is None:
+                first_number = _FIRST_NUMBER + _NUMBERS_EACH * len(self._guesses)
+                guess = self._guesses[recorded] = Guess(recorded, first_number, self._shapes)
+            elif heard and all(call.ending and call.ending.answered_by == "scenario" for call in made):
+                guess.learn(heard)
+            guess.calls = [call.call for call in made if isinstance(call.call, HttpRequested)]
+
+
+def _tried(recording: Recording, trial: Recording) -> Iterator[tuple[ToolRun, list[OutsideCall], Heard | None]]:
+    """Each recorded tool call that made HTTP calls in the trial, with those and with what came of it."""
+    crash = next(reversed(list(tracebacks_in(trial.history.output("main", "stderr")))), None)
+    seen = counterparts(recording, trial)
+    for recorded, made in _http_calls(recording, trial, seen).items():
+        run = seen.get(recorded)
+        heard = None
+        if run is None:
+            heard = _in_the_next_request(recorded, made, trial)
+        elif run.result is not None:
+            heard = Heard(run.result, run.failed or _is_an_error(run.result))
+        if heard is None and crash:
+            heard = Heard(crash.exceptions[-1] if crash.exceptions else crash.summary, failed=True)
+        yield recorded, made, heard
+
+
+def _http_calls(
+    recording: Recording, trial: Recording, seen: dict[ToolRun, ToolRun]
+) -> dict[ToolRun, list[OutsideCall]]:
+    made = defaultdict(list, {recorded: run.outside for recorded, run in seen.items()})
+    # The gateway does not see a tool that a model calls in code or in text. Its arguments give it away.
+    unseen = [recorded for recorded in recording.tools if not recorded.was_asked_for]
+    for call in outside_calls(trial.history):
+        shares = {one: shared_text(one.args, call.call.text) for one in unseen if call.call.cause is None}
+        if any(shares.values()):
+            made[max(shares, key=lambda one: (shares[one], not made[one]))].append(call)
+    return {one: calls for one, calls in made.items() if any(isinstance(call.call, HttpRequested) for call in calls)}
+
+
+def _in_the_next_request(recorded: ToolRun, made: list[OutsideCall], trial: Recording) -> Heard | None:
+    later = (turn.prompt.messages for turn in trial.turns if turn.asked_at > made[-1].event.seq)
+    text = "".join(message.text for message in next(later, [])[-1:])
+    if recorded.result and recorded.result in text:
+        return Heard(recorded.result, failed=False)
+    return Heard(text, _is_an_error(text)) if text else None
+
+
+def _is_an_error(text: str) -> bool:
+    return is_error_report(text) or any(is_error_report(line) for line in text.splitlines())
+
+
+def _error_status(recorded: ToolRun) -> int | None:
+    """By the span of its last HTTP call, or by what it said."""
+    ending = recorded.outside[-1].ending if recorded.outside else None
+    if isinstance(ending, HttpReplied):
+        return ending.status if ending.is_failure else None
+    return status_in(recorded.result[:500]) if recorded.result and recorded.failed else None

@@ -1,0 +1,129 @@
+"""What a run's history holds of its model calls and its tool calls."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from msgspec import Struct
+
+from scrimmage.history import History
+from scrimmage.history.outside import OutsideCall, outside_calls
+from scrimmage.history.payloads.exchange import ObservedRefusal
+from scrimmage.history.payloads.models import ModelFailed
+from scrimmage.history.payloads.run import ObservedWarning
+from scrimmage.history.tool_results import has_failed
+from scrimmage.history.views import ModelCall, model_calls, run_info, tool_calls
+from scrimmage.models.recalled import Recorded
+from scrimmage.search.retold.turns import Turn, turns_of
+from scrimmage.text import volatile
+from scrimmage.text.json_text import as_text, data_in
+from scrimmage.text.words import counted
+from scrimmage.traces.attributes import first, text_at
+from scrimmage.wire.model import Refusal, Reply
+
+_REDACTED = volatile.any_of(volatile.REDACTION)
+
+
+class ToolRun(Struct, eq=False):
+    tool: str
+    args: Any
+    result: str | None
+    """All of it, in one spelling. None if no result was seen."""
+    failed: bool
+    outside: list[OutsideCall]
+    """The calls that it made."""
+    was_asked_for: bool
+    """By a tool call in a reply, and not by code or a text."""
+
+
+class Recording:
+    def __init__(self, history: History) -> None:
+        self.history = history
+        self.turns = turns_of(history)
+
+    @property
+    def is_a_trace(self) -> bool:
+        """Then no gateway saw its requests."""
+        is_traced = any(call.request.protocol == "trace" for call in model_calls(self.history))
+        return is_traced or run_info(self.history).mode == "import"
+
+    @cached_property
+    def calls(self) -> list[Recorded]:
+        """One for each of `turns`."""
+        calls: dict[Turn | None, Recorded] = {}
+        latest: dict[str, Recorded] = {}
+        for turn, call in zip(self.turns, model_calls(self.history), strict=True):
+            before = latest.get(turn.agent)
+            follows = calls.get(turn.follows) if turn.prompt.messages else before
+            outcome = None if self.was_refused(call) else self._outcome(turn, call)
+            one = Recorded(turn.agent, turn.prompt, outcome, turn.asked_at, turn.answered_at, follows)
+            one.is_lasting = isinstance(outcome, Refusal)
+            for earlier in calls.values():
+                if earlier.is_lasting and (earlier.agent, earlier.prompt) == (one.agent, one.prompt):
+                    earlier.is_lasting = False
+                    one.follows = earlier
+            calls[turn] = latest[turn.agent] = one
+        return list(calls.values())
+
+    @cached_property
+    def tools(self) -> list[ToolRun]:
+        told = {message.call_id: message.text for turn in self.turns for message in turn.prompt.messages}
+        made = defaultdict(list)
+        for call in outside_calls(self.history):
+            made[call.call.cause].append(call)
+        runs = []
+        for use in tool_calls(self.history):
+            result = None
+            if use.result:
+                kept = self.history.content(use.result.content or None)
+                whole = told.get(use.call.id) if use.call.id and not self.is_a_trace else kept
+                result = plain(whole or use.result.result)
+            failed = use.result is not None and has_failed(use.result)
+            was_asked_for = use.call.request is not None
+            runs.append(ToolRun(use.call.tool, use.call.args, result, failed, made[use.event.seq], was_asked_for))
+        return runs
+
+    def was_refused(self, call: ModelCall) -> bool:
+        """By the gateway, as its provider would. The same request meets that again."""
+        return any(one.refused and one.request == call.event.seq for one in ObservedRefusal.all(self.history))
+
+    def gaps(self) -> Iterator[str]:
+        """What it lacks, as far as that shows without running anything."""
+        calls = model_calls(self.history)
+        if self.is_a_trace:
+            yield from (
+                warning.message for warning in ObservedWarning.all(self.history) if "token" not in warning.message
+            )
+            if unknown := sum(call.outcome is None for call in self.calls):
+                yield f"the trace lacks the reply to {unknown} of {counted(len(calls), 'model call')}"
+            if unknown := sum(not call.request.messages for call in calls):
+                yield f"the trace lacks the prompt of {unknown} of {counted(len(calls), 'model call')}"
+            if not any(call.request.messages for call in calls) and any(not run.args for run in self.tools):
+                yield "it may lack the arguments of tool calls too, so those that a tool requires are made up"
+        if any(_REDACTED.search(repr(turn.reply)) for turn in self.turns):
+            yield "a private value in a reply was redacted, and the script has the mark in its place"
+
+    def _outcome(self, turn: Turn, call: ModelCall) -> Reply | Refusal | None:
+        """None for what a fault, the script or the client itself brought about."""
+        failure = call.failure
+        if failure is None:
+            return turn.reply if call.reply and call.reply.reply else None
+        is_the_providers = self.is_a_trace or run_info(self.history).mode in ("live", "record", "replay")
+        return _refusal(failure) if is_the_providers and not (failure.fault or failure.hung_up) else None
+
+
+def plain(result: str) -> str:
+    """Libraries spell data in several ways, and some wrap a text in a map."""
+    data = data_in(result)
+    if isinstance(data, dict) and data.keys() in ({"result"}, {"output"}):
+        return plain(as_text(*data.values()))
+    return as_text(data).strip()
+
+
+def _refusal(failure: ModelFailed) -> Refusal:
+    """A client's exception quotes the provider's error, as in `Error code: 429 - {...}`."""
+    said = data_in(failure.message[max(failure.message.find("{"), 0) :])
+    error = first(said, "error") or said
+    message = text_at(error, "message") or failure.message
+    return Refusal(failure.status or 0, message, failure.retry_after or None, text_at(error, "code") or None)

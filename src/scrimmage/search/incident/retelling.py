@@ -1,0 +1,93 @@
+"""The scenarios that may bring a run about again, the plainest first."""
+
+from collections.abc import Iterator, Mapping
+from itertools import groupby, pairwise
+
+from msgspec.structs import replace
+
+from scrimmage.exchange.faults.fault import Fault
+from scrimmage.exchange.faults.responses import Disconnect, Http
+from scrimmage.history.payloads.exchange import ObservedTurn
+from scrimmage.history.views import model_calls
+from scrimmage.models.recalled import Recorded
+from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.outside import HttpAnswer, address_of
+from scrimmage.search.incident import servers
+from scrimmage.search.incident.answers import addresses_for, http_answers
+from scrimmage.search.incident.recording import Recording
+from scrimmage.search.retold.matches import agents_for
+from scrimmage.search.retold.turns import Turn, without_usage
+from scrimmage.search.retrace import by_phrase, faults_as_fired, order_of
+from scrimmage.search.scripting import open_ended, script_of
+from scrimmage.wire.model import Refusal
+
+
+def retellings(scenario: Scenario, run: Recording, pairs: Mapping[Turn, Recorded | None]) -> Iterator[Scenario]:
+    """`pairs` has the recorded call behind each of the run's turns."""
+    history = run.history
+    is_a_race = _overlap(run.turns) or ObservedTurn.latest(history) is not None
+    faults = [*faults_as_fired(scenario.faults, history), *_failures(run, pairs)]
+    told = replace(
+        scenario,
+        agents=agents_for(run.turns, scenario.agents),
+        script=script_of(without_usage(run.turns)),
+        models=replace(scenario.models, mode="script"),
+        outside=_outside(scenario, run),
+        mcp=servers.for_stored_run(run, scenario.mcp),
+        faults=[by_phrase(fault, history) for fault in faults] if is_a_race else faults,
+        order=replace(order_of(history), whole=False) if is_a_race else scenario.order,
+    )
+    variants = [
+        told,
+        replace(told, script=script_of(run.turns)),  # A budget, or the team itself, may go by the tokens.
+        replace(told, order=order_of(history)),
+        replace(told, mcp=scenario.mcp),  # What a real server did may be needed, as well as what it said.
+    ]
+    for place, variant in enumerate(variants):
+        if variant not in variants[:place]:
+            yield open_ended(variant) if faults else variant
+
+
+def _overlap(turns: list[Turn]) -> bool:
+    return any(later.asked_at < turn.answered_at for turn, later in pairwise(turns))
+
+
+def _failures(run: Recording, pairs: Mapping[Turn, Recorded | None]) -> Iterator[Fault]:
+    """What the provider did by itself. A client's retries are one fault."""
+    calls = {call.event.seq: call for call in model_calls(run.history)}
+    by_agent = sorted(run.turns, key=lambda turn: turn.agent)
+    for (agent, outcome), alike in groupby(
+        by_agent, lambda turn: (turn.agent, (one := pairs.get(turn)) and one.outcome)
+    ):
+        failed = [calls[turn.asked_at] for turn in alike if turn.reply is None]
+        if isinstance(outcome, Refusal) and failed and not run.was_refused(failed[0]):
+            times = len(failed) if len(failed) > 1 else None
+            fault = _fault_for(outcome)
+            yield replace(fault, agent=agent, call=failed[0].request.call, times=times)
+
+
+def _fault_for(refusal: Refusal) -> Fault:
+    if not refusal.status:
+        return Disconnect(do="disconnect")
+    return Http(
+        do="http", status=refusal.status, message=refusal.message, code=refusal.code, retry_after=refusal.retry_after
+    )
+
+
+def _outside(scenario: Scenario, run: Recording) -> dict[str, list[HttpAnswer]] | None:
+    """What was recorded comes first. An address keeps its own source if one of its answers was not kept whole."""
+    if scenario.outside is None:
+        return None
+    heard = list(http_answers(run.history))
+    lacking = addresses_for((call, HttpAnswer()) for call, answer in heard if answer is None)
+    recorded = addresses_for((call, answer) for call, answer in heard if answer)
+    recorded = {address: answers for address, answers in recorded.items() if address not in lacking}
+
+    def is_still_needed(address: str, answers: list[HttpAnswer]) -> bool:
+        if any(answer.from_ not in ("record", "live") for answer in answers):
+            return True
+        fits = address_of(address).fits
+        return any(fits(call.method, call.host, 443, call.path) for call, answer in heard if answer is None)
+
+    kept = {address: answers for address, answers in scenario.outside.items() if is_still_needed(address, answers)}
+    return recorded | {address: answers for address, answers in kept.items() if address not in recorded}
