@@ -8,8 +8,8 @@ from typing import Any
 
 from scrimmage.cli import PASSED
 from scrimmage.errors import UsageError
-from scrimmage.proposals.assembly import STATUSES, Proposal
-from scrimmage.proposals.flags import KINDS, SEVERITIES
+from scrimmage.proposals.assembly import Proposal
+from scrimmage.proposals.flags import KINDS, SEVERITIES, STATUSES
 from scrimmage.proposals.query import Query, runs_in, search
 from scrimmage.proposals.register import DEFAULT_PATH, Proposals
 from scrimmage.proposals.text import alerts, flag_table, markdown, table

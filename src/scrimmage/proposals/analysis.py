@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterable
+from datetime import datetime
 
 import msgspec
 
@@ -56,19 +57,19 @@ class Analysis:
             elif known["dir"] != place:  # The run has moved.
                 self._db.execute(f"UPDATE evidence SET dir = ? {where}", (place, *key))
 
+    def adopt(self, flag: Flag, id: str | None) -> str:
+        """Opens a proposal that this flag describes, even if another fits. Returns its id."""
+        return self._open(flag, id).id
+
     def _proposal_for(self, flag: Flag) -> _Candidate:
         subject = (flag["flag_type"], subject_of(flag))
         policies = policies_of(flag)
-        rivals = self._about(subject)
-        for proposal in rivals:
+        for proposal in self._about(subject):
             if not proposal.disputes(policies):
                 self._enrich(proposal, flag)
                 return proposal
-        opened = self._open(subject, flag)
-        for rival in rivals:
-            disputed = ", ".join(rival.disputes(policies))
-            link(self._db, opened.id, rival.id, "conflict", f"Conflicts with {{id}}: they disagree on {disputed}.")
-        rivals.append(opened)
+        opened = self._open(flag)
+        self.created.append(opened.id)
         return opened
 
     def _about(self, subject: tuple[str, str]) -> list[_Candidate]:
@@ -85,17 +86,34 @@ class Analysis:
             ]
         return self._subjects[subject]
 
-    def _open(self, subject: tuple[str, str], flag: Flag) -> _Candidate:
-        [number] = self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM proposals").fetchone()
+    def _open(self, flag: Flag, id: str | None = None) -> _Candidate:
+        subject = (flag["flag_type"], subject_of(flag))
+        rivals = self._about(subject)
         created = flags.now()
-        proposal = _Candidate(f"prop_{created:%Y%m%d}_{number:03}", policies_of(flag), bool(flag.get("automatic")))
+        number, unused_id = self._next(created)
+        proposal = _Candidate(id or unused_id, policies_of(flag), bool(flag.get("automatic")))
         self._db.execute(
             "INSERT INTO proposals (number, id, type, subject, flag, policies, created_at)"
             " VALUES (?, ?, ?, ?, ?, ?, ?)",
             (number, proposal.id, *subject, *map(msgspec.json.encode, (flag, proposal.policies)), format_iso(created)),
         )
-        self.created.append(proposal.id)
+        for rival in rivals:
+            if disputed := ", ".join(rival.disputes(proposal.policies)):
+                text = f"Conflicts with {{id}}: they disagree on {disputed}."
+                link(self._db, proposal.id, rival.id, "conflict", text)
+            else:
+                link(self._db, proposal.id, rival.id, "similar", "Similar to {id}, which has the same name.")
+        rivals.append(proposal)
         return proposal
+
+    def _next(self, created: datetime) -> tuple[int, str]:
+        """A number and its id. A proposal that was stored with an id of its own may have taken the next."""
+        [number] = self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM proposals").fetchone()
+        while True:
+            id = f"prop_{created:%Y%m%d}_{number:03}"
+            if not self._db.execute("SELECT 1 FROM proposals WHERE id = ?", (id,)).fetchone():
+                return number, id
+            number += 1
 
     def _enrich(self, proposal: _Candidate, flag: Flag) -> None:
         """Takes what a further flag adds. What a person has decided on stays as they read it."""

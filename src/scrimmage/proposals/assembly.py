@@ -1,22 +1,22 @@
-"""A proposal as its readers get it. Evidence is summed on reading, so no count can drift from the flags."""
+"""A proposal as its readers get it."""
 
-import os
 import sqlite3
-from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
 from scrimmage.proposals.analysis import CLOSED
-from scrimmage.proposals.flags import KINDS, SEVERITIES, Flag, name_of, summary_of
+from scrimmage.proposals.evidence import evidence_of, in_full
+from scrimmage.proposals.flags import KINDS, STATUSES, Flag, name_of, summary_of
 
 Proposal = dict[str, Any]
 
-STATUSES = ("pending", "approved", "implemented", "rejected")
+GIVEN = "stored proposal"
+"""The key under which the flag that describes a proposal holds what `store_proposal` was given."""
 
 # A conflict needs a person while the two statuses are one of these.
 _CONTESTED = ({"pending"}, {"pending", "approved"}, {"pending", "implemented"}, {"approved"})
-_DECISIONS = ("reviewed_by", "reviewed_at", "implemented_by", "implemented_at", "implementation_pr")
+DECISIONS = ("reviewed_by", "reviewed_at", "implemented_by", "implemented_at", "implementation_pr")
 _SECTIONS = {
     "new_action_type": ["Overview", "Use Cases", "Policies", "Examples"],
     "new_tool": ["Overview", "Inputs", "Outputs", "Errors", "Examples"],
@@ -29,70 +29,54 @@ def assemble(db: sqlite3.Connection, row: sqlite3.Row) -> Proposal:
     id = row["id"]
     status = row["status"]
     flag = msgspec.json.decode(row["flag"])
-    rows = db.execute("SELECT * FROM evidence WHERE proposal = ? ORDER BY time", (id,)).fetchall()
-    flags = [msgspec.json.decode(one["flag"]) for one in rows]
+    given = given_in(flag)
+    evidence = evidence_of(db, id, given.get("evidence", {}))
     links = db.execute(
         "SELECT other, kind, status FROM links JOIN proposals ON id = other WHERE proposal = ? ORDER BY number", (id,)
     ).fetchall()
+    similar = [link["other"] for link in links if link["kind"] == "similar"]
     rivals = [link for link in links if link["kind"] == "conflict"]
-    details = dict(flag["details"])
+    details = dict(given.get("details") or flag["details"])
     policies = msgspec.json.decode(row["policies"])
     if policies:
         details["suggested_policies"] = policies
-    notes = db.execute("SELECT text FROM notes WHERE proposal = ? ORDER BY rowid", (id,))
+    notes = [note["text"] for note in db.execute("SELECT text FROM notes WHERE proposal = ? ORDER BY rowid", (id,))]
+    earlier_notes = given.get("review_notes", "")
+    notes = [earlier_notes, *(note for note in notes if note not in earlier_notes.splitlines())]
     return {
         "proposal_id": id,
         "proposal_type": row["type"],
         "title": f"{KINDS[row['type']].label}: {name_of(flag)}",
         "description": summary_of(flag),
         "rationale": flag["context"]["rationale"],
+        "suggested_documentation": _documentation(flag, [piece["flag"] for piece in evidence.get("flags", [])]),
+        "created_by": "system_analyzer",
+        **given,  # What follows changes as flags come in and people decide.
         "details": details,
-        "suggested_documentation": _documentation(flag, flags),
-        "evidence": _evidence(rows, flags),
+        "evidence": evidence,
         "status": status,
         "archived": status in CLOSED,
         "created_at": row["created_at"],
-        "created_by": "system_analyzer",
-        "related_proposals": [link["other"] for link in links if link["kind"] == "similar"],
-        "conflicts_with": [link["other"] for link in rivals],
+        "related_proposals": _together(given.get("related_proposals", []), similar),
+        "conflicts_with": _together(given.get("conflicts_with", []), [link["other"] for link in rivals]),
         "conflict": any({status, rival["status"]} in _CONTESTED for rival in rivals),
-        "review_notes": "\n".join(note["text"] for note in notes),
+        "review_notes": "\n".join(filter(None, notes)),
         "implementation_status": {"approved": "ready", "implemented": "completed"}.get(status, "not_started"),
-        **{key: row[key] for key in _DECISIONS if row[key] is not None},
+        **{key: row[key] for key in DECISIONS if row[key] is not None},
     }
+
+
+def given_in(flag: Flag) -> Proposal:
+    """Nothing for a flag that was raised, which has an id, and in which a team's own log may have put any key."""
+    given: Proposal = {} if "flag_id" in flag else flag[GIVEN]
+    return given
 
 
 def rank(proposal: Proposal) -> tuple[int, ...]:
     """Undecided first; then what blocks work, what the most runs met, and what was flagged most."""
-    evidence = proposal["evidence"]
+    evidence = in_full(proposal)
     critical = evidence["severity_distribution"]["critical"]
     return STATUSES.index(proposal["status"]), not critical, -evidence["total_runs"], -evidence["total_flags"]
-
-
-def _evidence(rows: list[sqlite3.Row], flags: list[Flag]) -> dict[str, Any]:
-    severities = [flag["severity"] for flag in flags]
-    return {
-        "total_flags": len(flags),
-        "total_runs": len({row["run"] for row in rows}),
-        "flags_since_closed": sum(row["late"] for row in rows),
-        "severity_distribution": {severity: severities.count(severity) for severity in SEVERITIES},
-        "affected_users": _distinct(flag["context"].get("user_id") for flag in flags),
-        "affected_conversations": _distinct(flag["context"].get("conversation_id") for flag in flags),
-        "affected_turns": _distinct(flag["context"]["turn_id"] for flag in flags),
-        "source_daemons": _distinct(flag["source_daemon"] for flag in flags),
-        "first_flagged": rows[0]["time"],
-        "last_flagged": rows[-1]["time"],
-        "flags": [
-            {
-                "flag": flag,
-                "run": row["run"],
-                "dir": os.fsdecode(row["dir"]),
-                "event": row["event"],
-                "time": row["time"],
-            }
-            for row, flag in zip(rows, flags, strict=True)
-        ],
-    }
 
 
 def _documentation(describing: Flag, flags: list[Flag]) -> dict[str, Any]:
@@ -104,5 +88,5 @@ def _documentation(describing: Flag, flags: list[Flag]) -> dict[str, Any]:
     return outline | {key: value for key, value in suggested.items() if value}
 
 
-def _distinct(values: Iterable[str | None]) -> list[str]:
-    return list(dict.fromkeys(filter(None, values)))
+def _together(given: list[str], linked: list[str]) -> list[str]:
+    return list(dict.fromkeys(given + linked))

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 Flag = dict[str, Any]
 
 SEVERITIES = ("info", "warning", "critical")
+STATUSES = ("pending", "approved", "implemented", "rejected")
+"""Of a proposal."""
 
 
 Schema = dict[str, Any]

@@ -116,8 +116,9 @@ def search(runs: Iterable[RunFolder], query: Query) -> tuple[list[Found], list[S
     return sorted(in_time, key=lambda one: (one.flag["severity"] != "critical", turns[_turn(one)])), skipped
 
 
-def _turn(found: Found) -> tuple[str, str]:
-    return found.run, found.flag["context"]["turn_id"]
+def _turn(found: Found) -> str:
+    """Not by run, since each process that takes part in a turn writes a run of its own."""
+    return str(found.flag["context"]["turn_id"])
 
 
 def _read(run: RunFolder) -> Iterator[Found | Skipped]:

@@ -1,7 +1,7 @@
 """Writes flags into a history."""
 
 from collections.abc import Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from scrimmage.history import Event, Log
@@ -75,9 +75,14 @@ class Flagger:
         if not wrong_with_call(arguments):  # A call with no name asks for nothing.
             self._add(agent, arguments, called.source, automatic=True)
 
-    def _add(self, agent: str, arguments: Mapping[str, Any], source: str, automatic: bool = False) -> Flag:
+    def _stamp(self) -> tuple[datetime, int]:
+        """The next flag's time and number."""
         self._count += 1
         self._latest = max(flags.now(), self._latest + timedelta(microseconds=1))
+        return self._latest, self._count
+
+    def _add(self, agent: str, arguments: Mapping[str, Any], source: str, automatic: bool = False) -> Flag:
+        time, number = self._stamp()
         context = {key: value for key, value in (arguments.get("context") or {}).items() if value is not None}
         if not context.get("turn_id", "").strip():
             context["turn_id"] = self._turn
@@ -85,9 +90,9 @@ class Flagger:
         if arguments["flag_type"] == "new_tool":
             context.setdefault("error_message", f"tool not found: {name_of(dict(arguments))}")
         flag = FlagRaised(
-            flag_id=f"flag_{self._latest:%Y%m%d}_{self._count:03}",
+            flag_id=f"flag_{time:%Y%m%d}_{number:03}",
             flag_type=arguments["flag_type"],
-            timestamp=format_iso(self._latest),
+            timestamp=format_iso(time),
             source_daemon=agent,
             severity=arguments["severity"],
             blocking=arguments["severity"] == "critical",

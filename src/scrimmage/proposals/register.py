@@ -7,7 +7,7 @@ from typing import Any
 
 from scrimmage.errors import UsageError
 from scrimmage.history import RunFolder
-from scrimmage.proposals import flags
+from scrimmage.proposals import flags, storing
 from scrimmage.proposals.analysis import Analysis
 from scrimmage.proposals.assembly import Proposal, assemble, rank
 from scrimmage.proposals.database import note, transaction
@@ -33,6 +33,18 @@ class Proposals:
     def analyze(self, *dirs: str | Path, link: bool = True) -> dict[str, Any]:
         """Files the flags in and under `dirs`, or else .scrimmage, that are not filed yet, and says what changed."""
         return analyze(self.path, runs_in(dirs or usual_dirs()), Query(), link)
+
+    def store(self, proposal: Proposal) -> Proposal:
+        """As `store_proposal`."""
+        proposal = storing.checked(proposal)
+        with transaction(self.path, write=True) as db:
+            row = db.execute("SELECT * FROM proposals WHERE id = ?", (proposal.get("proposal_id"),)).fetchone()
+            if row is None:
+                row = self._row(db, storing.store(db, proposal))
+            elif not (storing.is_stored_as(row, proposal) or assemble(db, row) == proposal):
+                taken = f"{self.path} has another with the id {row['id']}"
+                raise UsageError(f"the proposal was not stored: {taken}; leave out proposal_id to get a new one")
+            return assemble(db, row)
 
     def list(self, status: str | None = None) -> list[Proposal]:
         """The proposals, the most pressing first."""
@@ -84,6 +96,11 @@ class Proposals:
             hint = nearest(id, known) if known else "it has none, so run scrimmage proposals analyze first"
             raise UsageError(f'{self.path} has no proposal "{id}"; {hint}')
         return row
+
+
+def store_proposal(proposal: Proposal, path: str | Path = DEFAULT_PATH) -> Proposal:
+    """Keeps a proposal for review, as it is. Returns it with its id, and with any other field that it lacked."""
+    return Proposals(path).store(proposal)
 
 
 def analyze(path: Path, runs: Iterable[RunFolder], query: Query, link: bool) -> dict[str, Any]:

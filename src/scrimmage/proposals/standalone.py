@@ -15,12 +15,12 @@ from scrimmage.errors import InternalError
 from scrimmage.history import FORMAT, Log, Result, RunFolder
 from scrimmage.history.payloads.run import RunFinished, RunStarted
 from scrimmage.proposals.flags import Flag, now
-from scrimmage.proposals.raising import Flagger
+from scrimmage.proposals.numbering import SharedFlagger
 from scrimmage.text.encoding import encode
 from scrimmage.text.times import format_iso
 
 _lock = threading.Lock()
-_flaggers: dict[Path, Flagger] = {}
+_flaggers: dict[Path, SharedFlagger] = {}
 
 
 def flag_change_needed(
@@ -36,7 +36,7 @@ def flag_change_needed(
 ) -> Flag:
     """Records that `agent` lacked something. Returns the flag, or `{"error": why}`, so that it stops nothing.
 
-    Each process writes a run of its own under `out`. Under test the flag goes to the test's history instead.
+    Each process writes a run of its own under `out`, where ids are unique. Under test it goes to the test's history.
     """
     arguments = {"flag_type": flag_type, "details": details, "severity": severity, "rationale": rationale}
     agent = str(agent or "").strip() or "main"
@@ -72,7 +72,9 @@ def _post(url: str, body: bytes) -> Flag:
 def _write(out: Path, agent: str, arguments: dict[str, Any]) -> Flag:
     with _lock:
         # Taken out while in use: a log that failed writes no more, so the next flag must start a new one.
-        flagger = _flaggers.pop(out, None) or Flagger(_start_run(out))
+        flagger = _flaggers.pop(out, None)
+        if flagger is None or not flagger.run.history.exists():  # Nobody would see a flag in a run that was deleted.
+            flagger = SharedFlagger(_start_run(out))
         flag = flagger.call(agent, arguments, source="run")
         _flaggers[out] = flagger
         return flag

@@ -8,11 +8,13 @@ from typing import Any
 from urllib.parse import quote
 
 from scrimmage.proposals.assembly import Proposal
-from scrimmage.proposals.flags import KINDS, name_of, summary_of
+from scrimmage.proposals.evidence import in_full
+from scrimmage.proposals.flags import KINDS, SEVERITIES, name_of, summary_of
 from scrimmage.proposals.query import Found
 from scrimmage.text.json_text import as_text
 from scrimmage.text.table import aligned
 from scrimmage.text.terminal import one_line, printable
+from scrimmage.text.times import parse_iso
 from scrimmage.text.words import counted
 
 MOST_EVIDENCE = 50
@@ -31,8 +33,9 @@ def flag_table(flags: Sequence[Found]) -> str:
 def table(proposals: list[Proposal]) -> str:
     rows: list[Sequence[object]] = [("ID", "STATUS", "SEVERITY", "RUNS", "FLAGS", "PROPOSAL")]
     for proposal in proposals:
-        evidence = proposal["evidence"]
-        worst = [severity for severity, count in evidence["severity_distribution"].items() if count][-1]
+        evidence = in_full(proposal)
+        met = [severity for severity in SEVERITIES if evidence["severity_distribution"][severity]]
+        worst = met[-1] if met else "-"
         title = proposal["title"][:80]
         if related := proposal["related_proposals"]:
             title += f" (like {', '.join(related)})"
@@ -51,16 +54,15 @@ def alerts(proposal: Proposal) -> Iterator[str]:
     if proposal["conflict"]:
         *others, last = sorted([id, *proposal["conflicts_with"]])
         yield f"Conflict: {', '.join(others)} and {last} want different policies. Choose one."
-    if late := proposal["evidence"]["flags_since_closed"]:
+    if late := in_full(proposal)["flags_since_closed"]:
         yield f"New evidence: {id} has {counted(late, 'flag')} since it was {proposal['status']}, and stays closed."
 
 
 def markdown(proposal: Proposal, viewer: str) -> str:
     """`viewer` is where the page that `report --html` writes will be found."""
     kind = KINDS[proposal["proposal_type"]]
-    evidence = proposal["evidence"]
+    evidence = in_full(proposal)
     documentation = proposal["suggested_documentation"]
-    severities = ", ".join(f"{count} {name}" for name, count in evidence["severity_distribution"].items() if count)
     details = {key: value for key, value in proposal["details"].items() if key not in (kind.name, kind.summary)}
     facts = {
         "Agents": evidence["source_daemons"],
@@ -68,7 +70,7 @@ def markdown(proposal: Proposal, viewer: str) -> str:
         "Turns": evidence["affected_turns"],
     }
     decisions = [
-        f"{label} by {_text(proposal[f'{key}_by'])} at {_time(proposal[f'{key}_at'])}."
+        _decision(label, proposal[f"{key}_by"], proposal.get(f"{key}_at"))
         for label, key in (("Reviewed", "reviewed"), ("Implemented", "implemented"))
         if f"{key}_by" in proposal
     ]
@@ -83,13 +85,12 @@ def markdown(proposal: Proposal, viewer: str) -> str:
             f"- **{_text(key.replace('_', ' ').capitalize())}:** {_text(value)}" for key, value in details.items()
         ),
         "## Evidence",
-        f"{counted(evidence['total_flags'], 'flag')} ({severities}) in {counted(evidence['total_runs'], 'run')}, "
-        f"from {_time(evidence['first_flagged'])} to {_time(evidence['last_flagged'])}.",
+        _totals(evidence),
         "\n".join(f"- **{label}:** {_some(names)}" for label, names in facts.items() if names),
         *_evidence(evidence["flags"], viewer),
         "## Documentation to write",
-        _text(documentation["file_path"]),
-        "\n".join(f"- [ ] {_text(section)}" for section in documentation["sections"]),
+        _text(documentation.get("file_path") or ""),
+        "\n".join(f"- [ ] {_text(section)}" for section in documentation.get("sections") or []),
     ]
     if proposal["review_notes"]:
         blocks += [
@@ -100,7 +101,27 @@ def markdown(proposal: Proposal, viewer: str) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
+def _decision(label: str, by: str, time: str | None) -> str:
+    when = f" at {_time(time)}" if time else ""
+    return f"{label} by {_text(by)}{when}."
+
+
+def _totals(evidence: dict[str, Any]) -> str:
+    """A proposal that was stored as a whole may lack any of these."""
+    text = counted(evidence["total_flags"], "flag")
+    severities = [f"{count} {name}" for name, count in evidence["severity_distribution"].items() if count]
+    if severities:
+        text += f" ({_text(severities)})"
+    if evidence["total_runs"]:
+        text += f" in {counted(evidence['total_runs'], 'run')}"
+    if "first_flagged" in evidence and "last_flagged" in evidence:
+        text += f", from {_time(evidence['first_flagged'])} to {_time(evidence['last_flagged'])}"
+    return f"{text}."
+
+
 def _evidence(pieces: list[dict[str, Any]], viewer: str) -> Iterator[str]:
+    if not pieces:
+        return
     shown = pieces[-MOST_EVIDENCE:]
     rows = ["| When | Agent | Severity | Asked for | Why | Event |", "|---|---|---|---|---|---|"]
     for piece in shown:
@@ -113,7 +134,7 @@ def _evidence(pieces: list[dict[str, Any]], viewer: str) -> Iterator[str]:
     yield "\n".join(rows)
     if len(pieces) > len(shown):
         yield f"These are the latest {len(shown)}; `--json` has them all."
-    runs = os.path.relpath(os.path.commonpath([piece["dir"] for piece in shown]))
+    runs = os.path.relpath(os.path.commonpath([os.path.abspath(piece["dir"]) for piece in shown]))
     command = shlex.join(["scrimmage", "report", runs, "--html", "report.html"])
     yield "The links open in the page that this writes:"
     yield f"    {printable(command)}".replace("\n", "\n    ")
@@ -126,7 +147,7 @@ def _some(names: list[str]) -> str:
 
 
 def _time(time: str) -> str:
-    return f"{time[:10]} {time[11:16]} UTC"
+    return f"{parse_iso(time):%Y-%m-%d %H:%M} UTC"
 
 
 def _text(value: Any) -> str:

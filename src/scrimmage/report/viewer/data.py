@@ -17,6 +17,7 @@ from scrimmage.history.outside_words import credit, fate, full_url, is_outside, 
 from scrimmage.history.payloads.outside import HttpRequested
 from scrimmage.metrics import FIGURES
 from scrimmage.metrics.attribution import attributed
+from scrimmage.proposals.evidence import in_full
 from scrimmage.proposals.text import alerts
 from scrimmage.report.runs import load_run
 from scrimmage.report.sentences import describe, shown_agent
@@ -55,9 +56,9 @@ def proposals_about(proposals: list[dict[str, Any]], runs: Collection[str]) -> l
     """Those with evidence in these runs. A page gets shared, so the flags of other runs stay out of it."""
     shown = []
     for proposal in proposals:
-        here = [piece | {"dir": None} for piece in proposal["evidence"]["flags"] if piece["run"] in runs]
+        here = [piece | {"dir": None} for piece in in_full(proposal)["flags"] if piece["run"] in runs]
         if here:
-            totals = {key: proposal["evidence"][key] for key in ("total_flags", "total_runs", "severity_distribution")}
+            totals = {key: in_full(proposal)[key] for key in ("total_flags", "total_runs", "severity_distribution")}
             shown.append(proposal | {"evidence": totals | {"flags": here}, "alerts": list(alerts(proposal))})
     return shown
 
