@@ -21,9 +21,12 @@ ACTIONS = {
     "pending": "",
     "approve": "id",
     "deny": "id [reason]",
+    "session_add": "name [system model backend]",
+    "session_list": "",
+    "session_remove": "name",
     "shutdown": "",
 }
-"""Each with its fields."""
+"""Each with its fields. `Sessions` performs those about sessions, and takes the field `session` off any request."""
 
 
 class _NewTool(msgspec.Struct, forbid_unknown_fields=True):
@@ -49,7 +52,16 @@ def dispatch(agent: Agent, request: Any) -> dict[str, Any]:
         return {"ok": False, "error": f"{type(error).__name__}: {error}"}
 
 
+def refuse_stray_session(request: dict[str, Any]) -> None:
+    """Other stray fields are ignored. Ignoring one such as `sessionId` would act on the wrong conversation."""
+    for key, value in request.items():
+        if key.lower().startswith("session"):
+            raise AgentError(f'{key} is {value!r}, which names no session here; the field for that is "session"')
+
+
 def _perform(agent: Agent, request: Any) -> Any:
+    if isinstance(request, dict):
+        refuse_stray_session(request)
     match request:
         case {"action": "ping" | "shutdown"}:
             return None

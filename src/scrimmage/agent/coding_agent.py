@@ -40,6 +40,8 @@ class CodingAgent:
             raise AgentError(f"no backend is called {name!r}; there are {', '.join(CODING_AGENTS)}, and {others}")
         if workspace is not None and not os.path.isdir(workspace):
             raise AgentError(f"{workspace} is not a folder")
+        if base_url and not base_url.lower().startswith(("http://", "https://")):
+            raise AgentError(f"{base_url!r} is not a usable URL: it must start with http:// or https://")
         if timeout is not None and not timeout > 0:
             raise AgentError(f"the timeout must be more than 0 seconds, and not {timeout}")
         self._workspace = Path(workspace or ".").absolute()
@@ -49,7 +51,7 @@ class CodingAgent:
         self._known: list[Message] = []
         """The conversation as the program's session holds it."""
         self._counted = Usage()
-        """The part of the next report of usage that belongs to earlier turns."""
+        """What the session had used by the end of its last turn."""
         driver = driver_class(name)
         env = dict(os.environ, PWD=str(self._workspace))
         if api_key:
@@ -93,10 +95,13 @@ class CodingAgent:
         return Reply(turn.said, _tool_calls(turn), usage=usage)
 
     def _usage_of(self, turn: Turn) -> Usage:
+        """A program counts the turn, or the whole session, or both. Of two counts, the smaller has left work out."""
         before = self._counted
-        if self._driver.counts_whole_session:
-            self._counted = Usage(turn.input_tokens, turn.output_tokens)
-        return Usage(max(turn.input_tokens - before.input_tokens, 0), max(turn.output_tokens - before.output_tokens, 0))
+        self._counted = Usage(turn.used_so_far.input_tokens, turn.used_so_far.output_tokens)
+        return Usage(
+            max(turn.used.input_tokens, self._counted.input_tokens - before.input_tokens),
+            max(turn.used.output_tokens, self._counted.output_tokens - before.output_tokens),
+        )
 
     def _run(self, turn: Turn, prompt: str, session: str | None) -> None:
         driver = self._driver
@@ -127,7 +132,9 @@ class CodingAgent:
         for warning in turn.warnings:
             self._on_event("observed.warning", {"message": f"{driver.program}: {warning}"})
         if code is None:
-            raise AgentError(f"{driver.program} timed out: its turn took more than {self._timeout:g} s")
+            refusal = f", and the model last answered {turn.status}" if turn.status else ""
+            late = f"{driver.program} timed out: its turn took more than {self._timeout:g} s{refusal}"
+            raise AgentError(late, turn.status)
         if failure := turn.failure(code, complaints[-_STDERR_CHARS:]):
             raise AgentError(failure, turn.status)
 

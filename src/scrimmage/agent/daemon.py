@@ -4,9 +4,8 @@ import json
 import os
 import socket
 import socketserver
-import threading
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,7 @@ Answerer = Callable[[Any], dict[str, Any]]
 
 
 def serve(path: Path, answer: Answerer, ready: Callable[[], None]) -> None:
-    """Returns after a `shutdown`. Clients may overlap, and their requests take turns."""
-    turn = threading.Lock()
+    """Returns after a `shutdown`. Each client has a thread, in which `answer` is called."""
 
     class Client(socketserver.StreamRequestHandler):
         def handle(self) -> None:
@@ -30,13 +28,11 @@ def serve(path: Path, answer: Answerer, ready: Callable[[], None]) -> None:
                 request = json.loads(line)
             except (ValueError, RecursionError):
                 request = None
-            action = request.get("action") if isinstance(request, dict) else None
-            with nullcontext() if action == "ping" else turn:  # A busy agent is still alive.
-                response = answer(request)
+            response = answer(request)
             try:
                 self.wfile.write(json.dumps(response).encode() + b"\n")
             finally:
-                if action == "shutdown":
+                if response["ok"] and request["action"] == "shutdown":
                     self.server.shutdown()
 
     _clear(path)

@@ -57,7 +57,7 @@ def wait_or_kill(leader: "subprocess.Popen[bytes]", timeout: float) -> int:
 
 def kill(leader: "subprocess.Popen[bytes]") -> None:
     """Ends a program that still runs: its process group, and the descendants that have left that."""
-    if leader.returncode is None:
+    if leader.poll() is None:
         started = descendants(leader.pid)
         with suppress(OSError):
             os.killpg(leader.pid, signal.SIGKILL)

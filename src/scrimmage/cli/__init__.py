@@ -39,7 +39,7 @@ COMMANDS = {
     "export": "write a run in another format",
     "proposals": "turn agents' change flags into proposals, and review them",
     "serve": "run the gateway and the board for use by hand",
-    "agent": "talk to the built-in agent",
+    "agent": "talk to the built-in agent, or to a coding agent",
     "doctor": "say what is installed",
     "clean": "remove what a crash left behind",
     "schema": "print the JSON Schema of scenario files",

@@ -1,4 +1,4 @@
-"""`scrimmage agent`: a chat with the built-in agent, here or behind a socket."""
+"""`scrimmage agent`: a chat with the built-in agent or a coding agent, here or behind a socket."""
 
 import argparse
 import json
@@ -13,12 +13,14 @@ from scrimmage.agent import AgentError
 from scrimmage.agent.actions import ACTIONS
 from scrimmage.agent.chat import chat
 from scrimmage.agent.daemon import Answerer, ask, serve
-from scrimmage.agent.local import LocalAgent, make_agent
+from scrimmage.agent.local import Blueprint
+from scrimmage.agent.sessions import Sessions
 from scrimmage.cli import FAILED, PASSED
+from scrimmage.coding_agents import CODING_AGENTS
 from scrimmage.errors import UsageError
 from scrimmage.text.terminal import printable
 
-_OWN = ("model", "base_url", "system", "workspace", "skills", "ask", "state")
+_AGENT = ("model", "backend", "base_url", "system", "workspace", "timeout", "skills", "ask")
 """The options that make an agent, which one behind a socket has had already."""
 
 
@@ -27,12 +29,15 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("message", nargs="?", help="send this and exit; without it, each line of stdin is a message")
     add("--model", help="the model's name")
-    add("--base-url", metavar="URL", help="where it is (default: $OPENAI_BASE_URL); the key is $OPENAI_API_KEY")
+    add("--backend", metavar="NAME", help=f"hand each turn to this coding agent: {', '.join(CODING_AGENTS)}")
+    add("--timeout", metavar="SECONDS", type=float, help="the limit for a coding agent's turn (default: 600)")
+    add("--base-url", metavar="URL", help="where the model is (default: $OPENAI_BASE_URL); the key is $OPENAI_API_KEY")
     add("--system", metavar="TEXT", default="", help="the system prompt")
-    add("--workspace", metavar="DIR", type=Path, help="offer read_file, write_file and shell in this folder")
+    add("--workspace", metavar="DIR", type=Path, help="let it read, write and run commands in this folder")
     add("--skills", metavar="DIR", action="append", default=[], help="offer the skills in this folder; repeatable")
     add("--ask", metavar="TOOL", action="append", default=[], help="this tool waits for approval; repeatable")
-    add("--state", metavar="FILE", type=Path, help="take up the conversation in this file, and keep it there")
+    add("--state", metavar="FILE", type=Path, help="take up the sessions in this file, and keep them there")
+    add("--session", metavar="NAME", help="talk in this session, which /session_add NAME makes")
     where = parser.add_mutually_exclusive_group().add_argument
     where("--serve", metavar="SOCKET", type=Path, help="serve the actions on a Unix socket until shutdown")
     where("--connect", metavar="SOCKET", type=Path, help="talk to the agent that is served there")
@@ -41,37 +46,44 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     try:
         if options.connect:
-            return _chat(options.message, _connect(options))
-        agent = _local_agent(options)
+            return _chat(options, _connect(options))
+        sessions = Sessions(_blueprint(options), options.state)
         if not options.serve:
-            return _chat(options.message, partial(agent.answer, show=_print_piece))
+            return _chat(options, partial(sessions.answer, show=_print_piece))
         if options.message:
             raise UsageError("--serve takes no message; send it with --connect")
-        serve(options.serve, agent.answer, lambda: print(f"listening at {printable(str(options.serve))}", flush=True))
+        if options.session is not None:
+            raise UsageError("--session belongs with --connect, not with --serve")
+        serve(options.serve, sessions.answer, partial(_print_piece, f"listening at {options.serve}\n"))
         return PASSED
     except AgentError as error:
         raise UsageError(str(error)) from None
 
 
 def _connect(options: argparse.Namespace) -> Answerer:
-    for name in _OWN:
+    for name in (*_AGENT, "state"):
         if getattr(options, name):
             raise UsageError(f"--{name.replace('_', '-')} belongs with --serve, not with --connect")
     ask(options.connect, {"action": "ping"})
     return partial(ask, options.connect)
 
 
-def _local_agent(options: argparse.Namespace) -> LocalAgent:
-    if not options.model:
-        raise UsageError("name a model with --model, or a served agent with --connect")
-    agent = make_agent(options.model, options.base_url, options.system, options.workspace, options.skills, options.ask)
-    return LocalAgent(agent, options.state)
+def _blueprint(options: argparse.Namespace) -> Blueprint:
+    if not options.model and options.backend is None:
+        raise UsageError("name a model with --model, a coding agent with --backend, or a served agent with --connect")
+    if options.timeout is not None and options.backend is None and not options.serve:
+        raise UsageError("--timeout belongs with --backend")
+    return Blueprint(**{name: getattr(options, name) for name in _AGENT}, on_event=_print_warning)
 
 
-def _chat(message: str | None, answer: Answerer) -> int:
-    lines = _typed() if message is None else [message]
+def _chat(options: argparse.Namespace, answer: Answerer) -> int:
+    if options.session is not None:
+        found = answer({"action": "ping", "session": options.session})
+        if not found["ok"]:
+            raise UsageError(found["error"])
+    lines = _typed() if options.message is None else [options.message]
     code = PASSED
-    for action, response in chat(lines, answer):
+    for action, response in chat(lines, answer, options.session):
         if not response["ok"]:
             _remark(response["error"])
             code = FAILED
@@ -89,6 +101,11 @@ def _typed() -> Iterator[str]:
         while True:
             if line := input(prompt).strip().removeprefix("\ufeff"):
                 yield line
+
+
+def _print_warning(type: str, data: dict[str, Any]) -> None:
+    if type == "observed.warning":
+        _remark(f"[{data['message']}]")
 
 
 def _print_piece(text: str) -> None:

@@ -89,11 +89,20 @@ def _read_result(event: dict[str, Any]) -> Iterator[Note]:
     usage = event.get("usage") or {}
     given = tokens(usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
     yield Note("used", input_tokens=given, output_tokens=tokens(usage, "output_tokens"))
+    by_model = (event.get("modelUsage") or {}).values()  # Only these count its subagents.
+    yield Note(
+        "used so far",
+        input_tokens=sum(
+            tokens(one, "inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens") for one in by_model
+        ),
+        output_tokens=sum(tokens(one, "outputTokens") for one in by_model),
+    )
     for denial in event.get("permission_denials", []):
         yield Note("warning", f"it had no permission to use {denial.get('tool_name')}")
     if event.get("is_error"):
         reason = event.get("result") or event.get("errors") or event.get("subtype")
-        yield Note("failed", str(reason), status=event.get("api_error_status"))
+        yield Note("failed", str(reason))
+        yield Note("refused", status=event.get("api_error_status"))
     else:
         yield Note("finished")
 

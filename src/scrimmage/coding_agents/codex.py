@@ -1,6 +1,7 @@
 """Codex."""
 
 import json
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +12,7 @@ import tomli_w
 from scrimmage.coding_agents.driver import Driver
 from scrimmage.coding_agents.home import SetupError
 from scrimmage.coding_agents.settings import PATIENCE_SECONDS, Settings
-from scrimmage.coding_agents.turn import Note, failed, tokens
+from scrimmage.coding_agents.turn import Note, tokens
 from scrimmage.text.decoding import decode_text
 
 _CONFIG = ".codex/config.toml"
@@ -22,7 +23,6 @@ class Codex(Driver):
     program = "codex"
     package = "@openai/codex"
     tested = "0.177.3"
-    counts_whole_session = True
 
     def configure(self) -> None:
         setup = self.setup
@@ -69,11 +69,13 @@ class Codex(Driver):
             case {"type": "item.completed", "item": dict(item)}:
                 yield from _read_end(item)
             case {"type": "turn.failed", "error": {"message": message}}:
-                yield failed(message, r"status:? (\d{3})\b")
+                yield Note("failed", str(message))
+                if status := re.search(r"status:? (\d{3})\b", str(message)):
+                    yield Note("refused", status=int(status[1]))
             case {"type": "turn.completed"}:
                 usage = event.get("usage") or {}
                 given = tokens(usage, "input_tokens")
-                yield Note("used", input_tokens=given, output_tokens=tokens(usage, "output_tokens"))
+                yield Note("used so far", input_tokens=given, output_tokens=tokens(usage, "output_tokens"))
                 yield Note("finished")
 
     def _provider(self) -> Settings:

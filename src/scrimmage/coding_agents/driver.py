@@ -53,8 +53,6 @@ class Driver(ABC):
     """The variables that turn off its telemetry and updates, where its files do not."""
     url_variable: ClassVar[str] = "OPENAI_BASE_URL"
     key_variable: ClassVar[str] = "OPENAI_API_KEY"
-    counts_whole_session: ClassVar[bool] = False
-    """Whether the usage that it reports includes the session's earlier turns."""
 
     def __init__(self, setup: Setup) -> None:
         """Raises SetupError."""
@@ -76,14 +74,12 @@ class Driver(ABC):
     @abstractmethod
     def read(event: dict[str, Any]) -> Iterator[Note]: ...
 
-    def cause(self, line: str) -> str | None:
-        """Why it is failing, if this line of its stderr says so better than its last lines would."""
+    def read_stderr(self, line: str) -> Iterator[Note]:
         if self.setup.args and line.startswith(("Usage:", "Options:")):
-            return f"it does not take the args {shlex.join(self.setup.args)}"
-        return None
+            yield Note("cause", f"it does not take the args {shlex.join(self.setup.args)}")
 
     def new_turn(self) -> Turn:
-        return Turn(self.program, self.read, self.cause)
+        return Turn(self.program, self.read, self.read_stderr)
 
     @classmethod
     def find(cls, program: str, env: Mapping[str, str], start: Path = Path()) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from scrimmage.coding_agents.driver import Driver
 from scrimmage.coding_agents.settings import PATIENCE_SECONDS, Settings
-from scrimmage.coding_agents.turn import Note, failed, tokens
+from scrimmage.coding_agents.turn import Note, tokens
 from scrimmage.text.decoding import decode_text
 
 _SETTINGS = ".gemini/settings.json"
@@ -69,6 +69,11 @@ class Gemini(Driver):
             options += ["--resume", session]
         return [*options, *self.setup.args]
 
+    def read_stderr(self, line: str) -> Iterator[Note]:
+        if status := re.match(r"\s+status: (\d{3})\b", line):  # A field of the error that it dumps.
+            yield Note("refused", status=int(status[1]))
+        yield from super().read_stderr(line)
+
     @staticmethod
     def read(event: dict[str, Any]) -> Iterator[Note]:
         match event:
@@ -85,11 +90,13 @@ class Gemini(Driver):
             case {"type": "result", "status": "success"}:
                 yield Note("finished")
             case {"type": "result", "error": {"message": message}}:
-                yield failed(message, r'"code\W+(\d{3})\b')
+                yield Note("failed", str(message))
             case {"type": "error", "message": message}:
                 yield Note("warning", str(message))
         if stats := event.get("stats"):
-            yield Note("used", input_tokens=tokens(stats, "input_tokens"), output_tokens=tokens(stats, "output_tokens"))
+            given = tokens(stats, "input_tokens")
+            made = max(tokens(stats, "output_tokens"), tokens(stats, "total_tokens") - given)  # Thinking is billed too.
+            yield Note("used", input_tokens=given, output_tokens=made)
 
     def _link_to_users_files(self) -> None:
         """It takes settings from no option, so it gets a home in which all but those are the user's, the login too."""

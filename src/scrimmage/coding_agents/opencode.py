@@ -60,10 +60,10 @@ class Opencode(Driver):
             options.append(f"--title={self.setup.name}")  # With a title it does not ask the model for one.
         return [*options, *self.setup.args]
 
-    def cause(self, line: str) -> str | None:
-        # Its own error only says to look in its log.
-        logged = re.search(r'ref=err_\w+ error="([^"]+)', line)
-        return logged[1] if logged else super().cause(line)
+    def read_stderr(self, line: str) -> Iterator[Note]:
+        if logged := re.search(r'ref=err_\w+ error="([^"]+)', line):  # Its own error only says to look in its log.
+            yield Note("cause", logged[1])
+        yield from super().read_stderr(line)
 
     @staticmethod
     def read(event: dict[str, Any]) -> Iterator[Note]:
@@ -82,7 +82,8 @@ class Opencode(Driver):
                 yield Note("used", input_tokens=given, output_tokens=tokens(used, "output", "reasoning"))
                 yield Note("finished")
             case {"type": "error", "error": {"data": {"message": message} as data}}:
-                yield Note("failed", str(message), status=data.get("statusCode"))
+                yield Note("failed", str(message))
+                yield Note("refused", status=data.get("statusCode"))
             case {"type": "error", "error": error}:
                 yield Note("failed", str(error))
 
