@@ -52,9 +52,11 @@ def test_a_report_and_its_page_leave_out_the_runs_with_null(outcome, project):
     assert (reported.json["metrics"][CURATIONS]["n"], reported.json["metrics"][CURATIONS]["mean"]) == (2, 1), reported
 
 
-@pytest.mark.parametrize(("type", "count"), [("message.sent", None), ("load", 0)])
-def test_chosen_streams_that_hold_only_messages_show_no_curation(type, count):
-    assert measure(History([Event(1, 0, type, "redis")]), True)[CURATIONS] == count
+@pytest.mark.parametrize(
+    ("type", "data", "count"), [("message.read", {}, None), ("lead", {"to": "lead", "text": ""}, None), ("load", {}, 0)]
+)
+def test_chosen_streams_that_hold_only_messages_show_no_curation(type, data, count):
+    assert measure(History([Event(1, 0, type, "redis", data=data)]), True)[CURATIONS] == count
 
 
 @pytest.mark.parametrize(("mode", "count"), [("direct", None), ("script", 0)])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from scrimmage.history import History
+from scrimmage.history import Event, History
 from scrimmage.history.payloads.team import MessageRead, MessageSent
 from scrimmage.history.tasks import REVIEWS
 from scrimmage.history.views import run_info
@@ -40,4 +40,10 @@ def _has_own_log(history: History) -> bool:
     Streams that were picked by name may be only mailboxes, and the first release did not note its sources.
     """
     made = {*_OF_MESSAGES, *(run_info(history).visible or ())}
-    return any(event.source in ("file", "redis") and event.type not in made for event in history)
+    return any(event.type not in made and _is_logged(event) for event in history)
+
+
+def _is_logged(event: Event) -> bool:
+    if event.source == "redis":
+        return not event.data.keys() >= {"to", "text"}  # `type` may have made it of a message.
+    return event.source == "file"

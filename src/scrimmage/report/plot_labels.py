@@ -70,7 +70,8 @@ def _distinct(name: str, names: list[str]) -> str:
     if len(alike) == 1:
         return short
     differs_at = len(commonprefix(list(alike)))  # noqa: RUF071  # These are no paths.
-    return _shortened(f"…{name[max(differs_at - _HEAD // 2, 0) :]}")
+    kept = _HEAD // 4
+    return _shortened(f"{name[:kept]}…{name[differs_at - kept :]}")
 
 
 def _shortened(name: str) -> str:
