@@ -16,6 +16,12 @@ CASES = {
         events: [{stdout: {DONE: said}}, {stdout: {^D: [said, more]}, agent: lead}]
         expected: {events: [{type: said, count: 1}, {type: more, agent: lead}]}"""
     ),
+    "two tasks in one line": Case(
+        """
+        run: echo started a and b
+        events: [{stdout: {'started (?P<task>.)': task.started}}, {stdout: {'and (?P<task>.)': task.started}}]
+        expected: {events: [{type: task.started, task: a}, {type: task.started, task: b}]}"""
+    ),
     "one file": Case(
         """
         run: |

@@ -97,14 +97,19 @@ def merged(readings: Iterable[list[Report]]) -> list[Report]:
     """What several sources make of one record. An event that two of them make is one, with the fields of both."""
     events: list[Report] = []
     for reading in readings:
-        earlier = {event.type: place for place, event in enumerate(events)}
+        earlier = range(len(events))
         for report in reading:
-            if report.type in earlier:
-                place = earlier[report.type]
-                events[place] = events[place].filled_from(report)
-            else:
+            place = next((place for place in earlier if _is_same(events[place], report)), None)
+            if place is None:
                 events.append(report)
+            else:
+                events[place] = events[place].filled_from(report)
     return events
+
+
+def _is_same(one: Report, other: Report) -> bool:
+    """One record may speak of two tasks."""
+    return one.type == other.type and (one.task == other.task or None in (one.task, other.task))
 
 
 def _mapped_to(type: str, report: Report) -> Report:
