@@ -29,6 +29,7 @@ cases:
   echo: {run: echo hello, expected: {stdout: hello}}
   probe: {run: $PROBE}
   unrecorded: {run: $PROBE, terminals: false}
+  pipes: {run: $PROBE, terminals: pipes}
   sized: {run: $PROBE, env: {COLUMNS: 132, LINES: 50}}
   apart:
     run: printf 'one\ntwo\r\nbar\r'; printf 'bad\n' >&2; printf 'worse\n' >/dev/stderr
@@ -98,6 +99,11 @@ def test_it_has_a_terminal_only_when_it_is_recorded(done):
     assert done.history("probe").output() == f"{ON_A_TERMINAL}\n"
     assert done.history("unrecorded").output() == "False False False None None\n"
     assert not (done.dir("unrecorded") / "terminals").exists()
+
+
+def test_with_pipes_it_is_recorded_and_finds_no_terminal(done):
+    header, shown = cast(done.dir("pipes"))
+    assert (header["source"], shown) == ("pipes", "False False False None None\r\n")
 
 
 def test_columns_and_lines_give_the_size(done):

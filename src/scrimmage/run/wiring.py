@@ -148,10 +148,12 @@ async def run_scenario(
             our_ports = {urlsplit(url).port or 0 for url in urls} | scenario.local_ports
             idleness = Idleness(tree, our_ports if scenario.isolation == "process" else None, log, supervisor)
 
+        on_terminal = bool(window_for and window_for("main", None))
+
         # 3. What surrounds the team starts from top to bottom, and stops from bottom to top.
         async with (
             # First, since a sandbox must be made so that a warm parent's fork can come in.
-            warm.prepared(scratch, urls, variables, isolation, log, supervisor, clock, on_terminal=bool(terminals))
+            warm.prepared(scratch, urls, variables, isolation, log, supervisor, clock, on_terminal)
             if warm
             else nullcontext(),
             isolation,  # Closing a sandbox would kill without warning what the tree has not ended.

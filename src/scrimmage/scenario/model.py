@@ -76,8 +76,11 @@ class Scenario(Spec, frozen=True):
     roles: dict[str, Role] = {}
     goal: str | None = None
     board: Board | None = None
-    terminals: bool = False
-    """Record the terminals of `run`, the services and command agents, and a view of each agent's events."""
+    terminals: bool | Literal["pipes"] = False
+    """Record the terminals of `run`, the services and command agents, and a view of each agent's events.
+
+    With `pipes` they get no terminal, and so act just as they do unrecorded.
+    """
 
     models: Models = Models()
     script: dict[AgentName, Script] = {}

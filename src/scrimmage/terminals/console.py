@@ -29,12 +29,13 @@ class Console:
     def _recording(self) -> Recording:
         return self._open_recording()
 
-    def follow(self, process: Process) -> None:
+    def follow(self, process: Process, *, is_restartable: bool) -> None:
+        """It `is_restartable` if a later process of its name is the same program again, as a later step is not."""
         if earlier := self._process:
             self._show(self._leftovers.undoing())
             self._leftovers = Leftovers()
             self._before_the_stop = None
-            if process.stdout.is_terminal and earlier.exit_code is not None:
+            if is_restartable and earlier.exit_code is not None:
                 news = f"exited with code {earlier.exit_code}; started again"
                 self._recording.write_lines(screens.paint(screens.DIM, "— ", news))
         self._process = process

@@ -64,7 +64,7 @@ def paced(frames: Iterable[Frame], speed: float) -> Iterator[Frame]:
 
 
 def _why_none(run: RunFolder) -> str:
-    if run.scenario.exists() and re.search(rb'"terminals": ?true', run.scenario.read_bytes()):
+    if run.scenario.exists() and re.search(rb'"terminals": ?(true|"pipes")', run.scenario.read_bytes()):
         return "its scenario asks for them, but nothing was shown, or the release that ran it recorded only agents"
     return "add `terminals: true` to the scenario, and run it again"
 

@@ -28,6 +28,8 @@ class Terminals:
     ) -> None:
         self._scenario = scenario
         self._window = Window.of(variables)
+        self._source: casts.Source = "pipes" if scenario.terminals == "pipes" else "terminal"
+        """Of the programs' recordings."""
         self._panes = panes
         self._log = log
         self._supervisor = supervisor
@@ -44,11 +46,11 @@ class Terminals:
     async def __aenter__(self) -> Self:
         # What is known by now has its pane when the user attaches, and its file even if it stays silent.
         if self._scenario.run:
-            self._recording("main", "terminal")
+            self._recording("main", self._source)
         for name in self._scenario.members:
             self._recording(name, "events")
         for name in [*self._scenario.services, *filter(self._is_command, self._backends)]:
-            self._recording(name, "terminal")
+            self._recording(name, self._source)
         if self._panes and not self._recordings:
             self._recording("steps", "pipes")
         self._log.whole_texts = self._whole_texts
@@ -64,18 +66,21 @@ class Terminals:
             self._log.warn("terminals: nothing was recorded, since no program, agent or step showed anything")
 
     def window_for(self, name: str, agent: str | None) -> Window | None:
-        has_terminal = self._is_command(agent) if agent else name in self._programs
+        has_terminal = self._source == "terminal" and self._is_program(name, agent)
         return self._window if has_terminal else None
 
     def listen(self, process: Process) -> None:
         name = process.name
-        if self.window_for(name, process.agent):
-            self._console(name, "terminal").follow(process)
+        if self._is_program(name, process.agent):
+            self._console(name, self._source).follow(process, is_restartable=True)
         elif process.agent:
             process.stdout.listeners.append(partial(self._on_stdout, process.agent))
             process.stderr.listeners.append(partial(self._on_stderr, process.agent))
         elif name in _PHASES:
-            self._console(name, "pipes").follow(process)
+            self._console(name, "pipes").follow(process, is_restartable=False)
+
+    def _is_program(self, name: str, agent: str | None) -> bool:
+        return self._is_command(agent) if agent else name in self._programs
 
     def _is_command(self, agent: str) -> bool:
         return self._backends.get(agent) == "command"
@@ -89,19 +94,19 @@ class Terminals:
         if event.type == AgentJoined.TYPE and event.agent:
             self._backends.setdefault(event.agent, AgentJoined.of(event).backend)
         if event.type == ProcessExited.TYPE and self._supervisor.ending == "timeout":
-            self._explain_timeout(ProcessExited.of(event))
+            self._explain_timeout(ProcessExited.of(event), event.agent)
         for agent, text in self._screens.show(event, whole_text):
             self._draw(agent, text)
 
-    def _explain_timeout(self, exited: ProcessExited) -> None:
+    def _explain_timeout(self, exited: ProcessExited, agent: str | None) -> None:
         """A program may ask a terminal what it would not ask a pipe."""
         console = self._consoles.get(exited.name)
-        if not console or not exited.stopped or exited.name in _PHASES:
+        if not console or not exited.stopped or not self.window_for(exited.name, agent):
             return
         if prompt := console.prompt():
             self._log.warn(
                 f"{exited.name} showed {prompt} when time ran out, and may have waited for a key; "
-                "it has a terminal since it is recorded, and nobody types there"
+                "nobody types at its terminal, and `terminals: pipes` records it without one"
             )
 
     def _on_stderr(self, agent: str, line: str) -> None:
@@ -140,7 +145,7 @@ class Terminals:
         pane = None
         if self._panes:
             pane = self._panes.add(name, casts.CAPTIONS[source], self._window if source == "terminal" else None)
-        make = partial(Recording, log=self._log, is_stored=self._scenario.terminals, pane=pane)
+        make = partial(Recording, log=self._log, is_stored=bool(self._scenario.terminals), pane=pane)
         if source != "events":
             return make(name, source, self._window)
         is_taken = self._is_command(name) or name in (*self._programs, *_PHASES)

@@ -53,7 +53,7 @@ def judge_output(history: History, process: str, streams: Sequence[str], matcher
     may_be_empty = list(streams) == ["stderr"] and not text.strip() and bool(history.output(process, "stdout").strip())
     verdict = judge_text(subject, text, matcher, whole=not cuts, may_be_empty=may_be_empty)
     if verdict.outcome == "fail" and any(one.terminal for one in ProcessStarted.all(history) if one.name == process):
-        hint = f"{process} wrote to a terminal, since it was recorded, and may print otherwise to a pipe"
+        hint = f"{process} wrote to a terminal, and may print otherwise with `terminals: pipes`"
         return replace(verdict, message=f"{verdict.message} ({hint})")
     return verdict
 
