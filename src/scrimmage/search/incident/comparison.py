@@ -72,10 +72,15 @@ class Comparison:
 
 def counterparts(recording: Recording, trial: Recording) -> dict[ToolRun, ToolRun]:
     """For each recorded tool call, the trial's with the same arguments. Of several, the first goes to the first."""
+    has_arguments = any(run.args for run in recording.tools)
+
+    def key(run: ToolRun) -> tuple[str, str]:
+        return run.tool, steady(as_text(run.args)) if has_arguments else ""
+
     runs = defaultdict(list)
     for run in reversed(trial.tools):
-        runs[_key(run)].append(run)
-    return {recorded: runs[_key(recorded)].pop() for recorded in recording.tools if runs[_key(recorded)]}
+        runs[key(run)].append(run)
+    return {recorded: runs[key(recorded)].pop() for recorded in recording.tools if runs[key(recorded)]}
 
 
 def replies_of(run: Recording) -> list[tuple[str, str]]:
@@ -85,10 +90,6 @@ def replies_of(run: Recording) -> list[tuple[str, str]]:
         (turn.agent, steady(substance(turn.reply).decode())) for turn in run.turns if turn.reply and turn.lane != "side"
     ]
     return sorted([*said, *(("", status) for status in failures)])
-
-
-def _key(run: ToolRun) -> tuple[str, str]:
-    return run.tool, steady(as_text(run.args))
 
 
 def _is_the_same(recorded: ToolRun, run: ToolRun) -> bool:

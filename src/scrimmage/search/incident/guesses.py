@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Generator, Iterator
+from pathlib import Path
 from typing import Any
 
 from scrimmage.history.outside import OutsideCall, outside_calls
@@ -12,6 +13,7 @@ from scrimmage.outside.causes import shared_text
 from scrimmage.scenario.outside import HttpAnswer
 from scrimmage.search.incident.answers import answer_with
 from scrimmage.search.incident.comparison import counterparts
+from scrimmage.search.incident.fields import shape_read_by
 from scrimmage.search.incident.recording import Recording, ToolRun
 from scrimmage.search.incident.shapes import Finding, Heard, Shape, bodies
 
@@ -23,7 +25,7 @@ class Guess:
     """For one recorded tool call. All its HTTP calls get the same answer."""
 
     def __init__(self, recorded: ToolRun, first_number: int, shapes: dict[str, Shape]) -> None:
-        """`shapes` are those that have been found, by tool."""
+        """`shapes` has the likeliest for each tool, and gets the one that is found."""
         self.calls: list[HttpRequested] = []
         self.answer: HttpAnswer | None = None
         self._recorded = recorded
@@ -31,14 +33,14 @@ class Guess:
         self._search: Generator[Any, Heard, Finding] | None = None
         if status := _error_status(recorded):
             self.answer = HttpAnswer(status=status)
-        elif recorded.result is not None and not recorded.failed:
-            self._search = bodies(recorded.result, shapes.get(recorded.tool), first_number)
+        elif not recorded.failed:
+            self._search = bodies(recorded.result or "", shapes[recorded.tool], first_number)
             self.answer = answer_with(next(self._search))
 
     def learn(self, heard: Heard) -> None:
         if self._search is None:
             return
-        if heard.text == self._recorded.result:
+        if not heard.failed and self._recorded.result in (heard.text, None, ""):  # Any result will do for an unknown.
             self._search = None
             return
         try:
@@ -46,12 +48,14 @@ class Guess:
         except StopIteration as end:
             self._search = None
             self.answer = None if end.value.body is None else answer_with(end.value.body)
-            self._shapes[self._recorded.tool] = end.value.shape
+            self._shapes[self._recorded.tool] = end.value.shape or self._shapes[self._recorded.tool]
 
 
 class Guesses:
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: Recording, folder: Path) -> None:
+        """`folder` holds the program."""
         self._recording = recording
+        self._folder = folder
         self._guesses: dict[ToolRun, Guess] = {}
         self._shapes: dict[str, Shape] = {}
 
@@ -64,6 +68,8 @@ class Guesses:
         for recorded, made, heard in _tried(self._recording, trial):
             guess = self._guesses.get(recorded)
             if guess is None:
+                if recorded.tool not in self._shapes:
+                    self._shapes[recorded.tool] = shape_read_by(recorded.tool, self._folder)
                 first_number = _FIRST_NUMBER + _NUMBERS_EACH * len(self._guesses)
                 guess = self._guesses[recorded] = Guess(recorded, first_number, self._shapes)
             elif heard and all(call.ending and call.ending.answered_by == "scenario" for call in made):

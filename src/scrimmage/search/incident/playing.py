@@ -33,7 +33,7 @@ def played(recording: Recording, given: Scenario, play: Play) -> tuple[Scenario,
         max_requests=len(recording.calls) * 3 + _SPARE_REQUESTS,
         models=replace(given.models, mode="script"),
     )
-    guesses = Guesses(recording)
+    guesses = Guesses(recording, given.folder)
     comparison = Comparison(recording, play(scenario))
     for _ in range(_MOST_RUNS):
         guesses.learn(comparison.trial)

@@ -92,9 +92,7 @@ class Recording:
         """What it lacks, as far as that shows without running anything."""
         calls = model_calls(self.history)
         if self.is_a_trace:
-            yield from (
-                warning.message for warning in ObservedWarning.all(self.history) if "token" not in warning.message
-            )
+            yield from (warning.message for warning in ObservedWarning.all(self.history))
             if unknown := sum(call.outcome is None for call in self.calls):
                 yield f"the trace lacks the reply to {unknown} of {counted(len(calls), 'model call')}"
             if unknown := sum(not call.request.messages for call in calls):

@@ -16,7 +16,7 @@ from scrimmage.text.json_text import data_in
 
 Shape = Any
 """Maps, and lists of one item, with `int` or `str` at their ends."""
-_Path = tuple[str | int, ...]
+ShapePath = tuple[str | int, ...]
 
 _MISSING_KEY = re.compile(r"""KeyError(?:: |\()['"](.+?)['"]|(?:^|: )['"]([^'"\n]+)['"]\s*$""")
 _REPAIRS: list[tuple[str, Shape, Shape]] = [
@@ -42,34 +42,43 @@ class Finding(NamedTuple):
     body: Any
     """None if the tool failed on each."""
     shape: Shape = None
+    is_explained: bool = False
+    """It has the values that the recorded result shows."""
 
 
-def bodies(wanted: str, known: Shape, first_number: int) -> Generator[Any, Heard, Finding]:
+def bodies(wanted: str, likely: Shape, first_number: int) -> Generator[Any, Heard, Finding]:
     """Yields each body to try, and is told what came of it. The caller stops once the tool returns what is `wanted`.
 
-    `known` is a shape that this tool took before, or None. What is returned is the best that there is.
+    `likely` is a shape to start from, or None. What is returned is the best that there is.
     """
-    best = Finding(None)
-    if known is None:
-        heard = yield data_in(wanted)
-        best = best if heard.failed else Finding(data_in(wanted))
-    shape = int if known is None else known
-    heard = yield _numbered(shape, first_number)
+    picked = None
+    if likely is not None:
+        picked = yield from _by_fields(wanted, likely, first_number)
+        if picked and picked.is_explained:
+            return picked
+    heard = yield data_in(wanted)
+    whole = None if heard.failed else Finding(data_in(wanted))
+    picked = (yield from _by_fields(wanted, int, first_number)) or picked
+    if picked and picked.is_explained:
+        return picked
+    return whole or picked or Finding(None)
+
+
+def _by_fields(wanted: str, shape: Shape, first_number: int) -> Generator[Any, Heard, Finding | None]:
+    heard = yield _filled(shape, count(first_number), {})
     for _ in range(_MOST_REPAIRS):
         if not heard.failed:
-            break
+            values = _values(heard.text, wanted, range(first_number, first_number + len(list(_parts(shape)))))
+            return Finding(_filled(shape, count(first_number), values), shape, is_explained=bool(values))
         for repaired in _repairs(shape, heard.text):
-            again = yield _numbered(repaired, first_number)
+            again = yield _filled(repaired, count(first_number), {})
             if again != heard:
                 break
         else:
-            return best
+            return None
         shape = repaired
         heard = again
-    values = _values(heard.text, wanted, range(first_number, first_number + len(_ends(shape))))
-    if not values:
-        return best if best.body is not None or heard.failed else Finding(_numbered(shape, first_number), shape)
-    return Finding(_filled(shape, count(first_number), values), shape)
+    return None
 
 
 def _repairs(shape: Shape, error: str) -> Iterator[Shape]:
@@ -78,34 +87,28 @@ def _repairs(shape: Shape, error: str) -> Iterator[Shape]:
     if missing := _MISSING_KEY.search(error):
         key = missing[1] or missing[2]
         yield from (
-            _with(shape, (*path, key), int) for path, part in parts if isinstance(part, dict) and key not in part
+            with_part(shape, (*path, key), int) for path, part in parts if isinstance(part, dict) and key not in part
         )
     for pattern, wrong, right in _REPAIRS:
         if re.search(pattern, error):
-            yield from (_with(shape, path, right) for path, part in parts if part == wrong)
+            yield from (with_part(shape, path, right) for path, part in parts if part == wrong)
 
 
-def _parts(shape: Shape, path: _Path = ()) -> Iterator[tuple[_Path, Shape]]:
+def _parts(shape: Shape, path: ShapePath = ()) -> Iterator[tuple[ShapePath, Shape]]:
     yield path, shape
     if isinstance(shape, dict | list):
         for key, part in shape.items() if isinstance(shape, dict) else enumerate(shape):
             yield from _parts(part, (*path, key))
 
 
-def _ends(shape: Shape) -> list[Shape]:
-    return [part for _, part in _parts(shape) if part in (int, str)]
-
-
-def _with(shape: Shape, path: _Path, part: Shape) -> Shape:
+def with_part(shape: Shape, path: ShapePath, part: Shape, only_for: tuple[Shape, ...] = ()) -> Shape:
+    """With `only_for`, any other part at that place stays."""
     if not path:
-        return part
-    if isinstance(shape, list):
-        return [_with(shape[0], path[1:], part)]
-    return shape | {path[0]: _with(shape.get(path[0]), path[1:], part)}
-
-
-def _numbered(shape: Shape, first_number: int) -> Any:
-    return _filled(shape, count(first_number), {})
+        return part if not only_for or shape in only_for else shape
+    if isinstance(path[0], int):
+        return [with_part(shape[0] if isinstance(shape, list) else None, path[1:], part, only_for)]
+    fields = shape if isinstance(shape, dict) else {}
+    return fields | {path[0]: with_part(fields.get(path[0]), path[1:], part, only_for)}
 
 
 def _filled(shape: Shape, numbers: Iterator[int], values: dict[int, str]) -> Any:
@@ -125,7 +128,7 @@ def _filled(shape: Shape, numbers: Iterator[int], values: dict[int, str]) -> Any
 def _values(result: str, wanted: str, numbers: range) -> dict[int, str]:
     """Takes the lines of the result that have numbers for a template of what is wanted."""
     any_number = f"({'|'.join(map(str, numbers))})"
-    found = re.search(rf"(?s)[^\n]*{any_number}(.*{any_number})?[^\n]*", result) if numbers else None
+    found = re.search(rf"(?s)[^\n]*{any_number}(.*{any_number})?[^\n]*", result)
     if found is None:
         return {}
     pieces = re.split(any_number, found[0])
