@@ -80,7 +80,8 @@ def test_the_stack_traces_of_other_runtimes_are_found(trace):
 def test_a_failure_has_the_stack_trace_of_a_node_program(project):
     need("node")
     project.write("team.js", "function plan() { throw new TypeError('no plan') }\nplan()")
-    [trace] = project.run("{run: node $SCENARIO_DIR/team.js, expected: {}}").test["tracebacks"]
+    [trace] = project.run("{run: node $SCENARIO_DIR/team.js, expected: {}}", "--junit", "j.xml").test["tracebacks"]
+    assert "stderr ends with" not in (project.path / "j.xml").read_text()
     assert trace["text"].startswith("TypeError: no plan\n    at plan (")
 
 
@@ -112,3 +113,9 @@ def test_the_state_at_a_timeout_has_what_was_still_running(tmp_path):
     stopped = ("process.exited", None, None, {"name": "main", "pid": 7, "exit_code": 143, "stopped": True})
     folder = store_run(tmp_path, "slow", "TIMEOUT", [started, stopped])
     assert state_at(Failure("timeout", "too slow", [4]), str(folder.path))["processes"] == ["main"]
+
+
+def test_a_rule_that_crashes_has_its_stack_trace(project):
+    project.write("rules.py", "def fair(history):\n    return share()\ndef share():\n    return 1 / 0")
+    failure = project.run("{run: echo, rules: [{python: 'rules.py:fair'}]}").test["failures"][0]
+    assert "in fair" in failure["actual"] and "in share" in failure["actual"]

@@ -44,7 +44,7 @@ def _applied(checks: list[tuple[str, Check]], history: History) -> Iterator[tupl
         try:
             verdict = check(history)
         except (Exception, SystemExit) as error:
-            verdict = Verdict.unknown(f"the rule crashed: {_describe(error)}")
+            verdict = Verdict.unknown(f"the rule crashed: {_describe(error)}").detailed(actual=_stack_trace(error))
         if verdict is not None:
             yield name, verdict
 
@@ -75,3 +75,9 @@ def _describe(error: BaseException) -> str:
 
     place = extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__}: {error} ({place.filename}:{place.lineno})"
+
+
+def _stack_trace(error: BaseException) -> str:
+    from traceback import format_exception
+
+    return "".join(format_exception(error))

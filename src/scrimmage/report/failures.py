@@ -23,6 +23,8 @@ from scrimmage.text.terminal import one_line, plain, uncoloured
 _MAX_FAILURES = 10
 _MAX_EVENTS = 8
 _MAX_LINES = 12
+_SIGN_OFF = r"(\n\})?\n+(Node\.js v.*|note: .*RUST_BACKTRACE.*|exit status \d+)\Z"
+"""What a runtime prints after its stack trace."""
 
 
 def explain(test: TestReport, style: Style) -> list[str]:
@@ -77,8 +79,9 @@ def _logs(test: TestReport, style: Style) -> Iterator[str]:
         return
     last = _tail(RunFolder(test.dir).log("main", "stderr"))
     told = any(last in text for text in quoted)
+    ending = re.sub(_SIGN_OFF, "", plain(last))
     ends_in_traceback = any(
-        traceback.log_file.endswith("main.stderr.log") and plain(last).endswith(traceback.text.rpartition("\n")[2])
+        traceback.log_file.endswith("main.stderr.log") and ending.endswith(traceback.text.rpartition("\n")[2])
         for traceback in test.tracebacks or ()
     )
     if last and not told and not ends_in_traceback:
