@@ -82,13 +82,13 @@ def _from_a_recording(options: Namespace, timeout: float) -> int:
             given = replace(given, isolation="sandbox")
     draft = draft_from(options.sources, given, file, console.status)
 
-    scripted = [agent for agent in draft.scenario.script if agent != "*"]
-    replies = counted(draft.calls, "recorded model call")
-    lines = [f"wrote {file}, from {replies}" + (f" of {listing(scripted)}" if scripted else "")]
+    lines = [f"wrote {file}, from {counted(draft.calls, 'recorded model call')}"]
+    if draft.scenario.agents:
+        lines[0] += f" by {listing(list(draft.scenario.agents))}"
     lines += [f"  - {gap}" for gap in draft.gaps]
     if result := draft.result:
-        how = "as recorded" if draft.is_faithful else "otherwise than recorded"
-        lines.append(f"the program ran {how}, and the test {'passes' if result.status == 'PASS' else 'fails'}")
+        how = "made every recorded model call" if draft.is_faithful else "went another way"
+        lines.append(f"the program {how}, and the test {'passes' if result.status == 'PASS' else 'fails'}")
         lines += [f"  {failure.check}: {failure.message.splitlines()[0]}" for failure in result.failures]
         lines.append(f"to see the run: scrimmage show {shlex.quote(result.dir)}")
         lines.append(f"next: scrimmage run {shlex.quote(str(file))}; explore and hunt search around it")

@@ -173,10 +173,12 @@ def _error(fields: dict[str, Any], attributes: dict[str, Any], events: list[Span
     status = _folded(fields.get("status"))
     code = status.get("code", status.get("statuscode", fields.get("statuscode", attributes.get("otel.status_code"))))
     if code == 2 or str(code).upper().endswith("ERROR") or attributes.get("error") in (True, "true"):
+        raised = [event.attributes for event in events if event.name == "exception"]
+        if raised and (message := first(raised[-1], "exception.message")):  # A status may hold a whole traceback.
+            kind = text_at(raised[-1], "exception.type").rpartition(".")[2]
+            return f"{kind}: {message}" if kind else str(message)
         said = first(status, "message", "description") or first(fields, "statusmessage")
-        raised = [first(event.attributes, "exception.message") for event in events if event.name == "exception"]
-        said = said or attributes.get("otel.status_description") or next(reversed(raised), None)
-        return str(said or attributes.get("error.type") or "error")
+        return str(said or first(attributes, "otel.status_description", "error.type") or "error")
     return None
 
 

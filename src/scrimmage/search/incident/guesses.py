@@ -19,6 +19,8 @@ from scrimmage.search.incident.shapes import Finding, Heard, Shape, bodies
 
 _FIRST_NUMBER = 730_001
 _NUMBERS_EACH = 100
+_MADE_UP = HttpAnswer(from_="improvise")
+_SOME_FAILURE = 500
 
 
 class Guess:
@@ -26,29 +28,34 @@ class Guess:
 
     def __init__(self, recorded: ToolRun, first_number: int, shapes: dict[str, Shape]) -> None:
         """`shapes` has the likeliest for each tool, and gets the one that is found."""
+        self.recorded = recorded
         self.calls: list[HttpRequested] = []
-        self.answer: HttpAnswer | None = None
-        self._recorded = recorded
         self._shapes = shapes
         self._search: Generator[Any, Heard, Finding] | None = None
         if status := _error_status(recorded):
             self.answer = HttpAnswer(status=status)
-        elif not recorded.failed:
+        else:
             self._search = bodies(recorded.result or "", shapes[recorded.tool], first_number)
             self.answer = answer_with(next(self._search))
 
-    def learn(self, heard: Heard) -> None:
+    @property
+    def is_settled(self) -> bool:
+        return self._search is None
+
+    def learn(self, heard: Heard | None) -> None:
+        """Without a word from the tool, there is nothing to go by."""
         if self._search is None:
             return
-        if not heard.failed and self._recorded.result in (heard.text, None, ""):  # Any result will do for an unknown.
+        # Any result will do for one that is not known.
+        if heard is None or (not heard.failed and self.recorded.result in (heard.text, None, "")):
             self._search = None
             return
         try:
             self.answer = answer_with(self._search.send(heard))
         except StopIteration as end:
             self._search = None
-            self.answer = None if end.value.body is None else answer_with(end.value.body)
-            self._shapes[self._recorded.tool] = end.value.shape or self._shapes[self._recorded.tool]
+            self.answer = _MADE_UP if end.value.body is None else answer_with(end.value.body)
+            self._shapes[self.recorded.tool] = end.value.shape or self._shapes[self.recorded.tool]
 
 
 class Guesses:
@@ -61,20 +68,28 @@ class Guesses:
 
     @property
     def answers(self) -> list[tuple[HttpRequested, HttpAnswer]]:
-        return [(call, guess.answer) for guess in self._guesses.values() for call in guess.calls if guess.answer]
+        """A recorded failure may end the program, so it waits until the other calls of its tool are settled."""
+        guesses = self._guesses.values()
+        tried = {guess.recorded.tool: guess.answer for guess in guesses if not guess.is_settled}
+        answers = []
+        for guess in guesses:
+            answer = tried.get(guess.recorded.tool, guess.answer) if guess.recorded.failed else guess.answer
+            answers += [(call, answer) for call in guess.calls]
+        return answers
 
     def learn(self, trial: Recording) -> None:
         """From a run that had `answers`."""
         for recorded, made, heard in _tried(self._recording, trial):
-            guess = self._guesses.get(recorded)
-            if guess is None:
-                if recorded.tool not in self._shapes:
-                    self._shapes[recorded.tool] = shape_read_by(recorded.tool, self._folder)
-                first_number = _FIRST_NUMBER + _NUMBERS_EACH * len(self._guesses)
-                guess = self._guesses[recorded] = Guess(recorded, first_number, self._shapes)
-            elif heard and all(call.ending and call.ending.answered_by == "scenario" for call in made):
-                guess.learn(heard)
-            guess.calls = [call.call for call in made if isinstance(call.call, HttpRequested)]
+            if recorded not in self._guesses:
+                self._guesses[recorded] = self._first_guess(recorded)
+            elif all(call.ending is None or call.ending.answered_by == "scenario" for call in made):
+                self._guesses[recorded].learn(heard)
+            self._guesses[recorded].calls = [call.call for call in made if isinstance(call.call, HttpRequested)]
+
+    def _first_guess(self, recorded: ToolRun) -> Guess:
+        if recorded.tool not in self._shapes:
+            self._shapes[recorded.tool] = shape_read_by(recorded.tool, self._folder)
+        return Guess(recorded, _FIRST_NUMBER + _NUMBERS_EACH * len(self._guesses), self._shapes)
 
 
 def _tried(recording: Recording, trial: Recording) -> Iterator[tuple[ToolRun, list[OutsideCall], Heard | None]]:
@@ -89,7 +104,7 @@ def _tried(recording: Recording, trial: Recording) -> Iterator[tuple[ToolRun, li
         elif run.result is not None:
             heard = Heard(run.result, run.failed or _is_an_error(run.result))
         if heard is None and crash:
-            heard = Heard(crash.exceptions[-1] if crash.exceptions else crash.summary, failed=True)
+            heard = Heard(crash.summary, failed=True)
         yield recorded, made, heard
 
 
@@ -121,6 +136,8 @@ def _is_an_error(text: str) -> bool:
 def _error_status(recorded: ToolRun) -> int | None:
     """By the span of its last HTTP call, or by what it said."""
     ending = recorded.outside[-1].ending if recorded.outside else None
-    if isinstance(ending, HttpReplied):
-        return ending.status if ending.is_failure else None
-    return status_in(recorded.result[:500]) if recorded.result and recorded.failed else None
+    if isinstance(ending, HttpReplied) and ending.is_failure:
+        return ending.status
+    if not recorded.failed:
+        return None
+    return status_in(recorded.result or "") or _SOME_FAILURE

@@ -1,5 +1,6 @@
 """What a run's history holds of its model calls and its tool calls."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -69,9 +70,10 @@ class Recording:
     @cached_property
     def tools(self) -> list[ToolRun]:
         told = {message.call_id: message.text for turn in self.turns for message in turn.prompt.messages}
-        made = defaultdict(list)
+        made: dict[int | None, list[OutsideCall]] = defaultdict(list)
         for call in outside_calls(self.history):
-            made[call.call.cause].append(call)
+            idlest = min(call.call.candidates, key=lambda seq: len(made[seq]), default=None)
+            made[call.call.cause or idlest].append(call)
         runs = []
         for use in tool_calls(self.history):
             result = None
@@ -121,7 +123,8 @@ def plain(result: str) -> str:
 
 def _refusal(failure: ModelFailed) -> Refusal:
     """A client's exception quotes the provider's error, as in `Error code: 429 - {...}`."""
-    said = data_in(failure.message[max(failure.message.find("{"), 0) :])
-    error = first(said, "error") or said
-    message = text_at(error, "message") or failure.message
+    said = re.sub(r"^.*?Error code: \d+ - ", "", failure.message)
+    fields = data_in(said)
+    error = first(fields, "error") or fields
+    message = text_at(error, "message") or said
     return Refusal(failure.status or 0, message, failure.retry_after or None, text_at(error, "code") or None)

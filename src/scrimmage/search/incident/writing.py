@@ -34,7 +34,9 @@ def write_scenario(scenario: Scenario, file: Path, notes: Sequence[str]) -> None
 
     outside = scenario.outside and {address: list(map(filed, one)) for address, one in scenario.outside.items()}
     scenario_dir = os.path.relpath(scenario.folder.resolve(), file.parent.resolve())
-    data = dump(replace(scenario, outside=outside, scenario_dir=scenario_dir))
+    data = dump(replace(scenario, name="", outside=outside, scenario_dir=scenario_dir))
+    if data.get("expected") == {} and scenario.rules:
+        del data["expected"]
     lines = (line for note in notes for line in textwrap.wrap(one_line(note, 400), 118, subsequent_indent="  "))
     heading = "".join(f"# {line}\n" for line in lines)
     file.write_text(heading + to_yaml(data), encoding="utf-8", errors="replace")
