@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import re
 import sys
 import textwrap
 
@@ -41,6 +42,10 @@ OWN_SETTINGS = {
         ' "models": {"m": {}}}}}',
     ),
 }
+
+
+def slowly(*backends):
+    return [pytest.param(backend, marks=pytest.mark.slow) for backend in backends]
 
 
 def usage(scale):
@@ -133,7 +138,7 @@ cmp before ~/{file}
     assert "ahoy" in prompts(history)[0]
 
 
-@pytest.mark.parametrize("backend", CODING_AGENTS)
+@pytest.mark.parametrize("backend", ["claude", *slowly("codex", "gemini", "opencode")])
 def test_the_command_asks_at_the_address_given_and_remembers_through_its_file(project, backend):
     command = f'scrimmage agent --backend {backend} --base-url "$SCRIMMAGE_URL/a/given/v1" --state chat.json'
     history, printed = run(project, backend, f"{command} first-word && {command} second-word", "Hello.")
@@ -141,15 +146,16 @@ def test_the_command_asks_at_the_address_given_and_remembers_through_its_file(pr
     assert "first-word" in prompts(history)[-1]
 
 
-@pytest.mark.parametrize("backend", ["claude", "codex"])
+@pytest.mark.parametrize("backend", ["claude", *slowly("codex", "gemini")])
 def test_without_a_workspace_the_programs_own_permissions_hold(project, backend):
     program = """
         send(Agent(model, backend=backend), "go")
         assert not os.path.exists("made")
     """
-    script = [{"steps": [{"call": "shell", "args": {"command": "touch made"}}, "Done."]}]
+    write = {"call": "write_file", "args": {"path": "made", "content": "x"}}
+    script = [{"steps": [write, {"call": "shell", "args": {"command": "touch made"}}, "Done."]}]
     history, [reply] = run_python(project, backend, program, script)
-    assert (reply["text"], len(history.of("tool.returned"))) == ("Done.", 1)
+    assert (reply["text"], len(history.of("tool.returned"))) == ("Done.", 2)
 
 
 def test_two_agents_in_one_folder_keep_apart_and_count_their_subagents(project):
@@ -164,6 +170,32 @@ def test_two_agents_in_one_folder_keep_apart_and_count_their_subagents(project):
     history, replies = run_python(project, "claude", program, script)
     assert [reply["usage"] for reply in replies] == [usage(7)] * 4
     assert "bo-word" in prompts(history)[-1] and "ann-word" not in prompts(history)[-1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("backend", MODELS)
+def test_a_daemons_sessions_use_one_program_at_once_and_each_remembers_its_own(project, backend):
+    program = """
+        import subprocess
+        from concurrent.futures import ThreadPoolExecutor
+        from scrimmage.agent.daemon import ask
+
+        daemon = subprocess.Popen(["scrimmage", "agent", "--model", "m", "--serve", "s"], stdout=subprocess.PIPE)
+        daemon.stdout.readline()
+
+        def converse(name):
+            ask("s", {"action": "session_add", "name": name, "backend": backend, "model": model})
+            return [ask("s", {"action": "send", "session": name, "message": text}) for text in (name, "again")]
+
+        with ThreadPoolExecutor() as pool:
+            print(json.dumps(sum(pool.map(converse, ["ann-word", "bo-word", "cy-word"]), [])))
+        ask("s", {"action": "shutdown"})
+        daemon.wait()
+    """
+    history, [responses] = run_python(project, backend, program, "Hello.")
+    assert [response.get("error") for response in responses] == [None] * 6
+    heard = [tuple(set(re.findall(r"(?:ann|bo|cy)-word", prompt))) for prompt in prompts(history)]
+    assert sorted(heard) == sorted([("ann-word",), ("bo-word",), ("cy-word",)] * 2)
 
 
 @pytest.fixture

@@ -28,10 +28,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = f"A message that starts with / is an action, as in /approve 1. Actions: {', '.join(ACTIONS)}."
     add = parser.add_argument
     add("message", nargs="?", help="send this and exit; without it, each line of stdin is a message")
-    add("--model", help="the model's name")
+    add("--model", help="the model's name; its key is $OPENAI_API_KEY, or a coding agent's own")
     add("--backend", metavar="NAME", help=f"hand each turn to this coding agent: {', '.join(CODING_AGENTS)}")
     add("--timeout", metavar="SECONDS", type=float, help="the limit for a coding agent's turn (default: 600)")
-    add("--base-url", metavar="URL", help="where the model is (default: $OPENAI_BASE_URL); the key is $OPENAI_API_KEY")
+    add("--base-url", metavar="URL", help="where the model is (default: $OPENAI_BASE_URL, or a coding agent's own)")
     add("--system", metavar="TEXT", default="", help="the system prompt")
     add("--workspace", metavar="DIR", type=Path, help="let it read, write and run commands in this folder")
     add("--skills", metavar="DIR", action="append", default=[], help="offer the skills in this folder; repeatable")

@@ -48,6 +48,8 @@ class Opencode(Driver):
             key = self.env.get(self.key_variable, "")
             ours |= _through_gateway(setup.base_url, setup.model or DEFAULT_MODEL, key)
             self.env = _OFFLINE | self.env
+        if setup.base_url and setup.users_home:  # Two that make one database at once fail, as in a HOME that is new.
+            self.env.setdefault("OPENCODE_DB", str(setup.folder / "opencode.db"))
         self.env["OPENCODE_CONFIG"] = self.home.write("scrimmage/opencode.json", json.dumps(self.settings(ours)))
 
     def arguments(self, session: str | None) -> list[str]:
