@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from scrimmage.history import History
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.script import Script, ScriptRule
+from scrimmage.scenario.script import Script, ScriptRule, improvises
 from scrimmage.search.retold.matches import agents_for
 from scrimmage.search.retold.outside import outside_for
 from scrimmage.search.retold.rehearsal import misses
@@ -48,7 +48,10 @@ def script_of(turns: list[Turn]) -> dict[str, Script]:
 
 def open_ended(scenario: Scenario) -> Scenario:
     """What its script does not answer is improvised."""
-    return replace(scenario, script=scenario.script | {"*": [ScriptRule(improvise=True)]})
+    if improvises(scenario.script):
+        return scenario
+    for_all = [*scenario.script.get("*", []), ScriptRule(improvise=True)]
+    return replace(scenario, script=scenario.script | {"*": for_all})
 
 
 def _rehearsed(nodes: dict[Turn, Node], turns: list[Turn]) -> dict[str, Script]:

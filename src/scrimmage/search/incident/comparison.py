@@ -83,13 +83,11 @@ def counterparts(recording: Recording, trial: Recording) -> dict[ToolRun, ToolRu
     return {recorded: runs[key(recorded)].pop() for recorded in recording.tools if runs[key(recorded)]}
 
 
-def replies_of(run: Recording) -> list[tuple[str, str]]:
-    """What its models said and how they failed, in no order."""
+def replies_of(run: Recording) -> list[str]:
+    """What its models said and how they failed, in no order and to whichever agent."""
     failures = [str(call.failure.status) for call in model_calls(run.history) if call.failure]
-    said = [
-        (turn.agent, steady(substance(turn.reply).decode())) for turn in run.turns if turn.reply and turn.lane != "side"
-    ]
-    return sorted([*said, *(("", status) for status in failures)])
+    said = [steady(substance(turn.reply).decode()) for turn in run.turns if turn.reply and turn.lane != "side"]
+    return sorted([*said, *failures])
 
 
 def _is_the_same(recorded: ToolRun, run: ToolRun) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
@@ -99,7 +99,7 @@ def _from_stored_run(recording: Recording, stored: Result | None, start: Scenari
 
 
 def _tried(
-    candidates: Iterable[Scenario],
+    candidates: list[Scenario],
     recording: Recording,
     model: Recording,
     broken: set[str] | None,
@@ -110,14 +110,14 @@ def _tried(
     scenarios = [_as_a_regression(one) if broken else one for one in candidates]
     for scenario in [*scenarios, *scenarios[:1]] if len(scenarios) > 1 else scenarios:
         write_scenario(scenario, file, [])
-        run = trials.run(file)
+        run = trials.run(file, model)
         is_the_same = replies_of(run) == replies_of(model) and broken in (None, _broken(trials.latest))
         if is_the_same:
             break
-    if trials.latest.checks.get(CHECK) == "fail" and is_the_same:  # The run's own scenario mentions more than happened.
+    if trials.latest.checks.get(CHECK) == "fail" and not scenario.regression_of:  # It mentions more than happened.
         scenario = replace(scenario, strict=False)
         write_scenario(scenario, file, [])
-        run = trials.run(file)
+        run = trials.run(file, model)
     comparison = Comparison(recording, run)
     gaps = [*recording.gaps(), *comparison.differences()]
     if broken is not None and broken != _broken(trials.latest):

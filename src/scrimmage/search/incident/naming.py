@@ -2,20 +2,16 @@
 
 from collections.abc import Mapping
 
-from msgspec.structs import replace
-
 from scrimmage.models.naming import name_of
 from scrimmage.models.recalled import Recorded
 from scrimmage.scenario.load import slug
-from scrimmage.search.retold.turns import Turn
+from scrimmage.search.retold.turns import Turn, renamed
 
 
 def named(pairs: Mapping[Turn, Recorded | None]) -> list[Turn]:
     """Each turn by the agent that the trace names, or else by its instructions."""
     traced = {turn: slug(one.agent) for turn, one in pairs.items() if one and one.agent != "main"}
     by_instructions = {turn.prompt.system: name for turn, name in traced.items() if turn.prompt.system}
-    turns: dict[Turn | None, Turn] = {}
-    for turn in pairs:
-        name = traced.get(turn) or by_instructions.get(turn.prompt.system) or name_of(turn.prompt)
-        turns[turn] = replace(turn, agent=name, follows=turns.get(turn.follows))
-    return list(turns.values())
+    return renamed(
+        pairs, lambda turn: traced.get(turn) or by_instructions.get(turn.prompt.system) or name_of(turn.prompt)
+    )

@@ -8,44 +8,49 @@ from msgspec.structs import replace
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.faults.responses import Disconnect, Http
 from scrimmage.history.payloads.exchange import ObservedTurn
-from scrimmage.history.views import model_calls
+from scrimmage.history.views import model_calls, run_info
 from scrimmage.models.recalled import Recorded
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.outside import HttpAnswer, address_of
+from scrimmage.scenario.script import improvises
 from scrimmage.search.incident import servers
 from scrimmage.search.incident.answers import addresses_for, http_answers
 from scrimmage.search.incident.recording import Recording
 from scrimmage.search.retold.matches import agents_for
-from scrimmage.search.retold.turns import Turn, without_usage
+from scrimmage.search.retold.turns import Turn, renamed, without_usage
 from scrimmage.search.retrace import by_phrase, faults_as_fired, order_of
 from scrimmage.search.scripting import open_ended, script_of
 from scrimmage.wire.model import Refusal
 
 
-def retellings(scenario: Scenario, run: Recording, pairs: Mapping[Turn, Recorded | None]) -> Iterator[Scenario]:
+def retellings(scenario: Scenario, run: Recording, pairs: Mapping[Turn, Recorded | None]) -> list[Scenario]:
     """`pairs` has the recorded call behind each of the run's turns."""
     history = run.history
     is_a_race = _overlap(run.turns) or ObservedTurn.latest(history) is not None
     faults = [*faults_as_fired(scenario.faults, history), *_failures(run, pairs)]
+    order = order_of(history)
     told = replace(
         scenario,
-        agents=agents_for(run.turns, scenario.agents),
-        script=script_of(without_usage(run.turns)),
         models=replace(scenario.models, mode="script"),
         outside=_outside(scenario, run),
         mcp=servers.for_stored_run(run, scenario.mcp),
         faults=[by_phrase(fault, history) for fault in faults] if is_a_race else faults,
-        order=replace(order_of(history), whole=False) if is_a_race else scenario.order,
+        order=replace(order, whole=False) if is_a_race else scenario.order,
     )
-    variants = [
-        told,
-        replace(told, script=script_of(run.turns)),  # A budget, or the team itself, may go by the tokens.
-        replace(told, order=order_of(history)),
-        replace(told, mcp=scenario.mcp),  # What a real server did may be needed, as well as what it said.
-    ]
-    for place, variant in enumerate(variants):
-        if variant not in variants[:place]:
-            yield open_ended(variant) if faults else variant
+    if run_info(history).mode == "script" and not improvises(scenario.script):  # Its own script gave every reply.
+        scripted = [told, replace(told, order=scenario.order)]
+    else:
+        turns = without_usage(run.turns)
+        told = replace(told, agents=agents_for(turns, scenario.agents), script=script_of(turns))
+        scripted = [told]
+        if is_a_race:  # In a pool, any agent may get any task.
+            scripted.append(replace(told, script=script_of(renamed(turns, lambda turn: "*")), order=None))
+        scripted.append(replace(told, script=script_of(run.turns)))  # A budget, or the team, may go by the tokens.
+        if faults:  # A fault may need a reply to spoil, which the team never saw.
+            scripted = list(map(open_ended, scripted))
+    # The order may matter with no overlap in sight, and what a real server did as well as what it said.
+    variants = [*scripted, replace(scripted[0], order=order), replace(scripted[0], mcp=scenario.mcp)]
+    return [variant for place, variant in enumerate(variants) if variant not in variants[:place]]
 
 
 def _overlap(turns: list[Turn]) -> bool:

@@ -18,6 +18,9 @@ from scrimmage.suite.executor import Executor
 from scrimmage.suite.settlement import Settlement
 from scrimmage.suite.store import Store
 
+_SLACK_SECONDS = 60
+_SLACK_FACTOR = 3
+
 
 class Trials:
     def __init__(self, executor: Executor, store: Store, recording: Recording, tell: Callable[[str], None]) -> None:
@@ -35,10 +38,11 @@ class Trials:
         """The model gives the recorded replies."""
         return self._make(replace(self._job(replace(scenario, warm=True)), recorded=self._recording.calls))
 
-    def run(self, file: Path) -> Recording:
-        """As `scrimmage run` would."""
+    def run(self, file: Path, model: Recording) -> Recording:
+        """As `scrimmage run` would, but it is given up long after the `model` run was over."""
         [test] = load([file])
-        made = self._make(self._job(test.scenario))
+        timeout = min(test.scenario.timeout, _SLACK_SECONDS + _SLACK_FACTOR * model.history.events[-1].t)
+        made = self._make(self._job(replace(test.scenario, timeout=timeout)))
         self._results[-1:] = Settlement(Ledger(test), test.scenario, [self.latest]).settle_and_save()
         return made
 

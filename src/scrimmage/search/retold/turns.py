@@ -1,5 +1,6 @@
 """A stored run's model calls, in the shapes that the gateway had them in."""
 
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from msgspec import Struct, convert
@@ -60,10 +61,17 @@ def turns_of(history: History) -> list[Turn]:
 
 def without_usage(turns: list[Turn]) -> list[Turn]:
     """For a script that leaves the tokens to be estimated."""
+    return _changed(turns, lambda turn: replace(turn, reply=turn.reply and replace(turn.reply, usage=Usage())))
+
+
+def renamed(turns: Iterable[Turn], name_for: Callable[[Turn], str]) -> list[Turn]:
+    return _changed(turns, lambda turn: replace(turn, agent=name_for(turn)))
+
+
+def _changed(turns: Iterable[Turn], change: Callable[[Turn], Turn]) -> list[Turn]:
     copies: dict[Turn | None, Turn] = {}
     for turn in turns:
-        reply = turn.reply and replace(turn.reply, usage=Usage())
-        copies[turn] = replace(turn, reply=reply, follows=copies.get(turn.follows))
+        copies[turn] = replace(change(turn), follows=copies.get(turn.follows))
     return list(copies.values())
 
 
