@@ -49,7 +49,7 @@ class Comparison:
         if added := [turn for turn, recorded in self.pairs.items() if recorded is None]:
             yield (
                 f"the program made {counted(len(added), 'model call')} that the recording lacks, such as "
-                f"{added[0].agent}'s {quoted(added[0].prompt.text)}; the replies to those are made up"
+                f"{added[0].agent}'s {quoted(added[0].prompt.text)}"
             )
         yield from self._other_prompts()
         by_tool = {recorded.tool: (recorded, run) for recorded, run in reversed(self.other_results.items())}
@@ -63,7 +63,10 @@ class Comparison:
         for turn, prompt in pairs[:1]:
             if _differ(turn.prompt.opening, prompt.opening):
                 yield f"the first request asks {_contrast(turn.prompt.opening, prompt.opening)}; give the same input"
-        changed = {turn.agent: (turn.prompt.system, one.system) for turn, one in pairs}
+        known = {call.prompt.system for call in self.recording.calls}  # In a pool, another agent may get the task.
+        changed = {
+            turn.agent: (turn.prompt.system, one.system) for turn, one in pairs if turn.prompt.system not in known
+        }
         changed = {agent: texts for agent, texts in changed.items() if _differ(*texts)}
         if changed:
             example = _contrast(*next(iter(changed.values())))

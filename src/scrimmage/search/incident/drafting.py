@@ -85,7 +85,7 @@ def _from_trace(recording: Recording, start: Scenario, trials: Trials, file: Pat
         scenario = replace(scenario, expected=_expected(model.trial))
     candidates = retellings(scenario, model.trial, model.pairs)
     draft = _tried(candidates, recording, model.trial, _broken(trials.latest), trials, file)
-    gaps = [*draft.gaps, *_unknown_bodies(model.trial)]
+    gaps = [*draft.gaps, *_made_up(model)]
     has_crashed = any(span.error for span in ObservedSpan.all(recording.history))
     if has_crashed and trials.latest.status == "PASS":
         gaps.append("this run did not end in an error, so its cause is not in the trace, or has been fixed")
@@ -176,9 +176,13 @@ def _expected(run: Recording) -> Expected:
     return Expected()
 
 
-def _unknown_bodies(run: Recording) -> Iterator[str]:
+def _made_up(model: Comparison) -> Iterator[str]:
+    if replies := sum(
+        recorded is None or recorded.outcome is None for turn, recorded in model.pairs.items() if turn.reply
+    ):
+        yield f"the script has made-up replies for {counted(replies, 'model call')}"
     hosts: dict[str | None, dict[str, None]] = defaultdict(dict)
-    for made in outside_calls(run.history):
+    for made in outside_calls(model.trial.history):
         if isinstance(made.call, HttpRequested) and made.ending:
             hosts[made.ending.answered_by][made.call.host] = None
     if inferred := hosts["scenario"]:
