@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 
+from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.history.views import model_calls
 from scrimmage.models.recalled import Pairing, Recorded
 from scrimmage.search.incident.recording import Recording, ToolRun
@@ -91,6 +92,12 @@ def replies_of(run: Recording) -> list[str]:
     failures = [str(call.failure.status) for call in model_calls(run.history) if call.failure]
     said = [steady(substance(turn.reply).decode()) for turn in run.turns if turn.reply and turn.lane != "side"]
     return sorted([*said, *failures])
+
+
+def ending_of(run: Recording) -> str:
+    """The last words of a program that failed."""
+    codes = [exited.exit_code for exited in ProcessExited.all(run.history) if exited.name == "main"]
+    return steady(run.history.output("main", "stderr").strip().rpartition("\n")[2]) if any(codes) else ""
 
 
 def _is_the_same(recorded: ToolRun, run: ToolRun) -> bool:

@@ -3,7 +3,9 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,7 +22,7 @@ from scrimmage.history.payloads.traces import ObservedSpan
 from scrimmage.history.views import run_info
 from scrimmage.scenario.load import load_stored, slug
 from scrimmage.scenario.model import Scenario
-from scrimmage.search.incident.comparison import Comparison, replies_of
+from scrimmage.search.incident.comparison import Comparison, ending_of, replies_of
 from scrimmage.search.incident.naming import named
 from scrimmage.search.incident.playing import played
 from scrimmage.search.incident.recording import Recording
@@ -48,6 +50,12 @@ class Draft(Struct, frozen=True):
     """Of that run. None if there is no program."""
     is_faithful: bool = True
     """The run made every recorded model call, and ended as the recorded one did."""
+
+
+class _Likeness(NamedTuple):
+    replies: bool
+    checks: bool
+    ending: bool
 
 
 def draft_from(sources: list[Path], given: Scenario | None, file: Path, tell: Callable[[str], None]) -> Draft:
@@ -106,23 +114,32 @@ def _tried(
     trials: Trials,
     file: Path,
 ) -> Draft:
-    """The first candidate that gets the replies of the `model` run and breaks the same checks, or else the first."""
-    scenarios = [_as_a_regression(one) if broken else one for one in candidates]
-    for scenario in [*scenarios, *scenarios[:1]] if len(scenarios) > 1 else scenarios:
+    """The first candidate whose run is most like the `model` run, which broke these checks if that is known."""
+
+    def likeness(scenario: Scenario) -> _Likeness:
         write_scenario(scenario, file, [])
         run = trials.run(file, model)
-        is_the_same = replies_of(run) == replies_of(model) and broken in (None, _broken(trials.latest))
-        if is_the_same:
+        breaks_the_same = broken in (None, _broken(trials.latest))
+        return _Likeness(replies_of(run) == replies_of(model), breaks_the_same, ending_of(run) == ending_of(model))
+
+    tried = []
+    for candidate in candidates:
+        scenario = _as_a_regression(candidate) if broken else candidate
+        tried.append((likeness(scenario), scenario))
+        if all(tried[-1][0]):
             break
-    if trials.latest.checks.get(CHECK) == "fail" and not scenario.regression_of:  # It mentions more than happened.
-        scenario = replace(scenario, strict=False)
-        write_scenario(scenario, file, [])
-        run = trials.run(file, model)
-    comparison = Comparison(recording, run)
+    alike, best = max(tried, key=itemgetter(0))
+    if best is not scenario:
+        alike = likeness(best)
+    if trials.latest.checks.get(CHECK) == "fail" and not best.regression_of:  # It mentions more than happened.
+        best = replace(best, strict=False)
+        alike = likeness(best)
+    comparison = Comparison(recording, Recording(History.load(trials.latest.dir)))
     gaps = [*recording.gaps(), *comparison.differences()]
     if broken is not None and broken != _broken(trials.latest):
         gaps.append(f"the recorded run {_verdict(broken)}, but this one {_verdict(_broken(trials.latest))}")
-    return Draft(scenario, len(recording.calls), gaps, trials.latest, is_the_same and not comparison.unasked)
+    is_faithful = alike.replies and alike.checks and not comparison.unasked
+    return Draft(best, len(recording.calls), gaps, trials.latest, is_faithful)
 
 
 def _without_a_program(recording: Recording, file: Path) -> Draft:

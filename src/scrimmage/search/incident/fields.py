@@ -30,9 +30,12 @@ def shape_read_by(tool: str, folder: Path) -> Shape:
 
 def _sources(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
-        is_others = "pyvenv.cfg" in files
-        folders[:] = sorted(name for name in folders if not (is_others or name.startswith((".", "node_modules"))))
+        folders[:] = sorted(name for name in folders if _is_the_users(Path(parent, name)))
         yield from (Path(parent, name) for name in sorted(files) if name.endswith(".py"))
+
+
+def _is_the_users(folder: Path) -> bool:
+    return not (folder.name.startswith((".", "node_modules")) or os.path.exists(folder / "pyvenv.cfg"))
 
 
 def _shape(tool: str, module: ast.Module) -> Shape:
@@ -64,6 +67,8 @@ class _Reader(ast.NodeVisitor):
                 for loop in node.generators:  # Its names are used before they are bound.
                     self.visit(loop)
             case ast.Attribute(value, method) if method not in _OF_A_MAP:
+                self._note(self._path(value), str)
+            case ast.Subscript(value, ast.Slice()):
                 self._note(self._path(value), str)
             case ast.expr():
                 self._note(self._path(node), int)

@@ -65,19 +65,14 @@ def bodies(wanted: str, likely: Shape, first_number: int) -> Generator[Any, Hear
 
 
 def _by_fields(wanted: str, shape: Shape, first_number: int) -> Generator[Any, Heard, Finding | None]:
-    heard = yield _filled(shape, count(first_number), {})
     for _ in range(_MOST_REPAIRS):
+        heard = yield _filled(shape, count(first_number), {})
         if not heard.failed:
             values = _values(heard.text, wanted, range(first_number, first_number + len(list(_parts(shape)))))
             return Finding(_filled(shape, count(first_number), values), shape, is_explained=bool(values))
-        for repaired in _repairs(shape, heard.text):
-            again = yield _filled(repaired, count(first_number), {})
-            if again != heard:
-                break
-        else:
-            return None
-        shape = repaired
-        heard = again
+        shape = next(_repairs(shape, heard.text), None)
+        if shape is None:
+            break
     return None
 
 
