@@ -1,6 +1,7 @@
 """Writes the scenario of a trace or a stored run, and runs it to see how near it comes."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from operator import itemgetter
@@ -20,6 +21,8 @@ from scrimmage.history.outside import outside_calls
 from scrimmage.history.payloads.outside import HttpRequested
 from scrimmage.history.payloads.traces import ObservedSpan
 from scrimmage.history.views import run_info
+from scrimmage.run.job import Job
+from scrimmage.run.secrets import find_credentials, with_private_values
 from scrimmage.scenario.load import load_stored, slug
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.incident.comparison import Comparison, ending_of, replies_of
@@ -37,6 +40,7 @@ from scrimmage.spec import read
 from scrimmage.suite.importing import import_run
 from scrimmage.suite.pool import Pool
 from scrimmage.suite.store import Store
+from scrimmage.text import volatile
 from scrimmage.text.words import counted, listing, quoted
 
 
@@ -136,6 +140,8 @@ def _tried(
         alike = likeness(best)
     comparison = Comparison(recording, Recording(History.load(trials.latest.dir)))
     gaps = [*recording.gaps(), *comparison.differences()]
+    if redacted := [name for name, value in best.env.items() if re.search(volatile.REDACTION, value)]:
+        gaps.append(f"the stored run lacks the value of {listing(redacted)}; write it under `env`")
     if broken is not None and broken != _broken(trials.latest):
         gaps.append(f"the recorded run {_verdict(broken)}, but this one {_verdict(_broken(trials.latest))}")
     is_faithful = alike.replies and alike.checks and not comparison.unasked
@@ -166,7 +172,8 @@ def _own_scenario(folder: RunFolder) -> Scenario:
     scenario = load_stored(folder)
     if not scenario.folder.is_dir():
         raise UsageError(f"the run's folder {scenario.folder} is not here; give the program's command after --")
-    return scenario
+    job = Job(scenario, str(folder.path))
+    return with_private_values(job, {}, find_credentials(job)).scenario  # Those that its own file has in `env`.
 
 
 def _as_a_new_test(scenario: Scenario, file: Path) -> Scenario:

@@ -43,7 +43,7 @@ def retellings(scenario: Scenario, run: Recording, pairs: Mapping[Turn, Recorded
         turns = without_usage(run.turns)
         told = replace(told, agents=agents_for(turns, scenario.agents), script=script_of(turns))
         scripted = [told]
-        if is_a_race:  # In a pool, any agent may get any task.
+        if len({turn.agent for turn in turns}) > 1:  # In a pool, any agent may get any task.
             scripted.append(replace(told, script=script_of(renamed(turns, lambda turn: "*")), order=None))
         scripted.append(replace(told, script=script_of(run.turns)))  # A budget, or the team, may go by the tokens.
         if faults:  # A fault may need a reply to spoil, which the team never saw.

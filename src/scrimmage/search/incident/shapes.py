@@ -18,7 +18,7 @@ Shape = Any
 """Maps, and lists of one item, with `int` or `str` at their ends."""
 ShapePath = tuple[str | int, ...]
 
-_MISSING_KEY = re.compile(r"""KeyError(?:: |\()['"](.+?)['"]|(?:^|: )['"]([^'"\n]+)['"]\s*$""")
+_MISSING_KEY = re.compile(r"""KeyError(?:: |\()['"](.+?)['"]|(?:^|Error[^:\n]*: )['"]([^'"\n]+)['"]\s*$""")
 _REPAIRS: list[tuple[str, Shape, Shape]] = [
     (r"'int' object (is not subscriptable|has no attribute '(get|items|keys|values)')", int, {}),
     (r"'int' object is not iterable|'int' has no len|only join an iterable", int, [int]),
