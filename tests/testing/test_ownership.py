@@ -37,6 +37,8 @@ OTHER_TOOLS = {
     "promptfoo": "description: d\nprompts: [p]\nproviders: [echo]\ntests: [{assert: [{type: equals}]}]",
     "semgrep": "rules: [{id: no-eval, pattern: eval(...), languages: [python]}]",
     "dataset": "id: 7\ninput: two and two\nexpected: 4",
+    "pipeline": "name: copy\ninput: {type: file, file: a.csv}\noutput: {type: file, file: b.csv}",
+    "prompts": "- {id: 1, input: two and two}\n- {id: 2, name: sum, input: {question: and three}}",
 }
 
 
@@ -68,6 +70,19 @@ MISPLACED = {
     "by name": "tests: {smoke: {command: echo, rules: [no_leeks]}}",
     "among other keys": "run: python $SCENARIO_DIR/team.py\ntitle: a\nasserts: [b]",
     "broken": "scenario:\n  run: echo\n  rules: [no_leaks",
+}
+
+
+UNFINISHED_CASES = {
+    "no expected": "id: T\nname: a\ninput: {type: command, command: {name: 'false'}}",
+    "only an input": "input: {type: api, api: {endpoint: /health}}",
+    "malformed": "id: T\ninput: {type: command, command: 3}\nsetup: {mocks: 4}",
+    "no type": "name: a\ninput: {command: ls}\nexpected: {exit_code: 0}",
+    "misspelt type": "id: T\ninput: {type: comand}",
+    "other word for expected": "id: T\ninput: {type: task, task: {}}\nasserts: [a]",
+    "text for input": "id: T\ncategory: recovery\ninput: ls",
+    "broken": "id: T\ninput: {type: command",
+    "in a list": "tests: [{id: T, input: {type: command, command: ls}, expected: {}}]",
 }
 
 
@@ -112,6 +127,14 @@ def test_a_file_that_only_names_a_rule_is_passed_over_with_a_word(project, capsy
     project.write("team.yaml", "command: echo\nrules: [no_leaks]")
     assert load([project.path]) == []
     assert "team.yaml is passed over" in capsys.readouterr().err
+
+
+@each(UNFINISHED_CASES)
+def test_an_unfinished_tri_agent_case_is_named_and_stops_nothing(project, capsys, text):
+    project.write("team.yaml", CERTAIN)
+    project.write("case.yaml", text)
+    assert [test.scenario.id for test in load([project.path])] == ["team"]
+    assert "case.yaml is passed over" in capsys.readouterr().err
 
 
 def test_a_misplaced_scenario_is_named_by_both_commands_and_stops_neither(project, capsys):

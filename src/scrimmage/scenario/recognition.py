@@ -34,6 +34,8 @@ _CHECKS = {"rules", "expected", "cases"}
 _ACTIONS = {"run", "steps", "services", "agents"}
 _TELLTALES = [{"run"}, {"expected"}, {"cases", "rules"}, {"faults"}, {"agents", "tasks"}, {"agents", "script"}]
 _TRI_AGENT = {"id", "input", "expected"}
+_INPUT_KINDS = {"command", "task", "event", "api", "file"}
+_OF_A_TEST = {"category", "setup", "teardown"}
 _EVERYONES = {"name", "id", "description", "tags", "env", "timeout"}
 """Keys that say nothing of whose file it is."""
 
@@ -68,6 +70,8 @@ def _maps_in(node: Node, depth: int) -> Iterator[Map]:
 
 def _is_misplaced(part: Map) -> bool:
     if _OUR_VARIABLE.search(" ".join(_texts(part.get("run", Seq())))):
+        return True
+    if "input" in part and _is_unfinished_case(dict(_entries(part))):
         return True
     if _ACTIONS.isdisjoint(part) and "rules" not in part:
         return False
@@ -133,6 +137,22 @@ def _is_tri_agent_case(entries: dict[str, Node]) -> bool:
     if not (isinstance(given, Map) and str(given.get("type")) in given):
         return False
     return isinstance(entries.get("expected"), Map) or {"id", "category"} <= entries.keys()
+
+
+def _is_unfinished_case(entries: dict[str, Node]) -> bool:
+    """A tri-agent case with a part missing or malformed, as against a data pipeline or a row of a data set."""
+    given = entries["input"]
+    foreign = entries.keys() - _KEYS - {"input"}
+    if isinstance(given, Map):
+        kinds = _INPUT_KINDS & {*given, _meant(str(given.get("type")), _INPUT_KINDS)}
+        if kinds and not foreign:
+            return True
+        if kinds & {"command", "task"} and len(foreign) * 3 <= len(entries):
+            return True
+    if foreign or "id" not in entries:
+        return False
+    # In a file that is not valid YAML, only the keys are known.
+    return is_null(given) or not _OF_A_TEST.isdisjoint(entries)
 
 
 def _has_our_keys(keys: set[str]) -> bool:
