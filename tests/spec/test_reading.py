@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from scrimmage.checks.registry import Rule
 from scrimmage.history import TextMatcher
+from scrimmage.scenario.model import Scenario
 from scrimmage.spec import Count, Duration, Regex, Spec, SpecError, dump, parse_text, read, to_data, to_yaml
 from scrimmage.spec.nodes import MAX_FILE_BYTES, parse_file
 from scrimmage.text.terminal import printable
@@ -116,6 +117,20 @@ def test_all_mistakes_come_at_once_in_the_order_of_the_file():
 )
 def test_bad_input_names_its_cause(text, message):
     assert message in error(text)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message", "fix"),
+    [
+        ({"terminals": "pipe"}, 'expected true, false or pipes, found "pipe"', "did you mean pipes?"),
+        ({"terminals": ["a"]}, "expected true, false or pipes, found a list", "write true, false or pipes"),
+        ({"expected": {"exit_code": "anny"}}, 'expected a whole number or any, found "anny"', "did you mean any?"),
+    ],
+)
+def test_an_error_names_the_words_that_a_key_takes_too(keys, message, fix):
+    with pytest.raises(SpecError) as raised:
+        read(Scenario, {"run": "true", "expected": {}} | keys)
+    assert [(problem.message, problem.fix) for problem in raised.value.problems] == [(message, fix)]
 
 
 def test_an_alias_bomb_is_refused_before_it_is_expanded():

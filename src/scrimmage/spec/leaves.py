@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 
-from scrimmage.spec.base import Invalid, nearest
+from scrimmage.spec.base import Invalid, did_you_mean, nearest
 from scrimmage.spec.nodes import Map, Node, Scalar, Seq, is_null
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -46,6 +46,16 @@ def expect_scalar(node: Node, kind: type) -> str | bool | int | float:
         if math.isfinite(number):
             return number
     raise Invalid(f"expected {wanted}, found {_describe(node)}", f"write {wanted}")
+
+
+def expect_scalar_or_choice(node: Node, kind: type, choices: tuple[str, ...]) -> str | bool | int | float:
+    with suppress(Invalid):
+        return expect_choice(node, choices)
+    with suppress(Invalid):
+        return expect_scalar(node, kind)
+    wanted = " or ".join([_WANTED[kind].replace(" or ", ", "), *choices])
+    hint = did_you_mean(node, choices) if isinstance(node, Scalar) else ""
+    raise Invalid(f"expected {wanted}, found {_describe(node)}", hint or f"write {wanted}")
 
 
 def _describe(node: Node) -> str:

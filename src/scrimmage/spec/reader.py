@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
 from scrimmage.spec.base import Context, Invalid, Named, Spec, Tagged, keys_of, nearest, required_keys, variants_of
 from scrimmage.spec.fit import UNIONS, Fit, best_option, fit
-from scrimmage.spec.leaves import expect_choice, expect_map, expect_scalar, expect_text
+from scrimmage.spec.leaves import expect_choice, expect_map, expect_scalar, expect_scalar_or_choice, expect_text
 from scrimmage.spec.nodes import Map, Node, Scalar, Seq, is_null, items_of, to_data, to_node
 from scrimmage.spec.problems import Problem, SpecError
 
@@ -42,7 +42,7 @@ class Reader:
             return None
         origin = get_origin(shape)
         if origin in UNIONS:
-            return self._read(best_option(shape, node), node)
+            return self._union(shape, node)
         arguments = get_args(shape)
         if origin is Annotated:
             parse = arguments[1]
@@ -58,6 +58,14 @@ class Reader:
         if issubclass(shape, Spec):
             return self._spec(shape, node)
         return expect_scalar(node, shape)
+
+    def _union(self, shape: Any, node: Node) -> Any:
+        best = best_option(shape, node)
+        if best in (bool, int, float):
+            literals = [option for option in get_args(shape) if get_origin(option) is Literal]
+            if literals:
+                return expect_scalar_or_choice(node, best, get_args(literals[0]))
+        return self._read(best, node)
 
     def _dict(self, key_shape: Any, value_shape: Any, node: Node) -> dict[Any, Any]:
         return {
