@@ -181,6 +181,26 @@ def test_the_age_of_a_heartbeat_is_scaled_like_a_timeout(scale, verdict):
     assert [found.outcome for _, found in judge_expected(history, expected)] == [verdict]
 
 
+@pytest.mark.parametrize(("age", "warns"), [(-2, False), (-3600, True)])
+def test_a_heartbeat_from_the_future_is_doubted(age, warns):
+    history = history_of(("observed.file", None, None, {"path": "beat", "exists": True, "age": age}))
+    expected = read(Expected, {"state": {"files": [{"path": "beat", "updated_within": 60}]}})
+    [(_, verdict)] = judge_expected(history, expected)
+    assert (verdict.outcome, "3600 s in the future" in verdict.message) == ("pass", warns)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_empty"),
+    [("\x1b[0m\x1b[?25h\r\n", True), ("working\r\x1b[K", True), (" \n", True), ("\x1b[1mhi\x1b[0m", False)],
+)
+def test_empty_has_one_meaning_for_the_check_and_for_the_warning(text, is_empty):
+    def judged(**keys):
+        return judge_text("stdout", text, read(TextMatcher, keys), whole=True)
+
+    assert (judged(empty=is_empty).outcome, judged(empty=not is_empty).outcome) == ("pass", "fail")
+    assert ("is empty" in judged(not_contains="ERROR").message) == is_empty
+
+
 def test_an_approval_does_not_cover_later_work():
     history = history_of(("task.submitted", "a", "t"), ("review.approved", "r", "t"), ("task.submitted", "a", "t"))
     [(_, verdict)] = judge_expected(history, read(Expected, {"verification": {}}))

@@ -15,6 +15,7 @@ from scrimmage.history.history import History
 from scrimmage.history.secrets import Secrets
 from scrimmage.spec import Context, Invalid, Parse, Problems, Regex, Spec, SpecError, read
 from scrimmage.text.json_text import as_json, as_text
+from scrimmage.text.terminal import is_blank
 
 _NAMES = {"tool", "model", "action", "agent", "task", "name", "role", "from", "to", "by", "host", "server"}
 """The fields in which a glob is one. In a command, a path or a query, a star is only a star."""
@@ -67,7 +68,7 @@ class TextMatcher(Spec, frozen=True):
                 return f"does not match /{pattern}/"
         if self.exact is not None and text.rstrip("\r\n") != self.exact.rstrip("\r\n"):
             return f"is not exactly {self.exact!r}"
-        if self.empty is not None and self.empty == bool(text.strip()):
+        if self.empty is not None and self.empty != is_blank(text):
             return "is not empty" if self.empty else "is empty"
         return self._json_mismatch(self.json_path, text) if self.json_path else None
 

@@ -20,6 +20,11 @@ def plain(text: str) -> str:
     return re.sub(_ESCAPES, "", re.sub(_ERASED, "", text))
 
 
+def is_blank(text: str) -> bool:
+    """Whether a terminal would show nothing of it."""
+    return not plain(text).strip()
+
+
 def uncoloured(text: str) -> str:
     """The text without its colours and styles. Other escape sequences stay."""
     return re.sub(r"\x1b\[[0-9;:]*m", "", text)

@@ -9,7 +9,7 @@ from scrimmage.history import History, TextMatcher, Verdict
 from scrimmage.history.payloads.run import ObservedTruncated, ProcessExited, ProcessStarted
 from scrimmage.spec import dump
 from scrimmage.text.likeness import lookalike_in
-from scrimmage.text.terminal import plain
+from scrimmage.text.terminal import is_blank, plain
 from scrimmage.text.words import quoted
 
 SHOWN_CHARACTERS = 2000
@@ -50,7 +50,7 @@ def judge_output(history: History, process: str, streams: Sequence[str], matcher
     text = "".join(history.output(process, stream) for stream in streams)
     cuts = [cut for cut in ObservedTruncated.all(history) if cut.name == process and cut.stream in streams]
     # A sound program often leaves stderr empty. Only one that printed nothing at all may never have got going.
-    may_be_empty = list(streams) == ["stderr"] and not text.strip() and bool(history.output(process, "stdout").strip())
+    may_be_empty = list(streams) == ["stderr"] and is_blank(text) and not is_blank(history.output(process, "stdout"))
     verdict = judge_text(subject, text, matcher, whole=not cuts, may_be_empty=may_be_empty)
     if verdict.outcome == "fail" and any(one.terminal for one in ProcessStarted.all(history) if one.name == process):
         hint = f"{process} wrote to a terminal, and may print otherwise with `terminals: pipes`"
@@ -80,7 +80,7 @@ def judge_text(subject: str, text: str, matcher: TextMatcher, whole: bool, may_b
 
 def _passes_by_silence(text: str, matcher: TextMatcher) -> bool:
     expects_nothing = matcher.empty or matcher.exact is not None
-    return bool(matcher.not_contains) and not expects_nothing and not plain(text).strip()
+    return bool(matcher.not_contains) and not expects_nothing and is_blank(text)
 
 
 def _doubts(subject: str, text: str, matcher: TextMatcher) -> Iterator[str]:

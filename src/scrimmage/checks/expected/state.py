@@ -25,6 +25,8 @@ Row = dict[str, Any]
 Observation = TypeVar("Observation", ObservedFile, ObservedQuery, ObservedProcesses)
 
 _SHOWN_ROWS = 10
+_CLOCK_SKEW_SECONDS = 5
+"""A file system may round its times, or have a clock of its own."""
 
 
 def final_observations(history: History) -> list[Event]:
@@ -91,11 +93,20 @@ def _file(file: ExpectedFile, time_scale: float, seen: ObservedFile) -> Verdict:
         limit = file.updated_within * time_scale
         if seen.age and seen.age > limit:
             return _differs(f"{path} was last written {seen.age:.1f} s ago, not within {limit:g} s", limit, seen.age)
+    verdict = _content(file, seen)
+    ahead = -(seen.age or 0)
+    if verdict.outcome == "pass" and file.updated_within is not None and ahead > _CLOCK_SKEW_SECONDS:
+        doubt = f"{path} is dated {ahead:.0f} s in the future, so it counts as fresh whenever it was written"
+        return Verdict.passed("; ".join(filter(None, [doubt, verdict.message])))
+    return verdict
+
+
+def _content(file: ExpectedFile, seen: ObservedFile) -> Verdict:
     if file.content is None:
         return Verdict.passed()
     if seen.text is None:
-        return Verdict.failed(f"{path} is not a regular file, so it has no content")
-    return judge_text(path, seen.text, file.content, whole=bool(seen.whole))
+        return Verdict.failed(f"{file.path} is not a regular file, so it has no content")
+    return judge_text(file.path, seen.text, file.content, whole=bool(seen.whole))
 
 
 def _absent_file(path: str, seen: ObservedFile) -> Verdict:
