@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from hypothesis import given
@@ -9,8 +10,10 @@ from hypothesis import strategies as st
 
 from scrimmage.history.secrets import Secrets
 from scrimmage.run.private_values import credentials_among
+from scrimmage.run.secrets import credentials_of
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.stack import Service
+from scrimmage.spec import read
 
 KEY = "zq-Vx7/plantedKw9-deadbeef0123456-Jy4Rn8Tm2Lp6"
 PEM = "-----BEGIN PLANTED-----\nMIIplantedQ7vXw93kLmZ\nUp5plantedHs82JdnB0aa\n-----END PLANTED-----"
@@ -351,3 +354,46 @@ def test_a_replay_gets_the_credential_that_the_stored_scenario_lacks(project):
     assert KEY not in (first.dir() / "scenario.json").read_text()
     again = project.scrimmage("replay", first.dir(), "--json")
     assert (first.test["status"], again.test["status"]) == ("PASS", "PASS"), again
+
+
+def test_the_password_of_a_redis_url_is_a_credential():
+    step = {"redis": {"command": ["PING"], "url": "redis://ann:b7Qx2Lm9Vr4@127.0.0.1:${REDIS_PORT}"}}
+    source = {"redis": "redis://:Zq81kLm0Pw77x@127.0.0.1:${REDIS_PORT}"}
+    scenario = read(Scenario, {"events": [source], "steps": [step], "expected": {}})
+    assert set(credentials_of(scenario)) == {("REDIS_URL", "b7Qx2Lm9Vr4"), ("REDIS_URL", "Zq81kLm0Pw77x")}
+
+
+@pytest.mark.skipif(not shutil.which("redis-server"), reason="redis-server is not installed")
+def test_a_redis_password_is_not_stored_and_a_replay_still_logs_in(project):
+    password = "Zq81kLm0Pw77x"
+    project.write("redis.conf", f'requirepass {password}\nbind 127.0.0.1\nsave ""')
+    text = """
+        services: {redis: {run: 'exec redis-server $SCENARIO_DIR/redis.conf --port $REDIS_PORT', ready: Ready to}}
+        events: [{redis: &url "redis://:PASSWORD@127.0.0.1:${REDIS_PORT}"}]
+        steps: [{redis: {command: [PING], url: *url}}]
+        rules: [no_secrets]
+    """
+    first = project.run(text.replace("PASSWORD", password), "--out", "out")
+    assert (first.test["status"], pieces_in(project, first, password)) == ("PASS", []), first
+    assert project.scrimmage("replay", first.dir()).code == 0
+
+
+def test_a_regression_file_among_the_runs_takes_its_credentials_from_the_original(project):
+    project.write("accepted", KEY)
+    project.write("team.py", TEAM)
+    text = f"""
+        run: grep -qF "$MY_KEY" $SCENARIO_DIR/accepted && python3 $SCENARIO_DIR/team.py 'ask("hi")'
+        env: {{MY_KEY: {KEY}}}
+        script: {{a: hi}}
+        expected: {{exit_code: 0}}
+    """
+    original = project.write("a.yaml", text)
+    found = project.scrimmage("explore", original, "--faults", "--out", "out")
+    assert (found.code, pieces_in(project, found, KEY)) == (1, []), found
+    [regression] = project.path.glob("out/*.regression.yaml")
+    again = project.run(regression, "--out", "again")
+    assert again.history().of("fault.injected"), "the team got past its key"
+    replayed = project.scrimmage("replay", again.dir(), "--json")
+    assert replayed.history().of("fault.injected")
+    original.unlink()
+    assert "takes its credentials from the test a" in project.run(regression).test["failures"][0]["message"]

@@ -61,12 +61,15 @@ def find_private(job: Job, keys: dict[str, str], dotenv: list[tuple[str, str]]) 
 
 
 def find_credentials(job: Job) -> list[tuple[str, str]]:
-    """The names and values of the credentials that the scenario sets through `env`."""
+    """The names and values of the credentials that the scenario sets through `env`, or in a Redis URL."""
     scenario = job.scenario
+    if _has_marks(scenario):
+        scenario = as_written(scenario) or scenario
+    return credentials_of(scenario)
+
+
+def credentials_of(scenario: Scenario) -> list[tuple[str, str]]:
     values = list(_env_values(scenario))
-    if any("[redacted " in value for _, value in values):
-        scenario = _as_written(scenario)
-        values = list(_env_values(scenario))
     if not values:
         return []
     from scrimmage.run.private_values import credentials_among
@@ -88,17 +91,27 @@ def _env_values(scenario: Scenario) -> Iterator[tuple[str, str]]:
     envs = [{name: known[name] for name in scenario.env}]
     envs += [service.env for service in scenario.services.values()]
     envs += [agent.env for agent in scenario.agents.values()]
-    envs += [step.env for step in all_steps([*scenario.setup, *scenario.steps, *scenario.teardown])]
+    steps = list(all_steps([*scenario.setup, *scenario.steps, *scenario.teardown]))
+    envs += [step.env for step in steps]
+    urls = [source.redis for source in scenario.events] + [step.redis.url for step in steps if step.redis]
+    envs += [{"REDIS_URL": url} for url in urls if url]
     for env in envs:
         yield from ((name, value) for name, value in expand(env, known).items() if len(value) >= MIN_LENGTH)
 
 
-def _as_written(stored: Scenario) -> Scenario:
-    """A stored scenario has marks for its credentials, and only its own file still has the values."""
+def _has_marks(scenario: Scenario) -> bool:
+    return any("[redacted " in value for _, value in _env_values(scenario))
+
+
+def as_written(stored: Scenario) -> Scenario | None:
+    """A stored scenario has marks for its credentials. Only its own file has the values, or the one it came from."""
     from scrimmage.scenario.load import load_readable
 
     tests, _ = load_readable([stored.folder])
-    return next((test.scenario for test in tests if test.scenario.name == stored.name), stored)
+    scenarios = [test.scenario for test in tests]
+    namesakes = [scenario for scenario in scenarios if scenario.name == stored.name]
+    originals = [scenario for scenario in scenarios if scenario.id == stored.regression_of]
+    return next((scenario for scenario in namesakes + originals if not _has_marks(scenario)), None)
 
 
 def _env_files(job: Job) -> Iterator[str]:

@@ -112,7 +112,8 @@ class _Explorer:
     def _regression_file(self, test: Test, finding: Finding) -> Path:
         if finding.stored and finding.stored.parent == self._save:
             return finding.stored  # It still fails, so a copy would add nothing.
-        return write_regression(finding, self._save / f"{file_name(test.scenario.id)}.regression")
+        stem = self._save / f"{file_name(test.scenario.id)}.regression"
+        return write_regression(finding, stem, with_the_runs=self._save == Path(self._harness.store.path))
 
     def _report(self, report: TestReport) -> None:
         self.reports.append(report)

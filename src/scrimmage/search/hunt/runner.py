@@ -103,7 +103,9 @@ class _Hunter:
             inquiry = hunt.inquiry_into(sighting)
             finding = inquiry.finding
             id = sighting.suspect.id
-            regression = write_regression(finding, self._save / f"{file_name(test.scenario.id)}.{id}", "hunt", id)
+            stem = self._save / f"{file_name(test.scenario.id)}.{id}"
+            with_the_runs = self._save == Path(self._harness.store.path)
+            regression = write_regression(finding, stem, "hunt", id, with_the_runs)
             findings.append(finding_report(hunt, inquiry, finding, regression, id in self._accepted(test)))
         self.findings += findings
         self._report(self._test_report(test, hunt, findings, interrupted))
