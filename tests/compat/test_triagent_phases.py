@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from scrimmage.sandbox.availability import sandbox_problem
+from scrimmage.scenario.load import load
 from tests.support import Project, wait_until
 
 DEFAULTS = """
@@ -78,6 +79,15 @@ MOCKS = r"""
           - from urllib.request import *; [print(urlopen('http://billing.test/usage', b).read()) for b in (None, b'')]
     expected: {stdout: [total, stored]}
     ---
+    name: one slow method
+    setup:
+      mocks:
+        - {target: codex, method: verify, response: a}
+        - {target: codex, method: verify, response: b}
+        - {target: codex, method: plan, response: c, delay_ms: 1}
+    input: {type: command, command: codex verify; codex plan; codex verify}
+    expected: {stdout: {exact: "a\nc\nb"}}
+    ---
     name: unused
     setup: {mocks: [{target: claude, response: hi, delay_ms: 5}, {target: codex}]}
     input: {type: command, command: "true"}
@@ -147,6 +157,68 @@ def test_services_are_driven_in_the_teardown_too(outcome):
 def test_a_mock_waits_for_its_delay(outcome):
     assert [event.agent for event in outcome.history("models").of("fault.injected")] == ["codex", "codex"]
     assert [event.data["fault"] for event in outcome.history("web").of("fault.injected")] == [0, 1]
+
+
+def test_a_delay_is_kept_beside_a_method_that_repeats(outcome):
+    assert [event.data["call"] for event in outcome.history("one slow method").of("fault.injected")] == [2]
+    assert outcome.tests["one slow method"]["warnings"] == []
+
+
+def test_only_the_delays_that_cannot_be_aimed_are_dropped(project):
+    text = """
+        setup:
+          mocks:
+            - {target: codex, method: verify, response: a, delay_ms: 1}
+            - {target: codex, method: verify, response: b}
+            - {target: codex, method: plan, response: c, delay_ms: 2}
+            - {target: codex, response: d, delay_ms: 3}
+            - {target: billing.test, method: GET, response: a}
+            - {target: billing.test, method: GET, response: b, delay_ms: 4}
+            - {target: billing.test, method: POST, response: c}
+        input: {type: command, command: "true"}
+        expected: {}
+    """
+    [test] = load([project.write("a.yaml", text)])
+    aims = [(fault.when, fault.call, fault.for_) for fault in test.scenario.faults]
+    assert aims == [("plan", None, 0.002), ("GET billing.test", 2, 0.004)]
+    assert ["verify of codex" in test.warnings[0], "has no method" in test.warnings[1]] == [True, True]
+
+
+def test_the_execution_timeout_counts_from_the_end_of_the_setup(project):
+    text = """
+        timeout: {setup: 120, execution: 0.01}
+        setup: {commands: [sleep 0.1]}
+        input: {type: command, command: sleep 600}
+        expected: {}
+    """
+    outcome = project.run(text)
+    [step] = outcome.history().of("step.finished")
+    [finished] = outcome.history().of("run.finished")
+    assert (outcome.test["status"], step.data["ok"]) == ("TIMEOUT", True)
+    assert finished.data["timeout_from"] >= 0.1
+
+
+def test_a_setup_that_hangs_fails_at_its_own_limit(project):
+    outcome = project.run("{setup_timeout: 0.1, setup: [sleep 600], run: 'true', expected: {}}")
+    assert outcome.test["failures"][0]["message"].startswith("the setup did not end within")
+
+
+def test_defaults_of_variables_are_filled_in_as_by_a_shell(project):
+    text = """
+        pass_env: GIVEN
+        setup:
+          environment: {A: "${NOPE:-${NOR:-deep}}/x", OWN: "${OWN:-own}", GIVEN: "${GIVEN:-no}", NONE: ""}
+        input:
+          type: command
+          command:
+            name: echo
+            args: [$A, $OWN, $GIVEN, "${A:-no}", "${NONE:-b}", "<${NONE-no}>", "${OPENAI_MODEL:-m}", "${A%/x}"]
+        expected: {stdout: {exact: "deep/x own yes deep/x b <> m ${A%/x}"}}
+        teardown: {cleanup_files: ["${NOPE:-out}/a"]}
+    """
+    test = project.run(text, env={"GIVEN": "yes"}).test
+    assert test["failures"] == []
+    assert [warning.partition(" is not filled in")[0] for warning in test["warnings"]] == ["${A%/x}", "${NOPE:-out}"]
 
 
 def test_a_mock_that_is_never_called_or_has_no_response_is_a_warning(outcome):

@@ -105,6 +105,7 @@ def _evidence(failure: Failure, history: History, style: Style) -> Iterator[str]
     if failure.check == "timeout":
         # The events just before the end show who was waiting for what.
         limit = run_info(history).timeout or 0
+        limit += sum(finished.timeout_from or 0 for finished in RunFinished.all(history))
         cited = [event for event in history if event.t <= limit and event.type != RunStarted.TYPE][-5:]
         if cited:
             yield style("the last events in time:", "dim")

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from scrimmage import __version__
-from scrimmage.errors import InternalError, reason
+from scrimmage.errors import InternalError, UsageError, reason
 from scrimmage.exchange.choices import Choices
 from scrimmage.history import FORMAT, History, Log, Result, RunFolder
 from scrimmage.history.payloads.run import RunFinished, RunStarted
@@ -45,6 +46,13 @@ async def execute(
 
     The caller can end the run early through `supervisor`.
     """
+    if job.scenario.regression_of:
+        from scrimmage.run.original_credentials import with_credentials
+
+        try:
+            job = replace(job, scenario=with_credentials(job.scenario))
+        except UsageError as error:
+            return errored(job, str(error), misused=True)
     keys = find_secrets(job)
     dotenv = read_dotenv(job)
     credentials = find_credentials(job)
@@ -85,6 +93,7 @@ async def execute(
                 used=sorted(log.used),
                 error=supervisor.error or None,
                 choices=to_builtins(choices.made),
+                timeout_from=round(clock.timeout_from, 3) or None,
             )
         )
         if supervisor.error:

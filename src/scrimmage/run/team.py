@@ -44,6 +44,7 @@ async def run_team(
     board: "Board | None",
     drain: Callable[[], None],
     before_teardown: Callable[[], Awaitable[None]],
+    after_setup: Callable[[], None],
     by_hand: ByHand | None,
     starter: Starter | None,
     watcher: AbstractAsyncContextManager[object] | None,
@@ -135,6 +136,7 @@ async def run_team(
             await start(originals)
         if stack:  # Ahead of the others, which may all need its services.
             await start(stack.running(before_teardown, lambda: has_failed(scenario, log, str(supervisor.ending))))
+        after_setup()
         if expected.metrics:  # The setup and the teardown are not measured.
             from scrimmage.sandbox.meter import measuring
 

@@ -3,6 +3,7 @@
 A part that only some scenarios use is imported where it is made, so that a short run pays for nothing else.
 """
 
+import asyncio
 import os
 from collections.abc import Mapping
 from contextlib import aclosing, nullcontext
@@ -14,6 +15,7 @@ from scrimmage.exchange.choices import Choices
 from scrimmage.history import Log
 from scrimmage.proposals.endpoint import FlagEndpoint
 from scrimmage.run.boundary import open_boundary, open_model_source, preparing_outside, reporting_strays
+from scrimmage.run.deadline import time_out
 from scrimmage.run.environment import board_tokens, service_ports, team_environment
 from scrimmage.run.job import Job
 from scrimmage.run.team import ByHand, run_team
@@ -193,7 +195,8 @@ async def run_scenario(
                     isolation=isolation,
                 ) as board,
             ):
-                supervisor.start(_time_out(scenario.timeout, supervisor, clock))
+                set_up = asyncio.Event()
+                supervisor.start(time_out(scenario, set_up, log, supervisor, clock))
                 if panes:
                     async with supervisor.until_ended():
                         await panes.open(scenario.timeout)
@@ -213,6 +216,7 @@ async def run_scenario(
                     board=board,
                     drain=drain,
                     before_teardown=settle_claims,
+                    after_setup=set_up.set,
                     by_hand=by_hand,
                     starter=warm,
                     watcher=idleness,
@@ -260,8 +264,3 @@ def _isolation(
         server=Server(site.port, site.connection),
         host_network=scenario.models.mode == "direct",
     )
-
-
-async def _time_out(seconds: float, supervisor: Supervisor, clock: Clock) -> None:
-    await clock.sleep_until(clock.scaled(seconds))
-    supervisor.end("timeout")

@@ -15,6 +15,8 @@ class Clock:
         """For how long exchanges may be held in all. A team that polls for ever must still run into its timeout."""
         self.held = 0.0
         """Seconds for which Scrimmage held the team back on purpose. They count against no time limit."""
+        self.timeout_from = 0.0
+        """The team's time from which the run's timeout counts."""
 
     @property
     def held_enough(self) -> bool:

@@ -62,6 +62,8 @@ class Scenario(Spec, frozen=True):
     pass_env: list[str] = []
     """Variables that the team gets from your own environment."""
     timeout: Duration = 300
+    setup_timeout: Duration | None = None
+    """A limit of their own for `setup` and the start of the services. `timeout` then counts from their end."""
     isolation: Literal["process", "sandbox"] = "process"
     warm: bool | None = None
     """Start a Python team from a fork of an interpreter that has already imported its third-party modules."""
@@ -111,8 +113,9 @@ class Scenario(Spec, frozen=True):
             yield Invalid("this test runs nothing", "add run, steps, services, or agents with a backend")
         if self.workspace and context.folder and not (context.folder / self.workspace).is_dir():
             yield Invalid(f"{self.workspace} is not a folder", "name the folder that holds it", ["workspace"])
-        if self.timeout <= 0:
-            yield Invalid("a timeout of 0 leaves no time to run", "give it some", ["timeout"])
+        for key in ("timeout", "setup_timeout"):
+            if getattr(self, key) == 0:
+                yield Invalid("a timeout of 0 leaves no time to run", "give it some", [key])
         yield from team_problems(self.agents, self.roles, self.board)
         yield from self._name_problems()
         yield from self._source_problems(context)

@@ -131,19 +131,29 @@ def _merge_in(draft: Draft, key: str, entries: dict[str, list[Any]]) -> None:
 
 
 def _add_delays(mocks: list[Mock], aim: Aim, draft: Draft) -> None:
-    methods = {mock.method for mock in mocks}
-    aims: list[dict[str, Any]]
     if len({mock.delay_ms for mock in mocks}) == 1:
-        aims = [aim("")]
-    elif len(methods) == len(mocks) and all(methods):
-        aims = [aim(mock.method) for mock in mocks]
-    elif len(methods) == 1:
-        aims = [{**aim(""), "call": number} for number in range(1, len(mocks) + 1)]
-        aims[-1]["times"] = _EVERY_LATER_CALL
-    else:
-        draft.warn(f"delay_ms is not applied to {mocks[0].target}: give each of its mocks a method of its own")
+        _add_delay(mocks[0], aim(""), draft)
         return
-    for mock, keys in zip(mocks, aims, strict=False):
-        if mock.delay_ms > 0:
-            given = {key: value for key, value in keys.items() if value}
-            draft.add("faults", [{"do": "delay", "for": mock.delay_ms / 1000, "optional": True, **given}])
+    for method in dict.fromkeys(mock.method for mock in mocks):
+        own = [mock for mock in mocks if mock.method == method]
+        is_alone = len(own) == len(mocks)
+        keys = aim("" if is_alone else method)
+        delays = {mock.delay_ms for mock in own}
+        if delays == {0}:
+            continue
+        if not (method or is_alone):
+            draft.warn(f"delay_ms is not applied to the mock of {own[0].target} that has no method: give it one")
+        elif len(delays) == 1:
+            _add_delay(own[0], keys, draft)
+        elif is_alone or "host" in keys:  # A fault counts a host's calls by method, and a model's all together.
+            for number, mock in enumerate(own, 1):
+                times = _EVERY_LATER_CALL if number == len(own) else None
+                _add_delay(mock, {**keys, "call": number, "times": times}, draft)
+        else:
+            draft.warn(f"delay_ms is not applied to {method} of {own[0].target}: give that method's mocks one delay")
+
+
+def _add_delay(mock: Mock, aim: dict[str, Any], draft: Draft) -> None:
+    if mock.delay_ms > 0:
+        given = {key: value for key, value in aim.items() if value}
+        draft.add("faults", [{"do": "delay", "for": mock.delay_ms / 1000, "optional": True, **given}])

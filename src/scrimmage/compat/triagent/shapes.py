@@ -114,6 +114,11 @@ class Case(Spec, frozen=True):
     teardown: Teardown = Teardown()
     timeout: Timeouts = Timeouts()
 
+    @property
+    def setup_limit(self) -> float:
+        """Each command has its own limit. Files and services have no key, so they get the longer of the two."""
+        return len(self.setup.commands) * self.timeout.setup + max(self.timeout.setup, self.timeout.execution)
+
 
 class Freshness(Spec, frozen=True):
     shorthand = "max_age_seconds"

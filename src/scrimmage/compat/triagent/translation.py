@@ -61,6 +61,8 @@ class _Translation:
         add_mocks(case.setup.mocks, draft)
         draft.add("setup", setup_steps(case, document.get("setup"), draft))
         draft.add("steps", self.input())
+        if draft.keys["setup"] or draft.keys.get("services"):
+            draft.keys.setdefault("setup_timeout", case.setup_limit)
         draft.add("teardown", teardown_steps(case, document.get("teardown"), draft))
         skip = draft.keys.get("skip")
         if isinstance(skip, Map):

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from typing import Any
 
 from msgspec.structs import replace
@@ -21,9 +22,15 @@ _OF_EVERY_RUN = (
     r"|(CLAUDE_CODE|CREWAI)_DISABLE_\w+"
 )
 """With those by which clients find the gateway."""
+_ALWAYS_SET = r"[A-Z]+|SCENARIO_DIR|SCRIMMAGE_(SEED|REPEAT|ATTEMPT)|\w+_(URL|BASE|HOST|ENDPOINT|API_KEY)"
+"""Those among them that need no default."""
 _INHERITED = ("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ")
 _AS_IN_A_SHELL = ("setup.environment", "input.command", "teardown.cleanup_files")
 _BARE = re.compile(r"\$([A-Za-z_]\w*)")
+_WITH_DEFAULT = re.compile(r"\$\{(?P<name>\w+)(?P<colon>:?)-(?P<default>(?:[^{}]|\$\{\w+\})*)\}")
+_FOR_A_SHELL = re.compile(r"\$\{[A-Z_][A-Z\d_]*[-:=?+#%/^,][^}]*\}")
+_BEFORE_CODE = re.compile(r"-[a-z]*[ce]")
+"""As in `bash -lc` and `node -e`, whose code may have variables of its own."""
 
 
 class Variables:
@@ -32,8 +39,11 @@ class Variables:
     def __init__(self, case: Case, draft: Draft) -> None:
         command = case.input.command
         passed = [*_INHERITED, *map(str, items_of(draft.keys.get("pass_env")))]
-        self._names = {*draft.map("env"), *case.setup.environment, *(command.env if command else ())}
-        self._names |= {name for name in os.environ if any(fnmatchcase(name, glob) for glob in passed)}
+        self._inherited = {
+            name: value for name, value in os.environ.items() if any(fnmatchcase(name, glob) for glob in passed)
+        }
+        self._values = self._inherited | draft.map("env") | case.setup.environment | (command.env if command else {})
+        self._names = set(self._values)
         self._names |= {f"{variable_for(name)}_PORT" for name in draft.map("services")}
         self._names |= {f"WORKSPACE_{variable_for(name)}" for name in draft.map("workspaces")}
         self._names |= set(_kept_by(to_node([draft.keys.get("setup"), draft.keys.get("steps")])))
@@ -42,12 +52,19 @@ class Variables:
         return name in self._names or re.fullmatch(_OF_EVERY_RUN, name) is not None
 
     def braced(self, case: Case) -> Case:
-        """With `${NAME}` for each `$NAME` that is set, wherever the format's runner would fill it in."""
-        environment = {name: self._braced(value) for name, value in case.setup.environment.items()}
+        """With `${NAME}` for each `$NAME` and `${NAME:-default}` that is set, wherever a shell would fill it in."""
+        environment = {name: self._braced(self._chosen(value, name)) for name, value in case.setup.environment.items()}
+        # These get no defaults: `${OUT:-/tmp}/*` would remove far too much where OUT is only missing from pass_env.
         cleanup_files = [self._braced(path) for path in case.teardown.cleanup_files]
         command = case.input.command
+        if command:
+            command = replace(command, env={name: self._chosen(value, name) for name, value in command.env.items()})
         if command and not command.is_for_a_shell:
-            command = replace(command, name=self._braced(command.name), args=list(map(self._braced, command.args)))
+            args = [
+                self._braced(word if _BEFORE_CODE.fullmatch(before) else self._chosen(word))
+                for before, word in pairwise([command.name, *command.args])
+            ]
+            command = replace(command, name=self._braced(self._chosen(command.name)), args=args)
         return replace(
             case,
             setup=replace(case.setup, environment=environment),
@@ -64,9 +81,32 @@ class Variables:
             names |= {name for name in _BARE.findall(text) if name.isupper() and place in _AS_IN_A_SHELL}
             for name in sorted(name for name in names if name not in self):
                 yield f"{name} is not set, so {place} has it as written: add it to setup.environment or pass_env"
+            if not place.endswith("content"):  # It may be a script.
+                for form in dict.fromkeys(_FOR_A_SHELL.findall(text)):
+                    yield f"{form} is not filled in, so {place} has it as written: use a plain ${{NAME}}"
+
+    def _chosen(self, text: str, defined: str = "") -> str:
+        """With `${NAME}` or the default for each `${NAME:-default}`. The text is the value of `defined`, if any."""
+
+        def choose(found: re.Match[str]) -> str:
+            name = found["name"]
+            values = self._inherited if name == defined else self._values
+            names = self._inherited if name == defined else self._names
+            is_set = name in names or _is_always_set(name)
+            counts_as_unset = found["colon"] and values.get(name) == ""
+            return f"${{{name}}}" if is_set and not counts_as_unset else found["default"]
+
+        while _WITH_DEFAULT.search(text):  # A default may have one of its own.
+            text = _WITH_DEFAULT.sub(choose, text)
+        return text
 
     def _braced(self, text: str) -> str:
         return _BARE.sub(lambda found: f"${{{found[1]}}}" if found[1] in self else found[0], text)
+
+
+def _is_always_set(name: str) -> bool:
+    """Of a provider's variables, a run sets those for its address and its key, and not those for a model."""
+    return bool(re.fullmatch(_OF_EVERY_RUN, name) and re.fullmatch(_ALWAYS_SET, name))
 
 
 def _texts_by_place(case: Case, expected: Map) -> dict[str, Any]:

@@ -47,6 +47,8 @@ class RunFinished(Payload, frozen=True):
     """The keys of the script steps and mappings that met something. None where the run did not keep track."""
     error: str | None = None
     choices: list[dict[str, Any]] = []
+    timeout_from: float | None = None
+    """When the timeout began to count, if the setup had a limit of its own."""
 
 
 class ProcessStarted(Payload, frozen=True):
