@@ -87,9 +87,10 @@ def _from_a_recording(options: Namespace, timeout: float) -> int:
         lines[0] += f" by {listing(list(draft.scenario.agents))}"
     lines += [f"  - {gap}" for gap in draft.gaps]
     if result := draft.result:
+        by_check = {failure.check: failure for failure in reversed(result.failures)}
         how = "made every recorded model call" if draft.is_faithful else "went another way"
         lines.append(f"the program {how}, and the test {'passes' if result.status == 'PASS' else 'fails'}")
-        lines += [f"  {failure.check}: {failure.message.splitlines()[0]}" for failure in result.failures]
+        lines += [f"  {failure.check}: {failure.message.splitlines()[0]}" for failure in by_check.values()]
         lines.append(f"to see the run: scrimmage show {shlex.quote(result.dir)}")
         lines.append(f"next: scrimmage run {shlex.quote(str(file))}; explore and hunt search around it")
     for line in lines:

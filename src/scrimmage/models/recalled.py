@@ -4,10 +4,8 @@ A trace may lack any part of a request, and spells the rest in its own way. So a
 one that is most like it, and the run's own history then has both in full.
 """
 
-import asyncio
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 from statistics import mean
 
@@ -26,9 +24,6 @@ from scrimmage.wire.schemas import example
 _NOT_KNOWN = 0.5
 """How alike two texts count as, if the trace lacks one."""
 _LEAST_ALIKE = {"system": 0.3, "opening": 0.1}
-_LONGEST_WAIT = 2
-_TIME_TO_ACT = 0.05
-"""For the team, on one reply, before it gets the next."""
 
 _Words = dict[str, frozenset[str]]
 
@@ -78,13 +73,9 @@ class Recalled(Source):
         self._pairing = Pairing(recorded)
         self._otherwise = otherwise
         self._has_content = any(one.prompt.messages for one in recorded)
-        self._given = {one: asyncio.Event() for one in recorded}
 
     async def answer(self, call: ModelExchange) -> Outcome:
         recorded = self._pairing.take(call.prompt) if call.lane != "side" else None
-        if recorded:
-            await self._wait_for_its_turn(recorded)
-            self._given[recorded].set()
         match recorded and recorded.outcome:
             case Reply() as reply:
                 speech = _speech(reply, call.prompt, self._has_content)
@@ -92,16 +83,6 @@ class Recalled(Source):
             case Refusal() as refusal:
                 return call.refuse(refusal) if refusal.status else call.dropped()
         return await self._otherwise.answer(call)
-
-    async def _wait_for_its_turn(self, recorded: Recorded) -> None:
-        """A race comes out as it did."""
-        sooner = [
-            given for one, given in self._given.items() if recorded.asked_at < one.answered_at < recorded.answered_at
-        ]
-        if sooner:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(asyncio.gather(*(given.wait() for given in sooner)), _LONGEST_WAIT)
-            await asyncio.sleep(_TIME_TO_ACT)
 
 
 def _speech(reply: Reply, prompt: Prompt, has_content: bool) -> Speech:

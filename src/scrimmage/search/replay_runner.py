@@ -25,7 +25,8 @@ def replay(run: str, scenario_dir: str | None, out: str | None, keep: bool, time
     folder = RunFolder.find(run)
     history = History.load(folder.path)
     if run_info(history).mode == "import":
-        raise UsageError(f"{folder.path} was imported from a trace, so there is no team to run again")
+        hint = f"scrimmage init --from {shlex.quote(str(folder.path))} -- COMMAND"
+        raise UsageError(f"{folder.path} was imported from a trace, so there is no team to run again; try {hint}")
     scenario = _stored_scenario(folder, scenario_dir)
     stored = Result.load(folder)
 

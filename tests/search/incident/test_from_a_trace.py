@@ -148,6 +148,25 @@ def test_a_program_that_has_changed_is_told_apart(project, trace):
     assert "# - the program never made" in (project.path / "team.yaml").read_text()
 
 
+def test_another_error_than_the_traces_is_not_passed_off_as_it(project, trace):
+    trace(script=PRODUCTION["script"] | {"scout": ["Oslo is cold."], "writer": ["not JSON"]})
+    edit(project, "json.loads(work(", "int(work(")
+    drafted = draft(project)
+    assert drafted.code == 1 and "ended in another error than the trace" in drafted.stdout, drafted
+
+
+@pytest.mark.slow
+def test_many_calls_of_a_tool_are_worked_out_side_by_side(project, trace):
+    cities = [f"town{number}" for number in range(61)]
+    steps = [*({"call": "weather", "args": {"city": city}} for city in cities), "All cold."]
+    outside = {"weather.test": {"when": {"regex": r"town(?P<n>\d+)"}, "json": {"now": {"degrees": "${n}", "sky": "-"}}}}
+    edit(project, '.get("now", {})', '["now"]')
+    production = trace(script=PRODUCTION["script"] | {"scout": [{"steps": steps}]}, outside=outside)
+    drafted = draft(project)
+    assert drafted.code == 0 and "returned" not in drafted.stdout, drafted
+    assert results(project.run(project.path / "team.yaml").history()) == results(production)
+
+
 def test_another_program_gets_no_scenario(project, trace):
     trace()
     project.write("team.py", "raise SystemExit('no such trip')")

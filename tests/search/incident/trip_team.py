@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from urllib.request import Request, urlopen
 from uuid import uuid4
 
 KEY = os.environ["TRIP_API_KEY"]
+BOTH_SCOUTS = threading.Barrier(2)
 
 
 @contextmanager
@@ -30,6 +32,8 @@ def span(kind, parent=None, **attributes):
 def ask(messages, parent, model):
     about = {"llm.model_name": model, "llm.input_messages": [{"message": message} for message in messages]}
     with span("LLM", parent, **about) as made:
+        if "--together" in sys.argv and "scout" in messages[0]["content"]:
+            BOTH_SCOUTS.wait()
         tools = [{"type": "function", "function": {"name": name}} for name in TOOLS]
         body = json.dumps({"model": model, "messages": messages, "tools": tools}).encode()
         answer = json.load(urlopen(Request(f"{os.environ['OPENAI_BASE_URL']}/chat/completions", body)))

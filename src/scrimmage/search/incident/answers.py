@@ -39,6 +39,12 @@ def addresses_for(answered: Iterable[tuple[HttpRequested, HttpAnswer]]) -> dict[
     return {address: told_apart(asked) for address, asked in by_address.items()}
 
 
+def wider_addresses(call: HttpRequested) -> list[str]:
+    """Those of its path, of its neighbours, and of its host."""
+    address = _address(call)
+    return [f"{address}*", f"{address.rpartition('/')[0]}/*", f"{address.partition('/')[0]}/*"]
+
+
 def told_apart(asked: Sequence[tuple[dict[str, Any], A]]) -> list[A]:
     """Each answer is for the fields in which its call differs from the others. Calls that are alike take turns."""
     if all(answer == asked[0][1] for _, answer in asked):

@@ -1,9 +1,7 @@
 """Writes the scenario of a trace or a stored run, and runs it to see how near it comes."""
 
 import os
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -17,14 +15,12 @@ from scrimmage.errors import UsageError
 from scrimmage.evidence.ledger import CHECK
 from scrimmage.history import History, Result, RunFolder, TextMatcher
 from scrimmage.history.matching import text_in
-from scrimmage.history.outside import outside_calls
-from scrimmage.history.payloads.outside import HttpRequested
-from scrimmage.history.payloads.traces import ObservedSpan
 from scrimmage.history.views import run_info
 from scrimmage.run.job import Job
 from scrimmage.run.secrets import find_credentials, with_private_values
 from scrimmage.scenario.load import load_stored, slug
 from scrimmage.scenario.model import Scenario
+from scrimmage.search.incident import gaps
 from scrimmage.search.incident.comparison import Comparison, ending_of, replies_of
 from scrimmage.search.incident.naming import named
 from scrimmage.search.incident.playing import played
@@ -40,8 +36,7 @@ from scrimmage.spec import read
 from scrimmage.suite.importing import import_run
 from scrimmage.suite.pool import Pool
 from scrimmage.suite.store import Store
-from scrimmage.text import volatile
-from scrimmage.text.words import counted, listing, quoted
+from scrimmage.text.words import listing
 
 
 class Draft(Struct, frozen=True):
@@ -92,17 +87,17 @@ def _from_trace(recording: Recording, start: Scenario, trials: Trials, file: Pat
         start = replace(start, rules=[read(Rule, "no_loops")])
     scenario, model = played(recording, start, trials.play)
     if len(model.unasked) == len(recording.calls):
-        raise UsageError(_why_nothing_was_played(model, trials.latest))
+        raise UsageError(gaps.why_nothing_was_played(model, trials.latest))
     if scenario.run and scenario.expected == Expected():
         scenario = replace(scenario, expected=_expected(model.trial))
     candidates = retellings(scenario, model.trial, model.pairs)
     draft = _tried(candidates, recording, model.trial, _broken(trials.latest), trials, file)
-    gaps = [*draft.gaps, *_made_up(model)]
-    has_crashed = any(span.error for span in ObservedSpan.all(recording.history))
-    if has_crashed and trials.latest.status == "PASS":
-        gaps.append("this run did not end in an error, so its cause is not in the trace, or has been fixed")
-        return replace(draft, gaps=gaps, is_faithful=False)
-    return replace(draft, gaps=gaps)
+    notes = [*draft.gaps, *gaps.made_up(model)]
+    if recording.is_a_trace:
+        notes = [*gaps.in_the_trace(recording), *notes, *gaps.unforeseen_failure(recording, model.trial)]
+    if other_ending := gaps.other_ending(recording, model.trial):
+        return replace(draft, gaps=[*notes, other_ending], is_faithful=False)
+    return replace(draft, gaps=notes)
 
 
 def _from_stored_run(recording: Recording, stored: Result | None, start: Scenario, trials: Trials, file: Path) -> Draft:
@@ -139,23 +134,21 @@ def _tried(
         best = replace(best, strict=False)
         alike = likeness(best)
     comparison = Comparison(recording, Recording(History.load(trials.latest.dir)))
-    gaps = [*recording.gaps(), *comparison.differences()]
-    if redacted := [name for name, value in best.env.items() if re.search(volatile.REDACTION, value)]:
-        gaps.append(f"the stored run lacks the value of {listing(redacted)}; write it under `env`")
+    notes = [*gaps.redacted(recording, best), *comparison.differences()]
     if broken is not None and broken != _broken(trials.latest):
-        gaps.append(f"the recorded run {_verdict(broken)}, but this one {_verdict(_broken(trials.latest))}")
+        notes.append(f"the recorded run {_verdict(broken)}, but this one {_verdict(_broken(trials.latest))}")
     is_faithful = alike.replies and alike.checks and not comparison.unasked
-    return Draft(best, len(recording.calls), gaps, trials.latest, is_faithful)
+    return Draft(best, len(recording.calls), notes, trials.latest, is_faithful)
 
 
 def _without_a_program(recording: Recording, file: Path) -> Draft:
     turns = without_usage(named(dict(zip(recording.turns, recording.calls, strict=True))))
     start = Scenario(agents=agents_for(turns, {}), script=script_of(turns), outside={}, rules=[read(Rule, "no_loops")])
-    gaps = [
-        *recording.gaps(),
+    notes = [
+        *gaps.in_the_trace(recording),
         "a trace does not say how its program starts: add `run`, or give init the command after --",
     ]
-    return Draft(_as_a_new_test(replace(start, scenario_dir=os.getcwd()), file), len(recording.calls), gaps)
+    return Draft(_as_a_new_test(replace(start, scenario_dir=os.getcwd()), file), len(recording.calls), notes)
 
 
 def _stored(sources: list[Path], store: Store) -> RunFolder:
@@ -198,35 +191,6 @@ def _expected(run: Recording) -> Expected:
         if phrase := next(phrases, None):
             return Expected(stdout=TextMatcher([phrase]))
     return Expected()
-
-
-def _made_up(model: Comparison) -> Iterator[str]:
-    if replies := sum(
-        recorded is None or recorded.outcome is None for turn, recorded in model.pairs.items() if turn.reply
-    ):
-        yield f"the script has made-up replies for {counted(replies, 'model call')}"
-    hosts: dict[str | None, dict[str, None]] = defaultdict(dict)
-    for made in outside_calls(model.trial.history):
-        if isinstance(made.call, HttpRequested) and made.ending:
-            hosts[made.ending.answered_by][made.call.host] = None
-    if inferred := hosts["scenario"]:
-        yield f"a trace has no HTTP bodies, so those of {listing(list(inferred))} are worked out from tools' results"
-    if made_up := hosts["improvised"]:
-        yield f"nothing in the trace tells what {listing(list(made_up))} answered, so that is made up"
-
-
-def _why_nothing_was_played(comparison: Comparison, result: Result) -> str:
-    if comparison.trial.turns:
-        asked = comparison.trial.turns[0].prompt
-        traced = comparison.unasked[0].prompt
-        why = (
-            f"it asks {quoted(f'{asked.system} {asked.opening}')}, "
-            f"and the trace begins with {quoted(f'{traced.system} {traced.opening}')}"
-        )
-    else:
-        why = result.failures[0].message if result.failures else "it asked no model"
-    calls = counted(len(comparison.unasked), "model call")
-    return f"the program made none of the trace's {calls}: {why}\nto see the run: scrimmage show {result.dir}"
 
 
 def _broken(result: Result) -> set[str]:

@@ -4,15 +4,18 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from scrimmage.history.payloads.exchange import ObservedDivergence
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.outside import HttpAnswer
 from scrimmage.scenario.script import ScriptRule
 from scrimmage.scenario.stack import Step
 from scrimmage.search.hunt.dummies import DUMMY, lacking
 from scrimmage.search.incident import servers
-from scrimmage.search.incident.answers import addresses_for
+from scrimmage.search.incident.answers import addresses_for, http_answers, wider_addresses
 from scrimmage.search.incident.comparison import Comparison
 from scrimmage.search.incident.guesses import Guesses
 from scrimmage.search.incident.naming import named
+from scrimmage.search.incident.races import recorded_order
 from scrimmage.search.incident.recording import Recording
 from scrimmage.search.retold.matches import agents_for
 from scrimmage.search.stand_ins import with_stand_ins
@@ -26,7 +29,11 @@ Play = Callable[[Scenario], Recording]
 
 def played(recording: Recording, given: Scenario, play: Play) -> tuple[Scenario, Comparison]:
     """The last run, and its scenario. That has all but a script."""
+    known = addresses_for((call, answer) for call, answer in http_answers(recording.history) if answer)
+    if known and not recording.is_a_trace:
+        given = replace(given, outside=known)
     given = with_stand_ins(given)
+    own = given.outside or {}
     scenario = replace(
         given,
         script={"*": [ScriptRule(improvise=True)]},
@@ -34,25 +41,41 @@ def played(recording: Recording, given: Scenario, play: Play) -> tuple[Scenario,
         models=replace(given.models, mode="script"),
     )
     guesses = Guesses(recording, given.folder)
-    comparison = Comparison(recording, play(scenario))
-    for _ in range(_MOST_RUNS):
-        guesses.learn(comparison.trial)
+
+    def improved(scenario: Scenario, comparison: Comparison) -> Scenario:
+        if recording.is_a_trace or not known:
+            guesses.learn(comparison.trial)
         better = replace(
             scenario,
             env=scenario.env | dict.fromkeys(lacking(comparison.trial.history, scenario), DUMMY),
             steps=scenario.steps or _typed_lines(comparison),
             mcp=servers.for_trace(comparison) | scenario.mcp,
-            outside=addresses_for(guesses.answers) | (given.outside or {}),
+            outside=addresses_for(guesses.answers) | _for_further_calls(guesses) | own,
         )
-        if better == scenario:
-            break
-        scenario = better
+        if better != scenario:  # The requests will change, and an order goes by their words.
+            return replace(better, order=None)
+        return replace(scenario, order=scenario.order or recorded_order(comparison))
+
+    tried: list[Scenario] = []
+    while [scenario] != tried[-1:] and len(tried) < _MOST_RUNS:
+        tried.append(scenario)
         comparison = Comparison(recording, play(scenario))
-    agents = agents_for(named(comparison.pairs), scenario.agents)
-    if agents != scenario.agents:
-        scenario = replace(scenario, agents=agents)
-        comparison = Comparison(recording, play(scenario))
-    return replace(scenario, max_requests=given.max_requests), comparison
+        scenario = improved(scenario, comparison)
+    has_diverged = ObservedDivergence.latest(comparison.trial.history) is not None
+    scenario = replace(
+        scenario,
+        agents=agents_for(named(comparison.pairs), scenario.agents),
+        outside=addresses_for(guesses.answers) | own,
+        order=None if has_diverged else scenario.order,
+    )
+    return replace(scenario, max_requests=given.max_requests, order=None), Comparison(recording, play(scenario))
+
+
+def _for_further_calls(guesses: Guesses) -> dict[str, list[HttpAnswer]]:
+    """A tool can read these, so one run gets through all its calls, and they are worked out side by side."""
+    readable = [(call, answer) for call, answer in guesses.answers if answer.status == 200 and not answer.from_]
+    wider = {address: [answer] for call, answer in reversed(readable) for address in wider_addresses(call)}
+    return dict(sorted(wider.items(), key=lambda entry: -len(entry[0])))
 
 
 def _typed_lines(comparison: Comparison) -> list[Step]:

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -12,18 +11,13 @@ from scrimmage.history import History
 from scrimmage.history.outside import OutsideCall, outside_calls
 from scrimmage.history.payloads.exchange import ObservedRefusal
 from scrimmage.history.payloads.models import ModelFailed
-from scrimmage.history.payloads.run import ObservedWarning
 from scrimmage.history.tool_results import has_failed
 from scrimmage.history.views import ModelCall, model_calls, run_info, tool_calls
 from scrimmage.models.recalled import Recorded
 from scrimmage.search.retold.turns import Turn, turns_of
-from scrimmage.text import volatile
 from scrimmage.text.json_text import as_text, data_in
-from scrimmage.text.words import counted
 from scrimmage.traces.attributes import first, text_at
 from scrimmage.wire.model import Refusal, Reply
-
-_REDACTED = volatile.any_of(volatile.REDACTION)
 
 
 class ToolRun(Struct, eq=False):
@@ -89,20 +83,6 @@ class Recording:
     def was_refused(self, call: ModelCall) -> bool:
         """By the gateway, as its provider would. The same request meets that again."""
         return any(one.refused and one.request == call.event.seq for one in ObservedRefusal.all(self.history))
-
-    def gaps(self) -> Iterator[str]:
-        """What it lacks, as far as that shows without running anything."""
-        calls = model_calls(self.history)
-        if self.is_a_trace:
-            yield from (warning.message for warning in ObservedWarning.all(self.history))
-            if unknown := sum(call.outcome is None for call in self.calls):
-                yield f"the trace lacks the reply to {unknown} of {counted(len(calls), 'model call')}"
-            if unknown := sum(not call.request.messages for call in calls):
-                yield f"the trace lacks the prompt of {unknown} of {counted(len(calls), 'model call')}"
-            if not any(call.request.messages for call in calls) and any(not run.args for run in self.tools):
-                yield "it may lack the arguments of tool calls too, so those that a tool requires are made up"
-        if any(_REDACTED.search(repr(turn.reply)) for turn in self.turns):
-            yield "a private value in a reply was redacted, and the script has the mark in its place"
 
     def _outcome(self, turn: Turn, call: ModelCall) -> Reply | Refusal | None:
         """None for what a fault, the script or the client itself brought about."""

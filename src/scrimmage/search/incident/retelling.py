@@ -1,7 +1,7 @@
 """The scenarios that may bring a run about again, the plainest first."""
 
 from collections.abc import Iterator, Mapping
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -15,6 +15,7 @@ from scrimmage.scenario.outside import HttpAnswer, address_of
 from scrimmage.scenario.script import improvises
 from scrimmage.search.incident import servers
 from scrimmage.search.incident.answers import addresses_for, http_answers
+from scrimmage.search.incident.races import overlap
 from scrimmage.search.incident.recording import Recording
 from scrimmage.search.retold.matches import agents_for
 from scrimmage.search.retold.turns import Turn, renamed, without_usage
@@ -26,7 +27,7 @@ from scrimmage.wire.model import Refusal
 def retellings(scenario: Scenario, run: Recording, pairs: Mapping[Turn, Recorded | None]) -> list[Scenario]:
     """`pairs` has the recorded call behind each of the run's turns."""
     history = run.history
-    is_a_race = _overlap(run.turns) or ObservedTurn.latest(history) is not None
+    is_a_race = overlap(run.turns) or ObservedTurn.latest(history) is not None
     faults = [*faults_as_fired(scenario.faults, history), *_failures(run, pairs)]
     order = order_of(history)
     told = replace(
@@ -51,10 +52,6 @@ def retellings(scenario: Scenario, run: Recording, pairs: Mapping[Turn, Recorded
     # The order may matter with no overlap in sight, and what a real server did as well as what it said.
     variants = [*scripted, replace(scripted[0], order=order), replace(scripted[0], mcp=scenario.mcp)]
     return [variant for place, variant in enumerate(variants) if variant not in variants[:place]]
-
-
-def _overlap(turns: list[Turn]) -> bool:
-    return any(later.asked_at < turn.answered_at for turn, later in pairwise(turns))
 
 
 def _failures(run: Recording, pairs: Mapping[Turn, Recorded | None]) -> Iterator[Fault]:

@@ -1,0 +1,31 @@
+"""Makes a race come out as it did in the recording."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from scrimmage.exchange.scheduler import order
+from scrimmage.exchange.wording import telling_phrase, texts_of
+from scrimmage.models.recalled import Recorded
+from scrimmage.search.incident.comparison import Comparison
+from scrimmage.search.retold.turns import Turn
+
+_RIVALS = 16
+
+
+def overlap(calls: Sequence[Turn | Recorded]) -> bool:
+    return any(later.asked_at < call.answered_at for call, later in pairwise(calls))
+
+
+def recorded_order(comparison: Comparison) -> order.Order | None:
+    """The trial's requests, in the order in which they were answered in the recording. None if there was no race."""
+    answered_at = {turn: recorded.answered_at for turn, recorded in comparison.pairs.items() if recorded}
+    in_order = sorted(answered_at, key=answered_at.__getitem__)
+    if in_order == list(answered_at) and not overlap(comparison.recording.calls) and not overlap(in_order):
+        return None
+    texts = [_texts(turn) for turn in in_order]
+    phrases = [telling_phrase(own, texts[place : place + _RIVALS]) for place, own in enumerate(texts, 1)]
+    return order.Order([order.Turn("*", when=phrase) for phrase in phrases])
+
+
+def _texts(turn: Turn) -> list[str]:
+    return texts_of(turn.prompt.system, [(message.role, message.text) for message in turn.prompt.messages])
