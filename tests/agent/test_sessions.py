@@ -9,6 +9,7 @@ import pytest
 
 from scrimmage.agent import Agent, Tool
 from scrimmage.agent.actions import ACTIONS
+from scrimmage.agent.chat import chat
 from scrimmage.agent.daemon import ask
 from scrimmage.agent.local import Blueprint
 from scrimmage.agent.sessions import Sessions
@@ -59,6 +60,24 @@ def test_an_unknown_one_is_an_error_for_every_action(start, where):
     for action in ACTIONS:
         assert "no session" in act(action, **where)
     assert said(act("history")) == ["one", "ok"]
+
+
+@pytest.mark.parametrize(
+    "where", [{"name": "nope"}, {"conversation_id": 2}, {"id": "b"}, {"params": {"session": "nope"}}]
+)
+@pytest.mark.parametrize(("action", "fields"), [("clear", {}), ("send", {"message": "two"}), ("shutdown", {})])
+def test_one_under_a_field_that_the_action_does_not_read_is_an_error(start, action, fields, where):
+    act = start()
+    act("session_add", name="b")
+    act("send", message="one")
+    assert 'the field for that is "session"' in act(action, **fields, **where)
+    assert said(act("history", id="request-7")) == ["one", "ok"]
+
+
+def test_the_word_after_an_action_with_no_fields_is_a_session(model):
+    sessions = Sessions(Blueprint(model="m", base_url=model.url))
+    [(_, response)] = chat(["/history nope"], sessions.answer)
+    assert 'no session is called "nope"' in response["error"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """An agent's methods as JSON requests and responses, for a socket or a chat."""
 
+import re
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
@@ -28,6 +30,8 @@ ACTIONS = {
 }
 """Each with its fields. `Sessions` performs those about sessions, and takes the field `session` off any request."""
 
+_WORDS_FOR_SESSION = ("sess", "name", "conversation", "thread", "chat", "agent", "target")
+
 
 class _NewTool(msgspec.Struct, forbid_unknown_fields=True):
     name: str
@@ -52,11 +56,28 @@ def dispatch(agent: Agent, request: Any) -> dict[str, Any]:
         return {"ok": False, "error": f"{type(error).__name__}: {error}"}
 
 
-def refuse_stray_session(request: dict[str, Any]) -> None:
-    """Other stray fields are ignored. Ignoring one such as `sessionId` would act on the wrong conversation."""
+def refuse_stray_session(request: dict[str, Any], others: Collection[str] = ()) -> None:
+    """A field that the action does not read is ignored, unless that could act on the wrong conversation.
+
+    `others` are the sessions that the request does not go to.
+    """
+    action = str(request.get("action"))
+    if action not in ACTIONS:  # That is the better error.
+        return
+    read = ["action", *re.findall(r"\w+", ACTIONS[action])]
     for key, value in request.items():
-        if key.lower().startswith("session"):
-            raise AgentError(f'{key} is {value!r}, which names no session here; the field for that is "session"')
+        if key not in read and _names_session(key, value, others):
+            raise AgentError(
+                f'{action} reads no session from {key}, which is {value!r}; the field for that is "session"'
+            )
+
+
+def _names_session(key: str, value: Any, others: Collection[str]) -> bool:
+    if key.lower().startswith(_WORDS_FOR_SESSION):
+        return True
+    if isinstance(value, dict):
+        return any(_names_session(*field, others) for field in value.items())
+    return isinstance(value, str) and value in others
 
 
 def _perform(agent: Agent, request: Any) -> Any:

@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from scrimmage.agent.actions import ACTIONS
 from scrimmage.agent.daemon import Answerer
 
 _SHORT_FORMS = {
     "approve": ("id", "reason"),
     "deny": ("id", "reason"),
-    "clear": ("session",),
+    **{action: ("session",) for action, fields in ACTIONS.items() if not fields},
     "session_add": ("name",),
     "session_remove": ("name",),
 }

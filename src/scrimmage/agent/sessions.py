@@ -72,9 +72,13 @@ class Sessions:
         """`{"ok": true, "result": …}` or `{"ok": false, "error": …}`."""
         request = dict(request) if isinstance(request, dict) else {}
         name = request.pop("session", None)
+        if name is None:
+            name = DEFAULT
+        with self._lock:
+            others = [other for other in self._sessions if other != name]
         try:
-            refuse_stray_session(request)
-            return self._answer(DEFAULT if name is None else name, request, show)
+            refuse_stray_session(request, others)
+            return self._answer(name, request, show)
         except (AgentError, msgspec.ValidationError) as error:
             return {"ok": False, "error": str(error)}
 
