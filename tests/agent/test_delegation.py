@@ -100,6 +100,31 @@ def test_turns_have_their_text_calls_and_usage_and_remember_until_cleared(projec
     assert {event.data["model"] for event in history.of("model.requested")} == {MODELS[backend]}
 
 
+@pytest.mark.parametrize(
+    ("backend", "messages"),
+    [
+        ("claude", ["/clear"]),
+        *(
+            pytest.param(
+                backend, ["/clear", " /init", "? me", "!touch a", "# b", "@c", "--help"], marks=pytest.mark.slow
+            )
+            for backend in MODELS
+        ),
+    ],
+)
+def test_a_message_that_looks_like_a_command_goes_to_the_model_and_stays(project, backend, messages):
+    program = f"""
+        agent = Agent(model, backend=backend)
+        for message in {["first-word", *messages]}:
+            send(agent, message)
+    """
+    history, replies = run_python(project, backend, program, [{"steps": [{"say": "ok"}]}])
+    assert {reply["text"] for reply in replies} == {"ok"}
+    last = history.content_list(history.of("model.requested")[-1].data["messages"])
+    said = [message.get("text", "") for message in last if message["role"] == "user"]
+    assert all(any(text.endswith(message) for text in said) for message in ["first-word", *messages])
+
+
 @pytest.mark.parametrize("backend", CODING_AGENTS)
 def test_a_providers_error_is_raised_and_its_message_is_taken_back(project, backend):
     program = """
@@ -240,6 +265,22 @@ def test_a_daemon_that_is_stopped_in_mid_turn_leaves_nothing_behind(project, sta
     daemon.terminate()
     assert project.finish(daemon).code == 130 and project.finish(client).code != 0
     wait_until(lambda: not is_alive(child), "the program's child to end")
+    assert list(project.tmp.iterdir()) == []
+
+
+def test_clean_removes_what_a_killed_daemon_left_and_spares_a_live_one(project, stand_in):
+    stand_in("echo $$ > pid; exec sleep 900")
+    daemon = project.start("agent", "--backend", "claude", "--serve", "bin/s", env={"PATH": str(project.path / "bin")})
+    daemon.stdout.readline()
+    client = project.start("agent", "--connect", "bin/s", "hi")
+    pid = project.path / "pid"
+    program = psutil.Process(int(wait_until(lambda: pid.exists() and pid.read_text())))
+    assert project.scrimmage("clean").stdout == "nothing was left behind\n"
+    daemon.kill()
+    project.finish(daemon)
+    project.finish(client)
+    assert f"ending {program.pid}" in project.scrimmage("clean").stdout
+    wait_until(lambda: not is_alive(program), "the program to end")
     assert list(project.tmp.iterdir()) == []
 
 

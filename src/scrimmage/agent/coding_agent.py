@@ -14,6 +14,7 @@ from scrimmage.agent.shell import kill, wait_or_kill
 from scrimmage.coding_agents import CODING_AGENTS, Setup, SetupError, driver_class
 from scrimmage.coding_agents.turn import Turn
 from scrimmage.errors import reason
+from scrimmage.sandbox.scratch import FOLDER_VARIABLE, owned_prefix
 
 TURN_SECONDS = 600.0
 _NO_KEY = "none"
@@ -107,7 +108,7 @@ class CodingAgent:
         driver = self._driver
         # Files, since a pipe would stay open for as long as anything runs in the background.
         with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
-            stdin.write(prompt.encode(errors="replace"))
+            stdin.write(driver.as_text(prompt).encode(errors="replace"))
             stdin.seek(0)
             try:
                 process = subprocess.Popen(
@@ -116,7 +117,7 @@ class CodingAgent:
                     stdout=stdout,
                     stderr=stderr,
                     cwd=self._workspace,
-                    env=driver.env,
+                    env=driver.env | {FOLDER_VARIABLE: driver.setup.folder.name},
                     start_new_session=True,
                 )
             except (SetupError, OSError, ValueError) as error:
@@ -150,7 +151,7 @@ class CodingAgent:
 
     def _make_folder(self) -> Path:
         """It lasts for as long as the agent, in the process that made it."""
-        folder = Path(mkdtemp(prefix="scrimmage-agent-"))
+        folder = Path(mkdtemp(prefix=owned_prefix("agent")))
         weakref.finalize(self, _remove, folder, os.getpid())
         return folder
 

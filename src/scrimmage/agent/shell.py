@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 
 from scrimmage.agent.tools import MAX_READ_BYTES, ToolError
 from scrimmage.sandbox.descendants import descendants, send
+from scrimmage.sandbox.scratch import owned_prefix
 
 _READ_ONLY = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev"]
 
@@ -18,7 +19,7 @@ _READ_ONLY = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev"]
 def run_command(command: str, root: Path, timeout: float) -> str:
     """What it printed. It can write only in `root` and in a TMPDIR of its own, wherever bubblewrap works."""
     # Output goes to a file, since a pipe would stay open for as long as anything runs in the background.
-    with TemporaryDirectory(ignore_cleanup_errors=True) as tmp, TemporaryFile() as output:
+    with TemporaryDirectory(prefix=owned_prefix("agent"), ignore_cleanup_errors=True) as tmp, TemporaryFile() as output:
         env = {name: value for name, value in os.environ.items() if name != "OPENAI_API_KEY"} | {"TMPDIR": tmp}
         confinement = [*_READ_ONLY, "--bind", tmp, tmp, "--bind", str(root), str(root)] if _can_confine() else []
         try:

@@ -27,6 +27,7 @@ class Claude(Driver):
     }
     url_variable = "ANTHROPIC_BASE_URL"
     key_variable = "ANTHROPIC_API_KEY"
+    command_marks = ("/",)
 
     def configure(self) -> None:
         setup = self.setup

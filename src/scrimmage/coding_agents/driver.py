@@ -53,6 +53,8 @@ class Driver(ABC):
     """The variables that turn off its telemetry and updates, where its files do not."""
     url_variable: ClassVar[str] = "OPENAI_BASE_URL"
     key_variable: ClassVar[str] = "OPENAI_API_KEY"
+    command_marks: ClassVar[tuple[str, ...]] = ()
+    """It takes a prompt that starts with one of these for a command to itself."""
 
     def __init__(self, setup: Setup) -> None:
         """Raises SetupError."""
@@ -77,6 +79,12 @@ class Driver(ABC):
     def read_stderr(self, line: str) -> Iterator[Note]:
         if self.setup.args and line.startswith(("Usage:", "Options:")):
             yield Note("cause", f"it does not take the args {shlex.join(self.setup.args)}")
+
+    def as_text(self, prompt: str) -> str:
+        """The prompt in a form that goes to the model, whatever it starts with."""
+        if prompt.lstrip().startswith(self.command_marks):
+            return f"My message:\n\n{prompt}"
+        return prompt
 
     def new_turn(self) -> Turn:
         return Turn(self.program, self.read, self.read_stderr)

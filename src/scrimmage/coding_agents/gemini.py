@@ -25,6 +25,7 @@ class Gemini(Driver):
     quiet = {"GEMINI_CLI_NO_RELAUNCH": "true"}
     url_variable = "GOOGLE_GEMINI_BASE_URL"
     key_variable = "GEMINI_API_KEY"
+    command_marks = ("/", "?")  # Even after a space, such a message is left out when the session is resumed.
 
     def configure(self) -> None:
         setup = self.setup

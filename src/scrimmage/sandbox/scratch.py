@@ -2,8 +2,18 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 
 PREFIX = "scrimmage-run-"
+OWNED = r"scrimmage-(?:run|agent|kit)-(\d+)-"
+"""How the name of a temporary folder starts. The number is its owner's pid."""
+FOLDER_VARIABLE = "SCRIMMAGE_AGENT_FOLDER"
+"""Names the folder that a process belongs to, where its HOME is the user's own."""
+
+
+def owned_prefix(kind: Literal["agent", "kit"]) -> str:
+    """For a temporary folder other than a run's, so that `clean` removes it if this process is killed."""
+    return f"scrimmage-{kind}-{os.getpid()}-"
 
 
 def temporary_root() -> str:

@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 
 from scrimmage.history import FORMAT, History, Log, RunFolder
 from scrimmage.history.payloads.run import RunStarted
+from scrimmage.sandbox.scratch import owned_prefix
 from scrimmage.web import Site
 
 T = TypeVar("T")
@@ -23,7 +24,7 @@ class Served:
     def __enter__(self) -> Self:
         self._crashes: list[BaseException] = []
         with ExitStack() as stack:
-            self._log = Log(RunFolder(stack.enter_context(TemporaryDirectory(prefix="scrimmage-kit-"))))
+            self._log = Log(RunFolder(stack.enter_context(TemporaryDirectory(prefix=owned_prefix("kit")))))
             stack.callback(self._log.close)
             self._log.write(RunStarted(FORMAT))
             self._loop = asyncio.new_event_loop()

@@ -74,7 +74,7 @@ class Headless(ProcessBackend):
 
     async def _run(self, process: Process, prompt: str, started: Callable[[], bool]) -> None:
         async def converse() -> None:
-            await feed(process, prompt, last=True)
+            await feed(process, self._driver.as_text(prompt), last=True)
             await process.wait()
 
         conversation = asyncio.create_task(converse())
