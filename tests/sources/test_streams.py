@@ -212,6 +212,10 @@ def test_monitor_lines(line, changes):
     [
         '{"cycle_iteration": 1, "exhaustion_mode": "test_failure", "rationale": "red"}',
         "No.\n```yaml\ncycle_iteration: 1\nexhaustion_mode: test_failure\nrationale: red\n```",
+        'No. ```json {"cycle_iteration": 1, "exhaustion_mode": "TEST_FAILURE", "rationale": "red"} ```',
+        "```{cycle_iteration: 1, exhaustion_mode: x, rationale: red}```",
+        'Of {"a": 1} and {"b, I say: {"cycle_iteration": 1, "exhaustion_mode": "}", "rationale": "red"}. Sorry {x}.',
+        "Not yet.\ncycle_iteration: 1\nexhaustion_mode: x\nrationale:\n  red\nTry again.",
     ],
 )
 def test_a_rejection_in_a_message_is_a_review(text):
@@ -223,10 +227,23 @@ def of_message(text, **settings):
     return entry_events(EventSource(redis="x", **settings), {"sender": "r", "recipient": "o", "message": text}, "s#1")
 
 
-@pytest.mark.parametrize("mode", ["NONE", "none", "' None '", "null", "''"])
+@pytest.mark.parametrize(
+    "mode", ["NONE", "none", "' None '", "null", "''", "ExhaustionMode.NONE", "\"<ExhaustionMode.NONE: 'none'>\""]
+)
 def test_a_trigger_with_no_mode_is_an_approval(mode):
     _, review = of_message(f"cycle_iteration: 1\nexhaustion_mode: {mode}\nrationale: fine")
     assert (review.type, review.data["feedback"]) == ("review.approved", "fine")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Give cycle_iteration and exhaustion_mode.",
+        'My state: {"last": {"cycle_iteration": 1, "exhaustion_mode": "test_failure"}}',
+    ],
+)
+def test_talk_of_a_trigger_is_none(text):
+    assert [event.type for event in of_message(text)] == ["message.sent"]
 
 
 def test_a_trigger_may_quote_a_code_fence():
