@@ -103,6 +103,37 @@ def test_it_is_linked_to_its_rivals_and_namesakes_and_to_those_that_it_names(sto
     assert related["related_proposals"] == [first, "prop_20200101_009"]
 
 
+def test_what_came_back_can_be_stored_again_whatever_has_happened_since(store, runs, analyze):
+    copies = [store.store(bare())]
+    id = copies[0]["proposal_id"]
+    store.store(bare())
+    copies.append(store.get(id))
+    Run(runs, tool("pdf"))
+    analyze()
+    copies += [store.get(id), store.approve(id, by="ann")]
+    before = store.list()
+    assert before[-1]["evidence"]["total_flags"] == 1
+    assert [store.store(copy) for copy in copies] == [copies[-1]] * 4
+    assert store.list() == before
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"title": "Another"},
+        {"details": {"tool_name": "csv"}},
+        {"status": "approved", "reviewed_by": "ann"},
+        {"review_notes": "Mine."},
+        {"related_proposals": ["prop_20200101_001"]},
+        {"evidence": {"total_flags": 3}},
+    ],
+)
+def test_an_edited_copy_is_refused_and_not_dropped(store, edit):
+    stored = store.store(bare())
+    with pytest.raises(UsageError, match="has another with the id"):
+        store.store(stored | edit)
+
+
 def test_ten_at_once_get_ten_ids(store):
     with ThreadPoolExecutor(10) as pool:
         stored = list(pool.map(lambda number: store.store(bare(f"tool_{number}")), range(10)))

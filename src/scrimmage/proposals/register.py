@@ -41,7 +41,7 @@ class Proposals:
             row = db.execute("SELECT * FROM proposals WHERE id = ?", (proposal.get("proposal_id"),)).fetchone()
             if row is None:
                 row = self._row(db, storing.store(db, proposal))
-            elif not (storing.is_stored_as(row, proposal) or assemble(db, row) == proposal):
+            elif not storing.is_stored_as(db, row, proposal):
                 taken = f"{self.path} has another with the id {row['id']}"
                 raise UsageError(f"the proposal was not stored: {taken}; leave out proposal_id to get a new one")
             return assemble(db, row)

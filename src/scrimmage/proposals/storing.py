@@ -2,17 +2,21 @@
 
 import os
 import sqlite3
+from typing import Any
 
 import msgspec
 
 from scrimmage.errors import UsageError
 from scrimmage.proposals.analysis import Analysis
-from scrimmage.proposals.assembly import DECISIONS, GIVEN, Proposal, given_in
+from scrimmage.proposals.assembly import DECISIONS, GIVEN, Proposal, assemble, given_in
 from scrimmage.proposals.evidence import key_of
 from scrimmage.proposals.flags import KINDS, Flag
 from scrimmage.proposals.validation import wrong_with_proposal
 
 _LINKS = {"conflicts_with": "conflict", "related_proposals": "similar"}
+_GROWING = ("evidence", *_LINKS)
+_PERIOD = ("first_flagged", "last_flagged")
+_WORKED_OUT = ("archived", "conflict", "implementation_status")
 _LINK_IF_KNOWN = "INSERT OR IGNORE INTO links SELECT ?, ?, ? FROM proposals WHERE id = ? AND id != ?"
 
 
@@ -29,10 +33,37 @@ def checked(proposal: Proposal) -> Proposal:
     return copy | {"evidence": _without_nulls(copy.get("evidence", {}))}
 
 
-def is_stored_as(row: sqlite3.Row, proposal: Proposal) -> bool:
-    """Whether this very proposal was stored before, whatever has happened to it since."""
-    stored = given_in(msgspec.json.decode(row["flag"]))
-    return stored | {"proposal_id": row["id"]} == proposal
+def is_stored_as(db: sqlite3.Connection, row: sqlite3.Row, proposal: Proposal) -> bool:
+    """Whether it is the row's proposal, as it was given or as it came back, whatever has happened to it since."""
+    flag = msgspec.json.decode(row["flag"])
+    if given_in(flag) | {"proposal_id": row["id"]} == proposal:
+        return True
+    now = _without_nulls(assemble(db, row))
+    status = proposal.get("status")
+    changed = {key for key in now.keys() | proposal.keys() if now.get(key) != proposal.get(key)}
+    explained = {*_WORKED_OUT, *(key for key in DECISIONS if key not in proposal)}
+    explained.update(key for key in _GROWING if _grew(proposal.get(key), now[key]))
+    if status == "pending" or (status, now["status"]) == ("approved", "implemented"):
+        explained.add("status")
+    if set(proposal.get("review_notes", "").splitlines()) <= set(now["review_notes"].splitlines()):
+        explained.add("review_notes")
+    if "evidence" in changed:  # Later flags may suggest these.
+        explained.add("suggested_documentation")
+        if _grew(proposal["details"], now["details"]):
+            explained.add("details")
+    return changed <= explained
+
+
+def _grew(then: Any, now: Any) -> bool:
+    """Whether the one became the other, if at all, only by what was added."""
+    match then, now:
+        case dict(), dict():
+            return all(key in _PERIOD or _grew(value, now.get(key)) for key, value in then.items())
+        case list(), list():
+            return all(item in now for item in then)
+        case int(), int():
+            return bool(then <= now)
+    return bool(then == now)
 
 
 def store(db: sqlite3.Connection, proposal: Proposal) -> str:
