@@ -167,8 +167,28 @@ def test_reviewers_of_different_tests_are_different_points(tmp_path, draw):
     assert "critic in careful\nrejected 2/2 false, 0/2 true" in legend(figure)
 
 
+@pytest.mark.parametrize("plot", ["reviewer_roc", "tokens_vs_success"])
+def test_equal_points_do_not_hide_each_other(tmp_path, draw, plot):
+    for name in "abcde":
+        store_run(tmp_path / "runs", name, events=[*rounds((False, True), (True, False)), spending(50)])
+    marks = [line for line in draw()[plot].axes[0].lines if line.get_marker() != "None"]
+    boxes = [mark.get_window_extent() for mark in marks]
+    assert len(boxes) == 5 and not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+
+
+def test_a_name_may_take_letters_from_another_installed_font(tmp_path, draw, monkeypatch):
+    monkeypatch.setattr("scrimmage.report.plot_labels._WIDE_FONTS", ("Not Installed", "STIXGeneral"))
+    store_run(tmp_path / "runs", "の", events=rounds((False, True)))
+    [name] = draw()["false_stop_rate"].axes[0].get_yticklabels()
+    assert name.get_fontfamily() == ["sans-serif", "STIXGeneral"]
+
+
 def test_a_word_in_two_letter_cases_is_counted_once(tmp_path):
-    for mode, stage in [("test_failure", "Untested"), ("test_failure", "Untested"), ("TEST_FAILURE", "untested")]:
+    for mode, stage in [
+        ("test_failure", "Untested"),
+        ("test_failure", "Untested"),
+        ("ExhaustionMode.TEST_FAILURE", "untested"),
+    ]:
         store_run(tmp_path, "a", events=rounds((False, True), (True, False), exhaustion_mode=mode, stage=stage))
     report = aggregate(runs_in(tmp_path))
     assert report.totals["exhaustion_modes"] == {"test_failure": 3}

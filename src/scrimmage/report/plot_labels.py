@@ -1,7 +1,9 @@
 """Names in plots. They stand beside the axes, where none can print over another, and each has its own mark."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
+from math import cos, dist, sin, tau
 from os.path import commonprefix
 from textwrap import fill
 from typing import Any
@@ -12,6 +14,12 @@ COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]  # 
 _SHAPES = "os^Dv<>pPX*h"
 MOST_MARKS = len(_SHAPES)
 
+_WIDE_FONTS = ("Noto Sans CJK JP", "Droid Sans Fallback", "WenQuanYi Zen Hei", "Arial Unicode MS")
+"""Common on Linux or macOS, and with scripts that matplotlib's own font lacks."""
+_NEAR = 0.025
+"""About a mark's size, as a share of the axes."""
+_MARK_POINTS = 14
+"""A mark and a gap."""
 _COLUMNS = 40
 _LONGEST = 72
 _HEAD = 28
@@ -20,8 +28,43 @@ _LINE_INCHES = 0.16
 _MARGIN_INCHES = 1.4
 
 
+def draw_marks(axes: Any, spots: Sequence[Sequence[float]], width: float = 1) -> list[Any]:
+    """A mark for each. Those that would cover each other stand in a ring, each with a line to its spot.
+
+    The axes span about `width` by 1.
+    """
+    from matplotlib.transforms import offset_copy
+
+    scaled = [(x / width, y) for x, y in spots]
+    crowds: dict[int, list[int]] = {}
+    for place, spot in enumerate(scaled):
+        first = next((other for other in crowds if dist(scaled[other], spot) < _NEAR), place)
+        crowds.setdefault(first, []).append(place)
+    marks = {}
+    for crowd in crowds.values():
+        radius = max(_MARK_POINTS, len(crowd) * _MARK_POINTS / tau) if len(crowd) > 1 else 0
+        for turn, place in enumerate(crowd):
+            angle = tau * (turn / len(crowd) + 1 / 8)  # Askew, to keep off the whiskers.
+            shift = (radius * cos(angle), radius * sin(angle))
+            moved = offset_copy(axes.transData, axes.figure, *shift, units="points")
+            [marks[place]] = axes.plot(*spots[place], transform=moved, clip_on=False, **mark(place))
+            if radius:
+                line = {"arrowstyle": "-", "color": mark(place)["color"], "shrinkA": 5, "shrinkB": 0}
+                axes.annotate("", spots[place], shift, textcoords="offset points", arrowprops=line)
+    return [marks[place] for place in range(len(spots))]
+
+
+def font_families() -> list[str]:
+    """A letter is taken from the first of these that has it."""
+    from matplotlib import font_manager, rcParams
+
+    logging.getLogger(font_manager.__name__).setLevel(logging.ERROR)  # It would complain of each that has no bold.
+    installed = font_manager.get_font_names()
+    return [*rcParams["font.family"], *(name for name in _WIDE_FONTS if name in installed)]
+
+
 def mark(place: int) -> dict[str, Any]:
-    """Hollow, so that points in one spot show through each other."""
+    """Hollow, so that lines show through."""
     return {
         "marker": _SHAPES[place],
         "color": COLOURS[place % len(COLOURS)],

@@ -11,7 +11,16 @@ from typing import Any
 
 from scrimmage.errors import UsageError
 from scrimmage.report.aggregate import Report, Share, values
-from scrimmage.report.plot_labels import COLOURS, MOST_MARKS, add_key, labels, make_room, mark
+from scrimmage.report.plot_labels import (
+    COLOURS,
+    MOST_MARKS,
+    add_key,
+    draw_marks,
+    font_families,
+    labels,
+    make_room,
+    mark,
+)
 from scrimmage.report.reviewer_points import ReviewerPoint, reviewer_points
 from scrimmage.report.runs import Run
 from scrimmage.report.statistics import area_under, roc
@@ -55,8 +64,8 @@ def write_plots(report: Report, runs: Runs, folder: Path) -> None:
     except ImportError:
         raise UsageError("--plots needs matplotlib: pip install 'scrimmage[plots]'") from None
     folder.mkdir(parents=True, exist_ok=True)
-    with rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # The font lacks some scripts, and draws a box for each letter.
+    with rc_context(_STYLE | {"font.family": font_families()}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # A letter that no font has is drawn as a box.
         for name, (title, draw) in _PLOTS.items():
             figure = Figure((8, 5), dpi=120, layout="constrained")
             axes = figure.subplots()
@@ -103,19 +112,19 @@ def _roc(axes: Axes, report: Report, runs: Runs) -> str:
     drawn = points[:MOST_MARKS]
     [diagonal] = axes.plot([0, 1], [0, 1], ":", color=_GREY)
     key = [(diagonal, "guessing")]
+    marks = draw_marks(axes, [_spot(point) for point in drawn])
     for place, (point, name) in enumerate(zip(drawn, labels([point.name for point in drawn]), strict=True)):
         style = mark(place)
         x = point.of_true
         y = point.of_false
         spot = _spot(point)
         axes.errorbar(*spot, _whiskers([y]), _whiskers([x]), fmt="none", color=style["color"], elinewidth=1, alpha=0.5)
-        [dot] = axes.plot(*spot, **style)
         text = f"{name}\nrejected {y.count:,}/{y.of:,} false, {x.count:,}/{x.of:,} true"
         if len({false for _, false in point.scores}) == 2:
             curve = roc(point.scores)
             axes.plot(*zip(*curve, strict=True), color=style["color"], alpha=0.7)
             text += f"\nby score: AUC {area_under(curve):.2f} over {len(point.scores):,}"
-        key.append((dot, text))
+        key.append((marks[place], text))
     if unnamed := points[MOST_MARKS:]:
         [dots] = axes.plot(*zip(*map(_spot, unnamed), strict=True), ".", color=_GREY)
         key.append((dots, f"{len(unnamed):,} more"))
@@ -193,18 +202,16 @@ def _recovery(axes: Axes, report: Report, runs: Runs) -> str:
 
 
 def _tokens(axes: Axes, report: Report, runs: Runs) -> str:
-    tests = [test for test in report.tests if test.runs and test.metrics["total_tokens"].mean]
+    tests = [test for test in report.tests if "total_tokens" in test.metrics and test.metrics["total_tokens"].mean]
     if not tests:
-        raise _NoData("no run used tokens")
+        raise _NoData("no run was seen to use tokens")
     tests.sort(key=lambda test: (test.passes / test.runs, -test.metrics["total_tokens"].mean))
     xs = [test.metrics["total_tokens"].mean for test in tests]
     shares = [Share.among(test.passes, test.runs) for test in tests]
     ys = [share.count / share.of for share in shares]
     axes.errorbar(xs, ys, _whiskers(shares), fmt="none", ecolor="#cccccc", elinewidth=1.5)
-    key = []
-    for place, name in enumerate(labels([test.name for test in tests[:MOST_MARKS]])):
-        [dot] = axes.plot(xs[place], ys[place], **mark(place))
-        key.append((dot, name))
+    marks = draw_marks(axes, list(zip(xs, ys, strict=True))[:MOST_MARKS], max(xs))
+    key = list(zip(marks, labels([test.name for test in tests[:MOST_MARKS]]), strict=True))
     if unnamed := tests[MOST_MARKS:]:
         [dots] = axes.plot(xs[MOST_MARKS:], ys[MOST_MARKS:], ".", color=_GREY)
         key.append((dots, f"{len(unnamed):,} more, which pass at least as often"))
