@@ -10,6 +10,7 @@ from scrimmage.metrics import measure
 from scrimmage.scenario.sources import EventSource
 from scrimmage.sources.redis.entries import entry_events
 from tests.support import corpus, history_of
+from tests.support.runs import spending, store_run
 from tests.support.table import Case, run_table
 
 CURATIONS = "context_curation_events"
@@ -102,3 +103,28 @@ def test_quadracodes_format_names_the_counts_that_are_unknown():
     assert exported["prp"][REFUSED] == 0
     assert "prp.invalid_transitions" in exported["unknown"]
     assert CURATIONS not in exported["resources"]
+
+
+@pytest.mark.parametrize(
+    ("mode", "events", "calls", "tokens"),
+    [("direct", [], None, None), ("script", [], 0, 0), ("direct", [("model.replied", {"input_tokens": 7})], 1, 7)],
+)
+def test_the_use_of_models_is_unknown_where_no_call_could_be_seen(mode, events, calls, tokens):
+    replies = [Event(2, 1, type, data={"usage": usage}) for type, usage in events]
+    history = History([Event(1, 0, "run.started", data={"mode": mode}), *replies])
+    metrics = measure(history, True)
+    assert (metrics["model_calls"], metrics["total_tokens"]) == (calls, tokens)
+    exported = to_quadracode(history, Result(test_id="t", name="t", status="PASS"), metrics, {})
+    assert exported["resources"]["total_tokens"] == (tokens or 0)
+    assert ("resources.total_tokens" in exported["unknown"]) == (tokens is None)
+
+
+def test_a_limit_on_unseen_spending_warns_and_every_report_copes(project):
+    project.write("scrimmage.yaml", "quality_gates: {metrics: {total_cost_usd: {max: 1}}}")
+    project.write("tests/unseen.yaml", "{models: direct, run: 'true', expected: {exit_code: 0}}")
+    done = project.scrimmage("run", "tests", "--out", "runs")
+    assert done.code == 0 and "no model call was seen" in done.stdout
+    assert project.scrimmage("run", "tests", "--strict").code == 1
+    store_run(project.path / "runs", "seen", events=[spending(50)])
+    report = project.scrimmage("report", "runs", "--json", "--baseline", "runs", "--plots", "plots").json
+    assert report["metrics"]["total_tokens"]["mean"] == 50

@@ -19,7 +19,7 @@ _STAGES = {
 }
 _FINAL_STATES = {"accepted": "PROPOSE_ACCEPTED", "rejected": "PROPOSE_REJECTED", "halted": "FAIL_SAFE_HALT"}
 _RESOURCES = (
-    "total_tokens prompt_tokens completion_tokens total_cost_usd messages_sent messages_by_recipient tool_calls_total "
+    "prompt_tokens completion_tokens total_cost_usd messages_sent messages_by_recipient tool_calls_total "
     "tool_calls_success tool_calls_failure tool_call_success_rate tool_call_avg_latency_ms tool_calls_by_type "
     "context_overflow_events context_curation_events"
 )
@@ -86,6 +86,7 @@ def to_quadracode(history: History, result: Result, m: Metrics, labels: Mapping[
     refinement = required(
         "prp", invalid_transitions=m["invalid_transitions"], exhaustion_triggers=m["exhaustion_triggers"]
     )
+    tokens = required("resources", total_tokens=m["total_tokens"])
     figures: Mapping[str, Any] = m
     return {
         "test_name": result.name,
@@ -97,7 +98,7 @@ def to_quadracode(history: History, result: Result, m: Metrics, labels: Mapping[
         "false_stops": false_stops | {"by_stage": Counter(stop["stage"] for stop in stops), "instances": stops},
         "humanclone": reviewer | {"trigger_exhaustion_modes": m["exhaustion_modes"], "trigger_details": triggers},
         "prp": _cycles(m) | refinement,
-        "resources": _given(**{name: figures[name] for name in _RESOURCES.split()}),
+        "resources": tokens | _given(**{name: figures[name] for name in _RESOURCES.split()}),
         "completion": {
             "test_success": m["test_success"],
             "task_verification_passed": all(verified.values()),

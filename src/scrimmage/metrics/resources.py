@@ -1,7 +1,7 @@
 """Tokens, money, messages and tools."""
 
 from collections import Counter, defaultdict
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from scrimmage.history import History
 from scrimmage.history.models import vendor
@@ -21,14 +21,17 @@ class Spending(TypedDict):
     cost_usd: Amount | None
 
 
-class Resources(TypedDict):
-    model_calls: Count
-    model_failures: Count
-    total_tokens: Count
-    prompt_tokens: Count
-    completion_tokens: Count
-    cached_tokens: Count
+class ModelUse(TypedDict):
+    model_calls: Count | None
+    model_failures: Count | None
+    total_tokens: Count | None
+    prompt_tokens: Count | None
+    completion_tokens: Count | None
+    cached_tokens: Count | None
     total_cost_usd: Amount | None
+
+
+class Resources(ModelUse):
     by_model: dict[str, Spending]
     tokens_by_agent: dict[str, Count]
     messages_sent: Count
@@ -67,7 +70,7 @@ def resources(history: History, prices: PriceList) -> Resources:
     by_seq = outcomes(history)
     ends = Counter(by_seq[use.returned.seq] for use in uses if use.returned)
     latencies = [ms(use.event.t, use.returned.t) for use in uses if use.returned and not use.call.hosted]
-    return {
+    model_use: ModelUse = {
         "model_calls": sum(calls.values()) + len(failures),
         "model_failures": len(failures),
         "total_tokens": given + made,
@@ -75,6 +78,11 @@ def resources(history: History, prices: PriceList) -> Resources:
         "completion_tokens": made,
         "cached_tokens": sum(charge.cached_tokens for charge in charges),
         "total_cost_usd": _bill(by_model),
+    }
+    if run_info(history).mode == "direct" and not model_use["model_calls"]:  # The calls went past the gateway.
+        model_use = cast(ModelUse, dict.fromkeys(model_use))
+    return {
+        **model_use,
         "by_model": by_model,
         "tokens_by_agent": dict(by_agent),
         "messages_sent": len(messages),

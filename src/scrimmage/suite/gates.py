@@ -52,7 +52,7 @@ def judge_gates(gates: QualityGates, tests: Sequence[TestReport], strict: bool =
         results = (Result.load(RunFolder(run.dir)) for test in tests for run in test.final_runs)
         figures = [(result and result.metrics) or {} for result in results]
         for metric, bounds in gates.metrics.items():
-            yield _metric(metric, bounds, figures)
+            yield _metric(metric, bounds, figures, strict)
 
 
 def _excused(test: TestReport) -> bool:
@@ -117,10 +117,13 @@ def _percent(rate: float) -> str:
     return f"{round(rate * 100, 2):g}%"
 
 
-def _metric(name: str, bounds: Bounds, figures: list[dict[str, Any]]) -> GateReport:
+def _metric(name: str, bounds: Bounds, figures: list[dict[str, Any]], strict: bool) -> GateReport:
     gate = f"metrics.{name}"
     values = [run[name] for run in figures if run.get(name) is not None]
     if not values:
+        if not bounds.min and _is_unseen_use(name, figures):  # The team may well have spent nothing.
+            message = "could not tell: with models: direct, no model call was seen"
+            return GateReport(gate, "fail" if strict else "warn", message)
         return GateReport(gate, "fail", "could not tell: no run has a value for it")
     mean = sum(values) / len(values)
     message = f"the mean of {counted(len(values), 'run')} is {mean:g}"
@@ -131,3 +134,9 @@ def _metric(name: str, bounds: Bounds, figures: list[dict[str, Any]]) -> GateRep
     if bounds.max is not None and mean > bounds.max:
         return GateReport(gate, "fail", f"{message}, over the maximum of {bounds.max:g}")
     return GateReport(gate, "pass", message)
+
+
+def _is_unseen_use(name: str, figures: list[dict[str, Any]]) -> bool:
+    from scrimmage.metrics.resources import ModelUse
+
+    return name in ModelUse.__annotations__ and any(run and run.get("model_calls") is None for run in figures)

@@ -7,6 +7,7 @@ import { counted, dollars, duration, fill, groupBy, h, pill } from "./dom.js";
 const WORST_FIRST = ["FAIL", "TIMEOUT", "ERROR", "PASS", "SKIP"];
 
 const total = (runs, figure) => runs.reduce((sum, run) => sum + (figure(run) ?? 0), 0);
+const withTokens = (runs) => runs.filter((run) => Number.isFinite(run.metrics.total_tokens));
 const byStatus = (a, b) => WORST_FIRST.indexOf(a.status) - WORST_FIRST.indexOf(b.status);
 
 function testOf(runs) {
@@ -93,10 +94,7 @@ export class Overview {
       tile(`${green} of ${tested}`, "tests passed", green === tested ? "good" : "bad"),
       tile(`${passed} of ${judged}`, `runs passed${errors ? `, and ${counted(errors, "error")} apart` : ""}`),
       tile(duration(total(runs, (run) => run.duration_ms) / 1000), "in all runs"),
-      tile(
-        total(runs, (run) => run.metrics.total_tokens).toLocaleString("en"),
-        `tokens${cost ? `, ${dollars(cost)}` : ""}`,
-      ),
+      tile(tokens(runs), `tokens${cost ? `, ${dollars(cost)}` : ""}`),
       tile([...new Set(runs.map((run) => run.mode))].join(", "), "models"),
     );
   }
@@ -105,6 +103,11 @@ export class Overview {
     const links = [...this.body.querySelectorAll("a.name")];
     links[links.indexOf(document.activeElement) + way]?.focus();
   }
+}
+
+function tokens(runs, among = 1) {
+  if (!withTokens(runs).length) return "–";
+  return Math.round(total(runs, (run) => run.metrics.total_tokens) / among).toLocaleString("en");
 }
 
 function testRow({ runs, worst, flaky, status }) {
@@ -132,6 +135,6 @@ function testRow({ runs, worst, flaky, status }) {
     h("td", h("div.squares", runs.map(square))),
     h("td", judged ? `${passed} of ${judged}` : "–"),
     h("td", duration(total(runs, (run) => run.duration_ms) / runs.length / 1000)),
-    h("td", Math.round(total(runs, (run) => run.metrics.total_tokens) / runs.length).toLocaleString("en")),
+    h("td", tokens(runs, withTokens(runs).length)),
   );
 }
