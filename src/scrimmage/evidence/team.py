@@ -14,6 +14,7 @@ from scrimmage.history.matching import named
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.payloads.models import ModelRequested, ToolReturned
 from scrimmage.history.payloads.team import AgentJoined, AgentLeft
+from scrimmage.history.payloads.traces import ObservedSpan
 from scrimmage.history.payloads.work import DoneClaimed, TaskAssigned, TaskSubmitted
 from scrimmage.history.tasks import verifications
 from scrimmage.history.tool_results import has_failed
@@ -120,16 +121,17 @@ def spelling_mentions(scenario: Scenario, history: History) -> Iterator[Mention]
     """Rules compare names letter by letter, so Ann could review the work of ann."""
     if not scenario.rules:
         return
-    agents = {event.agent for event in history if event.agent}
-    tasks = {event.task for event in history if event.task}
+    events = [event for event in history if event.type != ObservedSpan.TYPE]  # Rules do not go by a span's names.
+    agents = {event.agent for event in events if event.agent}
+    tasks = {event.task for event in events if event.task}
     for noun, names in (("agent", agents), ("task", tasks)):
         if len(set(map(spelling, names))) < len(names):
-            yield from _first_clash(history, noun)
+            yield from _first_clash(events, noun)
 
 
-def _first_clash(history: History, noun: str) -> Iterator[Mention]:
+def _first_clash(events: list[Event], noun: str) -> Iterator[Mention]:
     first: dict[str, str] = {}
-    for name in filter(None, dict.fromkeys(map(attrgetter(noun), history))):
+    for name in filter(None, dict.fromkeys(map(attrgetter(noun), events))):
         spelt = spelling(name)
         other = first.setdefault(spelt, name)
         if spelt and other != name:

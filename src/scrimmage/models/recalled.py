@@ -17,10 +17,12 @@ from scrimmage.models.script.replies import reply_to
 from scrimmage.models.script.templates import Speech, Use
 from scrimmage.models.source import Source
 from scrimmage.scenario.script import Tokens
+from scrimmage.text import volatile
 from scrimmage.text.json_text import as_text
 from scrimmage.wire.model import Prompt, Refusal, Reply
 from scrimmage.wire.schemas import example
 
+_CHANGING = volatile.any_of(volatile.UUID, volatile.ISO_DATE, volatile.TIME_OF_DAY, volatile.hex_id(8))
 _NOT_KNOWN = 0.5
 """How alike two texts count as, if the trace lacks one."""
 _LEAST_ALIKE = {"system": 0.3, "opening": 0.1}
@@ -100,7 +102,7 @@ def _speech(reply: Reply, prompt: Prompt, has_content: bool) -> Speech:
 def _words_of(prompt: Prompt) -> _Words:
     last = prompt.messages[-1].text if prompt.messages else ""
     texts = {"system": prompt.system, "opening": prompt.opening, "last": last, "whole": prompt.whole_text}
-    return {part: frozenset(re.findall(r"\w+", text.lower())) for part, text in texts.items()}
+    return {part: frozenset(re.findall(r"\w+", _CHANGING.sub("", text).lower())) for part, text in texts.items()}
 
 
 def _likeness(recorded: frozenset[str], asked: frozenset[str]) -> float:

@@ -27,7 +27,7 @@ _MOST_LEARNT = 200
 class Keys:
     def __init__(self, secrets: Secrets, variables: Mapping[str, str]) -> None:
         self._secrets = secrets
-        self._learnt: set[str] = set()
+        self.learnt: set[str] = set()
         self._variables = variables
         self._unseen = keys_among(variables)
         """The team's own keys, which may be sent under any name, or in a path."""
@@ -130,8 +130,8 @@ class Keys:
         return MASK
 
     def _learn(self, name: str, value: str) -> None:
-        if value in self._learnt or len(self._learnt) >= _MOST_LEARNT or not is_telling(value):
+        if value in self.learnt or len(self.learnt) >= _MOST_LEARNT or not is_telling(value):
             return
-        self._learnt.add(value)
+        self.learnt.add(value)
         if self.hide_bytes(value.encode()) == value.encode():
             self._secrets.add_private([(name, value)])

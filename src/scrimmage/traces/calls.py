@@ -1,14 +1,14 @@
 """The model calls and tool calls in a trace, with their content."""
 
 from collections import defaultdict
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from scrimmage.models.results import OpenCalls
-from scrimmage.traces.content import prompt_of, reply_of
+from scrimmage.traces.content import as_one, prompt_of, reply_of
 from scrimmage.traces.operation import Operation
 from scrimmage.traces.tool_content import arguments_of, call_id_of, result_of
 from scrimmage.wire.model import Message, ToolCall
@@ -82,8 +82,9 @@ def _recall_replies(models: list[TracedModelCall]) -> None:
         for call, later in pairwise(own):
             known = len(call.messages)
             added = later.messages[known:] if known and later.messages[:known] == call.messages else []
-            if call.reply is None and added and added[0].role == "assistant":
-                call.reply = added[0]
+            said = list(takewhile(lambda message: message.role == "assistant", added))
+            if call.reply is None and said:
+                call.reply = as_one(said)
 
 
 def _joined(operations: list[Operation], models: list[TracedModelCall]) -> list[TracedToolCall]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from scrimmage.text.json_text import as_text
 from scrimmage.traces.attributes import first, items, numbered, parsed, text_at, text_of
+from scrimmage.traces.bodies import received_reply, sent_prompt
 from scrimmage.traces.spans import Span
 from scrimmage.wire.model import Message, Tool, ToolCall
 
@@ -18,6 +19,8 @@ _PRINTED_CALL = "ResponseFunctionToolCall("
 
 def prompt_of(span: Span) -> tuple[str, list[Message]]:
     """The system prompt and the conversation."""
+    if span.is_cut and (sent := sent_prompt(span)):
+        return sent.system, sent.messages
     found = _with_details(span)
     adk = parsed(found.get("gcp.vertex.agent.llm_request"))
     in_events = [
@@ -40,6 +43,9 @@ def prompt_of(span: Span) -> tuple[str, list[Message]]:
 
 def reply_of(span: Span) -> Message | None:
     """None if the span does not say, which is not the same as an empty reply."""
+    received = received_reply(span)
+    if received and (span.is_cut or received.stop == "refusal"):
+        return Message("assistant", received.text, received.calls)
     found = _with_details(span)
     adk = parsed(found.get("gcp.vertex.agent.llm_response"))
     raw = items(found.get("gen_ai.output.messages")) or numbered(found, "llm.output_messages", "gen_ai.completion")
@@ -52,10 +58,15 @@ def reply_of(span: Span) -> Message | None:
         raw = [{"tool_calls": calls} if calls else {"content": as_text(output)}]
     raw = raw or _plain(found, "output.value")
     parts = [message for entry in raw for message in _messages(_unwrapped(entry) | {"role": "assistant"})]
-    if not parts and (not raw or "__REDACTED__" in str(raw)):
-        return None
+    reply = as_one(parts)
+    is_unknown = not raw or span.is_cut or "__REDACTED__" in str(raw)
+    return None if is_unknown and not (reply.text or reply.calls) else reply
+
+
+def as_one(parts: list[Message]) -> Message:
+    """Some protocols have a message for each part of a reply."""
     text = "\n".join(part.text for part in parts if part.text)
-    return Message("assistant", text, [call for part in parts for call in part.calls])
+    return Message("assistant", text, [call for part in parts for call in part.calls if call.name])
 
 
 def tools_of(span: Span) -> list[Tool]:

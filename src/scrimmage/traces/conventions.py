@@ -6,6 +6,7 @@ from unicodedata import normalize
 
 from scrimmage.history.lenient import number
 from scrimmage.traces.attributes import first, parsed, text_at
+from scrimmage.traces.bodies import received_reply
 from scrimmage.traces.spans import Span
 from scrimmage.wire.model import Stop, Usage
 
@@ -96,6 +97,8 @@ def implied_agent(span: Span, kind: Kind) -> str:
 
 def usage_of(span: Span) -> Usage | None:
     """Cached tokens are part of the input. Anthropic counts them apart, and some libraries pass its numbers on."""
+    if span.is_cut and (received := received_reply(span)) and received.usage.total:
+        return received.usage
     given, made, cached, written, total = (
         _count(span, keys) for keys in (_GIVEN, _MADE, _CACHED, _CACHE_WRITES, _TOTAL)
     )
@@ -106,6 +109,8 @@ def usage_of(span: Span) -> Usage | None:
 
 def stop_of(span: Span) -> Stop | None:
     """Why the reply ended early, if it did."""
+    if (received := received_reply(span)) and received.stop:
+        return received.stop
     found = span.attributes
     stated = text_at(found, "gen_ai.response.finish_reasons", "llm.finish_reason", "gen_ai.completion.0.finish_reason")
     in_the_reply = _STOP_IN_A_REPLY.findall(text_at(found, "gen_ai.output.messages", "output.value"))

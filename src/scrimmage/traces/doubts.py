@@ -10,11 +10,21 @@ from scrimmage.wire.model import Usage
 
 
 def doubts(operations: list[Operation], calls: Calls) -> Iterator[str]:
+    yield from _cut_spans(calls)
     yield from _untraced_calls(calls)
     yield from _missing_tokens(calls)
     yield from _other_sums(operations)
     yield from _unknown_agents(calls)
     yield from _repeated_calls(calls)
+
+
+def _cut_spans(calls: Calls) -> Iterator[str]:
+    cut = [call for call in calls.models if any(span.is_cut for span in call.operation.spans)]
+    if harmed := [call for call in cut if not (call.reply and call.operation.usage and call.messages)]:
+        yield (
+            f"the spans of {counted(len(harmed), 'model call')} lost content to OpenTelemetry's limit on attributes; "
+            "raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT in the traced program"
+        )
 
 
 def _untraced_calls(calls: Calls) -> Iterator[str]:

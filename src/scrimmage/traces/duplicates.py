@@ -12,7 +12,7 @@ _MOST_DUPLICATES = 4
 _NEAREST = 64
 _LONG_REPLY = 80
 _SAME_TIME = 0.9
-"""Spans that share this much of their time need nothing else in common."""
+"""Spans that share this much of their time, or of which one holds the other, need nothing else in common."""
 
 Features = dict[str, object]
 """What tells one call from another. A span may leave any of it out."""
@@ -68,7 +68,9 @@ def _merge_sideways(by_start: list[Operation]) -> None:
             if other.span.start > one.span.end:
                 break
             shared = _shared_time(one, other)
-            if shared and _have_other_sources(one, other) and _agree(features(one), features(other), shared):
+            is_at_the_same_time = shared >= _SAME_TIME or other.span.end <= one.span.end
+            may_be_one = shared and _have_other_sources(one, other)
+            if may_be_one and _agree(features(one), features(other), is_at_the_same_time):
                 pairs.append((shared, one, other))
     for _, one, other in sorted(pairs, key=lambda pair: -pair[0]):
         if "other" not in (one.kind, other.kind) and _have_other_sources(one, other):
@@ -110,13 +112,13 @@ def _have_other_sources(one: Operation, other: Operation) -> bool:
     return True
 
 
-def _agree(one: Features, other: Features, shared_time: float) -> bool:
+def _agree(one: Features, other: Features, is_at_the_same_time: bool) -> bool:
     known = one.keys() & other.keys()
     if any(one[name] == other[name] for name in known & {"ids", "long reply"}):
         return True  # Whatever else they spell apart, such as a deployment and its model.
     shorter, longer = sorted((str(one.get("model", "")), str(other.get("model", ""))), key=len)
     agree = shorter in longer and all(one[name] == other[name] for name in known - {"model"})
-    return agree and (bool(known - {"model", "tool"}) or shared_time >= _SAME_TIME)
+    return agree and (bool(known - {"model", "tool"}) or is_at_the_same_time)
 
 
 def _features(operation: Operation) -> Features:

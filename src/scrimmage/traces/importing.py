@@ -52,7 +52,8 @@ def write_history(log: Log, operations: list[Operation], scenario: Scenario) -> 
     write_calls(log, operations, calls, origin)
     t = (last - origin) / 1e9
     outermost = max(spans, key=lambda span: (span.end, -span.start))
-    if outermost.error:
+    of_calls = [span for call in calls.models for span in call.operation.spans]
+    if outermost.error and outermost not in of_calls:  # A call's error may have been caught.
         start = (outermost.start - origin) / 1e9
         log.write(ObservedSpan(outermost.name, "other", start, t, None, outermost.error), source="trace", t=t)
         log.write(ObservedWarning(f"the traced program ended in an error: {quoted(outermost.error)}"), t=t)

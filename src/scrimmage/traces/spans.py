@@ -11,6 +11,9 @@ from msgspec import Struct
 from scrimmage.text.times import nanoseconds_in_unit, parse_iso
 from scrimmage.traces.attributes import first, flattened, text_at
 
+_USUAL_LIMIT = 128
+"""Of attributes. Not every exporter says how many were dropped."""
+
 
 class NotATrace(Exception):
     """Says why, to follow the name of a file or a request."""
@@ -35,6 +38,8 @@ class Span(Struct, gc=False):
     events: list[SpanEvent] = []
     library: str = ""
     """The instrumentation that made it, if the file says."""
+    is_cut: bool = False
+    """It has lost attributes to a limit."""
 
 
 def read_span(raw: dict[str, Any], library: str = "") -> Span:
@@ -64,6 +69,7 @@ def read_span(raw: dict[str, Any], library: str = "") -> Span:
         error=_error(fields, attributes, events),
         events=events,
         library=library_in(raw) or text_at(attributes, "otel.scope.name", "otel.library.name") or library,
+        is_cut=bool(fields.get("droppedattributescount")) or len(attributes) == _USUAL_LIMIT,
     )
 
 

@@ -20,7 +20,9 @@ from scrimmage.traces.attributes import first
 
 A = TypeVar("A", bound=Answer)
 
-_CHANGING = volatile.any_of(volatile.UUID, volatile.ISO_DATE, volatile.REDACTION, volatile.RUN_FOLDER)
+_CHANGING = volatile.any_of(
+    volatile.UUID, volatile.ISO_DATE, volatile.UNIX_MOMENT, volatile.hex_id(24), volatile.REDACTION, volatile.RUN_FOLDER
+)
 _NOT_KEPT = re.compile(r"\(\d+ bytes(, too many to keep| of binary data, with checksum \w+)\)")
 _REDIRECTS = range(300, 400)
 _NOT_THE_SCENARIOS = ("server", "cassette", "improvised")
@@ -32,11 +34,28 @@ def answer_with(body: Any, status: int = 200) -> HttpAnswer:
     return HttpAnswer(status=status, json=body)
 
 
-def addresses_for(answered: Iterable[tuple[HttpRequested, HttpAnswer]]) -> dict[str, list[HttpAnswer]]:
+def addresses_for(
+    answered: Iterable[tuple[HttpRequested, HttpAnswer]], checks_bodies: bool = False
+) -> dict[str, list[HttpAnswer]]:
+    """With `checks_bodies`, an answer is only for a call that sends what this one did."""
     by_address = defaultdict(list)
     for call, answer in answered:
-        by_address[_address(call)].append(({"query": call.query, "body": call.body}, answer))
-    return {address: told_apart(asked) for address, asked in by_address.items()}
+        body = None if call.content else call.body  # The event has only the start of a long one.
+        by_address[_address(call)].append(({"query": call.query, "body": body}, answer))
+    return {address: told_apart(asked, "body" if checks_bodies else "") for address, asked in by_address.items()}
+
+
+def in_common(call: HttpRequested, again: HttpRequested) -> HttpRequested:
+    """The same call of two runs, without what differs between them, such as a nonce."""
+    steps = zip(call.path.split("/"), again.path.split("/"), strict=False)
+    path = "/".join(step if step == other else "*" for step, other in steps)
+    return replace(call, path=path, query=_shared(call.query, again.query), body=_shared(call.body, again.body))
+
+
+def _shared(part: Any, other: Any) -> Any:
+    if isinstance(part, dict):
+        return {key: _shared(value, first(other, key)) for key, value in part.items()}
+    return part if part == other else None
 
 
 def wider_addresses(call: HttpRequested) -> list[str]:
@@ -45,11 +64,14 @@ def wider_addresses(call: HttpRequested) -> list[str]:
     return [f"{address}*", f"{address.rpartition('/')[0]}/*", f"{address.partition('/')[0]}/*"]
 
 
-def told_apart(asked: Sequence[tuple[dict[str, Any], A]]) -> list[A]:
-    """Each answer is for the fields in which its call differs from the others. Calls that are alike take turns."""
-    if all(answer == asked[0][1] for _, answer in asked):
-        return [asked[0][1]]
-    answers = [replace(answer, when=_when(parts, [other for other, _ in asked])) for parts, answer in asked]
+def told_apart(asked: Sequence[tuple[dict[str, Any], A]], checked: str = "") -> list[A]:
+    """Each answer is for the fields in which its call differs from the others. Calls that are alike take turns.
+
+    The `checked` part of a call counts whole.
+    """
+    is_one_answer = all(answer == asked[0][1] for _, answer in asked)
+    others = [] if is_one_answer else [parts for parts, _ in asked]
+    answers = [replace(answer, when=_when(parts, others, checked)) for parts, answer in asked]
     kept: list[A] = []
     for answer in reversed(answers):  # The last of a sequence is given for ever.
         later = [other for other in kept if other.when == answer.when]
@@ -91,8 +113,9 @@ def _address(call: HttpRequested) -> str:
     return f"{call.method} {call.host}{port}{path}"
 
 
-def _when(parts: dict[str, Any], others: list[dict[str, Any]]) -> When | None:
-    fields = {name: _own(part, [other[name] for other in others]) for name, part in parts.items()}
+def _when(parts: dict[str, Any], others: list[dict[str, Any]], checked: str) -> When | None:
+    rivals = {name: [None] if name == checked else [other[name] for other in others] for name in parts}
+    fields = {name: _own(part, rivals[name]) for name, part in parts.items()}
     given = {name: part for name, part in fields.items() if part not in (None, {})}
     return When(**given) if given else None
 

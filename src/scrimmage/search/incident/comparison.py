@@ -1,7 +1,7 @@
 """How far a run went as the recorded one did."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 
@@ -12,11 +12,15 @@ from scrimmage.search.incident.recording import Recording, ToolRun
 from scrimmage.search.retold.phrases import steady
 from scrimmage.search.retold.tree import substance
 from scrimmage.search.retold.turns import Turn
+from scrimmage.text import volatile
 from scrimmage.text.json_text import as_text
 from scrimmage.text.words import counted, listing, quoted
 from scrimmage.wire.model import Reply
 
 _CONTEXT = 20
+_CHANGING = volatile.any_of(
+    volatile.UUID, volatile.ISO_DATE, volatile.TIME_OF_DAY, volatile.RUN_FOLDER, volatile.MEMORY_ADDRESS
+)
 
 
 class Comparison:
@@ -40,6 +44,15 @@ class Comparison:
             if recorded.result and run.result is not None and not _is_the_same(recorded, run)
         }
 
+    @property
+    def added(self) -> list[Turn]:
+        return [turn for turn, recorded in self.pairs.items() if recorded is None]
+
+    @property
+    def went_another_way(self) -> bool:
+        has_failed_anew = any(run.failed != recorded.failed for recorded, run in self.other_results.items())
+        return bool(self.unasked or self.added) or has_failed_anew
+
     def differences(self) -> Iterator[str]:
         if self.unasked:
             first = self.unasked[0]
@@ -47,7 +60,10 @@ class Comparison:
             what = quoted(first.prompt.text or said or "(no text)")
             calls = counted(len(self.unasked), "recorded model call")
             yield f"the program never made {calls}, such as {first.agent}'s {what}"
-        if added := [turn for turn, recorded in self.pairs.items() if recorded is None]:
+            is_a_fresh_start = first.follows is None and first.agent == self.recording.calls[0].agent
+            if is_a_fresh_start and self.recording.is_a_trace and len(self.unasked) >= len(self.pairs):
+                yield "the trace may hold several runs of the program; export only one"
+        if added := self.added:
             yield (
                 f"the program made {counted(len(added), 'model call')} that the recording lacks, such as "
                 f"{added[0].agent}'s {quoted(added[0].prompt.text)}"
@@ -57,6 +73,16 @@ class Comparison:
         for tool, (recorded, run) in reversed(by_tool.items()):
             why = "; write its answer under `outside`" if run.outside else ""
             yield f"{tool} returned {_contrast(str(run.result), str(recorded.result))}{why}"
+        for recorded in self._lost_results()[:1]:
+            yield f"{recorded.tool} returned {quoted(str(recorded.result))} in the recording, but no model got that now"
+
+    def _lost_results(self) -> list[ToolRun]:
+        """Of a tool that is called in code, or whose result is passed on as user text."""
+        seen = counterparts(self.recording, self.trial)
+        unseen = [one for one in self.recording.tools if one.result and (one not in seen or seen[one].result is None)]
+        before = _read_by(self.recording.turns)
+        now = _read_by(self.pairs)
+        return [one for one in unseen if str(one.result) in before and str(one.result) not in now and not self.unasked]
 
     def _other_prompts(self) -> Iterator[str]:
         """Later ones follow from these."""
@@ -72,6 +98,12 @@ class Comparison:
         if changed:
             example = _contrast(*next(iter(changed.values())))
             yield f"the instructions of {listing(list(changed))} have changed: {example}"
+
+
+def _read_by(turns: Iterable[Turn]) -> str:
+    return "\n".join(
+        {message.text for turn in turns for message in turn.prompt.messages if message.role != "assistant"}
+    )
 
 
 def counterparts(recording: Recording, trial: Recording) -> dict[ToolRun, ToolRun]:
@@ -104,7 +136,7 @@ def _is_the_same(recorded: ToolRun, run: ToolRun) -> bool:
     """A trace has a tool's exception, and the gateway what the framework made of it."""
     if recorded.failed and run.failed:
         return True
-    return recorded.result == run.result if run.outside else steady(str(recorded.result)) == steady(str(run.result))
+    return _CHANGING.sub("", str(recorded.result)) == _CHANGING.sub("", str(run.result))
 
 
 def _differ(actual: str, recorded: str) -> bool:

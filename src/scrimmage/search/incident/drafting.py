@@ -1,7 +1,9 @@
 """Writes the scenario of a trace or a stored run, and runs it to see how near it comes."""
 
 import os
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -27,7 +29,7 @@ from scrimmage.search.incident.playing import played
 from scrimmage.search.incident.recording import Recording
 from scrimmage.search.incident.retelling import retellings
 from scrimmage.search.incident.trials import Trials
-from scrimmage.search.incident.writing import write_scenario
+from scrimmage.search.incident.writing import bodies_folder, write_scenario
 from scrimmage.search.retold.matches import agents_for
 from scrimmage.search.retold.phrases import common
 from scrimmage.search.retold.turns import without_usage
@@ -70,7 +72,7 @@ def draft_from(sources: list[Path], given: Scenario | None, file: Path, tell: Ca
         draft = _without_a_program(recording, file)
     else:
         start = _as_a_new_test(given or _own_scenario(folder), file)
-        with Pool(1, adopt=True) as pool:
+        with _removed_on_failure(file), Pool(1, adopt=True) as pool:
             trials = Trials(pool, store, recording, tell)
             if given or recording.is_a_trace:
                 draft = _from_trace(recording, start, trials, file)
@@ -82,6 +84,16 @@ def draft_from(sources: list[Path], given: Scenario | None, file: Path, tell: Ca
     return draft
 
 
+@contextmanager
+def _removed_on_failure(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        file.unlink(missing_ok=True)
+        shutil.rmtree(bodies_folder(file), ignore_errors=True)
+        raise
+
+
 def _from_trace(recording: Recording, start: Scenario, trials: Trials, file: Path) -> Draft:
     if not start.rules:
         start = replace(start, rules=[read(Rule, "no_loops")])
@@ -89,12 +101,12 @@ def _from_trace(recording: Recording, start: Scenario, trials: Trials, file: Pat
     if len(model.unasked) == len(recording.calls):
         raise UsageError(gaps.why_nothing_was_played(model, trials.latest))
     if scenario.run and scenario.expected == Expected():
-        scenario = replace(scenario, expected=_expected(model.trial))
+        scenario = replace(scenario, expected=_expected(model))
     candidates = retellings(scenario, model.trial, model.pairs)
     draft = _tried(candidates, recording, model.trial, _broken(trials.latest), trials, file)
     notes = [*draft.gaps, *gaps.made_up(model)]
     if recording.is_a_trace:
-        notes = [*gaps.in_the_trace(recording), *notes, *gaps.unforeseen_failure(recording, model.trial)]
+        notes = [*gaps.in_the_trace(recording), *notes, *gaps.unforeseen_failure(recording, trials.latest)]
     if other_ending := gaps.other_ending(recording, model.trial):
         return replace(draft, gaps=[*notes, other_ending], is_faithful=False)
     return replace(draft, gaps=notes)
@@ -116,7 +128,7 @@ def _tried(
     """The first candidate whose run is most like the `model` run, which broke these checks if that is known."""
 
     def likeness(scenario: Scenario) -> _Likeness:
-        write_scenario(scenario, file, [])
+        write_scenario(scenario, file)
         run = trials.run(file, model)
         breaks_the_same = broken in (None, _broken(trials.latest))
         return _Likeness(replies_of(run) == replies_of(model), breaks_the_same, ending_of(run) == ending_of(model))
@@ -130,14 +142,16 @@ def _tried(
     alike, best = max(tried, key=itemgetter(0))
     if best is not scenario:
         alike = likeness(best)
-    if trials.latest.checks.get(CHECK) == "fail" and not best.regression_of:  # It mentions more than happened.
+    unmet = [failure.message for failure in trials.latest.failures if failure.check == CHECK and not best.regression_of]
+    if unmet:
         best = replace(best, strict=False)
         alike = likeness(best)
     comparison = Comparison(recording, Recording(History.load(trials.latest.dir)))
-    notes = [*gaps.redacted(recording, best), *comparison.differences()]
+    notes = [*gaps.redacted(best), *comparison.differences()]
+    notes += [f"the test is not strict, since {message}" for message in unmet[:1]]
     if broken is not None and broken != _broken(trials.latest):
         notes.append(f"the recorded run {_verdict(broken)}, but this one {_verdict(_broken(trials.latest))}")
-    is_faithful = alike.replies and alike.checks and not comparison.unasked
+    is_faithful = alike.replies and alike.checks and not comparison.went_another_way
     return Draft(best, len(recording.calls), notes, trials.latest, is_faithful)
 
 
@@ -146,6 +160,7 @@ def _without_a_program(recording: Recording, file: Path) -> Draft:
     start = Scenario(agents=agents_for(turns, {}), script=script_of(turns), outside={}, rules=[read(Rule, "no_loops")])
     notes = [
         *gaps.in_the_trace(recording),
+        *gaps.redacted(start),
         "a trace does not say how its program starts: add `run`, or give init the command after --",
     ]
     return Draft(_as_a_new_test(replace(start, scenario_dir=os.getcwd()), file), len(recording.calls), notes)
@@ -182,10 +197,10 @@ def _as_a_regression(scenario: Scenario) -> Scenario:
     return open_ended(replace(scenario, regression_of=scenario.regression_of or slug(scenario.name)))
 
 
-def _expected(run: Recording) -> Expected:
-    """The latest reply that the program printed."""
-    printed = run.history.output()
-    for turn in reversed(run.turns):
+def _expected(played: Comparison) -> Expected:
+    """The latest recorded reply that the program printed."""
+    printed = played.trial.history.output()
+    for turn in reversed([turn for turn, recorded in played.pairs.items() if recorded and recorded.outcome]):
         said = [turn.reply.text, *(text_in(call.args) for call in turn.reply.calls)] if turn.reply else []
         phrases = (phrase for text in said if text for phrase in common([text, printed]) if " " in phrase)
         if phrase := next(phrases, None):

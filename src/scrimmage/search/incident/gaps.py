@@ -10,10 +10,12 @@ from scrimmage.history.payloads.outside import HttpRequested
 from scrimmage.history.payloads.run import ObservedWarning
 from scrimmage.history.payloads.traces import ObservedSpan
 from scrimmage.scenario.model import Scenario
-from scrimmage.search.incident.comparison import Comparison, ending_of
+from scrimmage.search.incident.comparison import Comparison, counterparts, ending_of
+from scrimmage.search.incident.guesses import has_failed, stated_status
 from scrimmage.search.incident.recording import Recording
 from scrimmage.text import volatile
 from scrimmage.text.words import counted, listing, quoted
+from scrimmage.wire.model import Refusal
 
 
 def in_the_trace(recording: Recording) -> Iterator[str]:
@@ -29,9 +31,9 @@ def in_the_trace(recording: Recording) -> Iterator[str]:
         yield "it may lack the arguments of tool calls too, so those that a tool requires are made up"
 
 
-def redacted(recording: Recording, scenario: Scenario) -> Iterator[str]:
-    if any(re.search(volatile.REDACTION, repr(turn.reply)) for turn in recording.turns):
-        yield "a private value in a reply was redacted, and the script has the mark in its place"
+def redacted(scenario: Scenario) -> Iterator[str]:
+    if re.search(volatile.REDACTION, repr([scenario.script, scenario.outside, scenario.mcp])):
+        yield "a key or a password in the recording is left out, and the scenario has [redacted] in its place"
     if names := [name for name, value in scenario.env.items() if re.search(volatile.REDACTION, value)]:
         yield f"the stored run lacks the value of {listing(names)}; write it under `env`"
 
@@ -47,6 +49,10 @@ def made_up(played: Comparison) -> Iterator[str]:
     if hosts["scenario"] and played.recording.is_a_trace:
         inferred = listing(list(hosts["scenario"]))
         yield f"a trace has no HTTP bodies, so those of {inferred} are worked out from tools' results"
+    asked = counterparts(played.recording, played.trial)
+    failed = [recorded for recorded, run in asked.items() if run.outside and has_failed(recorded)]
+    if guessed := list(dict.fromkeys(recorded.tool for recorded in failed if not stated_status(recorded))):
+        yield f"the trace does not say with which HTTP status {listing(guessed)} failed, so that is a guess"
     if hosts["improvised"]:
         yield f"nothing in the trace tells what {listing(list(hosts['improvised']))} answered, so that is made up"
 
@@ -65,8 +71,10 @@ def other_ending(recording: Recording, run: Recording) -> str | None:
     return "this run does not show the trace's error: its cause is not in the trace, or it has been fixed"
 
 
-def unforeseen_failure(recording: Recording, run: Recording) -> Iterator[str]:
-    if ending_of(run) and not any(span.error for span in ObservedSpan.all(recording.history)):
+def unforeseen_failure(recording: Recording, result: Result) -> Iterator[str]:
+    has_ended_badly = result.status == "TIMEOUT" or result.checks.get("exit_code") == "fail"
+    has_an_error = any(span.error for span in ObservedSpan.all(recording.history))
+    if has_ended_badly and not (has_an_error or isinstance(recording.calls[-1].outcome, Refusal)):
         yield "the trace shows no error, so this run's came after its last span, or comes of something that it lacks"
 
 

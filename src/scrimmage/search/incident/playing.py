@@ -1,5 +1,6 @@
 """Runs a program on the replies of its trace, until it has all that the trace can give it."""
 
+import re
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -22,6 +23,7 @@ from scrimmage.search.stand_ins import with_stand_ins
 
 _MOST_RUNS = 60
 _SPARE_REQUESTS = 30
+_COLLECTOR = re.compile(r"host='(?:localhost|127\.0\.0\.1)', port=(\d+)\)[^\n]*/v1/traces")
 
 Play = Callable[[Scenario], Recording]
 """Makes a run in which the model gives the recorded replies."""
@@ -33,7 +35,7 @@ def played(recording: Recording, given: Scenario, play: Play) -> tuple[Scenario,
     if known and not recording.is_a_trace:
         given = replace(given, outside=known)
     given = with_stand_ins(given)
-    own = given.outside or {}
+    own = dict(given.outside or {})
     scenario = replace(
         given,
         script={"*": [ScriptRule(improvise=True)]},
@@ -45,6 +47,7 @@ def played(recording: Recording, given: Scenario, play: Play) -> tuple[Scenario,
     def improved(scenario: Scenario, comparison: Comparison) -> Scenario:
         if recording.is_a_trace or not known:
             guesses.learn(comparison.trial)
+        own.update(_collectors(comparison.trial, scenario))
         better = replace(
             scenario,
             env=scenario.env | dict.fromkeys(lacking(comparison.trial.history, scenario), DUMMY),
@@ -65,7 +68,7 @@ def played(recording: Recording, given: Scenario, play: Play) -> tuple[Scenario,
     scenario = replace(
         scenario,
         agents=agents_for(named(comparison.pairs), scenario.agents),
-        outside=addresses_for(guesses.answers) | own,
+        outside=addresses_for(guesses.answers, checks_bodies=True) | own,
         order=None if has_diverged else scenario.order,
     )
     return replace(scenario, max_requests=given.max_requests, order=None), Comparison(recording, play(scenario))
@@ -76,6 +79,12 @@ def _for_further_calls(guesses: Guesses) -> dict[str, list[HttpAnswer]]:
     readable = [(call, answer) for call, answer in guesses.answers if answer.status == 200 and not answer.from_]
     wider = {address: [answer] for call, answer in reversed(readable) for address in wider_addresses(call)}
     return dict(sorted(wider.items(), key=lambda entry: -len(entry[0])))
+
+
+def _collectors(trial: Recording, scenario: Scenario) -> dict[str, list[HttpAnswer]]:
+    """An exporter with its collector's address built in tries for seconds to reach it. Only a sandbox has the port."""
+    ports = _COLLECTOR.findall(trial.history.output("main", "stderr")) if scenario.isolation == "sandbox" else []
+    return {f"localhost:{port}": [HttpAnswer(from_="improvise")] for port in ports}
 
 
 def _typed_lines(comparison: Comparison) -> list[Step]:

@@ -6,15 +6,19 @@ from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scrimmage.history import History
 from scrimmage.history.outside import OutsideCall, outside_calls
 from scrimmage.history.payloads.exchange import ObservedRefusal
-from scrimmage.history.payloads.models import ModelFailed
+from scrimmage.history.payloads.models import ModelFailed, ToolReturned
 from scrimmage.history.tool_results import has_failed
 from scrimmage.history.views import ModelCall, model_calls, run_info, tool_calls
 from scrimmage.models.recalled import Recorded
-from scrimmage.search.retold.turns import Turn, turns_of
+from scrimmage.outside.keys import MASK
+from scrimmage.search.incident.hiding import hidden, keys_in
+from scrimmage.search.retold.turns import Turn, changed, turns_of
+from scrimmage.text import volatile
 from scrimmage.text.json_text import as_text, data_in
 from scrimmage.traces.attributes import first, text_at
 from scrimmage.wire.model import Refusal, Reply
@@ -35,7 +39,11 @@ class ToolRun(Struct, eq=False):
 class Recording:
     def __init__(self, history: History) -> None:
         self.history = history
-        self.turns = turns_of(history)
+        turns = turns_of(history)
+        told = {message.text for turn in turns for message in turn.prompt.messages if message.role == "tool"}
+        used = [as_text(use.call.args) for use in tool_calls(history)]
+        self.keys = keys_in([*told, *used, *(self._result(use.result) for use in tool_calls(history) if use.result)])
+        self.turns = changed(turns, self._without_keys)
 
     @property
     def is_a_trace(self) -> bool:
@@ -68,21 +76,28 @@ class Recording:
         for call in outside_calls(self.history):
             idlest = min(call.call.candidates, key=lambda seq: len(made[seq]), default=None)
             made[call.call.cause or idlest].append(call)
+        is_a_trace = self.is_a_trace
         runs = []
         for use in tool_calls(self.history):
             result = None
             if use.result:
-                kept = self.history.content(use.result.content or None)
-                whole = told.get(use.call.id) if use.call.id and not self.is_a_trace else kept
-                result = plain(whole or use.result.result)
+                whole = told.get(use.call.id) if use.call.id and not is_a_trace else None
+                result = plain(whole or hidden(self._result(use.result), self.keys))
             failed = use.result is not None and has_failed(use.result)
             was_asked_for = use.call.request is not None
-            runs.append(ToolRun(use.call.tool, use.call.args, result, failed, made[use.event.seq], was_asked_for))
+            args = hidden(use.call.args, self.keys)
+            runs.append(ToolRun(use.call.tool, args, result, failed, made[use.event.seq], was_asked_for))
         return runs
 
     def was_refused(self, call: ModelCall) -> bool:
         """By the gateway, as its provider would. The same request meets that again."""
         return any(one.refused and one.request == call.event.seq for one in ObservedRefusal.all(self.history))
+
+    def _result(self, returned: ToolReturned) -> str:
+        return self.history.content(returned.content or None) or returned.result
+
+    def _without_keys(self, turn: Turn) -> Turn:
+        return replace(turn, prompt=hidden(turn.prompt, self.keys), reply=hidden(turn.reply, self.keys))
 
     def _outcome(self, turn: Turn, call: ModelCall) -> Reply | Refusal | None:
         """None for what a fault, the script or the client itself brought about."""
@@ -98,7 +113,7 @@ def plain(result: str) -> str:
     data = data_in(result)
     if isinstance(data, dict) and data.keys() in ({"result"}, {"output"}):
         return plain(as_text(*data.values()))
-    return as_text(data).strip()
+    return re.sub(volatile.REDACTION, MASK, as_text(data)).strip()
 
 
 def _refusal(failure: ModelFailed) -> Refusal:

@@ -15,6 +15,7 @@ from scrimmage.scenario.outside import HttpAnswer, address_of
 from scrimmage.scenario.script import improvises
 from scrimmage.search.incident import servers
 from scrimmage.search.incident.answers import addresses_for, http_answers
+from scrimmage.search.incident.hiding import hidden, without_passed_paths
 from scrimmage.search.incident.races import overlap
 from scrimmage.search.incident.recording import Recording
 from scrimmage.search.retold.matches import agents_for
@@ -30,11 +31,15 @@ def retellings(scenario: Scenario, run: Recording, pairs: Mapping[Turn, Recorded
     is_a_race = overlap(run.turns) or ObservedTurn.latest(history) is not None
     faults = [*faults_as_fired(scenario.faults, history), *_failures(run, pairs)]
     order = order_of(history)
+    outside = _outside(scenario, run)
+    needs_its_cassette = any(answer.from_ == "record" for answers in (outside or {}).values() for answer in answers)
     told = replace(
         scenario,
-        models=replace(scenario.models, mode="script"),
-        outside=_outside(scenario, run),
-        mcp=servers.for_stored_run(run, scenario.mcp),
+        models=replace(
+            scenario.models, mode="script", cassette=scenario.models.cassette if needs_its_cassette else None
+        ),
+        outside=outside,
+        mcp=hidden(servers.for_stored_run(run, scenario.mcp), run.keys),
         faults=[by_phrase(fault, history) for fault in faults] if is_a_race else faults,
         order=replace(order, whole=False) if is_a_race else scenario.order,
     )
@@ -82,7 +87,7 @@ def _outside(scenario: Scenario, run: Recording) -> dict[str, list[HttpAnswer]] 
         return None
     heard = list(http_answers(run.history))
     lacking = addresses_for((call, HttpAnswer()) for call, answer in heard if answer is None)
-    recorded = addresses_for((call, answer) for call, answer in heard if answer)
+    recorded = addresses_for((call, hidden(answer, run.keys)) for call, answer in heard if answer)
     recorded = {address: answers for address, answers in recorded.items() if address not in lacking}
 
     def is_still_needed(address: str, answers: list[HttpAnswer]) -> bool:
@@ -92,4 +97,5 @@ def _outside(scenario: Scenario, run: Recording) -> dict[str, list[HttpAnswer]] 
         return any(fits(call.method, call.host, 443, call.path) for call, answer in heard if answer is None)
 
     kept = {address: answers for address, answers in scenario.outside.items() if is_still_needed(address, answers)}
-    return recorded | {address: answers for address, answers in kept.items() if address not in recorded}
+    outside = recorded | {address: answers for address, answers in kept.items() if address not in recorded}
+    return without_passed_paths(outside, scenario.pass_env)

@@ -29,6 +29,8 @@ _REPAIRS: list[tuple[str, Shape, Shape]] = [
 ]
 """An error, the kind of part that causes it, and what that part should be."""
 _MOST_REPAIRS = 30
+_NEXT_PAGE = re.compile(r"(?i)(has_?)?(next|more)(_?(page|cursor|token|url|link|offset))*|cursor|continuation\w*")
+"""With anything in such a field, the tool would ask for ever."""
 
 
 class Heard(NamedTuple):
@@ -36,6 +38,7 @@ class Heard(NamedTuple):
 
     text: str
     failed: bool
+    is_a_crash: bool = False
 
 
 class Finding(NamedTuple):
@@ -66,14 +69,23 @@ def bodies(wanted: str, likely: Shape, first_number: int) -> Generator[Any, Hear
 
 def _by_fields(wanted: str, shape: Shape, first_number: int) -> Generator[Any, Heard, Finding | None]:
     for _ in range(_MOST_REPAIRS):
-        heard = yield _filled(shape, count(first_number), {})
+        numbered = _filled(shape, count(first_number), {})
+        heard = yield numbered
         if not heard.failed:
-            values = _values(heard.text, wanted, range(first_number, first_number + len(list(_parts(shape)))))
-            return Finding(_filled(shape, count(first_number), values), shape, is_explained=bool(values))
+            break
         shape = next(_repairs(shape, heard.text), None)
         if shape is None:
-            break
-    return None
+            return None
+    ends = sum(part in (int, str) for _, part in _parts(shape))
+    values = _values(heard.text, wanted, range(first_number, first_number + max(ends, 1)))
+    if not values and ends == 1 and wanted:  # Its result is out of sight, and is most likely that one field.
+        values = {first_number: wanted}
+    if values:
+        filled = _filled(shape, count(first_number), values)
+        heard = yield filled
+        if not heard.failed:
+            return Finding(filled, shape, is_explained=True)
+    return Finding(numbered, shape)
 
 
 def _repairs(shape: Shape, error: str) -> Iterator[Shape]:
@@ -109,20 +121,24 @@ def with_part(shape: Shape, path: ShapePath, part: Shape, only_for: tuple[Shape,
 def _filled(shape: Shape, numbers: Iterator[int], values: dict[int, str]) -> Any:
     """Each end gets the next number, or the value that the number stands for."""
     if isinstance(shape, dict):
-        return {key: _filled(part, numbers, values) for key, part in shape.items()}
+        fields = {key: _filled(part, numbers, values) for key, part in shape.items()}
+        return fields | {key: None for key in fields if _NEXT_PAGE.fullmatch(key)}
     if isinstance(shape, list):
         return [_filled(shape[0], numbers, values)]
     number = next(numbers)
     if number not in values:
         return shape(number)
     with suppress(ValueError, RecursionError):
-        return values[number] if shape is str else json.loads(values[number], parse_constant=str)
+        digits = re.sub(r"(?<=\d),(?=\d{3})", "", values[number]) if values[number][:1].isdigit() else values[number]
+        return values[number] if shape is str else json.loads(digits, parse_constant=str)
     return data_in(values[number])
 
 
 def _values(result: str, wanted: str, numbers: range) -> dict[int, str]:
     """Takes the lines of the result that have numbers for a template of what is wanted."""
     any_number = f"({'|'.join(map(str, numbers))})"
+    for number in numbers:  # As a format such as `,.2f` spells it.
+        result = re.sub(rf"(?:{number}|{number:,})(?:\.0+\b)?", str(number), result)
     found = re.search(rf"(?s)[^\n]*{any_number}(.*{any_number})?[^\n]*", result)
     if found is None:
         return {}
@@ -134,7 +150,9 @@ def _values(result: str, wanted: str, numbers: range) -> dict[int, str]:
     if not (rest.startswith(pieces[0]) and rest.endswith(pieces[-1])):
         return {}
     rest = rest.removeprefix(pieces[0]).removesuffix(pieces[-1])
-    for number, separator in zip(pieces[1:-2:2], pieces[2:-1:2], strict=True):
+    for digits, separator in zip(pieces[1:-2:2], pieces[2:-1:2], strict=True):
+        if separator not in rest:
+            return {}
         value, _, rest = rest.partition(separator) if separator else ("", "", rest)
-        values.setdefault(int(number), value)
+        values.setdefault(int(digits), value)
     return {int(pieces[-2]): rest} | values

@@ -18,7 +18,7 @@ from scrimmage.text.terminal import one_line
 _LONGEST_BODY = 4000
 
 
-def write_scenario(scenario: Scenario, file: Path, notes: Sequence[str]) -> None:
+def write_scenario(scenario: Scenario, file: Path, notes: Sequence[str] = ()) -> None:
     """`notes` go above it. Long bodies go into a folder beside it."""
     numbers = count(1)
 

@@ -61,14 +61,14 @@ def turns_of(history: History) -> list[Turn]:
 
 def without_usage(turns: list[Turn]) -> list[Turn]:
     """For a script that leaves the tokens to be estimated."""
-    return _changed(turns, lambda turn: replace(turn, reply=turn.reply and replace(turn.reply, usage=Usage())))
+    return changed(turns, lambda turn: replace(turn, reply=turn.reply and replace(turn.reply, usage=Usage())))
 
 
 def renamed(turns: Iterable[Turn], name_for: Callable[[Turn], str]) -> list[Turn]:
-    return _changed(turns, lambda turn: replace(turn, agent=name_for(turn)))
+    return changed(turns, lambda turn: replace(turn, agent=name_for(turn)))
 
 
-def _changed(turns: Iterable[Turn], change: Callable[[Turn], Turn]) -> list[Turn]:
+def changed(turns: Iterable[Turn], change: Callable[[Turn], Turn]) -> list[Turn]:
     copies: dict[Turn | None, Turn] = {}
     for turn in turns:
         copies[turn] = replace(change(turn), follows=copies.get(turn.follows))
