@@ -242,3 +242,34 @@ def test_the_rows_of_a_table_from_phoenix(imported):
     row |= {"attributes.llm.token_count.prompt": 7.0, "attributes.metadata": {"lc_agent_name": "ann"}}
     run, history = imported(row | {"attributes.tool.name": None})
     assert (run.agents, run.total_tokens, tool_calls(history)[0].call.args) == (["ann"], 7, {"q": 1})
+
+
+def full_span(id, start, **attributes):
+    """Of a long conversation, whose reply and tokens found no room."""
+    about = {"openinference.span.kind": "LLM", "llm.output_messages.0.message.tool_calls.0.tool_call.id": "1"}
+    return span(id, start, start + 1, **about, **attributes) | {"dropped_attributes_count": 9}
+
+
+def test_a_span_that_lost_attributes_is_read_from_the_providers_own_bodies(imported):
+    asked = {"id": "1", "type": "function", "function": {"name": "look", "arguments": '{"q": 1}'}}
+    reply = {"choices": [{"message": {"tool_calls": [asked]}}], "usage": {"prompt_tokens": 7, "completion_tokens": 2}}
+    bodies = {"input.value": json.dumps({"messages": [USER]}), "output.value": json.dumps(reply)}
+    run, history = imported(full_span("a", 1, **bodies))
+    assert (run.total_tokens, run.warnings, tool_calls(history)[0].call.args) == (9, [], {"q": 1})
+
+
+def test_a_span_that_lost_its_content_counts_once_and_is_said(imported):
+    run, _ = imported(full_span("a", 1), chat("client", 1.7, 1.9))
+    assert (run.model_calls, run.tool_calls_total) == (1, 0)
+    assert "raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT" in run.warnings[0]
+
+
+def test_a_refusal_is_no_empty_reply(imported):
+    reply = {"choices": [{"message": {"content": None, "refusal": "I cannot."}, "finish_reason": "stop"}]}
+    _, history = imported(chat("a", 1, 2, said="", **{"output.value": json.dumps(reply)}))
+    [replied] = history.of("model.replied")
+    assert (replied.data["stop"], replied.data["text"]) == ("refusal", "I cannot.")
+
+
+def test_a_last_call_that_failed_is_not_the_programs_end(imported):
+    assert imported(chat("a", 1, 2, tokens=None, error="Error code: 500"))[0].warnings == []

@@ -12,7 +12,8 @@ _MOST_DUPLICATES = 4
 _NEAREST = 64
 _LONG_REPLY = 80
 _SAME_TIME = 0.9
-"""Spans that share this much of their time, or of which one holds the other, need nothing else in common."""
+"""Spans that share this much of their time need nothing else in common. Nor does one that lost its content with one
+that it holds."""
 
 Features = dict[str, object]
 """What tells one call from another. A span may leave any of it out."""
@@ -68,7 +69,8 @@ def _merge_sideways(by_start: list[Operation]) -> None:
             if other.span.start > one.span.end:
                 break
             shared = _shared_time(one, other)
-            is_at_the_same_time = shared >= _SAME_TIME or other.span.end <= one.span.end
+            holds_it = one.span.is_cut and other.span.end <= one.span.end
+            is_at_the_same_time = shared >= _SAME_TIME or holds_it
             may_be_one = shared and _have_other_sources(one, other)
             if may_be_one and _agree(features(one), features(other), is_at_the_same_time):
                 pairs.append((shared, one, other))
@@ -126,7 +128,7 @@ def _features(operation: Operation) -> Features:
     for span in reversed(operation.spans):
         if operation.kind == "tool":
             args = arguments_of(span)
-            told: Features = {"ids": call_id_of(span), "args": isinstance(args, dict) and args}
+            told: Features = {"ids": call_id_of(span), f"args as {type(args).__name__}": args}
         else:
             texts = [message.text for message in prompt_of(span)[1] if message.role == "user"]
             told = {"asked": texts and _squeezed(texts[-1])}

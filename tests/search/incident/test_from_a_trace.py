@@ -36,10 +36,10 @@ PRODUCTION = {
 def trace(project):
     shutil.copy(Path(__file__).with_name("trip_team.py"), project.path / "team.py")
 
-    def produce(**changes):
+    def produce(variables=(), **changes):
         file = project.write("trace.jsonl", "")
         project.write("hotels.json", json.dumps(HOTELS))
-        env = {"TRACE_FILE": str(file), "TRIP_API_KEY": "a-key-of-production"}
+        env = {"TRACE_FILE": str(file), "TRIP_API_KEY": "a-key-of-production", **dict(variables)}
         outcome = project.run(json.dumps(PRODUCTION | {"env": env} | changes))
         assert outcome.code == 0, outcome
         for name in ("scenario.yaml", "hotels.json"):
@@ -167,6 +167,44 @@ def test_many_calls_of_a_tool_are_worked_out_side_by_side(project, trace):
     assert results(project.run(project.path / "team.yaml").history()) == results(production)
 
 
+def test_keys_stay_out_of_the_file_and_off_the_screen(project, trace):
+    keys = {"access_token": "tok_4a1B2c3D4e5F6g7H8", "db": "postgres://app:Hunter2Hunter2@db/prod"}
+    said = {"call": "hotels", "args": {"city": "Oslo"}}, f"Use {keys['access_token']}."
+    edit(project, '"https://hotels.test/in/{city}"', "\"{os.environ['HOTELS']}\"")
+    url = "https://hotels.test/T024BE7LD/x8Kq2LmN9pRs"
+    script = PRODUCTION["script"] | {"scout": [{"steps": said}]}
+    trace(script=script, outside={"hotels.test": {"json": keys}}, variables={"HOTELS": url})
+    project.env["HOTELS"] = url
+    drafted = draft(project, flags=("--no-sandbox", "--env", "HOTELS"))
+    assert drafted.code == 0 and "a key or a password in the recording is left out" in drafted.stdout, drafted
+    shown = drafted.stdout + (project.path / "team.yaml").read_text()
+    assert [secret for secret in ("tok_4a1B", "Hunter2", "x8Kq2") if secret in shown] == []
+
+
+def test_ids_in_prompts_do_not_count_and_numbers_in_results_do(project, trace):
+    edit(project, "You are the {name}.", "The {name}: the {name} {uuid4()}")
+    edit(project, 'urlopen(f"https://hotels.test/in/{city}").read().decode()', '"250000 rooms"')
+    trace()
+    edit(project, "250000", "999999")
+    drafted = draft(project)
+    assert drafted.code == 0, drafted
+    assert 'hotels returned "999999 rooms", where the recording has "250000 rooms"' in drafted.stdout
+
+
+def test_a_write_must_send_what_it_sent(project, trace):
+    edit(project, 'urlopen(f"https://hotels.test/in/{city}")', 'urlopen("https://hotels.test/book", booking(city))')
+    edit(
+        project,
+        "\n\nTOOLS = ",
+        "\n\nbooking = lambda city: json.dumps({'nights': 2, 'n': time.time_ns()}).encode()\nTOOLS = ",
+    )
+    trace()
+    assert draft(project).code == 0
+    assert written(project)["outside"]["POST hotels.test/book"][0]["when"] == {"body": {"nights": 2}}
+    edit(project, "'nights': 2", "'nights': 200")
+    assert "evidence" in project.run(project.path / "team.yaml").broken
+
+
 def test_another_program_gets_no_scenario(project, trace):
     trace()
     project.write("team.py", "raise SystemExit('no such trip')")
@@ -183,6 +221,7 @@ def test_what_the_trace_lacks_is_said_and_made_up(project, trace):
     file.write_text("\n".join(json.dumps(span) for span in spans if span is not writers))
     drafted = draft(project)
     assert "made 1 model call that the recording lacks" in drafted.stdout, drafted
+    assert drafted.code == 1 and "stdout" not in written(project).get("expected", {})
     assert "the script has made-up replies for 1 model call" in drafted.stdout
 
 

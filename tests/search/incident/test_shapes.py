@@ -12,6 +12,9 @@ from scrimmage.search.incident.shapes import Heard, bodies
 BODY = {
     "now": {"degrees": -3.5, "sky": "Light Snow"},
     "degrees": 7,
+    "price": 1297.5,
+    "currency": "USD",
+    "next": None,
     "results": [{"title": "Tea", "text": "It grows\nin Assam."}, {"title": "Milk", "text": "From cows: mostly."}],
 }
 
@@ -45,6 +48,24 @@ def the_first(text):
     return json.loads(text)["results"][0]["title"].strip()
 
 
+def formatted(text):
+    data = json.loads(text)
+    return f"{data['price']:,.2f} {data['currency']}"
+
+
+def records(text):
+    return json.dumps([{"name": hit["title"], "about": hit["text"]} for hit in json.loads(text)["results"]])
+
+
+def pages(text):
+    titles, more = [], True
+    while more and len(titles) < 100:
+        data = json.loads(text)
+        titles += [hit["title"] for hit in data["results"]]
+        more = data["next"]
+    return ", ".join(titles)
+
+
 def forgiving(text):
     now = json.loads(text).get("now") or {}
     return f"It is {now.get('degrees', '?')}"
@@ -72,12 +93,14 @@ def found(tool, likely, hide_errors=False):
     return body is not None and heard(body) == wanted
 
 
-@pytest.mark.parametrize("tool", [as_it_is, reprinted, with_a_heading, a_part, nested, a_loop, the_first])
+@pytest.mark.parametrize(
+    "tool", [as_it_is, reprinted, with_a_heading, a_part, nested, a_loop, the_first, formatted, records, pages]
+)
 def test_by_its_errors(tool):
     assert found(tool, None)
 
 
-@pytest.mark.parametrize("tool", [nested, a_loop, the_first, forgiving, by_a_helper])
+@pytest.mark.parametrize("tool", [nested, a_loop, the_first, forgiving, by_a_helper, records, pages])
 def test_by_its_source_where_errors_do_not_tell(tool, tmp_path):
     (tmp_path / "tools.py").write_text(inspect.getsource(inspect.getmodule(tool)))
     assert not found(tool, None, hide_errors=True)

@@ -62,7 +62,7 @@ class _Reader(ast.NodeVisitor):
                 self._bind(name, self._path(value))
             case ast.For(ast.Name(name), items) | ast.comprehension(ast.Name(name), items):
                 path = self._path(items)
-                self._bind(name, (*path, 0) if path else None)
+                self._bind(name, None if path is None else (*path, 0))
             case ast.ListComp() | ast.GeneratorExp() | ast.SetComp() | ast.DictComp():
                 for loop in node.generators:  # Its names are used before they are bound.
                     self.visit(loop)
@@ -95,5 +95,5 @@ class _Reader(ast.NodeVisitor):
         return None
 
     def _note(self, path: ShapePath | None, end: Shape) -> None:
-        if path:
+        if path and any(isinstance(step, str) for step in path):  # Any call may return a list.
             self.shape = with_part(self.shape, path, end, only_for=(None, int))

@@ -16,6 +16,7 @@ from scrimmage.search.incident.comparison import counterparts
 from scrimmage.search.incident.fields import shape_read_by
 from scrimmage.search.incident.recording import Recording, ToolRun
 from scrimmage.search.incident.shapes import Heard, Shape, bodies
+from scrimmage.text.json_text import data_in
 
 _FIRST_NUMBER = 730_001
 _NUMBERS_EACH = 100
@@ -29,7 +30,7 @@ _Search = Generator[HttpAnswer, Heard, HttpAnswer]
 
 
 class Guess:
-    """For one recorded tool call. All its HTTP calls get the same answer."""
+    """For one recorded tool call."""
 
     def __init__(self, recorded: ToolRun, search: _Search) -> None:
         self.recorded = recorded
@@ -37,9 +38,19 @@ class Guess:
         self.answer = next(search)
         self.is_settled = False
         self._search = search
+        self._readable: HttpAnswer | None = None
+        """The first answer on which the tool did not fail."""
+
+    def answering(self, answer: HttpAnswer) -> list[tuple[HttpRequested, HttpAnswer]]:
+        """All its calls get the same. But a result that is a whole body is the last one's, as after a login."""
+        is_whole = answer == answer_with(data_in(self.recorded.result or ""))
+        earlier = self._readable if is_whole and self._readable else answer
+        return [*((call, earlier) for call in self.calls[:-1]), *((call, answer) for call in self.calls[-1:])]
 
     def learn(self, heard: Heard | None) -> None:
         """Without a word from the tool, there is nothing to go by."""
+        if heard and not heard.failed:
+            self._readable = self._readable or self.answer
         if self.is_settled or heard is None or heard.text == self.recorded.result:
             self.is_settled = True
             return
@@ -71,7 +82,7 @@ class Guesses:
 
     @property
     def answers(self) -> list[tuple[HttpRequested, HttpAnswer]]:
-        return [(call, answer) for guess, answer in self._given().items() for call in guess.calls]
+        return [pair for guess, answer in self._given().items() for pair in guess.answering(answer)]
 
     def learn(self, trial: Recording) -> None:
         """From a run that had `answers`."""
@@ -87,11 +98,11 @@ class Guesses:
 
     def _given(self) -> dict[Guess, HttpAnswer]:
         """A recorded failure may end the program, so it waits until the other calls of its tool are settled."""
-        guesses = self._guesses.values()
-        sound = {one.recorded.tool: one.answer for one in guesses if not (one.is_settled or has_failed(one.recorded))}
-        return {
-            one: sound.get(one.recorded.tool, one.answer) if has_failed(one.recorded) else one.answer for one in guesses
-        }
+        given = {guess: guess.answer for guess in self._guesses.values()}
+        unsettled = [guess for guess in given if not guess.is_settled]
+        sound = {guess.recorded.tool: guess.answer for guess in unsettled if not has_failed(guess.recorded)}
+        failures = [guess for guess in unsettled if has_failed(guess.recorded)]
+        return given | {guess: sound.get(guess.recorded.tool, guess.answer) for guess in failures}
 
     def _search(self, recorded: ToolRun) -> _Search:
         if has_failed(recorded):

@@ -63,7 +63,7 @@ class Recording:
             one = Recorded(turn.agent, turn.prompt, outcome, turn.asked_at, turn.answered_at, follows)
             one.is_lasting = isinstance(outcome, Refusal)
             for earlier in calls.values():
-                if earlier.is_lasting and (earlier.agent, earlier.prompt) == (one.agent, one.prompt):
+                if earlier.is_lasting and _asked(earlier) == _asked(one):
                     earlier.is_lasting = False
                     one.follows = earlier
             calls[turn] = latest[turn.agent] = one
@@ -111,9 +111,13 @@ class Recording:
 def plain(result: str) -> str:
     """Libraries spell data in several ways, and some wrap a text in a map."""
     data = data_in(result)
-    if isinstance(data, dict) and data.keys() in ({"result"}, {"output"}):
+    if isinstance(data, dict) and data.keys() in ({"result"}, {"output"}, {"error"}):
         return plain(as_text(*data.values()))
     return re.sub(volatile.REDACTION, MASK, as_text(data)).strip()
+
+
+def _asked(call: Recorded) -> tuple[str, str, str]:
+    return call.agent, call.prompt.model, call.prompt.whole_text
 
 
 def _refusal(failure: ModelFailed) -> Refusal:

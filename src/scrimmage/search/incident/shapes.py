@@ -5,13 +5,13 @@ fields from it names each, in its error, when that is missing. So the body is gr
 each, until the tool is content. Where the numbers then stand in its result shows what they stand for.
 """
 
-import json
 import re
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from functools import reduce
 from itertools import count
 from typing import Any, NamedTuple
 
+from scrimmage.search.incident.templates import filled, numbers_in, values_in
 from scrimmage.text.json_text import data_in
 
 Shape = Any
@@ -69,22 +69,24 @@ def bodies(wanted: str, likely: Shape, first_number: int) -> Generator[Any, Hear
 
 def _by_fields(wanted: str, shape: Shape, first_number: int) -> Generator[Any, Heard, Finding | None]:
     for _ in range(_MOST_REPAIRS):
-        numbered = _filled(shape, count(first_number), {})
+        numbered = _numbered(shape, count(first_number))
         heard = yield numbered
         if not heard.failed:
             break
         shape = next(_repairs(shape, heard.text), None)
         if shape is None:
             return None
-    ends = sum(part in (int, str) for _, part in _parts(shape))
-    values = _values(heard.text, wanted, range(first_number, first_number + max(ends, 1)))
-    if not values and ends == 1 and wanted:  # Its result is out of sight, and is most likely that one field.
-        values = {first_number: wanted}
-    if values:
-        filled = _filled(shape, count(first_number), values)
-        heard = yield filled
+    else:
+        return None
+    numbers = numbers_in(numbered)
+    values = values_in(wanted, heard.text, numbers)
+    # A result that is out of sight is most likely the one field that was read.
+    guessed = {numbers[0]: [wanted]} if len(numbers) == 1 and wanted else {}
+    if values or guessed:
+        body = filled(numbered, values or guessed)
+        heard = yield body
         if not heard.failed:
-            return Finding(filled, shape, is_explained=True)
+            return Finding(body, shape, is_explained=bool(values))
     return Finding(numbered, shape)
 
 
@@ -99,6 +101,11 @@ def _repairs(shape: Shape, error: str) -> Iterator[Shape]:
     for pattern, wrong, right in _REPAIRS:
         if re.search(pattern, error):
             yield from (with_part(shape, path, right) for path, part in parts if part == wrong)
+    texts = reduce(
+        lambda shape, path: with_part(shape, path, str), [path for path, part in parts if part is int], shape
+    )
+    if texts != shape:  # The error may be hidden.
+        yield texts
 
 
 def _parts(shape: Shape, path: ShapePath = ()) -> Iterator[tuple[ShapePath, Shape]]:
@@ -118,41 +125,9 @@ def with_part(shape: Shape, path: ShapePath, part: Shape, only_for: tuple[Shape,
     return fields | {path[0]: with_part(fields.get(path[0]), path[1:], part, only_for)}
 
 
-def _filled(shape: Shape, numbers: Iterator[int], values: dict[int, str]) -> Any:
-    """Each end gets the next number, or the value that the number stands for."""
+def _numbered(shape: Shape, numbers: Iterator[int]) -> Any:
     if isinstance(shape, dict):
-        fields = {key: _filled(part, numbers, values) for key, part in shape.items()}
-        return fields | {key: None for key in fields if _NEXT_PAGE.fullmatch(key)}
+        return {key: None if _NEXT_PAGE.fullmatch(key) else _numbered(part, numbers) for key, part in shape.items()}
     if isinstance(shape, list):
-        return [_filled(shape[0], numbers, values)]
-    number = next(numbers)
-    if number not in values:
-        return shape(number)
-    with suppress(ValueError, RecursionError):
-        digits = re.sub(r"(?<=\d),(?=\d{3})", "", values[number]) if values[number][:1].isdigit() else values[number]
-        return values[number] if shape is str else json.loads(digits, parse_constant=str)
-    return data_in(values[number])
-
-
-def _values(result: str, wanted: str, numbers: range) -> dict[int, str]:
-    """Takes the lines of the result that have numbers for a template of what is wanted."""
-    any_number = f"({'|'.join(map(str, numbers))})"
-    for number in numbers:  # As a format such as `,.2f` spells it.
-        result = re.sub(rf"(?:{number}|{number:,})(?:\.0+\b)?", str(number), result)
-    found = re.search(rf"(?s)[^\n]*{any_number}(.*{any_number})?[^\n]*", result)
-    if found is None:
-        return {}
-    pieces = re.split(any_number, found[0])
-    before = result[: found.start()]
-    after = result[found.end() :]
-    rest = wanted.removeprefix(before).removesuffix(after)
-    values: dict[int, str] = {}
-    if not (rest.startswith(pieces[0]) and rest.endswith(pieces[-1])):
-        return {}
-    rest = rest.removeprefix(pieces[0]).removesuffix(pieces[-1])
-    for digits, separator in zip(pieces[1:-2:2], pieces[2:-1:2], strict=True):
-        if separator not in rest:
-            return {}
-        value, _, rest = rest.partition(separator) if separator else ("", "", rest)
-        values.setdefault(int(digits), value)
-    return {int(pieces[-2]): rest} | values
+        return [_numbered(shape[0], numbers)]
+    return shape(next(numbers))
