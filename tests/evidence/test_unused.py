@@ -10,12 +10,25 @@ REVIEW = "do: ask('reviewer', 'Review add')\nexpected: {}\n"
 KNOWN = f"{REVIEW}agents: {{reviewer: {{match: You are the reviewer}}}}\n"
 LOGS = "do: log('built', 'a', id='t')\nexpected: {}\n"
 IDLE = f"{KNOWN}script: {{reviewer: [{{steps: [APPROVE, REJECT]}}]}}\n"
+AGAIN = IDLE.replace("do: ask('reviewer', 'Review add')", "do: ask('reviewer', 'Review add'); ask('reviewer', 'Again')")
 
 CASES = {
     "all is used": Case(f"{KNOWN}script: {{reviewer: APPROVE}}\nstrict: true"),
-    "a step": Case(IDLE, None, "never got to step 2; reviewer sent 1 request"),
-    "a step, strictly": Case(f"{IDLE}strict: true", "evidence", "never got to step 2"),
-    "a step, as expected": Case(IDLE.replace("expected: {}", "expected: {violates: [evidence]}"), None, "step 2"),
+    "a step": Case(IDLE, None, "never got to reply 2; reviewer sent 1 request"),
+    "a step, strictly": Case(f"{IDLE}strict: true", "evidence", "never got to reply 2"),
+    "a step, as expected": Case(IDLE.replace("expected: {}", "expected: {violates: [evidence]}"), None, "reply 2"),
+    "a first reply, again and again": Case(AGAIN, None, "kept repeating its first reply, and never got to reply 2"),
+    "replies in order": Case(f"{AGAIN}strict: true".replace("steps:", "in_order: true, steps:")),
+    "a first user text": Case(
+        f"{KNOWN}script: {{reviewer: [{{when: {{user: REVIEW}}, steps: [REJECT]}}, APPROVE]}}",
+        None,
+        'no first user text fits `when: {"user":"REVIEW"}`; the nearest was "Review add"',
+    ),
+    "the tools": Case(
+        f"{KNOWN}script: {{reviewer: [{{when: {{tools: [diff]}}, steps: [REJECT]}}, APPROVE]}}",
+        None,
+        "the nearest does not offer diff",
+    ),
     "an entry": Case(
         f"{KNOWN}script: {{reviewer: [{{when: REVIEW, steps: [REJECT]}}, APPROVE]}}", None, 'nearest was "Review add"'
     ),
@@ -81,14 +94,14 @@ def test_case(outcome, name):
 
 
 def test_one_line_says_what_was_not_exercised(outcome):
-    assert outcome.tests["much"]["unexercised"] == "1 of 2 agents ran; 2 script steps unused; search failed 2 of 2"
+    assert outcome.tests["much"]["unexercised"] == "1 of 2 agents ran; 2 script replies unused; search failed 2 of 2"
     assert not outcome.tests["all is used"].get("unexercised")
 
 
 def test_the_flag_is_as_the_key_and_a_stored_run_keeps_its_verdict(project):
     file = project.write("idle.yaml", puppet_scenarios({"idle": IDLE}))
     lax = project.scrimmage("run", file, "--out", "lax")
-    assert (lax.code, "1 script step unused" in lax.stdout) == (0, True), lax
+    assert (lax.code, "1 script reply unused" in lax.stdout) == (0, True), lax
     assert project.scrimmage("check", "lax").code == 0
     assert list(project.scrimmage("check", "lax", "--strict", "--json").broken) == ["evidence"]
 

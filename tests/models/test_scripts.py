@@ -215,7 +215,7 @@ def test_plays_in_python_and_by_default(serve, tmp_path):
     assert gateway.say("x", agent="idle") == "${A}"
 
 
-def test_a_request_that_nothing_answers_is_shown_beside_the_nearest_rule(serve):
+def test_a_request_that_nothing_answers_is_shown_beside_the_nearest_entry(serve):
     gateway = serve("""
         a: [{when: BUILD, steps: [{call: f}]}, {when: REVIEW, times: 1, steps: [ok]}]
     """)
@@ -225,12 +225,12 @@ def test_a_request_that_nothing_answers_is_shown_beside_the_nearest_rule(serve):
     gateway.chat("REVIEW", agent="a"), gateway.chat("REVIEW", agent="a")
     gateway.chat({"role": "system", "content": "You are b"}, "hi")
     assert [failure["message"].splitlines()[2:] for failure in gateway.data("observed.failure")] == [
-        ["  the nearest rule: `when: \"REVIEW\"`, but the text does not contain 'REVIEW'"],
+        ["  the nearest entry: `when: \"REVIEW\"`, but the text does not contain 'REVIEW'"],
         [
-            '  the rule `when: "BUILD"` ran out after step 1, and no user text came since',
-            "  add a step that answers the tool's result: 'done'",
+            '  the entry `when: "BUILD"` ran out after reply 1, and no user text came since',
+            "  add a reply that answers the tool's result: 'done'",
         ],
-        ['  the nearest rule: `when: "REVIEW"`, but it is used up (times: 1)'],
+        ['  the nearest entry: `when: "REVIEW"`, but it is used up (times: 1)'],
         ["  the system prompt, which no agent's match fits: 'You are b'", "  there is no script for main, only for a"],
     ]
     assert {failed["status"] for failed in gateway.data("model.failed")} == {400}
@@ -239,11 +239,11 @@ def test_a_request_that_nothing_answers_is_shown_beside_the_nearest_rule(serve):
 @pytest.mark.parametrize(
     ("script", "complaint"),
     [
-        ("[{when: x}]", "this rule has no answer"),
+        ("[{when: x}]", "this entry has no answer"),
         ("[{steps: [{cal: f}]}]", "did you mean call?"),
         ("[{steps: [{args: {a: 1}}]}]", "these args belong to no tool"),
         ("[{steps: [{call: f, calls: [g]}]}]", "call or calls, not both"),
-        ("[{steps: [{usage: {input_tokens: 1}}]}]", "this step says nothing"),
+        ("[{steps: [{usage: {input_tokens: 1}}]}]", "this reply says nothing"),
         ("[{steps: [{say: x, usage: {input_tokens: -1}}]}]", "-1 is not a number of tokens"),
         ("[{steps: [{call: f, args: {a: [{$file: gone.txt}]}}]}]", "gone.txt does not exist"),
         ("[{steps: [{say: x, usage: {input_tokens: 1, prompt_tokens: 2}}]}]", "another name for input_tokens"),

@@ -1,4 +1,4 @@
-"""The script's entries and steps, against the requests that came."""
+"""The script's entries and their replies, against the requests that came."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from scrimmage.checks.unmatched import offered_tools
 from scrimmage.evidence.mention import Mention, Uses
 from scrimmage.history import History
-from scrimmage.history.evidence import step_keys
+from scrimmage.history.evidence import restart_key, step_keys
 from scrimmage.history.fields import whole_field
 from scrimmage.history.matching import named, text_in
 from scrimmage.history.payloads.exchange import ObservedRefusal
@@ -15,9 +15,8 @@ from scrimmage.history.verdict import who
 from scrimmage.history.views import ModelCall, model_calls, run_info, tool_calls
 from scrimmage.scenario.environment import references
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.script import ScriptRule
+from scrimmage.scenario.script import ScriptRule, When
 from scrimmage.spec import dump
-from scrimmage.text.encoding import encode
 from scrimmage.text.likeness import closest, instead, lookalike
 from scrimmage.text.words import counted, listing, quoted
 
@@ -35,13 +34,15 @@ def script_mentions(scenario: Scenario, history: History, uses: Uses) -> Iterato
             steps = max(1, len(rule.steps))
             by_step = zip(*(step_keys(agent, entry, steps) for agent in agents), strict=True)
             unused = [step for step, keys in enumerate(by_step, 1) if scripted and all(map(uses.lacks, keys))]
+            restarted = any(uses.has(restart_key(step_keys(agent, entry, 1)[0])) for agent in agents)
             misses = {}
             if unused:
                 subject = f"entry {number} of the script" if len(entries) > 1 else "the script"
-                fate = _fate(history, owner, rule, unused, _calls_by(scenario, history, agents))
+                calls = _calls_by(scenario, history, agents)
+                fate = _repeating(unused) if restarted else _fate(history, owner, rule, unused, calls)
                 misses = dict.fromkeys(unused, f"{subject} for {owner} {fate}")
             for step, key in enumerate(step_keys(owner, entry, steps), 1):
-                yield Mention(key, misses.get(step, ""), "script step")
+                yield Mention(key, misses.get(step, ""), "script reply", may_be_the_cause=restarted and step in misses)
             yield from _unfilled(history, owner, rule)
     if scripted:
         yield from _miscalled(history)
@@ -51,7 +52,8 @@ def _unfilled(history: History, owner: str, rule: ScriptRule) -> Iterator[Mentio
     """A script may well hold the shell's `${i}`, so this speaks only where a group of `when` goes unused too."""
     if rule.when is None:
         return
-    groups = {name for pattern in rule.when.regex for name in re.compile(pattern).groupindex}
+    patterns = rule.when.regex + (rule.when.user.regex if rule.when.user else [])
+    groups = {name for pattern in patterns for name in re.compile(pattern).groupindex}
     if not groups:
         return
     written = references(text_in(dump(rule.steps)))
@@ -80,8 +82,18 @@ def _miscalled(history: History) -> Iterator[Mention]:
 def _fate(history: History, owner: str, rule: ScriptRule, unused: list[int], calls: list[ModelCall]) -> str:
     if len(unused) >= len(rule.steps):
         return f"never answered: {_why(history, owner, rule, calls)}"
-    noun = "step" if len(unused) == 1 else "steps"
-    return f"never got to {noun} {listing(list(map(str, unused)))}; {owner} sent {counted(len(calls), 'request')}"
+    return f"never got to {_replies(unused)}; {owner} sent {counted(len(calls), 'request')}"
+
+
+def _repeating(unused: list[int]) -> str:
+    return (
+        f"kept repeating its first reply, and never got to {_replies(unused)}: the requests did not carry "
+        "the earlier replies, so each looked like a new conversation; to answer by count, add `in_order: true`"
+    )
+
+
+def _replies(numbers: list[int]) -> str:
+    return f"{'reply' if len(numbers) == 1 else 'replies'} {listing(list(map(str, numbers)))}"
 
 
 def _scripts(scenario: Scenario) -> Iterator[tuple[str, list[str], list[str | ScriptRule]]]:
@@ -103,19 +115,40 @@ def _why(history: History, owner: str, rule: ScriptRule, calls: list[ModelCall])
     if not calls:
         askers = map(who, history.of(ModelRequested.TYPE))
         return f"no request came from {owner}{instead(owner, askers, 'requests came from')}"
-    in_lane = [call.event for call in calls if call.request.lane == rule.lane]
+    in_lane = [call for call in calls if call.request.lane == rule.lane]
     if not in_lane:
         lane = calls[0].request.lane
         return f"it is for the lane {rule.lane}, and the requests came in the lane {lane}; write `lane: {lane}`"
-    texts = [str(whole_field(history, request, "text")) for request in in_lane[:_COMPARED]]
-    if rule.when and not any(map(rule.when.matches, texts)):
-        nearest = closest(" ".join(rule.when.phrases), texts) or ""
-        written = dump(rule.when)
-        if isinstance(written, list) and len(written) == 1:
-            [written] = written
-        return f"no user text fits `when: {encode(written).decode()}`; the nearest was {quoted(nearest)}"
+    if rule.when and (misfit := _misfit(history, rule.when, in_lane[:_COMPARED])):
+        return misfit
     taken = "its one request" if len(in_lane) == 1 else "each request"
     refused = {refusal.request for refusal in ObservedRefusal.all(history) if refusal.refused}
-    if all(request.seq in refused for request in in_lane):
+    if all(call.event.seq in refused for call in in_lane):
         return f"the provider would refuse {taken}"
     return f"another entry or a fault took {taken} first"
+
+
+def _misfit(history: History, when: When, calls: list[ModelCall]) -> str | None:
+    """Applies one condition after another, and tells of the one that leaves no request."""
+    for noun, matcher, text_of in (("first user text", when.user, _opening), ("user text", when.latest, _latest)):
+        if matcher is None:
+            continue
+        texts = [text_of(history, call) for call in calls]
+        calls = [call for call, text in zip(calls, texts, strict=True) if matcher.matches(text)]
+        if not calls:
+            nearest = closest(" ".join(matcher.phrases), texts) or ""
+            return f"no {noun} fits {when}; the nearest was {quoted(nearest)}"
+    offers = [[tool["name"] for tool in history.content(call.request.tools) or ()] for call in calls]
+    if not all(map(when.tools_mismatch, offers)):
+        return None
+    fewest_amiss = min(offers, key=lambda offered: len(set(when.tools or ()) - set(offered)))
+    return f"no request fits {when}; the nearest {when.tools_mismatch(fewest_amiss)}"
+
+
+def _opening(history: History, call: ModelCall) -> str:
+    messages = history.content_list(call.request.messages)
+    return next((message.get("text", "") for message in messages if message["role"] == "user"), "")
+
+
+def _latest(history: History, call: ModelCall) -> str:
+    return str(whole_field(history, call.event, "text"))

@@ -32,9 +32,17 @@ def survey(scenario: Scenario, history: History, verdicts: Verdicts, cut_short: 
     mentions = list(_mentions(scenario, history, verdicts))
     gaps += [Gap(mention.key, mention.miss) for mention in mentions if mention.miss]
     met = sorted({mention.key for mention in mentions} - {gap.key for gap in gaps})
+    if not (cut_short or scenario.expectations.violates) and _went_wrong(history, verdicts):
+        causes = [Gap("", miss) for miss in dict.fromkeys(one.miss for one in mentions if one.may_be_the_cause)]
+        own += causes  # With no key, no other case excuses them.
+        gaps = [gap for gap in gaps if Gap("", gap.message) not in causes] + causes
     if cut_short or not completed(history):
         return Evidence(met=met, gaps=own)
     return Evidence(True, met, gaps, "; ".join(_unexercised(scenario, history, mentions)))
+
+
+def _went_wrong(history: History, verdicts: Verdicts) -> bool:
+    return not completed(history) or any(verdict.outcome == "fail" for _, verdict in verdicts)
 
 
 def completed(history: History) -> bool:

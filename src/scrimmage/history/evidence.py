@@ -41,6 +41,11 @@ def step_keys(owner: str, entry: object, steps: int) -> list[str]:
     return [f"{key}:{step}" for step in range(1, steps + 1)]
 
 
+def restart_key(first_step_key: str) -> str:
+    """Among a run's used keys, it says that one agent got an entry's first reply more than once."""
+    return f"{first_step_key}:again"
+
+
 def cassette_key(name: str) -> str:
     """A cassette is used when one run has played all of it."""
     return key_of("cassette", name)

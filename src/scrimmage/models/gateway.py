@@ -99,6 +99,8 @@ class Gateway(Endpoint[ModelExchange]):
         return outcome
 
     def record_outcome(self, call: ModelExchange, outcome: Outcome) -> None:
+        if call.hung_up or outcome.fault:
+            self._source.failed(call)
         if call.hung_up or not isinstance(outcome.meaning, Reply):
             self._transcript.failed(call, outcome)
             return

@@ -9,7 +9,7 @@ from scrimmage.web import Request, Response
 from scrimmage.wire.model import Prompt, Reply
 
 Play = Callable[[Prompt], Any]
-"""Returns a step as a scenario would write it (text, or a map with `say`, `call` or `calls`), or None for no answer."""
+"""Returns a reply as a scenario would write it (text, or a map with `say`, `call` or `calls`), or None for none."""
 
 
 class Unanswerable(Exception):
@@ -25,7 +25,7 @@ class Unscripted(Unanswerable):
 
 
 class LeftOpen(Unanswerable):
-    """A rule of the script leaves the request to the improvising model."""
+    """An entry of the script leaves the request to the improvising model."""
 
 
 class Source:
@@ -38,6 +38,9 @@ class Source:
 
     def spoilt(self, call: ModelExchange, reply: Reply) -> None:
         """A fault gave the client this reply, which may come back in later requests."""
+
+    def failed(self, call: ModelExchange) -> None:
+        """A fault or a hang-up kept the client from its answer, whether or not this source was asked for one."""
 
     def repertoire(self, call: ModelExchange) -> list[Reply]:
         """All that it has for this agent to say, as far as that is known beforehand."""

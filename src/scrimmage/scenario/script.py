@@ -1,13 +1,15 @@
 """What the model answers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from msgspec import field
 
 from scrimmage.history import TextMatcher
-from scrimmage.spec import Context, Count, Invalid, Parse, Problems, PythonName, Spec
+from scrimmage.spec import Context, Count, Invalid, Parse, Problems, PythonName, Spec, dump
 from scrimmage.spec.values import input_path
+from scrimmage.text.encoding import encode
+from scrimmage.text.words import listing
 from scrimmage.wire.model import Stop
 
 Lane = Literal["main", "side", "subagent"]
@@ -119,20 +121,57 @@ class ScriptStep(Spec, frozen=True):
         elif self.returns is not None and self.call is None:
             yield Invalid("no tool is called that could return this", "write it beside its call", ["returns"])
         elif self.say is None and not (self.file or self.call or self.calls or self.thinking or self.stop):
-            yield Invalid("this step says nothing", 'add say, call or calls; say: "" is an empty reply')
+            yield Invalid("this reply says nothing", 'add say, call or calls; say: "" is an empty reply')
         if self.call and self.calls:
-            yield Invalid("a step has call or calls, not both", "move this call into calls", ["call"])
+            yield Invalid("a reply has call or calls, not both", "move this call into calls", ["call"])
         if self.file and self.say is not None:
-            yield Invalid("a step has say or $file, not both", "remove one", ["say"])
+            yield Invalid("a reply has say or $file, not both", "remove one", ["say"])
         yield from file_problems(self.say, context, ("say",))
         yield from file_problems(self.args, context, ("args",))
 
 
-class ScriptRule(Spec, frozen=True):
-    """When the model answers, and with what."""
+class When(TextMatcher, frozen=True):
+    """The requests that an entry is for: by their latest user text, and any of the further conditions."""
 
-    when: TextMatcher | None = None
-    """What the latest user text must match."""
+    user: TextMatcher | None = None
+    """The conditions on the first user text."""
+    tools: list[str] | None = None
+    """Tools that the request must all offer. An empty list means that it offers none."""
+
+    @property
+    def latest(self) -> TextMatcher | None:
+        """The conditions on the latest user text. None if it has only others."""
+        matcher = TextMatcher(*(getattr(self, name) for name in TextMatcher.__struct_fields__))
+        return None if self.has_further_conditions and matcher == TextMatcher() else matcher
+
+    @property
+    def has_further_conditions(self) -> bool:
+        return self.user is not None or self.tools is not None
+
+    def tools_mismatch(self, offered: Collection[str]) -> str | None:
+        """Why a request with these tools does not fit, to follow "the request"; None if it does."""
+        has = listing(list(offered)) or "no tools"
+        if self.tools == [] and offered:
+            return f"offers {has}"
+        missing = [tool for tool in self.tools or () if tool not in offered]
+        return f"does not offer {listing(missing)} (it offers {has})" if missing else None
+
+    def __str__(self) -> str:
+        return f"`when: {encode(_shortest(dump(self))).decode()}`"
+
+
+def _shortest(written: Any) -> Any:
+    """A text matcher's one phrase needs no list."""
+    if isinstance(written, dict):
+        return {key: value if key in ("tools", "value") else _shortest(value) for key, value in written.items()}
+    return written[0] if isinstance(written, list) and len(written) == 1 else written
+
+
+class ScriptRule(Spec, frozen=True):
+    """An entry of a script: when the model answers, and with what."""
+
+    when: When | None = None
+    """What the latest user text must match. Its key `user` reads the first user text, and `tools` the tools offered."""
     sees: TextMatcher | None = None
     """What the request as a whole must match: its system prompt, its messages and its tools' results."""
     steps: list[str | ScriptStep] = []
@@ -140,23 +179,29 @@ class ScriptRule(Spec, frozen=True):
     file: File | None = field(name="$file", default=None)
     """A file whose text answers every request."""
     python: PythonName | None = None
-    """FILE.py:FUNCTION, from the prompt to a step, or to None to leave it to the next rule."""
+    """FILE.py:FUNCTION, from the prompt to a reply, or to None to leave it to the next entry."""
     improvise: bool = False
     """Leaves the reply to the improvising model, which tries to bring the team to its end."""
     times: Count | None = None
-    """Retires the rule after it has answered this many conversations whole."""
+    """How many conversations it answers to their end. After that, the next entry answers."""
     optional: bool = False
-    """If every rule is, a run with no model request gets a warning, and does not fail."""
+    """If every entry is, a run with no model request gets a warning, and does not fail."""
     lane: Lane = "main"
     """Answers a coding agent's side calls or subagents instead of the agent itself."""
+    in_order: bool = False
+    """Gives its replies one for each request that fits, by count. For a framework that sends no history."""
 
     def problems(self, context: Context) -> Problems:
         given = {"steps": self.steps, "$file": self.file, "python": self.python, "improvise": self.improvise}
         answers = [key for key, value in given.items() if value]
         if not answers:
-            yield Invalid("this rule has no answer", "add steps")
+            yield Invalid("this entry has no answer", "add steps")
         elif len(answers) > 1:
-            yield Invalid(f"a rule has {answers[0]} or {answers[1]}, not both", "remove one", [answers[1]])
+            yield Invalid(f"an entry has {answers[0]} or {answers[1]}, not both", "remove one", [answers[1]])
+        elif self.in_order and not self.steps:
+            yield Invalid(
+                f"in_order counts the replies under steps, and this entry has {answers[0]}", "remove it", ["in_order"]
+            )
 
 
 Script = list[str | ScriptRule]

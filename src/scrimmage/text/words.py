@@ -14,7 +14,9 @@ def listing(items: Sequence[str], named: int = _LISTED) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    """`1 time`, `2 times`."""
+    """`1 time`, `2 times`, `2 replies`."""
+    if number != 1 and noun.endswith("ly"):
+        return f"{number:,} {noun[:-1]}ies"
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

@@ -88,6 +88,9 @@ class Improvised(Source):
     def spoilt(self, call: ModelExchange, reply: Reply) -> None:
         self._script.spoilt(call, reply)
 
+    def failed(self, call: ModelExchange) -> None:
+        self._script.failed(call)
+
     async def beside(self, provider: str, request: Request) -> Response | None:
         with suppress(Unanswerable):
             return await self._cassette.beside(provider, request) if self._cassette else None

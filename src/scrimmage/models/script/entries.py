@@ -7,16 +7,16 @@ from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
-from scrimmage.history import TextMatcher
 from scrimmage.history.secrets import Secrets
+from scrimmage.models.script.in_order import InOrder
 from scrimmage.models.script.templates import Speech, Templates
 from scrimmage.models.source import Unanswerable
 from scrimmage.scenario.environment import references
-from scrimmage.scenario.script import ScriptRule, ScriptStep
-from scrimmage.wire.model import Message, Reply
+from scrimmage.scenario.script import ScriptRule, ScriptStep, When
+from scrimmage.wire.model import Message, Prompt, Reply
 
 Groups = tuple[tuple[str, str], ...]
-"""What the regex in an entry's `when` captured, by name."""
+"""What the regexes in an entry's `when` captured, by name."""
 
 _CALL_ID = re.compile(r"call_?(?P<entry>[0-9a-f]{8})s(?P<step>[0-9]{1,6})n[0-9]+")
 _REMEMBERED = 256
@@ -30,13 +30,18 @@ class Entry:
             self.rule = ScriptRule(steps=[written])
         else:
             self.rule = written
-        self.is_fallback = self.rule.when == TextMatcher(["*"])
+        when = self.rule.when
+        self.is_fallback = when == When(["*"])
         """It is tried after the others."""
-        self.when = None if self.is_fallback else self.rule.when
-        self.is_stateless = isinstance(written, str) or not self.rule.steps
+        self.latest = when.latest if when and not self.is_fallback else None
+        """What the latest user text must match."""
+        self.first = when.user if when else None
+        """What the first user text must match."""
+        self.is_stateless = isinstance(written, str) or not self.rule.steps or self.rule.in_order
         """It answers each request anew, so no conversation is ever part of the way through it."""
         self.id = f"{crc32(f'{place} {agent}'.encode(errors='replace')):08x}"
         self.steps = [_as_step(step) for step in self.rule.steps] or [ScriptStep(file=self.rule.file)]
+        self.order = InOrder(len(self.steps) * (self.rule.times or 1)) if self.rule.in_order else None
         self.run_on: set[int] = set()
         """The steps that have gone out in one reply with the step after them."""
         self._templates = templates
@@ -45,15 +50,22 @@ class Entry:
         self._speeches: Callable[[int, Groups], dict[object, Speech]] = lru_cache(_REMEMBERED)(lambda step, groups: {})
         """For a step and its groups: what it has said, by the values that its variables had, or by its text."""
 
-    def groups(self, text: str) -> Groups | None:
-        """None if `when` does not match the text."""
-        if self.when is None:
-            return ()
-        if self.when.mismatch(text):
+    def groups(self, first: str, latest: str) -> Groups | None:
+        """None if `when` does not match these user texts."""
+        groups: dict[str, str] = {}
+        for matcher, text in ((self.first, first), (self.latest, latest)):
+            if matcher is None:
+                continue
+            if matcher.mismatch(text):
+                return None
+            if matcher.regex:
+                groups |= matcher.groups(text, self._secrets)
+        return tuple(groups.items())
+
+    def tools_mismatch(self, prompt: Prompt) -> str | None:
+        if self.rule.when is None or self.rule.when.tools is None:
             return None
-        if not self.when.regex:
-            return ()
-        return tuple(self.when.groups(text, self._secrets).items())
+        return self.rule.when.tools_mismatch([tool.name for tool in prompt.tools])
 
     def speech(self, step: int, groups: Groups) -> Speech:
         """What the step says with the variables as they are now."""

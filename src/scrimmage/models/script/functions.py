@@ -16,8 +16,8 @@ S = TypeVar("S", bound=Spec)
 def step_from(play: Play | str, prompt: Prompt, folder: Path) -> ScriptStep | None:
     """`play` may be a FILE.py:FUNCTION in the folder. None if it declines to answer."""
     if isinstance(play, str):
-        return spec_from(play, lambda: load_function(play, folder)(prompt), ScriptStep, "say", "a step")
-    return spec_from(getattr(play, "__name__", "the play"), lambda: play(prompt), ScriptStep, "say", "a step")
+        return spec_from(play, lambda: load_function(play, folder)(prompt), ScriptStep, "say", "a reply")
+    return spec_from(getattr(play, "__name__", "the play"), lambda: play(prompt), ScriptStep, "say", "a reply")
 
 
 def spec_from(name: str, call: Callable[[], Any], shape: type[S], text_key: str, noun: str) -> S | None:

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from scrimmage.exchange.model_exchange import ModelExchange
+from scrimmage.history import TextMatcher
 from scrimmage.models.script.entries import Entry
 from scrimmage.models.script.progress import Progress
-from scrimmage.spec import dump
-from scrimmage.text.encoding import encode
 
 _SHOWN = 300
 _COMPARED = 4000
@@ -20,7 +19,7 @@ def explain(call: ModelExchange, entries: list[Entry], live: list[Entry], progre
     elif progress.positions and not progress.unanswered:
         reasons = _ran_out(call, progress.positions[0].entry)
     else:
-        reasons = _nearest(entries, live, progress.user_text)
+        reasons = _nearest(call, entries, live, progress)
     lines = [
         f"nothing in the script answers {call.agent}'s request {call.number}",
         f"the user text: {_quoted(call, progress.user_text)}",
@@ -37,41 +36,56 @@ def _no_script(call: ModelExchange, keys: list[str]) -> Iterator[str]:
 
 
 def _ran_out(call: ModelExchange, entry: Entry) -> Iterator[str]:
-    yield f"the rule {_named(entry)} ran out after step {len(entry.steps)}, and no user text came since"
+    yield f"the entry {_named(entry)} ran out after reply {len(entry.steps)}, and no user text came since"
     last = call.prompt.messages[-1]
     if last.role == "tool":
-        yield f"add a step that answers the tool's result: {_quoted(call, last.text)}"
+        yield f"add a reply that answers the tool's result: {_quoted(call, last.text)}"
 
 
-def _nearest(entries: list[Entry], live: list[Entry], text: str) -> Iterator[str]:
-    entry = max(entries, key=lambda entry: _closeness(entry, text))
-    mismatch = entry.when and entry.when.mismatch(text)
-    if mismatch:
-        why = f"the text {mismatch}"
-    elif entry in live:
-        why = "it returned None"
-    else:
-        why = f"it is used up (times: {entry.rule.times})"
-    yield f"the nearest rule: {_named(entry)}, but {why}"
+def _nearest(call: ModelExchange, entries: list[Entry], live: list[Entry], progress: Progress) -> Iterator[str]:
+    entry = max(entries, key=lambda entry: _closeness(call, entry, progress))
+    if entry.first and progress.opening != progress.user_text:
+        yield f"the first user text: {_quoted(call, progress.opening)}"
+    why = next(_mismatches(call, entry, progress), None) or _why_silent(entry, live)
+    yield f"the nearest entry: {_named(entry)}, but {why}"
 
 
-def _closeness(entry: Entry, text: str) -> float:
-    """The share of its `when` that the text has in one piece. One that matches beats all others."""
-    when = entry.when
-    if when is None or when.matches(text):
-        return 2
-    wanted = " ".join([*when.contains, *when.regex, when.exact or ""]).strip().lower()[:_SHOWN]
+def _mismatches(call: ModelExchange, entry: Entry, progress: Progress) -> Iterator[str]:
+    """One for each of its conditions that the request does not meet."""
+    reasons = {
+        "the text": entry.latest and entry.latest.mismatch(progress.user_text),
+        "the first user text": entry.first and entry.first.mismatch(progress.opening),
+        "the request": entry.tools_mismatch(call.prompt),
+        "what it `sees`": entry.rule.sees and entry.rule.sees.mismatch(call.prompt.whole_text),
+    }
+    return (f"{subject} {reason}" for subject, reason in reasons.items() if reason)
+
+
+def _why_silent(entry: Entry, live: list[Entry]) -> str:
+    if entry.order:
+        return f"it answers in order, and ran out after reply {len(entry.steps)}; add a reply, or an entry after it"
+    return "it returned None" if entry in live else f"it is used up (times: {entry.rule.times})"
+
+
+def _closeness(call: ModelExchange, entry: Entry, progress: Progress) -> tuple[int, float]:
+    """First by how few of its conditions fail, then by how nearly the user texts fit."""
+    failing = len(list(_mismatches(call, entry, progress)))
+    return -failing, min(_share(entry.latest, progress.user_text), _share(entry.first, progress.opening))
+
+
+def _share(matcher: TextMatcher | None, text: str) -> float:
+    """How much of what is wanted the text has in one piece."""
+    if matcher is None or matcher.matches(text):
+        return 1
+    wanted = " ".join([*matcher.contains, *matcher.regex, matcher.exact or ""]).strip().lower()[:_SHOWN]
     shared = SequenceMatcher(None, wanted, text[-_COMPARED:].lower(), autojunk=False).find_longest_match()
     return shared.size / max(1, len(wanted))
 
 
 def _named(entry: Entry) -> str:
-    if entry.when is None:
+    if entry.rule.when is None or entry.is_fallback:
         return entry.rule.python or "with no `when`"
-    when = dump(entry.when)
-    if isinstance(when, list) and len(when) == 1:
-        [when] = when
-    return f"`when: {encode(when).decode()}`"
+    return str(entry.rule.when)
 
 
 def _quoted(call: ModelExchange, text: str) -> str:

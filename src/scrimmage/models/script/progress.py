@@ -43,6 +43,8 @@ class Position(Struct, frozen=True):
 class Progress(Struct):
     """The state after reading some of a conversation."""
 
+    opening: str
+    """The first user text."""
     positions: list[Position] = []
     """The next step, under each entry that fits the replies so far. Entries may begin alike."""
     user_text: str = ""
@@ -62,10 +64,19 @@ class Progress(Struct):
         return None
 
     def may_start(self, entry: Entry) -> bool:
-        """An entry with a `when` answers only new user text. Only one that `sees` begins at a tool's result."""
-        if self.unanswered:
+        """An entry that reads the latest user text answers only a new one."""
+        if self.unanswered or entry.order:
             return True
-        return entry.when is None and (entry.is_stateless or entry.rule.sees is not None or not self.called_a_tool)
+        if entry.latest is not None:
+            return False
+        if entry.is_stateless or entry.rule.sees is not None or not self.called_a_tool:
+            return True
+        # At a tool's result, it may take over from another entry, as when a framework withdraws the tools.
+        reads_tools = entry.rule.when is not None and entry.rule.when.tools is not None
+        return reads_tools and all(position.entry is not entry for position in self.positions)
+
+    def groups(self, entry: Entry) -> Groups | None:
+        return entry.groups(self.opening, self.user_text)
 
     def hear(self, user_text: str) -> None:
         self.user_text = user_text
@@ -79,9 +90,9 @@ class Progress(Struct):
         self.first_steps = None
 
 
-def progress_of(agent: str, entries: list[Entry], messages: list[Message], authors: Authors) -> Progress:
+def progress_of(agent: str, entries: list[Entry], opening: str, messages: list[Message], authors: Authors) -> Progress:
     """`entries` have steps, and come in the order in which they would answer now."""
-    progress = Progress()
+    progress = Progress(opening)
     turn = -1
     unplaced: list[str] = []  # Gemini's clients keep each chunk of a streamed reply as a message of its own.
     before = _NOTHING
@@ -151,7 +162,7 @@ def _signed_steps(signature: Signature, entries: list[Entry], progress: Progress
             if position.entry.id == signature.entry:
                 return [Position(position.entry, signature.step, position.groups)]
     return [
-        Position(entry, signature.step, entry.groups(progress.user_text) or ())
+        Position(entry, signature.step, progress.groups(entry) or ())
         for entry in entries
         if entry.id == signature.entry
     ]
@@ -161,8 +172,8 @@ def _first_steps(entries: list[Entry], progress: Progress) -> list[Position]:
     if progress.first_steps is None:
         progress.first_steps = []
         for entry in entries:
-            if progress.unanswered or entry.when is None:
-                groups = entry.groups(progress.user_text)
+            if progress.unanswered or entry.latest is None:
+                groups = progress.groups(entry)
                 if groups is not None:
                     progress.first_steps.append(Position(entry, 0, groups))
     return progress.first_steps

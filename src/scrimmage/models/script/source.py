@@ -1,6 +1,7 @@
 """Answers from the scenario's script."""
 
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import partial
@@ -11,9 +12,9 @@ from msgspec.structs import replace
 
 from scrimmage.exchange.base import Outcome
 from scrimmage.exchange.model_exchange import ModelExchange
-from scrimmage.history.evidence import step_keys
+from scrimmage.history.evidence import restart_key, step_keys
 from scrimmage.models.lanes import stock_step
-from scrimmage.models.script.entries import Entry
+from scrimmage.models.script.entries import Entry, Groups
 from scrimmage.models.script.functions import step_from
 from scrimmage.models.script.progress import Position, Progress, progress_of
 from scrimmage.models.script.recognition import Authors
@@ -38,6 +39,15 @@ class _Part(NamedTuple):
     """Those that a conversation can be part of the way through."""
     limited: list[Entry]
     """Those that have `times`."""
+
+
+class _Start(NamedTuple):
+    """An entry that is for a request."""
+
+    entry: Entry
+    groups: Groups
+    place: int
+    """The request's turn, if the entry answers in order."""
 
 
 class Scripted(Source):
@@ -66,13 +76,42 @@ class Scripted(Source):
         self._stopped: dict[str, Stopped] = {}
         self._displaced: dict[str, Displaced] = {}
         self._times = Times()
+        self._first_replies: Counter[tuple[str, str]] = Counter()
+        """How often an agent got an entry's first reply, by the agent and that reply's key."""
 
     async def answer(self, call: ModelExchange) -> Outcome:
         return self.outcome(call)
 
     def outcome(self, call: ModelExchange) -> Outcome:
+        live, progress = self._read(call)
+        if position := progress.next_step:
+            return self._say(call, position.entry.speech(position.step, position.groups), position)
+        for start in _starts(call, live, progress):
+            if outcome := self._start(call, start):
+                return outcome
+        entries = self._part_for(call).entries
+        if speech := self._unscripted(call, entries):
+            return self._say(call, speech)
+        from scrimmage.models.script.misses import explain
+
+        raise Unscripted(explain(call, entries, live, progress, list(self._script)))
+
+    def failed(self, call: ModelExchange) -> None:
+        if call.script_steps:
+            self._first_replies[call.agent, call.script_steps[0]] -= 1
+        elif any(entry.order for entry in self._part_for(call).entries):
+            # A fault answered in the script's place. The request keeps its turn, so that no other is shifted.
+            live, progress = self._read(call)
+            start = None if progress.next_step else next(_starts(call, live, progress), None)
+            if start and start.entry.order:
+                start.entry.order.give(call, start.place)
+
+    def _read(self, call: ModelExchange) -> tuple[list[Entry], Progress]:
+        """The entries that are not used up, and how far the request's conversation has got."""
         entries, stepped, limited = self._part_for(call)
         live = entries
+        # A request does not tell what was offered earlier, so its tools only decide between entries that begin alike.
+        stepped = sorted(stepped, key=lambda entry: entry.tools_mismatch(call.prompt) is not None)
         if limited:
             used_up = [entry for entry in limited if self._times.is_used_up(entry.rule)]
             live = [entry for entry in entries if entry not in used_up]
@@ -81,17 +120,7 @@ class Scripted(Source):
         messages = call.prompt.messages
         if self._stopped or self._displaced:
             messages = self._conversation(call, partial(_has_a_when_for, entries))
-        progress = progress_of(call.agent, stepped, messages, self._authors)
-        if position := progress.next_step:
-            return self._say(call, position.entry.speech(position.step, position.groups), position)
-        for entry in live:
-            if outcome := self._start(call, entry, progress):
-                return outcome
-        if speech := self._unscripted(call, entries):
-            return self._say(call, speech)
-        from scrimmage.models.script.misses import explain
-
-        raise Unscripted(explain(call, entries, live, progress, list(self._script)))
+        return live, progress_of(call.agent, stepped, call.prompt.opening, messages, self._authors)
 
     def spoilt(self, call: ModelExchange, reply: Reply) -> None:
         from scrimmage.models.script.displaced import Displaced
@@ -103,7 +132,8 @@ class Scripted(Source):
     def repertoire(self, call: ModelExchange) -> list[Reply]:
         speeches = []
         for entry in self._part_for(call).entries:
-            groups = entry.groups(call.prompt.text) if entry.when and entry.when.regex else ()
+            captures = any(matcher and matcher.regex for matcher in (entry.first, entry.latest))
+            groups = entry.groups(call.prompt.opening, call.prompt.text) if captures else ()
             if entry.rule.python or entry.rule.improvise or groups is None:
                 continue  # What these say depends on the request.
             with suppress(Unanswerable):
@@ -132,7 +162,7 @@ class Scripted(Source):
         if key not in self._parts:
             entries = self._read_entries(call)
             stepped = [entry for entry in entries if not entry.is_stateless]
-            limited = [entry for entry in entries if entry.rule.times is not None]
+            limited = [entry for entry in entries if entry.rule.times is not None and not entry.order]
             self._parts[key] = _Part(entries, stepped, limited)
         return self._parts[key]
 
@@ -156,15 +186,14 @@ class Scripted(Source):
             entries += sorted(under_key, key=lambda entry: entry.is_fallback)
         return entries
 
-    def _start(self, call: ModelExchange, entry: Entry, progress: Progress) -> Outcome | None:
-        """The entry's first step, if the entry is for this request."""
-        if not progress.may_start(entry):
-            return None
-        if entry.rule.sees and not entry.rule.sees.matches(call.prompt.whole_text):
-            return None
-        groups = entry.groups(progress.user_text)
-        if groups is None:
-            return None
+    def _start(self, call: ModelExchange, start: _Start) -> Outcome | None:
+        """None if the entry is a function that declines."""
+        entry, groups, place = start
+        if entry.order:
+            step = place % len(entry.steps)
+            outcome = self._say(call, entry.speech(step, groups), Position(entry, step, groups))
+            entry.order.give(call, place, len(call.script_steps))
+            return outcome
         if entry.rule.improvise:
             if call.lane == "main" and (played := self._unscripted(call, [])):  # A roster's stand-in knows better.
                 return self._say(call, played)
@@ -212,11 +241,30 @@ class Scripted(Source):
     def _note_use(self, call: ModelExchange, speech: Speech, reply: Reply, first: int, last: Position) -> None:
         entry = last.entry
         call.script_steps = self._step_keys[entry][first : last.step + 1]
+        if entry.order:
+            return
+        if first == 0 and len(entry.steps) > 1:
+            key = call.script_steps[0]
+            self._first_replies[call.agent, key] += 1
+            if self._first_replies[call.agent, key] > 1:
+                call.script_steps = [*call.script_steps, restart_key(key)]
         if entry.rule.times and last.next().is_past_the_end:
             # A function's conversation ends when it stops calling tools that the client runs.
             goes_on = entry.rule.python and len(speech.calls) > len(reply.hosted)
             if not goes_on:
                 self._times.count(call, entry.rule)
+
+
+def _starts(call: ModelExchange, live: list[Entry], progress: Progress) -> Iterator[_Start]:
+    for entry in live:
+        if not progress.may_start(entry) or entry.tools_mismatch(call.prompt):
+            continue
+        if entry.rule.sees and not entry.rule.sees.matches(call.prompt.whole_text):
+            continue
+        groups = progress.groups(entry)
+        place = entry.order.place_for(call) if entry.order else 0
+        if groups is not None and place is not None:
+            yield _Start(entry, groups, place)
 
 
 def _through_hosted_calls(call: ModelExchange, speech: Speech, position: Position) -> tuple[Speech, Position]:
@@ -231,7 +279,7 @@ def _through_hosted_calls(call: ModelExchange, speech: Speech, position: Positio
 
 
 def _has_a_when_for(entries: list[Entry], text: str) -> bool:
-    return any(entry.when and entry.when.matches(text) for entry in entries)
+    return any(entry.latest and entry.latest.matches(text) for entry in entries)
 
 
 def _is_too_long(reply: Reply, prompt: Prompt) -> bool:

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.exchange.wording import telling_phrase
-from scrimmage.history import Failure, History, TextMatcher
+from scrimmage.history import Failure, History
 from scrimmage.history.messages import messages_of, reply_of, system_of
 from scrimmage.history.views import ModelCall, model_calls
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.script import ScriptRule
+from scrimmage.scenario.script import ScriptRule, When
 from scrimmage.search.hunt.triage import ending_of
 from scrimmage.search.retold.matches import agents_for
 from scrimmage.search.retold.turns import turns_of
@@ -93,11 +93,11 @@ def _ends(text: str) -> str:
     return line if len(line) <= _SHOWN else f"{line[: _SHOWN // 3]} … {line[-_SHOWN * 2 // 3 :]}"
 
 
-def _when(call: ModelCall, history: History) -> TextMatcher | None:
+def _when(call: ModelCall, history: History) -> When | None:
     own = [other for other in model_calls(history) if other.event.agent == call.event.agent]
     rivals = [[other.request.text] for other in own if other.request.text != call.request.text]
     phrase = telling_phrase([call.request.text], rivals)
-    return TextMatcher([phrase]) if phrase else None
+    return When([phrase]) if phrase else None
 
 
 def _write(given: Scenario, tame: Trial, agent: str, entry: ScriptRule, file: Path) -> None:

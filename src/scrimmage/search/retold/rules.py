@@ -9,7 +9,7 @@ from typing import cast
 from msgspec import Struct
 
 from scrimmage.history import TextMatcher
-from scrimmage.scenario.script import Lane, Script, ScriptRule
+from scrimmage.scenario.script import Lane, Script, ScriptRule, When
 from scrimmage.search.retold.phrases import common, telling
 from scrimmage.search.retold.steps import step_for
 from scrimmage.search.retold.tree import Node
@@ -69,9 +69,7 @@ def _chain_from(node: Node) -> Chain:
     return Chain(nodes)
 
 
-def _conditions(
-    chain: Chain, siblings: list[Chain], later: list[Chain]
-) -> tuple[TextMatcher | None, TextMatcher | None]:
+def _conditions(chain: Chain, siblings: list[Chain], later: list[Chain]) -> tuple[When | None, TextMatcher | None]:
     """`when` and `sees`. Rules are tried in order, so it is the requests for `later` ones that it must not take."""
     twin = chain.first.twin
     own = chain.first.all_turns + (twin.all_turns if twin else [])
@@ -90,7 +88,7 @@ def _conditions(
         texts = [turn.prompt.text for turn in own]
         phrase = siblings and _best(texts, [one.prompt.text for one in rivals], [one.prompt.text for one in others])
         if phrase and any(phrase not in turn.prompt.text for turn in others):
-            when = TextMatcher([phrase])
+            when = When([phrase])
             rivals = [turn for turn in rivals if phrase in turn.prompt.text]
         if not rivals:
             return when, TextMatcher(not_contains=lost) if lost else None
