@@ -7,7 +7,7 @@ from scrimmage.history import History, Verdict
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.payloads.run import ProcessExited
 
-EXCUSED = {*EXPECTATIONS, "eventually", "messages_delivered", "steps", "tasks_completed"}
+EXCUSED = {*EXPECTATIONS, "eventually", "messages_delivered", "reaches", "sequence", "steps", "tasks_completed"}
 """The checks that ask for finished work. To give up is no excuse for breaking any other."""
 ACCEPTED = "the team gave up under a fault, as may_fail_loudly allows, so its work was not judged in such a run"
 

@@ -36,10 +36,16 @@ def is_bookkeeping(path: str) -> bool:
 
 @view
 def written_files(history: History) -> dict[str, str]:
+    """Those that hold the team's work."""
+    return {path: text for path, text in files_as_left(history).items() if not is_bookkeeping(path)}
+
+
+@view
+def files_as_left(history: History) -> dict[str, str]:
     """All the text that each file was left with, or that was added to it."""
     files: dict[str, str] = {}
     for write in ObservedWrite.all(history):
-        if write.content and not is_bookkeeping(write.path):
+        if write.content:
             before = files.get(write.path, "") if write.appended else ""
             files[write.path] = before + history.content(write.content)
     return files

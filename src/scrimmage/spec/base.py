@@ -48,6 +48,9 @@ class Spec(Struct, frozen=True, omit_defaults=True, rename=lambda name: name.rst
     shorthand: ClassVar[str | None] = None
     """The field that a bare value stands for, as `text` does for `{contains: text}`."""
 
+    hints: ClassVar[Mapping[str, str]] = {}
+    """What to write in place of keys that it lacks and that users are likely to try."""
+
     def problems(self, context: Context) -> Problems:
         """What is wrong between fields. Called only when every field was read without error."""
         yield from ()

@@ -6,6 +6,8 @@ from scrimmage.spec.nodes import Map, Node
 
 
 def fix_for_unknown_key(unknown: str, given: Map, shape: type[Spec]) -> str:
+    if unknown in shape.hints:
+        return shape.hints[unknown]
     # What a merge brought in does not count as written: the user may well have meant to override it.
     written = getattr(unknown, "beside", None) or given.keys()
     parents = _parents_of(unknown, shape)

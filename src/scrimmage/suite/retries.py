@@ -8,7 +8,7 @@ from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.policy import Condition
 
 _EX_TEMPFAIL = 75
-_ABOUT_ABSENCE = ("script", "faults_fired", "eventually")
+_ABOUT_ABSENCE = ("script", "faults_fired", "eventually", "reaches", "sequence")
 _MISMATCHES: dict[str, Condition] = {
     "exit_code": "exit_code_mismatch",
     "stdout": "output_mismatch",

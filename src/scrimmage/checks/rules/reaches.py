@@ -1,0 +1,54 @@
+"""That one agent's work gets to another."""
+
+from scrimmage.checks.registry import rule
+from scrimmage.history import History, Verdict
+from scrimmage.spec import Context, Invalid, Problems, Spec
+
+
+class WrittenFile(Spec, frozen=True):
+    """A file that the team writes."""
+
+    file: str
+    """Its path in the workspace, or a glob."""
+
+
+class Reaches(Spec, frozen=True):
+    """The work of `from` gets to `to`, by itself or by way of other agents."""
+
+    hints = {
+        **dict.fromkeys(("direct", "via", "through"), "write directly: true, and one rule for each hand-over"),
+        **dict.fromkeys(("agent", "source", "sender"), "did you mean from?"),
+        **dict.fromkeys(("target", "receiver"), "did you mean to?"),
+    }
+
+    from_: list[str]
+    """Agents, by name or glob."""
+    to: list[str | WrittenFile]
+    """Agents, by name or glob; `stdout`; or `{file: PATH}`."""
+    directly: bool = False
+    """The words themselves must get there."""
+
+    def problems(self, context: Context) -> Problems:
+        for key, names in (("from", self.from_), ("to", self.to)):
+            if not names:
+                yield Invalid(f"{key} is empty", "name an agent", [key])
+        if "stdout" in self.from_:
+            yield Invalid("work comes from an agent, and not from stdout", "swap from and to", ["from"])
+
+    @property
+    def names_a_file(self) -> bool:
+        return any(isinstance(target, WrittenFile) for target in self.to)
+
+
+@rule
+def reaches(history: History, settings: Reaches) -> Verdict:
+    """The work of the agent `from` gets to the agent `to`, or to `stdout`, by itself or by way of other agents."""
+    from scrimmage.checks.reaching import judge_reach  # Every run imports every rule, and few ask for this one.
+    from scrimmage.history.flow import Place
+
+    def place(target: str | WrittenFile) -> Place:
+        if isinstance(target, WrittenFile):
+            return Place("file", target.file.removeprefix("./"))
+        return Place("stdout") if target == "stdout" else Place("agent", target)
+
+    return judge_reach(history, settings.from_, list(map(place, settings.to)), settings.directly)
