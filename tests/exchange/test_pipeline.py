@@ -125,7 +125,7 @@ def test_a_request_is_recorded_then_refused_or_faulted_then_answered(log):
         *("ordered", "injected", "replied"),
         *("ordered", "replied"),
     ]
-    assert story(history, Trail.of(history), [fault], "it ended")[0] == "ann's order 2 was refused with a 503"
+    assert story(history, Trail.of(history), [fault], "it ended")[0].text == "ann's order 2 was refused with a 503"
 
 
 def test_a_retry_shifts_no_later_site(log):
@@ -148,7 +148,7 @@ def test_a_fault_with_no_wording_of_its_own_is_still_told(log):
             return injection.spoilt(injection.exchange.empty())
 
     history = trade(Shop(log, with_faults(log, Snub("snub"))), lambda buy: buy("ann"))
-    assert story(history, Trail.of(history), [Snub("snub")], "it ended")[0] == "ann's order 1 met the fault snub"
+    assert story(history, Trail.of(history), [Snub("snub")], "it ended")[0].text == "ann's order 1 met the fault snub"
 
 
 @pytest.mark.parametrize(("first", "second"), [("ann", "bob"), ("bob", "ann")])

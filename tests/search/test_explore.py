@@ -120,6 +120,13 @@ def test_a_race_is_found_and_shrunk_to_one_reordering(race):
     assert json.loads((race.folder / "race/summary.json").read_text()) == race.json
 
 
+def test_the_story_cites_the_two_replies_in_the_shrunk_run(race):
+    [finding] = told(race)["findings"]
+    [cited] = finding["story_events"]
+    replies = [(event.type, event.agent, event.get("call")) for event in map(race.history().at, cited)]
+    assert replies == [("model.replied", "b", 3), ("model.replied", "a", 1)]
+
+
 def test_junit_takes_no_explored_run_for_a_retry(shared, race):
     xml = (shared.path / "race.xml").read_text()
     assert (xml.count("<failure"), "rerunFailure" in xml) == (1, False)

@@ -1,6 +1,7 @@
 """`scrimmage report`."""
 
 import csv
+import os
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -45,6 +46,16 @@ def test_open_hands_the_page_to_the_browser(project):
     page = project.path.resolve() / "runs/report.html"
     assert (project.path / "opened").read_text().strip() == page.as_uri()
     assert "</html>" in page.read_text()
+
+
+def test_with_no_folder_the_newest_is_reported_on(project):
+    assert "there is no run in .scrimmage" in project.scrimmage("report").stderr
+    for age, suite in enumerate(["newer", "older"]):
+        store_run(project.path / ".scrimmage" / suite, suite)
+        for history in (project.path / ".scrimmage" / suite).glob("*/history.jsonl"):
+            os.utime(history, (1000 - age, 1000 - age))
+    shown = project.scrimmage("report").stdout
+    assert ("newer" in shown, "older" in shown) == (True, False)
 
 
 def test_gates_are_applied_once_over_shards(project):

@@ -8,13 +8,14 @@ from scrimmage.cli import FAILED, PASSED
 from scrimmage.errors import UsageError
 from scrimmage.report.tables import as_text
 from scrimmage.suite.reporting import Contents, Files, report_on
+from scrimmage.suite.store import DEFAULT_ROOT, newest_folder
 from scrimmage.text.encoding import encode
 from scrimmage.text.terminal import one_line
 
 
 def arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("dirs", nargs="+", metavar="DIR", help="runs, or folders of them")
+    add("dirs", nargs="*", metavar="DIR", help=f"runs, or folders of them (default: the newest in {DEFAULT_ROOT})")
     add("--json", action="store_true", help="print one JSON object")
     add("--html", type=Path, metavar="FILE", help="write the viewer: one page that opens from a file")
     add("--open", action="store_true", help="open that page (default: report.html in the first DIR)")
@@ -32,6 +33,7 @@ def arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     if options.judge_url and not options.judge:
         raise UsageError("--judge-url needs --judge MODEL")
+    options.dirs = options.dirs or [newest_folder()]
     contents = Contents(options.seed, options.baseline or [], options.judge, options.judge_url)
     page = _page(options)
     files = Files(options.junit, options.csv, options.markdown, options.plots, page, options.proposals)

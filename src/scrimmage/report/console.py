@@ -115,6 +115,9 @@ class Console:
         if summary.dir:
             runs = counted(sum(len(test.runs) for test in summary.tests), "run")
             self.line(self.style(f"{runs} stored in {shlex.quote(summary.dir)}", "dim"))
+            if summary.exploration:
+                command = shlex.join(["scrimmage", "report", summary.dir, "--open"])
+                self.line(f"{self.style('see it in a browser:', 'dim')} {self.style(command)}")
 
     def _write(self, text: str) -> None:
         if self._stream:

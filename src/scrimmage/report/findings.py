@@ -19,6 +19,8 @@ class FindingReport(Struct, frozen=True, kw_only=True):
     agent: str | None
     message: str
     story: list[str]
+    story_events: list[list[int]] = []
+    """For each line before the check's failure, the events that it tells of, in the run in `dir`."""
     regression: str
     """The path of a scenario that fails until it is fixed."""
     accepted: bool = False

@@ -32,6 +32,7 @@ def account(exploration: Exploration, findings: dict[Path, Finding], reach: Reac
     }
     if reach.sweeps:
         told["fault_table"] = exploration.table.as_json()
+        told["fault_runs"] = exploration.table.worst_runs()
     if entries:
         told |= {field: entries[0][field] for field in _OF_THE_FIRST} | {"findings": entries}
     return told
@@ -96,6 +97,7 @@ def _entry(finding: Finding, regression: Path) -> dict[str, Any]:
         "runs": 1 + len(finding.others),
         "shrink_runs": finding.shrunk,
         "story": finding.story,
+        "story_events": finding.story_events,
         "regression": str(regression),
         "reproduced": finding.reproduced,
         "minimal": finding.minimal,

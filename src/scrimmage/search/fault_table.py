@@ -25,6 +25,8 @@ _LONGEST_NAME = 50
 class FaultTable:
     def __init__(self) -> None:
         self._cells: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        self._examples: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+        """In each cell, the folder of the first run with each outcome."""
         self._usual_outputs: set[str] = set()
         self._recoveries: list[tuple[str, Result]] = []
         """With what each printed."""
@@ -51,12 +53,21 @@ class FaultTable:
         row = fault.agent or "the team"
         if fault.channel.is_outside:
             row += f" → {fault.destination}"
-        self._cells[row, label(fault) if len(plan) == 1 else f"{len(plan)} faults"][outcome] += 1
+        cell = row, label(fault) if len(plan) == 1 else f"{len(plan)} faults"
+        self._cells[cell][outcome] += 1
+        self._examples[cell].setdefault(outcome, trial.result.dir)
 
     def as_json(self) -> list[dict[str, Any]]:
         return [
             {"agent": agent, "fault": fault} | {outcome: counts[outcome] for outcome in _OUTCOMES}
             for (agent, fault), counts in self._cells.items()
+        ]
+
+    def worst_runs(self) -> list[str]:
+        """For each cell of `as_json`, the folder of a run with its worst outcome."""
+        return [
+            next(examples[outcome] for outcome in reversed(_OUTCOMES) if outcome in examples)
+            for examples in self._examples.values()
         ]
 
 

@@ -13,6 +13,7 @@ from scrimmage.exchange.scheduler.order import STALL, Order
 from scrimmage.history import Failure, Result
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.scenario.model import Scenario
+from scrimmage.search.counterparts import counterparts
 from scrimmage.search.excuses import Excuses
 from scrimmage.search.retrace import worded
 from scrimmage.search.shrinker import Budget, Shrinker
@@ -32,6 +33,8 @@ class Finding(Struct, frozen=True):
     """See `Investigation.others`."""
     failure: Failure
     story: list[str]
+    story_events: list[list[int]]
+    """For each line before the ending, the events that it tells of, in the run of `result`."""
     scenario: Scenario
     """The test with the shrunk faults and order in it."""
     result: Result
@@ -85,12 +88,15 @@ class Investigation:
         assert failure
         faults = best.job.scenario.faults
         ending = f"{failure.check} failed: {failure.message}"
+        lines = story(best.history, best.trail, faults, ending, shrinker.overtakings, self._stalled(), self._overlap)
+        shown = counterparts(best.history, self.shown.history)
         return Finding(
             run=self._number,
             stored=self._stored,
             others=self.others,
             failure=failure,
-            story=story(best.history, best.trail, faults, ending, shrinker.overtakings, self._stalled(), self._overlap),
+            story=[line.text for line in lines],
+            story_events=[[shown[seq] for seq in line.events if seq in shown] for line in lines[:-1]],
             scenario=self._pinned or self._regression(names(best.history)),
             result=self.shown.result,
             shrunk=shrinker.runs,

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from scrimmage.exchange.arrivals import Key, held_arrivals
+from scrimmage.exchange.arrivals import Arrival, Key, held_arrivals
 from scrimmage.exchange.asks import names
 from scrimmage.exchange.channels import MODEL, whose
 from scrimmage.exchange.faults.aiming import key_of_hit
@@ -28,9 +28,16 @@ _TOO_SLOW = "if the team need not bear that, lower --max-hold"
 Overtakings = list[tuple[Passage, Passage]]
 
 
+class Line(NamedTuple):
+    text: str
+    events: Sequence[int] = ()
+    """The `seq` of each request, reply or fault that it tells of."""
+
+
 class _Moment(NamedTuple):
     seq: int
     line: str
+    events: Sequence[int] = ()
 
 
 def story(
@@ -41,7 +48,7 @@ def story(
     overtakings: Overtakings | None = None,
     stalled: Collection[str] = (),
     overlap: bool = False,
-) -> list[str]:
+) -> list[Line]:
     """What was done to the team, in order, and then how it ended.
 
     `overtakings` are those that matter, if that is known. With `overlap`, merely holding replies mattered.
@@ -50,27 +57,32 @@ def story(
     named = {passage.turn.site: _name(passage, topics) for passage in trail.passages}
     moments = [*_moves(history), *_faults(history, faults)]
     if overtakings is None:
-        moments += _reorderings(trail, named)
+        moments += _reorderings(trail, named, history)
     else:
         moments += [_overtaking(fast, slow, named, history) for fast, slow in overtakings]
     suspects = {*stalled, *(slow.turn.site for _, slow in overtakings or ())}
     slow = [passage for passage in trail.passages if _was_slow(passage.turn)]
     if overtakings is not None and (moments or suspects):
-        moments += [_long_hold(passage, named) for passage in slow if passage.turn.site in suspects]
+        moments += [_long_hold(passage, named, history) for passage in slow if passage.turn.site in suspects]
     elif len(slow) > 1:
         held = f"{len(slow)} replies were held for up to {max(passage.turn.held for passage in slow):.1f} s"
-        moments.append(_Moment(slow[0].seq, f"{held}; which matter is not known ({_TOO_SLOW})"))
+        moments.append(
+            _Moment(slow[0].seq, f"{held}; which matter is not known ({_TOO_SLOW})", _replies(history, *slow))
+        )
     else:
-        moments += [_long_hold(passage, named) for passage in slow]
-    lines = [moment.line for moment in sorted(moments)]
+        moments += [_long_hold(passage, named, history) for passage in slow]
+    lines = [Line(moment.line, moment.events) for moment in sorted(moments)]
     if not lines:
-        together = [named[site] for site in trail.first_choice if site in named]
+        together = _at(trail, trail.first_choice)
         if len(together) < 2 or not overlap:
-            return [f"with no fault and no reordering, {ending}"]
-        lines = [f"{listing(together, _MOST_NAMED)} were awaited at the same time, and came in order"]
+            return [Line(f"with no fault and no reordering, {ending}")]
+        awaited = listing([named[passage.turn.site] for passage in together], _MOST_NAMED)
+        lines = [Line(f"{awaited} were awaited at the same time, and came in order", _replies(history, *together))]
     if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES - 1 :] = [f"{len(lines) - _MOST_LINES + 1} more things happened"]
-    return [lines[0], *(f"then {line}" for line in [*lines[1:], ending])]
+        rest = lines[_MOST_LINES - 1 :]
+        events = [seq for line in rest for seq in line.events]
+        lines[_MOST_LINES - 1 :] = [Line(f"{len(rest)} more things happened", events)]
+    return [lines[0], *(Line(f"then {line.text}", line.events) for line in [*lines[1:], Line(ending)])]
 
 
 def _moves(history: History) -> Iterator[_Moment]:
@@ -81,10 +93,11 @@ def _moves(history: History) -> Iterator[_Moment]:
         if said.usual or said.site in told:
             continue
         told.add(said.site)
+        call = model_calls_by_request(history)[said.request]
         who = event.agent
         if talks[who] > 1:
-            who = f"{who}, asked {quoted(model_calls_by_request(history)[said.request].request.text)},"
-        yield _Moment(event.seq, f"{who} {said.move}")
+            who = f"{who}, asked {quoted(call.request.text)},"
+        yield _Moment(event.seq, f"{who} {said.move}", [(call.answer or call.event).seq])
 
 
 def _faults(history: History, faults: Sequence[Fault]) -> Iterator[_Moment]:
@@ -102,41 +115,61 @@ def _faults(history: History, faults: Sequence[Fault]) -> Iterator[_Moment]:
             topic = _topics(history).get(key_of_hit(faults[hit.fault], event.agent, hit))
             if topic and faults[hit.fault].channel == MODEL:
                 line += f' (it asked "{topic}")'
-            yield _Moment(event.seq, line)
+            yield _Moment(event.seq, line, [event.seq, *(again.seq for again, _ in later)])
 
 
 def _overtaking(fast: Passage, slow: Passage, named: dict[str, str], history: History) -> _Moment:
     """Where it led its agent to the same step as the overtaken one, as in a lost update, that is told too."""
     line = f"{named[fast.turn.site]} overtook {named[slow.turn.site]}"
+    events = _replies(history, fast, slow)
     openings = {place.arrival.key: place.kind.opening for place in places(history)}
     channel, agent, number = fast.key
     following = channel, agent, number + 1
     topic = _topics(history).get(following)
     if topic and openings.get(fast.key) != openings.get(slow.key) == openings[following]:
         line += f', so that {agent} asked "{topic}" meanwhile'
-    return _Moment(fast.seq, line)
+        events.append(_arrivals(history)[following].event.seq)
+    return _Moment(fast.seq, line, events)
 
 
-def _reorderings(trail: Trail, named: dict[str, str]) -> Iterator[_Moment]:
+def _reorderings(trail: Trail, named: dict[str, str], history: History) -> Iterator[_Moment]:
     """Most of many are bystanders, so they are only counted."""
     seqs = {passage.turn.site: passage.seq for passage in trail.passages}
     overtaken: dict[str, list[str]] = {}
     for choice in trail.reorderings:
-        overtaken.setdefault(choice.value, []).append(named.get(choice.site, choice.site))
+        overtaken.setdefault(choice.value, []).append(choice.site)
     if len(overtaken) > _MOST_NAMED:
         late = len(trail.reorderings)
-        yield _Moment(
-            min(map(seqs.__getitem__, overtaken)), f"{late} replies were overtaken; which matter is not known"
-        )
+        first = min(map(seqs.__getitem__, overtaken))
+        events = _replies(history, *_at(trail, [choice.site for choice in trail.reorderings]))
+        yield _Moment(first, f"{late} replies were overtaken; which matter is not known", events)
         return
     for site, others in overtaken.items():
-        yield _Moment(seqs[site], f"{named[site]} overtook {listing(others, _MOST_NAMED)}")
+        slow = listing([named.get(other, other) for other in others], _MOST_NAMED)
+        yield _Moment(seqs[site], f"{named[site]} overtook {slow}", _replies(history, *_at(trail, [site, *others])))
 
 
-def _long_hold(passage: Passage, named: dict[str, str]) -> _Moment:
+def _long_hold(passage: Passage, named: dict[str, str], history: History) -> _Moment:
     turn = passage.turn
     until = ", until its client hung up" if turn.hung_up else ""
-    return _Moment(passage.seq, f"{named[turn.site]} was held for {turn.held:.1f} s{until} ({_TOO_SLOW})")
+    line = f"{named[turn.site]} was held for {turn.held:.1f} s{until} ({_TOO_SLOW})"
+    return _Moment(passage.seq, line, _replies(history, passage))
+
+
+def _at(trail: Trail, sites: Sequence[str]) -> list[Passage]:
+    passages = {passage.turn.site: passage for passage in trail.passages}
+    return [passages[site] for site in sites if site in passages]
+
+
+def _replies(history: History, *passages: Passage) -> list[int]:
+    """The `seq` of each one's reply or, with none, of its request."""
+    arrivals = filter(None, (_arrivals(history).get(passage.key) for passage in passages))
+    return [(arrival.outcome or arrival.event).seq for arrival in arrivals]
+
+
+@view
+def _arrivals(history: History) -> dict[Key, Arrival]:
+    return {arrival.key: arrival for arrival in held_arrivals(history)}
 
 
 def _was_slow(turn: ObservedTurn) -> bool:

@@ -73,6 +73,14 @@ def new_folder(project: Path = Path()) -> str:
             return str(folder)
 
 
+def newest_folder() -> str:
+    """The folder in .scrimmage that got a run last."""
+    histories = list(Path(DEFAULT_ROOT).glob("*/*/history.jsonl"))
+    if not histories:
+        raise UsageError(f"there is no run in {DEFAULT_ROOT}; name a folder that holds some")
+    return str(max(histories, key=lambda history: history.stat().st_mtime).parent.parent)
+
+
 def _numbered(stem: str, separator: str) -> Iterator[str]:
     yield stem
     for number in count(2):

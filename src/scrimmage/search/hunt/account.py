@@ -44,6 +44,7 @@ def finding_report(hunt: Hunt, inquiry: Inquiry, finding: Finding, regression: P
         agent=failure.agent or None,
         message=failure.message,
         story=[*events, *ending.splitlines()],
+        story_events=finding.story_events,
         regression=str(regression),
         accepted=accepted,
         doubt=doubt,

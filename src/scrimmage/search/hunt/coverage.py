@@ -58,6 +58,7 @@ class Coverage:
             "outcomes": dict(self._outcomes.most_common()),
             "orders": len(self._orders),
             "fault_table": self._table.as_json(),
+            "fault_runs": self._table.worst_runs(),
             "stand_ins": [
                 {"channel": channel, "target": target, "answers": sorted(answers)}
                 for (channel, target), answers in self._stand_ins.items()
