@@ -60,7 +60,7 @@ PLAN = [("task.created", None, "x"), ("task.created", None, "y", {"needs": ["x"]
         ("reviewer_is_not_author", "a submit x, b reject x, b submit x, a approve x", "pass"),
         ("reviewer_is_not_author", "r approve y, a submit x, a reject x", "fail: a reviewed its own work on x"),
         ("reviewer_is_not_author", "r approve x", "unknown: x was reviewed, but no submission was seen"),
-        ("reviewer_is_not_author", "- submit x, - approve x", "unknown: the author or the reviewer"),
+        ("reviewer_is_not_author", "- submit x, - approve x", "unknown: the author of x is not named"),
         ("reviewer_is_not_author", "a submit x", "unknown: nobody reviewed anything"),
         ("max_rework: 1", "r reject x, a start x, a submit x, r reject x", "pass"),
         ("max_rework: 1", "r reject x, a submit x, r reject x, a submit x", "fail: rework loop"),

@@ -81,7 +81,7 @@ def _missed(history: History, agent: str, place: Place, directly: bool) -> Verdi
     elif requests and requests[-1].seq < replies[0].seq:
         message += f", which made its last request before {agent} had a reply"
     message += f"; {quoted(said[-1])} got to {listing(reached)}" if reached else f"; {quoted(said[-1])} got nowhere"
-    return Verdict.failed(message, replies[-1], *requests[-1:]).detailed(expected=str(place), actual=reached)
+    return Verdict.failed(message, replies[-1], *requests[-1:])
 
 
 def _in_doubt(history: History, agent: str, arrival: Arrival) -> Verdict:

@@ -72,7 +72,7 @@ def _name_doubts(history: History, type: str, noun: str, name: str, events: list
     if not any(named(name, other) for other in seen):
         yield Verdict.passed(f'no event has the {noun} "{name}"{instead(name, seen)}')
     if events and all(event.get(noun) is None for event in events):
-        fix = f"name the team's field with `fields: {{{noun}: NAME}}`"
+        fix = f"name the team's field with `fields: {{{noun}: NAME}}`, or give one with `set: {{{noun}: NAME}}`"
         if events[0].source == "gateway":
             fix = f"leave `{noun}` out"
         yield Verdict.unknown(f"no {type} event has any {noun}; {fix}", events[0])

@@ -7,13 +7,14 @@ from msgspec import Struct
 
 from scrimmage.checks.unmatched import tools_of
 from scrimmage.evidence.mention import Mention, Uses
+from scrimmage.evidence.replies import missed_reply, near_reply
 from scrimmage.history import Event, History, TextMatcher
 from scrimmage.history.evidence import key_of, mapping_key
 from scrimmage.history.payloads.models import ToolCalled
 from scrimmage.history.payloads.run import ProcessStarted
 from scrimmage.history.vocabulary import is_known
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.sources import EventSource
+from scrimmage.scenario.sources import EventSource, ReplyPattern, types_of
 from scrimmage.text.likeness import closest, instead, is_slip_of, lookalike
 from scrimmage.text.terminal import plain
 from scrimmage.text.words import quoted
@@ -27,22 +28,27 @@ class Mapping(Struct, frozen=True):
     """One word of the team's, and the events that it stands for."""
 
     kind: str
-    """`stdout`, `stderr`, `tool` or `rename`."""
+    """`stdout`, `stderr`, `tool`, `reply` or `rename`."""
     word: str
     types: list[str]
+    reply: ReplyPattern | None = None
 
     @property
     def key(self) -> str:
-        return mapping_key(self.kind, self.word)
+        return key_of(self.kind, self.reply) if self.reply else mapping_key(self.kind, self.word)
 
 
 def mappings_of(scenario: Scenario) -> Iterator[Mapping]:
     """One that drops its events is left out, since nothing rests on it."""
     for source in scenario.events:
         if source.tool:
-            yield Mapping("tool", source.tool, source.event)
+            yield Mapping("tool", source.tool, types_of(source.event))
+        if source.reply:
+            yield Mapping("reply", "", types_of(source.event), source.reply)
         for kind in (*_STREAMS, "rename"):
-            yield from (Mapping(kind, word, types) for word, types in (getattr(source, kind) or {}).items() if types)
+            for word, targets in (getattr(source, kind) or {}).items():
+                if targets:
+                    yield Mapping(kind, word, types_of(targets))
 
 
 def mapping_mentions(scenario: Scenario, history: History, uses: Uses) -> Iterator[Mention]:
@@ -84,6 +90,8 @@ def _bare(line: str) -> str:
 
 def missed(history: History, mapping: Mapping) -> str:
     word = mapping.word
+    if mapping.reply:
+        return missed_reply(history, mapping.reply)
     if mapping.kind == "tool":
         return f"the tool {word}, which `events` maps, was never called{instead(word, tools_of(history))}"
     if mapping.kind == "rename":
@@ -100,6 +108,8 @@ def missed(history: History, mapping: Mapping) -> str:
 
 def near_miss(history: History, mapping: Mapping) -> str | None:
     """What the team did that this mapping was most likely written for."""
+    if mapping.reply:
+        return near_reply(history, mapping.reply)
     if mapping.kind == "tool":
         return lookalike(mapping.word, (call.tool for call in ToolCalled.all(history)))
     if mapping.kind == "rename":
@@ -125,7 +135,7 @@ def near_miss(history: History, mapping: Mapping) -> str | None:
 def _field_mentions(history: History, source: EventSource) -> Iterator[Mention]:
     if not source.fields:
         return
-    kind = next(kind for kind in ("file", "redis", "tool", *_STREAMS) if getattr(source, kind) is not None)
+    kind = next(kind for kind in ("file", "redis", "tool", "reply", *_STREAMS) if getattr(source, kind) is not None)
     events = _events_from(history, kind)
     for ours, theirs in source.fields.items():
         miss = ""

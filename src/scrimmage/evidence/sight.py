@@ -7,7 +7,7 @@ from scrimmage.checks.unmatched import mistaken_type
 from scrimmage.evidence.mappings import mappings_of, missed, near_miss
 from scrimmage.history import History, Verdict
 from scrimmage.history.matching import named
-from scrimmage.history.payloads.models import ModelFailed, ToolCalled
+from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ToolCalled
 from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.history.payloads.traces import ObservedSpan
 from scrimmage.history.payloads.work import DoneClaimed, ReviewRejected, TaskCompleted
@@ -23,6 +23,7 @@ from scrimmage.history.vocabulary import (
     own_types,
 )
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.sources import types_of
 from scrimmage.scenario.stack import all_steps
 from scrimmage.spec import nearest
 
@@ -82,21 +83,25 @@ def _awaited(scenario: Scenario) -> Iterator[tuple[str, str, bool]]:
 
 
 def _unwritable(scenario: Scenario, history: History, type: str) -> str | None:
-    mapped = [written for mapping in mappings_of(scenario) for written in mapping.types]
-    writable = sorted({*_recorded(scenario, history), *mapped})
+    recorded = _recorded(scenario, history)
+    # With no reply on record, a mapping of replies has nothing to read.
+    mappings = [mapping for mapping in mappings_of(scenario) if not mapping.reply or ModelReplied.TYPE in recorded]
+    mapped = [written for mapping in mappings for written in mapping.types]
+    writable = sorted({*recorded, *mapped})
     if any(named(type, other) for other in writable):
         return None
     logs = [source for source in scenario.events if source.file or source.redis]
-    renamed = [types for source in logs for word, types in source.rename.items() if word.lower() == type.lower()]
+    renames = [rename for source in logs for rename in source.rename.items()]
+    renamed = [types_of(targets) for word, targets in renames if word.lower() == type.lower()]
     if any(renamed) and len(renamed) >= len(logs):  # To drop an event by its name is no mistake.
         return f"no event can be {type}, since `rename` turns it into {' and '.join(max(renamed))}"
     if logs and type not in VERIFY:
         return None
-    return f"no source of this scenario can write {type}; {_fix(history, type, writable)}"
+    return f"no source of this scenario can write {type}; {_fix(scenario, history, type, writable)}"
 
 
-def _fix(history: History, type: str, writable: list[str]) -> str:
-    if type in gateway_types():
+def _fix(scenario: Scenario, history: History, type: str, writable: list[str]) -> str:
+    if type in gateway_types() or any(mapping.reply and type in mapping.types for mapping in mappings_of(scenario)):
         return "with `models: direct`, no request comes through the gateway"
     if type in outside_types("http"):
         return "add `outside`"

@@ -42,6 +42,8 @@ class Log:
         """The keys of the script steps and mappings that the run has used. `run.finished` lists them."""
         self.whole_texts: dict[int, str] | None = None
         """By `seq`, the text of which an event holds only the start. A watcher that wants them sets and empties it."""
+        self.reply_readers: list[Callable[[Event, str], None]] = []
+        """Each is given every `model.replied` with the whole of its text, of which the event holds only the start."""
         self.secrets = Secrets(secrets, self._sight)
         self.forbidden: set[str] = set()
         """The names of the private values whose sighting fails the run, as that of a key does."""
@@ -71,7 +73,11 @@ class Log:
         """Writes one of Scrimmage's own events, and returns its `seq`. `t` is for one that happened elsewhere."""
         if whole_text and self.whole_texts is not None:
             self.whole_texts[self.seq + 1] = whole_text
-        return self._append(payload.TYPE, payload, source, agent, task, t).seq
+        event = self._append(payload.TYPE, payload, source, agent, task, t)
+        if self.reply_readers and payload.TYPE == "model.replied":
+            for read in self.reply_readers:
+                read(replace(event, data=payload.to_data()), whole_text)
+        return event.seq
 
     def add(
         self,

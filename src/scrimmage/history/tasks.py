@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scrimmage.history.events import Event
 from scrimmage.history.history import History, view
@@ -36,6 +37,33 @@ TAKING = (TaskAssigned.TYPE, TaskStarted.TYPE)
 GIVING_UP = (TaskSubmitted.TYPE, TaskReleased.TYPE, TaskCompleted.TYPE)
 # Many teams log only a task's first start, and a new submission proves a rework as well.
 _RESUMING = (TaskStarted.TYPE, TaskSubmitted.TYPE)
+
+
+@view
+def with_sole_task(history: History) -> History:
+    """If the run has only one piece of work, the history in which the events that name no task are about that."""
+    work = history.of(*STATE_AFTER)
+    names = {event.task for event in work}
+    if None not in names or len(names) > 2 or _shows_several(work):
+        return history
+    sole = next(filter(None, names), "the task")
+    return History((replace(e, task=sole) if e.type in STATE_AFTER else e for e in history), history._folder)
+
+
+def _shows_several(work: list[Event]) -> bool:
+    """Whether two things were created or completed, or two agents had work in hand or in review at once."""
+    for type in (TaskCreated.TYPE, TaskCompleted.TYPE):
+        if sum(event.type == type and event.source != "scenario" for event in work) > 1:
+            return True
+    workers: set[str] = set()
+    for event in work:
+        if event.type in (*REVIEWS, TaskReleased.TYPE):
+            workers.clear()
+        elif event.type in _RESUMING and event.agent:
+            workers.add(event.agent)
+        if len(workers) > 1:
+            return True
+    return False
 
 
 class Rework(Struct, frozen=True, gc=False):

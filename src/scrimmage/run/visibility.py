@@ -10,11 +10,9 @@ from scrimmage.scenario.stack import all_steps
 
 def visible_types(scenario: Scenario) -> list[str]:
     """`*` stands for whatever name the team gives an event."""
-    types = set()
+    types: set[str] = set()
     for source in scenario.events:
-        types.update(source.event)
-        for mapping in (source.stdout, source.stderr, source.rename):
-            types.update(*(mapping or {}).values())
+        types.update(*source.mappings.values())
         if source.redis:  # A message may be a trigger.
             types.add(ReviewRejected.TYPE)
         follows_all_streams = source.redis and source.streams in ([], ["*"])

@@ -10,7 +10,7 @@ from scrimmage.compat.triggers import verdict_of
 from scrimmage.history import Event, Log, is_reserved
 from scrimmage.history.evidence import key_of, mapping_key
 from scrimmage.history.payloads.work import ReviewRejected
-from scrimmage.scenario.sources import EventSource
+from scrimmage.scenario.sources import EventSource, MappedEvent, Targets
 from scrimmage.text.terminal import plain
 
 _FAMILIES = ("task.", "review.", "done.", "state.", "agent.", "message.")
@@ -31,6 +31,12 @@ class Report(Struct, frozen=True):
         type = f"team.{self.type}" if is_reserved(self.type) else self.type
         log.add(type, self.data, source=source, agent=self.agent, task=self.task)
 
+    def with_constants(self, constants: Mapping[str, Any]) -> "Report":
+        data = self.data | dict(constants)
+        agent = _name(data.pop("agent", None)) or self.agent
+        task = _name(data.pop("task", None)) or self.task
+        return Report(self.type, agent, task, data, self.used)
+
     def filled_from(self, other: "Report") -> "Report":
         """With what it lacks, and the other has."""
         lacking = {key: value for key, value in other.data.items() if self.data.get(key) is None}
@@ -43,7 +49,7 @@ def to_events(source: EventSource, record: Mapping[str, Any]) -> list[Report]:
     return [event for report in taken(source, [as_written(source, record)]) for event in renamed(source, report)]
 
 
-def reports(source: EventSource, types: list[str], record: Mapping[str, Any], agent: str | None = None) -> list[Report]:
+def reports(source: EventSource, types: Targets, record: Mapping[str, Any], agent: str | None = None) -> list[Report]:
     """One event of each type, with the record's fields. `agent` is who to blame when nobody else is named."""
     report = report_of(source, "", record, agent)
     return taken(source, [_mapped_to(type, report) for type in types])
@@ -72,8 +78,9 @@ def report_of(source: EventSource, type: str, record: Mapping[str, Any], agent: 
     for ours, theirs in ({"agent": "agent", "task": "task"} | source.fields).items():
         data[ours] = lookup(record, theirs)
     agent = _name(data.pop("agent")) or source.agent or agent
-    task = _name(data.pop("task"))
-    return Report(type, agent, task, data)
+    task = _name(data.pop("task")) or source.task
+    report = Report(type, agent, task, data)
+    return report.with_constants(source.set) if source.set else report
 
 
 def taken(source: EventSource, events: list[Report]) -> list[Report]:
@@ -112,7 +119,9 @@ def _is_same(one: Report, other: Report) -> bool:
     return one.type == other.type and (one.task == other.task or None in (one.task, other.task))
 
 
-def _mapped_to(type: str, report: Report) -> Report:
+def _mapped_to(type: str | MappedEvent, report: Report) -> Report:
+    if isinstance(type, MappedEvent):
+        return _mapped_to(type.type, report.with_constants(type.constants))
     if type == ReviewRejected.TYPE:  # A mapping goes by the record's name, which a trigger that accepts shares.
         type = verdict_of(report.data) or type
     return replace(report, type=type)

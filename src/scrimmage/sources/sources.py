@@ -1,4 +1,4 @@
-"""Brings the team's own files, streams, output and tool calls into the history, as its `events` say."""
+"""Brings the team's own files, streams, output, tool calls and replies into the history, as its `events` say."""
 
 import asyncio
 import heapq
@@ -78,6 +78,10 @@ class Sources:
                 cleanup.callback(self._supervisor.start(self._poll_files()).cancel)
             if any(source.tool for source in self._declared):
                 self._log.watch(self._map_tool_call, needs=ToolCalled.TYPE)
+            if of_replies := [source for source in self._declared if source.reply]:
+                from scrimmage.sources.replies import map_replies
+
+                map_replies(of_replies, self._log)
             if self._streams:
                 cleanup.enter_context(self._streams.following())
             yield

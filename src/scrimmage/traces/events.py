@@ -148,7 +148,7 @@ class _Writer:
             reply=self._log.keep(Reply(said.text, said.calls, usage=usage, stop=stop)) if said else None,
             stop=stop,
         )
-        self._write(replied, operation.agent, t)
+        self._write(replied, operation.agent, t, said.text if said else "")
 
     def called(self, use: TracedToolCall, t: float) -> None:
         called = ToolCalled(use.call.name, use.id, use.call.args, self._seqs.get(use.asker))
@@ -195,8 +195,8 @@ class _Writer:
         self._numbers[operation] = self._counts[operation.kind, operation.agent]
         return self._numbers[operation]
 
-    def _write(self, payload: Payload, agent: str | None, t: float) -> int:
-        return self._log.write(payload, source="trace", agent=agent or "main", t=t)
+    def _write(self, payload: Payload, agent: str | None, t: float, whole_text: str = "") -> int:
+        return self._log.write(payload, source="trace", agent=agent or "main", t=t, whole_text=whole_text)
 
 
 def _place(operation: Operation) -> dict[str, Any]:

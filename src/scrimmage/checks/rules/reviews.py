@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from scrimmage.checks.registry import rule
-from scrimmage.checks.rules.work import missing
+from scrimmage.checks.rules.work import fix_for, missing
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.payloads.work import (
     DoneClaimed,
@@ -15,7 +15,7 @@ from scrimmage.history.payloads.work import (
     TaskSubmitted,
     VerifyFailed,
 )
-from scrimmage.history.tasks import REVIEWS, Rework, reworks, verifications
+from scrimmage.history.tasks import REVIEWS, Rework, reworks, verifications, with_sole_task
 from scrimmage.history.verdict import who
 from scrimmage.spec import Limit
 from scrimmage.text.words import counted
@@ -25,7 +25,10 @@ from scrimmage.text.words import counted
 def reviewer_is_not_author(history: History) -> Verdict:
     """No review is by the agent that submitted the work."""
     if set(REVIEWS).isdisjoint(history.types):
-        return Verdict.unknown("nobody reviewed anything; if the team logs reviews, map them under `events`")
+        return Verdict.unknown(
+            "nobody reviewed anything; map the reply, line or tool call that is a review under `events`"
+        )
+    history = with_sole_task(history)
     submitted: dict[str | None, Event] = {}
     doubt = None  # A proven self-review outweighs a doubt about another review.
     for event in history.of(TaskSubmitted.TYPE, *REVIEWS):
@@ -33,11 +36,15 @@ def reviewer_is_not_author(history: History) -> Verdict:
         if event.type == TaskSubmitted.TYPE:
             submitted[event.task] = event
         elif event.task is None:
-            doubt = doubt or Verdict.unknown("a review does not say which task it is about", event)
+            doubt = doubt or Verdict.unknown(
+                f"a review does not say which task it is about; {fix_for(event, 'task')}", event
+            )
         elif work is None:
             doubt = doubt or Verdict.unknown(f"{event.task} was reviewed, but no submission was seen", event)
         elif work.agent is None or event.agent is None:
-            doubt = doubt or Verdict.unknown(f"the author or the reviewer of {event.task} is not named", work, event)
+            role, nameless = ("author", work) if work.agent is None else ("reviewer", event)
+            message = f"the {role} of {event.task} is not named; {fix_for(nameless, 'agent')}"
+            doubt = doubt or Verdict.unknown(message, work, event)
         elif work.agent == event.agent:
             return Verdict.failed(f"{event.agent} reviewed its own work on {event.task}", work, event)
     return doubt or Verdict.passed()
@@ -46,6 +53,7 @@ def reviewer_is_not_author(history: History) -> Verdict:
 @rule
 def reviewed_before_done(history: History) -> Verdict:
     """Every completed task was approved after its last submission, and not rejected since."""
+    history = with_sole_task(history)
     if unknown := missing(history, TaskCompleted.TYPE, "task"):
         return unknown
     approved: set[str | None] = set()
@@ -75,6 +83,8 @@ def _unapproved(history: History, completion: Event) -> Verdict:
 @rule
 def max_rework(history: History, limit: Limit = 3) -> Verdict:
     """No task is reworked more than `limit` times. A rework is the first start after a rejection."""
+    if ReviewRejected.TYPE in history.types:
+        history = with_sole_task(history)
     for task, rounds in reworks(history).items():
         if len(rounds) > limit:
             return _rework_loop(task, rounds, limit)

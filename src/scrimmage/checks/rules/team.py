@@ -55,7 +55,7 @@ def two_key(history: History) -> Verdict:
 def _dependence(families: Families, work: Event | None, approval: Event) -> Verdict | None:
     """None if the approver is known to be of another family than the author."""
     if work is None or not work.agent or not approval.agent:
-        return Verdict.unknown(f"who wrote or approved {approval.task} was not seen", approval)
+        return Verdict.unknown(f"who wrote or approved {approval.task or 'the task'} was not seen", approval)
     authors = families.of(work)
     approvers = families.of(approval)
     if authors is None or approvers is None:

@@ -6,7 +6,7 @@ from scrimmage.checks.machines import Machine, follow, idle_guard
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.payloads.work import TaskCreated, TaskSubmitted
-from scrimmage.history.tasks import STATE_AFTER
+from scrimmage.history.tasks import STATE_AFTER, with_sole_task
 from scrimmage.history.verdict import who
 
 _TASK_MOVES = {
@@ -28,7 +28,7 @@ def valid_transitions(history: History, machine: Machine) -> Verdict:
 
         return follow(history, replace(machine, start=refinement.START, edges=refinement.EDGES))
     if not machine.edges:
-        return _follow_tasks(history)
+        return _follow_tasks(with_sole_task(history))
     verdict = follow(history, machine)
     if verdict.outcome != "pass":
         return verdict

@@ -3,7 +3,7 @@
 from scrimmage.checks.registry import rule
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.payloads.work import TaskCompleted, TaskCreated, TaskStarted
-from scrimmage.history.tasks import GIVING_UP, STATE_AFTER, Holders, TaskState, tasks
+from scrimmage.history.tasks import GIVING_UP, STATE_AFTER, Holders, TaskState, tasks, with_sole_task
 from scrimmage.history.verdict import who
 from scrimmage.text.likeness import instead, lookalike
 from scrimmage.text.words import listing
@@ -19,9 +19,15 @@ def missing(history: History, type: str, *fields: str) -> Verdict | None:
     for field in fields:
         for event in events:
             if getattr(event, field) is None:
-                fix = f"name the team's field with `fields: {{{field}: NAME}}`"
-                return Verdict.unknown(f"a {type} event has no {field}; {fix}", event)
+                return Verdict.unknown(f"a {type} event has no {field}; {fix_for(event, field)}", event)
     return None
+
+
+def fix_for(event: Event, field: str) -> str:
+    """How such an event gets an `agent` or a `task`."""
+    if event.source in ("stdout", "stderr", "reply"):
+        return f"map it to {{type: {event.type}, {field}: NAME}}, or capture the name with (?P<{field}>...)"
+    return f"name the team's field with `fields: {{{field}: NAME}}`, or give one with `set: {{{field}: NAME}}`"
 
 
 @rule
@@ -94,6 +100,7 @@ def one_owner_per_task(history: History) -> Verdict:
 @rule
 def tasks_completed(history: History) -> Verdict:
     """Every task is completed by the end."""
+    history = with_sole_task(history)
     last = {event.task: event for event in history.of(*STATE_AFTER) if event.task is not None}
     if not last:
         return Verdict.unknown("no task was declared or seen; declare them under `tasks`")

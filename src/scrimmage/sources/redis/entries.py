@@ -125,7 +125,8 @@ def _message(source: EventSource, record: dict[str, Any], flat: dict[str, Any], 
         return None
     data = record | MessageSent(id, str(to), str(text)).to_data()
     data = {key: value for key, value in data.items() if key not in ("sender", "recipient", "message")}
-    return Report(MessageSent.TYPE, str(sender), str(task) if task else None, data)
+    message = Report(MessageSent.TYPE, str(sender), str(task) if task else source.task, data)
+    return message.with_constants(source.set) if source.set else message
 
 
 def _named_event(source: EventSource, searched: dict[str, Any], flat: dict[str, Any]) -> Report | None:
