@@ -6,6 +6,7 @@ from scrimmage.checks.expected import EXPECTATIONS
 from scrimmage.history import History, Verdict
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.payloads.run import ProcessExited
+from scrimmage.history.payloads.user import user_left
 
 EXCUSED = {*EXPECTATIONS, "eventually", "messages_delivered", "reaches", "sequence", "steps", "tasks_completed"}
 """The checks that ask for finished work. To give up is no excuse for breaking any other."""
@@ -15,7 +16,9 @@ Verdicts = list[tuple[str, Verdict]]
 
 
 def exit_code_of(history: History) -> int | None:
-    """Of the team's command, if it ended by itself."""
+    """Of the team's command, if it ended by itself. One that its user left at a prompt has ended well."""
+    if user_left(history):
+        return 0
     exits = [exited for exited in ProcessExited.all(history) if exited.name == "main" and not exited.stopped]
     return exits[-1].exit_code if exits else None
 

@@ -15,6 +15,7 @@ from scrimmage.history.evidence import Evidence, Gap, cassette_key, key_of
 from scrimmage.history.payloads.run import ObservedWarning, RunFinished
 from scrimmage.history.tool_results import outcomes
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.stack import all_steps
 from scrimmage.text.words import counted, listing
 
 Verdicts = Sequence[tuple[str, Verdict]]
@@ -75,6 +76,7 @@ def _mentions(scenario: Scenario, history: History, verdicts: Verdicts) -> Itera
         _outside_mentions(scenario, history, uses),
         _check_mentions(scenario, verdicts),
         _step_mentions(scenario, history),
+        _answer_mentions(scenario, uses),
         _fault_mentions(scenario, verdicts),
     )
 
@@ -121,6 +123,14 @@ def _step_mentions(scenario: Scenario, history: History) -> Iterator[Mention]:
     for entry in expected_by_steps(scenario):
         doubt = "" if entry.find(history) else unmatched(history, entry).message
         yield Mention(key_of("expect", entry), doubt and f"steps: {doubt}", "check")
+
+
+def _answer_mentions(scenario: Scenario, uses: Uses) -> Iterator[Mention]:
+    for step in all_steps(scenario.steps):
+        if step.whenever:
+            key = key_of("whenever", step.whenever)
+            miss = f"steps: `whenever` never answered, since the program never asked {step.whenever.output.spelt}"
+            yield Mention(key, miss if uses.lacks(key) else "", "answer")
 
 
 def _unexercised(scenario: Scenario, history: History, mentions: list[Mention]) -> Iterator[str]:

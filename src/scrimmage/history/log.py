@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Watcher = Callable[[Event], None]
 
-_ECHOES = ("run.started", "process.started", "step.started")
+_ECHOES = ("run.started", "process.started", "step.started", "user.typed")
 """These repeat the scenario's own words, so a secret in them is not the team's doing."""
 
 

@@ -13,7 +13,7 @@ from scrimmage.history.events import Event
 from scrimmage.history.fields import field_of, whole_field
 from scrimmage.history.history import History
 from scrimmage.history.secrets import Secrets
-from scrimmage.spec import Context, Invalid, Parse, Problems, Regex, Spec, SpecError, read
+from scrimmage.spec import Context, Invalid, Parse, Problems, Regex, Spec, SpecError, dump, read
 from scrimmage.text.json_text import as_json, as_text
 from scrimmage.text.terminal import is_blank
 
@@ -82,6 +82,11 @@ class TextMatcher(Spec, frozen=True):
         spelt = [" ".join(branch.split()) for branch in branches]
         return [phrase for phrase in [*self.contains, self.exact, *spelt] if phrase]
 
+    @property
+    def spelt(self) -> str:
+        """For a message, about as it is written."""
+        return as_json(_shortest(dump(self)))
+
     def groups(self, text: str, secrets: Secrets) -> dict[str, str]:
         """What the named groups of `regex` capture."""
         found = (re.search(pattern, text, re.MULTILINE) for pattern in self.regex)
@@ -102,6 +107,13 @@ class TextMatcher(Spec, frozen=True):
             return None
         shown = found[0] if len(found) == 1 else found
         return f"has {shown!r} at {path}, not {self.value!r}"
+
+
+def _shortest(written: Any) -> Any:
+    """One phrase needs no list."""
+    if isinstance(written, dict):
+        return {key: value if key in ("tools", "value") else _shortest(value) for key, value in written.items()}
+    return written[0] if isinstance(written, list) and len(written) == 1 else written
 
 
 class EventPattern(Spec, frozen=True):

@@ -14,7 +14,7 @@ from scrimmage.history.tasks import STATE_AFTER
 TASK_FAILED = "task.failed"
 """Only a team writes it, and none of its fields is read."""
 
-_OWN_AREAS = ("run", "exchange", "stack", "state", "traces", "flags", "improvised", "watched")
+_OWN_AREAS = ("run", "exchange", "stack", "user", "state", "traces", "flags", "improvised", "watched")
 _WORK = {*STATE_AFTER, DoneClaimed.TYPE}
 
 VERIFY = {VerifyPassed.TYPE, VerifyFailed.TYPE}

@@ -57,7 +57,14 @@ async def run_team(
     if scenario.run:
         # Only steps can write to its stdin.
         main = MainProgram(
-            scenario.run, commands, tree, log, supervisor, with_stdin=bool(scenario.steps), starter=starter
+            scenario.run,
+            commands,
+            tree,
+            log,
+            supervisor,
+            with_stdin=bool(scenario.steps),
+            tty=scenario.tty,
+            starter=starter,
         )
 
     if services or board:
@@ -114,7 +121,23 @@ async def run_team(
         )
         backlog = Backlog([*scenario.setup, *scenario.steps, *scenario.teardown], log, clock)
         secrets = passed_secrets(scenario).values()
-        driver = Driver(actions, backlog, variables, secrets, log, supervisor, clock, drain, exploring=bool(job.search))
+        conversation = None
+        if scenario.has_a_typist or scenario.open_requests:
+            from scrimmage.stack.conversation.conversation import Conversation
+
+            conversation = Conversation(scenario, main, network, tree, log, supervisor, clock, drain)
+        driver = Driver(
+            actions,
+            backlog,
+            conversation,
+            variables,
+            secrets,
+            log,
+            supervisor,
+            clock,
+            drain,
+            exploring=bool(job.search),
+        )
         stack = Stack(scenario, services, driver, main, log, supervisor)
 
     roster = None

@@ -136,7 +136,7 @@ async def run_scenario(
                 await verifier.finish()
 
         services = None
-        if scenario.setup or scenario.services or scenario.steps or scenario.teardown:
+        if scenario.setup or scenario.services or scenario.steps or scenario.teardown or scenario.tty:
             from scrimmage.stack.readiness import Readiness
             from scrimmage.stack.services import Services
 
@@ -153,7 +153,7 @@ async def run_scenario(
             our_ports = {urlsplit(url).port or 0 for url in urls} | scenario.local_ports
             idleness = Idleness(tree, our_ports if scenario.isolation == "process" else None, log, supervisor)
 
-        on_terminal = bool(window_for and window_for("main", None))
+        on_terminal = scenario.tty or bool(window_for and window_for("main", None))
 
         # 3. What surrounds the team starts from top to bottom, and stops from bottom to top.
         async with (

@@ -80,7 +80,9 @@ class Idleness:
         return self._log.now() - self._since
 
     def _on_event(self, event: Event) -> None:
-        if event.type in _OPENS:
+        if event.get("do") == "type" and event.type in _OPENS:  # It waits for the team, and not the team for it.
+            self._start_over()
+        elif event.type in _OPENS:
             if self._ticks >= _BUSY_TICKS:
                 self._longest_pause = max(self._longest_pause, self._seconds)
             self._open.add(event.get("step") or event.seq)

@@ -3,6 +3,7 @@
 import asyncio
 import socket
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,9 +49,11 @@ class Network:
                 handles.append(handle)
                 return dialogue(connection)
 
+        thread = ThreadPoolExecutor(1)  # The loop's own has few, and a dialogue may last as long as the run.
         try:
-            return await asyncio.to_thread(converse)
+            return await asyncio.get_running_loop().run_in_executor(thread, converse)
         finally:
+            thread.shutdown(wait=False)
             for handle in handles:
                 with suppress(OSError):
                     handle.shutdown(socket.SHUT_RDWR)

@@ -39,6 +39,8 @@ class Process:
         self.stdin = stdin
         self.stdout = stdout
         self.stderr = stderr
+        self.terminal: str | None = None
+        """The path of the one that is its stdin, if one is."""
         self.echo: Callable[[bytes], None] = lambda raw: None
         """Whoever writes to its stdin calls this first, for the sake of its recording."""
         self.exited = asyncio.Event()
@@ -109,13 +111,17 @@ class ProcessTree:
         shown: str | None = None,
         warm: bool = False,
         window: "Window | None" = None,
+        tty: bool = False,
     ) -> Process:
         """Raises OSError if it cannot be started. Processes that share a name share their log files.
 
         With a `window`, its stdout and its stderr are a terminal each, so that they can still be told apart.
+        With `tty` too, it reads from the first of them.
         """
         open_output = partial(self._open_terminal, window, name) if window else os.pipe
-        pid, ours = _launch_with_pipes(launcher, arguments, cwd, env, stdin, open_output)
+        pid, ours, terminal = _launch_with_pipes(
+            launcher, arguments, cwd, env, stdin, open_output, window if tty else None
+        )
         process = Process(
             name,
             agent,
@@ -124,6 +130,7 @@ class ProcessTree:
             stdout=self._follow(ours.stdout, name, "stdout"),
             stderr=self._follow(ours.stderr, name, "stderr"),
         )
+        process.terminal = terminal
         self.running[pid] = process
         if self._marker:
             self._sessions.add(pid)
@@ -261,17 +268,25 @@ def _launch_with_pipes(
     env: Mapping[str, str],
     with_stdin: bool,
     open_output: Callable[[], tuple[int, int]],
-) -> tuple[int, Stdio]:
-    """The pid, and our ends of the pipes."""
+    tty: "Window | None",
+) -> tuple[int, Stdio, str | None]:
+    """The pid, our ends of the pipes, and the path of the terminal that it reads from."""
     with ExitStack() as always, ExitStack() as on_failure:
-        our_stdin = its_stdin = None
-        if with_stdin:
-            its_stdin, our_stdin = _owned(os.pipe(), reader=always, writer=on_failure)
-        our_stdout, its_stdout = _owned(open_output(), reader=on_failure, writer=always)
+        our_stdin = its_stdin = terminal = None
+        if tty:
+            from scrimmage.sandbox.pseudo_terminal import open_two_way_terminal
+
+            our_stdout, its_stdout = _owned(open_two_way_terminal(tty), reader=on_failure, writer=always)
+            its_stdin, our_stdin = _owned((os.dup(its_stdout), os.dup(our_stdout)), reader=always, writer=on_failure)
+            terminal = os.ttyname(its_stdin)
+        else:
+            if with_stdin:
+                its_stdin, our_stdin = _owned(os.pipe(), reader=always, writer=on_failure)
+            our_stdout, its_stdout = _owned(open_output(), reader=on_failure, writer=always)
         our_stderr, its_stderr = _owned(open_output(), reader=on_failure, writer=always)
         pid = launcher.launch(arguments, cwd, env, Stdio(its_stdin, its_stdout, its_stderr))
         on_failure.pop_all()
-    return pid, Stdio(our_stdin, our_stdout, our_stderr)
+    return pid, Stdio(our_stdin, our_stdout, our_stderr), terminal
 
 
 def _owned(ends: tuple[int, int], reader: ExitStack, writer: ExitStack) -> tuple[int, int]:

@@ -1,7 +1,6 @@
-"""A terminal for a process to write to.
+"""A terminal for a process to write to, or to read from as well.
 
-It is not the process's controlling terminal, and cannot be read from. So all else is as it is with a pipe: a prompt
-gets the end of its input, and no hang-up ends the processes that a program leaves behind.
+It is never the process's controlling terminal, so no hang-up ends the processes that a program leaves behind.
 """
 
 import os
@@ -12,6 +11,8 @@ from typing import NamedTuple, Self
 TERMINAL_VARIABLES = {"TERM": "xterm-256color", "PAGER": "cat", "GIT_PAGER": "cat"}
 """Below the scenario's own. A pager would wait for a key."""
 LARGEST = 1000
+LOCAL_MODES = 3
+"""Their place among a terminal's attributes."""
 
 
 class Window(NamedTuple):
@@ -32,7 +33,10 @@ class Window(NamedTuple):
 
 
 def open_terminal(window: Window) -> tuple[int, int]:
-    """The end to read and the end to write, as `os.pipe` gives them. Raises OSError."""
+    """The end to read and the end to write, as `os.pipe` gives them. Raises OSError.
+
+    The second cannot be read from, so a prompt gets the end of its input, as it does with a pipe.
+    """
     read_end, both_ways = os.openpty()
     try:
         termios.tcsetwinsize(both_ways, (window.lines, window.columns))
@@ -42,3 +46,13 @@ def open_terminal(window: Window) -> tuple[int, int]:
         raise
     finally:
         os.close(both_ways)
+
+
+def open_two_way_terminal(window: Window) -> tuple[int, int]:
+    """Our end and the program's. It does not echo, so the program's output holds only what the program printed."""
+    ours, its = os.openpty()
+    termios.tcsetwinsize(its, (window.lines, window.columns))
+    modes = termios.tcgetattr(its)
+    modes[LOCAL_MODES] &= ~termios.ECHO
+    termios.tcsetattr(its, termios.TCSANOW, modes)
+    return ours, its

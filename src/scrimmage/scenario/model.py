@@ -12,6 +12,7 @@ from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.order import Order
 from scrimmage.scenario.agents import Agent, Board, Role, team_problems
 from scrimmage.scenario.environment import Command, VariableName
+from scrimmage.scenario.keys import END_OF_INPUT, INTERRUPT
 from scrimmage.scenario.mcp import McpServer
 from scrimmage.scenario.models import Models
 from scrimmage.scenario.outside import Address, AddressText, HttpAnswer, address_of
@@ -21,6 +22,7 @@ from scrimmage.scenario.sources import REDIS_SCHEMES, EventSource
 from scrimmage.scenario.stack import Service, Step, all_steps, variable_for
 from scrimmage.scenario.tasks import Task, find_cycle
 from scrimmage.spec import AgentName, Context, Count, Duration, InputPath, Invalid, Problems, Spec
+from scrimmage.spec.base import did_you_mean
 
 _OWN_LOGS = {"main", "verify", "setup", "steps", "teardown"}
 
@@ -58,6 +60,8 @@ class Scenario(Spec, frozen=True):
     """Leave what git ignores, such as node_modules, out of the workspaces' copies."""
     run: Command | None = None
     """The team: a shell string, or a list of arguments."""
+    tty: bool = False
+    """Gives `run` a terminal for its input and its output, in place of pipes."""
     env: dict[VariableName, str] = {}
     pass_env: list[str] = []
     """Variables that the team gets from your own environment."""
@@ -120,6 +124,7 @@ class Scenario(Spec, frozen=True):
         yield from self._name_problems()
         yield from self._source_problems(context)
         yield from self._step_problems()
+        yield from self._conversation_problems()
         yield from self._expected_problems()
         yield from self._outside_problems()
         if cycle := find_cycle(self.tasks):
@@ -154,6 +159,28 @@ class Scenario(Spec, frozen=True):
                     )
                 if "board" in actions and not (self.board or self.roster):
                     yield Invalid("this run has no board", "add board: {}", [phase, index])
+
+    def _conversation_problems(self) -> Problems:
+        if self.tty and not self.run:
+            yield Invalid("tty is about `run`, and there is none", "remove it", ["tty"])
+        for phase in ("setup", "steps", "teardown"):
+            for index, outer in enumerate(getattr(self, phase)):
+                for step in all_steps([outer]):
+                    if problem := self._conversation_problem(step, phase):
+                        yield Invalid(*problem, [phase, index])
+
+    def _conversation_problem(self, step: Step, phase: str) -> tuple[str, str] | None:
+        """What is wrong, and the fix."""
+        if step.converses and phase != "steps":
+            return f"a conversation has no place in {phase}", "move this to steps"
+        if step.is_at_the_keyboard and not self.run:
+            return "this step is for the program in `run`, and there is none", "add run, or name an open request"
+        if step.press not in (None, INTERRUPT, END_OF_INPUT) and not self.tty:
+            return f"only a terminal has the key {step.press}", "add tty: true"
+        if step.request is not None and step.request not in self.open_requests:
+            fix = did_you_mean(step.request, self.open_requests) or f"add `open: {step.request}` to an http step"
+            return f'no open request is called "{step.request}"', fix
+        return None
 
     def _expected_problems(self) -> Problems:
         if self.run or not self.expected:
@@ -191,6 +218,15 @@ class Scenario(Spec, frozen=True):
         ]
         checks = [self.verify, *(task.verify for task in self.tasks.values())]
         return [command for command in (*(runner.run for runner in runners), *checks) if command]
+
+    @property
+    def has_a_typist(self) -> bool:
+        """Whether its steps play a user who watches what `run` prints."""
+        return self.tty or any(step.is_at_the_keyboard for step in all_steps(self.steps))
+
+    @property
+    def open_requests(self) -> list[str]:
+        return [step.http.open for step in all_steps(self.steps) if step.http and step.http.open]
 
     @property
     def needs_baseline(self) -> bool:

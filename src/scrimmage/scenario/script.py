@@ -6,9 +6,8 @@ from typing import Annotated, Any, Literal
 from msgspec import field
 
 from scrimmage.history import TextMatcher
-from scrimmage.spec import Context, Count, Invalid, Parse, Problems, PythonName, Spec, dump
+from scrimmage.spec import Context, Count, Invalid, Parse, Problems, PythonName, Spec
 from scrimmage.spec.values import input_path
-from scrimmage.text.encoding import encode
 from scrimmage.text.words import listing
 from scrimmage.wire.model import Stop
 
@@ -157,14 +156,7 @@ class When(TextMatcher, frozen=True):
         return f"does not offer {listing(missing)} (it offers {has})" if missing else None
 
     def __str__(self) -> str:
-        return f"`when: {encode(_shortest(dump(self))).decode()}`"
-
-
-def _shortest(written: Any) -> Any:
-    """A text matcher's one phrase needs no list."""
-    if isinstance(written, dict):
-        return {key: value if key in ("tools", "value") else _shortest(value) for key, value in written.items()}
-    return written[0] if isinstance(written, list) and len(written) == 1 else written
+        return f"`when: {self.spelt}`"
 
 
 class ScriptRule(Spec, frozen=True):

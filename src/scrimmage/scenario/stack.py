@@ -11,12 +11,16 @@ from scrimmage.checks.expected import Expected
 from scrimmage.history import EventPattern, TextMatcher
 from scrimmage.history.matching import JsonPath
 from scrimmage.scenario.environment import Command, VariableName
+from scrimmage.scenario.keys import Key
 from scrimmage.spec import Context, Count, Duration, Invalid, Parse, Problems, Spec
 from scrimmage.spec.values import declared
 
+MAIN = "main"
+"""What a wait calls the program in `run`."""
 METHODS = ("get", "post", "put", "patch", "delete", "head")
 ACTIONS = (
     *("run", "http", "redis", "stdin", "board", "write"),
+    *("type", "press", "whenever", "hang_up"),
     *("wait", "expect", "sleep", "repeat"),
     *("signal", "start", "stop", "restart"),
     *("snapshot", "drift", "restore"),
@@ -106,8 +110,16 @@ class Http(Spec, frozen=True):
     body: str | None = None
     status: list[int] = []
     """Any below 400 unless said."""
+    headers_as: dict[VariableName, str] = {}
+    """Keeps headers of the answer as variables, such as a session's id or its Set-Cookie."""
+    open: str | None = None
+    """A name under which the request stays open while later steps wait for its output or its end, or hang up."""
 
     def problems(self, context: Context) -> Problems:
+        if self.open in ("", MAIN):
+            yield Invalid(f'"{self.open}" cannot name a request', "choose another name, such as chat", ["open"])
+        if self.open and self.headers_as:
+            yield Invalid("an open request has no headers to keep yet", "remove open or headers_as", ["headers_as"])
         yield from _one_of(self, METHODS, "this request")
         if self.json is not UNSET and self.body is not None:
             yield Invalid("this request has both json and body", "keep one of them", ["body"])
@@ -190,8 +202,20 @@ class Drift(Spec, frozen=True):
     removed: list[str] = []
 
 
+class Whenever(Spec, frozen=True):
+    """From this step on, an answer to a question of the scenario's `run`, however often that asks it."""
+
+    output: TextMatcher
+    """What it has printed since the user last typed, when it waits for input."""
+    type: str
+
+    def problems(self, context: Context) -> Problems:
+        if self.output.matches(""):
+            yield Invalid("this fits a program that has printed nothing", "give words of the question", ["output"])
+
+
 class Wait(Spec, frozen=True):
-    """Waits for an event, or until a step succeeds."""
+    """Waits for an event, for output, for the end of a program or a request, or until a step succeeds."""
 
     shorthand = "event"
 
@@ -199,13 +223,26 @@ class Wait(Spec, frozen=True):
     """It may have happened already. Each event ends one wait only."""
     count: Count = 1
     until: "Step | None" = None
+    output: TextMatcher | None = None
+    """What `run` prints, or an open request receives. The named groups of a regex become variables."""
+    from_: str | None = None
+    """The open request whose `output` is meant."""
+    end: str | None = None
+    """An open request, or main for the program in `run`."""
     within: Duration = 60
     warn_after: Duration | None = None
 
     def problems(self, context: Context) -> Problems:
-        yield from _one_of(self, ("event", "until"), "this wait")
-        if self.until and self.count != 1:
+        yield from _one_of(self, ("event", "until", "output", "end"), "this wait")
+        if self.from_ is not None and self.output is None:
+            yield Invalid("from says whose output is awaited", "add output", ["from"])
+        if self.event is None and self.count != 1:
             yield Invalid("count is a number of events", "remove it", ["count"])
+
+    @property
+    def source(self) -> str | None:
+        """Whose output or end it waits for."""
+        return self.end if self.output is None else self.from_ or MAIN
 
 
 class Repeat(Spec, frozen=True):
@@ -241,11 +278,18 @@ class Step(Spec, frozen=True):
     redis: Redis | None = None
     stdin: str | None = None
     """A line for the scenario's `run`."""
+    type: str | None = None
+    """A line for the scenario's `run`, once that waits for input. The reply is what it prints until it waits again."""
+    press: Key | None = None
+    """ctrl-c, ctrl-d, or with `tty` any key."""
+    hang_up: str | None = None
+    """Cancels an open request."""
     board: BoardCall | None = None
     write: Write | None = None
-    wait: Wait | None = None
     expect: Expected | None = None
     """Must hold now."""
+    wait: Wait | None = None
+    whenever: Whenever | None = None
     sleep: Duration | None = None
     repeat: Repeat | None = None
     signal: Signal | None = None
@@ -279,6 +323,9 @@ class Step(Spec, frozen=True):
                 yield Invalid(f"{key} belongs to a command", "move it to a run step", [key])
         if self.run in ("", []):
             yield Invalid("this command is empty", "write one", ["run"])
+        if self.has_use_for_a_reply and self.http and self.http.open:
+            fix = f"check it at `wait: {{end: {self.http.open}}}`"
+            yield Invalid("an open request has no reply yet", fix, ["reply" if self.reply else "as"])
         for key in ("violates", "metrics"):
             if self.expect and getattr(self.expect, key):
                 yield Invalid(f"{key} is about the whole run", "move it to expected", ["expect", key])
@@ -286,6 +333,25 @@ class Step(Spec, frozen=True):
     @property
     def action(self) -> str:
         return next(action for action in ACTIONS if getattr(self, action) is not None)
+
+    @property
+    def has_use_for_a_reply(self) -> bool:
+        return bool(self.reply or self.as_)
+
+    @property
+    def is_at_the_keyboard(self) -> bool:
+        return self.action in ("type", "press", "whenever") or bool(self.wait and self.wait.source == MAIN)
+
+    @property
+    def request(self) -> str | None:
+        """The open request that it is about, if any."""
+        if self.wait:
+            return None if self.wait.source == MAIN else self.wait.source
+        return self.http.open if self.http else self.hang_up
+
+    @property
+    def converses(self) -> bool:
+        return self.is_at_the_keyboard or self.request is not None
 
 
 def all_steps(steps: Sequence[Step]) -> Iterator[Step]:

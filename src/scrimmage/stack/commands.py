@@ -44,6 +44,7 @@ class Commands:
         cwd: Path | None = None,
         env: Mapping[str, str] = {},
         stdin: bool = False,
+        tty: bool = False,
         shown: Command | None = None,
         launcher: Launcher | None = None,
         warm: bool = False,
@@ -55,9 +56,10 @@ class Commands:
         """
         variables = {**self._variables, **env}
         window = self._window_for(name, agent) if self._window_for else None
-        if window:
-            from scrimmage.sandbox.pseudo_terminal import TERMINAL_VARIABLES
+        if window or tty:
+            from scrimmage.sandbox.pseudo_terminal import TERMINAL_VARIABLES, Window
 
+            window = window or Window.of(variables)
             variables = TERMINAL_VARIABLES | variables
         shown = shown or command  # Unexpanded: a value may be secret.
         process = self._tree.spawn(
@@ -71,6 +73,7 @@ class Commands:
             shown=shown if isinstance(shown, str) else shlex.join(shown),
             warm=warm,
             window=window,
+            tty=tty,
         )
         if heard:
             for listen in self._listeners:

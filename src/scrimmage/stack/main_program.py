@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
@@ -25,6 +26,7 @@ class MainProgram:
         supervisor: Supervisor,
         *,
         with_stdin: bool,
+        tty: bool,
         starter: Starter | None,
     ) -> None:
         """Without stdin, a program that reads it sees its end at once."""
@@ -35,7 +37,10 @@ class MainProgram:
         self._supervisor = supervisor
         self._with_stdin = with_stdin
         self._starter = starter
+        self._tty = tty
         self._process: Process | None = None
+        self.listeners: list[Callable[[Process], None]] = []
+        """Each is shown the process before any of its output is read."""
 
     async def __aenter__(self) -> Self:
         starter = self._starter
@@ -43,11 +48,14 @@ class MainProgram:
         warm = bool(starter and starter.is_warm)
         try:
             self._process = self._commands.spawn(
-                self._command, name="main", stdin=self._with_stdin, launcher=launcher, warm=warm
+                self._command, name="main", stdin=self._with_stdin, tty=self._tty, launcher=launcher, warm=warm
             )
         except OSError as error:
             self._log.fail("setup", f"cannot start {error.filename}: {error.strerror}", failure_type="setup")
             self._supervisor.end("failed")
+            return self
+        for listen in self.listeners:
+            listen(self._process)
         return self
 
     async def __aexit__(self, *error: object) -> None:
@@ -58,17 +66,19 @@ class MainProgram:
         assert self._process
         await self._process.wait()
 
-    async def write(self, raw: bytes) -> bool:
+    async def write(self, raw: bytes, echo: bool = True) -> bool:
         """Writes to its stdin without holding up the run. Whether it was running until all was written.
 
         Raises BrokenPipeError if it has closed its stdin.
         """
         process = self._process
-        if process and process.exit_code is None:
+        if echo and process and process.exit_code is None:
             process.echo(raw)
         while raw:
             if process is None or process.stdin is None or process.exit_code is not None:
                 return False
+            if process.stdin.closed:
+                raise BrokenPipeError
             os.set_blocking(process.stdin.fileno(), False)
             try:
                 written = os.write(process.stdin.fileno(), raw)
@@ -78,6 +88,11 @@ class MainProgram:
         return True
 
     def close_stdin(self) -> None:
-        if self._process and self._process.stdin:
+        """A terminal stays open, and is sent Ctrl-D."""
+        process = self._process
+        if process and process.stdin and not process.stdin.closed:
             with suppress(OSError):
-                self._process.stdin.close()
+                if process.terminal:
+                    process.stdin.write(b"\x04")
+                else:
+                    process.stdin.close()

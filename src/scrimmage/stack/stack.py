@@ -55,7 +55,7 @@ class Stack:
 
     async def take_steps(self) -> None:
         await self._driver.drive("steps", self._scenario.steps)
-        if self._main:
+        if self._main and not self._scenario.has_a_typist:
             self._main.close_stdin()
 
     async def _tear_down(self, has_failed: Callable[[], bool]) -> None:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from scrimmage.history import History, TextMatcher, Verdict
 from scrimmage.history.payloads.run import ObservedTruncated, ProcessExited, ProcessStarted
+from scrimmage.history.payloads.user import user_left
 from scrimmage.spec import dump
 from scrimmage.text.likeness import lookalike_in
 from scrimmage.text.terminal import is_blank, plain
@@ -24,7 +25,7 @@ def judge_exit_code(history: History, wanted: int) -> Verdict:
     if not exits:
         return Verdict.unknown("the team's command (`run`) never exited")
     event, actual = exits[-1]
-    if actual == wanted:
+    if actual == wanted or user_left(history):  # Then it was stopped, and never chose a code.
         return Verdict.passed()
     message = f"the team exited with {actual}, not {wanted}"
     message += _last_words(history.output("main", "stderr"))

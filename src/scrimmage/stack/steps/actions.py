@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -21,6 +21,7 @@ from scrimmage.stack.steps.expecting import expect
 from scrimmage.stack.steps.failure import StepFailed
 from scrimmage.stack.steps.output import output_of
 from scrimmage.stack.steps.writing import Writer
+from scrimmage.stack.variables import Variables
 from scrimmage.stack.workspaces import Workspaces
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class Actions(Struct, frozen=True, kw_only=True):
     workspaces: Workspaces
     snapshots: Snapshots
     writer: Writer
-    variables: Mapping[str, str]
+    variables: Variables
     log: Log
     clock: Clock
     drain: Callable[[], None]
@@ -54,7 +55,9 @@ class Actions(Struct, frozen=True, kw_only=True):
         if step.http:
             from scrimmage.stack.steps import http
 
-            return await http.send(self.network, step.http, timeout, self.log.secrets)
+            answer = await http.send(self.network, step.http, timeout, self.log.secrets)
+            self.variables.update(http.kept_headers(step.http, answer))
+            return answer.body
         if step.redis:
             from scrimmage.stack.steps import redis
 

@@ -3,10 +3,10 @@
 import asyncio
 import math
 import os
-from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scrimmage.errors import UsageError, reason
 from scrimmage.history import Log
@@ -23,9 +23,12 @@ from scrimmage.stack.steps.waiting import Backlog, until
 from scrimmage.stack.variables import Variables
 from scrimmage.wire.writing import json_text
 
+if TYPE_CHECKING:
+    from scrimmage.stack.conversation.conversation import Conversation
+
 REQUEST_SECONDS = 60
 """For a request, and for any step of a teardown, unless the step has a `timeout`."""
-_REQUESTS = ("http", "redis", "stdin", "board")
+_REQUESTS = ("http", "redis", "stdin", "type", "press", "board")
 
 
 class Driver:
@@ -33,6 +36,7 @@ class Driver:
         self,
         actions: Actions,
         backlog: Backlog,
+        conversation: "Conversation | None",
         variables: Variables,
         passed_secrets: Collection[str],
         log: Log,
@@ -45,6 +49,7 @@ class Driver:
         """`passed_secrets` are values from `pass_env`, which may be too short for the log to redact."""
         self._actions = actions
         self._backlog = backlog
+        self._conversation = conversation
         self._variables = variables
         self._log = log
         self._supervisor = supervisor
@@ -59,6 +64,8 @@ class Driver:
         self._phase = phase
         try:
             await self._take_all(steps, f"{phase} ")
+            if self._conversation and phase == "steps":
+                await self._end_conversation(self._conversation)
         except StepFailed as failure:
             if self._supervisor.ending is None:
                 if phase == "setup":
@@ -67,6 +74,9 @@ class Driver:
                 self._log.write(ObservedFailure(phase, message, failure.events, **failure.details))
                 self._supervisor.end("failed")
             return False
+        finally:
+            if self._conversation and phase == "steps":
+                await self._conversation.close()
         return True
 
     async def tear_down(self, steps: Sequence[Step]) -> None:
@@ -78,6 +88,24 @@ class Driver:
             except StepFailed as failure:
                 self._log.warn(f"{failure.step}: {failure.message}")
 
+    async def _end_conversation(self, conversation: "Conversation") -> None:
+        try:
+            with self._explaining_a_timeout("after the last step", None):
+                await conversation.finish()
+        except StepFailed as failure:
+            failure.step = "after the last step"
+            raise
+
+    @contextmanager
+    def _explaining_a_timeout(self, when: str, step: Step | None) -> Iterator[None]:
+        """If the run's time runs out in a conversation, its user needs to see how far that had got."""
+        try:
+            yield
+        except asyncio.CancelledError:
+            if self._conversation and self._supervisor.ending == "timeout" and (step is None or step.converses):
+                self._log.warn(f"time ran out {when}: {self._conversation.awaited(step)}")
+            raise
+
     async def _take_all(self, steps: Sequence[Step], prefix: str) -> None:
         for number, step in enumerate(steps, 1):
             await self._take(step, f"{prefix}{number}")
@@ -87,7 +115,7 @@ class Driver:
         step = filled(written, self._variables)
         label = f"{place} ({step.name or step.action})"
         name = step.name or None
-        request = self._request_to_log(written, step)
+        request = None if step.repeat else dump(getattr(self._shown(written), step.action))
         self._drain()
         with log.secrets.unreported():
             request, request_content = self._shortened(request)
@@ -102,7 +130,8 @@ class Driver:
             log.write(StepFinished(place, step.action, ok, duration_ms, reply, name, reply_content), source="steps")
 
         try:
-            finish(True, await self._attempt(step, place))
+            with self._explaining_a_timeout(f"in {label}", step):
+                finish(True, await self._attempt(step, written, place))
         except StepFailed as failure:
             finish(False, failure.message)
             if not failure.step:
@@ -111,14 +140,11 @@ class Driver:
             raise
         self._warn_if_slow(step, label, self._clock.team_time() - began)
 
-    def _request_to_log(self, written: Step, step: Step) -> Any:
+    def _shown(self, written: Step) -> Step:
         """A secret that the scenario itself puts in a request stays `${NAME}` in the log, and so is no sighting."""
-        if step.repeat:
-            return None
-        if self._passed_secrets or self._log.secrets:
-            public = {name: text for name, text in self._variables.items() if not self._holds_secret(text)}
-            step = filled(written, public)
-        return dump(getattr(step, step.action))
+        if not (self._passed_secrets or self._log.secrets):
+            return filled(written, self._variables)
+        return filled(written, {name: text for name, text in self._variables.items() if not self._holds_secret(text)})
 
     def _holds_secret(self, text: str) -> bool:
         return self._log.secrets.are_in(text) or any(secret in text for secret in self._passed_secrets)
@@ -138,20 +164,25 @@ class Driver:
         if took > level:
             self._log.warn(f"{label} took {took:.1f} s, over the warning level of {level:g} s")
 
-    async def _attempt(self, step: Step, place: str) -> str:
+    async def _attempt(self, step: Step, written: Step, place: str) -> str:
         limit = self._clock.scaled(self._time_limit(step))
         result = None
         try:
             async with self._clock.time_limit(limit or None):
                 if step.repeat:
                     await self._repeat(step.repeat, place)
+                elif self._conversation and step.converses:
+                    result = await self._conversation.take(step, written, self._shown(written))
                 elif step.wait:
                     result = await self._wait(step.wait, place)
                 else:
                     socket_timeout = limit + self._clock.most_held  # A socket's time is real.
                     result = await self._actions.act(step, self._phase, socket_timeout)
         except TimeoutError:
-            raise StepFailed(f"it did not finish within {limit:g} s", failure_type="timeout") from None
+            message = f"it did not finish within {limit:g} s"
+            if self._conversation and step.converses:
+                message = f"after {limit:g} s, {self._conversation.awaited(step)}"
+            raise StepFailed(message, failure_type="timeout") from None
         except OSError as error:
             raise StepFailed(reason(error)) from None
         reply = "" if result is None else json_text(result)
@@ -162,6 +193,8 @@ class Driver:
         """0 for none."""
         if step.timeout:
             return step.timeout
+        if step.wait and step.converses:
+            return step.wait.within
         if step.action in _REQUESTS or (self._phase == "teardown" and not step.wait):
             return REQUEST_SECONDS
         return 0
@@ -171,9 +204,10 @@ class Driver:
         if wait.event:
             self._drain()
             return await self._backlog.take(wait.event, wait.count, seconds)
-        assert wait.until
-        condition = filled(wait.until, self._variables)
-        return await until(lambda: self._attempt(condition, place), seconds, self._clock)
+        written = wait.until
+        assert written
+        condition = filled(written, self._variables)
+        return await until(lambda: self._attempt(condition, written, place), seconds, self._clock)
 
     async def _repeat(self, repeat: Repeat, place: str) -> None:
         now = self._clock.now

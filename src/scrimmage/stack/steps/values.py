@@ -40,6 +40,8 @@ def kept_from(step: Step, reply: str, log: Log) -> dict[str, str]:
     """Checks the reply, and returns the variables that it gives."""
     actual = log.secrets.cut(reply, SHOWN_CHARACTERS)
     kept = {}
+    if step.wait and step.wait.output:
+        kept = step.wait.output.groups(reply, log.secrets)
     if step.reply:
         verdict = judge_text("the reply", reply, step.reply, whole=True)
         if verdict.outcome != "pass":
@@ -47,7 +49,7 @@ def kept_from(step: Step, reply: str, log: Log) -> dict[str, str]:
             raise StepFailed(message, expected=dump(step.reply), actual=actual)
         if verdict.message and not log.secrets.are_in(reply):  # A near miss may be a part of a secret.
             log.unmet(verdict.message)
-        kept = step.reply.groups(plain(reply), log.secrets) | step.reply.groups(reply, log.secrets)
+        kept |= step.reply.groups(plain(reply), log.secrets) | step.reply.groups(reply, log.secrets)
     if isinstance(step.as_, str):
         return kept | {step.as_: reply.rstrip("\r\n")}
     for name, path in (step.as_ or {}).items():

@@ -1,0 +1,1 @@
+"""The user's side of a conversation with the team's program or its server."""
