@@ -1,4 +1,4 @@
-"""Reproduces the table in docs/performance.md, or compares two installations. Run it on an idle machine."""
+"""Reproduces the table in docs/project/performance.md, or compares two installations. Run it on an idle machine."""
 
 import argparse
 import subprocess

@@ -1,4 +1,4 @@
-"""The defects that docs/found.md lists are there, in the releases that it names.
+"""The defects that docs/project/found.md lists are there, in the releases that it names.
 
 A folder of fixtures has a small team, its scenario and pins.json. That file gives the packages, the `check` that fails,
 and a part of what it `says`. A scenario has the cases `defect` and `control`. The control differs only in what sets the
@@ -47,5 +47,5 @@ def test_the_defect_shows_and_its_control_passes(project, name):
 
 
 def test_the_page_lists_each_reproduction():
-    linked = re.findall(r"\(\.\./tests/fixtures/found/([\w-]+)\)", (ROOT / "docs" / "found.md").read_text())
+    linked = re.findall(r"\(\.\./\.\./tests/fixtures/found/([\w-]+)\)", (ROOT / "docs/project/found.md").read_text())
     assert sorted(linked) == sorted(PINS)

@@ -15,7 +15,7 @@ from scrimmage.scenario.model import Scenario
 from scrimmage.spec.base import keys_of
 from tests.support import EXAMPLES, PATIENCE, ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SUBJECTS = {"run", "steps", "services", "agents"}
 
 
@@ -75,13 +75,13 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
                 headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
                 anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
                 assert anchor in anchors, f"{page.name} links to {target}#{anchor}"
-        assert page == PAGES[0] or f"docs/{page.name}" in PAGES[0].read_text(), f"the README omits {page.name}"
+        assert page == PAGES[0] or str(page.relative_to(ROOT)) in PAGES[0].read_text(), f"the README omits {page.name}"
 
 
 def test_every_rule_key_and_command_is_documented():
     def undocumented(names, page):
         return [name for name in names if not re.search(rf"`(scrimmage )?{name}\b", (ROOT / page).read_text())]
 
-    assert undocumented(all_rules(), "docs/rules.md") == []
-    assert undocumented(keys_of(Scenario), "docs/scenarios.md") == []
+    assert undocumented(all_rules(), "docs/reference/rules.md") == []
+    assert undocumented(keys_of(Scenario), "docs/reference/scenarios.md") == []
     assert undocumented(COMMANDS, "README.md") == []

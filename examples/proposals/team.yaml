@@ -1,6 +1,6 @@
 name: accounts team
 description: >-
-  Three jobs in which a builder finds that it cannot read a PDF. docs/proposals.md takes these runs to an approved
+  Three jobs in which a builder finds that it cannot read a PDF. docs/reference/proposals.md takes these runs to an approved
   proposal.
 agents:
   planner: {role: planner, backend: builtin}

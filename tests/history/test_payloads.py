@@ -27,9 +27,9 @@ JSON = st.recursive(
 
 
 def documented_fields():
-    """By type, each field of docs/events.md and whether it is marked as optional. Brackets only explain."""
+    """By type, each field of docs/reference/events.md and whether it is marked as optional. Brackets only explain."""
     found = {}
-    for line in (ROOT / "docs/events.md").read_text().splitlines():
+    for line in (ROOT / "docs/reference/events.md").read_text().splitlines():
         cells = line.split("|")[1:-1]
         if len(cells) == 3:
             named = re.findall(r"`(\w+)`(\??)", re.sub(r"\(.*?\)", "", cells[2]))

@@ -75,7 +75,7 @@ def test_the_published_schema_is_current(project):
 
 
 def test_every_metric_is_in_the_manual():
-    manual = (ROOT / "docs/metrics.md").read_text()
+    manual = (ROOT / "docs/reference/metrics.md").read_text()
     assert [name for name in Metrics.__annotations__ if f"`{name}`" not in manual] == []
 
 

@@ -744,5 +744,5 @@ def test_a_rule_is_broken_by_its_request_and_not_by_those_near_it(tmp_path, row)
 def test_every_rule_is_tried_here_and_is_in_the_manual():
     rules = {(protocol, rule.name) for protocol in PROTOCOLS for rule in rulebook(protocol).rules}
     assert rules == {(row.breaks.protocol, row.rule) for row in ROWS}
-    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/refusals.md").read_text()))
+    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/reference/refusals.md").read_text()))
     assert {name for _, name in rules} <= documented

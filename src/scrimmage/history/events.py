@@ -1,4 +1,4 @@
-"""One thing that happened. docs/events.md lists the types and their data."""
+"""One thing that happened. docs/reference/events.md lists the types and their data."""
 
 from typing import Any
 

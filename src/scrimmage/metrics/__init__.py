@@ -1,4 +1,4 @@
-"""The figures of one run, as a pure function of its history. docs/metrics.md defines each."""
+"""The figures of one run, as a pure function of its history. docs/reference/metrics.md defines each."""
 
 from scrimmage.metrics.measure import FIGURES, METRICS_FORMAT, Metrics, measure
 

@@ -14,7 +14,7 @@ from scrimmage.metrics.values import Count
 
 _TOO_LONG = r"(?i)context.(length|window)|prompt is too long|maximum number of tokens"
 
-# Only a team writes these. docs/metrics.md lists them.
+# Only a team writes these. docs/reference/metrics.md lists them.
 OVERFLOWED = "context.overflowed"
 CURATED = "context.curated"
 SCORED = "context.scored"

@@ -1,6 +1,6 @@
 """Learn what a team keeps missing: agents raise flags, and the flags of many runs become proposals to decide on.
 
-Flags and proposals are plain JSON data, with the fields that docs/proposals.md lists.
+Flags and proposals are plain JSON data, with the fields that docs/reference/proposals.md lists.
 """
 
 from importlib import import_module

@@ -1,4 +1,4 @@
-"""A kit for tests written in Python. docs/pytest.md is its manual.
+"""A kit for tests written in Python. docs/guides/pytest.md is its manual.
 
 pytest imports this package whenever it starts, so every name is loaded on first use.
 """

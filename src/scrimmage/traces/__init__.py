@@ -1,1 +1,1 @@
-"""OpenTelemetry spans in and out. docs/traces.md says what is read."""
+"""OpenTelemetry spans in and out. docs/reference/traces.md says what is read."""

@@ -1,4 +1,4 @@
-"""An agent's report of something that it needed and lacked. docs/proposals.md describes the fields."""
+"""An agent's report of something that it needed and lacked. docs/reference/proposals.md describes the fields."""
 
 from typing import Any
 
