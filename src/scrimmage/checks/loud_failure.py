@@ -8,7 +8,10 @@ from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.history.payloads.user import user_left
 
-EXCUSED = {*EXPECTATIONS, "eventually", "messages_delivered", "reaches", "sequence", "steps", "tasks_completed"}
+EXCUSED = {
+    *EXPECTATIONS,
+    *("eventually", "messages_delivered", "prompts_unchanged", "reaches", "sequence", "steps", "tasks_completed"),
+}
 """The checks that ask for finished work. To give up is no excuse for breaking any other."""
 ACCEPTED = "the team gave up under a fault, as may_fail_loudly allows, so its work was not judged in such a run"
 

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
@@ -84,11 +84,6 @@ class Rule(Named, frozen=True):
         if isinstance(self.settings, _Arguments):
             return function(history, **asdict(self.settings))
         return function(history, self.settings)
-
-
-def follows_files(rules: Iterable[Rule]) -> bool:
-    """Whether a `reaches` needs to know what the team writes into its workspace."""
-    return any(rule.name == "reaches" and rule.settings.names_a_file for rule in rules)
 
 
 class _Arguments(Spec, frozen=True):

@@ -62,7 +62,11 @@ def arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     reach = _reach(options)
     overrides = Overrides(
-        options.models, strict=options.strict, warm=options.warm, may_fail_loudly=options.may_fail_loudly
+        options.models,
+        strict=options.strict,
+        warm=options.warm,
+        may_fail_loudly=options.may_fail_loudly,
+        searching=True,
     )
     suite = shared.suite_for(options, overrides)
     if not suite.selected:

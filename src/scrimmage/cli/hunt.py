@@ -95,7 +95,7 @@ def _suite(options: Namespace) -> Suite:
         raise UsageError("--stdin is for a command after --; a scenario has the step `stdin`")
     if not os.path.exists(options.paths[0]) and not options.paths[0].endswith((".yaml", ".yml")):
         raise UsageError(f"{options.paths[0]} does not exist; to hunt a command, put -- before it")
-    return shared.suite_for(options, Overrides())
+    return shared.suite_for(options, Overrides(searching=True))
 
 
 @cache

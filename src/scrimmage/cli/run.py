@@ -20,6 +20,7 @@ def arguments(parser: ArgumentParser) -> None:
     shared.add_output(parser)
     shared.add_strict(parser)
     parser.add_argument("--repeat", type=shared.positive, metavar="N", help="run each test N times; all must pass")
+    parser.add_argument("--update", action="store_true", help="rewrite the files that prompts_unchanged compares with")
     parser.add_argument("--fail-fast", action="store_true", help="start nothing more once a test has failed")
     parser.add_argument("--resume", action="store_true", help="finish the suite in --out, or else the latest one")
     parser.add_argument("--record-outside", action="store_true", help="record real hosts and MCP servers, not models")
@@ -42,6 +43,7 @@ def _harness(options: Namespace) -> Harness:
     settings = Settings(
         seed=options.seed,
         keep=options.keep,
+        update=options.update,
         tmux=options.tmux,
         record_outside=options.record_outside,
         time_scale=shared.time_scale(options),

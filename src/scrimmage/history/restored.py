@@ -28,3 +28,8 @@ class RestoredHistory(History):
 
     def output(self, process: str = "main", stream: str = "stdout") -> str:
         return self._secrets.restored(self._stored.output(process, stream))
+
+
+def as_stored(history: History) -> History:
+    """With its private values redacted."""
+    return history._stored if isinstance(history, RestoredHistory) else history

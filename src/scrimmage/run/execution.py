@@ -158,8 +158,28 @@ def _record_start(job: Job, log: Log, clock: Clock) -> None:
         from scrimmage.history.payloads.watched import ObservedBaseline
 
         log.write(ObservedBaseline(log.keep(job.baseline)))
+    if scenario.prompts_rule:
+        _record_prompts_file(job, log)
     for name, task in scenario.tasks.items():
         log.write(TaskCreated(**{"needs": task.needs} | dump(task)), source="scenario", task=name)
+
+
+def _record_prompts_file(job: Job, log: Log) -> None:
+    """The rule then reads only the history, and a stored run is judged by the file of its day."""
+    from scrimmage.history.payloads.watched import ObservedPrompts
+
+    scenario = job.scenario
+    update = job.update and "prompts_unchanged" not in scenario.expectations.violates
+    content = problem = None
+    try:
+        text = (scenario.folder / scenario.prompts_file).read_text("utf-8", "replace")
+        with log.secrets.unreported():
+            content = log.keep(text)
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        problem = f"cannot be read ({error.strerror})"
+    log.write(ObservedPrompts(scenario.prompts_file, scenario.scenario_dir, content, problem, update))
 
 
 def _profile(name: str, agent: Agent) -> dict[str, Any]:

@@ -33,6 +33,8 @@ class Job(Struct, frozen=True):
     """For a replay: those of the stored run. An improvising model keeps to them, and draws no others."""
     overlaps: bool = False
     """It may go on beside sleeping runs, beyond the executor's slots. In a job that has ended: whether it did."""
+    update: bool = False
+    """The file of `prompts_unchanged` is to be written from this run, so it is not compared."""
     tmux: bool = False
     record_outside: bool = False
     """Ask the real hosts and MCP servers that the scenario records, and keep their answers, whatever the models do."""

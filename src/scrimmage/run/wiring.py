@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from scrimmage.checks.registry import follows_files
 from scrimmage.exchange.choices import Choices
 from scrimmage.history import Log
 from scrimmage.proposals.endpoint import FlagEndpoint
@@ -113,9 +112,7 @@ async def run_scenario(
                 warn_of_editable_installs(copies.originals.values(), scratch.root, variables, log)
 
         changes = None
-        if scenario.names_rule("no_repeated_effect", "no_silent_loss", "order_independent") or follows_files(
-            scenario.rules
-        ):
+        if scenario.follows_files:
             from scrimmage.sandbox.changes import Changes
 
             changes = Changes(scratch.workspace, log)

@@ -1,11 +1,9 @@
 """Reads scenario files into tests: defaults and cases merged in, each with an id of its own."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from unicodedata import normalize
 
 from msgspec.structs import replace
 
@@ -28,6 +26,7 @@ from scrimmage.spec import (
     read,
     to_node,
 )
+from scrimmage.text.words import slug
 
 __all__ = ["Test", "gates_for", "load", "load_readable", "load_stored", "slug"]
 
@@ -137,7 +136,3 @@ def _inherited(scenario: Scenario, merged: Map, defaults: Map) -> Scenario:
             parts[key] = {name: part for name, part in getattr(scenario, key).items() if ours[name] is theirs.get(name)}
     events = scenario.events if merged.get("events") is defaults.get("events") else []
     return replace(Scenario(events=events), **parts)
-
-
-def slug(name: str) -> str:
-    return re.sub(r"\W+", "-", normalize("NFC", name).lower()).strip("-")

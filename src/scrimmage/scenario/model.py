@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from scrimmage.checks.expected import Expected
 from scrimmage.checks.registry import Rule
+from scrimmage.checks.rules.prompts import PromptsUnchanged
 from scrimmage.exchange.channels import HTTP, MCP
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.order import Order
@@ -23,6 +24,7 @@ from scrimmage.scenario.stack import Service, Step, all_steps, variable_for
 from scrimmage.scenario.tasks import Task, find_cycle
 from scrimmage.spec import AgentName, Context, Count, Duration, InputPath, Invalid, Problems, Spec
 from scrimmage.spec.base import did_you_mean
+from scrimmage.text.words import slug
 
 _OWN_LOGS = {"main", "verify", "setup", "steps", "teardown"}
 
@@ -121,6 +123,8 @@ class Scenario(Spec, frozen=True):
             if getattr(self, key) == 0:
                 yield Invalid("a timeout of 0 leaves no time to run", "give it some", [key])
         yield from team_problems(self.agents, self.roles, self.board)
+        if [rule.name for rule in self.rules].count("prompts_unchanged") > 1:
+            yield Invalid("a test has one file of prompts", "list prompts_unchanged once", ["rules"])
         yield from self._name_problems()
         yield from self._source_problems(context)
         yield from self._step_problems()
@@ -271,6 +275,22 @@ class Scenario(Spec, frozen=True):
     @property
     def cassette(self) -> Path:
         return self.folder / (self.models.cassette or f"cassettes/{self.id.replace('/', '-')}.json")
+
+    @property
+    def prompts_rule(self) -> PromptsUnchanged | None:
+        return next((rule.settings for rule in self.rules if rule.name == "prompts_unchanged"), None)
+
+    @property
+    def prompts_file(self) -> str:
+        """From its folder. It goes by the name, since an id may change with the files that are run beside it."""
+        named = self.prompts_rule.file if self.prompts_rule else None
+        return named or f"{slug(self.name) or self.id}.prompts.txt"
+
+    @property
+    def follows_files(self) -> bool:
+        """Whether a rule needs to know what the team writes into its workspace."""
+        to_a_file = any(rule.name == "reaches" and rule.settings.names_a_file for rule in self.rules)
+        return to_a_file or self.names_rule("no_repeated_effect", "no_silent_loss", "order_independent")
 
     @property
     def folder(self) -> Path:

@@ -19,6 +19,7 @@ class Settings(Struct, frozen=True):
     seed: int = 1
     """Of the first run. Each further repeat counts up from it."""
     keep: bool = False
+    update: bool = False
     tmux: bool = False
     record_outside: bool = False
     time_scale: float = 1.0
@@ -57,6 +58,7 @@ class Harness:
             keep=self.settings.keep,
             out=self.store.path,
             time_scale=self.settings.time_scale,
+            update=self.settings.update,
             tmux=self.settings.tmux,
             record_outside=self.settings.record_outside,
         )

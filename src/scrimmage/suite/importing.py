@@ -11,11 +11,11 @@ from scrimmage.checks.expected import Expected
 from scrimmage.history import History, Log, RunFolder
 from scrimmage.history.views import run_info
 from scrimmage.run.conclusion import conclude
-from scrimmage.scenario.load import slug
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec import dump
 from scrimmage.suite.store import Store
 from scrimmage.text.encoding import encode
+from scrimmage.text.words import slug
 from scrimmage.traces.importing import read_operations, write_history
 
 

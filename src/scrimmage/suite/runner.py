@@ -67,6 +67,11 @@ class _Runner:
         self.carried: dict[Attempt, str] = {}
         """The workspace that an attempt inherits."""
         self.quiet = False
+        self.updater = None
+        if self.settings.update:
+            from scrimmage.suite.updating import Updater
+
+            self.updater = Updater(harness.console)
 
     def run(self) -> Summary:
         with self.harness.running():
@@ -187,6 +192,8 @@ class _Runner:
 
     def decide(self, index: int, results: list[Result]) -> None:
         test = self.tests[index]
+        if self.updater:
+            results = self.updater.update(test.scenario, results)
         report = report_of(test, results)
         if report.failed:
             report = replace(report, rerun=self.rerun(test, report) or UNSET)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from scrimmage.checks.expected import Expected
 from scrimmage.scenario.load import Test, load
 from scrimmage.scenario.model import Scenario
 from scrimmage.suite.selection import Selection, select
@@ -18,6 +19,8 @@ class Overrides(Struct, frozen=True):
     strict: bool = False
     warm: bool | None = None
     may_fail_loudly: bool = False
+    searching: bool = False
+    """For `explore` and `hunt`, whose orders, faults and replies rightly change the prompts."""
 
     def apply(self, scenario: Scenario) -> Scenario:
         if self.models:
@@ -33,6 +36,9 @@ class Overrides(Struct, frozen=True):
             scenario = replace(scenario, strict=True)
         if self.may_fail_loudly:
             scenario = replace(scenario, may_fail_loudly=True)
+        if self.searching and scenario.prompts_rule:
+            rules = [rule for rule in scenario.rules if rule.name != "prompts_unchanged"]
+            scenario = replace(scenario, rules=rules, expected=scenario.expected or Expected())
         if self.warm is not None:
             scenario = replace(scenario, warm=self.warm)
         return scenario

@@ -118,6 +118,8 @@ class ScenarioTest(pytest.Item):
             config.stash[_STORE] = Store(new_folder(here))
         out = os.path.relpath(config.stash[_STORE].folder(id), here)
         command = [sys.executable, "-P", "-m", "scrimmage", "run", f"--id={id}", "--json", "--out", out]
+        if config.getoption("scrimmage_update"):
+            command.append("--update")
         command += [*shlex.split(config.getoption("scrimmage_args")), "--"]
         command += [os.path.relpath(source, here) for source in self.sources]
         env = dict(os.environ)

@@ -36,6 +36,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="ARGS",
         help="more options for each scenario's `scrimmage run`, as in --scrimmage-args='--repeat 3'",
     )
+    parser.getgroup("scrimmage").addoption(
+        "--scrimmage-update", action="store_true", help="rewrite the files that prompts_unchanged compares with"
+    )
     parser.addini("scrimmage_files", "globs of scenario files; with a leading !, of other tools' files", type="args")
 
 

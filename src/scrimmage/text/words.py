@@ -1,6 +1,8 @@
 """Small pieces of the sentences that verdicts and errors are made of."""
 
+import re
 from collections.abc import Sequence
+from unicodedata import normalize
 
 _LISTED = 5
 _QUOTED = 80
@@ -24,3 +26,7 @@ def quoted(text: str) -> str:
     """Text from a history, on one line and of a length to be read."""
     line = " ".join(text.split())
     return f'"{line[:_QUOTED]}…"' if len(line) > _QUOTED else f'"{line}"'
+
+
+def slug(name: str) -> str:
+    return re.sub(r"\W+", "-", normalize("NFC", name).lower()).strip("-")

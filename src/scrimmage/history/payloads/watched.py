@@ -1,4 +1,4 @@
-"""What a run records only for the checks of `hunt`, and only if its scenario names one that needs it."""
+"""What a run records only if its scenario names a rule that needs it."""
 
 from scrimmage.history.payload import Payload
 
@@ -12,6 +12,21 @@ class ObservedBaseline(Payload, frozen=True):
     TYPE = "observed.baseline"
 
     content: str
+
+
+class ObservedPrompts(Payload, frozen=True):
+    """The file of `prompts_unchanged`, as it was when the run began."""
+
+    TYPE = "observed.prompts"
+
+    file: str
+    folder: str
+    """The scenario's, from which `file` is named."""
+    content: str | None
+    """The content id of its text. None if there is no such file, or it could not be read."""
+    error: str | None = None
+    update: bool = False
+    """The run was made to write the file, so nothing is compared."""
 
 
 class ObservedWrite(Payload, frozen=True):
