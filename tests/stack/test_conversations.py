@@ -49,6 +49,14 @@ CHAT = """
         key = os.read(0, 3)
         termios.tcsetattr(0, termios.TCSANOW, modes)
         print("key", key)
+    if sys.argv[1:] == ["editor"]:
+        import tty
+        tty.setcbreak(0)
+        for prompt in ("Send it? ", "You: "):
+            print(f"{prompt}\\n\\n\\x1b[2A\\x1b[6n", end="")
+            assert os.read(0, 99).endswith(b"R")
+            line = os.read(0, 99).decode().strip()
+            print(f"\\r\\x1b[J{prompt}{line}\\ngot", line[::-1])
     while True:
         turn(input("You: "))
 """
@@ -121,6 +129,14 @@ CASES = {
     "ctrl-d": Case("steps: [{type: a, reply: heard}, {press: ctrl-d, reply: EOFError}]\nexpected: {exit_code: 1}"),
     "ctrl-c": Case(f"{CANCEL}rules: [{{never: {{event: model.requested, after: user.cancelled}}}}]"),
     "a terminal": Case(LOGIN),
+    "a prompt that is drawn again": Case("""
+        tty: true
+        run: python -S chat.py editor
+        steps:
+          - whenever: {output: "Send it?", type: yes}
+          - {type: abc, reply: {exact: "got cba\\nYou: "}}
+        expected: {stdout: got sey}
+    """),
     "ctrl-c on a terminal": Case(f"{CANCEL}tty: true"),
 }
 CARELESS = f"{CANCEL}env: {{BUG: 1}}\nrules: [{{never: {{event: model.requested, after: user.cancelled}}}}]"

@@ -11,8 +11,6 @@ from typing import NamedTuple, Self
 TERMINAL_VARIABLES = {"TERM": "xterm-256color", "PAGER": "cat", "GIT_PAGER": "cat"}
 """Below the scenario's own. A pager would wait for a key."""
 LARGEST = 1000
-LOCAL_MODES = 3
-"""Their place among a terminal's attributes."""
 
 
 class Window(NamedTuple):
@@ -49,10 +47,7 @@ def open_terminal(window: Window) -> tuple[int, int]:
 
 
 def open_two_way_terminal(window: Window) -> tuple[int, int]:
-    """Our end and the program's. It does not echo, so the program's output holds only what the program printed."""
+    """Our end and the program's. Raises OSError."""
     ours, its = os.openpty()
     termios.tcsetwinsize(its, (window.lines, window.columns))
-    modes = termios.tcgetattr(its)
-    modes[LOCAL_MODES] &= ~termios.ECHO
-    termios.tcsetattr(its, termios.TCSANOW, modes)
     return ours, its

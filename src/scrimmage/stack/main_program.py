@@ -66,13 +66,13 @@ class MainProgram:
         assert self._process
         await self._process.wait()
 
-    async def write(self, raw: bytes, echo: bool = True) -> bool:
+    async def write(self, raw: bytes) -> bool:
         """Writes to its stdin without holding up the run. Whether it was running until all was written.
 
         Raises BrokenPipeError if it has closed its stdin.
         """
         process = self._process
-        if echo and process and process.exit_code is None:
+        if process and process.exit_code is None and not process.terminal:  # A terminal has its own echo.
             process.echo(raw)
         while raw:
             if process is None or process.stdin is None or process.exit_code is not None:

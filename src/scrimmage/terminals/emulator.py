@@ -32,6 +32,11 @@ class Emulator:
     def is_full_screen(self) -> bool:
         return self._first_screen is not None
 
+    @property
+    def cursor(self) -> tuple[int, int]:
+        """Its column and its row, from 0."""
+        return self._x, self._y
+
     def write(self, seconds: float, chunk: str) -> None:
         self._now = seconds
         for code in self._reader.read(chunk):

@@ -26,6 +26,10 @@ class Line(NamedTuple):
     goes_on: bool
     """Whether the next row holds the rest of it."""
 
+    @property
+    def text(self) -> str:
+        return "".join(span.text for span in self.spans)
+
 
 def cells_for(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Me", "Cf"):

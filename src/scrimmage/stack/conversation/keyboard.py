@@ -12,9 +12,9 @@ import psutil
 from scrimmage.sandbox.descendants import send
 from scrimmage.sandbox.inspection import is_launcher, is_shell_string, words_of
 from scrimmage.sandbox.processes import Process, ProcessTree
-from scrimmage.sandbox.pseudo_terminal import LOCAL_MODES
 from scrimmage.stack.main_program import MainProgram
 
+_LOCAL_MODES = 3
 LONGEST_LINE = 4095
 """Bytes that a terminal keeps of a line. It drops the rest."""
 
@@ -47,30 +47,43 @@ class Keyboard:
         return not self.is_terminal or self._has_mode(termios.ISIG)
 
     @property
+    def echoes(self) -> bool:
+        """Whether a line that is typed will show. A password does not."""
+        return self.is_raw or self._has_mode(termios.ECHO)
+
     def has_unread(self) -> bool:
+        """Asking also makes a terminal deal with what is on its way."""
         if self._process.terminal is None:
             return any(fcntl.ioctl(self._stdin, termios.FIONREAD, bytes(4)))
         try:
             its_end = os.open(self._process.terminal, os.O_RDONLY | os.O_NOCTTY)
         except OSError:  # It goes when the program does.
             return False
-        poll = select.poll()  # This also makes the kernel hand over what is on its way.
+        poll = select.poll()
         poll.register(its_end, select.POLLIN)
         ready = poll.poll(0)
         os.close(its_end)
         return bool(ready)
 
-    async def send(self, raw: bytes, echo: bool = False) -> None:
+    async def send(self, raw: bytes) -> None:
         """If the program has gone meanwhile, the next step says so."""
         self.strokes += 1
         with suppress(OSError):
-            await self._main.write(raw, echo)
+            await self._main.write(raw)
+        if self.is_terminal and not self.is_closed:
+            self.has_unread()
+            self._process.stdout.drain()  # So the terminal's echo is read before any answer on stderr.
 
-    def tell_the_cursor(self) -> None:
-        """A line editor asks where it is, and waits for the answer."""
+    @property
+    def size(self) -> tuple[int, int]:
+        """The terminal's lines and columns."""
+        return termios.tcgetwinsize(self._stdin)
+
+    def answer(self, raw: bytes) -> None:
+        """For the terminal's own answers. Outside a line editor they would be taken for typing."""
         if self.is_raw:
             with suppress(OSError, ValueError):
-                os.write(self._stdin.fileno(), b"\x1b[1;1R")
+                os.write(self._stdin.fileno(), raw)
 
     def interrupt(self) -> None:
         """As a terminal does, to the program's whole process group. What only started the program is left out."""
@@ -82,7 +95,7 @@ class Keyboard:
 
     def _has_mode(self, mode: int) -> bool:
         try:
-            return bool(termios.tcgetattr(self._stdin)[LOCAL_MODES] & mode)
+            return bool(termios.tcgetattr(self._stdin)[_LOCAL_MODES] & mode)
         except (termios.error, ValueError):
             return True
 

@@ -25,7 +25,7 @@ class OpenRequest(http.Listener):
 
     def connected(self) -> None:
         self._is_connected = True
-        self._body.add("")
+        self._body.wake()
 
     def received(self, text: str) -> None:
         self._body.add(text)
@@ -73,7 +73,7 @@ class OpenRequest(http.Listener):
     def _on_end(self, answering: "asyncio.Future[http.Answer]") -> None:
         if not answering.cancelled():
             answering.exception()  # Or asyncio would complain of one that no step has waited for.
-        self._body.add("")
+        self._body.wake()
 
 
 class OpenRequests:

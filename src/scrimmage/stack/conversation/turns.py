@@ -42,6 +42,7 @@ class Turns:
         self._clock = clock
         self._pids: set[int] = set()
         self._family: set[int] = set()
+        self._news_at_last_turn: object = None
         self.is_stuck = False
         """Whether, at the last look, nothing but input could ever have woken the program."""
 
@@ -55,7 +56,10 @@ class Turns:
                 look = self._look(self._of_the_program(threads.look()), most_patience)
                 if math.inf in (before.patience, look.patience) or before.news != look.news:
                     since = now()
+                elif look.news == self._news_at_last_turn:
+                    return True
                 elif now() - since >= self._clock.scaled(max(before.patience, look.patience)):
+                    self._news_at_last_turn = look.news
                     return True
                 before = look
                 await asyncio.sleep(max(threads.gap, min(_GAP + (now() - began) / 20, _LONGEST_GAP)))
@@ -67,7 +71,7 @@ class Turns:
         keyboard = self._keyboard
         asleep = {thread: state for thread, state in states.items() if not state.running}
         ways = {thread: reading(thread[0], state.call, keyboard.file) for thread, state in asleep.items()}
-        if keyboard.is_closed or not any(ways.values()) or keyboard.has_unread:
+        if keyboard.is_closed or not any(ways.values()) or keyboard.has_unread():
             return _Look(math.inf)
         timers = [thread for thread, state in asleep.items() if has_alarm(state.call, _A_DAY)]
         # Exporters and pools keep timers in the background for ever. A turn's are in a main thread, or a plain sleep.
@@ -83,9 +87,9 @@ class Turns:
             patience = 0
             self.is_stuck = is_blocked and all(pid == tid for pid, tid in states)
         if patience > most_patience:
-            return _Look(most_patience, keyboard.strokes)
+            return _Look(most_patience, (keyboard.strokes, None))
         # What is printed while the main thread waits for a line, such as a heartbeat, is no part of a turn.
-        printed = 0 if is_blocked and patience else self._printed.end
+        printed = 0 if is_blocked and patience else self._printed.changes
         return _Look(patience, (keyboard.strokes, self._calls.changes, printed))
 
     def _of_the_program(self, states: dict[Thread, State]) -> dict[Thread, State]:

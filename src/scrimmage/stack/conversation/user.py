@@ -14,7 +14,8 @@ from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.scenario.keys import END_OF_INPUT, INTERRUPT, bytes_of
 from scrimmage.stack.conversation.calls import Calls
 from scrimmage.stack.conversation.keyboard import LONGEST_LINE, Keyboard
-from scrimmage.stack.conversation.screen import Screen
+from scrimmage.stack.conversation.printed import Place
+from scrimmage.stack.conversation.screen import Screen, TerminalScreen
 from scrimmage.stack.conversation.turns import Turns
 from scrimmage.stack.main_program import MainProgram
 from scrimmage.stack.steps.failure import StepFailed
@@ -61,24 +62,28 @@ class User:
         self._drain = drain
         self._answers: list[Answer] = []
         """The latest first."""
-        self._unanswered = 0
+        self._unanswered = Place()
         """The place in the output at which the user last did anything."""
         self._prompts: set[str] = set()
-        """Those at which a `type` step has typed."""
+        """The last lines that were showing when a `type` step typed."""
+        self._has_typed = False
         main.listeners.append(self._follow)
 
     def _follow(self, process: Process) -> None:
         self._process = process
         self._keyboard = Keyboard(self._main, process, self._tree)
-        self._screen = Screen(self._log.secrets, self._keyboard.tell_the_cursor)
-        self._screen.follow(process.stdout)
-        self._screen.follow(process.stderr)
+        self._screen = TerminalScreen(self._keyboard.size, self._keyboard.answer) if process.terminal else Screen()
+        # The order between the two is lost. A prompt on stderr must not overtake the answer that it follows.
+        process.stderr.recorders.append(lambda chunk: process.stdout.drain())
+        for output in (process.stdout, process.stderr):
+            self._screen.follow(output, self._log.secrets)
         self._turns = Turns(process, self._keyboard, self._screen, self._calls, self._tree, self._clock)
 
     async def type(self, line: Line, with_reply: bool) -> str:
         """The reply is what the program prints until it is the user's turn again."""
         await self._await_prompt()
-        self._prompts.add(self._prompt)
+        self._prompts.update(self._screen.last_lines)
+        self._has_typed = True
         began = self._screen.unawaited = await self._enter(line)
         return await self._reply(began) if with_reply else ""
 
@@ -89,8 +94,8 @@ class User:
         self._drain()
         if self._process.exit_code is not None:
             raise self._failure(f"{self._exit} before {key} was pressed")
-        self._note(UserCancelled() if key == INTERRUPT else UserPressed(key, self._prompt), echo=f"<{key}>")
-        began = self._screen.unawaited = self._unanswered
+        deed = UserCancelled() if key == INTERRUPT else UserPressed(key, self._prompt)
+        began = self._screen.unawaited = self._note(deed, f"<{key}>")
         if key == INTERRUPT and self._keyboard.interrupts:
             self._keyboard.interrupt()
         elif key == END_OF_INPUT:
@@ -104,12 +109,12 @@ class User:
         if not self._answers:
             self._supervisor.start(self._keep_answering())
         self._answers = [answer, *(earlier for earlier in self._answers if earlier != answer)]
-        self._screen.add("")  # The question may be there already.
+        self._screen.wake()  # The question may be there already.
 
     async def output(self, wanted: TextMatcher) -> str:
         """Gives up as soon as it is certain that nothing more will be printed."""
         silence = asyncio.ensure_future(self._silence())
-        silence.add_done_callback(lambda _: self._screen.add(""))
+        silence.add_done_callback(lambda _: self._screen.wake())
         try:
             while (found := self._screen.take(wanted)) is None:
                 if silence.done():
@@ -129,7 +134,7 @@ class User:
     async def finish(self, must_exit: bool) -> None:
         """After the last step. A program that has been typed at, and asks for more, is left there."""
         if await self._users_turn():
-            if not self._prompts:
+            if not self._has_typed:
                 self._main.close_stdin()
             elif must_exit:
                 raise self._failure("the program waits for more input, yet `expected` has an exit_code")
@@ -144,9 +149,9 @@ class User:
 
     async def _leave(self) -> None:
         is_a_question = not self._screen.since(self._unanswered).endswith("\n")
-        if is_a_question and self._prompt not in {"", *self._prompts}:
+        if is_a_question and self._prompt and not any(self._prompt in line for line in self._prompts):
             self._log.warn(f"the conversation ended at {quoted(self._prompt)}, which the program had not asked before")
-        self._note(UserLeft(self._prompt), echo="")
+        self._note(UserLeft(self._prompt), typed="")
         await self._tree.stop(self._process)
 
     async def _await_prompt(self) -> None:
@@ -158,10 +163,8 @@ class User:
     async def _users_turn(self) -> bool:
         """A question that `whenever` answers is no turn."""
         while await self._turns.users_turn():
-            self._screen.release()
             if not await self._answer():
                 return True
-        self._screen.release()
         return False
 
     async def _silence(self) -> str:
@@ -172,7 +175,7 @@ class User:
             await asyncio.sleep(_ANSWER_SECONDS)
         return self._exit
 
-    async def _reply(self, began: int) -> str:
+    async def _reply(self, began: Place) -> str:
         await self._users_turn()
         return self._screen.since(began)
 
@@ -199,25 +202,21 @@ class User:
         await self._enter(due.line)
         return True
 
-    async def _enter(self, line: Line) -> int:
+    async def _enter(self, line: Line) -> Place:
         """Returns the place in the output at which the program's answer starts."""
         raw = line.text.removesuffix("\n").encode(errors="replace")
         is_raw = self._keyboard.is_raw
         if self._keyboard.is_terminal and not is_raw and len(raw) > LONGEST_LINE:
             raise StepFailed(f"a terminal takes no line of more than {LONGEST_LINE} bytes")
-        prompt = self._prompt
-        self._note(UserTyped(line.shown, prompt), line.shown.removesuffix("\n"))
-        began = self._unanswered
-        if is_raw:
-            self._screen.expect_echo(prompt, line.text)
-        await self._keyboard.send(raw + (b"\r" if is_raw else b"\n"), echo=not is_raw)
+        began = self._note(UserTyped(line.shown, self._prompt), line.shown.removesuffix("\n"))
+        await self._keyboard.send(raw + (b"\r" if is_raw else b"\n"))
         return began
 
-    def _note(self, deed: Payload, echo: str) -> None:
+    def _note(self, deed: Payload, typed: str) -> Place:
         self._drain()
-        self._screen.add(f"{echo}\n")
-        self._unanswered = self._screen.end
+        self._unanswered = self._screen.after(typed, echoes=isinstance(deed, UserTyped) and self._keyboard.echoes)
         self._log.write(deed, source="steps")
+        return self._unanswered
 
     @property
     def _prompt(self) -> str:
