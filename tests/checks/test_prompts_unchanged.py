@@ -117,6 +117,7 @@ def test_a_search_is_not_held_to_the_file(team):
         ("id call_Ab3dEf6hIj9lMn2p", "id call_Zy8xWv5uTs2rQp0o"),
         ("in /tmp/tmpab_cd123/out.txt", "in /tmp/tmpzzyyxxww/out.txt"),
         ("on localhost:40123 or port 40123", "on localhost:51234 or port 51234"),
+        ("<duration_ms>3789</duration_ms>", "<duration_ms>512</duration_ms>"),
         ("3 passed in 0.12s", "3 passed in 1.40s"),
         ("key sk-" + "a1" * 12, "key sk-" + "b2" * 12),
     ],

@@ -47,6 +47,8 @@ _MASKS = (
     # One in forty random ids of eight digits has no letter, so the word before it must tell.
     (r"(?i)((?:[a-z][-_]|(?:\b|_)(?:id|run|session|request|trace)\W{1,4}))[0-9a-f]{8,}(?![a-z0-9])", r"\1<id>"),
     (r"(?i)(\b(?:took|elapsed|duration|passed in|failed in)\W{1,3})\d+(?:\.\d+)?(?= ?(?:m?s|sec\w*)\b)", r"\1<time>"),
+    (r"(?i)(\b(?:duration|elapsed|latency)_?(?:ms|s|seconds)\W{1,3})\d+(?:\.\d+)?", r"\1<time>"),
+    (r"(\bsubagent_tokens\W{1,2})\d+", r"\1<count>"),  # Claude Code's count follows the length of its paths.
     (r"(?<= in )\d+\.\d{2,}(?= ?(?:m?s|seconds)\b)", "<time>"),
     (volatile.SHELL_NOTE, "<id>"),
 )
