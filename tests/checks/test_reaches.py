@@ -41,6 +41,8 @@ HAND_OVERS = {
     "only its key": ('{"topic": "FACTS"}', '{"topic": ""}', "fail"),
     "only its formula": (REACT, "Begin with\nThought: I now can give a great answer", "fail"),
     "a common phrase": (PROSE, "Be brief. In other words, write little.", "fail"),
+    "a function's name": ('print("FACTS")', 'End with\nprint("the answer")', "fail"),
+    "an aside": (f"{PROSE} (see above)", "Be brief (see above).", "fail"),
     "another mark": ("A note zqabcde.", "A note zqfghij.", "fail"),
     "the task": ("about bees", "Tell me about bees", "unknown"),
     "a heading": ("FACTS", "## FACTS\n\nWrite it up.", "unknown"),

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from scrimmage.history import History, Verdict
 from scrimmage.history.flow import Place
+from scrimmage.history.links import STDOUT, stops
 from scrimmage.history.matching import named
 from scrimmage.history.messages import reply_of, words_of
-from scrimmage.history.reach import STDOUT, Arrival, arrivals, stops
+from scrimmage.history.reach import Arrival, arrivals
 from scrimmage.history.views import ModelCall, run_info
 from scrimmage.text.likeness import instead
 from scrimmage.text.words import listing, quoted

@@ -8,8 +8,6 @@ from functools import cache
 
 from scrimmage.history.quotes import LONG, PHRASE, Quote, Text
 
-_SHORT_REPLY = 40
-"""In words. A longer reply is bound to share a phrase or two with any other text."""
 _OPENS = re.compile(r"""[\n\t"'`(\[{|=:：>│*]|\s-\s""")
 _CLOSES = re.compile(r"""[\n\t"'`)\]}|.,;!?。…<│*]""")
 _HEADING = re.compile(r"\n(?:#+|={2,}|-{2,}) *$")
@@ -46,10 +44,6 @@ class _Lines:
     def find(self, phrase: str) -> int | None:
         place = self._all.find(phrase)
         return None if place < 0 else bisect_right(self._starts, place) - 1
-
-
-def is_long(reply: Text) -> bool:
-    return len(reply.words) > _SHORT_REPLY
 
 
 def looks_inserted(text: Text, quote: Quote, core: range, wary: bool) -> bool:

@@ -120,6 +120,7 @@ class EventPattern(Spec, frozen=True):
     """An event must fit every field given. A bare string is a type. Type, agent and task may be globs."""
 
     shorthand = "type"
+    hints = {"tool": "write {type: tool.called, data: {tool: NAME}}"}
 
     type: str = "*"
     agent: str | None = None

@@ -23,6 +23,8 @@ _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|x([0-9a-f]{2})|([nrt])|(?=[\"'/])
 _TAG = re.compile(r"</?[A-Za-z_][\w:-]*(?: [^<>\n]*=[^<>\n]*)?/?>")
 _BREAK = re.compile(r"""[\n\t"`()\[\]{}|=。，、；：！？]|[,;:.!?]\**\s|\s'|'[\s,:]""")
 _LABEL = re.compile(r"""["'*]*(?::(?!\S)|:["'*\[{]|：)""")
+_CODE_NAME = re.compile(r"\(| = | ## \]\]")
+"""What follows the name of a function, of a variable, or of a field in DSPy."""
 _BARE = {"true", "false", "null", "none", "json", "python", "py"}
 
 
@@ -35,6 +37,11 @@ class Text:
         self.folded = [word.casefold() for word in self.words]
         self.gaps: list[str] = _WORD.split(f"\n{text}\n")
         """What comes before each word, and last what follows them all."""
+
+    @property
+    def is_long(self) -> bool:
+        """Then it is bound to share a phrase or two with any other text."""
+        return len(self.words) > 40
 
     def is_label(self, end: int) -> bool:
         """Whether the words before `end` only introduce something, as a key in JSON does."""
@@ -50,8 +57,16 @@ class Text:
         return [part for part in parts if not self.is_label(part.stop) and not self._is_bare(part)]
 
     def _is_bare(self, part: range) -> bool:
-        word = self.folded[part.start]
-        return len(part) == 1 and (word in _BARE or len(word) == 1)
+        """Whether it is too little to tell of anything, as the name of a function or an aside in a long text is."""
+        if len(part) >= PHRASE:
+            return False
+        words = "".join(self.folded[part.start : part.stop])
+        after = self.gaps[part.stop]
+        if words in _BARE or len(words) == len(part) or _CODE_NAME.match(after):
+            return True
+        is_line = "\n" in self.gaps[part.start] and "\n" in after
+        is_value = self.is_label(part.start) and re.search("[\n\"']", after)
+        return self.is_long and (words.isdigit() or not (is_line or is_value))
 
 
 class Quote(NamedTuple):
