@@ -32,6 +32,7 @@ HAND_OVERS = {
     "an item": ("wasps, hornets", "Look up hornets", "pass"),
     "a final answer": (REACT, "Context:\nFACTS", "pass"),
     "from code": ('<code>\nfinal_answer("FACTS")\n</code>', "Observation:\nFACTS", "pass"),
+    "an argument": ('scout(task="PLAN")', "Task:\nPLAN\n---", "pass"),
     "no spaces": ("蜜蜂用舞蹈交流", json.dumps("资料蜜蜂用舞蹈交流请总结"), "pass"),
     "a mark": ("A note zqabcde.", "Open notes_ZQABCDE.md", "pass"),
     "cut": ("FACTS", "Write it up.", "fail"),

@@ -128,11 +128,14 @@ class Replies:
             is_cut = there.start == part.start + shift and _ends_line(text, there.stop)
             if len(there) == len(part) or (len(there) >= PHRASE and (is_cut or len(there) > len(part) * 2 / 3)):
                 cores.append(there)
-        if len(span) < PHRASE:
-            same_case = text.words[span.start : span.stop] == said.words[span.start - shift : span.stop - shift]
-            is_only_label = text.is_label(span.stop) and not said.is_label(span.stop - shift)
-            return cores if same_case and not is_only_label else []
-        return cores
+        return [core for core in cores if len(core) >= PHRASE or _is_same_use(text, said, core, shift)]
+
+
+def _is_same_use(text: Text, reply: Text, core: range, shift: int) -> bool:
+    """Whether a word or two have the same letter case in both, and are not a mere label in the text."""
+    if text.is_label(core.stop) and not reply.is_label(core.stop - shift):
+        return False
+    return text.words[core.start : core.stop] == reply.words[core.start - shift : core.stop - shift]
 
 
 def _widest(text: list[str], reply: list[str], place: int, shift: int) -> range:
