@@ -42,6 +42,10 @@ class Conversation:
 
             self._requests = requests.OpenRequests(network, calls, log)
 
+    @property
+    def has_lost_its_program(self) -> bool:
+        return self._user is not None and self._user.is_alone
+
     async def take(self, step: Step, written: Step, shown: Step) -> str | None:
         """Its reply. It is given with its variables filled in, as it is written, and as it may be logged."""
         if step.wait:

@@ -72,7 +72,9 @@ class Driver:
                     failure.details["failure_type"] = "setup"
                 message = f"{failure.step}: {failure.message}"
                 self._log.write(ObservedFailure(phase, message, failure.events, **failure.details))
-                self._supervisor.end("failed")
+                # A program that has walked out of its conversation has ended by itself, and was not cut short.
+                if not (self._conversation and self._conversation.has_lost_its_program):
+                    self._supervisor.end("failed")
             return False
         finally:
             if self._conversation and phase == "steps":
