@@ -157,6 +157,10 @@ def test_a_team_that_goes_on_after_ctrl_c_is_caught(outcome):
     assert {failure["check"] for failure in outcome.tests["careless"]["failures"]} == {"never", "no_leaks"}
 
 
+def test_a_program_that_walks_out_has_ended_by_itself(outcome):
+    assert outcome.history("a crash").latest("run.finished").data["reason"] == "completed"
+
+
 def test_the_turns_are_events(outcome):
     events = outcome.history("approvals").of("user.typed", "user.left")
     assert [event.data for event in events] == [

@@ -65,7 +65,11 @@ CASES = {
           - {{wait: {{end: chat}}, reply: approved a7 by sid=s1}}
     """),
     "a hang-up": Case(CANCEL),
-    "a hang-up that goes unnoticed": Case(f"{CANCEL}env: {{BUG: 1}}", "never", "came after user.cancelled"),
+    "a hang-up that goes unnoticed": Case(
+        CANCEL.replace("rules:", "  - wait: {event: model.requested, count: 2}\nenv: {BUG: 1}\nrules:"),
+        "never",
+        "came after user.cancelled",
+    ),
     "a part that never comes": Case(
         f"steps: [{REFUND}, {{wait: {{output: a7, from: chat}}}}, {{wait: {{output: a7, from: chat, within: 50ms}}}}]",
         "steps",

@@ -134,7 +134,7 @@ class ProcessTree:
         self.running[pid] = process
         if self._marker:
             self._sessions.add(pid)
-        started = ProcessStarted(name, pid, shown or " ".join(arguments), warm, process.stdout.is_terminal)
+        started = ProcessStarted(name, pid, shown or " ".join(arguments), warm, process.stdout.is_terminal, tty)
         self._log.write(started, agent=agent)
         return process
 

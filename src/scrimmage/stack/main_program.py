@@ -62,6 +62,10 @@ class MainProgram:
         if self._process and self._process.exit_code is None:
             await self._tree.stop(self._process)
 
+    @property
+    def has_exited(self) -> bool:
+        return self._process is not None and self._process.exit_code is not None
+
     async def wait(self) -> None:
         assert self._process
         await self._process.wait()

@@ -101,7 +101,7 @@ class Terminals:
     def _explain_timeout(self, exited: ProcessExited, agent: str | None) -> None:
         """A program may ask a terminal what it would not ask a pipe."""
         console = self._consoles.get(exited.name)
-        if not console or not exited.stopped or not self.window_for(exited.name, agent):
+        if not console or self._scenario.tty or not exited.stopped or not self.window_for(exited.name, agent):
             return
         if prompt := console.prompt():
             self._log.warn(

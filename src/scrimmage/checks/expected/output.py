@@ -53,7 +53,9 @@ def judge_output(history: History, process: str, streams: Sequence[str], matcher
     # A sound program often leaves stderr empty. Only one that printed nothing at all may never have got going.
     may_be_empty = list(streams) == ["stderr"] and is_blank(text) and not is_blank(history.output(process, "stdout"))
     verdict = judge_text(subject, text, matcher, whole=not cuts, may_be_empty=may_be_empty)
-    if verdict.outcome == "fail" and any(one.terminal for one in ProcessStarted.all(history) if one.name == process):
+    if verdict.outcome == "fail" and any(
+        one.terminal and not one.tty for one in ProcessStarted.all(history) if one.name == process
+    ):
         hint = f"{process} wrote to a terminal, and may print otherwise with `terminals: pipes`"
         return replace(verdict, message=f"{verdict.message} ({hint})")
     return verdict

@@ -61,6 +61,8 @@ class ProcessStarted(Payload, frozen=True):
     """Whether it is a fork of a process that had imported its packages."""
     terminal: bool = False
     """Whether its stdout and stderr are pseudo-terminals."""
+    tty: bool = False
+    """Whether its stdin is one too."""
 
 
 class ProcessExited(Payload, frozen=True):

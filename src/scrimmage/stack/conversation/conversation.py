@@ -32,6 +32,7 @@ class Conversation:
         drain: Callable[[], None],
     ) -> None:
         self._must_exit = bool(scenario.expected and scenario.expected.exit_code is not None)
+        self._main = main
         calls = Calls(log, clock)
         self._user = None
         if main and scenario.has_a_typist:
@@ -44,7 +45,7 @@ class Conversation:
 
     @property
     def has_lost_its_program(self) -> bool:
-        return self._user is not None and self._user.is_alone
+        return bool(self._user and self._main and self._main.has_exited)
 
     async def take(self, step: Step, written: Step, shown: Step) -> str | None:
         """Its reply. It is given with its variables filled in, as it is written, and as it may be logged."""

@@ -17,6 +17,8 @@ from scrimmage.stack.conversation.printed import Printed
 
 _GAP = 0.01
 _LONGEST_GAP = 0.05
+_LOOP_TURNS = 20
+"""Enough for our own event loop to take a request from its socket into the history."""
 _A_DAY = 86_400
 _AFTER_A_TIMER = 1.0
 """Seconds of silence after which a timer is taken for housekeeping, and not for a part of the turn."""
@@ -51,18 +53,25 @@ class Turns:
         now = self._clock.now
         with closing(activity(self._tree.alive)) as threads:
             before = _Look(math.inf)
+            states: dict[Thread, State] = {}
             began = since = now()
             while self._process.exit_code is None:
-                look = self._look(self._of_the_program(threads.look()), most_patience)
-                if math.inf in (before.patience, look.patience) or before.news != look.news:
+                earlier = states
+                states = self._of_the_program(threads.look())
+                look = self._look(states, most_patience)
+                # A thread that has run between the two looks may have sent a request that is not yet known.
+                patience = max(before.patience, look.patience, 0 if states == earlier else _AFTER_A_TIMER)
+                if patience == math.inf or before.news != look.news:
                     since = now()
                 elif look.news == self._news_at_last_turn:
                     return True
-                elif now() - since >= self._clock.scaled(max(before.patience, look.patience)):
+                elif now() - since >= self._clock.scaled(patience):
                     self._news_at_last_turn = look.news
                     return True
                 before = look
                 await asyncio.sleep(max(threads.gap, min(_GAP + (now() - began) / 20, _LONGEST_GAP)))
+                for _ in range(_LOOP_TURNS):
+                    await asyncio.sleep(0)
         return False
 
     def _look(self, states: dict[Thread, State], most_patience: float) -> _Look:

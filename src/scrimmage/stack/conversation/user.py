@@ -67,11 +67,9 @@ class User:
         self._prompts: set[str] = set()
         """The last lines that were showing when a `type` step typed."""
         self._has_typed = False
-        self._has_a_program = False
         main.listeners.append(self._follow)
 
     def _follow(self, process: Process) -> None:
-        self._has_a_program = True
         self._process = process
         self._keyboard = Keyboard(self._main, process, self._tree)
         self._screen = TerminalScreen(self._keyboard.size, self._keyboard.answer) if process.terminal else Screen()
@@ -142,11 +140,6 @@ class User:
                 raise self._failure("the program waits for more input, yet `expected` has an exit_code")
             else:
                 await self._leave()
-
-    @property
-    def is_alone(self) -> bool:
-        """The program has exited."""
-        return self._has_a_program and self._process.exit_code is not None
 
     @property
     def last_printed(self) -> str:
