@@ -22,7 +22,7 @@ CASES = {
     "a first user text": Case(
         f"{KNOWN}script: {{reviewer: [{{when: {{user: REVIEW}}, steps: [REJECT]}}, APPROVE]}}",
         None,
-        'no first user text fits `when: {"user":"REVIEW"}`; the nearest was "Review add"',
+        'no first user text fits `when: {"user": "REVIEW"}`; the nearest was "Review add"',
     ),
     "the tools": Case(
         f"{KNOWN}script: {{reviewer: [{{when: {{tools: [diff]}}, steps: [REJECT]}}, APPROVE]}}",

@@ -39,7 +39,7 @@ def test_when_reads_the_first_user_text_and_its_groups(serve):
     assert gateway.say("Topic: bees", said("first"), "more", said("second"), "in Dutch") == "bees in Dutch"
     assert gateway.chat("Hello", said("hm"), "Topic: bees")["message"].splitlines()[2:] == [
         "  the first user text: 'Hello'",
-        """  the nearest entry: `when: {"user":"Topic"}`, but the first user text does not contain 'Topic'""",
+        """  the nearest entry: `when: {"user": "Topic"}`, but the first user text does not contain 'Topic'""",
     ]
 
 
