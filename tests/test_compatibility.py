@@ -15,7 +15,7 @@ from typing import Literal, get_args, get_origin
 
 import pytest
 
-from scrimmage.cli import COMMANDS
+from scrimmage.cli.overview import COMMANDS
 from scrimmage.history import History
 from scrimmage.scenario.config import QualityGates
 from scrimmage.scenario.model import Scenario

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from scrimmage.checks.registry import all_rules
-from scrimmage.cli import COMMANDS
+from scrimmage.cli.overview import COMMANDS
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec.base import keys_of
 from tests.support import EXAMPLES, PATIENCE, ROOT

@@ -2,9 +2,12 @@
 
 import json
 import os
+import re
 import shlex
 
 import pytest
+
+from scrimmage.cli.overview import COMMANDS
 
 
 def test_the_rerun_command_runs_that_test_alone_and_json_is_all_of_stdout(mixed):
@@ -57,6 +60,12 @@ def test_help_imports_nothing_heavy_and_a_wrong_command_gets_a_hint(project):
     assert "explore" in imports.stdout and "msgspec" not in imports.stderr and "asyncio" not in imports.stderr
     wrong = project.scrimmage("explor")
     assert (wrong.code, wrong.stderr) == (2, 'no command is called "explor"; did you mean explore?\n')
+
+
+def test_help_leads_with_four_commands_to_copy_and_lists_every_other(project):
+    text = project.scrimmage("--help").stdout
+    assert re.findall(r"^ +scrimmage (\w+) ", text, re.MULTILINE) == ["hunt", "init", "run", "report"]
+    assert re.findall(r"^  (\w+)  ", text, re.MULTILINE) == list(COMMANDS)
 
 
 def test_paths_may_follow_flags_and_an_unknown_flag_is_named(project):

@@ -1,7 +1,7 @@
 """The `scrimmage` command.
 
-Each command is a module here with `arguments(parser)` and `main(options) -> exit code`. Only the one that was asked
-for is imported, which keeps start-up short.
+Each command is named in `overview`, and is a module here with `arguments(parser)` and `main(options) -> exit code`.
+Only the one that was asked for is imported, which keeps start-up short.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import signal
 import sys
 from importlib import import_module
 
-from scrimmage import __version__
+from scrimmage.cli.overview import COMMANDS, show_overview
 from scrimmage.errors import InternalError, UsageError
 
 PASSED = 0
@@ -21,29 +21,6 @@ BAD_USAGE = 2
 BROKEN = 3
 NOTHING_SELECTED = 4
 INTERRUPTED = 130
-
-COMMANDS = {
-    "demo": "watch a sound team pass and a buggy one get caught",
-    "hunt": "find the bugs in a team, with no script, no rule and no key",
-    "init": "start a scenario, or draft one from a run of your program",
-    "validate": "check scenario files, and run nothing",
-    "list": "list the tests in scenario files",
-    "run": "run tests",
-    "explore": "search orderings and faults for a failure, and shrink it",
-    "replay": "run a stored run again, in the same order",
-    "check": "judge a stored run again",
-    "show": "print a stored run as a timeline",
-    "play": "play a run's terminal recordings",
-    "report": "statistics and pages for stored runs",
-    "import": "turn a trace file into a run",
-    "export": "write a run in another format",
-    "proposals": "turn agents' change flags into proposals, and review them",
-    "serve": "run the gateway and the board for use by hand",
-    "agent": "talk to the built-in agent, or to a coding agent",
-    "doctor": "say what is installed",
-    "clean": "remove what a crash left behind",
-    "schema": "print the JSON Schema of scenario files",
-}
 
 
 def program() -> None:
@@ -98,7 +75,8 @@ def _dispatch(argv: list[str]) -> int:
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
     if not argv or argv[0] not in COMMANDS:
-        return _overview(argv)
+        show_overview(argv)
+        return BAD_USAGE
     name, *rest = argv
     module = "import_" if name == "import" else name
     command = import_module(f"{__name__}.{module}")
@@ -123,26 +101,6 @@ def _dispatch(argv: list[str]) -> int:
             options = parser.parse_intermixed_args(rest)
     code: int = command.main(options)
     return code
-
-
-def _overview(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        "scrimmage",
-        usage="scrimmage COMMAND [--help] ...",
-        description="End-to-end tests for teams of AI agents.\n\ncommands:\n"
-        + "\n".join(f"  {name:<11}{summary}" for name, summary in COMMANDS.items()),
-        epilog="exit codes: 0 passed, 1 failed, 2 bad usage or scenario, 3 Scrimmage failed, 4 nothing selected,\n"
-        "130 interrupted",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("--version", action="version", version=f"scrimmage {__version__}")
-    if argv and not argv[0].startswith("-"):
-        from scrimmage.spec import nearest
-
-        raise UsageError(f'no command is called "{argv[0]}"; {nearest(argv[0], COMMANDS)}')
-    parser.parse_args(argv)
-    parser.print_help(sys.stderr)
-    return BAD_USAGE
 
 
 def _complain(message: str, code: int) -> int:

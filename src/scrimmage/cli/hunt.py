@@ -9,6 +9,8 @@ from scrimmage.cli import options as shared
 from scrimmage.cli import program_options as program
 from scrimmage.cli.output import console_for, finish, nothing_selected
 from scrimmage.errors import UsageError
+from scrimmage.report.console import Console
+from scrimmage.report.summary import Summary
 from scrimmage.sandbox.availability import sandbox_problem
 from scrimmage.scenario.config import find_config, read_config
 from scrimmage.scenario.load import Test
@@ -52,13 +54,17 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    suite = _suite(options)
+    suite = suite_of(options)
     if not suite.selected:
         return nothing_selected(len(suite.found), options)
+    console = console_for(options)
+    return finish(hunt(suite, options, console), options, console)
+
+
+def hunt(suite: Suite, options: Namespace, console: Console) -> Summary:
     if options.save:
         shared.check_folder(options.save)
     accepted = {test.file: _accepted_in(test.file.parent) for test in suite.selected}
-    console = console_for(options)
     problem = None if options.no_sandbox or options.on else sandbox_problem()
     if problem:
         console.line(console.style(f"There is no sandbox, so only hand-offs and allowed tools are called: {problem}"))
@@ -78,11 +84,10 @@ def main(options: Namespace) -> int:
     )
     settings = Settings(seed=options.seed, keep=options.keep, time_scale=shared.time_scale(options))
     harness = Harness(shared.executor_for(options), Store(options.out), console, settings)
-    summary = hunt_suite(suite, harness, reach, terms, lambda test: accepted[test.file], options.save)
-    return finish(summary, options, console)
+    return hunt_suite(suite, harness, reach, terms, lambda test: accepted[test.file], options.save)
 
 
-def _suite(options: Namespace) -> Suite:
+def suite_of(options: Namespace) -> Suite:
     if options.paths and options.command:
         raise UsageError("give scenario files or a command after --, not both")
     if options.command:

@@ -1,6 +1,7 @@
-"""A small team to start from: a sound version, and two with a planted bug."""
+"""Small teams to start from: a help desk with a bug to hunt, and a calculator team with a scenario."""
 
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -19,6 +20,11 @@ def write_demo(folder: Path) -> Path:
     file = folder / "team.yaml"
     _write(file, text.replace("python3", shlex.quote(sys.executable)))
     return file
+
+
+def write_desk(folder: Path) -> Path:
+    folder.mkdir()
+    return Path(shutil.copyfile(SAMPLE / "desk.py", folder / "desk.py"))
 
 
 def program_of(file: Path) -> Path:
