@@ -1,4 +1,4 @@
-"""Tri-agent case files, translated into scenarios. docs/reference/tri-agent.md says what becomes of each key."""
+"""Tri-agent case files, translated into scenarios. docs/reference/compat.md says what becomes of each key."""
 
 from scrimmage.compat.triagent.translation import translate
 
