@@ -14,14 +14,19 @@ from scrimmage.cli.overview import COMMANDS
 from scrimmage.scenario.model import Scenario
 from scrimmage.spec.base import keys_of
 from tests.support import EXAMPLES, PATIENCE, ROOT
+from tests.support.manual import code_blocks, prose_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+CONTENTS = ROOT / "docs/README.md"
 SUBJECTS = {"run", "steps", "services", "agents"}
 
 
 def blocks(language):
-    pattern = re.compile(rf"^```{language}\n(.*?)^```", re.MULTILINE | re.DOTALL)
-    return [(f"{page.stem}-{n}", text) for page in PAGES for n, text in enumerate(pattern.findall(page.read_text()), 1)]
+    found = {}
+    for page in PAGES:
+        texts = [text for kind, text in code_blocks(page) if kind == language]
+        found |= {f"{page.parent.name}-{page.stem}-{n}": text for n, text in enumerate(texts, 1)}
+    return found.items()
 
 
 def is_scenario(document):
@@ -65,17 +70,36 @@ def test_python_in_the_manual_runs(project, text):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_links_lead_somewhere_and_the_readme_lists_every_page():
-    for page in PAGES:
-        prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
-        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
-            linked = page.parent / target if target else page
-            assert linked.exists(), f"{page.name} links to {target}"
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
-                anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
-                assert anchor in anchors, f"{page.name} links to {target}#{anchor}"
-        assert page == PAGES[0] or str(page.relative_to(ROOT)) in PAGES[0].read_text(), f"the README omits {page.name}"
+def links_of(page):
+    """Each one's file and anchor."""
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page))
+    return [((page.parent / target).resolve() if target else page, anchor) for target, anchor in links]
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_links_lead_to_one_place():
+    broken = [
+        f"{page.name} links to {linked.name}#{anchor}"
+        for page in PAGES
+        for linked, anchor in links_of(page)
+        if not linked.exists() or (anchor and anchors_of(linked).count(anchor) != 1)
+    ]
+    assert broken == []
+
+
+def test_the_contents_list_every_page():
+    listed = {linked for linked, _ in links_of(CONTENTS)}
+    assert set(PAGES) - listed == {ROOT / "README.md", CONTENTS}
+
+
+def test_the_pages_that_the_code_names_exist():
+    texts = [file.read_text() for folder in ("src", "bench") for file in (ROOT / folder).rglob("*.py")]
+    named = {name for text in texts for name in re.findall(r"(?<![\w/])docs/[\w/-]+\.md", text)}
+    assert named and [name for name in named if not (ROOT / name).exists()] == []
 
 
 def test_every_rule_key_and_command_is_documented():
@@ -84,4 +108,4 @@ def test_every_rule_key_and_command_is_documented():
 
     assert undocumented(all_rules(), "docs/reference/rules.md") == []
     assert undocumented(keys_of(Scenario), "docs/reference/scenarios.md") == []
-    assert undocumented(COMMANDS, "README.md") == []
+    assert undocumented(COMMANDS, CONTENTS) == []
