@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from scrimmage.sandbox.availability import sandbox_problem
 from tests.support import puppet
 from tests.support.table import Case, check_case, run_table
 
@@ -137,6 +138,11 @@ CASES = {
           - {type: abc, reply: {exact: "got cba\\nYou: "}}
         expected: {stdout: got sey}
     """),
+    "a secret": Case(
+        f"{LOGIN}env: {{MY_TOKEN: sk-abcdefghijklmnopqrstuvwx}}".replace(
+            "type: hunter2, reply: {contains: length 7", "type: '${MY_TOKEN}', reply: {contains: length 27"
+        )
+    ),
     "ctrl-c on a terminal": Case(f"{CANCEL}tty: true"),
 }
 CARELESS = f"{CANCEL}env: {{BUG: 1}}\nrules: [{{never: {{event: model.requested, after: user.cancelled}}}}]"
@@ -170,3 +176,29 @@ def test_the_turns_are_events(outcome):
         {"text": "y", "prompt": "Approve 3?"},
         {"prompt": "You:"},
     ]
+
+
+def test_a_secret_that_is_typed_is_logged_by_its_name(outcome):
+    assert outcome.history("a secret").of("user.typed")[0].data["text"] == "${MY_TOKEN}"
+
+
+@pytest.mark.slow
+def test_a_run_that_times_out_says_what_it_was_waiting_for(project):
+    outcome = project.run("{run: sleep 300, timeout: 10s, steps: [{type: hi}], expected: {}}")
+    assert outcome.test["status"] == "TIMEOUT"
+    assert outcome.test["warnings"] == [
+        "time ran out in steps 1 (type): it was waiting for the program to ask for input; it has printed nothing"
+    ]
+
+
+@pytest.mark.slow
+def test_a_conversation_in_the_sandbox_from_a_warm_start(project):
+    if problem := sandbox_problem():
+        pytest.skip(problem)
+    for name, text in FILES.items():
+        project.write(name, text)
+    keys = "run: python chat.py login\ntty: true\nisolation: sandbox\nwarm: true\nrepeat: 3\n"
+    steps = CANCEL.replace("steps: [", "steps: [{type: secret}, {press: y}, ")
+    outcome = project.run(f"workspace: app\nrules: [no_leaks]\n{keys}{steps}", "-j1")
+    assert outcome.test["status"] == "PASS", outcome
+    assert outcome.history().of("process.started")[0].data["warm"]
