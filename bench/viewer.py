@@ -55,7 +55,7 @@ def make_run(folder, events, agents):
 
 
 def in_browser(file):
-    """Seconds to open the page, to step to another event, and to zoom."""
+    """Seconds to open the page, to step to another event, to zoom, and to filter by a word of the prompts."""
     with sync_playwright() as playwright:
         arguments = ["--host-resolver-rules=MAP * ~NOTFOUND"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments)
@@ -66,6 +66,10 @@ def in_browser(file):
             before = page.evaluate("performance.now()")
             page.keyboard.press(key)
             times.append(page.evaluate(PAINTED) - before)
+        before = page.evaluate("performance.now()")
+        page.get_by_label("Filter events").fill("edge")
+        page.keyboard.press("Enter")
+        times.append(page.evaluate(PAINTED) - before)
         browser.close()
     return [milliseconds / 1000 for milliseconds in times]
 
@@ -84,7 +88,9 @@ def main():
         written = time.perf_counter() - started
         medians = map(statistics.median, zip(*(in_browser(page) for _ in range(options.repeat)), strict=True))
         print(f"{events} events, in a page of {page.stat().st_size / 1e6:.1f} MB")
-        for step, seconds in zip(("report --html", "open", "next event", "zoom"), (written, *medians), strict=True):
+        for step, seconds in zip(
+            ("report --html", "open", "next event", "zoom", "filter"), (written, *medians), strict=True
+        ):
             print(f"{step:<15}{seconds:6.2f} s")
 
 

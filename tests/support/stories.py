@@ -1,5 +1,8 @@
 """Stored runs whose every event is fixed, so that a test of the viewer knows what must be on the page."""
 
+from functools import partial
+from itertools import count
+
 from scrimmage.history import FORMAT, Failure, Log, Result, RunFolder
 from scrimmage.proposals.query import run_id
 from scrimmage.proposals.raising import Flagger
@@ -12,12 +15,13 @@ from tests.support.flags import tool
 class Story:
     """Its clock moves a second for each event, so event N happens at N seconds."""
 
-    def __init__(self, folder, name, seed=1):
+    def __init__(self, folder, name, seed=1, **info):
         self.name, self.seed, self.folder = name, seed, RunFolder(folder / f"{name.encode().hex()[:40]}-{seed}")
         self.folder.path.mkdir(parents=True)
+        self._numbers = count(1)
         self.log = Log(self.folder)
         self.log.now = lambda: self.log.seq
-        self.add("run.started", format=FORMAT, test_id=name, name=name, mode="script", seed=seed)
+        self.add("run.started", format=FORMAT, test_id=name, name=name, mode="script", seed=seed, **info)
         self.id = run_id(self.folder)
 
     def add(self, type, agent=None, task=None, /, **data):
@@ -30,6 +34,20 @@ class Story:
         request = self.add("model.requested", agent, call=1, model="gpt-4o", text=texts[-1][:20], **stored)
         self.add("model.replied", agent, request=request, call=1, text=reply[:20], reply=self.log.keep(Reply(reply)))
         return request
+
+    def ask(self, agent, messages, reply, system=None):
+        """As the gateway logs it, with the results that the request brings and the calls that the reply makes."""
+        write = partial(self.log.add, source="gateway", agent=agent)
+        if messages[-1].role == "tool":
+            write("tool.returned", {"tool": "shell", "id": messages[-1].call_id, "result": messages[-1].text[:2000]})
+        text = [message.text for message in messages if message.role == "user"][-1]
+        stored = {"system": self.log.keep(system or f"You are {agent}."), "messages": self.log.keep_list(messages)}
+        number = next(self._numbers)
+        request = write("model.requested", {"call": number, "model": "gpt-4o", "text": text[:200], **stored}).seq
+        answer = {"request": request, "call": number, "text": reply.text[:200], "reply": self.log.keep(reply)}
+        write("model.replied", answer)
+        for call in reply.calls:
+            write("tool.called", {"tool": call.name, "id": call.id, "args": call.args, "request": request})
 
     def flag(self, agent, **changes):
         Flagger(self.log).call(agent, tool(**changes))

@@ -136,6 +136,8 @@ class Transcript:
         called = ToolCalled(hosted.name, id, hosted.args, call.seq, offered=True, hosted=True)
         log.write(called, source="gateway", agent=call.agent)
         returned = ToolReturned(hosted.name, id, log.secrets.cut(result, _RESULT_START), hosted.is_error)
+        if len(result) > _RESULT_START:  # No later request holds it.
+            returned = replace(returned, content=log.keep(result))
         log.write(returned, source="gateway", agent=call.agent, whole_text=result)
 
     def _returned(self, call: ModelExchange) -> None:

@@ -1,6 +1,7 @@
 """What an event says beyond its type and agent, in a few words."""
 
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar
 
 from scrimmage.history import Event, History
@@ -22,6 +23,7 @@ from scrimmage.history.payloads.run import (
 from scrimmage.history.payloads.team import ActionRefused, MessageSent
 from scrimmage.history.payloads.work import StateChanged, Verification, VerifyFailed, VerifyPassed
 from scrimmage.text.json_text import as_json, as_text
+from scrimmage.text.words import listing
 
 P = TypeVar("P", bound=Payload)
 Wording = Callable[[P], str | None]
@@ -134,6 +136,23 @@ def _process_exited(process: ProcessExited) -> str:
 def _improvised(said: ObservedImprovisation) -> str:
     how = "as scripted" if said.scripted else "as usual" if said.usual else "for a change"
     return f"{said.move}, {how}"
+
+
+@_for(ObservedTurn, "site", "waiting", "held")
+def _turn(turn: ObservedTurn) -> str:
+    held = f"held for {turn.held:g} s"
+    if turn.hung_up:
+        return f"the client of {turn.site} hung up, {held}"
+    overtaken = list(takewhile(lambda site: site != turn.site, turn.waiting))
+    return f"{turn.site} overtook {listing(overtaken)}" if overtaken else f"{turn.site} went in its turn, {held}"
+
+
+@_for(FaultInjected, "do", "call")
+def _injected(hit: FaultInjected) -> str | None:
+    if hit.call is None:
+        return None
+    what = f"{hit.do} {hit.status}" if hit.status else hit.do
+    return f"{what} at call {hit.call} {hit.label or ''}".rstrip()
 
 
 @_for(ProcessLeaked, "command", "pid")

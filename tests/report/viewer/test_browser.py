@@ -1,20 +1,18 @@
-"""The viewer in real Chromium, opened from a file.
-
-So that load cannot change an outcome, each address gets a fresh page, and every assertion on it waits.
-"""
+"""The viewer in real Chromium, opened from a file."""
 
 import re
 from types import SimpleNamespace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from scrimmage.history import Failure
 from scrimmage.sandbox.pseudo_terminal import Window
 from scrimmage.terminals.casts import cast_file, frame, header
-from tests.support import PATIENCE, ROOT, Project, need
+from tests.support import ROOT, Project
 from tests.support.checkout import checkout
 from tests.support.stories import Story
+from tests.support.viewer import compare_with, expect_selected, expect_to_fit
 
 MARKUP = "</script><!--<img src=x onerror=document.title=1>{{data}}"
 LONG = "word " * 100 + "THE END OF THE PROMPT"
@@ -85,7 +83,7 @@ def site(tmp_path_factory):
     site.checkouts = [checkout(project.path / "outside", seed, MARKUP).id for seed in (1, 2)]
     demo = ROOT / "src/scrimmage/search/draft/sample_team/team.yaml"
     for command in (
-        ("run", demo, "-k", "reviews itself", "--out", "real"),
+        ("run", demo, "--out", "real"),
         ("proposals", "analyze", "runs", "--no-link"),
         *(("report", folder, "--html", f"{folder}.html") for folder in ("runs", "long", "real", "outside")),
     ):
@@ -97,37 +95,8 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=PATIENCE * 1000)
-    with sync_playwright() as playwright:
-        # No name resolves, so the browser's own housekeeping reaches nothing either.
-        arguments = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-gpu"]
-        browser = playwright.chromium.launch(executable_path=need("chromium"), args=arguments, timeout=PATIENCE * 1000)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def visit(browser, site):
-    """Opens an address. The test fails if a page throws, breaks its content policy, or asks for anything."""
-    context, troubles = browser.new_context(viewport={"width": 1440, "height": 1000}, color_scheme="light"), []
-    context.set_default_timeout(PATIENCE * 1000)
-
-    def visit(hash="", file="runs.html"):
-        page, url = context.new_page(), (site.project.path / file).as_uri()
-        page.on("pageerror", troubles.append)
-        page.on("console", lambda message: "Content Security Policy" in message.text and troubles.append(message))
-        page.on("request", lambda request: request.url.startswith((url, "data:")) or troubles.append(request))
-        page.goto(f"{url}#{hash}")
-        return page
-
-    yield visit
-    context.close()
-    assert troubles == []
-
-
-def expect_selected(page, heading):
-    expect(page.locator(".detail h2")).to_have_text(heading)
+def pages(site):
+    return site.project.path
 
 
 def test_the_overview_filters_and_leads_to_the_failing_run(visit):
@@ -237,8 +206,10 @@ def test_a_real_terminal_follows_the_cursor_and_says_what_it_is(visit, site):
 
 def test_two_runs_side_by_side_mark_the_first_difference(visit, site):
     page = visit(f"run={site.sound}")
-    page.get_by_label("Compare with").select_option(site.buggy)
-    expect(page.locator(".finding")).to_have_text("1 difference. The first is #13 on the left, #13 on the right.")
+    compare_with(page, site.buggy)
+    expect(page.locator(".finding")).to_contain_text(
+        " The first is #13 on the left, #13 on the right: they differ in agent."
+    )
     expect(page.locator(".row", has_text="first difference")).to_contain_text("review.approved")
     first, reordered, same = site.races
     expect(visit(f"run={first}&vs={reordered}").locator(".finding")).to_contain_text("another order, first at #3")
@@ -281,11 +252,39 @@ def test_a_run_of_50000_events_opens_with_few_elements(visit):
 
 
 def test_a_real_run_shows_its_agents_and_what_they_were_asked(visit):
-    page = visit("find=model.requested+planner", "real.html")
+    page = visit(file="real.html")
+    page.get_by_role("link", name="reviews itself").click()
+    page.get_by_label("Filter events").fill("model.requested planner")
     expect(page.locator(".lane .name")).to_have_text(["planner", "builder-1", "builder-2", "reviewer", "the run"])
     page.get_by_role("listbox").get_by_role("option").first.click()
     page.get_by_text("System prompt").click()
     expect(page.locator(".detail")).to_contain_text("You are planner")
+
+
+def test_a_real_team_that_reviews_itself_first_differs_in_who_is_asked_for_a_review(visit):
+    page = visit(file="real.html", phone=True)
+    name = page.get_by_role("link", name="reviews itself")
+    assert name.bounding_box()["height"] < 40
+    expect_to_fit(page)
+    name.click()
+    page.get_by_role("button", name="reviewed its own work").click()
+    expect(page.locator(".line.marked").last).to_be_in_viewport(ratio=1)
+    expect(page.locator(".detail h2")).to_be_in_viewport()
+    expect_to_fit(page)
+
+    page.get_by_role("button", name="Compare with").click()
+    page.get_by_role("link", name="sound").click()
+    halves = page.locator(".row", has_text="first difference").locator(".line")
+    left, right = halves.first, halves.last
+    expect(left).to_contain_text(re.compile(r"builder-\d.*REVIEW"))
+    expect(right).to_contain_text(re.compile(r"reviewer.*REVIEW"))
+    for part in left.locator("> span").all():
+        assert part.bounding_box()["x"] + part.bounding_box()["width"] <= right.bounding_box()["x"]
+    expect_to_fit(page)
+    # The sound team builds `add` twice, so its later calls have other numbers.
+    page.set_viewport_size({"width": 1440, "height": 3000})
+    calc = page.locator(".row", has_text="BUILD calc").first
+    expect(calc.locator(".line:not(.marked, .absent)")).to_have_count(2)
 
 
 def test_http_and_mcp_calls_are_bars_that_open_in_full_and_lead_to_their_cause(visit, site):
@@ -307,7 +306,7 @@ def test_http_and_mcp_calls_are_bars_that_open_in_full_and_lead_to_their_cause(v
     page.get_by_role("listbox").get_by_role("option").first.click()
     expect(detail).to_contain_text("cause unknown, during #2 pay and #8 look")
     expect(detail).to_contain_text("GET http://search.test:8080/find?q=tea")
-    page.get_by_label("Compare with").select_option(site.checkouts[1])
+    compare_with(page, site.checkouts[1])
     expect(page.locator(".finding")).to_contain_text("the same things in the same order")
 
 

@@ -2,12 +2,18 @@
 
 import json
 import re
+import shutil
 
 import pytest
 
 from scrimmage.errors import UsageError
+from scrimmage.history import RunFolder
+from scrimmage.metrics import FIGURES
 from scrimmage.proposals import Proposals
+from scrimmage.report.summary import RunReport, Summary, TestReport
 from scrimmage.report.viewer import write_page
+from scrimmage.report.viewer.figures import LABELS
+from tests.support import ROOT
 from tests.support.stories import Story
 
 
@@ -56,3 +62,40 @@ def test_a_damaged_run_leaves_the_earlier_page_as_it_was(tmp_path):
 def test_a_file_of_proposals_that_is_not_there_is_an_error(tmp_path):
     with pytest.raises(UsageError, match=r"typo\.db is not a file of proposals"):
         write_page([], tmp_path / "page.html", "typo.db")
+
+
+def standings(folder):
+    write_page(RunFolder.under(folder), page := folder / "page.html")
+    return [(test["status"], test["decisive"]) for test in index_of(page)["tests"]]
+
+
+def run_on(day, folder, status, seed, **result):
+    return Story(folder, "a", seed, started_at=f"2030-01-0{day}T00:00:00Z").finish(status=status, **result)
+
+
+def test_the_latest_command_decides_a_test_with_all_of_its_repeats_and_only_their_last_attempts(tmp_path):
+    run_on(1, tmp_path, "FAIL", 1)
+    run_on(2, tmp_path, "FAIL", 2)
+    retried = run_on(3, tmp_path, "PASS", 3, attempt=2)
+    assert standings(tmp_path) == [("PASS", retried.id)]
+    failed = run_on(4, tmp_path, "FAIL", 4)
+    run_on(5, tmp_path, "PASS", 5, repeat=2)
+    assert standings(tmp_path) == [("FAIL", failed.id)]
+
+
+def test_a_shard_that_found_nothing_does_not_hide_what_another_found(tmp_path):
+    runs = [run_on(shard, tmp_path / str(shard), status, shard) for shard, status in [(1, "FAIL"), (2, "PASS")]]
+    for shard, (run, status) in enumerate(zip(runs, ["FAIL", "PASS"], strict=True), 1):
+        folder = run.folder.path
+        test = TestReport(test_id="a", name="a", status=status, runs=[RunReport(str(folder), status)], dir=str(folder))
+        Summary(passed=False, tests=[test], dir=str(folder.parent), shard=(shard, 2), exploration={"a": {}}).save()
+    assert standings(tmp_path) == [("FAIL", runs[0].id)]
+
+
+def test_a_suite_of_the_first_release_opens(tmp_path):
+    suite = shutil.copytree(ROOT / "tests/fixtures/stored/format-1/suite", tmp_path / "suite")
+    assert sorted(status for status, _ in standings(suite)) == ["FAIL", "PASS"]
+
+
+def test_every_figure_has_a_label():
+    assert sorted(key for group in LABELS.values() for key in group) == sorted(FIGURES)

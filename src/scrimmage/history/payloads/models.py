@@ -93,4 +93,4 @@ class ToolReturned(Payload, frozen=True):
     """Its start."""
     is_error: bool
     content: str | UnsetType | None = UNSET
-    """For a long result in a trace, the content id of all of it. The gateway has that in the next request."""
+    """For a long result in a trace or of a hosted tool, the content id of all of it. Others are in the next request."""

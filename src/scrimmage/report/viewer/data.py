@@ -16,35 +16,36 @@ from scrimmage.history.outside import OutsideCall, outside_calls
 from scrimmage.history.outside_words import credit, fate, full_url, is_outside, subject
 from scrimmage.history.payloads.outside import HttpRequested
 from scrimmage.metrics import FIGURES
-from scrimmage.metrics.attribution import attributed
 from scrimmage.proposals.evidence import in_full
 from scrimmage.proposals.text import alerts
-from scrimmage.report.runs import load_run
+from scrimmage.report.runs import Run
 from scrimmage.report.sentences import describe, shown_agent
 from scrimmage.report.viewer.film import film
+from scrimmage.report.viewer.work import Work
 from scrimmage.terminals.casts import cast_files
 from scrimmage.text.encoding import encode
 
-LOG_BYTES = 200_000
-"""How much of the end of each log is in the page."""
-_LINE = 240
+_LOG_START = 50_000
+_LOG_END = 150_000
+"""So many bytes of a long log are in the page."""
+_LINE_START = 160
+_LINE_END = 80
 
 
-def outline(folder: RunFolder) -> dict[str, Any]:
+def outline(run: Run) -> dict[str, Any]:
     """What the overview needs, which the page reads for every run as it opens."""
-    run = load_run(folder)
     figures = {name: value for name, value in run.metrics.items() if name in FIGURES and value is not None}
-    return {**msgspec.structs.asdict(run.result), "metrics": figures, "tags": _tags(folder)}
+    return {**msgspec.structs.asdict(run.result), "metrics": figures, "tags": _tags(run.folder)}
 
 
-def packed(folder: RunFolder) -> bytes:
+def packed(folder: RunFolder, history: History, work: Work | None) -> bytes:
     """All the rest, unpacked only when the run is opened: a line of JSON, and then content.jsonl as it is."""
-    history = attributed(History.load(folder.path))
-    logs = {unquote(file.stem): _end_of(file) for file in sorted(folder.path.glob("*.log"))}
+    logs = {unquote(file.stem): _ends_of(file) for file in sorted(folder.path.glob("*.log"))}
     run = {
         "events": [_row(event, history) for event in history],
         "outside": [_told(made, history) for made in outside_calls(history) if is_outside(made.event)],
         "handoffs": [(handoff.event.seq, handoff.target) for handoff in handoffs(history)],
+        "work": work,
         "logs": [(name, text) for name, text in logs.items() if text],
         "casts": [(name, film(file)) for name, file in cast_files(folder).items()],
     }
@@ -64,7 +65,9 @@ def proposals_about(proposals: list[dict[str, Any]], runs: Collection[str]) -> l
 
 
 def _row(event: Event, history: History) -> tuple[object, ...]:
-    text = describe(event, history)[:_LINE]
+    text = describe(event, history)
+    if len(text) > _LINE_START + _LINE_END:
+        text = f"{text[:_LINE_START]} … {text[-_LINE_END:]}"
     return event.seq, event.t, event.type, event.source, shown_agent(event), event.task, event.data, text
 
 
@@ -90,8 +93,12 @@ def _tags(folder: RunFolder) -> list[str]:
         return []
 
 
-def _end_of(file: Path) -> str:
+def _ends_of(file: Path) -> str:
+    left_out = file.stat().st_size - _LOG_START - _LOG_END
+    if left_out <= 0:
+        return file.read_bytes().decode(errors="replace")
     with file.open("rb") as log:
-        cut = log.seek(max(0, log.seek(0, os.SEEK_END) - LOG_BYTES))
-        text = log.read().decode(errors="replace")
-    return f"[{cut:,} earlier bytes are in {file.name}]\n{text}" if cut else text
+        start = log.read(_LOG_START).decode(errors="replace")
+        log.seek(left_out, os.SEEK_CUR)
+        end = log.read(_LOG_END).decode(errors="replace")
+    return f"{start}\n\n[{left_out:,} bytes are left out here. The whole log is {file}]\n\n{end}"

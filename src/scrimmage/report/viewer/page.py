@@ -12,19 +12,33 @@ from typing import Any
 from scrimmage import __version__
 from scrimmage.atomic import write_atomically
 from scrimmage.errors import InternalError, UsageError
-from scrimmage.history import RunFolder
+from scrimmage.history import History, RunFolder
 from scrimmage.history.tasks import STATE_AFTER
+from scrimmage.metrics.attribution import attributed
 from scrimmage.proposals.query import run_id
 from scrimmage.proposals.register import DEFAULT_PATH, Proposals
+from scrimmage.report.runs import load_run
 from scrimmage.report.sentences import UNKNOWN_AGENT
 from scrimmage.report.viewer.data import outline, packed, proposals_about
+from scrimmage.report.viewer.figures import LABELS
+from scrimmage.report.viewer.searches import searches
+from scrimmage.report.viewer.standings import Shown, batches_by_test, standing
+from scrimmage.text import volatile
 from scrimmage.text.encoding import encode
 
 _SCRIPTS = (
-    *("dom", "address", "data", "marks", "shapes", "timeline", "rows", "detail", "tasks", "screen", "terminal"),
-    *("run", "compare", "overview", "proposals", "main"),
+    *("dom", "words", "cutting", "address", "theme", "visits", "data", "filter", "picker", "heading"),
+    *("marks", "shapes", "timeline", "rows", "detail", "tasks", "screen", "terminal", "work", "metrics", "side"),
+    *("story", "verdicts", "run", "facets", "pairing", "compare", "coverage", "findings", "overview", "proposals"),
+    "main",
 )
-_STYLES = ("base", "overview", "run", "timeline")
+_STYLES = ("base", "overview", "findings", "run", "timeline", "compare")
+_INCIDENTAL = volatile.any_of(
+    *(volatile.UUID, volatile.MEMORY_ADDRESS, volatile.RUN_FOLDER, volatile.SHELL_NOTE),
+    *(volatile.SLASHED_DATE, volatile.TIME_OF_DAY, volatile.UNIX_MOMENT),
+)
+_DATES = volatile.any_of(volatile.ISO_DATE, volatile.SPELT_DATE)
+"""The page compares two runs without these."""
 
 
 def write_page(folders: Iterable[RunFolder], file: Path, proposals: str | Path | None = None) -> None:
@@ -55,16 +69,28 @@ def _page(folders: Iterable[RunFolder], proposals: list[dict[str, Any]]) -> Iter
     head, tail = page.split("{{data}}")
     yield head.encode()
     runs: dict[str, dict[str, Any]] = {}
+    shown = []
     for folder in folders:
         id = run_id(folder)
         if id in runs:  # A copy of a run starts as the run does.
             id = f"{id}-{len(runs)}"
-        runs[id] = {"id": id, **outline(folder)}
-        yield b'<script type="text/plain" id="run-%s">%s</script>\n' % (id.encode(), packed(folder))
+        run = load_run(folder)
+        history = attributed(History.load(folder.path))
+        shown.append(Shown.of(id, run.result, history))
+        runs[id] = {"id": id, "started": shown[-1].started, **outline(run)}
+        yield b'<script type="text/plain" id="run-%s">%s</script>\n' % (
+            id.encode(),
+            packed(folder, history, shown[-1].work),
+        )
+    tests = batches_by_test(shown)
     index = {
         "version": __version__,
         "runs": list(runs.values()),
+        "tests": [standing(batches) for batches in tests.values()],
+        "searches": searches(tests),
         "proposals": proposals_about(proposals, runs.keys()),
+        "labels": LABELS,
+        "volatile": {"incidental": _INCIDENTAL.pattern, "dates": _DATES.pattern},
         "states": STATE_AFTER,
         "unknown_agent": UNKNOWN_AGENT,
     }

@@ -3,31 +3,25 @@
 import { h } from "./dom.js";
 
 let listener;
-let shown;
 
 export const state = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-const hashOf = (fields) =>
+export const hrefTo = (fields) =>
   `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value != null && value !== ""))}`;
-
-// A link to another view. Only the theme carries over.
-export const hrefTo = (fields) => hashOf({ ...fields, theme: state().theme });
 
 // Changes part of the state; null removes a field. Back leaves the view, rather than undoing each step in it.
 export function go(changes) {
-  location.replace(hashOf({ ...state(), ...changes }));
+  history.replaceState(history.state, "", hrefTo({ ...state(), ...changes }));
   announce();
 }
 
 export function onAddress(callback) {
   listener = callback;
-  addEventListener("hashchange", announce);
+  addEventListener("popstate", announce);
   announce();
 }
 
 function announce() {
-  if (location.hash === shown) return;
-  shown = location.hash;
   listener(state());
 }
 
@@ -45,9 +39,9 @@ export function searchBox(field, label) {
   return h("input", { type: "search", placeholder: label, "aria-label": label, "data-field": field, oninput });
 }
 
-export function chooser(field, label, options) {
+export function chooser(field, label, options, { optional = true } = {}) {
   const onchange = (event) => go({ [field]: event.target.value });
-  const choices = [["", label], ...options].map(([value, text]) => h("option", { value }, text));
+  const choices = (optional ? [["", label], ...options] : options).map(([value, text]) => h("option", { value }, text));
   return h("select", { "aria-label": label, "data-field": field, onchange }, choices);
 }
 

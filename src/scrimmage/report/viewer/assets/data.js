@@ -1,10 +1,31 @@
 // The runs that are packed into the page.
 
-import { firstWhere, groupBy } from "./dom.js";
+import { clip, forksOf } from "./cutting.js";
+import { firstWhere } from "./dom.js";
+import { asText, onOneLine } from "./words.js";
 
 export const index = JSON.parse(document.getElementById("index").textContent);
 export const outlines = new Map(index.runs.map((run) => [run.id, run]));
-export const runsByTest = groupBy(index.runs, (run) => run.test_id);
+
+for (const test of index.tests) {
+  test.decisive = outlines.get(test.decisive);
+  test.latest = test.latest.map((id) => outlines.get(id));
+  test.runs = test.runs.map((id, place) => {
+    const run = outlines.get(id);
+    return Object.assign(run, { test, number: place + 1, folder: run.dir.split("/").at(-1), findings: [] });
+  });
+}
+for (const search of index.searches) {
+  for (const finding of search.findings) {
+    finding.search = search;
+    outlines.get(finding.run)?.findings.push(finding);
+  }
+}
+export const currentFindings = index.searches.filter((search) => search.latest).flatMap((search) => search.findings);
+
+// An event holds at least so much of a prompt, a reply or a result. The gateway cuts a result or a body at `LONG_CUT`.
+const [SHORT_CUT, LONG_CUT] = [200, 2000];
+const [LINE_START, LINE_END, TASK_LETTERS] = [160, 80, 36];
 
 const unpacked = new Map();
 
@@ -39,11 +60,12 @@ function jsonLines(text) {
 class Run {
   #contents;
   #contentLines;
+  #forks = {};
 
   constructor(outline, text) {
     const end = text.indexOf("\n");
-    const { events, outside, handoffs, logs, casts } = JSON.parse(text.slice(0, end));
-    Object.assign(this, outline, { logs, casts, handoffs: new Map(handoffs) });
+    const { events, outside, handoffs, work, logs, casts } = JSON.parse(text.slice(0, end));
+    Object.assign(this, outline, { work, logs, casts, handoffs: new Map(handoffs) });
     this.broken = [...outline.failures, ...(outline.caught ?? [])];
     this.#contentLines = text.slice(end + 1);
     let clock = 0; // Unlike `t`, it never runs backwards, so it can be searched.
@@ -61,26 +83,92 @@ class Run {
     return event?.seq === seq ? event : undefined;
   }
 
+  entries() {
+    return (this.#contents ??= new Map(jsonLines(this.#contentLines).map((entry) => [entry.id, entry])));
+  }
+
   content(id) {
-    return this.#entry(id)?.value;
+    return this.entries().get(id)?.value;
+  }
+
+  // The entries of a list, from its last to its first.
+  *backFrom(id) {
+    const entries = this.entries();
+    for (let left = entries.size; left && entries.has(id); left--) {
+      yield entries.get(id);
+      id = entries.get(id).after;
+    }
   }
 
   contentList(id) {
-    const values = [];
-    for (let entry = this.#entry(id); entry && values.length < this.#contents.size; entry = this.#entry(entry.after)) {
-      values.push(entry.value);
-    }
-    return values.reverse();
+    return Array.from(this.backFrom(id), (entry) => entry.value).reverse();
   }
 
-  #entry(id) {
-    this.#contents ??= new Map(jsonLines(this.#contentLines).map((entry) => [entry.id, entry]));
-    return this.#contents.get(id);
+  // Its data, with all of a text of which it holds only the start.
+  dataOf(event) {
+    const [field, whole] = this.#whole(event);
+    return whole === undefined ? event.data : { ...event.data, [field]: whole };
+  }
+
+  // Whether the rest of such a text may be lost.
+  isCut(event) {
+    const [field, whole] = this.#whole(event);
+    return (
+      whole === undefined && ["gateway", "outside"].includes(event.source) && event.data[field]?.length >= LONG_CUT
+    );
+  }
+
+  // Its one line, which ends as its whole text does.
+  lineOf(event) {
+    const [field, whole] = this.#whole(event);
+    const { task } = event;
+    const text = task ? event.text.replace(task, () => clip(task, TASK_LETTERS, this.forks("task", task))) : event.text;
+    if (whole === undefined || whole === event.data[field] || field === "content") return onOneLine(text);
+    return onOneLine(`${text.slice(0, LINE_START)} … ${asText(whole).trimEnd().slice(-LINE_END)}`);
+  }
+
+  // What the process of an event printed, by stream.
+  logsOf({ data }) {
+    const log = (stream) => [stream, this.logs.find(([name]) => name === `${data.name}.${stream}`)?.[1]];
+    return ["stdout", "stderr"].map(log).filter(([, text]) => text);
+  }
+
+  // See `forksOf`. The field is "agent" or "task".
+  forks(field, name) {
+    if (name.length < 10) return [];
+    this.#forks[field] ??= forksOf(new Set(this.events.map((event) => event[field]).filter(Boolean)));
+    return this.#forks[field].get(name);
+  }
+
+  // The field that may have been cut, and its whole value if that is stored.
+  #whole(event) {
+    const { type, data } = event;
+    const field = ["result", "body", "text"].find((name) => name in data) ?? "content";
+    const start = data[field];
+    if (typeof data.content === "string") return [field, this.content(data.content)];
+    if (typeof start !== "string" || start.length < SHORT_CUT) return [field];
+    if (type === "model.replied") return [field, this.content(data.reply)?.text];
+    if (type === "model.requested") return [field, this.#sentWith(event, start)];
+    if (type !== "tool.returned") return [field];
+    // A result is found in a request, and is logged just before it.
+    let place = event.place;
+    while (this.events[place] && this.events[place].type !== "model.requested") place++;
+    return [field, this.events[place] && this.#sentWith(this.events[place], start, data.id)];
+  }
+
+  // The latest message of a request that starts so. Of several results that do, the call's id decides.
+  #sentWith(request, start, callId) {
+    let found;
+    for (const { value } of this.backFrom(request.data.messages)) {
+      if (!value?.text?.startsWith?.(start.slice(0, SHORT_CUT / 2))) continue;
+      if (!callId || value.call_id === callId) return value.text;
+      found ??= value.text;
+    }
+    return found;
   }
 
   // Gives each HTTP or MCP call its words, as `outside`, and a tool call the calls that it `caused`.
   #link(outside) {
-    this.callsOutside = outside.length > 0;
     for (const told of outside) {
       const call = this.at(told.seq);
       call.outside = told;

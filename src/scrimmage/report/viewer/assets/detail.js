@@ -1,20 +1,23 @@
 // One event in full. For a model call, that is the whole prompt and the reply, and likewise for HTTP and MCP.
 
 import { hrefTo } from "./address.js";
+import { abridged, facts, some } from "./cutting.js";
 import { index } from "./data.js";
-import { asList, asText, counted, duration, facts, h } from "./dom.js";
+import { asList, folded, h } from "./dom.js";
 import { toneOf } from "./marks.js";
+import { ESCAPES } from "./screen.js";
+import { asText, counted, dotted, duration } from "./words.js";
 
-const MOST_OPEN_MESSAGES = 6;
-const MOST_OPEN_LETTERS = 20_000;
+const [MOST_OPEN_MESSAGES, MOST_LINKS] = [6, 12];
 
-export function detailOf(run, event, select) {
+// `lead` comes before all else.
+export function detailOf(run, event, select, lead) {
   const jump = (other) => h("button.chip", { onclick: () => select(other) }, `#${other.seq} ${other.type}`);
   const request = [event, event.start].find((one) => one?.type === "model.requested" || one?.outside);
   const linked = linksOf(run, event, request);
   const cause = !request && event.agent && latestCall(run, event);
   const proposal = event.type === "flag.raised" && proposalOf(run, event);
-  const fields = Object.entries(event.data).filter(([, value]) => value != null && value !== "");
+  const fields = Object.entries(run.dataOf(event)).filter(([, value]) => value != null && value !== "");
   return [
     h(
       "div.heading",
@@ -22,21 +25,22 @@ export function detailOf(run, event, select) {
       h("h2", h("span.type", event.type), ` #${event.seq}`),
       h(
         "span.muted",
-        [event.agent, event.task && `task ${event.task}`, `${event.t.toFixed(3)} s`, `from ${event.source}`]
-          .filter(Boolean)
-          .join(" · "),
+        dotted([event.agent, event.task && `task ${event.task}`, `${event.t.toFixed(3)} s`, `from ${event.source}`]),
       ),
     ),
     h(
       "div.scroll.padded",
+      { tabindex: 0 },
+      lead,
       (linked.size > 0 || proposal) &&
         h(
           "div.chips",
-          [...linked].slice(0, 20).map(jump),
+          some([...linked], MOST_LINKS, jump),
           proposal &&
             h("a.chip", { href: hrefTo({ view: "proposals", proposal: proposal.proposal_id }) }, proposal.proposal_id),
         ),
-      request ? [(request.outside ? outsideCallOf : callOf)(run, request), folded("Event data", () => facts(fields))] : fields.length > 0 && facts(fields),
+      request && (request.outside ? outsideCallOf : callOf)(run, request),
+      request ? folded("Event data", () => facts(fields)) : fieldsOf(run, event, fields),
       cause && h("div.cause", h("b", `The latest call of ${event.agent}`), jump(cause)),
       cause && callOf(run, cause),
       !request && !cause && !fields.length && h("p.muted", "This event carries no data."),
@@ -83,13 +87,7 @@ function callOf(run, request) {
   const spoke = messages.findLastIndex((message) => message?.role === "assistant");
   const earlier = messages.slice(0, Math.max(spoke + 1, messages.length - MOST_OPEN_MESSAGES));
   return [
-    h(
-      "p.muted",
-      figures
-        .filter(Boolean)
-        .map((figure) => asText(figure))
-        .join(" · "),
-    ),
+    h("p.muted", dotted(figures.map((one) => one && asText(one)))),
     h(
       "div.folds",
       system && folded("System prompt", () => turn({ role: "system", text: system })),
@@ -103,7 +101,12 @@ function callOf(run, request) {
 
 function replyOf(run, end) {
   if (!end) return h("p.muted", "No reply came before the run ended.");
-  if (end.type === "model.failed") return turn({ role: "failed", text: end.text, is_error: true });
+  if (end.type === "model.failed")
+    return turn({
+      role: "failed",
+      text: end.data.message ? `${asText(end.data.status ?? "")} ${asText(end.data.message)}`.trim() : end.text,
+      is_error: true,
+    });
   return turn({ ...(run.content(end.data.reply) ?? { text: end.data.text }), role: "reply" });
 }
 
@@ -119,20 +122,34 @@ function outsideCallOf(run, request) {
   const part = (event, role, headline) =>
     h("section.turn", { "data-tone": toneOf(event) }, h("h3", role), h("pre", h("b", headline)), bodyOf(run, event));
   return [
-    h("p.muted", figures.filter(Boolean).join(" · ")),
+    h("p.muted", dotted(figures)),
     headers.length > 0 && folded(counted(headers.length, "header"), () => facts(headers)),
     part(request, "request", outside.headline),
     end ? part(end, outside.failed ? "failed" : "reply", outside.fate) : replyOf(run, end),
   ];
 }
 
-// A download can be megabytes long, which would take the browser seconds to lay out.
-function bodyOf(run, { data }) {
-  const text = asText(run.content(data.content) ?? data.body ?? data.args ?? data.result ?? "", 2);
-  const rest = text.slice(MOST_OPEN_LETTERS);
+function bodyOf(run, event) {
+  const { body, args, result } = run.dataOf(event);
+  const text = asText(body ?? args ?? result ?? "", 2);
+  return [text && h("pre.code", abridged(text)), cutNote(run, event)];
+}
+
+const cutNote = (run, event) =>
+  run.isCut(event) &&
+  h("p.note", { "data-tone": "warn" }, "Only the start of this was stored. There may have been more.");
+
+// A result, or what a process printed, needs the panel's whole width.
+function fieldsOf(run, event, fields) {
+  const block = (title, text, tone) =>
+    h("section.turn", { "data-tone": tone }, h("h3", title), h("pre.code", abridged(asText(text, 2))));
+  const result = event.type === "tool.returned" && fields.find(([name]) => name === "result");
+  const logs = event.type === "process.exited" ? run.logsOf(event) : [];
   return [
-    text && h("pre.code", text.slice(0, MOST_OPEN_LETTERS)),
-    rest && folded(counted(rest.length, "more character"), () => h("pre.code", rest)),
+    result && block(...result, toneOf(event)),
+    cutNote(run, event),
+    fields.length > 0 && facts(fields.filter((field) => field !== result)),
+    logs.map(([stream, text]) => block(stream, text.replace(ESCAPES, ""), "plain")),
   ];
 }
 
@@ -142,9 +159,9 @@ function turn(message) {
     "section.turn",
     { "data-tone": is_error ? "bad" : role === "reply" ? "model" : role === "tool" ? "tool" : "plain" },
     h("h3", asText(role)),
-    thinking && h("pre.muted", asText(thinking)),
-    text && h("pre", asText(text)),
-    asList(calls).map((call) => h("pre.code", h("b", asText(call?.name)), ` ${asText(call?.args, 2)}`)),
+    thinking && h("pre.muted", abridged(asText(thinking))),
+    text && h("pre", abridged(asText(text))),
+    asList(calls).map((call) => h("pre.code", h("b", asText(call?.name)), " ", abridged(asText(call?.args, 2)))),
   );
 }
 
@@ -153,11 +170,4 @@ function toolOf(tool) {
     h("pre", asText(tool?.description)),
     h("pre.code", asText(tool?.parameters, 2)),
   ]);
-}
-
-// Its content is made when it is first opened, since a conversation can have thousands of messages.
-function folded(summary, content) {
-  const onclick = () => details.children.length === 1 && details.append(h("div", content()));
-  const details = h("details", h("summary", { onclick }, summary));
-  return details;
 }

@@ -1,4 +1,4 @@
-// Elements, and words for values. Whatever a team wrote enters the page through here, and only ever as text.
+// Makes elements. Whatever a team wrote enters the page through here, and only ever as text.
 
 const SVG_TAGS = new Set(["svg", "g", "rect", "line", "path", "circle", "text", "title"]);
 
@@ -23,39 +23,29 @@ export function fill(node, ...children) {
   return node;
 }
 
-export const asText = (value, indent) =>
-  typeof value === "string" ? value : (JSON.stringify(value, null, indent) ?? "");
-export const asList = (value) => (Array.isArray(value) ? value : value == null || value === "" ? [] : [value]);
-export const clip = (text, length) => (text.length > length ? `${text.slice(0, Math.max(length - 1, 0))}…` : text);
-export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 export const pill = (status) => h("span.pill", { "data-status": status }, status);
 
-export function duration(seconds) {
-  if (seconds < 1) return `${+(seconds * 1000).toFixed(seconds < 0.01 ? 1 : 0)} ms`;
-  if (seconds < 120) return `${+seconds.toFixed(seconds < 10 ? 2 : 1)} s`;
-  return seconds < 7200 ? `${+(seconds / 60).toFixed(1)} min` : `${+(seconds / 3600).toFixed(1)} h`;
+// Its content is made when it is first opened, since a conversation can have thousands of messages.
+export function folded(summary, content) {
+  const onclick = () => details.children.length === 1 && details.append(h("div", content()));
+  const details = h("details", h("summary", { onclick }, summary));
+  return details;
 }
 
-export const dollars = (cost) => `$${cost.toFixed(cost < 1 ? 4 : 2)}`;
-
-const ruler = document.createElement("canvas").getContext("2d");
-
-// As much of the text as fits in this many pixels, since SVG has no ellipsis of its own.
-export function fit(text, pixels, font = "11px") {
-  if (pixels < 18) return "";
-  ruler.font = `${font} ${(ruler.family ??= getComputedStyle(document.body).fontFamily)}`;
-  let letters = Math.min(text.length, Math.ceil(pixels / 4));
-  while (letters && ruler.measureText(clip(text, letters)).width > pixels) letters--;
-  return letters >= Math.min(4, text.length) ? clip(text, letters) : "";
+// Gives the focus to any element, without making it a stop for Tab.
+export function focusOn(node) {
+  if (!node) return;
+  if (node.tabIndex < 0) node.tabIndex = -1;
+  node.focus({ preventScroll: true });
 }
 
-export function facts(pairs) {
-  return h(
-    "dl.facts",
-    pairs.map(([name, value]) => [h("dt", name), h("dd", value instanceof Node ? value : asText(value, 2))]),
-  );
+export function stepFocus(nodes, way) {
+  const stops = [...nodes];
+  stops[stops.indexOf(document.activeElement) + way]?.focus();
 }
+
+export const asList = (value) => (Array.isArray(value) ? value : value == null || value === "" ? [] : [value]);
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 export function groupBy(items, keyOf) {
   const groups = new Map();

@@ -1,7 +1,8 @@
 // What the timeline draws: lanes of bars and points, and arrows between them. Nothing here knows about pixels.
 
 import { index } from "./data.js";
-import { asList, asText, groupBy } from "./dom.js";
+import { asList, groupBy } from "./dom.js";
+import { asText } from "./words.js";
 
 const MOST_ROWS = 4;
 const ENDS_WORK = new Set(["task.submitted", "task.released", "task.completed"]);
@@ -14,7 +15,7 @@ const LOOKS = new Map([
     type,
     ["task"],
   ]),
-  ...["message.sent", "turn.started"].map((type) => [type, ["message"]]),
+  ...["message.sent", "turn.started", "user.typed", "user.pressed"].map((type) => [type, ["message"]]),
   ...["review.approved", "verify.passed"].map((type) => [type, ["good", "tick"]]),
   ...["review.rejected", "action.refused", "observed.warning", "observed.divergence"].map((type) => [
     type,
@@ -23,6 +24,7 @@ const LOOKS = new Map([
   ...["model.failed", "turn.failed", "verify.failed", "observed.failure", "observed.secret", "process.leaked"].map(
     (type) => [type, ["bad", "cross"]],
   ),
+  ["user.cancelled", ["message", "cross"]],
   ["task.completed", ["task", "tick"]],
   ["done.claimed", ["task", "flag"]],
   ["flag.raised", ["warn", "flag"]],
@@ -36,8 +38,11 @@ export function toneOf(event) {
   return LOOKS.get(event.type)?.[0] ?? "plain";
 }
 
-// A reply that was released in its natural turn. One that overtook another is worth seeing.
-export const isRoutine = ({ type, data }) => type === "observed.turn" && (data.waiting?.[0] ?? data.site) === data.site;
+// A note that a reply left in its natural turn, or was the usual one. Any other is worth seeing.
+export function isRoutine({ type, data }) {
+  if (type === "observed.improvisation") return Boolean(data.usual);
+  return type === "observed.turn" && (data.waiting?.[0] ?? data.site) === data.site;
+}
 
 const endsBar = ({ type, start }) => start && (start.outside || /^(model|tool)\./.test(type));
 
@@ -57,9 +62,7 @@ export function marksOf(run) {
       held.set(event.task, [...(held.get(event.task) ?? []), lane.work.at(-1)]);
     } else if (type === "model.requested") {
       const failed = end?.type === "model.failed";
-      lane.calls.push(
-        bar(failed ? "bad" : "model", failed ? asText(end.data.status ?? "failed") : asText(end?.data.text ?? ""), end),
-      );
+      lane.calls.push(bar(failed ? "bad" : "model", failed ? asText(end.data.status ?? "failed") : "", end));
     } else if (type === "tool.called") {
       lane.calls.push(bar(end ? toneOf(end) : "tool", asText(data.tool), end ?? event));
     } else if (event.outside) {

@@ -1,57 +1,65 @@
-// Every test in the page, the failing ones first.
+// Every test in the page as its latest runs left it, the failing ones first.
 
 import { chooser, hrefTo, searchBox, switcher, syncControls } from "./address.js";
-import { index, runsByTest } from "./data.js";
-import { counted, dollars, duration, fill, groupBy, h, pill } from "./dom.js";
+import { clip } from "./cutting.js";
+import { index } from "./data.js";
+import { fill, groupBy, h, pill, stepFocus } from "./dom.js";
+import { wordsOf } from "./filter.js";
+import { runsOfTest } from "./heading.js";
+import { counted, dated, dollars, duration, figure, onOneLine } from "./words.js";
 
 const WORST_FIRST = ["FAIL", "TIMEOUT", "ERROR", "PASS", "SKIP"];
+const [MOST_SQUARES, LONGEST_WHY] = [20, 220];
 
-const total = (runs, figure) => runs.reduce((sum, run) => sum + (figure(run) ?? 0), 0);
+const total = (runs, amount) => runs.reduce((sum, run) => sum + (amount(run) ?? 0), 0);
 const withTokens = (runs) => runs.filter((run) => Number.isFinite(run.metrics.total_tokens));
 const byStatus = (a, b) => WORST_FIRST.indexOf(a.status) - WORST_FIRST.indexOf(b.status);
+const byName = (a, b) => a.test.decisive.name.localeCompare(b.test.decisive.name, "en", { numeric: true });
 
-function testOf(runs) {
-  // An attempt is superseded by the next, which is stored beside it.
-  const attempt = (run, number) => `${run.dir.replace(/[^/]*$/, "")} ${run.repeat} ${number}`;
-  const attempts = new Set(runs.map((run) => attempt(run, run.attempt)));
-  const final = runs.filter((run) => !attempts.has(attempt(run, run.attempt + 1)));
-  const [worst] = final.sort(byStatus);
-  const checks = new Set(runs.flatMap((run) => run.failures.map((failure) => failure.check)));
+function entryOf(test) {
+  const { status, decisive, latest, searched } = test;
+  // Most runs of a search are meant to fail. Only its findings count.
+  const counting = searched ? latest.filter((run) => run.findings.length || run === decisive) : latest;
+  const failures = searched && status === "PASS" ? [] : counting.flatMap((run) => run.failures);
   const words = [
-    worst.name,
-    worst.test_id,
-    ...worst.tags,
-    ...worst.failures.map((failure) => `${failure.check} ${failure.message}`),
+    decisive.name,
+    decisive.test_id,
+    ...decisive.tags,
+    ...failures.flatMap((one) => [one.check, one.message]),
   ];
-  const flaky = worst.status === "PASS" && runs.some((run) => run.status !== "PASS");
-  return { runs, worst, flaky, checks, status: worst.status, haystack: words.join(" ").toLowerCase() };
+  const flaky = !searched && status === "PASS" && latest.some((run) => run.status !== "PASS");
+  const checks = new Set(failures.map((failure) => failure.check));
+  return { test, status, flaky, checks, haystack: words.join(" ").toLowerCase() };
 }
 
 // An error is Scrimmage's failure and says nothing of the team, so it is left out of the rate.
 function passRate(runs) {
-  const judged = runs.filter((run) => !["ERROR", "SKIP"].includes(run.status));
+  const judged = runs.filter((run) => !run.test.searched && !["ERROR", "SKIP"].includes(run.status));
   const passed = judged.filter((run) => run.status === "PASS").length;
-  return { passed, judged: judged.length };
+  return judged.length ? `${passed} of ${judged.length}` : undefined;
 }
 
 export class Overview {
   title = "Runs";
+  section = "runs";
   keys = { j: () => this.#focus(1), k: () => this.#focus(-1) };
 
   constructor() {
-    this.tests = [...runsByTest.values()].map(testOf).sort(byStatus);
-    const statuses = [...groupBy(this.tests, (test) => test.status)].map(([status, tests]) => [
+    this.entries = index.tests.map(entryOf).sort((a, b) => byStatus(a, b) || byName(a, b));
+    const statuses = [...groupBy(this.entries, (entry) => entry.status)].map(([status, entries]) => [
       status,
-      `${status} ${tests.length}`,
+      `${status} ${entries.length}`,
     ]);
     const options = (names) => [...new Set(names)].sort().map((name) => [name, name]);
-    const checks = options(this.tests.flatMap((test) => [...test.checks]));
-    const tags = options(index.runs.flatMap((run) => run.tags));
+    const checks = options(this.entries.flatMap((entry) => [...entry.checks]));
+    const tags = options(index.tests.flatMap((test) => test.decisive.tags));
     this.body = h("tbody");
-    const columns = ["Status", "Test", "Runs", "Passed", "Mean time", "Mean tokens"].map((name) => h("th", name));
+    const columns = ["Status", "Test", "Runs", "Last run", "Passed", "Mean time", "Mean tokens"].map((name) =>
+      h("th", name),
+    );
     this.node = h(
       "div.page",
-      this.#tiles(),
+      tiles(),
       h(
         "section.panel",
         h(
@@ -59,7 +67,7 @@ export class Overview {
           searchBox("find", "Filter tests"),
           checks.length > 0 && chooser("check", "Any broken check", checks),
           tags.length > 0 && chooser("tag", "Any tag", tags),
-          switcher("status", [["", `All ${this.tests.length}`], ...statuses]),
+          switcher("status", [["", `All ${this.entries.length}`], ...statuses]),
         ),
         h("table.tests", h("thead", h("tr", columns)), this.body),
       ),
@@ -67,74 +75,87 @@ export class Overview {
   }
 
   show(state) {
-    const words = (state.find ?? "").toLowerCase().split(/\s+/);
-    const shown = this.tests.filter(
-      (test) =>
-        (!state.status || test.status === state.status) &&
-        (!state.check || test.checks.has(state.check)) &&
-        (!state.tag || test.worst.tags.includes(state.tag)) &&
-        words.every((word) => test.haystack.includes(word)),
+    const words = wordsOf(state.find);
+    const shown = this.entries.filter(
+      (entry) =>
+        (!state.status || entry.status === state.status) &&
+        (!state.check || entry.checks.has(state.check)) &&
+        (!state.tag || entry.test.decisive.tags.includes(state.tag)) &&
+        words.every((word) => entry.haystack.includes(word)),
     );
-    const rows = shown.map((test) => (test.row ??= testRow(test)));
-    fill(this.body, rows.length ? rows : h("tr", h("td.empty", { colspan: 6 }, "No test matches.")));
+    const rows = shown.map((entry) => (entry.row ??= testRow(entry)));
+    fill(this.body, rows.length ? rows : h("tr", h("td.empty", { colspan: 7 }, "No test matches.")));
     syncControls(this.node, state);
   }
 
-  #tiles() {
-    const { runs } = index;
-    const { passed, judged } = passRate(runs);
-    const green = this.tests.filter((test) => test.status === "PASS").length;
-    const tested = this.tests.filter((test) => test.status !== "SKIP").length;
-    const errors = runs.filter((run) => run.status === "ERROR").length;
-    const cost = total(runs, (run) => run.metrics.total_cost_usd);
-    const tile = (figure, label, tone = "none") =>
-      h("div.panel.tile", { "data-tone": tone }, h("b", figure), h("span.muted", label));
-    return h(
-      "div.tiles",
-      tile(`${green} of ${tested}`, "tests passed", green === tested ? "good" : "bad"),
-      tile(`${passed} of ${judged}`, `runs passed${errors ? `, and ${counted(errors, "error")} apart` : ""}`),
-      tile(duration(total(runs, (run) => run.duration_ms) / 1000), "in all runs"),
-      tile(tokens(runs), `tokens${cost ? `, ${dollars(cost)}` : ""}`),
-      tile([...new Set(runs.map((run) => run.mode))].join(", "), "models"),
-    );
+  toResults() {
+    this.body.querySelector("a.name")?.focus();
   }
 
   #focus(way) {
-    const links = [...this.body.querySelectorAll("a.name")];
-    links[links.indexOf(document.activeElement) + way]?.focus();
+    stepFocus(this.body.querySelectorAll("a.name"), way);
   }
 }
 
-function tokens(runs, among = 1) {
-  if (!withTokens(runs).length) return "–";
-  return Math.round(total(runs, (run) => run.metrics.total_tokens) / among).toLocaleString("en");
+function tiles() {
+  const runs = index.tests.flatMap((test) => test.latest);
+  const green = index.tests.filter((test) => test.status === "PASS").length;
+  const tested = index.tests.filter((test) => test.status !== "SKIP").length;
+  const errors = runs.filter((run) => run.status === "ERROR").length;
+  const cost = total(runs, (run) => run.metrics.total_cost_usd);
+  const tile = (amount, label, tone = "none") =>
+    amount && h("div.panel.tile", { "data-tone": tone }, h("b", amount), h("span.muted", label));
+  return h(
+    "div.tiles",
+    tile(`${green} of ${tested}`, "tests passed", green === tested ? "good" : "bad"),
+    tile(passRate(runs), `runs passed${errors ? `, and ${counted(errors, "error")} apart` : ""}`),
+    tile(
+      duration(total(runs, (run) => run.duration_ms) / 1000),
+      runs.length < index.runs.length ? "in the latest runs" : "in all runs",
+    ),
+    tile(tokens(runs), `tokens${cost ? `, ${dollars(cost)}` : ""}`),
+    tile([...new Set(runs.map((run) => run.mode))].join(", "), "models"),
+  );
 }
 
-function testRow({ runs, worst, flaky, status }) {
-  const { passed, judged } = passRate(runs);
-  const [failure] = worst.failures;
-  const square = (run, number) => {
-    const label = `Run ${number + 1}, seed ${run.seed}: ${run.status}`;
-    return h("a.square", {
-      href: hrefTo({ run: run.id }),
-      "data-status": run.status,
-      title: label,
-      "aria-label": label,
-    });
+function tokens(runs, among = 1) {
+  return withTokens(runs).length ? figure(Math.round(total(runs, (run) => run.metrics.total_tokens) / among)) : "–";
+}
+
+function testRow({ test, flaky, status }) {
+  const { runs, latest, decisive } = test;
+  const [failure] = status === "PASS" ? [] : decisive.failures;
+  const findings = latest.flatMap((run) => run.findings);
+  // The keyboard gets to these runs through the button, rather than by a stop for each.
+  const square = (run) => {
+    const label = `Run ${run.number}, ${dated(run.started)}: ${run.status}`;
+    const attributes = { href: hrefTo({ run: run.id }), "data-status": run.status, title: label, "aria-label": label };
+    return h(latest.includes(run) ? "a.square" : "a.square.earlier", { ...attributes, tabindex: -1 });
   };
+  const squares = [runs.length > MOST_SQUARES && h("span.muted", "…"), runs.slice(-MOST_SQUARES).map(square)];
+  const amount = (label, text) => h("td.amount", { "data-label": label }, text ?? "–");
   return h(
     "tr",
     h("td", pill(status)),
     h(
-      "td",
-      h("a.name", { href: hrefTo({ run: worst.id }) }, worst.name),
+      "td.test",
+      h("a.name", { href: hrefTo({ run: decisive.id }) }, decisive.name),
       flaky && pill("flaky"),
-      worst.tags.map((tag) => h("span.tag", tag)),
-      failure && h("div.why", h("b", failure.check), ` ${failure.message}`),
+      decisive.tags.map((tag) => h("span.tag", tag)),
+      failure &&
+        h(
+          "div.why",
+          { title: failure.message },
+          h("b", failure.check),
+          ` ${clip(onOneLine(failure.message), LONGEST_WHY)}`,
+        ),
+      findings.length > 0 &&
+        h("div", h("a", { href: hrefTo({ view: "findings" }) }, counted(findings.length, "finding"))),
     ),
-    h("td", h("div.squares", runs.map(square))),
-    h("td", judged ? `${passed} of ${judged}` : "–"),
-    h("td", duration(total(runs, (run) => run.duration_ms) / runs.length / 1000)),
-    h("td", tokens(runs, withTokens(runs).length)),
+    h("td.past", h("div.squares", squares, runs.length > 1 && runsOfTest(test))),
+    amount("Last run", dated(latest.at(-1).started)),
+    amount("Passed", passRate(latest)),
+    amount("Mean time", duration(total(latest, (run) => run.duration_ms) / latest.length / 1000)),
+    amount("Mean tokens", tokens(latest, withTokens(latest).length)),
   );
 }

@@ -1,24 +1,31 @@
 // The proposals that these runs give evidence for. Each piece of evidence leads to its event.
 
 import { hrefTo } from "./address.js";
+import { facts } from "./cutting.js";
 import { index, outlines } from "./data.js";
-import { counted, facts, h, pill } from "./dom.js";
+import { fill, h, pill } from "./dom.js";
+import { counted } from "./words.js";
 
 const MOST_PIECES = 50;
 
 export class ProposalsView {
   title = "Proposals";
+  section = "proposals";
   keys = {};
 
   constructor() {
     this.cards = new Map(index.proposals.map((proposal) => [proposal.proposal_id, proposalCard(proposal)]));
+    this.missing = h("p.note", { role: "alert" });
     this.node = h(
       "div.page",
+      this.missing,
       this.cards.size ? [...this.cards.values()] : h("p.empty", "No proposal has evidence in these runs."),
     );
   }
 
   show(state) {
+    const isMissing = state.proposal && !this.cards.has(state.proposal);
+    fill(this.missing, isMissing && `This page has no proposal ${state.proposal}.`).hidden = !isMissing;
     for (const [id, card] of this.cards) card.classList.toggle("current", id === state.proposal);
     this.cards.get(state.proposal)?.scrollIntoView({ block: "nearest" });
   }
@@ -37,7 +44,11 @@ function proposalCard(proposal) {
       h("td", h("a", { href: hrefTo({ run, event }) }, `${outlines.get(run).name} #${event}`)),
     );
   const others = (label, ids) =>
-    ids.map((id) => h("a.chip", { href: hrefTo({ view: "proposals", proposal: id }) }, `${label} ${id}`));
+    ids.map((id) =>
+      index.proposals.some((other) => other.proposal_id === id)
+        ? h("a.chip", { href: hrefTo({ view: "proposals", proposal: id }) }, `${label} ${id}`)
+        : h("span.muted", `${label} ${id}`),
+    );
   const unseen = evidence.total_flags - pieces.length;
   return h(
     "article.panel.proposal",

@@ -1,9 +1,11 @@
 // Draws the marks that are in view. Those too close to tell apart become one strip, so a long run costs little.
 
+import { fit } from "./cutting.js";
 import { index } from "./data.js";
-import { asText, clamp, fit, groupBy, h } from "./dom.js";
+import { asList, clamp, groupBy, h } from "./dom.js";
+import { asText, onOneLine } from "./words.js";
 
-export const [GUTTER, AXIS] = [140, 24];
+export const AXIS = 24;
 const [BAR, MOST_ARROWS, SMALLEST_CROWD] = [16, 200, 8];
 const ALARMING = ["warn", "bad", "fault"];
 const ARROW_TONES = { message: "message", review: "task", unread: "bad" };
@@ -24,8 +26,15 @@ export function shapesOf(timeline) {
   const every = Math.ceil(arrows.length / MOST_ARROWS);
   const sample = arrows.filter((_, number) => number % every === 0).map((arrow) => arrowShape(timeline, arrow));
   const rules = lanes.map((lane) => h("line.rule", { x1: 0, x2: width, y1: lane.top + 0.5, y2: lane.top + 0.5 }));
-  const gutter = h("rect.backdrop", { width: GUTTER, height });
-  return [h(every > 1 ? "g.faded" : "g", sample), bars, points, gutter, rules, lanes.map(laneName)];
+  const gutter = h("rect.backdrop", { width: timeline.gutter, height });
+  return [
+    h(every > 1 ? "g.faded" : "g", sample),
+    bars,
+    points,
+    gutter,
+    rules,
+    lanes.map((lane) => laneName(timeline, lane)),
+  ];
 }
 
 // Each tone crowds apart, and the alarming ones come last, so that common marks cannot hide them.
@@ -49,18 +58,25 @@ function crowded({ x, place, from, to }, marks, shape) {
   });
 }
 
-function barShape({ x, view, scale, width: right }, { first, last, y, tone, label, open }, next) {
+function barShape({ run, x, view, scale, gutter, width: right }, { first, last, y, tone, label, open }, next) {
   const slack = view.axis === "time" ? 1.5 : clamp(scale * 0.4, 1.5, 7);
-  const left = Math.max(x(first) - slack, GUTTER - 4);
+  const left = Math.max(x(first) - slack, gutter - 4);
   const width = Math.max(Math.min(x(last) + slack, right + 4) - left, 1);
-  const inside = fit(label, width - 9);
+  if (tone === "model" && !open && width > 30) label = replyLabel(run, last);
+  const indent = view.steps?.has(first) ? 12 : 0; // For the number of a step.
+  const inside = fit(label, width - 9 - indent, { forks: tone === "task" ? run.forks("task", label) : [] });
   // The name of a task, a host or an MCP tool matters enough to stand beside a bar that is too short for it.
   const room = (next ? x(next.first) : right) - left - width - 14;
   const beside = (tone === "task" || first.outside) && inside !== label && fit(label, room) === label;
   const words = beside ? label : inside;
   const box = h("rect", { x: left, y: y - BAR / 2, width, height: BAR, rx: Math.min(4, width / 3) });
-  const text = words && h("text", { x: Math.max(beside ? left + width : left, GUTTER) + 5, y: y + 4 }, words);
+  const text = words && h("text", { x: Math.max(beside ? left + width : left, gutter) + 5 + indent, y: y + 4 }, words);
   return markShape(open ? "g.bar.open" : "g.bar", first, tone, box, text);
+}
+
+function replyLabel(run, reply) {
+  const calls = asList(run.content(reply.data.reply)?.calls).map((call) => asText(call?.name));
+  return onOneLine(asText(run.dataOf(reply).text ?? "")) || (calls.length ? `calls ${calls.join(", ")}` : "");
 }
 
 function pointShape({ x, run, scale, whole }, { first, tone, sign, y }, lane) {
@@ -69,7 +85,7 @@ function pointShape({ x, run, scale, whole }, { first, tone, sign, y }, lane) {
     parts.unshift(h("line", { y1: lane.top - y, y2: lane.bottom - y }));
     const status = first.data.do === "http" && run.at(first.data.request)?.end?.data.status;
     const pixelsPerEvent = (scale * whole) / run.events.length;
-    if (pixelsPerEvent > 2) parts.push(h("text", { x: 10, y: 4 }, asText(first.data.do), status && ` ${status}`));
+    if (pixelsPerEvent > 2) parts.push(h("text", { x: 14, y: 4 }, asText(first.data.do), status && ` ${status}`));
   }
   const mark = markShape("g.point", first, tone, parts);
   mark.setAttribute("transform", `translate(${x(first)} ${y})`);
@@ -90,14 +106,14 @@ function markShape(selector, event, tone, ...parts) {
   return h(selector, { "data-seq": event.seq, "data-tone": tone }, parts, tip);
 }
 
-function laneName({ name, note, top, bottom }) {
+function laneName({ run, gutter }, { name, note, top, bottom }) {
   const y = (top + bottom) / 2 + (note ? -2 : 4);
-  const words = fit(name ?? "the run", GUTTER - 16, "600 13px");
+  const words = fit(name ?? "the run", gutter - 16, { font: "600 13px", forks: run.forks("agent", name ?? "") });
   const isAgent = name !== null && name !== index.unknown_agent;
   return h(
     "g.lane",
     h(isAgent ? "text.name" : "text.name.muted", { x: 14, y }, words),
-    note && h("text.axis", { x: 14, y: y + 14 }, fit(note, GUTTER - 16)),
+    note && h("text.axis", { x: 14, y: y + 14 }, fit(note, gutter - 16)),
     h("title", `${name ?? "Events of no agent"} ${note}`),
   );
 }

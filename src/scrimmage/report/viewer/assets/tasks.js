@@ -1,7 +1,9 @@
 // The task graph, as it stood just after one event.
 
+import { fit } from "./cutting.js";
 import { index } from "./data.js";
-import { asList, asText, clip, counted, groupBy, h } from "./dom.js";
+import { asList, groupBy, h } from "./dom.js";
+import { asText, counted } from "./words.js";
 
 const STATE_AFTER = new Map(Object.entries(index.states));
 const TASK_TONES = {
@@ -12,7 +14,8 @@ const TASK_TONES = {
   approved: "good",
   completed: "good",
 };
-const [NODE_WIDTH, NODE_HEIGHT, NODE_GAP, LEVEL_GAP, ACROSS, MOST_TASKS] = [132, 54, 12, 30, 3, 60];
+const [NODE_WIDTH, NODE_HEIGHT, NODE_GAP, LEVEL_GAP, ACROSS, MOST_TASKS] = [132, 62, 12, 24, 3, 60];
+const LINE = 13.5;
 
 export const isTaskEvent = (event) => event.task != null && STATE_AFTER.has(event.type);
 
@@ -49,14 +52,13 @@ export function taskGraph(run, moment, select) {
   const edges = [...tasks.values()].map((task) =>
     task.needs.filter((need) => tasks.has(need)).map((need) => edge(tasks.get(need), task)),
   );
-  const nodes = [...tasks.values()].map((task) => taskNode(task, moment, select));
+  const nodes = [...tasks.values()].map((task) => taskNode(run, task, moment, select));
   const done = all.filter((task) => task.state === "completed").length;
   const cut = all.length > tasks.size ? ` The ${tasks.size} nearest are drawn.` : "";
-  return h(
-    "div.scroll.padded",
+  return [
     h("p.muted", `At #${moment.seq}, ${done.toLocaleString("en")} of ${counted(all.length, "task")} completed.${cut}`),
     h("svg.graph", { viewBox: `0 0 ${width} ${height}`, width, style: { minWidth: `${width * 0.7}px` } }, edges, nodes),
-  );
+  ];
 }
 
 // Scrolls the graph alone, where scrollIntoView would move the page too.
@@ -101,21 +103,51 @@ function edge(from, to) {
   return h(from.state === "completed" ? "path.edge" : "path.edge.unmet", { d });
 }
 
-function taskNode(task, moment, select) {
+function taskNode(run, task, moment, select) {
   const status = (task.state ?? "not created").replace("_", " ");
   const onclick = () => select(task.latest ?? task.first);
+  const onkeydown = (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    onclick();
+  };
+  const name = nameLines(task.id, run.forks("task", task.id));
+  const top = (NODE_HEIGHT - LINE * (name.length + (task.owner ? 2 : 1))) / 2 + 10;
   return h(
     `g.node.${task.state ? "" : "future"}.${task.id === moment.task ? "current" : ""}`,
     {
       transform: `translate(${task.x} ${task.y})`,
       "data-tone": TASK_TONES[task.state] ?? "plain",
       "data-task": task.id,
+      "data-key": `task ${task.id}`,
+      "aria-label": `${task.id}: ${status}`,
+      role: "button",
+      tabindex: 0,
       onclick,
+      onkeydown,
     },
     h("rect", { x: -NODE_WIDTH / 2, width: NODE_WIDTH, height: NODE_HEIGHT, rx: 8 }),
-    h("text.name", { y: task.owner ? 17 : 24 }, clip(task.id, 16)),
-    h("text.state", { y: task.owner ? 32 : 39 }, status),
-    task.owner && h("text.owner", { y: 46 }, clip(task.owner, 20)),
-    h("title", task.id),
+    h(
+      "g.name",
+      name.map((line, number) => h("text", { y: top + LINE * number }, line)),
+    ),
+    h("text.state", { y: top + LINE * name.length }, status),
+    task.owner &&
+      h(
+        "text.owner",
+        { y: top + LINE * (name.length + 1) },
+        fit(task.owner, NODE_WIDTH - 12, { forks: run.forks("agent", task.owner) }),
+      ),
+    h("title", [task.id, task.owner].filter(Boolean).join("\n")),
   );
+}
+
+// A long name gets two lines, parted between words if there is a place near its middle.
+function nameLines(name, forks) {
+  const options = { font: "600 12px", forks };
+  if (fit(name, NODE_WIDTH - 12, options) === name) return [name];
+  const text = fit(name, 2 * NODE_WIDTH - 52, options);
+  const middle = Math.floor(text.length / 2);
+  const at = [0, 1, -1, 2, -2].map((off) => middle + off).find((place) => /[\s…_/-]/.test(text[place - 1])) ?? middle;
+  return [text.slice(0, at), text.slice(at)];
 }

@@ -4,9 +4,9 @@ import { tooSoon } from "./address.js";
 import { index } from "./data.js";
 import { clamp, fill, firstWhere, h } from "./dom.js";
 import { marksOf } from "./marks.js";
-import { AXIS, GUTTER, shapesOf } from "./shapes.js";
+import { AXIS, shapesOf } from "./shapes.js";
 
-const [MARGIN, ROW, PADDING, MOST_RINGS] = [18, 19, 5, 200];
+const [MARGIN, ROW, PADDING, MOST_RINGS, FEW_LANES] = [18, 19, 5, 200, 5];
 
 // Scripted replies take no time, so true time would crush such a run into a few clumps.
 export const usualAxis = (run) => (["script", "replay"].includes(run.mode) ? "steps" : "time");
@@ -15,8 +15,10 @@ export class Timeline {
   #drawn;
 
   // `select` gets an event. `zoom` gets the text of a new window, or null for the whole run.
-  constructor(run, { select, zoom }) {
+  // Where there are many lanes, those of the agents in `cast` come first, so that they are in view together.
+  constructor(run, { select, zoom, cast = [] }) {
     Object.assign(this, { run, select, zoom }, marksOf(run));
+    if (this.lanes.length > FEW_LANES) this.lanes.sort((a, b) => cast.includes(b.name) - cast.includes(a.name));
     this.#layOut();
     [this.marks, this.overlay, this.band] = [h("g"), h("g.overlay"), h("rect.band", { height: this.height })];
     [this.labels, this.badge] = [h("g"), h("g")];
@@ -36,7 +38,7 @@ export class Timeline {
     new ResizeObserver(() => this.view && this.show(this.view)).observe(this.node);
   }
 
-  // view: {axis, window, selected, cited}
+  // view: {axis, window, selected, cited, steps}, where `steps` has the number in the story of some events.
   show(view) {
     this.view = view;
     this.place = view.axis === "time" ? (event) => event.clock : (event) => event.place;
@@ -44,15 +46,16 @@ export class Timeline {
     const [from, to] = (view.window ?? "").split("-").map(Number);
     [this.from, this.to] =
       from >= 0 && to > from && from < this.whole ? [from, Math.min(to, this.whole)] : [0, this.whole];
-    this.width = Math.max(this.node.clientWidth, 360);
-    this.scale = (this.width - GUTTER - 2 * MARGIN) / (this.to - this.from);
+    this.width = Math.max(this.node.clientWidth, 240);
+    this.gutter = clamp(Math.round(this.width * 0.28), 80, 140);
+    this.scale = (this.width - this.gutter - 2 * MARGIN) / (this.to - this.from);
     const picture = [view.axis, this.from, this.to, this.width].join();
     if (picture !== this.#drawn) this.#draw();
     this.#drawn = picture;
     this.#drawSelection();
   }
 
-  x = (event) => GUTTER + MARGIN + (this.place(event) - this.from) * this.scale;
+  x = (event) => this.gutter + MARGIN + (this.place(event) - this.from) * this.scale;
   y = (event) => this.heights.get(event) ?? this.byName.get(event.agent).line;
   shows = (event) => this.place(event) >= this.from && this.place(event) <= this.to;
 
@@ -119,11 +122,17 @@ export class Timeline {
   }
 
   #drawSelection() {
-    const { selected, cited = [] } = this.view;
+    const { selected, cited = [], steps = new Map() } = this.view;
     const rings = cited
       .filter(this.shows)
       .slice(0, MOST_RINGS)
       .map((event) => h("circle.cited", { cx: this.x(event), cy: this.y(event), r: 11 }));
+    const numbers = [...steps].filter(([event]) => this.shows(event)).slice(0, MOST_RINGS);
+    const number = ([event, step]) => {
+      const aside = event.type === "fault.injected" ? 19 : 0; // A fault has a sign of its own.
+      const transform = `translate(${this.x(event) - aside} ${this.y(event)})`;
+      return h("g.numbered", { transform }, h("circle", { r: 8 }), h("text", { y: 3.5 }, step));
+    };
     const x = selected && this.shows(selected) && this.x(selected);
     const cursor = x && [
       h("line.cursor", { x1: x, x2: x, y1: AXIS - 6, y2: this.height }),
@@ -133,8 +142,12 @@ export class Timeline {
       h("rect.badge", { x: Math.min(x - 25, this.width - 52), y: 3, width: 50, height: 17, rx: 8.5 }),
       h("text.badge", { x: Math.min(x, this.width - 27), y: 15.5 }, `#${selected.seq}`),
     ];
-    fill(this.overlay, cursor, rings);
+    fill(this.overlay, cursor, rings, numbers.map(number));
     fill(this.badge, badge);
+    for (const label of this.labels.children) {
+      const gap = label.getAttribute("x") - x;
+      label.style.visibility = x && gap > -75 && gap < 28 ? "hidden" : "";
+    }
     if (selected && selected !== this.revealed && this.node.clientHeight) {
       const [y, { scrollTop, clientHeight }] = [this.y(selected), this.node];
       if (y < scrollTop + AXIS || y > scrollTop + clientHeight - 12) this.node.scrollTop = y - clientHeight / 2;
@@ -154,7 +167,7 @@ export class Timeline {
 
   #listen() {
     const offset = (event) => event.clientX - this.svg.getBoundingClientRect().left;
-    const along = (x) => this.from + (x - GUTTER - MARGIN) / this.scale;
+    const along = (x) => this.from + (x - this.gutter - MARGIN) / this.scale;
     let press;
     const release = () => {
       press = null;
