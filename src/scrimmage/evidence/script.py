@@ -9,10 +9,9 @@ from scrimmage.history import History
 from scrimmage.history.evidence import restart_key, step_keys
 from scrimmage.history.fields import whole_field
 from scrimmage.history.matching import named, text_in
-from scrimmage.history.payloads.exchange import ObservedRefusal
 from scrimmage.history.payloads.models import ModelReplied, ModelRequested, ToolCalled
 from scrimmage.history.verdict import who
-from scrimmage.history.views import ModelCall, model_calls, run_info, tool_calls
+from scrimmage.history.views import ModelCall, model_calls, refused_requests, run_info, tool_calls
 from scrimmage.scenario.environment import references
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.script import ScriptRule, When
@@ -122,7 +121,7 @@ def _why(history: History, owner: str, rule: ScriptRule, calls: list[ModelCall])
     if rule.when and (misfit := _misfit(history, rule.when, in_lane[:_COMPARED])):
         return misfit
     taken = "its one request" if len(in_lane) == 1 else "each request"
-    refused = {refusal.request for refusal in ObservedRefusal.all(history) if refusal.refused}
+    refused = refused_requests(history)
     if all(call.event.seq in refused for call in in_lane):
         return f"the provider would refuse {taken}"
     return f"another entry or a fault took {taken} first"

@@ -8,10 +8,9 @@ from scrimmage.evidence.mappings import mappings_of, missed, near_miss
 from scrimmage.history import History, Verdict
 from scrimmage.history.matching import named
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ToolCalled
-from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.history.payloads.traces import ObservedSpan
 from scrimmage.history.payloads.work import DoneClaimed, ReviewRejected, TaskCompleted
-from scrimmage.history.views import run_info
+from scrimmage.history.views import exited_with_error, run_info
 from scrimmage.history.vocabulary import (
     TASK_FAILED,
     TRACE,
@@ -125,8 +124,7 @@ def _mistaken(scenario: Scenario, history: History, type: str) -> str | None:
     """A sign that the team did report such an event, in words that `events` just missed."""
     if meant := mistaken_type(history, type):
         return f"no {type} was seen, but {meant} was; map it to {type} under `events`"
-    exits = [exited.exit_code for exited in ProcessExited.all(history) if exited.name == "main"]
-    if type == DoneClaimed.TYPE and any(exits):  # A team that exits with an error claims nothing.
+    if type == DoneClaimed.TYPE and exited_with_error(history):  # Such a team claims nothing.
         return None
     for mapping in mappings_of(scenario):
         if type in mapping.types and near_miss(history, mapping):

@@ -8,9 +8,9 @@ from scrimmage.history.events import Event
 from scrimmage.history.history import History, view
 from scrimmage.history.lenient import convert_one
 from scrimmage.history.payload import in_order
-from scrimmage.history.payloads.exchange import FaultInjected
+from scrimmage.history.payloads.exchange import FaultInjected, ObservedRefusal
 from scrimmage.history.payloads.models import ModelFailed, ModelReplied, ModelRequested, ToolCalled, ToolReturned
-from scrimmage.history.payloads.run import RunStarted
+from scrimmage.history.payloads.run import ProcessExited, RunStarted
 
 
 @view
@@ -108,3 +108,14 @@ def tool_calls(history: History) -> list[ToolUse]:
             if unanswered:
                 waiting[key] = unanswered
     return uses
+
+
+@view
+def refused_requests(history: History) -> set[int | None]:
+    """The `seq` of each that the gateway turned away, as its provider would."""
+    return {refusal.request for refusal in ObservedRefusal.all(history) if refusal.refused}
+
+
+def exited_with_error(history: History) -> bool:
+    """Whether the team's command did, be it by itself or because it was stopped."""
+    return any(exited.exit_code for exited in ProcessExited.all(history) if exited.name == "main")

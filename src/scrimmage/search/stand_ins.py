@@ -6,9 +6,8 @@ from msgspec.structs import replace
 
 from scrimmage.history import History
 from scrimmage.history.payloads.models import ToolReturned
-from scrimmage.history.payloads.run import ProcessExited
 from scrimmage.history.payloads.user import user_left
-from scrimmage.history.views import model_calls
+from scrimmage.history.views import exited_with_error, model_calls
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.outside import HttpAnswer
 
@@ -37,8 +36,8 @@ def with_stand_ins(scenario: Scenario) -> Scenario:
 def missing_variables(history: History) -> list[str]:
     """The keys and tokens for whose lack the program, or one of its tools, says that it failed."""
     complaints = [returned.result for returned in ToolReturned.all(history) if returned.is_error]
-    codes = [exited.exit_code for exited in ProcessExited.all(history) if exited.name == "main"]
-    if (any(codes) and not user_left(history)) or not model_calls(history):  # Some give up at once, and exit with 0.
+    has_failed = exited_with_error(history) and not user_left(history)
+    if has_failed or not model_calls(history):  # Some give up at once, and exit with 0.
         complaints += [history.output("main", stream) for stream in ("stderr", "stdout")]
     return list(dict.fromkeys(name for complaint in complaints for name in _lacking(complaint)))
 

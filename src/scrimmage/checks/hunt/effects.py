@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from scrimmage.checks.hunt.baseline import gist
 from scrimmage.checks.hunt.executions import Execution, described, executions
-from scrimmage.checks.hunt.findings import faults, finding, is_explained, mishap_between, told
+from scrimmage.checks.hunt.findings import finding, is_explained, mishap_between, told, was_made_to_repeat
 from scrimmage.checks.hunt.resends import doubled_entries, resent_writes
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.flow import flow
@@ -21,7 +21,7 @@ _Pair = tuple[Execution, Execution]
 
 @view
 def judge_effects(history: History) -> Verdict:
-    if is_explained(history) or any(fault.do == "repeat" for _, fault in faults(history)):
+    if is_explained(history) or was_made_to_repeat(history):
         return Verdict.passed()
     found = [*_repeated_calls(history), *resent_writes(history), *doubled_entries(history)]
     bugs = [verdict for verdict in found if verdict.details["severity"] == "bug"]

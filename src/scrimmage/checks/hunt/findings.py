@@ -2,12 +2,12 @@
 
 from scrimmage.history import Event, History, Verdict
 from scrimmage.history.history import view
-from scrimmage.history.payloads.exchange import FaultInjected, ObservedRefusal
+from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.payloads.models import ModelFailed
 from scrimmage.history.payloads.run import ObservedFailure
 from scrimmage.history.payloads.watched import ObservedIdle
 from scrimmage.history.result import Severity
-from scrimmage.history.views import model_calls
+from scrimmage.history.views import model_calls, refused_requests
 
 _OUR_DOING = ("agents", "budget", "cassette", "max_requests", "outside", "script", "services", "setup")
 """The checks that fail when Scrimmage has no answer to give."""
@@ -22,8 +22,8 @@ def finding(severity: Severity, cause: str, agent: str | None, lines: list[str],
 
 def was_turned_away(history: History) -> bool:
     """Whether a provider's rule or Scrimmage itself refused the team."""
-    refused = any(refusal.refused for refusal in ObservedRefusal.all(history))
-    return refused or any(failure.check in _OUR_DOING for failure in ObservedFailure.all(history))
+    had_no_answer = any(failure.check in _OUR_DOING for failure in ObservedFailure.all(history))
+    return had_no_answer or bool(refused_requests(history))
 
 
 def is_explained(history: History) -> bool:
@@ -40,6 +40,10 @@ def faults(history: History) -> list[tuple[Event, FaultInjected]]:
         for event, fault in FaultInjected.each(history)
         if fault.do != "delay" or fault.request in given_up
     ]
+
+
+def was_made_to_repeat(history: History) -> bool:
+    return any(fault.do == "repeat" for _, fault in faults(history))
 
 
 @view

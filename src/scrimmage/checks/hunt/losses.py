@@ -2,7 +2,7 @@
 
 from scrimmage.checks.hunt.baseline import Baseline, baseline_of, gist, lines_printed, lines_told
 from scrimmage.checks.hunt.comparison import Comparison, Loss
-from scrimmage.checks.hunt.findings import faults, finding, is_explained, told
+from scrimmage.checks.hunt.findings import faults, finding, is_explained, told, was_made_to_repeat
 from scrimmage.checks.hunt.naming import admits_trouble, complains, names
 from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.history import Event, History, Verdict
@@ -17,7 +17,7 @@ _SILENCE = "the team exited 0, and nothing that it printed or passed on says wha
 def judge_loss(history: History) -> Verdict:
     if not faults(history) or exit_code_of(history) != 0 or is_explained(history):
         return Verdict.passed()
-    if any(fault.do == "repeat" for _, fault in faults(history)):  # The model has not done the work.
+    if was_made_to_repeat(history):  # The model has not done the work.
         return Verdict.passed()
     baseline = baseline_of(history)
     if baseline.missing:

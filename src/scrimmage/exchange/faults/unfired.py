@@ -8,7 +8,8 @@ from scrimmage.exchange.faults.aiming import fitted
 from scrimmage.exchange.faults.fault import Fault, is_named
 from scrimmage.exchange.wording import has
 from scrimmage.history import History, Verdict
-from scrimmage.history.payloads.exchange import FaultInjected, ObservedRefusal
+from scrimmage.history.payloads.exchange import FaultInjected
+from scrimmage.history.views import refused_requests
 from scrimmage.spec import read
 from scrimmage.text.json_text import as_json
 from scrimmage.text.words import counted, listing
@@ -75,7 +76,7 @@ def _why_unfired(fault: Fault, history: History) -> str | None:
 
     if not any(fault.reaches(arrival.targets, arrival.action) for arrival in left):
         return f"{who} sent no such {noun} to {fault.destination}"
-    refused = {refusal.request for refusal in ObservedRefusal.all(history) if refusal.refused}
+    refused = refused_requests(history)
     if all(arrival.event.seq in refused for arrival in left):
         return "the provider's own refusal came first, at every request that it aims at"
     if fault.names_a_tool and not any(arrival.offers_tools for arrival in left):

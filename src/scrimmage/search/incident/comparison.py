@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from scrimmage.history.payloads.run import ProcessExited
-from scrimmage.history.views import model_calls
+from scrimmage.history.views import exited_with_error, model_calls
 from scrimmage.models.recalled import Pairing, Recorded
 from scrimmage.search.incident.recording import Recording, ToolRun
 from scrimmage.search.retold.phrases import steady
@@ -128,8 +127,10 @@ def replies_of(run: Recording) -> list[str]:
 
 def ending_of(run: Recording) -> str:
     """The last words of a program that failed."""
-    codes = [exited.exit_code for exited in ProcessExited.all(run.history) if exited.name == "main"]
-    return steady(run.history.output("main", "stderr").strip().rpartition("\n")[2]) if any(codes) else ""
+    if not exited_with_error(run.history):
+        return ""
+    last_line = run.history.output("main", "stderr").strip().rpartition("\n")[2]
+    return steady(last_line)
 
 
 def _is_the_same(recorded: ToolRun, run: ToolRun) -> bool:

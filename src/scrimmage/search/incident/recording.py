@@ -10,10 +10,9 @@ from msgspec.structs import replace
 
 from scrimmage.history import History
 from scrimmage.history.outside import OutsideCall, outside_calls
-from scrimmage.history.payloads.exchange import ObservedRefusal
 from scrimmage.history.payloads.models import ModelFailed, ToolReturned
 from scrimmage.history.tool_results import has_failed
-from scrimmage.history.views import ModelCall, model_calls, run_info, tool_calls
+from scrimmage.history.views import ModelCall, model_calls, refused_requests, run_info, tool_calls
 from scrimmage.models.recalled import Recorded
 from scrimmage.outside.keys import MASK
 from scrimmage.search.incident.hiding import hidden, keys_in
@@ -45,7 +44,7 @@ class Recording:
         self.keys = keys_in([*told, *used, *(self._result(use.result) for use in tool_calls(history) if use.result)])
         self.turns = changed(turns, self._without_keys)
 
-    @property
+    @cached_property
     def is_a_trace(self) -> bool:
         """Then no gateway saw its requests."""
         is_traced = any(call.request.protocol == "trace" for call in model_calls(self.history))
@@ -76,12 +75,11 @@ class Recording:
         for call in outside_calls(self.history):
             idlest = min(call.call.candidates, key=lambda seq: len(made[seq]), default=None)
             made[call.call.cause or idlest].append(call)
-        is_a_trace = self.is_a_trace
         runs = []
         for use in tool_calls(self.history):
             result = None
             if use.result:
-                whole = told.get(use.call.id) if use.call.id and not is_a_trace else None
+                whole = told.get(use.call.id) if use.call.id and not self.is_a_trace else None
                 result = plain(whole or hidden(self._result(use.result), self.keys))
             failed = use.result is not None and has_failed(use.result)
             was_asked_for = use.call.request is not None
@@ -91,7 +89,7 @@ class Recording:
 
     def was_refused(self, call: ModelCall) -> bool:
         """By the gateway, as its provider would. The same request meets that again."""
-        return any(one.refused and one.request == call.event.seq for one in ObservedRefusal.all(self.history))
+        return call.event.seq in refused_requests(self.history)
 
     def _result(self, returned: ToolReturned) -> str:
         return self.history.content(returned.content or None) or returned.result
