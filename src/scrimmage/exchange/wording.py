@@ -18,6 +18,8 @@ _VOLATILE = volatile.any_of(
 )
 _PHRASE = re.compile(r"\S.{0,58}(?<!\s)(?!\S)|\S+")
 _MOST_PHRASES = 2000
+FREE_RIVALS = 16
+"""Where no reply was held, it is not known which requests could have been out together. The next so many count."""
 
 
 def texts_of(system: str, messages: Sequence[tuple[str, str]]) -> list[str]:

@@ -11,14 +11,11 @@ from scrimmage.exchange.channels import CHANNELS, MODEL
 from scrimmage.exchange.faults.aiming import aimed_at, fitted, struck_by
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.order import Order, Turn
-from scrimmage.exchange.wording import has, telling_phrase
+from scrimmage.exchange.wording import FREE_RIVALS, has, telling_phrase
 from scrimmage.history import History
 from scrimmage.history.payloads.exchange import FaultInjected, ObservedTurn
 from scrimmage.history.payloads.run import RunStarted
 from scrimmage.search.trail import Trail
-
-_RIVALS = 16
-"""A free run does not show which requests could have been out together, so an agent's next so many count."""
 
 
 def order_of(history: History) -> Order:
@@ -106,7 +103,8 @@ def _free_turns(history: History) -> Iterator[Turn]:
     for arrival in in_order:
         later = upcoming[arrival.channel, arrival.agent]
         texts = later.pop()
-        yield Turn.on(arrival.channel.name, arrival.agent, arrival.action, when=telling_phrase(texts, later[-_RIVALS:]))
+        phrase = telling_phrase(texts, later[-FREE_RIVALS:])
+        yield Turn.on(arrival.channel.name, arrival.agent, arrival.action, when=phrase)
 
 
 def _client_was_there(arrival: Arrival) -> bool:

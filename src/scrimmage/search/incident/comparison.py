@@ -35,11 +35,15 @@ class Comparison:
         self.unasked = list(pairing.left)
 
     @cached_property
+    def tool_pairs(self) -> dict[ToolRun, ToolRun]:
+        return counterparts(self.recording, self.trial)
+
+    @cached_property
     def other_results(self) -> dict[ToolRun, ToolRun]:
         """The recorded tool calls that returned something else this time, each with its counterpart."""
         return {
             recorded: run
-            for recorded, run in counterparts(self.recording, self.trial).items()
+            for recorded, run in self.tool_pairs.items()
             if recorded.result and run.result is not None and not _is_the_same(recorded, run)
         }
 
@@ -77,7 +81,7 @@ class Comparison:
 
     def _lost_results(self) -> list[ToolRun]:
         """Of a tool that is called in code, or whose result is passed on as user text."""
-        seen = counterparts(self.recording, self.trial)
+        seen = self.tool_pairs
         unseen = [one for one in self.recording.tools if one.result and (one not in seen or seen[one].result is None)]
         before = _read_by(self.recording.turns)
         now = _read_by(self.pairs)

@@ -126,12 +126,14 @@ def _tried(
     file: Path,
 ) -> Draft:
     """The first candidate whose run is most like the `model` run, which broke these checks if that is known."""
+    replies = replies_of(model)
+    ending = ending_of(model)
 
     def likeness(scenario: Scenario) -> _Likeness:
         write_scenario(scenario, file)
         run = trials.run(file, model)
         breaks_the_same = broken in (None, _broken(trials.latest))
-        return _Likeness(replies_of(run) == replies_of(model), breaks_the_same, ending_of(run) == ending_of(model))
+        return _Likeness(replies_of(run) == replies, breaks_the_same, ending_of(run) == ending)
 
     tried = []
     for candidate in candidates:

@@ -10,7 +10,7 @@ from scrimmage.history.payloads.outside import HttpRequested
 from scrimmage.history.payloads.run import ObservedWarning
 from scrimmage.history.payloads.traces import ObservedSpan
 from scrimmage.scenario.model import Scenario
-from scrimmage.search.incident.comparison import Comparison, counterparts, ending_of
+from scrimmage.search.incident.comparison import Comparison, ending_of
 from scrimmage.search.incident.guesses import has_failed, stated_status
 from scrimmage.search.incident.recording import Recording
 from scrimmage.text import volatile
@@ -49,8 +49,7 @@ def made_up(played: Comparison) -> Iterator[str]:
     if hosts["scenario"] and played.recording.is_a_trace:
         inferred = listing(list(hosts["scenario"]))
         yield f"a trace has no HTTP bodies, so those of {inferred} are worked out from tools' results"
-    asked = counterparts(played.recording, played.trial)
-    failed = [recorded for recorded, run in asked.items() if run.outside and has_failed(recorded)]
+    failed = [recorded for recorded, run in played.tool_pairs.items() if run.outside and has_failed(recorded)]
     if guessed := list(dict.fromkeys(recorded.tool for recorded in failed if not stated_status(recorded))):
         yield f"the trace does not say with which HTTP status {listing(guessed)} failed, so that is a guess"
     if hosts["improvised"]:

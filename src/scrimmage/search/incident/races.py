@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from scrimmage.exchange.scheduler import order
-from scrimmage.exchange.wording import telling_phrase, texts_of
+from scrimmage.exchange.wording import FREE_RIVALS, telling_phrase, texts_of
 from scrimmage.models.recalled import Recorded
 from scrimmage.search.incident.comparison import Comparison
 from scrimmage.search.retold.turns import Turn
-
-_RIVALS = 16
 
 
 def overlap(calls: Sequence[Turn | Recorded]) -> bool:
@@ -23,7 +21,7 @@ def recorded_order(comparison: Comparison) -> order.Order | None:
     if in_order == list(answered_at) and not overlap(comparison.recording.calls) and not overlap(in_order):
         return None
     texts = [_texts(turn) for turn in in_order]
-    phrases = [telling_phrase(own, texts[place : place + _RIVALS]) for place, own in enumerate(texts, 1)]
+    phrases = [telling_phrase(own, texts[place : place + FREE_RIVALS]) for place, own in enumerate(texts, 1)]
     return order.Order([order.Turn("*", when=phrase) for phrase in phrases])
 
 
