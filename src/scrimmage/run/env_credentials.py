@@ -1,4 +1,8 @@
-"""Tells a credential that `env` sets from a setting, and from a dummy key."""
+"""Tells a credential that `env` sets from a setting, and from a dummy key.
+
+A value that is taken for one can fail a run, so in doubt it is none. `private_values` only warns, and in doubt hides.
+`outside/key_signs.py` judges the fields of HTTP calls, which go by other names than variables do.
+"""
 
 import re
 

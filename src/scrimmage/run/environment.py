@@ -87,7 +87,9 @@ def passed_secrets(scenario: Scenario) -> dict[str, str]:
 
 
 def passed_variables(scenario: Scenario) -> dict[str, str]:
-    return {name: os.environ[name] for glob in scenario.pass_env for name in os.environ if fnmatchcase(name, glob)}
+    """Those of the user's own that `pass_env` lets through."""
+    names = sorted(os.environ)
+    return {name: os.environ[name] for glob in scenario.pass_env for name in names if fnmatchcase(name, glob)}
 
 
 def _left_alone(scenario: Scenario) -> list[str]:

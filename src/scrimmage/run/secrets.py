@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -50,8 +49,8 @@ def read_dotenv(job: Job) -> list[tuple[str, str]]:
 
 def find_private(job: Job, keys: dict[str, str], dotenv: list[tuple[str, str]]) -> list[tuple[str, str]]:
     """The names and values whose sighting is a warning."""
-    passed = [name for glob in job.scenario.pass_env for name in sorted(os.environ) if fnmatchcase(name, glob)]
-    found = [(name, os.environ[name]) for name in passed if re.search(_PRIVATE_NAME, name)]
+    passed = passed_variables(job.scenario)
+    found = [(name, value) for name, value in passed.items() if re.search(_PRIVATE_NAME, name)]
     found += dotenv
     if not found and not keys:
         return []

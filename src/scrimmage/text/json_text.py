@@ -15,16 +15,23 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else as_json(value)
 
 
-def data_in(text: str) -> Any:
-    """The map or the list that the text spells, in JSON or as Python prints it. Any other text stays as it is."""
-    if text.lstrip()[:1] in ("{", "["):
+def json_in(value: Any) -> Any:
+    """The map or the list that a text spells in JSON. Any other value stays as it is."""
+    if _opens_data(value):
         with suppress(ValueError, RecursionError):
-            return json.loads(text, parse_constant=lambda _: None)
+            return json.loads(value, parse_constant=lambda _: None)
+    return value
+
+
+def data_in(text: str) -> Any:
+    """As `json_in`, but also for a map or a list as Python prints it."""
+    data = json_in(text)
+    if _opens_data(data):
         from ast import literal_eval
 
         with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
             return json.loads(json.dumps(literal_eval(text.strip())))
-    return text
+    return data
 
 
 def parse_line(line: str) -> dict[str, Any] | None:
@@ -36,3 +43,7 @@ def parse_line(line: str) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return event
+
+
+def _opens_data(value: Any) -> bool:
+    return isinstance(value, str) and value.lstrip()[:1] in ("{", "[")

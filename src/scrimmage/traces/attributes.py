@@ -1,22 +1,11 @@
 """Reads a span's attributes, which are flat and may hold anything."""
 
-import json
 from typing import Any
 
-from scrimmage.text.json_text import as_text
+from scrimmage.text.json_text import as_text, json_in
 
 _NOTHING = (None, "", "__REDACTED__")
 """The last is what OpenInference writes for content that it was told to hide."""
-
-
-def parsed(value: Any) -> Any:
-    """A map or a list comes as JSON text."""
-    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        try:
-            return json.loads(value, parse_constant=lambda _: None)
-        except (ValueError, RecursionError):
-            pass
-    return value
 
 
 def first(fields: Any, *keys: str) -> Any:
@@ -37,13 +26,13 @@ def text_of(value: Any) -> str:
 
 def items(value: Any) -> list[dict[str, Any]]:
     """The maps in a list, in JSON text, or under numbered keys."""
-    value = parsed(value)
+    value = json_in(value)
     if isinstance(value, dict):
         is_numbered = all(key.isdecimal() and len(key) < 10 for key in value)
         value = [value[key] for key in sorted(value, key=int)] if is_numbered else [value]
     if not isinstance(value, list):
         return []
-    return [item for item in map(parsed, value) if isinstance(item, dict)]
+    return [item for item in map(json_in, value) if isinstance(item, dict)]
 
 
 def numbered(attributes: dict[str, Any], *prefixes: str) -> list[dict[str, Any]]:

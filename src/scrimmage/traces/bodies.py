@@ -6,7 +6,8 @@ They are whole where the rest is not: a span holds 128 attributes by default, an
 from contextlib import suppress
 
 from scrimmage.text.encoding import encode
-from scrimmage.traces.attributes import first, parsed
+from scrimmage.text.json_text import json_in
+from scrimmage.traces.attributes import first
 from scrimmage.traces.spans import Span
 from scrimmage.wire.model import Prompt, Reply
 from scrimmage.wire.protocols import named, read_prompt, understand
@@ -14,7 +15,7 @@ from scrimmage.wire.reading import MALFORMED
 
 
 def sent_prompt(span: Span) -> Prompt | None:
-    body = parsed(first(span.attributes, "input.value"))
+    body = json_in(first(span.attributes, "input.value"))
     turns = first(body, "messages", "input")
     if not (isinstance(turns, list) and turns and isinstance(turns[0], dict)):
         return None
@@ -27,7 +28,7 @@ def sent_prompt(span: Span) -> Prompt | None:
 
 
 def received_reply(span: Span) -> Reply | None:
-    body = parsed(first(span.attributes, "output.value"))
+    body = json_in(first(span.attributes, "output.value"))
     protocols = {"choices": "chat", "stop_reason": "messages", "parallel_tool_calls": "responses"}
     for sign, protocol in protocols.items():
         if isinstance(body, dict) and sign in body:

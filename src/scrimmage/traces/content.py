@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from scrimmage.text.json_text import as_text
-from scrimmage.traces.attributes import first, items, numbered, parsed, text_at, text_of
+from scrimmage.text.json_text import as_text, json_in
+from scrimmage.traces.attributes import first, items, numbered, text_at, text_of
 from scrimmage.traces.bodies import received_reply, sent_prompt
 from scrimmage.traces.spans import Span
 from scrimmage.wire.model import Message, Tool, ToolCall
@@ -22,7 +22,7 @@ def prompt_of(span: Span) -> tuple[str, list[Message]]:
     if span.is_cut and (sent := sent_prompt(span)):
         return sent.system, sent.messages
     found = _with_details(span)
-    adk = parsed(found.get("gcp.vertex.agent.llm_request"))
+    adk = json_in(found.get("gcp.vertex.agent.llm_request"))
     in_events = [
         {"role": event.name.split(".")[1], **event.attributes}
         for event in span.events
@@ -47,7 +47,7 @@ def reply_of(span: Span) -> Message | None:
     if received and (span.is_cut or received.stop == "refusal"):
         return Message("assistant", received.text, received.calls)
     found = _with_details(span)
-    adk = parsed(found.get("gcp.vertex.agent.llm_response"))
+    adk = json_in(found.get("gcp.vertex.agent.llm_response"))
     raw = items(found.get("gen_ai.output.messages")) or numbered(found, "llm.output_messages", "gen_ai.completion")
     raw = raw or items(first(adk, "content"))
     choices = [event for event in span.events if event.name == "gen_ai.choice"]
@@ -74,10 +74,10 @@ def tools_of(span: Span) -> list[Tool]:
     raw = raw or numbered(span.attributes, "llm.tools", "llm.request.functions")
     tools = []
     for entry in raw:
-        definition = parsed(first(entry.get("tool"), "json_schema")) or entry
+        definition = json_in(first(entry.get("tool"), "json_schema")) or entry
         function = first(definition, "function") or definition
         if name := first(function, "name"):
-            parameters = parsed(first(function, "parameters", "input_schema"))
+            parameters = json_in(first(function, "parameters", "input_schema"))
             tools.append(Tool(str(name), text_at(function, "description"), parameters))
     return tools
 
@@ -96,7 +96,7 @@ def _with_details(span: Span) -> dict[str, Any]:
 
 def _plain(found: dict[str, Any], key: str) -> list[dict[str, Any]]:
     """JSON there is a library's own object, and no message."""
-    value = parsed(first(found, key))
+    value = json_in(first(found, key))
     return [{"content": value}] if isinstance(value, str) else []
 
 
@@ -171,6 +171,6 @@ def _part_of_kind(part: dict[str, Any], types: tuple[str, ...], wrappers: tuple[
 
 def _call(raw: Any) -> ToolCall:
     function = first(raw, "function") or raw
-    args = parsed(first(function, "arguments", "args", "input", "tool.args"))
+    args = json_in(first(function, "arguments", "args", "input", "tool.args"))
     name = text_at(function, "name", "tool.name")
     return ToolCall(text_at(raw, "id", "toolUseId"), name, {} if args is None else args)

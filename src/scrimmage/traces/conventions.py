@@ -5,7 +5,8 @@ from typing import Any, Literal
 from unicodedata import normalize
 
 from scrimmage.history.lenient import number
-from scrimmage.traces.attributes import first, parsed, text_at
+from scrimmage.text.json_text import json_in
+from scrimmage.traces.attributes import first, text_at
 from scrimmage.traces.bodies import received_reply
 from scrimmage.traces.spans import Span
 from scrimmage.wire.model import Stop, Usage
@@ -130,7 +131,7 @@ def _count(span: Span, keys: tuple[str, ...]) -> int:
 def _metadata(span: Span, key: str) -> str:
     found = span.attributes
     flat = text_at(found, f"metadata.{key}", f"traceloop.association.properties.{key}")
-    return flat or text_at(parsed(found.get("metadata")), key)
+    return flat or text_at(json_in(found.get("metadata")), key)
 
 
 def _name(raw: Any) -> str:

@@ -25,7 +25,8 @@ from scrimmage.history.payloads.outside import HttpFailed, HttpReplied, HttpRequ
 from scrimmage.history.payloads.team import AgentHandoff
 from scrimmage.history.tool_results import is_error_report, status_in
 from scrimmage.history.vocabulary import TRACE
-from scrimmage.traces.attributes import parsed, text_at
+from scrimmage.text.json_text import json_in
+from scrimmage.traces.attributes import text_at
 from scrimmage.traces.calls import Calls, TracedModelCall, TracedToolCall
 from scrimmage.traces.content import tools_of
 from scrimmage.traces.conventions import METHOD, URL, status_of, stop_of
@@ -184,7 +185,7 @@ class _Writer:
 
     def reported(self, event: SpanEvent, agent: str | None, t: float) -> None:
         """An event of the team's own, which it added to a span."""
-        fields = {key: parsed(value) for key, value in event.attributes.items()}
+        fields = {key: json_in(value) for key, value in event.attributes.items()}
         agent = text_at(fields, "agent") or agent
         task = text_at(fields, "task") or None
         data = {key: value for key, value in fields.items() if key not in ("agent", "task")}

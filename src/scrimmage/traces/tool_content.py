@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from scrimmage.text.json_text import data_in
-from scrimmage.traces.attributes import first, parsed, text_at, text_of
+from scrimmage.text.json_text import data_in, json_in
+from scrimmage.traces.attributes import first, text_at, text_of
 from scrimmage.traces.content import text_in
 from scrimmage.traces.spans import Span
 
@@ -45,7 +45,7 @@ def result_of(span: Span) -> str:
     if message := _langchain_message(span):
         return text_in(message.get("content"))
     found = first(span.attributes, *_RESULT)
-    response = parsed(found)
+    response = json_in(found)
     if isinstance(response, dict) and {"name", "response"} <= response.keys():  # Gemini's FunctionResponse.
         return text_of(response["response"])
     return text_of(found) or text_in(_in_event(span, "gen_ai.choice", "message"))
@@ -53,7 +53,7 @@ def result_of(span: Span) -> str:
 
 def _langchain_message(span: Span) -> dict[str, Any] | None:
     """Its ToolMessage, which each way of serializing puts at another depth."""
-    found = parsed(first(span.attributes, *_RESULT))
+    found = json_in(first(span.attributes, *_RESULT))
     while isinstance(found, dict) and not {"tool_call_id", "content"} <= found.keys():
         found = first(found, "output", "data", "kwargs")
     return found if isinstance(found, dict) else None
