@@ -76,6 +76,11 @@ class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.input_tokens + self.output_tokens
 
     @property
+    def uncached_tokens(self) -> int:
+        """The input as Anthropic and Bedrock count it."""
+        return max(0, self.input_tokens - self.cached_tokens - self.cache_write_tokens)
+
+    @property
     def largest_prompt(self) -> int:
         if not self.charges:
             return self.input_tokens

@@ -145,7 +145,7 @@ def _recorded(scenario: Scenario, history: History) -> set[str]:
         types |= outside_types(channel)
     if _has_board(scenario):
         types |= board_types()
-    if scenario.verify or any(task.verify for task in scenario.tasks.values()):
+    if scenario.has_verify:
         types |= VERIFY
     return types
 

@@ -15,7 +15,6 @@ from scrimmage.run.environment import passed_secrets, passed_variables
 from scrimmage.run.job import Job
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.stack import all_steps
 from scrimmage.spec import dump, read
 from scrimmage.text.decoding import decode_text
 
@@ -90,7 +89,7 @@ def _env_values(scenario: Scenario) -> Iterator[tuple[str, str]]:
     envs = [{name: known[name] for name in scenario.env}]
     envs += [service.env for service in scenario.services.values()]
     envs += [agent.env for agent in scenario.agents.values()]
-    steps = list(all_steps([*scenario.setup, *scenario.steps, *scenario.teardown]))
+    steps = scenario.every_step
     envs += [step.env for step in steps]
     urls = [source.redis for source in scenario.events] + [step.redis.url for step in steps if step.redis]
     envs += [{"REDIS_URL": url} for url in urls if url]

@@ -5,7 +5,6 @@ from scrimmage.history.payloads.stack import WorkspaceSnapshot
 from scrimmage.history.payloads.team import ActionRefused
 from scrimmage.history.payloads.work import ReviewRejected
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.stack import all_steps
 
 
 def visible_types(scenario: Scenario) -> list[str]:
@@ -22,7 +21,7 @@ def visible_types(scenario: Scenario) -> list[str]:
         types |= {ActionRefused.TYPE, WorkspaceSnapshot.TYPE}
     if any(agent.backend == "builtin" for agent in scenario.members.values()):
         types.add(ContextCompressed.TYPE)
-    if any(step.snapshot is not None for step in all_steps([*scenario.setup, *scenario.steps, *scenario.teardown])):
+    if any(step.snapshot is not None for step in scenario.every_step):
         types.add(WorkspaceSnapshot.TYPE)
     return sorted(types)
 

@@ -103,7 +103,7 @@ async def run_scenario(
         commands = Commands(tree, isolation.launcher, workspaces, variables, listeners, window_for)
 
         verifier = None
-        if scenario.verify or any(task.verify for task in scenario.tasks.values()):
+        if scenario.has_verify:
             from scrimmage.verify.editable_installs import warn_of_editable_installs
             from scrimmage.verify.verifier import Verifier
 

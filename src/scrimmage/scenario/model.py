@@ -211,12 +211,20 @@ class Scenario(Spec, frozen=True):
         return any(rule.name in names for rule in self.rules)
 
     @property
+    def every_step(self) -> list[Step]:
+        """Of `setup`, `steps` and `teardown`, with those that they hold."""
+        return list(all_steps([*self.setup, *self.steps, *self.teardown]))
+
+    @property
+    def has_verify(self) -> bool:
+        return bool(self.verify) or any(task.verify for task in self.tasks.values())
+
+    @property
     def commands(self) -> list[Command]:
         """Those that start the team, its services and its checks."""
-        steps = all_steps([*self.setup, *self.steps, *self.teardown])
         runners: list[Scenario | Step | Service | Agent] = [
             self,
-            *steps,
+            *self.every_step,
             *self.services.values(),
             *self.agents.values(),
         ]

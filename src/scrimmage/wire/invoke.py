@@ -24,7 +24,7 @@ def write_stream(reply: Reply, prompt: Prompt, serial: int, split: Split) -> byt
     events = list(messages.FRAMING.events(messages.write_stream(reply, prompt, serial, split)))
     usage = reply.usage
     events[-1]["amazon-bedrock-invocationMetrics"] = {
-        "inputTokenCount": max(0, usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens),
+        "inputTokenCount": usage.uncached_tokens,
         "outputTokenCount": usage.output_tokens,
         "cacheReadInputTokenCount": usage.cached_tokens,
         "cacheWriteInputTokenCount": usage.cache_write_tokens,

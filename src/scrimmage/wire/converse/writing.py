@@ -90,7 +90,7 @@ def _stop_reason(reply: Reply) -> str:
 
 def _usage(usage: Usage) -> dict[str, int]:
     return {
-        "inputTokens": max(0, usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens),
+        "inputTokens": usage.uncached_tokens,
         "outputTokens": usage.output_tokens,
         "totalTokens": usage.input_tokens + usage.output_tokens,
         "cacheReadInputTokens": usage.cached_tokens,

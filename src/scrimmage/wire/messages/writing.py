@@ -133,7 +133,7 @@ def _opens_a_turn(prompt: Prompt) -> bool:
 
 def _usage(usage: Usage) -> dict[str, Any]:
     return {
-        "input_tokens": max(0, usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens),
+        "input_tokens": usage.uncached_tokens,
         "cache_creation_input_tokens": usage.cache_write_tokens,
         "cache_read_input_tokens": usage.cached_tokens,
         "output_tokens": usage.output_tokens,
