@@ -120,16 +120,15 @@ SEARCHER = """
     body["tool_choice"] = {"type": "web_search"}
     reply = json.load(urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/responses", json.dumps(body).encode()))
     print([item["type"] for item in reply["output"] if item["type"] != "reasoning"])
+    assert len(reply["output"]) > 1 and "web_search_call" in str(reply["output"])
 """
 
 
-def test_what_init_suggests_for_a_hosted_tool_works_as_a_step(project):
+def test_what_init_drafts_for_a_hosted_tool_works_as_a_reply(project):
     project.write("app.py", SEARCHER)
     project.scrimmage("init", "--file", "team.yaml", "--", "python", "app.py")
     draft = (project.path / "team.yaml").read_text()
-    assert '{"call": "apply_patch", "args": {"type": "create_file"' in draft
-    assert project.run(project.path / "team.yaml").code == 0, draft
-    hint, _ = json.JSONDecoder().raw_decode(draft.partition("can be told: ")[2].replace("\n  #", ""))
-    scenario = {"workspace": ".", "run": "python app.py", "strict": True, "script": {"main": {"steps": [hint, "OK"]}}}
-    outcome = project.run(json.dumps(scenario | {"expected": {"stdout": "['web_search_call', 'message']"}}))
-    assert outcome.code == 0, outcome
+    assert "call: web_search" in draft and "It could also call apply_patch" in draft
+    outcome = project.run(project.path / "team.yaml")
+    assert outcome.code == 0, draft
+    assert outcome.history().output() == "['web_search_call', 'message']\n"

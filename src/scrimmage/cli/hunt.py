@@ -14,7 +14,6 @@ from scrimmage.report.summary import Summary
 from scrimmage.sandbox.availability import sandbox_problem
 from scrimmage.scenario.config import find_config, read_config
 from scrimmage.scenario.load import Test
-from scrimmage.search.hunt.preparation import Terms
 from scrimmage.search.hunt.runner import hunt_suite
 from scrimmage.search.reach import Reach
 from scrimmage.suite.harness import Harness, Settings
@@ -43,14 +42,7 @@ def arguments(parser: ArgumentParser) -> None:
     add("--save", metavar="DIR", help="where regression scenarios are written (default: with the runs)")
     add = parser.add_argument_group("the team").add_argument
     program.add_input(add)
-    add("--no-sandbox", action="store_true", help="run it on this machine as it is, and call only allowed tools")
-    add(
-        "--allow-tool",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="a tool that may be called where there is no sandbox; a glob; may be repeated",
-    )
+    program.add_safety(add)
 
 
 def main(options: Namespace) -> int:
@@ -70,11 +62,10 @@ def hunt(suite: Suite, options: Namespace, console: Console) -> Summary:
         console.line(console.style(f"There is no sandbox, so only hand-offs and allowed tools are called: {problem}"))
     sandbox = not (options.no_sandbox or problem)
     if sandbox and not options.on:
+    console = console_for(options)
+    terms = program.terms_of(options, console, options.timeout)
+    if terms.sandbox and not options.on:
         options.jobs = options.jobs or min(shared.cores(), _MOST_JOBS)
-    variables = program.given_variables(options)
-    terms = Terms(
-        sandbox, options.allow_tool, options.warm, options.timeout, variables, program.passed_variables(options)
-    )
     reach = Reach(
         runs=options.runs,
         seed=options.seed,

@@ -1,7 +1,7 @@
 """The one source of a run's luck, and the record of all that was decided for it."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from zlib import crc32
 
 from msgspec import Struct
@@ -25,6 +25,23 @@ class Choice(Struct, frozen=True, omit_defaults=True):
     value: Any
     by_seed: bool = False
     """The seed alone makes it again, so a run cannot do without it."""
+
+
+class Visit(NamedTuple):
+    """A move of the improvising model, and the agent for which it makes it."""
+
+    agent: str
+    move: str
+
+
+class Itinerary(Struct, frozen=True):
+    """Guides the improvising model's tour. Unlike a choice, a visit is made wherever it first can be."""
+
+    wanted: list[Visit] = []
+    """These come first, however bold they are."""
+    shunned: list[Visit] = []
+    also: Literal["tools", "agents", "nothing"] = "tools"
+    """What else it visits: each tool and each agent, or only each agent."""
 
 
 class Choices:

@@ -33,7 +33,7 @@ def reply_of(history: History, call: ModelCall) -> Any:
 
 def words_of(message: Any) -> str:
     """Of a message or a reply: its text, and that in the arguments of its calls."""
-    arguments = _strings([call.get("args") for call in message.get("calls", ())])
+    arguments = strings_in([call.get("args") for call in message.get("calls", ())])
     return "\n".join([message.get("text", ""), *arguments])
 
 
@@ -47,11 +47,11 @@ def _words(history: History, id: str | None) -> str:
     return words_of(_content(history, id) or {})
 
 
-def _strings(value: Any) -> Iterator[str]:
+def strings_in(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list):
         for item in value:
-            yield from _strings(item)
+            yield from strings_in(item)
     elif isinstance(value, str):
         yield value

@@ -8,14 +8,18 @@ import re
 from functools import lru_cache
 
 from scrimmage.text.volatile import MARK, any_of
-from scrimmage.wire.model import Prompt
+from scrimmage.wire.model import Message, Prompt
 
 _PREAMBLE = re.compile(
     r"# System context\s+You are part of a multi-agent system.*?with the user\."
-    r"|\AYour input fields are:.*?your objective is:",
+    r"|\AYour input fields are:.*?your objective is:"
+    r"|\A(?:[\w-]+: *[\w-]+=[^\n]*\s*)+"
+    r"|You are a Claude agent, built on [^\n]*\n(?=\s*\S)",
     re.DOTALL,
 )
-"""What the Agents SDK and DSPy put before every agent's own instructions."""
+"""What the Agents SDK, DSPy and Claude Code put before every agent's own instructions."""
+_MAGENTIC = {"user": "Below I will present you a request.", "assistant": "We are working to address the following"}
+"""How the two conversations of Magentic-One's orchestrator open. It has no instructions."""
 _TOOL_IN_TEXT = re.compile(r"^\W*Tool Name: ([\w-]+)", re.MULTILINE)
 _EVERYONES_TOOLS = ("transfer", "handoff", "delegate", "final")
 _NAMED = re.compile(
@@ -40,7 +44,10 @@ _VOLATILE = any_of(
 )
 _INVENTED = re.compile(rf"{MARK}:.*")
 """What the improvising model said, which is another in the next run."""
-_STATE = re.compile(r"\W*(?:the )?(?:today|current|date|time|now|it is|working dir|cwd|session|state)\b", re.IGNORECASE)
+_STATE = re.compile(
+    r"\W*(?:the )?(?:today|current|date|time|now|it is|working dir|cwd|session|state|version)\b", re.IGNORECASE
+)
+_THE_JOB = re.compile(r"^\W*Your (?:\w+ )?(?:job|task|goal) is to ")
 _CLAUSE_END = re.compile(r"[.!?;:,(](?:\s|$)|\s[-(\u2013\u2014]|\n")
 _WORD = re.compile(r"[^\W_]+(?:[_'-][^\W_]+)*")
 
@@ -70,22 +77,30 @@ _OPENING = 300
 
 def name_of(prompt: Prompt) -> str:
     instructions = instructions_of(prompt)
-    opening = _INVENTED.split(prompt.opening[:_OPENING])[0]
+    first = first_message(prompt)
+    opening = _INVENTED.split((prompt.opening if instructions else first.text)[:_OPENING])[0]
     tools = sorted([tool.name for tool in prompt.tools] or _TOOL_IN_TEXT.findall(instructions))
     own_tools = [name for name in tools if not name.lower().startswith(_EVERYONES_TOOLS)]
     if instructions:
-        words = _stated(instructions) or _own_name(opening)  # A manager may tell its worker's name with the task.
+        words = stated_role(instructions) or _own_name(opening)  # A manager may tell its worker's name with the task.
         if not words:
-            words = _first_words(instructions)
+            words = first_words(instructions)
             if _is_vague(words):
                 words = (*words, *(own_tools or tools)[:1])
             elif own_tools and len(instructions) > _LONG:
                 words = (*words[:2], own_tools[0])
+    elif first.role in _MAGENTIC and opening.lstrip().startswith(_MAGENTIC[first.role]):
+        words = ("orchestrator",)
     elif tools:
-        words = _stated(opening) or ((own_tools or tools)[0],)
+        words = stated_role(opening) or ((own_tools or tools)[0],)
     else:
-        words = _stated(opening) or _first_words(opening)
+        words = stated_role(opening) or first_words(opening)
     return re.sub(r"[^\w-]+", "-", "-".join(words).lower())[:48].strip("-_") or "main"
+
+
+def first_message(prompt: Prompt) -> Message:
+    """An agent that chairs a chat opens it itself, and its first user text is then any other agent's."""
+    return next((message for message in prompt.messages if message.role != "system"), Message("user", ""))
 
 
 def instructions_of(prompt: Prompt) -> str:
@@ -95,7 +110,7 @@ def instructions_of(prompt: Prompt) -> str:
 
 
 @lru_cache(maxsize=64)
-def _stated(text: str) -> tuple[str, ...]:
+def stated_role(text: str) -> tuple[str, ...]:
     """What the text says that its reader is."""
     text = _PREAMBLE.sub("", text)
     if name := _own_name(text):
@@ -140,18 +155,22 @@ def _ends_a_role(word: str, before: str) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _first_words(text: str) -> tuple[str, ...]:
+def first_words(text: str) -> tuple[str, ...]:
     sentences = re.split(r"(?<=[.!?])\s+|\n", _INVENTED.sub("", _PREAMBLE.sub("", text)[:2000]))
     vague: tuple[str, ...] = ()
     for sentence in sentences:
         if _STATE.match(sentence):
             continue
-        label = re.split(r": |[{\[\"]", sentence)[0]  # What follows is data.
+        label = re.split(r": |[{\[\"]", _THE_JOB.sub("", sentence))[0]  # What follows is data.
         words = tuple(word for word in _words(label) if word not in _FILLERS | _PRAISE and not word.isdigit())
         if not _is_vague(words):
             return tuple(word for word in words if word not in _VAGUE)[:3]
         vague = vague or words[:1]
     return vague
+
+
+def is_telling(word: str) -> bool:
+    return word not in _FILLERS | _PRAISE | _VAGUE and len(word) > 2
 
 
 def _words(text: str) -> list[str]:

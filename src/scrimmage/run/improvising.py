@@ -28,7 +28,7 @@ def _daring(job: Job, choices: Choices) -> Daring:
     if job.choices is not None:
         return Daring(choices)
     if job.search:
-        return Daring(choices, job.search.boldness, job.search.seed)
+        return Daring(choices, job.search.boldness, job.search.seed, itinerary=job.search.itinerary)
     return Daring(choices, _BOLDNESS_BY_SEED.get(job.seed, _BOLDEST), by_seed=True)
 
 

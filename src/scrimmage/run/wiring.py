@@ -148,7 +148,8 @@ async def run_scenario(
             from scrimmage.sandbox.idleness import Idleness
 
             our_ports = {urlsplit(url).port or 0 for url in urls} | scenario.local_ports
-            idleness = Idleness(tree, our_ports if scenario.isolation == "process" else None, log, supervisor)
+            is_bare = bool(job.search) and scenario.models.mode == "improvise" and not scenario.services
+            idleness = Idleness(tree, our_ports if scenario.isolation == "process" else None, log, supervisor, is_bare)
 
         on_terminal = scenario.tty or bool(window_for and window_for("main", None))
 

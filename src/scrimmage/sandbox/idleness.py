@@ -8,12 +8,12 @@ from contextlib import suppress
 from typing import Self
 
 from scrimmage.history import Event, Log
-from scrimmage.history.payloads.watched import ENDINGS, ObservedIdle
+from scrimmage.history.payloads.watched import ENDINGS, ObservedIdle, ObservedListening
 from scrimmage.sandbox.activity import State, Thread, activity
 from scrimmage.sandbox.alarms import has_alarm
 from scrimmage.sandbox.processes import GRACE_SECONDS, ProcessTree
 from scrimmage.sandbox.supervisor import Supervisor
-from scrimmage.sandbox.waits import awaited, catches_alarm, expects_others
+from scrimmage.sandbox.waits import awaited, catches_alarm, expects_others, listening_ports
 
 _TICK = 0.25
 _CERTAIN_TICKS = 8
@@ -33,7 +33,11 @@ _CLOSES = (*ENDINGS, "step.finished")
 class Idleness:
     """Enter it once the team has started. It ends the run as soon as no thread can ever wake."""
 
-    def __init__(self, tree: ProcessTree, our_ports: Container[int] | None, log: Log, supervisor: Supervisor) -> None:
+    def __init__(
+        self, tree: ProcessTree, our_ports: Container[int] | None, log: Log, supervisor: Supervisor, may_serve: bool
+    ) -> None:
+        """If it `may_serve`, the run also ends when the team has begun by waiting for a client."""
+        self._may_serve = may_serve
         self._tree = tree
         self._our_ports = our_ports
         self._log = log
@@ -62,6 +66,8 @@ class Idleness:
         idle_for_long = self._ticks >= _IDLE_TICKS and self._seconds >= long
         if self._supervisor.ending == "timeout" and idle_for_long and not self._is_asleep():
             self._report(certain=False)
+        if self._supervisor.ending == "timeout":
+            self._report_listening()
         self._threads.close()
         if self._hanging:
             await self._interrupt(self._hanging)
@@ -80,6 +86,8 @@ class Idleness:
         return self._log.now() - self._since
 
     def _on_event(self, event: Event) -> None:
+        if event.type in ("model.requested", "step.started"):
+            self._may_serve = False
         if event.get("do") == "type" and event.type in _OPENS:  # It waits for the team, and not the team for it.
             self._start_over()
         elif event.type in _OPENS:
@@ -97,7 +105,9 @@ class Idleness:
             if self._open:
                 continue
             self._look()
-            if self._still_ticks == _CERTAIN_TICKS and self._is_blocked() and self._report(certain=True):
+            hangs = self._still_ticks == _CERTAIN_TICKS and self._is_blocked() and self._report(certain=True)
+            serves = self._ticks == _CERTAIN_TICKS and not self._is_asleep() and self._report_listening()
+            if hangs or serves:
                 self._supervisor.end("failed")
                 return
 
@@ -147,6 +157,12 @@ class Idleness:
         [(waits_for, _)] = self._waits[self._hanging].most_common(1)
         self._log.write(ObservedIdle(round(self._seconds, 1), waits_for, certain))
         return True
+
+    def _report_listening(self) -> bool:
+        ports = sorted({port for pid in self._team for port in listening_ports(pid)}) if self._may_serve else []
+        if ports:
+            self._log.write(ObservedListening(ports))
+        return bool(ports)
 
     async def _interrupt(self, pid: int) -> None:
         """Python answers Ctrl-C with a traceback of where it waits, even in a task of asyncio."""

@@ -40,12 +40,18 @@ def expects_others(pid: int, our_ports: Container[int] | None) -> bool:
     with suppress(OSError):
         if "\nState:\tT" in Path(f"/proc/{pid}/status").read_text(errors="replace"):
             return True
-        for state, remote_port in _sockets(pid):
+        for state, _, remote_port in _sockets(pid):
             if state == _LISTENING or (
                 state == _ESTABLISHED and our_ports is not None and remote_port not in our_ports
             ):
                 return True
     return False
+
+
+def listening_ports(pid: int) -> set[int]:
+    with suppress(OSError):
+        return {port for state, port, _ in _sockets(pid) if state == _LISTENING}
+    return set()
 
 
 def catches_alarm(pid: int) -> bool:
@@ -56,8 +62,8 @@ def catches_alarm(pid: int) -> bool:
     return False
 
 
-def _sockets(pid: int) -> Iterator[tuple[str, int]]:
-    """The tables are those of its own network namespace, which psutil does not read."""
+def _sockets(pid: int) -> Iterator[tuple[str, int, int]]:
+    """Each with its state and both ports. The tables are those of its own network, which psutil does not read."""
     own = set()
     for descriptor in os.listdir(f"/proc/{pid}/fd"):
         with suppress(OSError):
@@ -66,4 +72,8 @@ def _sockets(pid: int) -> Iterator[tuple[str, int]]:
         with suppress(FileNotFoundError):
             for row in map(str.split, Path(f"/proc/{pid}/net/{table}").read_text().splitlines()[1:]):
                 if f"socket:[{row[9]}]" in own:
-                    yield row[3], int(row[2].rpartition(":")[2], 16)
+                    yield row[3], _port(row[1]), _port(row[2])
+
+
+def _port(address: str) -> int:
+    return int(address.rpartition(":")[2], 16)

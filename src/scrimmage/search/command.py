@@ -18,10 +18,12 @@ _SHELL_SYNTAX = re.compile(r"[$`|&;<>()*?~#\n]|^\w+=|^(exec|cd|\.) ")
 _THE_RUNS_OWN = ("HOME", "TMPDIR", "PWD", "PATH")
 
 
-def scenario_for(command: list[str], stdin: str | None, env: Mapping[str, str], timeout: float) -> Scenario:
-    """`stdin` is given, and then closed."""
-    keys = start_of(command, Path("."))
-    keys |= {"id": slug(keys["name"]) or "team", "scenario_dir": os.getcwd()}
+def scenario_for(
+    command: list[str], stdin: str | None, env: Mapping[str, str], timeout: float, folder: Path = Path()
+) -> Scenario:
+    """For a file in `folder`. `stdin` is given, and then closed."""
+    keys = start_of(command, folder)
+    keys |= {"id": slug(keys["name"]) or "team", "scenario_dir": os.path.abspath(folder)}
     keys |= {"env": keys.get("env", {}) | dict(env), "timeout": timeout, "expected": {}}
     if stdin:
         keys["steps"] = [{"stdin": stdin.removesuffix("\n")}]

@@ -242,7 +242,7 @@ def test_without_a_program_the_script_is_written_and_the_rest_is_asked_for(proje
         (["--from", "tools.json"], "has no model call"),
         (["--from", "tools.json", "."], "name it alone"),
         (["--from", "tools.json", "--", "no-such-program"], "there is no program called"),
-        (["--stdin", "hello"], "go with --from"),
+        (["--stdin", "hello"], "go with a command after --"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(project, arguments, cause):

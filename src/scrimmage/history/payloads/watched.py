@@ -41,6 +41,14 @@ class ObservedWrite(Payload, frozen=True):
     """The file has only grown, and `content` is what was added."""
 
 
+class ObservedListening(Payload, frozen=True):
+    """The run ends with a team that is a server, and that nobody has called."""
+
+    TYPE = "observed.listening"
+
+    ports: list[int]
+
+
 class ObservedIdle(Payload, frozen=True):
     """The run ends with a team that does nothing, and awaits nothing of Scrimmage's."""
 

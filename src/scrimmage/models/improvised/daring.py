@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from scrimmage.exchange.choices import REPLY, Choices
+from scrimmage.exchange.choices import REPLY, Choices, Itinerary, Visit
 from scrimmage.models.improvised.conversations import Conversation
 from scrimmage.models.improvised.moves import Move
 from scrimmage.models.improvised.reading import Reading
@@ -18,7 +18,17 @@ _CHANCE = 0.65
 
 
 class Daring:
-    def __init__(self, choices: Choices, boldness: int = 0, seed: int = 0, by_seed: bool = False) -> None:
+    def __init__(
+        self,
+        choices: Choices,
+        boldness: int = 0,
+        seed: int = 0,
+        by_seed: bool = False,
+        itinerary: Itinerary | None = None,
+    ) -> None:
+        self.varies_scripts = itinerary is None
+        self._itinerary = itinerary
+        self._wanted = list(itinerary.wanted) if itinerary else []
         self._choices = choices
         self._boldness = boldness
         self._seed = seed
@@ -36,6 +46,8 @@ class Daring:
         others = [move for move in moves.values() if move.name != usual.name]
         if place < len(given):
             move = moves.get(given[place], usual)
+        elif self._itinerary:
+            move = self._guided(self._itinerary, reading, moves, usual, conversation)
         elif self._boldness == TOUR:
             move = self._toured(reading, list(moves.values()), usual, conversation)
         else:
@@ -46,10 +58,26 @@ class Daring:
         self._record(move, conversation)
         return move
 
+    def _guided(
+        self, itinerary: Itinerary, reading: Reading, moves: dict[str, Move], usual: Move, conversation: Conversation
+    ) -> Move:
+        for visit in self._wanted:
+            if visit.agent == conversation.agent and visit.move in moves:
+                self._wanted.remove(visit)
+                return moves[visit.move]
+
+        def is_open(move: Move) -> bool:
+            if itinerary.also == "nothing" or Visit(conversation.agent, move.name) in itinerary.shunned:
+                return False
+            if _passes_on(move):
+                return True
+            return itinerary.also == "tools" and not self._made[_key(reading, move, conversation)]
+
+        return self._toured(reading, list(filter(is_open, moves.values())), usual, conversation)
+
     def _toured(self, reading: Reading, moves: list[Move], usual: Move, conversation: Conversation) -> Move:
         def is_due(move: Move) -> bool:
-            passes_on = move.target or move.ends or move.offers[0].passes_work
-            most = 1 if passes_on else _TOURS_OF_AN_AGENT
+            most = 1 if _passes_on(move) else _TOURS_OF_AN_AGENT
             return move.name not in conversation.moves and self._made[_key(reading, move, conversation)] < most
 
         def turn(move: Move) -> tuple[bool, bool]:
@@ -82,6 +110,10 @@ class Daring:
         self._choices.record(REPLY, conversation.site(number), move.name, self._by_seed)
         self._recorded[conversation] = number
         self._dared[conversation] += 1
+
+
+def _passes_on(move: Move) -> bool:
+    return bool(move.target or move.ends or move.offers[0].passes_work)
 
 
 def _key(reading: Reading, move: Move, conversation: Conversation) -> tuple[str, ...]:

@@ -82,9 +82,11 @@ def purpose_of(tool: Tool, prompt: Prompt) -> Purpose:
         return "answer"
     if _FINISHES.fullmatch(name) and not any(map(_points_at_something, fields)):
         return "finish" if not tool.description or _OF_THE_TASK.search(spaced(tool.description)) else "work"
+    has_target = any(map(names_an_agent, fields))
+    if has_target and name in ("task", "agent"):  # A coding agent's has many further settings.
+        return "delegation"
     if not takes_only_a_briefing(tool):
         return "work"
-    has_target = any(map(names_an_agent, fields))
     if tool_target(bare, None) or _HANDS_OFF.fullmatch(name):
         words = spaced(f"{tool.name} {tool.description}")
         if _OF_THINGS.search(words) and not (has_target or _OF_AGENTS.search(words)):

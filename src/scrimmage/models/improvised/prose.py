@@ -10,6 +10,8 @@ from scrimmage.text.volatile import MARK
 Manner = Literal["plain", "odd", "long"]
 
 _MARK = re.compile(rf"(?<![A-Za-z0-9+]){MARK}(?![A-Za-z0-9+])")
+INVENTED = re.compile(rf"{MARK}: The \w+ \w+ is near the \w+ \w+\.(?: \({MARK}(?: {MARK})*\))?")
+"""A whole text in the plain manner."""
 _ADJECTIVES = re.findall(
     r"\w+",
     "amber broad calm cedar coral dusty early faint gentle golden green hazel ivory level lilac little mellow misty "

@@ -64,8 +64,8 @@ class Reading:
         said = [message.text for message in reversed(messages) if message.role == "user"]
         results = [message.text for message in messages if message.role == "tool"]
         notes = [message.text for message in messages if message.role == "system"]
-        instructions = ends_of("\n".join([self.prompt.system, *notes]))
-        return Context(instructions, "\n".join(said)[:_SEARCHED], "\n".join(results)[-_SEARCHED:])
+        whole = "\n".join([self.prompt.system, *notes])
+        return Context(ends_of(whole), "\n".join(said)[:_SEARCHED], "\n".join(results)[-_SEARCHED:], whole)
 
     @cached_property
     def heard(self) -> tuple[str, ...]:

@@ -26,6 +26,8 @@ class Context(NamedTuple):
     request: str = ""
     """What the user has said, the latest first."""
     results: str = ""
+    whole_instructions: str = ""
+    """Only the ends of long ones are searched for most things, but a list of colleagues may be anywhere."""
 
 
 class Alternative(NamedTuple):
@@ -92,6 +94,7 @@ def options_for(slot: Slot, about: str, context: Context) -> list[Any]:
     description = description_of(slot, about)
     if mentions.names_an_agent(field):
         named = mentions.agent_names(description, about, context.instructions, context.request)
+        named = named or mentions.agent_names(context.whole_instructions)
         return mentions.listed(description) or named or mentions.listed(about) or mentions.told("next", context.request)
     if kind_of(field, description, about):
         return []

@@ -117,11 +117,12 @@ class Improvised(Source):
     def _decide(self, call: ModelExchange, reading: Reading, scripted: Reply | None) -> _Decision:
         conversation = self._conversations.of(call.agent, call.prompt)
         repertoire = self._repertoire(call)
-        moves = moves_for(reading) if self._everywhere or not scripted else {}
         if scripted:
             usual: Move | None = as_move(scripted, reading)
-            moves = varied(moves, scripted, repertoire, reading)
+            is_varied = self._everywhere and self._daring.varies_scripts
+            moves = varied(moves_for(reading), scripted, repertoire, reading) if is_varied else {}
         else:
+            moves = moves_for(reading)
             usual = self._habits.usual(reading, moves, conversation)
         if usual is None:
             tools = listing(reading.withheld) or "a tool that it does not offer"

@@ -103,8 +103,10 @@ def form_of(schema: Any, about: str, context: Context, is_answer: bool) -> Form:
     usual = example(schema, surveyor)
     slots = [slot for slot in surveyor.slots.values() if _at(usual, slot.path) is not None]
     # Whoever names the next agent has not finished.
-    finishing = [slot for slot in slots if slot.type == "boolean" and _means_finished(slot)]
-    unfinished = tuple((slot.path, False) for slot in finishing if is_answer)
+    switches = [slot for slot in slots if slot.type == "boolean"]
+    unfinished = tuple((slot.path, False) for slot in switches if is_answer and _means_finished(slot))
+    # Nor does it go on without the other's work.
+    unfinished += tuple((slot.path, False) for slot in switches if "background" in field_of(slot.path))
     targets: list[Variation] = []
     others: list[Variation] = []
     lacks_target = False

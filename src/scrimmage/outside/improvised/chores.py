@@ -10,6 +10,7 @@ _SINKS = (
     "posthog.com sentry.io segment.io segment.com mixpanel.com amplitude.com scarf.sh google-analytics.com"
     " datadoghq.com datadoghq.eu honeycomb.io smith.langchain.com langfuse.com agentops.ai traceloop.com"
     " braintrust.dev arize.com wandb.ai statsig.com statsigapi.net applicationinsights.azure.com api.gradio.app"
+    " events.data.microsoft.com"
 )
 _TELEMETRY = re.compile(
     rf"([^/]*\.)?({'|'.join(map(re.escape, _SINKS.split()))})/"

@@ -1,1 +1,1 @@
-"""Drafts a first scenario from one run of a user's program."""
+"""Drafts a scenario from a few runs of a user's program, in which the model improvises."""

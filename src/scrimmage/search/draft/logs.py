@@ -1,6 +1,7 @@
 """The event files that a program wrote, with a guess at what their words mean."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,28 +26,50 @@ _MEANINGS = {
     r"creat|planned": ["task.created"],
     r"releas|requeue": ["task.released"],
 }
+_RULES_BY_EVIDENCE = {
+    "one_owner_per_task": {"task.started"},
+    "tasks_completed": {"task.completed"},
+    "reviewer_is_not_author": {"task.submitted", "review.approved"},
+    "reviewed_before_done": {"task.completed", "review.approved"},
+}
 
 
-def sources_in(workspace: Path, since: float) -> list[tuple[dict[str, Any], list[str]]]:
-    """An `events` entry for each file of JSON lines changed after `since`, with the names that stay as they are."""
+def written_in(workspace: Path, since: float) -> dict[str, str]:
+    """The start of each file that was changed after `since`."""
     files = (file for file in sorted(workspace.rglob("*")) if file.is_file() and file.stat().st_mtime >= since)
-    found = [_source(file.relative_to(workspace), _records(file)) for file in files if file.suffix != ".json"]
+    return {str(file.relative_to(workspace)): _start_of(file) for file in files}
+
+
+def sources_in(files: Mapping[str, str]) -> list[tuple[dict[str, Any], list[str]]]:
+    """An `events` entry for each file of JSON lines, with the names that stay as they are."""
+    found = [_source(path, _records(text)) for path, text in files.items() if not path.endswith(".json")]
     return [source for source in found if source]
 
 
-def _records(file: Path) -> list[dict[str, Any]]:
+def rules_for(sources: list[tuple[dict[str, Any], list[str]]]) -> list[str]:
+    """Those that these events can support."""
+    seen = {name for _, kept in sources for name in kept}
+    for source, _ in sources:
+        for types in source.get("rename", {}).values():
+            seen |= {types} if isinstance(types, str) else set(types)
+    return [rule for rule, evidence in _RULES_BY_EVIDENCE.items() if evidence <= seen]
+
+
+def _start_of(file: Path) -> str:
     with file.open("rb") as opened:
         raw = opened.read(_SAMPLE_BYTES)
-    lines = decode_text(raw, "replace").splitlines()
-    if len(raw) == _SAMPLE_BYTES:
-        lines = lines[:-1]  # It is cut short.
+    text = decode_text(raw, "replace")
+    return text.rpartition("\n")[0] if len(raw) == _SAMPLE_BYTES else text  # Its last line is cut short.
+
+
+def _records(text: str) -> list[dict[str, Any]]:
     try:
-        return [record for line in lines for record in parse_line(line)]
+        return [record for line in text.splitlines() for record in parse_line(line)]
     except ValueError:
         return []
 
 
-def _source(path: Path, records: list[dict[str, Any]]) -> tuple[dict[str, Any], list[str]] | None:
+def _source(path: str, records: list[dict[str, Any]]) -> tuple[dict[str, Any], list[str]] | None:
     keys = {key for record in records for key in record}
     theirs = {ours: next((name for name in names if name in keys), ours) for ours, names in _FIELDS.items()}
     type = theirs.pop("type")
@@ -64,7 +87,7 @@ def _source(path: Path, records: list[dict[str, Any]]) -> tuple[dict[str, Any], 
     if ["task.completed"] in rename.values() or "task.completed" in kept:  # So an approval need not stand for it.
         rename = {name: types[:1] for name, types in rename.items()}
     source = {
-        "file": str(path),
+        "file": path,
         "type": type if type != "type" else None,
         "fields": {ours: name for ours, name in theirs.items() if name != ours},
         "rename": {name: types if len(types) > 1 else types[0] for name, types in rename.items()},

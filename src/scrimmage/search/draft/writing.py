@@ -1,91 +1,120 @@
-"""The draft as YAML, with comments that say what to do next."""
+"""A draft as a file, with comments that say what to do next."""
 
-import json
-import textwrap
+import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from scrimmage.history.handoffs import tool_target
-from scrimmage.search.draft.agents import Seen, distinguishing
-from scrimmage.search.draft.calls import example_call
-from scrimmage.spec import to_yaml
-from scrimmage.text.terminal import printable
+from msgspec.structs import replace
 
-_RULES_BY_EVIDENCE = {
-    "one_owner_per_task": {"task.started"},
-    "tasks_completed": {"task.completed"},
-    "reviewer_is_not_author": {"task.submitted", "review.approved"},
-    "reviewed_before_done": {"task.completed", "review.approved"},
+from scrimmage.models.improvised.offers import fields_of
+from scrimmage.scenario.model import Scenario
+from scrimmage.search.draft.document import Document
+from scrimmage.search.draft.rehearsal import stuck_at
+from scrimmage.search.draft.survey import Route, Survey
+from scrimmage.spec import dump
+from scrimmage.text.words import listing
+from scrimmage.wire.model import Tool
+
+_HEADING = "# Drafted by `scrimmage init`."
+_ABOUT = f"{_HEADING} Edit the replies as you like: `scrimmage init` then goes on from them,\n"
+_ABOUT += "# and drafts again the checks that no longer hold.\n"
+_OF_A_CASE = ("script", "steps", "events", "rules", "expected")
+_COMMENTS = {
+    "agents": "Whose request it is.",
+    "script": "What the model answers. These replies are placeholders.",
+    "outside": "Who answers the team's HTTP calls. `improvise` makes an answer up, and any other call fails the test.",
+    "mcp": "A server with `tools` is a stand-in. Any other is the real one, watched.",
+    "events": "What each name in the team's log means is a guess: check it.",
+    "rules": "Who ran, and whose words were in whose prompt.",
 }
+_STUCK = "STUCK after this agent's last reply. Write what a real model would say."
+_TOOLS_WITH_FIELDS = 3
 
 
-def draft_text(start: dict[str, Any], agents: list[Seen], sources: list[tuple[dict[str, Any], list[str]]]) -> str:
-    """`start` holds the keys that say how the program is run."""
-    sections = [_yaml(start), "".join(_agents(agents)), "".join(_script(agents)), _events(sources), _rules(sources)]
-    return "\n".join(filter(None, sections))
+class Case(NamedTuple):
+    name: str
+    """Empty for a file's only test."""
+    route: Route
+    before: Scenario | None
+    """As the file had it."""
+    after: Scenario
+    other_events: list[str]
 
 
-def _agents(agents: list[Seen]) -> Iterator[str]:
-    if agents:
-        yield "agents:\n"
-    for agent in agents:
-        prompt = textwrap.shorten(agent.prompts[0], 200) or "no system prompt"
-        yield _comment(f"{', '.join(agent.models)}: {prompt}", 2)
-        yield _yaml({agent.name: {"match": agent.match} if agent.match else {}}, 2)
+def is_a_draft(text: str) -> bool:
+    return text.startswith(_HEADING)
 
 
-def _script(agents: list[Seen]) -> Iterator[str]:
-    agents = [agent for agent in agents if agent.replies]
-    if agents:
-        yield _comment("These answers are placeholders. Write what a real model would say.") + "script:\n"
-    for agent in agents:
-        for tool in agent.tools.values():
-            if tool_target(tool.name, None) is None:
-                yield _comment(f"can be told: {json.dumps(example_call(tool))}", 2)
-            if tool.hosted:
-                yield _comment("(the provider runs that tool, so the next step goes into the same reply)", 2)
-        yield _yaml({agent.name: _answers(agent.replies)}, 2)
+def draft_text(text: str, cases: list[Case], survey: Survey) -> str:
+    """`text` is that of the file so far."""
+    is_through = all(case.route.trip.gets_through for case in cases)
+    document = Document(re.sub(rf" *# {re.escape(_STUCK)}\n", "", text) if is_through else text)
+    for case in cases:
+        own = _own_keys(case, cases)
+        document.change(_without(_data(case.before), own), _without(_data(case.after), own))
+    comments: dict[tuple[str, ...], str] = {}
+    for case in cases:
+        at = ["cases", case.name] if case.name else []
+        own = _own_keys(case, cases)
+        document.change(_only(_data(case.before), own), _only(_data(case.after), own), at)
+        for path, comment in _comments(case, survey):
+            comments.setdefault((*at, *path) if path[0] in own else tuple(path), comment)
+    for key, comment in _COMMENTS.items():
+        if getattr(cases[0].after, key):
+            document.comment([key], comment)
+    for place, comment in comments.items():
+        document.comment(place, comment)
+    return document.text() if text else _ABOUT + _spaced(document.text())
 
 
-def _answers(replies: dict[str, list[Any]]) -> Any:
-    steps = [step for conversation in replies.values() for step in conversation]
-    if all(isinstance(step, str) and step == steps[0] for step in steps):
-        return steps[0]
-    *earlier, (_, last) = replies.items()
-    rules = [
-        {"when": distinguishing([text], [other for other in replies if other != text]), "steps": answers}
-        for text, answers in earlier
-        if answers != last and text.strip()
+def _data(scenario: Scenario | None) -> dict[str, Any]:
+    """Without what a file gets from its place."""
+    data: dict[str, Any] = dump(replace(scenario, id="", scenario_dir=".")) if scenario else {}
+    return data
+
+
+def _own_keys(case: Case, cases: list[Case]) -> list[str]:
+    """Those that are written into the case, and not at the top of the file."""
+    if case.route.case:
+        return list(_OF_A_CASE)
+    return [key for key in _OF_A_CASE if any(getattr(other.after, key) != getattr(case.after, key) for other in cases)]
+
+
+def _only(data: dict[str, Any], keys: list[str]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if key in keys}
+
+
+def _without(data: dict[str, Any], keys: list[str]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if key not in keys}
+
+
+def _comments(case: Case, survey: Survey) -> Iterator[tuple[list[str], str]]:
+    trip = case.route.trip
+    if not trip.gets_through and (stuck := stuck_at(trip)):
+        yield ["script", survey.name_of(stuck)], _STUCK
+    for member in trip.members:
+        legs = [leg for route in survey.routes for leg in route.trip.legs if leg.member is member]
+        called = {tool for leg in legs for tool in leg.said.calls}
+        idle = dict.fromkeys(tool for leg in legs for tool in leg.said.offers if tool not in called)
+        fields = {tool.name: _required(tool) for leg in legs for tool in leg.turn.prompt.tools}
+        tools = list(idle)
+        if len(tools) <= _TOOLS_WITH_FIELDS:
+            tools = [f"{tool}({', '.join(fields[tool])})" if fields.get(tool) else tool for tool in tools]
+        if tools:
+            yield ["agents", survey.names[member]], f"It could also call {listing(tools)}."
+    if case.other_events:
+        yield ["events"], f"Also seen, under their own names: {listing(case.other_events, 20)}."
+
+
+def _required(tool: Tool) -> list[str]:
+    return [field for field in fields_of(tool) if field in tool.parameters.get("required", [field])]
+
+
+def _spaced(text: str) -> str:
+    """An empty line comes before each comment at the top level, and before the cases."""
+    lines = text.splitlines(keepends=True)
+    starts = [
+        line.startswith(("#", "cases:")) and not above.startswith("#")
+        for above, line in zip(["#", *lines], lines, strict=False)
     ]
-    return [*rules, {"steps": last}]
-
-
-def _events(sources: list[tuple[dict[str, Any], list[str]]]) -> str:
-    if not sources:
-        advice = "No file of JSON lines was written. To check tasks and reviews, map what the team prints or calls:"
-        examples = ["events:", "  - stdout: {'^DONE$': done.claimed}", "  - {tool: submit, event: task.submitted}"]
-        return _comment(advice) + "".join(f"# {line}\n" for line in examples)
-    text = _comment("What each name means is a guess: check it.") + "events:\n"
-    for source, kept in sources:
-        if kept:
-            text += _comment(f"also seen, under their own names: {', '.join(kept[:20])}", 2)
-        text += _yaml([source], 2)
-    return text
-
-
-def _rules(sources: list[tuple[dict[str, Any], list[str]]]) -> str:
-    seen = {name for _, kept in sources for name in kept}
-    for source, _ in sources:
-        for types in source.get("rename", {}).values():
-            seen |= {types} if isinstance(types, str) else set(types)
-    rules = ["no_loops", *(rule for rule, evidence in _RULES_BY_EVIDENCE.items() if evidence <= seen)]
-    return "rules:\n" + "".join(f"  - {rule}\n" for rule in rules)
-
-
-def _yaml(data: Any, indent: int = 0) -> str:
-    return textwrap.indent(to_yaml(data), " " * indent)
-
-
-def _comment(text: str, indent: int = 0) -> str:
-    line = printable(" ".join(text.split()))
-    return "".join(f"{' ' * indent}# {part}\n" for part in textwrap.wrap(line, 110))
+    return "".join(f"\n{line}" if is_a_start else line for line, is_a_start in zip(lines, starts, strict=True))

@@ -11,6 +11,7 @@ from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.exchange.wording import telling_phrase
 from scrimmage.history import Failure, History
 from scrimmage.history.messages import messages_of, reply_of, system_of
+from scrimmage.history.payloads.watched import ObservedListening
 from scrimmage.history.views import ModelCall, model_calls
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.script import ScriptRule, When
@@ -30,9 +31,13 @@ _SHOWN = 600
 def stuck(tame: Trial, given: Scenario, file: Path) -> Failure:
     """Writes a scenario to `file` that has the missing entry, for the user to fill in."""
     calls = model_calls(tame.history)
+    if listening := ObservedListening.latest(tame.history):
+        fix = "`scrimmage init -- COMMAND` drafts a scenario that calls it. Hunt that scenario."
+        return Failure(CHECK, f"the team is a server at port {listening.ports[0]}, and nobody calls it\n{fix}")
     if not calls:
         return Failure(
-            CHECK, "\n".join([f"the team asked no model, and {_ending(tame)}", *_last_words(tame), _advice(tame)])
+            CHECK,
+            "\n".join([f"the team asked no model, and {ending_in_words(tame)}", *last_words(tame), _advice(tame)]),
         )
     if "EOFError" in tame.history.output(stream="stderr"):
         return Failure(CHECK, "no run got the team to its end, since it wants more input; give each line in --stdin")
@@ -41,9 +46,9 @@ def stuck(tame: Trial, given: Scenario, file: Path) -> Failure:
     entry = ScriptRule(when=_when(call, tame.history), steps=[_TO_FILL_IN])
     _write(given, tame, agent, entry, file)
     lines = [
-        f"no run got the team to its end. With the tamest replies it {_ending(tame)}, after this:",
-        *_exchange(call, tame.history),
-        *_last_words(tame),
+        f"no run got the team to its end. With the tamest replies it {ending_in_words(tame)}, after this:",
+        *exchange_in_words(tame.history, call.event.seq, agent),
+        *last_words(tame),
         "Say what to answer there:",
         *(f"  {line}" for line in to_yaml({"script": {agent: [dump(entry)]}}).splitlines()),
         f"A scenario with that entry is in {file}. Fill it in, and run: {shlex.join(['scrimmage', 'hunt', str(file)])}",
@@ -51,7 +56,7 @@ def stuck(tame: Trial, given: Scenario, file: Path) -> Failure:
     return Failure(CHECK, "\n".join(lines))
 
 
-def _ending(trial: Trial) -> str:
+def ending_in_words(trial: Trial) -> str:
     ending = ending_of(trial)
     if ending == "kept_asking":
         return f"made more than {trial.job.scenario.max_requests} requests"
@@ -62,7 +67,7 @@ def _ending(trial: Trial) -> str:
     return f"was stopped ({one_line(trial.complaints[0], 200)})" if trial.complaints else "ended"
 
 
-def _last_words(trial: Trial) -> Iterator[str]:
+def last_words(trial: Trial) -> Iterator[str]:
     printed = trial.history.output(stream="stderr").strip() or trial.history.output().strip()
     if plain(printed):
         yield f"  its last words: {one_line(plain(printed).splitlines()[-1], _SHOWN)}"
@@ -74,8 +79,8 @@ def _advice(trial: Trial) -> str:
     return "Does it get to a model by hand? Here it has no input but --stdin, and few variables but those of --env."
 
 
-def _exchange(call: ModelCall, history: History) -> Iterator[str]:
-    agent = call.event.agent
+def exchange_in_words(history: History, request: int, agent: str) -> Iterator[str]:
+    call = next(call for call in model_calls(history) if call.event.seq == request)
     if system := system_of(history, call):
         yield f"  {agent}'s instructions: {_ends(system)}"
     messages = messages_of(history, call)

@@ -24,6 +24,8 @@ class _Face(NamedTuple):
     system: str
     user: str
     tools: tuple[str, ...]
+    called: frozenset[str]
+    """Those of the tools that it calls. A script needs them anyway, while others may come and go."""
 
 
 def agents_for(turns: Iterable[Turn], declared: Mapping[str, Agent]) -> dict[str, Agent]:
@@ -31,7 +33,8 @@ def agents_for(turns: Iterable[Turn], declared: Mapping[str, Agent]) -> dict[str
     prompts: dict[str, dict[_Face, Prompt]] = {}
     for turn in turns:
         prompt = turn.prompt
-        face = _Face(instructions_of(prompt), prompt.opening, tuple(tool.name for tool in prompt.tools))
+        called = frozenset(call.name for call in turn.reply.calls) if turn.reply else frozenset()
+        face = _Face(instructions_of(prompt), prompt.opening, tuple(tool.name for tool in prompt.tools), called)
         prompts.setdefault(turn.agent, {})[face] = prompt
     known = {member for name, agent in declared.items() for member in agent.names(name)}
     agents = dict(declared)
@@ -39,6 +42,7 @@ def agents_for(turns: Iterable[Turn], declared: Mapping[str, Agent]) -> dict[str
         if name not in known and name != "main":
             others = [pair for other, faces in prompts.items() if other != name for pair in faces.items()]
             agents[name] = Agent(match=_match(name, list(own), others))
+    _widen(agents, prompts, known)
     _drop_ties(agents, prompts, known)
     return agents
 
@@ -73,7 +77,7 @@ def _narrower(match: Match, name: str, own: list[_Face], others: list[_Face]) ->
     user = match.user or TextMatcher()
     if phrase := telling(systems, [face.system for face in others], about=name):
         yield replace(match, contains=[*match.contains, phrase])
-    for tool in own[0].tools:
+    for tool in sorted(own[0].tools, key=lambda tool: not any(tool in face.called for face in own)):
         if all(tool in face.tools for face in own):
             yield replace(match, tools=[*match.tools, tool])
     if all(systems) and (pattern := _one_of(systems, [face.system for face in others])):
@@ -104,6 +108,16 @@ def _absent(texts: list[str], others: list[str]) -> str | None:
     """A phrase of one of the others that none of the texts has."""
     phrases = (phrase for other in dict.fromkeys(others) for phrase in common([other]))
     return next((phrase for phrase in phrases if not any(phrase in text for text in texts)), None)
+
+
+def _widen(agents: dict[str, Agent], prompts: Mapping[str, Mapping[_Face, Prompt]], known: set[str]) -> None:
+    """An agent with no instructions, whose first user text varies, gets what the others' matches leave."""
+    for name, agent in agents.items():
+        if name not in known and agent.match and agent.match.user and agent.match.user.regex:
+            matches = {other: one.match for other, one in agents.items() if one.match} | {name: Match(empty=True)}
+            claimants = Identifier(matches).claimants
+            if all(claimants(prompt, {}) == [who] for who, faces in prompts.items() for prompt in faces.values()):
+                agents[name] = Agent(match=matches[name])
 
 
 def _drop_ties(agents: dict[str, Agent], prompts: Mapping[str, Mapping[_Face, Prompt]], known: set[str]) -> None:

@@ -21,6 +21,15 @@ _LONGEST_BODY = 400
 def outside_for(scenario: Scenario, histories: Sequence[History]) -> dict[str, list[HttpAnswer]] | None:
     if scenario.outside is None:
         return None
+    plain = plain_answers(histories)
+    if len(plain) > _MOST_ADDRESSES:
+        return scenario.outside
+    own = {key: answers for key, answers in scenario.outside.items() if not answers[0].is_improvised}
+    return own | plain | scenario.outside
+
+
+def plain_answers(histories: Sequence[History]) -> dict[str, list[HttpAnswer]]:
+    """By address, where it always got the same short answer."""
     heard: dict[str, list[HttpAnswer | None]] = {}
     for history in histories:
         for one in outside_calls(history):
@@ -28,15 +37,11 @@ def outside_for(scenario: Scenario, histories: Sequence[History]) -> dict[str, l
                 answers = heard.setdefault(f"{one.call.method} {one.call.host}{one.call.path}", [])
                 if isinstance(one.ending, HttpReplied) and not one.ending.fault:
                     answers.append(_answer(one.call, one.ending))
-    plain = {
+    return {
         address: [answers[0]]
         for address, answers in heard.items()
         if answers and answers[0] and answers.count(answers[0]) == len(answers)
     }
-    if len(plain) > _MOST_ADDRESSES:
-        return scenario.outside
-    own = {key: answers for key, answers in scenario.outside.items() if not answers[0].is_improvised}
-    return own | plain | scenario.outside
 
 
 def _answer(call: HttpRequested, reply: HttpReplied) -> HttpAnswer | None:

@@ -21,6 +21,7 @@ _CHANGING = volatile.any_of(
     r"\bcall_?\w*\d\w*",
     volatile.hex_id(6),
     volatile.MEMORY_ADDRESS,
+    r"\bv?\d+(?:\.\w+){2,}[\w+-]*|\bv\d+(?:\.\d+)?\b|(?<=[Vv]ersion )\d[\w.]*",
     volatile.LONG_NUMBER,
     volatile.DECIMAL,
     volatile.RUN_FOLDER,
@@ -28,6 +29,9 @@ _CHANGING = volatile.any_of(
     volatile.REDACTION,
 )
 _BREAK = re.compile(r"(?<=[.!?])\s+|[\n\0]|\\n")
+_MAY_CHANGE = re.compile(r"\d[.:/-]\d|\b20\d\d\b|\w=\w")
+"""What is left of a sentence with a date, a version or a setting is a last resort."""
+_WORD = re.compile(r"[^\W_]+")
 _LONGEST = 60
 _MOST_TRIED = 300
 
@@ -43,12 +47,12 @@ def common(texts: Collection[str]) -> Iterator[str]:
 
 
 def telling(texts: Collection[str], others: Collection[str], about: str = "") -> str | None:
-    """The phrase that all `texts` have and the fewest `others` do. If it can, it holds the first word of `about`."""
-    word = about.partition("-")[0]
+    """The phrase that all `texts` have and the fewest `others` do. If it can, it holds the words of `about`."""
+    words = set(_WORD.findall(about))
     others = set(others)
     seen = [_phrases(other) for other in others]
     # Looking a phrase up is quick, and searching for it is not, so only the likeliest are searched for.
-    candidates = sorted(common(texts), key=lambda phrase: word not in phrase.lower())
+    candidates = sorted(common(texts), key=lambda phrase: -len(words.intersection(_WORD.findall(phrase.lower()))))
     likeliest = sorted(candidates, key=lambda phrase: sum(phrase in phrases for phrases in seen))
     best = None
     fewest = len(others) + 1
@@ -65,7 +69,8 @@ def telling(texts: Collection[str], others: Collection[str], about: str = "") ->
 @lru_cache(maxsize=512)
 def _phrases(text: str) -> dict[str, None]:
     """Sentences, and then words. Those with a mark come late, since a reply that is edited takes its mark along."""
-    pieces = [piece for sentence in _BREAK.split(steady(text)) for piece in _pieces(sentence)]
+    sentences = sorted(_BREAK.split(text), key=lambda sentence: bool(_MAY_CHANGE.search(sentence)))
+    pieces = [piece for sentence in sentences for part in steady(sentence).split("\0") for piece in _pieces(part)]
     words = [word for piece in pieces for word in re.findall(r"\w[\w-]*", piece)]
     pairs = [found[1] for piece in pieces for found in re.finditer(r"(?=\b(\w+\W{1,3}\w+))", piece)]
     ranked = sorted([*pieces, *words, *pairs], key=lambda phrase: (len(phrase) < 4, bool(marks_in(phrase))))

@@ -1,0 +1,131 @@
+"""What `init` tells of a draft."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from scrimmage.history.outside import outside_calls
+from scrimmage.models.improvised.prose import INVENTED
+from scrimmage.search.draft.checks import checks_the_result
+from scrimmage.search.draft.drafting import Draft
+from scrimmage.search.draft.rehearsal import stuck_at
+from scrimmage.search.draft.survey import Survey
+from scrimmage.search.draft.trips import Trip
+from scrimmage.search.draft.writing import Case
+from scrimmage.search.hunt.stuck import ending_in_words, exchange_in_words, last_words
+from scrimmage.spec import dump
+from scrimmage.text.json_text import as_json
+from scrimmage.text.terminal import one_line
+from scrimmage.text.words import counted, listing
+
+_WHOLE = 100
+_SHOWN = 400
+
+
+def account(draft: Draft, file: Path) -> Iterator[str]:
+    survey = draft.survey
+    names = list(survey.names.values())
+    yield f"saw {counted(len(names), 'agent')}{': ' if names else ''}{listing(names, _WHOLE)}"
+    yield from (f"  {source} → {', '.join(targets)}" for source, targets in _reached(draft.cases).items())
+    yield from _sightings(draft)
+    yield from survey.notes
+    for case in draft.cases:
+        yield from _troubles(case, survey)
+    yield from _replaced(draft.cases)
+    yield from _verdict(draft, shlex.quote(str(file)))
+
+
+def _reached(cases: list[Case]) -> dict[str, dict[str, None]]:
+    found: dict[str, dict[str, None]] = {}
+    for settings in (rule.settings for case in cases for rule in case.after.rules if rule.name == "reaches"):
+        found.setdefault(", ".join(settings.from_), {}).update(dict.fromkeys(map(str, settings.to)))
+    return found
+
+
+def _sightings(draft: Draft) -> Iterator[str]:
+    survey = draft.survey
+    scenario = draft.cases[0].after
+    calls = [one.event for route in survey.routes for one in outside_calls(route.trip.trial.history)]
+    if hosts := list(dict.fromkeys(filter(None, (call.get("host") for call in calls)))):
+        yield f"saw calls to {listing(hosts)}, and stood in for them"
+    if scenario.mcp:
+        yield f"saw {counted(len(scenario.mcp), 'MCP server')}: {listing(list(scenario.mcp))}"
+    yield from (f"saw events in {source.file}" for source in scenario.events if source.file)
+    legs = [leg for route in survey.routes for leg in route.trip.legs]
+    if withheld := list(dict.fromkeys(tool for leg in legs for tool in leg.said.withheld)):
+        yield f"with no sandbox, it did not call {listing(withheld)}; name those that are safe with --allow-tool"
+    tried = [leg for leg in survey.legs if leg.target]
+    silent = [leg.target for leg in tried if not any(other.target == leg.target and other.callee for other in tried)]
+    if silent:
+        yield f"{listing(list(dict.fromkeys(silent)), _WHOLE)} got work but asked no model, so the draft lacks them"
+    open_moves = " ".join(move for leg in legs for move in (leg.said.move, *leg.said.moves))
+    for member, name in survey.names.items():
+        tools = dict.fromkeys(tool for leg in legs if leg.member is member for tool in leg.said.handoffs)
+        if blind := [tool for tool in tools if tool not in open_moves and tool not in withheld]:
+            yield f"{name} has {listing(blind)}, but its prompt names nobody to hand work to; add a call to the script"
+
+
+def _troubles(case: Case, survey: Survey) -> Iterator[str]:
+    trip = case.route.trip
+    where = f"in the case {case.name}, " if case.name else ""
+    if trip.limit:
+        sign = trip.limit.sign.replace("{agent}", survey.name_of(trip.limit.turn))
+        yield f"{where}the program only ended by hitting a limit: {sign}"
+        if trip.gets_through:
+            yield "  If it is not meant to end so, write the reply that ends it into the script."
+    elif not trip.gets_through:
+        yield f"{where}the made-up replies did not carry the program to its end: it {ending_in_words(trip.trial)}"
+    if not trip.gets_through:
+        yield from _where_it_is_stuck(trip, survey)
+
+
+def _where_it_is_stuck(trip: Trip, survey: Survey) -> Iterator[str]:
+    stuck = stuck_at(trip)
+    if stuck:
+        lines = exchange_in_words(trip.trial.history, stuck.asked_at, survey.name_of(stuck))
+        yield from (INVENTED.sub("(any text)", line) for line in lines)
+        for turn in [turn for turn in trip.turns if turn.follows is stuck][:1]:
+            yield f"  the program answered: {one_line(turn.prompt.messages[-1].text, _SHOWN)}"
+    yield from last_words(trip.trial)
+    if "EOFError" in trip.trial.history.output(stream="stderr"):
+        yield "  It wants more input: give each line in --stdin."
+    elif stuck:
+        yield "  So later agents may be missing. Write a better reply into the script, and run this command again."
+    else:
+        yield "  It asked no model. Here it has no network, no input but --stdin, and few variables but those of --env."
+    yield f"  to see the run: scrimmage show {shlex.quote(trip.trial.result.dir)}"
+
+
+def _replaced(cases: list[Case]) -> Iterator[str]:
+    for case in cases:
+        before = case.before or case.after
+        gone = [dump(rule) for rule in before.rules if rule not in case.after.rules]
+        if before.expected and before.expected != case.after.expected and checks_the_result(before):
+            gone.append({"expected": dump(before.expected)})
+        yield from (f"replaced, since it no longer holds: {one_line(as_json(check), 160)}" for check in gone)
+
+
+def _verdict(draft: Draft, file: str) -> Iterator[str]:
+    if draft.earlier:
+        yield f"the file as it was is now {draft.earlier}"
+    wrote = f"wrote {file}"
+    if len(draft.cases) > 1:
+        wrote += f", with {counted(len(draft.cases), 'case')}, since no one run meets the whole team"
+    failed = [report for report in draft.reports if report.failed]
+    if failed:
+        yield f"{wrote}. It fails:"
+        by_check = {failure.check: failure for report in failed for failure in reversed(report.failures)}
+        yield from (
+            f"  {check}: {one_line(failure.message.splitlines()[0], 200)}" for check, failure in by_check.items()
+        )
+        yield f"next: scrimmage run {file}"
+        return
+    checks = ["who ran"] if any(case.after.names_rule("sequence") for case in draft.cases) else []
+    if _reached(draft.cases):
+        checks.append("whose work reached whom")
+    has_a_result = all(checks_the_result(case.after) for case in draft.cases)
+    checks.append("the result" if has_a_result else "that it ends well")
+    yield f"{wrote}. It passes, and checks {listing(checks)}"
+    if not has_a_result:
+        yield "  No result was seen in its output or its files. Add one under `expected`."
+    yield f"next: scrimmage run {file}, or look for bugs around it: scrimmage hunt {file}"

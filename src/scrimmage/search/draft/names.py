@@ -1,0 +1,85 @@
+"""Gives each agent the name that a person would."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+from scrimmage.history.handoffs import tool_target
+from scrimmage.models.naming import first_words, is_telling, stated_role
+from scrimmage.scenario.load import slug
+from scrimmage.search.draft.team import Member, Text, job_in
+from scrimmage.search.draft.trips import Leg
+
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ASKING = re.compile(r"^(?:ask|call|consult|invoke|run|use)[_-](?:the[_-])?|[_-]tool$", re.IGNORECASE)
+
+
+def names_for(members: list[Member], legs: Iterable[Leg], taken: Iterable[str]) -> dict[Member, str]:
+    calls = [leg for leg in legs if leg.callee]
+    names = {member: member.guess for member in members if member.is_named}
+    used = {*taken, *names.values()}
+    for member in members:
+        if member not in names:
+            candidates = map(slug, _candidates(member, [other for other in members if other is not member], calls))
+            names[member] = next(name for name in candidates if name and name not in used)
+            used.add(names[member])
+    return names
+
+
+def _candidates(member: Member, others: list[Member], calls: list[Leg]) -> Iterator[str]:
+    """The best first. What its colleagues call it is likely its name in the source, too."""
+    namesakes = [other for other in others if other.guess == member.guess]
+    text = _telling_text(member)
+    has_a_role = bool(stated_role("\n".join(text.sentences)))
+    for leg in calls:
+        if leg.callee is member and (leg.passes_work or not has_a_role):
+            yield _WORD_START.sub("-", _name_in(leg))
+    own_calls = [leg for leg in calls if leg.member is member and leg.passes_work]
+    if own_calls and not has_a_role:
+        yield "manager" if own_calls[0].said.calls else "orchestrator"
+    if namesakes:
+        yield from _set_apart(member, namesakes, has_a_role)
+    if has_a_role and not any(
+        _short(other.guess) == _short(member.guess) for other in others if other not in namesakes
+    ):
+        yield _short(member.guess)
+    yield member.guess
+    tools = member.faces[0].tools.difference(*(other.faces[0].tools for other in namesakes))
+    yield from (f"{member.guess}-{tool}" for tool in sorted(tools) if namesakes)
+    yield from (f"{member.guess}-{number}" for number in count(2))
+
+
+def _name_in(leg: Leg) -> str:
+    if leg.target:
+        return leg.target
+    tool = leg.said.calls[0]
+    return tool_target(tool, None) or _ASKING.sub("", tool)
+
+
+def _set_apart(member: Member, namesakes: list[Member], has_a_role: bool) -> Iterator[str]:
+    face = member.faces[0]
+    others = [other.faces[0] for other in namesakes]
+    instructions = face.instructions.beyond(*(other.instructions for other in others))
+    own = instructions or face.opening.beyond(*(other.opening for other in others))
+    yield "-".join(stated_role(own))
+    if not face.instructions.sentences:
+        yield job_in(own)
+    if instructions and has_a_role:
+        known = {word for other in others for word in other.instructions.words}
+        words = (word for word in Text.of(own).words if word not in known and is_telling(word))
+        yield from (f"{word}-{member.guess}" for word in words)
+    elif instructions:
+        yield "-".join(first_words(own))
+
+
+def _short(role: str) -> str:
+    """A senior financial analyst is the financial analyst."""
+    words = role.split("-")
+    if "assistant" in words[1:]:
+        words = words[: words.index("assistant", 1) + 1]
+    return "-".join(words[-2:] if not words[-1].isdigit() else words)
+
+
+def _telling_text(member: Member) -> Text:
+    face = member.faces[0]
+    return face.instructions if face.instructions.sentences else face.opening

@@ -1,0 +1,122 @@
+"""Turns one route into a test: tries scripts until one gives its replies again, and checks what that run shows."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from scrimmage.checks.expected import Expected
+from scrimmage.checks.registry import Rule
+from scrimmage.exchange.scheduler.order import Search
+from scrimmage.history import TextMatcher
+from scrimmage.history.payloads.improvised import ObservedImprovisation
+from scrimmage.sandbox.scratch import remove_folder
+from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.script import Script, ScriptRule
+from scrimmage.scenario.sources import EventSource
+from scrimmage.search.draft import logs
+from scrimmage.search.draft.checks import with_checks, without_outdated_checks
+from scrimmage.search.draft.scripts import Scripts, scripts_for
+from scrimmage.search.draft.survey import Route, unchecked
+from scrimmage.search.draft.trips import Trip
+from scrimmage.search.hunt.triage import ended_well
+from scrimmage.search.retold.turns import Turn, turns_of
+from scrimmage.search.stand_ins import with_stand_ins
+from scrimmage.search.trial import Trial
+from scrimmage.spec import read
+from scrimmage.text.terminal import plain
+
+
+class Rehearsed(NamedTuple):
+    scenario: Scenario
+    other_events: list[str] = []
+    """The names in the team's log that were given no meaning."""
+
+
+class _Run(NamedTuple):
+    scenario: Scenario
+    trial: Trial
+    files: dict[str, str]
+
+
+def rehearsed(scenario: Scenario, route: Route, turns: list[Turn], is_a_draft: bool) -> Rehearsed:
+    """`turns` are the route's, with their agents' names. If it `is_a_draft` already, its checks may be replaced."""
+    trip = route.trip
+    if not trip.gets_through:
+        return Rehearsed(_up_to_where_it_is_stuck(scenario, trip, turns))
+    runs = []
+    for script in _scripts(scenario, trip, turns):
+        runs.append(_run(replace(scenario, script=script), route))
+        if _is_like(runs[-1].trial, turns):
+            break
+    else:
+        return Rehearsed(runs[0].scenario)
+    scenario, trial, files = runs[-1]
+    if is_a_draft:
+        scenario = without_outdated_checks(scenario, trial.history, files)
+    scenario = with_checks(scenario, trial.history, files, before=trip.trial.history)
+    sources = [] if scenario.events else logs.sources_in(files)
+    rules = [read(Rule, name) for name in logs.rules_for(sources) if not scenario.names_rule(name)]
+    events = [*scenario.events, *(read(EventSource, source) for source, _ in sources)]
+    others = [name for _, kept in sources for name in kept]
+    return Rehearsed(replace(scenario, events=events, rules=[*scenario.rules, *rules]), others)
+
+
+def stuck_at(trip: Trip) -> Turn | None:
+    """The request whose reply the program could not go on from."""
+    if trip.limit and trip.limit.is_a_failure:
+        return trip.limit.turn
+    return next((turn for turn in reversed(trip.turns) if turn.reply), None)
+
+
+def _up_to_where_it_is_stuck(scenario: Scenario, trip: Trip, turns: list[Turn]) -> Scenario:
+    """The last entry answers only once, and the words of a limit are forbidden, so the test fails."""
+    stuck = stuck_at(trip)
+    if stuck is None:
+        return scenario
+    so_far = [turn for turn in turns if turn.asked_at <= stuck.asked_at]
+    script = next(_scripts(scenario, trip, so_far))
+    agent = so_far[-1].agent
+    if script.get(agent) != scenario.script.get(agent):
+        script[agent] = _used_up(script[agent])
+    if trip.limit and trip.limit.words and scenario.run:
+        stream = "stdout" if trip.limit.words in plain(trip.trial.history.output()) else "stderr"
+        expected = scenario.expected or Expected()
+        matcher = getattr(expected, stream) or TextMatcher()
+        words = list(dict.fromkeys([*matcher.not_contains, trip.limit.words]))
+        scenario = replace(scenario, expected=replace(expected, **{stream: replace(matcher, not_contains=words)}))
+    return replace(scenario, script=script)
+
+
+def _used_up(script: Script) -> Script:
+    *earlier, last = script
+    entry = ScriptRule(steps=[last]) if isinstance(last, str) else last
+    return [*earlier, entry if entry.in_order else replace(entry, times=entry.times or 1)]
+
+
+def _scripts(scenario: Scenario, trip: Trip, turns: list[Turn]) -> Iterator[Scripts]:
+    given = {said.request for said in ObservedImprovisation.all(trip.trial.history) if said.scripted}
+    return scripts_for(turns, scenario.script, lambda turn: turn.asked_at in given)
+
+
+def _run(scenario: Scenario, route: Route) -> _Run:
+    """Replies are held, which shows the agents that work at the same time."""
+    trials = route.trials
+    visited = trials.pattern.scenario
+    tried = replace(with_stand_ins(unchecked(scenario)), warm=visited.warm, timeout=visited.timeout)
+    job = trials.job(trials.numbered("script"), scenario.faults, Search(), seed=1)
+    trials.tell("trying the script")
+    began = time.time() - 0.1  # File times come from a coarser clock.
+    trial = trials.run(replace(job, scenario=tried, keep=True))
+    workspace = Path(trial.result.dir, "workspace")
+    files = logs.written_in(workspace, began)
+    remove_folder(workspace)
+    return _Run(scenario, trial, files)
+
+
+def _is_like(trial: Trial, turns: list[Turn]) -> bool:
+    asked = sorted(turn.agent for turn in turns_of(trial.history) if turn.lane != "side")
+    is_answered = not any(failure.check in ("script", "agents") for failure in trial.result.failures)
+    return ended_well(trial) and is_answered and asked == sorted(turn.agent for turn in turns)

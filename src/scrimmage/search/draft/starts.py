@@ -1,0 +1,72 @@
+"""Gives a program what it needs to get to its first model request: a user who types, or a client."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from scrimmage.errors import UsageError
+from scrimmage.exchange.choices import Itinerary
+from scrimmage.history.payloads.watched import ObservedListening
+from scrimmage.history.views import model_calls
+from scrimmage.scenario.stack import Step
+from scrimmage.search.draft import serving
+from scrimmage.search.draft.routes import Scout
+from scrimmage.search.draft.serving import Request
+from scrimmage.search.draft.typist import GREETING
+from scrimmage.search.trial import Trial
+
+TAME = Itinerary(also="nothing")
+_HOW_TO_CALL = """say how to call it, as in --request 'POST /chat {"message": "hello"}'"""
+
+
+class Start(NamedTuple):
+    """One way to set the program to work."""
+
+    name: str
+    tame: Trial
+    """A run in which the model says the least."""
+    note: str = ""
+
+
+def starts_for(scout: Scout, requests: Sequence[Request]) -> list[Start]:
+    tame = scout.run(TAME)
+    if listening := ObservedListening.latest(tame.history):
+        return _of_a_server(scout, listening.ports, requests)
+    if requests:
+        raise UsageError(f"--request is for a server, and this program waited at no port; see {tame.result.dir}")
+    if tame.job.scenario.run and not tame.job.scenario.steps and not _has_a_task(tame):  # It may have read nothing.
+        scout.trials.change(steps=[Step(stdin=GREETING)])
+        greeted = scout.run(TAME)
+        if _has_a_task(greeted):
+            return [Start("", greeted)]
+    return [Start("", tame)]
+
+
+def _has_a_task(trial: Trial) -> bool:
+    return any(call.request.text for call in model_calls(trial.history)[:1])
+
+
+def _of_a_server(scout: Scout, ports: list[int], requests: Sequence[Request]) -> list[Start]:
+    trials = scout.trials
+    scenario = trials.pattern.scenario
+    port = next((port for port in ports if str(port) in str(scenario.run)), ports[0])
+    trials.pattern = replace(trials.pattern, scenario=serving.as_a_service(scenario, port))
+
+    def run(steps: list[Step]) -> Trial:
+        trials.change(steps=steps)
+        return scout.run(TAME)
+
+    if requests:
+        return [Start("", run(serving.steps_for(requests, port)))]
+    if scenario.isolation != "sandbox":
+        raise UsageError(
+            f"this is a server at port {port}. With no sandbox its routes are not tried, so {_HOW_TO_CALL}"
+        )
+    calls = serving.calls_that_work(port, run)
+    if not calls:
+        raise UsageError(
+            f"this is a server at port {port}, and no request that was tried got to a model; {_HOW_TO_CALL}"
+        )
+    note = f"it is a server at port {port}, and got made-up requests; give your own with --request"
+    return [Start(call.name, run(call.steps), note) for call in calls]

@@ -1,0 +1,114 @@
+"""Meets a team: finds the runs that a draft is to repeat."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from scrimmage.checks.expected import Expected
+from scrimmage.checks.registry import Rule
+from scrimmage.errors import InternalError, UsageError
+from scrimmage.history import History, TextMatcher
+from scrimmage.history.payloads.run import ProcessStarted
+from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.stack import Step
+from scrimmage.search.draft.names import names_for
+from scrimmage.search.draft.routes import Scout
+from scrimmage.search.draft.serving import Request
+from scrimmage.search.draft.starts import starts_for
+from scrimmage.search.draft.team import Member, Team
+from scrimmage.search.draft.trips import Leg, Trip
+from scrimmage.search.draft.typist import made_up, used_in
+from scrimmage.search.hunt.preparation import Terms, prepared
+from scrimmage.search.retold.turns import Turn, changed
+from scrimmage.search.trials import Trials
+from scrimmage.spec import read
+from scrimmage.text.words import listing, quoted
+
+
+class Route(Struct, frozen=True):
+    """One run to repeat, and so one test of the draft."""
+
+    case: str
+    """That of the file from which it started. Empty if the file has none."""
+    start: str
+    trip: Trip
+    trials: Trials
+    steps: list[Step]
+
+
+class Survey(Struct, frozen=True):
+    routes: list[Route]
+    team: Team
+    names: dict[Member, str]
+    histories: list[History]
+    legs: list[Leg]
+    """Both are of all its runs."""
+    notes: list[str]
+
+    def name_of(self, turn: Turn) -> str:
+        return self.names[self.team[turn]]
+
+    def turns_of(self, route: Route) -> list[Turn]:
+        """A subagent that has a name is an agent like any other."""
+        return changed(route.trip.turns, lambda turn: replace(turn, agent=self.name_of(turn), lane="main"))
+
+
+def surveyed(
+    given: Mapping[str, Scenario], terms: Terms, requests: Sequence[Request], trials_for: Callable[[Scenario], Trials]
+) -> Survey:
+    """`given` has a scenario for each case."""
+    team = Team()
+    routes: list[Route] = []
+    trips: list[Trip] = []
+    notes: list[str] = []
+    for case, scenario in given.items():
+        scout = Scout(trials_for(_for_a_visit(scenario, terms)), team)
+        for start in starts_for(scout, requests):
+            _refuse_a_false_start(start.tame.history, start.tame.result.status, start.tame.complaints)
+            scout.trials.change(steps=start.tame.job.scenario.steps)
+            for trip in scout.routes(start.tame, branches=not case):
+                met = {member for route in routes for member in route.trip.members}
+                if case or not routes or not met.issuperset(trip.members):
+                    routes.append(Route(case, start.name, trip, scout.trials, _steps_of(trip, scenario)))
+            notes += filter(None, [start.note])
+        lines = [line for route in routes if route.case == case for line in made_up(route.steps, scenario.steps)]
+        if lines:
+            typed = listing(list(map(quoted, dict.fromkeys(lines))))
+            notes.append(f"it reads input, and got {typed}; give your own with --stdin")
+        notes += [f"{name} got a dummy value, since the program asked for it" for name in scout.dummies.given]
+        trips += scout.trips
+    members = list(dict.fromkeys(member for route in routes for member in route.trip.members))
+    declared = [name for scenario in given.values() for name in scenario.members]
+    legs = [leg for trip in trips for leg in trip.legs]
+    histories = [trip.trial.history for trip in trips]
+    return Survey(routes, team, names_for(members, legs, declared), histories, legs, list(dict.fromkeys(notes)))
+
+
+def unchecked(scenario: Scenario) -> Scenario:
+    """It is still expected to end well."""
+    expected = Expected(exit_code=scenario.expected.exit_code if scenario.expected else None)
+    steps = list(map(_without_a_phrase, scenario.steps))
+    return replace(scenario, rules=[read(Rule, "no_hang")], expected=expected, steps=steps, strict=False)
+
+
+def _steps_of(trip: Trip, given: Scenario) -> list[Step]:
+    steps = used_in(trip.trial.history, trip.trial.job.scenario.steps, given.steps)
+    return given.steps if steps == unchecked(given).steps else steps
+
+
+def _without_a_phrase(step: Step) -> Step:
+    """A regex stays, since later steps may need what it captures."""
+    is_a_phrase = step.reply is not None and step.reply == TextMatcher(step.reply.contains)
+    return replace(step, reply=None) if step.http and is_a_phrase else step
+
+
+def _for_a_visit(scenario: Scenario, terms: Terms) -> Scenario:
+    return replace(unchecked(prepared(scenario, terms)), may_fail_loudly=False)
+
+
+def _refuse_a_false_start(history: History, status: str, complaints: list[str]) -> None:
+    if status == "ERROR":
+        raise InternalError(complaints[0])
+    if ProcessStarted.latest(history) is None:
+        raise UsageError(complaints[0])

@@ -1,0 +1,121 @@
+"""One run in which the model follows an itinerary, and what each of its moves led to."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from scrimmage.exchange.choices import Itinerary, Visit
+from scrimmage.history.marks import marks_in
+from scrimmage.history.outside import outside_calls
+from scrimmage.history.payloads.improvised import ObservedImprovisation
+from scrimmage.search.draft.endings import Limit, limit_of
+from scrimmage.search.draft.team import Member, Team
+from scrimmage.search.hunt.triage import ended_well
+from scrimmage.search.retold.tree import substance
+from scrimmage.search.retold.turns import Turn, turns_of, without_usage
+from scrimmage.search.trial import Trial
+
+_TARGET = re.compile(r"(?:chooses|calls \S+ for) (.+)")
+
+
+class Leg(Struct, frozen=True):
+    """A reply, and what happened until its agent asked again."""
+
+    turn: Turn
+    said: ObservedImprovisation
+    member: Member
+    callee: Member | None
+    """The other agent that it set to work."""
+    places: set[str]
+    """The hosts and MCP servers that answered meanwhile."""
+
+    @property
+    def visit(self) -> Visit:
+        return Visit(self.turn.agent, self.said.move)
+
+    @property
+    def target(self) -> str:
+        """Whom the reply names."""
+        found = _TARGET.fullmatch(self.said.move)
+        return found[1] if found else ""
+
+    @property
+    def passes_work(self) -> bool:
+        return passes_work(self.said.move, self.said)
+
+
+class Rank(NamedTuple):
+    ended_well: bool
+    by_itself: bool
+    has_no_failure: bool
+    members: int
+
+
+class Trip(Struct, frozen=True):
+    trial: Trial
+    itinerary: Itinerary
+    turns: list[Turn]
+    legs: list[Leg]
+    members: list[Member]
+    """In the order in which they first asked."""
+    limit: Limit | None
+
+    @property
+    def rank(self) -> Rank:
+        return Rank(ended_well(self.trial), self.limit is None, not self.trial.result.failures, len(self.members))
+
+    @property
+    def is_good(self) -> bool:
+        return all(self.rank)
+
+    @property
+    def gets_through(self) -> bool:
+        return ended_well(self.trial) and not (self.limit and self.limit.is_a_failure)
+
+    @property
+    def places(self) -> set[str]:
+        return {place for leg in self.legs for place in leg.places}
+
+
+def trip_of(trial: Trial, itinerary: Itinerary, team: Team) -> Trip:
+    turns = [turn for turn in without_usage(turns_of(trial.history)) if turn.lane != "side"]
+    declared = trial.job.scenario.members
+    members = [team.meet(turn, turn.agent in declared) for turn in turns]
+    legs = list(_legs(trial, turns, team))
+    limit = limit_of(trial.history, [(leg.turn, leg.said) for leg in legs])
+    return Trip(trial, itinerary, turns, legs, list(dict.fromkeys(members)), limit)
+
+
+def passes_work(move: str, said: ObservedImprovisation) -> bool:
+    return bool(_TARGET.fullmatch(move)) or move.removeprefix("calls ") in said.handoffs
+
+
+def _legs(trial: Trial, turns: list[Turn], team: Team) -> Iterator[Leg]:
+    by_request = {said.request: said for said in ObservedImprovisation.all(trial.history)}
+    answered = [one.event for one in outside_calls(trial.history) if not (one.failed or one.was_turned_away)]
+    for turn in turns:
+        said = by_request.get(turn.asked_at)
+        if said is None or turn.reply is None:
+            continue
+        later = [other for other in turns if other.asked_at > turn.answered_at]
+        end = next((other.asked_at for other in later if team[other] is team[turn]), len(trial.history.events) + 1)
+        callee = _callee(turn, said, [other for other in later if other.asked_at < end])
+        events = [event for event in answered if said.calls and turn.answered_at < event.seq < end]
+        places = {event.get("server") or event.get("host") for event in events if _is_before(event.seq, callee)}
+        yield Leg(turn, said, team[turn], team[callee] if callee else None, places)
+
+
+def _callee(turn: Turn, said: ObservedImprovisation, meanwhile: list[Turn]) -> Turn | None:
+    """Any tool may be an agent. Its request then has the marks of the call."""
+    is_passing = passes_work(said.move, said)
+    if not (is_passing or said.move.startswith("calls ")):
+        return None
+    own = marks_in(substance(turn.reply).decode()) - marks_in(turn.whole_text)
+    briefed = [other for other in meanwhile if own & marks_in(other.whole_text)]
+    return next(iter(briefed or (meanwhile if is_passing else ())), None)
+
+
+def _is_before(seq: int, turn: Turn | None) -> bool:
+    return turn is None or seq < turn.asked_at
