@@ -11,7 +11,6 @@ from scrimmage.cli.output import console_for, finish, nothing_selected
 from scrimmage.errors import UsageError
 from scrimmage.report.console import Console
 from scrimmage.report.summary import Summary
-from scrimmage.sandbox.availability import sandbox_problem
 from scrimmage.scenario.config import find_config, read_config
 from scrimmage.scenario.load import Test
 from scrimmage.search.hunt.runner import hunt_suite
@@ -57,12 +56,6 @@ def hunt(suite: Suite, options: Namespace, console: Console) -> Summary:
     if options.save:
         shared.check_folder(options.save)
     accepted = {test.file: _accepted_in(test.file.parent) for test in suite.selected}
-    problem = None if options.no_sandbox or options.on else sandbox_problem()
-    if problem:
-        console.line(console.style(f"There is no sandbox, so only hand-offs and allowed tools are called: {problem}"))
-    sandbox = not (options.no_sandbox or problem)
-    if sandbox and not options.on:
-    console = console_for(options)
     terms = program.terms_of(options, console, options.timeout)
     if terms.sandbox and not options.on:
         options.jobs = options.jobs or min(shared.cores(), _MOST_JOBS)
