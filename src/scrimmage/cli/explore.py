@@ -7,7 +7,7 @@ from scrimmage.cli import options as shared
 from scrimmage.cli.output import console_for, finish, nothing_selected
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.search.reach import Reach
-from scrimmage.search.runner import explore_suite, refuse_recording
+from scrimmage.search.runner import Explorer, refuse_recording
 from scrimmage.suite.harness import Harness, Settings
 from scrimmage.suite.store import DEFAULT_ROOT, Store
 from scrimmage.suite.suite import Overrides
@@ -77,7 +77,7 @@ def main(options: Namespace) -> int:
     settings = Settings(seed=options.seed, keep=options.keep, time_scale=shared.time_scale(options))
     harness = Harness(shared.executor_for(options), Store(options.out), console_for(options), settings)
     earlier = [Path(options.out)] if options.out else list(Path(DEFAULT_ROOT).iterdir())
-    summary = explore_suite(suite, harness, reach, options.save, earlier)
+    summary = Explorer(harness, reach, options.save, earlier).search(suite)
     return finish(summary, options, harness.console)
 
 

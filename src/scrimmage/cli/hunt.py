@@ -13,7 +13,7 @@ from scrimmage.report.console import Console
 from scrimmage.report.summary import Summary
 from scrimmage.scenario.config import find_config, read_config
 from scrimmage.scenario.load import Test
-from scrimmage.search.hunt.runner import hunt_suite
+from scrimmage.search.hunt.runner import Hunter
 from scrimmage.search.reach import Reach
 from scrimmage.suite.harness import Harness, Settings
 from scrimmage.suite.store import Store
@@ -68,7 +68,7 @@ def hunt(suite: Suite, options: Namespace, console: Console) -> Summary:
     )
     settings = Settings(seed=options.seed, keep=options.keep, time_scale=shared.time_scale(options))
     harness = Harness(shared.executor_for(options), Store(options.out), console, settings)
-    return hunt_suite(suite, harness, reach, terms, lambda test: accepted[test.file], options.save)
+    return Hunter(harness, reach, terms, lambda test: accepted[test.file], options.save).search(suite)
 
 
 def suite_of(options: Namespace) -> Suite:

@@ -88,6 +88,10 @@ class Hunt:
         """Two runs with the same replies and order had different outcomes."""
         self.ran_out_of_time = False
 
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.sightings)
+
     def run(self) -> None:
         for out, trial in self.loop.runs(self._is_over, _QUEUED * (self.trials.slots - 1)):
             self._take_in(out, self.loop.fair(out.attempt, trial))

@@ -1,8 +1,6 @@
-"""Hunts the tests of a suite, one after the other."""
+"""Hunts each test, and reports its findings and what was covered."""
 
-import time
 from collections.abc import Callable, Collection
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +15,11 @@ from scrimmage.search.hunt.hunt import Hunt, Sighting
 from scrimmage.search.hunt.preparation import Terms, prepared
 from scrimmage.search.hunt.stuck import BLOCKED, stuck
 from scrimmage.search.hunt.triage import CHECKS
-from scrimmage.search.progress import Progress
 from scrimmage.search.reach import Reach
 from scrimmage.search.regression import write_regression
-from scrimmage.search.trials import Trials
+from scrimmage.search.searcher import Searcher
 from scrimmage.suite.harness import Harness
-from scrimmage.suite.outcomes import report_of, skip_reason, skipped
-from scrimmage.suite.pool import interrupts_deferred
+from scrimmage.suite.outcomes import report_of
 from scrimmage.suite.store import file_name
 from scrimmage.suite.suite import Suite
 from scrimmage.text.terminal import one_line, printable
@@ -33,64 +29,26 @@ Accepted = Callable[[Test], Collection[str]]
 """The ids of the findings that do not fail a test."""
 
 
-def hunt_suite(
-    suite: Suite, harness: Harness, reach: Reach, terms: Terms, accepted: Accepted, save: str | None
-) -> Summary:
-    """Every shard has every test, since shards split the runs. `save` is the folder for regression tests."""
-    hunter = _Hunter(harness, reach, terms, accepted, Path(save or harness.store.path))
-    with harness.running():
-        for test in suite.selected:
-            hunter.hunt(test)
-    unmet = {id for test in suite.selected for id in accepted(test)} - {finding.id for finding in hunter.findings}
-    if unmet and not (suite.shard or harness.interrupted):
-        harness.console.detail(one_line(f"Accepted, and not met this time: {listing(sorted(unmet))}."))
-    unhunted = [skipped(test, "interrupted") for test in suite.selected[len(hunter.reports) :]]
-    summary = replace(
-        harness.summary(hunter.reports + unhunted),
-        findings=distinct(hunter.findings),
-        coverage=hunter.coverage,
-        exploration=hunter.accounts,
-    )
-    if suite.shard:
-        summary = replace(summary, shard=suite.shard, versions=suite.versions())
-    return summary
-
-
-class _Hunter:
-    def __init__(self, harness: Harness, reach: Reach, terms: Terms, accepted: Accepted, save: Path) -> None:
-        self._harness = harness
-        self._console = harness.console
+class Hunter(Searcher[Hunt]):
+    def __init__(self, harness: Harness, reach: Reach, terms: Terms, accepted: Accepted, save: str | None) -> None:
+        super().__init__(harness, save)
         self._reach = reach
         self._terms = terms
         self._accepted = accepted
-        self._save = save
-        self._progress = Progress(harness.console)
-        self._began = time.monotonic()
-        self.reports: list[TestReport] = []
-        self.findings: list[FindingReport] = []
-        self.coverage: dict[str, Any] = {}
-        self.accounts: dict[str, Any] = {}
+        self._findings: list[FindingReport] = []
+        self._coverage: dict[str, Any] = {}
 
-    def hunt(self, test: Test) -> None:
-        if reason := skip_reason(test.scenario):
-            self._report(skipped(test, reason))
-            return
-        self._began = time.monotonic()
-        harness = self._harness
-        pattern = harness.job(prepared(test.scenario, self._terms), "")
-        trials = Trials(pattern, harness.executor, harness.store, partial(self._progress.tell, test))
-        hunt = Hunt(trials, test.scenario, self._reach, self._announce)
-        try:
-            hunt.run()
-        except KeyboardInterrupt:
-            with interrupts_deferred():
-                if hunt.sightings:
-                    self._conclude(test, hunt, interrupted=True)
-                else:
-                    self._report(skipped(test, "interrupted", trials.results))
-            raise
-        with interrupts_deferred():
-            self._conclude(test, hunt, interrupted=False)
+    def search(self, suite: Suite) -> Summary:
+        summary = super().search(suite)
+        accepted = {id for test in suite.selected for id in self._accepted(test)}
+        unmet = accepted - {finding.id for finding in self._findings}
+        if unmet and not (suite.shard or summary.interrupted):
+            self._console.detail(one_line(f"Accepted, and not met this time: {listing(sorted(unmet))}."))
+        return replace(summary, findings=distinct(self._findings), coverage=self._coverage)
+
+    def _prepare(self, test: Test) -> Hunt:
+        trials = self._trials(test, prepared(test.scenario, self._terms))
+        return Hunt(trials, test.scenario, self._reach, self._announce)
 
     def _announce(self, sighting: Sighting) -> None:
         suspect = sighting.suspect
@@ -104,16 +62,16 @@ class _Hunter:
             finding = inquiry.finding
             id = sighting.suspect.id
             stem = self._save / f"{file_name(test.scenario.id)}.{id}"
-            with_the_runs = self._save == Path(self._harness.store.path)
-            regression = write_regression(finding, stem, "hunt", id, with_the_runs)
+            regression = write_regression(finding, stem, "hunt", id, self._saves_with_the_runs)
             findings.append(finding_report(hunt, inquiry, finding, regression, id in self._accepted(test)))
-        self.findings += findings
+        self._findings += findings
         self._report(self._test_report(test, hunt, findings, interrupted))
         if hunt.tame:
             told = coverage(hunt)
             sentences = covered(hunt, told)
-            self.coverage[test.scenario.id] = told
-            self.accounts[test.scenario.id] = {key: told[key] for key in ("runs", "exhausted")} | {"covered": sentences}
+            self._coverage[test.scenario.id] = told
+            account = {"runs": told["runs"], "exhausted": told["exhausted"], "covered": sentences}
+            self._accounts[test.scenario.id] = account
             for sentence in sentences:
                 self._console.detail(printable(sentence))
 
@@ -149,9 +107,5 @@ class _Hunter:
             hunted=True,
             dir=next((finding.dir for finding in findings if finding.fails and hunt.good), report.dir),
             file=report.file if test.file.name else "",  # A bare command has none.
-            duration_ms=round((time.monotonic() - self._began) * 1000),
+            duration_ms=self._elapsed_ms,
         )
-
-    def _report(self, report: TestReport) -> None:
-        self.reports.append(report)
-        self._console.test(report)
