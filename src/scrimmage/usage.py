@@ -2,6 +2,8 @@
 
 from msgspec import Struct, field
 
+CHARACTERS_PER_TOKEN = 4
+"""For estimates, where no model has counted."""
 _MOST = 2**53
 
 

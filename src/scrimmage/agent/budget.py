@@ -5,8 +5,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from scrimmage.agent.records import Listener, Message, State
+from scrimmage.usage import CHARACTERS_PER_TOKEN
 
-CHARS_PER_TOKEN = 4
 OUTPUT_FOLDER = ".scrimmage/output"
 _PREVIEW_CHARS = 200
 _NOTE_CHARS = 160
@@ -31,7 +31,7 @@ def admit(budget: Budget, output: str, tell: Listener) -> str:
 
 def fit(budget: Budget, state: State, fixed_chars: int, tell: Listener) -> None:
     """Compresses old turns, then moves the current turn's older output to files, until the rest fits."""
-    limit = budget.context_tokens * CHARS_PER_TOKEN
+    limit = budget.context_tokens * CHARACTERS_PER_TOKEN
     size = fixed_chars + len(state.summary) + sum(map(_size, state.messages[state.summarised :]))
     if size <= limit:
         return
@@ -59,7 +59,7 @@ def _compress(state: State, size_before: int, limit: int, tell: Listener) -> int
             state.summarised = next_turn
             size += len(state.summary)
     if state.summarised > first:
-        sizes = {"tokens_before": size_before // CHARS_PER_TOKEN, "tokens_after": size // CHARS_PER_TOKEN}
+        sizes = {"tokens_before": size_before // CHARACTERS_PER_TOKEN, "tokens_after": size // CHARACTERS_PER_TOKEN}
         tell("context.compressed", {"messages": state.summarised - first, **sizes})
     return size
 

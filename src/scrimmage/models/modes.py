@@ -36,16 +36,24 @@ async def live(
 
 @contextmanager
 def replayed(scenario: Scenario, log: Log, supervisor: Supervisor, placeholders: Placeholders) -> Iterator[Source]:
-    try:
-        recordings = log.secrets.restored(cassette.load(scenario.cassette, ModelRecordings))
-    except UsageError as error:
+    recordings = read_recordings(scenario, log)
+    if recordings is None:
         recordings = ModelRecordings()
-        log.fail("cassette", str(error))
         supervisor.end("failed")
     source = Replayed(log, recordings, placeholders)
     yield source
     if supervisor.ending == "completed" and not scenario.regression_of:  # A fix may do away with a request.
         _report_unplayed(source, scenario, log)
+
+
+def read_recordings(scenario: Scenario, log: Log) -> ModelRecordings | None:
+    """A cassette that cannot be read fails the run, and gives None."""
+    try:
+        recordings: ModelRecordings = log.secrets.restored(cassette.load(scenario.cassette, ModelRecordings))
+    except UsageError as error:
+        log.fail("cassette", str(error))
+        return None
+    return recordings
 
 
 def _keep(recordings: ModelRecordings, scenario: Scenario, log: Log, supervisor: Supervisor) -> None:

@@ -6,11 +6,11 @@ from functools import cache
 
 from scrimmage.refusals.request import ModelRequest, Objection
 from scrimmage.refusals.rulebook import RECORDED, Rule
+from scrimmage.usage import CHARACTERS_PER_TOKEN
 from scrimmage.wire.model import Prompt, Refusal
 from scrimmage.wire.names import Model, makers_name
 from scrimmage.wire.writing import json_text
 
-_CHARACTERS_PER_TOKEN = 4
 _MARGIN = 1.5
 """Prose with long words, or code with deep indents, comes to six characters a token."""
 _LEAST_WINDOW = 100_000
@@ -25,7 +25,7 @@ def context_window(
     window = given or _known_window(request)
     if not window or _is_shorter(request, window) or _provider_trims(request):
         return None
-    tokens = _characters(request.prompt) // _CHARACTERS_PER_TOKEN
+    tokens = _characters(request.prompt) // CHARACTERS_PER_TOKEN
     if tokens <= window:
         return None
     # No token spans two words.
@@ -39,12 +39,12 @@ RULE = Rule(context_window, "request", RECORDED, None, recoverable=True)
 
 def least_bytes(given: int | None) -> int:
     """A request no longer than this fits, whatever its model."""
-    return (given or _LEAST_OLD_WINDOW) * _CHARACTERS_PER_TOKEN
+    return (given or _LEAST_OLD_WINDOW) * CHARACTERS_PER_TOKEN
 
 
 def _is_shorter(request: ModelRequest, tokens: int) -> bool:
     """Known without counting, since the text is part of the body."""
-    return len(request.body) <= tokens * _CHARACTERS_PER_TOKEN and not request.prompt.previous
+    return len(request.body) <= tokens * CHARACTERS_PER_TOKEN and not request.prompt.previous
 
 
 def _known_window(request: ModelRequest) -> int | None:

@@ -1,7 +1,5 @@
 """Wires the improvising model around a run's script and cassette."""
 
-from scrimmage.errors import UsageError
-from scrimmage.exchange import cassette
 from scrimmage.exchange.cassette import Placeholders
 from scrimmage.exchange.choices import Choices
 from scrimmage.history import Log
@@ -35,12 +33,10 @@ def _daring(job: Job, choices: Choices) -> Daring:
 def _cassette(scenario: Scenario, placeholders: Placeholders, log: Log) -> Source | None:
     if not scenario.cassette.exists():
         return None
-    from scrimmage.models.recordings import ModelRecordings
+    from scrimmage.models.modes import read_recordings
     from scrimmage.models.replayed import Replayed
 
-    try:
-        recordings = log.secrets.restored(cassette.load(scenario.cassette, ModelRecordings))
-    except UsageError as error:
-        log.fail("cassette", str(error))
+    recordings = read_recordings(scenario, log)
+    if recordings is None:
         return None
     return Replayed(log, recordings, placeholders, strict=False)

@@ -1,7 +1,7 @@
 """From the results of a test's runs to its entry in the summary."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import UNSET
 from msgspec.structs import replace
@@ -12,12 +12,21 @@ from scrimmage.scenario.load import Test
 from scrimmage.scenario.model import Scenario
 
 
+def in_order(results: Iterable[Result]) -> list[Result]:
+    return sorted(results, key=lambda result: (result.repeat, result.attempt))
+
+
+def last_attempts(results: Iterable[Result]) -> list[Result]:
+    """One for each repeat."""
+    by_repeat = {result.repeat: result for result in in_order(results)}
+    return list(by_repeat.values())
+
+
 def report_of(test: Test, results: Sequence[Result], decisive: Result | None = None, rerun: str = "") -> TestReport:
     """Unless said, the decisive run is the first repeat whose last attempt did not pass."""
     if decisive is None:
-        results = sorted(results, key=lambda result: (result.repeat, result.attempt))
-        finals = {result.repeat: result for result in results}.values()
-        decisive = next((result for result in finals if result.status != "PASS"), results[-1])
+        results = in_order(results)
+        decisive = next((result for result in last_attempts(results) if result.status != "PASS"), results[-1])
     attempts = max(result.attempt for result in results)
     report = replace(
         _described(test),

@@ -13,6 +13,7 @@ from scrimmage.history import Failure, History, Result
 from scrimmage.history.payloads.watched import ObservedPrompts
 from scrimmage.report.console import Console
 from scrimmage.scenario.model import Scenario
+from scrimmage.suite.outcomes import in_order, last_attempts
 from scrimmage.text.terminal import one_line
 
 _CHECK = "prompts_unchanged"
@@ -32,8 +33,9 @@ class Updater:
         """Returns the results, of which the last tells of whatever kept the file from being written."""
         if not scenario.prompts_rule:
             return results
-        *earlier, last = results = sorted(results, key=lambda result: (result.repeat, result.attempt))
-        finals = list({result.repeat: result for result in results}.values())
+        results = in_order(results)
+        *earlier, last = results
+        finals = last_attempts(results)
         if not all(result.status == "PASS" and _CHECK in result.checks for result in finals):
             remark = f"{scenario.prompts_file} was left as it is, since the test did not pass in a whole run"
             return [*earlier, replace(last, warnings=[*last.warnings, remark])]

@@ -14,11 +14,11 @@ from scrimmage.models.improvised.reading import Reading, about, is_answer, schem
 from scrimmage.models.improvised.values import Inventor
 from scrimmage.models.improvised.verdicts import leaning
 from scrimmage.models.script.templates import Speech, Use
+from scrimmage.usage import CHARACTERS_PER_TOKEN
 from scrimmage.wire.schemas import example
 from scrimmage.wire.writing import json_text
 
 _BREVITIES = 4
-_CHARACTERS_PER_TOKEN = 4
 
 
 class Occasion(NamedTuple):
@@ -37,7 +37,7 @@ def speech_for(move: Move, reading: Reading, occasion: Occasion) -> Speech:
     limit = reading.prompt.max_tokens
     for brevity in range(_BREVITIES):
         speech = _speech(move, reading, occasion, brevity)
-        if limit is None or speech.characters <= limit * _CHARACTERS_PER_TOKEN:
+        if limit is None or speech.characters <= limit * CHARACTERS_PER_TOKEN:
             break
     return speech
 

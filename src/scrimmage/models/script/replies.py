@@ -7,9 +7,8 @@ from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.models.dialects import is_hosted, translate
 from scrimmage.models.script.templates import Speech, Use
 from scrimmage.models.source import Unanswerable
+from scrimmage.usage import CHARACTERS_PER_TOKEN
 from scrimmage.wire.model import ANY_TOOL, HostedCall, Prompt, Reply, ToolCall, Usage
-
-_CHARACTERS_PER_TOKEN = 4
 
 
 def reply_to(call: ModelExchange, speech: Speech, call_id: Callable[[int], str]) -> Reply:
@@ -51,10 +50,10 @@ def _usage(call: ModelExchange, speech: Speech) -> Usage:
     given = scripted.given
     if given is None:
         in_cache = scripted.cached_tokens + scripted.cache_write_tokens
-        given = max(len(call.request.body) // _CHARACTERS_PER_TOKEN, in_cache)
+        given = max(len(call.request.body) // CHARACTERS_PER_TOKEN, in_cache)
     written = scripted.written
     if written is None:
-        written = math.ceil(speech.characters / _CHARACTERS_PER_TOKEN)
+        written = math.ceil(speech.characters / CHARACTERS_PER_TOKEN)
         if speech.stop == "length":  # It has used up the limit, however little of that shows.
             written = max(written, call.prompt.max_tokens or 0)
     return Usage(given, written, scripted.cached_tokens, scripted.cache_write_tokens)
