@@ -14,8 +14,8 @@ from scrimmage.outside.improvised.launches import Launch
 from scrimmage.outside.improvised.markets import chart
 from scrimmage.outside.recordings import Asked
 from scrimmage.scenario.model import Scenario
-from scrimmage.search.scripting import scripted
-from scrimmage.search.stand_ins import missing_variables, with_stand_ins
+from scrimmage.search.program.stand_ins import missing_variables, with_stand_ins
+from scrimmage.search.retold.scripting import scripted
 from scrimmage.spec import dump, read
 from scrimmage.web import Request
 from tests.support import Project, history_of, need

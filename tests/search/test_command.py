@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from scrimmage.sandbox.availability import sandbox_problem
-from scrimmage.search import folder_parts
-from scrimmage.search.command import scenario_for
+from scrimmage.search.program import folder_parts
+from scrimmage.search.program.command import scenario_for
 from scrimmage.spec import dump
 from tests.support import need
 

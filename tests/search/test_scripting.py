@@ -7,7 +7,7 @@ import pytest
 from scrimmage.history.marks import mark_for, marks_in
 from scrimmage.models.naming import name_of
 from scrimmage.scenario.model import Scenario
-from scrimmage.search.scripting import scripted
+from scrimmage.search.retold.scripting import scripted
 from scrimmage.spec import dump, read, to_yaml
 from tests.support.gateway import result_of, serving
 

@@ -16,7 +16,7 @@ from scrimmage.text.decoding import decode_text
 if TYPE_CHECKING:
     from scrimmage.report.console import Console
     from scrimmage.scenario.model import Scenario
-    from scrimmage.search.hunt.preparation import Terms
+    from scrimmage.search.program.preparation import Terms
 
 _PIPE_SECONDS = 1
 """A pipe that stays silent for so long was only inherited, as in CI."""
@@ -48,7 +48,7 @@ def add_safety(add: Callable[..., object]) -> None:
 def terms_of(options: Namespace, console: "Console", timeout: float | None) -> "Terms":
     """For runs in which the model improvises. It says so if they can have no sandbox."""
     from scrimmage.sandbox.availability import sandbox_problem
-    from scrimmage.search.hunt.preparation import Terms
+    from scrimmage.search.program.preparation import Terms
 
     problem = None if options.no_sandbox or getattr(options, "on", None) else sandbox_problem()
     if problem:
@@ -60,7 +60,7 @@ def terms_of(options: Namespace, console: "Console", timeout: float | None) -> "
 
 def scenario_of(options: Namespace, timeout: float, folder: Path = Path()) -> "Scenario":
     """For a file in `folder`."""
-    from scrimmage.search.command import scenario_for
+    from scrimmage.search.program.command import scenario_for
 
     program = options.command[0]
     if " " not in program and not shutil.which(program):  # With a space, it is meant for a shell.

@@ -28,7 +28,7 @@ from scrimmage.spec import (
 )
 from scrimmage.text.words import slug
 
-__all__ = ["Test", "gates_for", "load", "load_readable", "load_stored", "slug"]
+__all__ = ["Test", "gates_for", "load", "load_readable", "load_stored"]
 
 
 def load(paths: Iterable[str | Path], defaults: Mapping[str, object] = {}) -> list[Test]:

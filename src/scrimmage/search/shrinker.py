@@ -15,9 +15,9 @@ from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.payloads.improvised import ObservedImprovisation
 from scrimmage.search.bisection import Bisection, Overtaking, Sites
 from scrimmage.search.retrace import faults_as_fired
-from scrimmage.search.shrinking import FAULT, simpler
+from scrimmage.search.shrinking import simpler
 from scrimmage.search.trail import Passage, Trail
-from scrimmage.search.trial import Trial, as_choices
+from scrimmage.search.trial import FAULT, Trial, as_choices
 from scrimmage.search.trials import Trials
 
 

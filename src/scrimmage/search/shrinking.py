@@ -4,9 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from scrimmage.exchange.choices import Choice
 
-FAULT = "fault"
-"""The kind of choice whose value is a `Fault`."""
-
 
 def simpler(cause: list[Choice], kept: Sequence[Choice] = ()) -> Iterator[list[Choice]]:
     """Boldest first. None lacks a choice that is in `kept`."""

@@ -9,8 +9,10 @@ from scrimmage.history import History, Result
 from scrimmage.history.payloads.run import ProcessStarted
 from scrimmage.run.job import Job
 from scrimmage.search.retrace import faults_as_fired
-from scrimmage.search.shrinking import FAULT
 from scrimmage.search.trail import Trail
+
+FAULT = "fault"
+"""The kind of choice whose value is a `Fault`."""
 
 
 class Trial(Struct, frozen=True):

@@ -13,6 +13,7 @@ HUNT_RULES = (
     "no_crosstalk",
     "order_independent",
 )
+HUNT_CHECKS = ("provider_accepts", *HUNT_RULES)
 
 
 @rule

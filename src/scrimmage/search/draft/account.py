@@ -12,7 +12,7 @@ from scrimmage.search.draft.rehearsal import stuck_at
 from scrimmage.search.draft.survey import Survey
 from scrimmage.search.draft.trips import Trip
 from scrimmage.search.draft.writing import Case
-from scrimmage.search.hunt.stuck import ending_in_words, exchange_in_words, last_words
+from scrimmage.search.endings import ending_in_words, exchange_in_words, last_words
 from scrimmage.spec import dump
 from scrimmage.text.json_text import as_json
 from scrimmage.text.terminal import one_line

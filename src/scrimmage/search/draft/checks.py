@@ -15,9 +15,8 @@ from scrimmage.history.writes import is_bookkeeping
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.draft.serving import last_reply
 from scrimmage.search.draft.wording import MESSAGE
-from scrimmage.search.incident.races import overlap
 from scrimmage.search.retold.phrases import common, steady
-from scrimmage.search.retold.turns import turns_of
+from scrimmage.search.retold.turns import overlap, turns_of
 from scrimmage.spec import read
 from scrimmage.text.terminal import plain
 

@@ -17,7 +17,7 @@ from scrimmage.search.draft.serving import Request
 from scrimmage.search.draft.survey import Route, Survey, surveyed
 from scrimmage.search.draft.world import with_its_world
 from scrimmage.search.draft.writing import Case, draft_text, is_a_draft
-from scrimmage.search.hunt.preparation import Terms
+from scrimmage.search.program.preparation import Terms
 from scrimmage.search.retold.matches import agents_for
 from scrimmage.search.trials import Trials
 from scrimmage.spec import read

@@ -6,9 +6,9 @@ from itertools import count
 
 from scrimmage.history.handoffs import tool_target
 from scrimmage.models.naming import first_words, is_telling, stated_role
-from scrimmage.scenario.load import slug
 from scrimmage.search.draft.team import Member, Text, job_in
 from scrimmage.search.draft.trips import Leg
+from scrimmage.text.words import slug
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ASKING = re.compile(r"^(?:ask|call|consult|invoke|run|use)[_-](?:the[_-])?|[_-]tool$", re.IGNORECASE)

@@ -21,9 +21,9 @@ from scrimmage.search.draft.checks import with_checks, without_outdated_checks
 from scrimmage.search.draft.scripts import Scripts, scripts_for
 from scrimmage.search.draft.survey import Route, unchecked
 from scrimmage.search.draft.trips import Trip
-from scrimmage.search.hunt.triage import ended_well
+from scrimmage.search.endings import ended_well
+from scrimmage.search.program.stand_ins import with_stand_ins
 from scrimmage.search.retold.turns import Turn, turns_of
-from scrimmage.search.stand_ins import with_stand_ins
 from scrimmage.search.trial import Trial
 from scrimmage.spec import read
 from scrimmage.text.terminal import plain

@@ -12,8 +12,8 @@ from scrimmage.exchange.scheduler.order import Search
 from scrimmage.search.draft.team import Member, Team
 from scrimmage.search.draft.trips import Leg, Trip, passes_work, trip_of
 from scrimmage.search.draft.typist import better_input
-from scrimmage.search.hunt.dummies import Dummies
-from scrimmage.search.hunt.limits import Limits
+from scrimmage.search.program.dummies import Dummies
+from scrimmage.search.program.limits import Limits
 from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials
 

@@ -7,10 +7,9 @@ from msgspec.structs import replace
 
 from scrimmage.scenario.script import Script, ScriptRule, ScriptStep
 from scrimmage.search.draft.wording import MESSAGE, reworded
-from scrimmage.search.incident.races import overlap
+from scrimmage.search.retold.scripting import script_of
 from scrimmage.search.retold.steps import step_for
-from scrimmage.search.retold.turns import Turn, changed
-from scrimmage.search.scripting import script_of
+from scrimmage.search.retold.turns import Turn, changed, overlap
 from scrimmage.text.json_text import data_in
 
 Scripts = dict[str, Script]

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from scrimmage.history import History
 from scrimmage.history.payloads.stack import StepFinished
 from scrimmage.history.views import model_calls
-from scrimmage.scenario.load import slug
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.stack import Http, Ready, Service, Step
 from scrimmage.search.draft.typist import GREETING
 from scrimmage.search.trial import Trial
 from scrimmage.text.json_text import data_in
+from scrimmage.text.words import slug
 from scrimmage.wire.schemas import example
 
 _ANY_STATUS = list(range(200, 600))

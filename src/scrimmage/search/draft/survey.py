@@ -19,7 +19,7 @@ from scrimmage.search.draft.starts import starts_for
 from scrimmage.search.draft.team import Member, Team
 from scrimmage.search.draft.trips import Leg, Trip
 from scrimmage.search.draft.typist import made_up, used_in
-from scrimmage.search.hunt.preparation import Terms, prepared
+from scrimmage.search.program.preparation import Terms, prepared
 from scrimmage.search.retold.turns import Turn, changed
 from scrimmage.search.trials import Trials
 from scrimmage.spec import read

@@ -12,7 +12,7 @@ from scrimmage.history.outside import outside_calls
 from scrimmage.history.payloads.improvised import ObservedImprovisation
 from scrimmage.search.draft.endings import Limit, limit_of
 from scrimmage.search.draft.team import Member, Team
-from scrimmage.search.hunt.triage import ended_well
+from scrimmage.search.endings import ended_well
 from scrimmage.search.retold.tree import substance
 from scrimmage.search.retold.turns import Turn, turns_of, without_usage
 from scrimmage.search.trial import Trial

@@ -13,9 +13,9 @@ from scrimmage.models.improvised.formats.format import record
 from scrimmage.scenario.mcp import McpServer, ToolAnswer
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.outside import HttpAnswer, is_loopback
-from scrimmage.search.incident.hiding import without_passed_paths
+from scrimmage.search.program.stand_ins import with_stand_ins
+from scrimmage.search.retold.hiding import without_passed_paths
 from scrimmage.search.retold.outside import plain_answers
-from scrimmage.search.stand_ins import with_stand_ins
 
 
 def with_its_world(given: Scenario, histories: Sequence[History], seen: Sequence[History]) -> Scenario:

@@ -8,13 +8,14 @@ from scrimmage.checks.hunt.baseline import Baseline, baseline_of
 from scrimmage.history import Result
 from scrimmage.history.views import model_calls, tool_calls
 from scrimmage.scenario.model import Scenario
+from scrimmage.search.endings import ended_well
 from scrimmage.search.hunt.coverage import Coverage
-from scrimmage.search.hunt.dummies import Dummies
 from scrimmage.search.hunt.inquiry import Inquiry
-from scrimmage.search.hunt.limits import Limits
 from scrimmage.search.hunt.planner import HuntPlanner
-from scrimmage.search.hunt.triage import Suspect, ended_well, suspects
+from scrimmage.search.hunt.triage import Suspect, suspects
 from scrimmage.search.loop import Loop, Out
+from scrimmage.search.program.dummies import Dummies
+from scrimmage.search.program.limits import Limits
 from scrimmage.search.reach import Reach
 from scrimmage.search.shrinker import Budget
 from scrimmage.search.trial import Trial

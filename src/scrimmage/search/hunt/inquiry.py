@@ -11,8 +11,8 @@ from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.hunt.triage import Suspect
 from scrimmage.search.investigation import Investigation
+from scrimmage.search.retold.scripting import scripted
 from scrimmage.search.retrace import by_phrase
-from scrimmage.search.scripting import scripted
 from scrimmage.search.shrinker import Budget
 from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials

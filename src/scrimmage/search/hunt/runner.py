@@ -7,14 +7,14 @@ from typing import Any
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from scrimmage.checks.rules.hunt import HUNT_CHECKS
 from scrimmage.report.findings import FindingReport, distinct
 from scrimmage.report.summary import Summary, TestReport
 from scrimmage.scenario.load import Test
 from scrimmage.search.hunt.account import cautions, coverage, covered, finding_report
 from scrimmage.search.hunt.hunt import Hunt, Sighting
-from scrimmage.search.hunt.preparation import Terms, prepared
 from scrimmage.search.hunt.stuck import BLOCKED, stuck
-from scrimmage.search.hunt.triage import CHECKS
+from scrimmage.search.program.preparation import Terms, prepared
 from scrimmage.search.reach import Reach
 from scrimmage.search.regression import write_regression
 from scrimmage.search.searcher import Searcher
@@ -93,7 +93,7 @@ class Hunter(Searcher[Hunt]):
             decisive = replace(hunt.tame.result, failures=[failure])
         report = report_of(test, trials.results, decisive)
         failures += report.failures
-        checks = dict.fromkeys(CHECKS, "pass") | {finding.check: finding.standing for finding in findings}
+        checks = dict.fromkeys(HUNT_CHECKS, "pass") | {finding.check: finding.standing for finding in findings}
         checks |= {failure.check: "fail" for failure in failures}
         return replace(
             report,

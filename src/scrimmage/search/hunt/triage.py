@@ -5,19 +5,17 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from scrimmage.checks.loud_failure import EXCUSED, exit_code_of
-from scrimmage.checks.rules.hunt import HUNT_RULES
+from scrimmage.checks.rules.hunt import HUNT_CHECKS
 from scrimmage.history import Failure
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.payloads.models import ModelReplied
-from scrimmage.history.payloads.run import RunFinished
 from scrimmage.history.result import Severity
-from scrimmage.history.views import model_calls
 from scrimmage.scenario.model import Scenario
+from scrimmage.search.endings import ended_well
 from scrimmage.search.hunt.plot import plot
 from scrimmage.search.symptoms import Symptom, symptom_of
 from scrimmage.search.trial import Trial
 
-CHECKS = ("provider_accepts", *HUNT_RULES)
 _OF_THE_SCRIPT = {
     *EXCUSED,
     *("backs_off", "budget", "context_within", "invocations", "max_rework", "no_loops", "stalled"),
@@ -37,37 +35,13 @@ class Suspect(NamedTuple):
         return f"{self.symptom.check}-{blake2b(cause, digest_size=3).hexdigest()}"
 
 
-def ended_well(trial: Trial) -> bool:
-    """The team asked a model, got to its end and did not give up."""
-    finished = RunFinished.latest(trial.history)
-    if finished is None or finished.reason != "completed" or not model_calls(trial.history):
-        return False
-    exit_code = exit_code_of(trial.history)
-    return (
-        exit_code in (None, 0, trial.job.scenario.expectations.exit_code) and trial.result.checks.get("steps") != "fail"
-    )
-
-
-def ending_of(trial: Trial) -> str:
-    finished = RunFinished.latest(trial.history)
-    if ended_well(trial):
-        return "ended_well"
-    if exit_code_of(trial.history) and finished and finished.reason == "completed":
-        return "exited_with_error"
-    if trial.result.checks.get("max_requests") == "fail":
-        return "kept_asking"
-    if trial.result.status == "TIMEOUT":
-        return "timed_out"
-    return "stopped" if model_calls(trial.history) else "asked_no_model"
-
-
 def suspects(trial: Trial, given: Scenario) -> Iterator[Suspect]:
     """`given` is the scenario as the user wrote it."""
     explained = any(trial.result.checks.get(check) == "fail" for check in ("provider_accepts", "no_crash", "no_hang"))
     for failure in trial.result.failures:
         if trial.result.checks.get(failure.check) != "fail":
             continue
-        if failure.check in CHECKS:
+        if failure.check in HUNT_CHECKS:
             symptom = symptom_of(failure, trial)
             was_loud = failure.check == "provider_accepts" and _gave_up_under_a_fault(trial, given)
             yield Suspect(symptom, "notice" if was_loud else failure.severity or "bug", str(symptom.gist))

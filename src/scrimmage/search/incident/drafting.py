@@ -20,7 +20,7 @@ from scrimmage.history.matching import text_in
 from scrimmage.history.views import run_info
 from scrimmage.run.job import Job
 from scrimmage.run.secrets import find_credentials, with_private_values
-from scrimmage.scenario.load import load_stored, slug
+from scrimmage.scenario.load import load_stored
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.incident import gaps
 from scrimmage.search.incident.comparison import Comparison, ending_of, replies_of
@@ -32,13 +32,13 @@ from scrimmage.search.incident.trials import Trials
 from scrimmage.search.incident.writing import bodies_folder, write_scenario
 from scrimmage.search.retold.matches import agents_for
 from scrimmage.search.retold.phrases import common
+from scrimmage.search.retold.scripting import open_ended, script_of
 from scrimmage.search.retold.turns import without_usage
-from scrimmage.search.scripting import open_ended, script_of
 from scrimmage.spec import read
 from scrimmage.suite.importing import import_run
 from scrimmage.suite.pool import Pool
 from scrimmage.suite.store import Store
-from scrimmage.text.words import listing
+from scrimmage.text.words import listing, slug
 
 
 class Draft(Struct, frozen=True):

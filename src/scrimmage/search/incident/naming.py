@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from scrimmage.models.naming import name_of
 from scrimmage.models.recalled import Recorded
-from scrimmage.scenario.load import slug
 from scrimmage.search.retold.turns import Turn, renamed
+from scrimmage.text.words import slug
 
 
 def named(pairs: Mapping[Turn, Recorded | None]) -> list[Turn]:

@@ -10,7 +10,6 @@ from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.outside import HttpAnswer
 from scrimmage.scenario.script import ScriptRule
 from scrimmage.scenario.stack import Step
-from scrimmage.search.hunt.dummies import DUMMY, lacking
 from scrimmage.search.incident import servers
 from scrimmage.search.incident.answers import addresses_for, http_answers, wider_addresses
 from scrimmage.search.incident.comparison import Comparison
@@ -18,8 +17,9 @@ from scrimmage.search.incident.guesses import Guesses
 from scrimmage.search.incident.naming import named
 from scrimmage.search.incident.races import recorded_order
 from scrimmage.search.incident.recording import Recording
+from scrimmage.search.program.dummies import DUMMY, lacking
+from scrimmage.search.program.stand_ins import with_stand_ins
 from scrimmage.search.retold.matches import agents_for
-from scrimmage.search.stand_ins import with_stand_ins
 
 _MOST_RUNS = 60
 _SPARE_REQUESTS = 30

@@ -1,17 +1,9 @@
 """Makes a race come out as it did in the recording."""
 
-from collections.abc import Sequence
-from itertools import pairwise
-
 from scrimmage.exchange.scheduler import order
 from scrimmage.exchange.wording import FREE_RIVALS, telling_phrase, texts_of
-from scrimmage.models.recalled import Recorded
 from scrimmage.search.incident.comparison import Comparison
-from scrimmage.search.retold.turns import Turn
-
-
-def overlap(calls: Sequence[Turn | Recorded]) -> bool:
-    return any(later.asked_at < call.answered_at for call, later in pairwise(calls))
+from scrimmage.search.retold.turns import Turn, overlap
 
 
 def recorded_order(comparison: Comparison) -> order.Order | None:

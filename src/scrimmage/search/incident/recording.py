@@ -15,7 +15,7 @@ from scrimmage.history.tool_results import has_failed
 from scrimmage.history.views import ModelCall, model_calls, refused_requests, run_info, tool_calls
 from scrimmage.models.recalled import Recorded
 from scrimmage.outside.keys import MASK
-from scrimmage.search.incident.hiding import hidden, keys_in
+from scrimmage.search.retold.hiding import hidden, keys_in
 from scrimmage.search.retold.turns import Turn, changed, turns_of
 from scrimmage.text import volatile
 from scrimmage.text.json_text import as_text, data_in

@@ -15,13 +15,12 @@ from scrimmage.scenario.outside import HttpAnswer, address_of
 from scrimmage.scenario.script import improvises
 from scrimmage.search.incident import servers
 from scrimmage.search.incident.answers import addresses_for, http_answers
-from scrimmage.search.incident.hiding import hidden, without_passed_paths
-from scrimmage.search.incident.races import overlap
 from scrimmage.search.incident.recording import Recording
+from scrimmage.search.retold.hiding import hidden, without_passed_paths
 from scrimmage.search.retold.matches import agents_for
-from scrimmage.search.retold.turns import Turn, renamed, without_usage
+from scrimmage.search.retold.scripting import open_ended, script_of
+from scrimmage.search.retold.turns import Turn, overlap, renamed, without_usage
 from scrimmage.search.retrace import by_phrase, faults_as_fired, order_of
-from scrimmage.search.scripting import open_ended, script_of
 from scrimmage.wire.model import Refusal
 
 

@@ -1,13 +1,15 @@
 """A stored run's model calls, in the shapes that the gateway had them in."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from msgspec import Struct, convert
 from msgspec.structs import replace
 
 from scrimmage.history import History
 from scrimmage.history.views import model_calls
+from scrimmage.models.recalled import Recorded
 from scrimmage.models.script.recognition import is_reply
 from scrimmage.models.script.templates import Speech
 from scrimmage.search.retold.phrases import steady
@@ -100,3 +102,8 @@ def _carries(message: Message, reply: Reply) -> bool:
         return bool(first.id) and first.id in message.text
     carried = message.calls[0]
     return (bool(first.id) and carried.id == first.id) or (carried.name, carried.args) == (first.name, first.args)
+
+
+def overlap(calls: Sequence[Turn | Recorded]) -> bool:
+    """Whether one was made before the one before it had its answer."""
+    return any(later.asked_at < call.answered_at for call, later in pairwise(calls))

@@ -2,8 +2,8 @@
 
 from scrimmage.history import History
 from scrimmage.scenario.model import Scenario
-from scrimmage.search.hunt.triage import ended_well
-from scrimmage.search.stand_ins import missing_variables
+from scrimmage.search.endings import ended_well
+from scrimmage.search.program.stand_ins import missing_variables
 from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials
 

@@ -1,4 +1,4 @@
-"""A scenario as it is hunted."""
+"""A scenario with the improvising model, the stand-ins, the sandbox and the checks of a hunt."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scrimmage.checks.registry import Rule
+from scrimmage.checks.rules.hunt import HUNT_CHECKS
 from scrimmage.scenario.model import Scenario
-from scrimmage.search.hunt.limits import first_max_requests
-from scrimmage.search.hunt.triage import CHECKS
-from scrimmage.search.stand_ins import with_stand_ins
+from scrimmage.search.program.limits import first_max_requests
+from scrimmage.search.program.stand_ins import with_stand_ins
 from scrimmage.spec import read
 
 
@@ -36,7 +36,7 @@ def prepared(given: Scenario, terms: Terms) -> Scenario:
         timeout=terms.timeout or given.timeout,
         env=given.env | terms.env,
         pass_env=[*given.pass_env, *terms.pass_env],
-        rules=[*given.rules, *(read(Rule, check) for check in CHECKS if check not in named)],
+        rules=[*given.rules, *(read(Rule, check) for check in HUNT_CHECKS if check not in named)],
         expected=given.expected and replace(given.expected, violates=[]),
         max_requests=first_max_requests(given),
         may_fail_loudly=True,

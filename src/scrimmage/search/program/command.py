@@ -9,10 +9,10 @@ from typing import Any
 
 from scrimmage.sandbox.needs import ENVIRONMENTS, SEARCH_PATHS, VARIABLE
 from scrimmage.sandbox.parts import Parts, part_of
-from scrimmage.scenario.load import slug
 from scrimmage.scenario.model import Scenario
-from scrimmage.search.folder_parts import parts_for
+from scrimmage.search.program.folder_parts import parts_for
 from scrimmage.spec import read
+from scrimmage.text.words import slug
 
 _SHELL_SYNTAX = re.compile(r"[$`|&;<>()*?~#\n]|^\w+=|^(exec|cd|\.) ")
 _THE_RUNS_OWN = ("HOME", "TMPDIR", "PWD", "PATH")
