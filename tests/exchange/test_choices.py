@@ -3,7 +3,7 @@
 from random import Random
 
 from scrimmage.exchange.choices import Choices
-from scrimmage.search.shrinking import simpler
+from scrimmage.search.failures.shrinking import simpler
 
 
 def test_a_draw_depends_on_its_seed_and_key_and_on_no_other_draw():

@@ -28,8 +28,8 @@ from scrimmage.history.secrets import Secrets
 from scrimmage.sandbox.activity import activity
 from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.supervisor import Supervisor
-from scrimmage.search.story import story
-from scrimmage.search.timeouts import suspect
+from scrimmage.search.failures.story import story
+from scrimmage.search.failures.timeouts import suspect
 from scrimmage.search.trail import Trail
 from scrimmage.web import Response, Site
 from tests.support import PATIENCE

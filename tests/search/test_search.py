@@ -16,8 +16,8 @@ from scrimmage.exchange.scheduler.queue import Held, Queue
 from scrimmage.exchange.scheduler.searching import Searching
 from scrimmage.exchange.traffic import Traffic
 from scrimmage.exchange.wording import fingerprint, telling_phrase
-from scrimmage.search.bisection import Bisection
-from scrimmage.search.campaign import Campaign
+from scrimmage.search.failures.bisection import Bisection
+from scrimmage.search.planning.campaign import Campaign
 from scrimmage.search.reach import Reach
 from scrimmage.search.trail import Passage, Trail
 from tests.support import history_of

@@ -6,8 +6,8 @@ from pathlib import Path
 from scrimmage.cli import options as shared
 from scrimmage.cli.output import console_for, finish, nothing_selected
 from scrimmage.exchange.faults.fault import Fault
+from scrimmage.search.explore.runner import Explorer, refuse_recording
 from scrimmage.search.reach import Reach
-from scrimmage.search.runner import Explorer, refuse_recording
 from scrimmage.suite.harness import Harness, Settings
 from scrimmage.suite.store import DEFAULT_ROOT, Store
 from scrimmage.suite.suite import Overrides

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from scrimmage.cli import options as shared
 from scrimmage.cli.output import console_for, finish
-from scrimmage.search.replay_runner import replay
+from scrimmage.search.replay.runner import replay
 
 
 def arguments(parser: ArgumentParser) -> None:

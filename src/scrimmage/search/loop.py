@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from scrimmage.history import Result
 from scrimmage.run.job import Job
-from scrimmage.search.campaign import Attempt
-from scrimmage.search.excuses import Excuses
+from scrimmage.search.failures.excuses import Excuses
+from scrimmage.search.failures.timeouts import HangUp
+from scrimmage.search.planning.campaign import Attempt
 from scrimmage.search.savings import Savings
-from scrimmage.search.timeouts import HangUp
 from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials
 

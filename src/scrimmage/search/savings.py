@@ -3,8 +3,8 @@
 import math
 
 from scrimmage.scenario.model import Scenario
-from scrimmage.search.fault_table import outcome_of
-from scrimmage.search.symptoms import crash_of
+from scrimmage.search.failures.symptoms import crash_of
+from scrimmage.search.planning.fault_table import outcome_of
 from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials
 

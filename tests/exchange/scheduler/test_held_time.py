@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from scrimmage.history import FORMAT, History, Log, Result, RunFolder
-from scrimmage.search.timeouts import suspect
+from scrimmage.search.failures.timeouts import suspect
 from tests.support import wait_until
 from tests.support.lingering import hear_ctrl_c
 from tests.support.races import scenario, team

@@ -9,9 +9,9 @@ from scrimmage.history import Result
 from scrimmage.history.result import Severity
 from scrimmage.models.improvised.source import NO_SANDBOX
 from scrimmage.report.findings import FindingReport
+from scrimmage.search.failures.investigation import Finding
 from scrimmage.search.hunt.hunt import Hunt
 from scrimmage.search.hunt.inquiry import Inquiry
-from scrimmage.search.investigation import Finding
 from scrimmage.text.words import counted, listing
 
 _ENDINGS = {

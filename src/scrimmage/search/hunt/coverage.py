@@ -5,10 +5,10 @@ from typing import Any
 
 from scrimmage.history.stand_ins import stand_ins
 from scrimmage.search.endings import ending_of
-from scrimmage.search.fault_table import FaultTable, Outcome
 from scrimmage.search.hunt.plot import plot
 from scrimmage.search.hunt.triage import Suspect
-from scrimmage.search.sweep import Plan
+from scrimmage.search.planning.fault_table import FaultTable, Outcome
+from scrimmage.search.planning.sweep import Plan
 from scrimmage.search.trial import Trial
 from scrimmage.text.words import counted
 

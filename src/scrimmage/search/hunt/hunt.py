@@ -9,6 +9,7 @@ from scrimmage.history import Result
 from scrimmage.history.views import model_calls, tool_calls
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.endings import ended_well
+from scrimmage.search.failures.shrinker import Budget
 from scrimmage.search.hunt.coverage import Coverage
 from scrimmage.search.hunt.inquiry import Inquiry
 from scrimmage.search.hunt.planner import HuntPlanner
@@ -17,7 +18,6 @@ from scrimmage.search.loop import Loop, Out
 from scrimmage.search.program.dummies import Dummies
 from scrimmage.search.program.limits import Limits
 from scrimmage.search.reach import Reach
-from scrimmage.search.shrinker import Budget
 from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials
 from scrimmage.text.words import counted

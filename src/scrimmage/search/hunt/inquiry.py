@@ -9,11 +9,11 @@ from scrimmage.checks.registry import Rule
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.run.job import Job
 from scrimmage.scenario.model import Scenario
+from scrimmage.search.failures.investigation import Investigation
+from scrimmage.search.failures.shrinker import Budget
 from scrimmage.search.hunt.triage import Suspect
-from scrimmage.search.investigation import Investigation
 from scrimmage.search.retold.scripting import scripted
 from scrimmage.search.retrace import by_phrase
-from scrimmage.search.shrinker import Budget
 from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials
 

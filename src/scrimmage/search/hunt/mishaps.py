@@ -21,8 +21,8 @@ from scrimmage.history.writes import is_bookkeeping, outside_writes
 from scrimmage.search.hunt.leads import Lead
 from scrimmage.search.hunt.plot import Beat, choices_for, plot, shape_of
 from scrimmage.search.places import unnumbered
+from scrimmage.search.planning.variants import FOR_GOOD, label
 from scrimmage.search.trail import Trail
-from scrimmage.search.variants import FOR_GOOD, label
 from scrimmage.web.messages import NO_WAIT
 
 _CLIENT_TRIES = 3

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from scrimmage.exchange.choices import Choice, Choices
 from scrimmage.exchange.scheduler.order import Search
 from scrimmage.models.improvised.daring import TOUR
-from scrimmage.search.campaign import Attempt, Campaign
 from scrimmage.search.endings import ending_of
 from scrimmage.search.hunt.leads import Lead, Leads
 from scrimmage.search.hunt.mishaps import mishaps
 from scrimmage.search.hunt.moves import moves_made, moves_open
 from scrimmage.search.hunt.plot import plot, shape_of
 from scrimmage.search.places import unnumbered
+from scrimmage.search.planning.campaign import Attempt, Campaign
 from scrimmage.search.reach import Reach
 from scrimmage.search.trial import Trial
 

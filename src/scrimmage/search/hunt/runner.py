@@ -11,12 +11,12 @@ from scrimmage.checks.rules.hunt import HUNT_CHECKS
 from scrimmage.report.findings import FindingReport, distinct
 from scrimmage.report.summary import Summary, TestReport
 from scrimmage.scenario.load import Test
+from scrimmage.search.failures.regression import write_regression
 from scrimmage.search.hunt.account import cautions, coverage, covered, finding_report
 from scrimmage.search.hunt.hunt import Hunt, Sighting
 from scrimmage.search.hunt.stuck import BLOCKED, stuck
 from scrimmage.search.program.preparation import Terms, prepared
 from scrimmage.search.reach import Reach
-from scrimmage.search.regression import write_regression
 from scrimmage.search.searcher import Searcher
 from scrimmage.suite.harness import Harness
 from scrimmage.suite.outcomes import report_of

@@ -12,8 +12,8 @@ from scrimmage.history.payloads.models import ModelReplied
 from scrimmage.history.result import Severity
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.endings import ended_well
+from scrimmage.search.failures.symptoms import Symptom, symptom_of
 from scrimmage.search.hunt.plot import plot
-from scrimmage.search.symptoms import Symptom, symptom_of
 from scrimmage.search.trial import Trial
 
 _OF_THE_SCRIPT = {

@@ -9,8 +9,8 @@ from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.scheduler.order import Order
 from scrimmage.scenario.load import load
 from scrimmage.scenario.model import Scenario
+from scrimmage.search.planning.variants import is_within
 from scrimmage.search.reach import Reach
-from scrimmage.search.variants import is_within
 from scrimmage.spec import SpecError
 
 _MOST = 10

@@ -11,14 +11,14 @@ from scrimmage.errors import UsageError
 from scrimmage.evidence.ledger import Ledgers
 from scrimmage.history import Failure, Result
 from scrimmage.scenario.load import Test
-from scrimmage.search.account import account, cautions
-from scrimmage.search.exploration import Exploration
-from scrimmage.search.fault_table import table_lines
-from scrimmage.search.investigation import Finding
+from scrimmage.search.explore.account import account, cautions
+from scrimmage.search.explore.exploration import Exploration
+from scrimmage.search.explore.stored import stored_failures
+from scrimmage.search.failures.investigation import Finding
+from scrimmage.search.failures.regression import write_regression
+from scrimmage.search.planning.fault_table import table_lines
 from scrimmage.search.reach import Reach
-from scrimmage.search.regression import write_regression
 from scrimmage.search.searcher import Searcher
-from scrimmage.search.stored import stored_failures
 from scrimmage.suite.harness import Harness
 from scrimmage.suite.outcomes import report_of
 from scrimmage.suite.store import file_name

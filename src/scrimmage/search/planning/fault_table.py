@@ -7,9 +7,9 @@ from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.exchange.wording import steady
 from scrimmage.history import Result
 from scrimmage.history.payloads.exchange import FaultInjected
-from scrimmage.search.sweep import Plan
+from scrimmage.search.planning.sweep import Plan
+from scrimmage.search.planning.variants import label
 from scrimmage.search.trial import Trial
-from scrimmage.search.variants import label
 from scrimmage.text.table import aligned
 from scrimmage.text.terminal import one_line
 

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from scrimmage.exchange.scheduler.order import Search
-from scrimmage.search.timeouts import HangUp, is_refuted, suspect
+from scrimmage.search.failures.timeouts import HangUp, is_refuted, suspect
 from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials
 

@@ -13,9 +13,9 @@ from scrimmage.exchange.scheduler.order import Guide, Search
 from scrimmage.history import History
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.payloads.improvised import ObservedImprovisation
-from scrimmage.search.bisection import Bisection, Overtaking, Sites
+from scrimmage.search.failures.bisection import Bisection, Overtaking, Sites
+from scrimmage.search.failures.shrinking import simpler
 from scrimmage.search.retrace import faults_as_fired
-from scrimmage.search.shrinking import simpler
 from scrimmage.search.trail import Passage, Trail
 from scrimmage.search.trial import FAULT, Trial, as_choices
 from scrimmage.search.trials import Trials

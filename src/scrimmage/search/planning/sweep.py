@@ -9,9 +9,9 @@ from scrimmage.exchange.faults.fault import Fault
 from scrimmage.history import History
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.search.places import Kind, Place, places
+from scrimmage.search.planning.variants import Variant, label, variants
 from scrimmage.search.reach import Reach
 from scrimmage.search.trail import Trail
-from scrimmage.search.variants import Variant, label, variants
 
 Plan = tuple[Fault, ...]
 """The faults that are added to one run."""

@@ -10,18 +10,18 @@ from scrimmage.evidence.ledger import Ledger
 from scrimmage.exchange.scheduler.order import Search
 from scrimmage.history import Result
 from scrimmage.history.payloads.exchange import FaultInjected
-from scrimmage.search.campaign import Campaign
-from scrimmage.search.fault_table import FaultTable, outcome_of
-from scrimmage.search.investigation import Investigation
+from scrimmage.search.explore.stored import Stored
+from scrimmage.search.failures.investigation import Investigation
+from scrimmage.search.failures.shrinker import Budget
+from scrimmage.search.failures.symptoms import Symptom, main_symptom, symptoms
 from scrimmage.search.loop import Loop, Out
+from scrimmage.search.planning.campaign import Campaign
+from scrimmage.search.planning.fault_table import FaultTable, outcome_of
+from scrimmage.search.planning.variants import label
 from scrimmage.search.reach import Reach
-from scrimmage.search.shrinker import Budget
-from scrimmage.search.stored import Stored
-from scrimmage.search.symptoms import Symptom, main_symptom, symptoms
 from scrimmage.search.trail import Trail
 from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials
-from scrimmage.search.variants import label
 from scrimmage.suite.settlement import Settlement
 from scrimmage.text.words import counted
 

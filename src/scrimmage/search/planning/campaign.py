@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from scrimmage.exchange.choices import Choice, Choices
 from scrimmage.exchange.scheduler.order import STALL, Guide, Search, Strategy
 from scrimmage.history import History
-from scrimmage.search.coverage import Coverage
-from scrimmage.search.meetings import Meetings
-from scrimmage.search.novelty import Novelty
+from scrimmage.search.planning.coverage import Coverage
+from scrimmage.search.planning.meetings import Meetings
+from scrimmage.search.planning.novelty import Novelty
+from scrimmage.search.planning.sweep import Plan, Sweep
 from scrimmage.search.reach import Reach
-from scrimmage.search.sweep import Plan, Sweep
 from scrimmage.search.trail import Trail
 
 Weights = Literal["meetings", "rarity", "even"]

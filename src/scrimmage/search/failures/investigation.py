@@ -13,12 +13,12 @@ from scrimmage.exchange.scheduler.order import STALL, Order
 from scrimmage.history import Failure, Result
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.scenario.model import Scenario
-from scrimmage.search.counterparts import counterparts
-from scrimmage.search.excuses import Excuses
+from scrimmage.search.failures.counterparts import counterparts
+from scrimmage.search.failures.excuses import Excuses
+from scrimmage.search.failures.shrinker import Budget, Shrinker
+from scrimmage.search.failures.story import story
+from scrimmage.search.failures.symptoms import Symptom
 from scrimmage.search.retrace import worded
-from scrimmage.search.shrinker import Budget, Shrinker
-from scrimmage.search.story import story
-from scrimmage.search.symptoms import Symptom
 from scrimmage.search.trail import Trail
 from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials

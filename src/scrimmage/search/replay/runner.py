@@ -12,7 +12,7 @@ from scrimmage.history.views import run_info
 from scrimmage.report.summary import Summary
 from scrimmage.scenario.load import Test, load_stored
 from scrimmage.scenario.model import Scenario
-from scrimmage.search.replay import differences, replay_job
+from scrimmage.search.replay.replay import differences, replay_job
 from scrimmage.suite.executor import run_alone
 from scrimmage.suite.outcomes import report_of
 from scrimmage.suite.pool import Pool

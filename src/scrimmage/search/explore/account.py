@@ -6,8 +6,8 @@ from typing import Any
 
 from scrimmage.exchange.channels import whose
 from scrimmage.exchange.faults.fault import Fault
-from scrimmage.search.exploration import MOST_FINDINGS, Exploration
-from scrimmage.search.investigation import Finding
+from scrimmage.search.explore.exploration import MOST_FINDINGS, Exploration
+from scrimmage.search.failures.investigation import Finding
 from scrimmage.search.reach import Reach
 from scrimmage.text.words import counted, listing
 

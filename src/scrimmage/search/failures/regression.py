@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from scrimmage.run.original_credentials import lacks_credentials, without_credentials
 from scrimmage.scenario.model import Scenario
-from scrimmage.search.investigation import Finding
+from scrimmage.search.failures.investigation import Finding
 from scrimmage.spec import dump, to_yaml
 from scrimmage.text.terminal import one_line
 

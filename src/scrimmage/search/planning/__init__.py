@@ -1,0 +1,1 @@
+"""Which order or fault to try next, and which have been tried."""

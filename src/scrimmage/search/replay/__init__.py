@@ -1,0 +1,1 @@
+"""`replay`: a stored run, made again."""
