@@ -18,7 +18,7 @@ from scrimmage.exchange.traffic import Traffic
 from scrimmage.exchange.wording import fingerprint, telling_phrase
 from scrimmage.search.failures.bisection import Bisection
 from scrimmage.search.planning.campaign import Campaign
-from scrimmage.search.reach import Reach
+from scrimmage.search.scope import Scope
 from scrimmage.search.trail import Passage, Trail
 from tests.support import history_of
 from tests.support.exchange import Asking
@@ -76,26 +76,26 @@ def runs_of(campaign, calls, rare=()):
         yield trail
 
 
-def explore(calls, reach):
-    campaign = Campaign(reach)
+def explore(calls, scope):
+    campaign = Campaign(scope)
     return campaign, [spelt(trail) for trail in runs_of(campaign, calls)]
 
 
 @pytest.mark.parametrize("counts", [(1,), (1, 1), (3, 2), (2, 2, 2)])
 def test_every_order_is_tried_once_and_then_it_stops(counts):
-    campaign, tried = explore(dict(zip("abc", counts, strict=False)), Reach(runs=1000))
+    campaign, tried = explore(dict(zip("abc", counts, strict=False)), Scope(runs=1000))
     orders = factorial(sum(counts)) // prod(map(factorial, counts))
     assert campaign.exhausted
     assert campaign.orders == len(set(tried[:orders])) == orders == len(tried) - 2
 
 
 def test_it_claims_nothing_when_the_runs_give_out():
-    campaign, tried = explore({"a": 5, "b": 5}, Reach(runs=10))
+    campaign, tried = explore({"a": 5, "b": 5}, Scope(runs=10))
     assert (campaign.exhausted, len(set(tried))) == (False, 10)
 
 
 def test_the_mix_finds_an_order_that_uniform_choice_almost_never_would():
-    _, tried = explore({"a": 1, "b": 25}, Reach(runs=10))
+    _, tried = explore({"a": 1, "b": 25}, Scope(runs=10))
     assert "b" * 25 + "a" in tried
 
 
@@ -103,12 +103,12 @@ def test_the_mix_finds_an_order_that_uniform_choice_almost_never_would():
 def test_a_window_of_one_step_is_hit_where_the_steps_stand_out(seed):
     calls = {"a": 20, "b": 12, "c": 10, "d": 10}
     torn = in_order(("a#17", "b#3"), ("b#3", "a#18"))
-    trails = runs_of(Campaign(Reach(runs=30, seed=seed)), calls, rare=("a#16", "a#17", "a#18", "b#2", "b#3", "b#4"))
+    trails = runs_of(Campaign(Scope(runs=30, seed=seed)), calls, rare=("a#16", "a#17", "a#18", "b#2", "b#3", "b#4"))
     assert any(torn(sites_of(trail)) for trail in trails)
 
 
 def test_shards_split_the_runs_and_try_other_orders():
-    parts = [explore({"a": 6, "b": 6, "c": 6}, Reach(runs=20, shard=(shard, 2)))[1] for shard in (1, 2)]
+    parts = [explore({"a": 6, "b": 6, "c": 6}, Scope(runs=20, shard=(shard, 2)))[1] for shard in (1, 2)]
     assert [len(part) for part in parts] == [10, 10]
     assert len({*parts[0], *parts[1]}) >= 16
 

@@ -4,7 +4,7 @@ import json
 from contextlib import contextmanager
 
 from scrimmage.exchange.choices import REPLY, Choice, Choices
-from scrimmage.models.improvised.daring import Daring
+from scrimmage.models.improvised.choosing import MoveChooser
 from scrimmage.models.improvised.moves import moves_for
 from scrimmage.models.improvised.permission import Permission
 from scrimmage.models.improvised.reading import Reading
@@ -60,7 +60,7 @@ def improvising(
 
     def source(log):
         played = cassette and cassette(log)
-        return Improvised(log, Daring(choices, boldness), permission or Permission(), scripted, played, everywhere)
+        return Improvised(log, MoveChooser(choices, boldness), permission or Permission(), scripted, played, everywhere)
 
     with serving(folder, source=source, faults=faults) as gateway:
         gateway.choices = choices

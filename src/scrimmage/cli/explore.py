@@ -7,7 +7,7 @@ from scrimmage.cli import options as shared
 from scrimmage.cli.output import console_for, finish, nothing_selected
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.search.explore.runner import Explorer, refuse_recording
-from scrimmage.search.reach import Reach
+from scrimmage.search.scope import Scope
 from scrimmage.suite.harness import Harness, Settings
 from scrimmage.suite.store import DEFAULT_ROOT, Store
 from scrimmage.suite.suite import Overrides
@@ -22,7 +22,7 @@ def arguments(parser: ArgumentParser) -> None:
     shared.add_output(parser)
     shared.add_strict(parser)
     parser.epilog = "A run that sleeps does not count against -j, unless you say -j 1."
-    default = Reach()
+    default = Scope()
     add = parser.add_argument_group("search").add_argument
     add("--runs", type=shared.positive, default=default.runs, metavar="N", help="at most, a test (default %(default)s)")
     add("--faults", action="store_true", help="also add an error, a cut or a lost reply to a run, at each call")
@@ -60,7 +60,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    reach = _reach(options)
+    scope = _scope(options)
     overrides = Overrides(
         options.models,
         strict=options.strict,
@@ -77,14 +77,14 @@ def main(options: Namespace) -> int:
     settings = Settings(seed=options.seed, keep=options.keep, time_scale=shared.time_scale(options))
     harness = Harness(shared.executor_for(options), Store(options.out), console_for(options), settings)
     earlier = [Path(options.out)] if options.out else list(Path(DEFAULT_ROOT).iterdir())
-    summary = Explorer(harness, reach, options.save, earlier).search(suite)
+    summary = Explorer(harness, scope, options.save, earlier).search(suite)
     return finish(summary, options, harness.console)
 
 
-def _reach(options: Namespace) -> Reach:
+def _scope(options: Namespace) -> Scope:
     chooses_faults = options.kinds or options.deep_faults
     usual = _USUAL_FAULTS if options.faults or (options.max_faults > 1 and not chooses_faults) else ()
-    return Reach(
+    return Scope(
         runs=options.runs,
         seed=options.seed,
         max_hold=options.max_hold,

@@ -14,7 +14,7 @@ from scrimmage.report.summary import Summary
 from scrimmage.scenario.config import find_config, read_config
 from scrimmage.scenario.load import Test
 from scrimmage.search.hunt.runner import Hunter
-from scrimmage.search.reach import Reach
+from scrimmage.search.scope import Scope
 from scrimmage.suite.harness import Harness, Settings
 from scrimmage.suite.store import Store
 from scrimmage.suite.suite import Overrides, Suite
@@ -59,7 +59,7 @@ def hunt(suite: Suite, options: Namespace, console: Console) -> Summary:
     terms = program.terms_of(options, console, options.timeout)
     if terms.sandbox and not options.on:
         options.jobs = options.jobs or min(shared.cores(), _MOST_JOBS)
-    reach = Reach(
+    scope = Scope(
         runs=options.runs,
         seed=options.seed,
         shard=options.shard or (1, 1),
@@ -68,7 +68,7 @@ def hunt(suite: Suite, options: Namespace, console: Console) -> Summary:
     )
     settings = Settings(seed=options.seed, keep=options.keep, time_scale=shared.time_scale(options))
     harness = Harness(shared.executor_for(options), Store(options.out), console, settings)
-    return Hunter(harness, reach, terms, lambda test: accepted[test.file], options.save).search(suite)
+    return Hunter(harness, scope, terms, lambda test: accepted[test.file], options.save).search(suite)
 
 
 def suite_of(options: Namespace) -> Suite:

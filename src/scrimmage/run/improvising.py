@@ -3,7 +3,7 @@
 from scrimmage.exchange.cassette import Placeholders
 from scrimmage.exchange.choices import Choices
 from scrimmage.history import Log
-from scrimmage.models.improvised.daring import TOUR, Daring
+from scrimmage.models.improvised.choosing import TOUR, MoveChooser
 from scrimmage.models.improvised.permission import Permission
 from scrimmage.models.improvised.source import Improvised
 from scrimmage.models.source import Source
@@ -18,16 +18,16 @@ def improvising(job: Job, script: Source, choices: Choices, placeholders: Placeh
     scenario = job.scenario
     permission = Permission(scenario.isolation == "sandbox", scenario.models.allow_tools)
     if scenario.models.mode != "improvise":
-        return Improvised(log, Daring(Choices()), permission, script, everywhere=False)
-    return Improvised(log, _daring(job, choices), permission, script, _cassette(scenario, placeholders, log))
+        return Improvised(log, MoveChooser(Choices()), permission, script, everywhere=False)
+    return Improvised(log, _chooser(job, choices), permission, script, _cassette(scenario, placeholders, log))
 
 
-def _daring(job: Job, choices: Choices) -> Daring:
+def _chooser(job: Job, choices: Choices) -> MoveChooser:
     if job.choices is not None:
-        return Daring(choices)
+        return MoveChooser(choices)
     if job.search:
-        return Daring(choices, job.search.boldness, job.search.seed, itinerary=job.search.itinerary)
-    return Daring(choices, _BOLDNESS_BY_SEED.get(job.seed, _BOLDEST), by_seed=True)
+        return MoveChooser(choices, job.search.boldness, job.search.seed, itinerary=job.search.itinerary)
+    return MoveChooser(choices, _BOLDNESS_BY_SEED.get(job.seed, _BOLDEST), by_seed=True)
 
 
 def _cassette(scenario: Scenario, placeholders: Placeholders, log: Log) -> Source | None:

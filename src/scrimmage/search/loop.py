@@ -23,7 +23,7 @@ class Planner(Protocol):
         """A client timed out, and it took so many more runs to show that it bears `max_hold`."""
 
 
-class Out(NamedTuple):
+class Started(NamedTuple):
     number: int
     attempt: Attempt
     job: Job
@@ -42,12 +42,12 @@ class Loop:
         self.time_outs: list[tuple[HangUp, Result]] = []
         """The runs that failed only because a reply was held."""
 
-    def runs(self, is_over: Callable[[], bool], queued: int = 0) -> Iterator[tuple[Out, Trial]]:
+    def runs(self, is_over: Callable[[], bool], queued: int = 0) -> Iterator[tuple[Started, Trial]]:
         """Results come at fixed points, so what is tried depends on the seed and not on which run ends first.
 
         So many runs may be `queued` for a slot, to keep the slots busy while a slow run's result is awaited.
         """
-        going: list[Out] = []
+        going: list[Started] = []
         while True:
             is_due = bool(going) and self.searched - going[0].number >= self.savings.most_out + queued - 1
             attempt = None if is_due or is_over() else self._planner.next()
@@ -57,9 +57,9 @@ class Loop:
             if not going:
                 return
             # The campaign waits for a result, and a stall's is long in coming.
-            out = going[0] if is_due else min(going, key=lambda out: out.attempt.stalls)
-            going.remove(out)
-            yield out, self._trials.finish(out.job)
+            started = going[0] if is_due else min(going, key=lambda started: started.attempt.stalls)
+            going.remove(started)
+            yield started, self._trials.finish(started.job)
 
     def fair(self, attempt: Attempt, trial: Trial) -> Trial:
         """The run that counts in the trial's place, if another run or a held reply was in its way."""
@@ -75,11 +75,11 @@ class Loop:
             self._trials.results.append(unhurried.result)
         return unhurried
 
-    def _start(self, attempt: Attempt) -> Out:
+    def _start(self, attempt: Attempt) -> Started:
         trials = self._trials
         self.searched += 1
         trials.tell(f"run {self.searched}, {self._progress()}")
         seed = trials.pattern.seed + (attempt.search.seed % 10**6 if self._lucky else 0)
         job = trials.job(f"run-{self.searched}", [*trials.own_faults, *attempt.plan], attempt.search, seed)
         trials.start(replace(job, overlaps=self.savings.overlap_pays))
-        return Out(self.searched, attempt, job)
+        return Started(self.searched, attempt, job)

@@ -2,7 +2,7 @@ from random import Random
 
 from scrimmage.exchange.choices import REPLY, Choice
 from scrimmage.search.hunt.leads import Lead, Leads
-from scrimmage.search.reach import Reach
+from scrimmage.search.scope import Scope
 
 
 def lead(fault, agent, replies=0):
@@ -18,7 +18,7 @@ def taken(leads):
 
 
 def leads_of(found, shard=(1, 1), shared=False):
-    leads = Leads(Reach(shard=shard))
+    leads = Leads(Scope(shard=shard))
     leads.add(found, shared)
     return leads
 

@@ -10,8 +10,8 @@ from scrimmage.exchange.base import Outcome
 from scrimmage.exchange.model_exchange import ModelExchange
 from scrimmage.history import Log
 from scrimmage.history.payloads.improvised import ObservedImprovisation
+from scrimmage.models.improvised.choosing import MoveChooser
 from scrimmage.models.improvised.conversations import MOST_REPEATS, Conversations, request_key
-from scrimmage.models.improvised.daring import Daring
 from scrimmage.models.improvised.moves import Move, moves_for
 from scrimmage.models.improvised.permission import Permission
 from scrimmage.models.improvised.reading import Reading
@@ -43,7 +43,7 @@ class Improvised(Source):
     def __init__(
         self,
         log: Log,
-        daring: Daring,
+        chooser: MoveChooser,
         permission: Permission,
         script: Source,
         cassette: Source | None = None,
@@ -51,7 +51,7 @@ class Improvised(Source):
     ) -> None:
         """Unless `everywhere`, it answers only what a rule of the script leaves to it."""
         self._log = log
-        self._daring = daring
+        self._chooser = chooser
         self._permission = permission
         self._script = script
         self._cassette = cassette
@@ -119,7 +119,7 @@ class Improvised(Source):
         repertoire = self._repertoire(call)
         if scripted:
             usual: Move | None = as_move(scripted, reading)
-            is_varied = self._everywhere and self._daring.varies_scripts
+            is_varied = self._everywhere and self._chooser.varies_scripts
             moves = varied(moves_for(reading), scripted, repertoire, reading) if is_varied else {}
         else:
             moves = moves_for(reading)
@@ -129,7 +129,7 @@ class Improvised(Source):
             raise Unanswerable(
                 f"{call.agent}'s request {call.number} demands a call of {tools}; with no sandbox, {_ALLOW}"
             )
-        move = self._daring.choose(reading, moves, usual, conversation)
+        move = self._chooser.choose(reading, moves, usual, conversation)
         site = conversation.site(len(conversation.moves) + 1)
         occasion = Occasion(conversation.name, site, dict(conversation.uses), models_in(scripted, repertoire))
         self._habits.note(move, move is usual, conversation)

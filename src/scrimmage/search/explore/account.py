@@ -8,29 +8,29 @@ from scrimmage.exchange.channels import whose
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.search.explore.exploration import MOST_FINDINGS, Exploration
 from scrimmage.search.failures.investigation import Finding
-from scrimmage.search.reach import Reach
+from scrimmage.search.scope import Scope
 from scrimmage.text.words import counted, listing
 
 _OF_THE_FIRST = ("first_failure", "story", "regression", "reproduced", "minimal")
 """The fields of a test's first finding that its account repeats."""
 
 
-def account(exploration: Exploration, findings: dict[Path, Finding], reach: Reach, passed: bool) -> dict[str, Any]:
+def account(exploration: Exploration, findings: dict[Path, Finding], scope: Scope, passed: bool) -> dict[str, Any]:
     """`findings` are by their regression tests."""
     campaign = exploration.campaign
     entries = [_entry(finding, file) for file, finding in findings.items()]
     covered = [entry["found"] for entry in entries]
-    if passed or (entries and reach.keep_going):
-        covered += _coverage(exploration, reach)
+    if passed or (entries and scope.keep_going):
+        covered += _coverage(exploration, scope)
     told: dict[str, Any] = {
         "runs": exploration.loop.searched,
         "orders": campaign.orders,
-        "exhausted": (passed or reach.keep_going) and campaign.exhausted,
+        "exhausted": (passed or scope.keep_going) and campaign.exhausted,
         "faults": {"tried": campaign.faults_tried, "of": len(campaign.sweep.targets)},
         "stalls": {"tried": sum(campaign.stalls.values()), "of": len(campaign.stalls)},
         "covered": covered,
     }
-    if reach.sweeps:
+    if scope.sweeps:
         told["fault_table"] = exploration.table.as_json()
         told["fault_runs"] = exploration.table.worst_runs()
     if entries:
@@ -38,7 +38,7 @@ def account(exploration: Exploration, findings: dict[Path, Finding], reach: Reac
     return told
 
 
-def cautions(exploration: Exploration, findings: Sequence[Finding], reach: Reach) -> Iterator[str]:
+def cautions(exploration: Exploration, findings: Sequence[Finding], scope: Scope) -> Iterator[str]:
     """Warnings about the exploration as a whole, which no single run can give."""
     if exploration.loop.time_outs:
         hang_up, result = exploration.loop.time_outs[0]
@@ -56,25 +56,25 @@ def cautions(exploration: Exploration, findings: Sequence[Finding], reach: Reach
             yield "shrinking was interrupted, so the regression test has not been run"
         elif not finding.reproduced:
             yield f"{it} did not fail again with the same order and faults, so it depends on something else as well"
-    if reach.deep and any(map(_blames_giving_up, findings)):
+    if scope.deep and any(map(_blames_giving_up, findings)):
         yield "no team gets over every deep fault; to accept one that gives up and says so, add --may-fail-loudly"
     if not exploration.has_failed:
-        yield from _untried(exploration, reach)
+        yield from _untried(exploration, scope)
 
 
 def _blames_giving_up(finding: Finding) -> bool:
     return bool(finding.scenario.faults and finding.failure.check == "exit_code" and finding.failure.actual)
 
 
-def _untried(exploration: Exploration, reach: Reach) -> Iterator[str]:
+def _untried(exploration: Exploration, scope: Scope) -> Iterator[str]:
     for fault in exploration.unfired.values():
         yield f"the fault {fault} fired in none of the {counted(exploration.loop.searched, 'run')}"
-    if reach.shard != (1, 1):
+    if scope.shard != (1, 1):
         return
     swept = _swept(exploration)
-    toolless = [kind for kind in reach.kinds if Fault.variants()[kind].needs_tools and kind not in swept]
+    toolless = [kind for kind in scope.kinds if Fault.variants()[kind].needs_tools and kind not in swept]
     yield from (f"{kind} was not tried, since no request offered a tool" for kind in toolless)
-    if reach.sweeps and not swept and not toolless:
+    if scope.sweeps and not swept and not toolless:
         yield "no fault was tried, since the team made no call that these faults can act on"
 
 
@@ -114,7 +114,7 @@ def _shrinking(finding: Finding) -> str:
     return f" Shrunk in {counted(finding.shrunk, 'more run')} until {end}."
 
 
-def _coverage(exploration: Exploration, reach: Reach) -> Iterator[str]:
+def _coverage(exploration: Exploration, scope: Scope) -> Iterator[str]:
     campaign = exploration.campaign
     failures = len(exploration.investigations)
     outcome = counted(failures, "distinct failure") if failures else "No failure"
@@ -130,26 +130,26 @@ def _coverage(exploration: Exploration, reach: Reach) -> Iterator[str]:
         yield f"{tried}. {'No other order is in sight.' if campaign.exhausted else 'More is untried; raise --runs.'}"
     if exploration.stored_passed:
         yield f"{counted(exploration.stored_passed, 'stored failure')} went first, and did not happen again."
-    if campaign.max_hold < reach.max_hold:
+    if campaign.max_hold < scope.max_hold:
         yield f"A client timed out, so replies were held for at most {campaign.max_hold:.2g} s from then on."
     elif exploration.hurried:
         runs = counted(exploration.hurried, "run")
         yield f"In {runs}, a reply went while the team was still at work; raise --max-hold to wait for that work."
     if campaign.stalls:
         held = f"{sum(campaign.stalls.values())} of {len(campaign.stalls)}"
-        yield f"The team has timers, so replies were also held for {reach.max_hold:g} s, one a run: {held}."
-    if reach.sweeps:
-        yield from _fault_coverage(exploration, reach)
-    yield f"Not covered: races that no reply's timing decides{_other_faults(reach)}."
+        yield f"The team has timers, so replies were also held for {scope.max_hold:g} s, one a run: {held}."
+    if scope.sweeps:
+        yield from _fault_coverage(exploration, scope)
+    yield f"Not covered: races that no reply's timing decides{_other_faults(scope)}."
 
 
-def _fault_coverage(exploration: Exploration, reach: Reach) -> Iterator[str]:
+def _fault_coverage(exploration: Exploration, scope: Scope) -> Iterator[str]:
     campaign = exploration.campaign
     tried_kinds = dict.fromkeys(plan[-1].do for plan in campaign.sweep.targets if plan in campaign.trees)
     kinds = ", ".join(tried_kinds) or "none"
     if untried := [kind for kind in _swept(exploration) if kind not in tried_kinds]:
         kinds += f"; not yet {', '.join(untried)}"
-    most = "one" if reach.max_faults == 1 else f"up to {reach.max_faults}"
+    most = "one" if scope.max_faults == 1 else f"up to {scope.max_faults}"
     yield f"Faults tried, {most} a run: {campaign.faults_tried} of {len(campaign.sweep.targets)} ({kinds})."
     tried, of = campaign.sweep.kinds_tried
     if tried < of:
@@ -161,7 +161,7 @@ def _fault_coverage(exploration: Exploration, reach: Reach) -> Iterator[str]:
         )
 
 
-def _other_faults(reach: Reach) -> str:
-    if not reach.sweeps:
+def _other_faults(scope: Scope) -> str:
+    if not scope.sweeps:
         return ", faults (see --faults)"
-    return "" if reach.deep else ", faults that outlast a retry (see --deep-faults)"
+    return "" if scope.deep else ", faults that outlast a retry (see --deep-faults)"

@@ -14,11 +14,11 @@ from scrimmage.search.explore.stored import Stored
 from scrimmage.search.failures.investigation import Investigation
 from scrimmage.search.failures.shrinker import Budget
 from scrimmage.search.failures.symptoms import Symptom, main_symptom, symptoms
-from scrimmage.search.loop import Loop, Out
+from scrimmage.search.loop import Loop, Started
 from scrimmage.search.planning.campaign import Campaign
 from scrimmage.search.planning.fault_table import FaultTable, outcome_of
 from scrimmage.search.planning.variants import label
-from scrimmage.search.reach import Reach
+from scrimmage.search.scope import Scope
 from scrimmage.search.trail import Trail
 from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials
@@ -33,14 +33,14 @@ _PASSES_KEPT = 12
 class Exploration:
     """Everything here is kept up to date, so that an interruption of `run` loses nothing."""
 
-    def __init__(self, trials: Trials, reach: Reach, stored: Sequence[Stored] = ()) -> None:
+    def __init__(self, trials: Trials, scope: Scope, stored: Sequence[Stored] = ()) -> None:
         scenario = trials.pattern.scenario
         self.trials = trials
-        self._reach = reach
+        self._scope = scope
         self._stored = stored
         waits_matter = scenario.names_rule("backs_off")
-        self.campaign = Campaign(reach, scenario.has_chance, waits_matter, trials.slots)
-        self.loop = Loop(trials, self.campaign, reach.overlap, self._progress)
+        self.campaign = Campaign(scope, scenario.has_chance, waits_matter, trials.slots)
+        self.loop = Loop(trials, self.campaign, scope.overlap, self._progress)
         self._first: Trial | None = None
         self._passed: deque[Trail] = deque(maxlen=_PASSES_KEPT)
         self._known: dict[Symptom, Investigation] = {}
@@ -62,8 +62,8 @@ class Exploration:
         for stored in self._stored:
             if not self._is_over:
                 self._try_stored(stored)
-        for out, trial in self.loop.runs(lambda: self._is_over):
-            self._take_in(out, trial)
+        for started, trial in self.loop.runs(lambda: self._is_over):
+            self._take_in(started, trial)
 
     def settle(self, ledger: Ledger) -> Result:
         """Judges what the scenario mentions and no run met, and returns the run that decides the test.
@@ -82,7 +82,7 @@ class Exploration:
 
     @property
     def _is_over(self) -> bool:
-        most = MOST_FINDINGS if self._reach.keep_going else 1
+        most = MOST_FINDINGS if self._scope.keep_going else 1
         return self.error is not None or len(self.investigations) >= most
 
     def _progress(self) -> str:
@@ -91,7 +91,7 @@ class Exploration:
     def _try_stored(self, stored: Stored) -> None:
         trials = self.trials
         trials.tell("running a stored failure")
-        search = Search(max_hold=self._reach.max_hold)
+        search = Search(max_hold=self._scope.max_hold)
         job = trials.job(trials.numbered("stored"), [*trials.own_faults, *stored.faults], search, trials.pattern.seed)
         trial = trials.run(
             replace(job, scenario=replace(job.scenario, order=stored.order, regression_of=job.scenario.id))
@@ -102,26 +102,26 @@ class Exploration:
         elif not self._investigate(trial, 0, stored.file):
             trials.discard([trial.result])
 
-    def _take_in(self, out: Out, trial: Trial) -> None:
+    def _take_in(self, started: Started, trial: Trial) -> None:
         if self._is_over:
             return
-        trial = self.loop.fair(out.attempt, trial)
+        trial = self.loop.fair(started.attempt, trial)
         if trial.result.status == "ERROR":
             self.error = trial.result
             return
         passed = trial.result.status == "PASS"
-        if not passed and not self._investigate(trial, out.number):
-            self._take_in(out, self.loop.savings.again(trial))
+        if not passed and not self._investigate(trial, started.number):
+            self._take_in(started, self.loop.savings.again(trial))
             return
         self._first = self._first or trial
-        self.loop.savings.note_time(trial, may_sleep=bool(out.attempt.plan) or out.attempt.stalls)
+        self.loop.savings.note_time(trial, may_sleep=bool(started.attempt.plan) or started.attempt.stalls)
         self.hurried += any(turn.hurried for turn in trial.trail.observed)
         fired = {hit.fault for hit in FaultInjected.all(trial.history)}
         self.unfired = {place: fault for place, fault in self.unfired.items() if place not in fired}
-        self.campaign.learn(out.attempt, trial.trail, trial.history, passed)
+        self.campaign.learn(started.attempt, trial.trail, trial.history, passed)
         if passed or all(known.needs_a_fault for known in self._known_causes(trial)):
-            self.table.add(out.attempt.plan, trial, outcome_of(trial))
-        if passed and not out.attempt.plan:
+            self.table.add(started.attempt.plan, trial, outcome_of(trial))
+        if passed and not started.attempt.plan:
             self._passed.append(trial.trail)
 
     def _known_causes(self, trial: Trial) -> set[Investigation]:
@@ -137,8 +137,8 @@ class Exploration:
             if symptom in self._known or self._is_over:
                 continue
             before = len(self.trials.results)
-            wanted = symptom if self._reach.keep_going else main_symptom(trial)
-            investigation = Investigation(trial, wanted, self.trials, Budget(self._reach.shrink), number, stored)
+            wanted = symptom if self._scope.keep_going else main_symptom(trial)
+            investigation = Investigation(trial, wanted, self.trials, Budget(self._scope.shrink), number, stored)
             self.investigations.append(investigation)
             investigation.run(self._first, self._passed)
             if not investigation.reproduced and self.loop.savings.give_up(trial):

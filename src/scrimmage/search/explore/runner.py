@@ -17,7 +17,7 @@ from scrimmage.search.explore.stored import stored_failures
 from scrimmage.search.failures.investigation import Finding
 from scrimmage.search.failures.regression import write_regression
 from scrimmage.search.planning.fault_table import table_lines
-from scrimmage.search.reach import Reach
+from scrimmage.search.scope import Scope
 from scrimmage.search.searcher import Searcher
 from scrimmage.suite.harness import Harness
 from scrimmage.suite.outcomes import report_of
@@ -34,10 +34,10 @@ def refuse_recording(suite: Suite) -> None:
 
 
 class Explorer(Searcher[Exploration]):
-    def __init__(self, harness: Harness, reach: Reach, save: str | None, earlier: Sequence[Path] = ()) -> None:
+    def __init__(self, harness: Harness, scope: Scope, save: str | None, earlier: Sequence[Path] = ()) -> None:
         """The regression tests that are in `save`, or in the `earlier` folders, are run first."""
         super().__init__(harness, save)
-        self._reach = reach
+        self._scope = scope
         self._earlier = dict.fromkeys([self._save, *earlier])
         self._ledgers = Ledgers()
 
@@ -45,7 +45,7 @@ class Explorer(Searcher[Exploration]):
         trials = self._trials(test, test.scenario)
         pattern = f"{file_name(test.scenario.id)}.regression*.yaml"
         files = [file for folder in self._earlier for file in folder.glob(pattern)]
-        return Exploration(trials, self._reach, stored_failures(test.scenario, files, self._reach))
+        return Exploration(trials, self._scope, stored_failures(test.scenario, files, self._scope))
 
     def _conclude(self, test: Test, exploration: Exploration, interrupted: bool) -> None:
         decisive = exploration.settle(self._ledgers.of(test))
@@ -56,10 +56,10 @@ class Explorer(Searcher[Exploration]):
         results = [result if result is decisive else _without_idle_remarks(result) for result in results]
         report = report_of(test, results, decisive, shlex.join(["scrimmage", "replay", decisive.dir]))
         failures = [*report.failures, *map(_elsewhere, findings[1:])]
-        warnings = [*report.warnings, *cautions(exploration, findings, self._reach)]
+        warnings = [*report.warnings, *cautions(exploration, findings, self._scope)]
         self._report(replace(report, failures=failures, warnings=warnings, duration_ms=self._elapsed_ms))
         files = {self._regression_file(test, finding): finding for finding in findings}
-        self._accounts[test.scenario.id] = account(exploration, files, self._reach, passed=decisive.status == "PASS")
+        self._accounts[test.scenario.id] = account(exploration, files, self._scope, passed=decisive.status == "PASS")
         self._show(self._accounts[test.scenario.id])
 
     def _regression_file(self, test: Test, finding: Finding) -> Path:

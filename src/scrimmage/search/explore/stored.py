@@ -10,7 +10,7 @@ from scrimmage.exchange.scheduler.order import Order
 from scrimmage.scenario.load import load
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.planning.variants import is_within
-from scrimmage.search.reach import Reach
+from scrimmage.search.scope import Scope
 from scrimmage.spec import SpecError
 
 _MOST = 10
@@ -24,15 +24,15 @@ class Stored(NamedTuple):
     order: Order | None
 
 
-def stored_failures(scenario: Scenario, files: Iterable[Path], reach: Reach) -> list[Stored]:
+def stored_failures(scenario: Scenario, files: Iterable[Path], scope: Scope) -> list[Stored]:
     """The newest first, and only those that this exploration could have found itself."""
     found: list[Stored] = []
     for file, regression in _regressions(scenario, files):
         own_kinds = {fault.do for fault in scenario.faults}
-        added = [fault for fault in regression.faults if is_within(reach, fault) or fault.do not in own_kinds]
+        added = [fault for fault in regression.faults if is_within(scope, fault) or fault.do not in own_kinds]
         turns = regression.order.turns if regression.order else []
-        within = all(is_within(reach, fault) for fault in added) and len(added) <= reach.max_faults
-        within &= all(turn.wait <= reach.max_hold for turn in turns)
+        within = all(is_within(scope, fault) for fault in added) and len(added) <= scope.max_faults
+        within &= all(turn.wait <= scope.max_hold for turn in turns)
         is_new = all((added, regression.order) != (other.faults, other.order) for other in found)
         if within and is_new and (added or turns):
             found.append(Stored(file, added, regression.order))

@@ -11,7 +11,7 @@ from scrimmage.models.improvised.source import NO_SANDBOX
 from scrimmage.report.findings import FindingReport
 from scrimmage.search.failures.investigation import Finding
 from scrimmage.search.hunt.hunt import Hunt
-from scrimmage.search.hunt.inquiry import Inquiry
+from scrimmage.search.hunt.investigation import HuntInvestigation
 from scrimmage.text.words import counted, listing
 
 _ENDINGS = {
@@ -33,12 +33,14 @@ _UNDER_FAULTS = {
 _NAMED = 12
 
 
-def finding_report(hunt: Hunt, inquiry: Inquiry, finding: Finding, regression: Path, accepted: bool) -> FindingReport:
+def finding_report(
+    hunt: Hunt, investigation: HuntInvestigation, finding: Finding, regression: Path, accepted: bool
+) -> FindingReport:
     failure = finding.failure
-    severity, doubt = _weighed(hunt, inquiry, finding)
+    severity, doubt = _weighed(hunt, investigation, finding)
     *events, ending = finding.story
     return FindingReport(
-        id=inquiry.suspect.id,
+        id=investigation.suspect.id,
         check=failure.check,
         severity=severity,
         agent=failure.agent or None,
@@ -49,26 +51,26 @@ def finding_report(hunt: Hunt, inquiry: Inquiry, finding: Finding, regression: P
         accepted=accepted,
         doubt=doubt,
         test_id=hunt.trials.pattern.scenario.id,
-        runs=len(hunt.seen_in[inquiry.suspect.id]),
-        first_failure=min(hunt.seen_in[inquiry.suspect.id]),
+        runs=len(hunt.seen_in[investigation.suspect.id]),
+        first_failure=min(hunt.seen_in[investigation.suspect.id]),
         dir=finding.result.dir,
     )
 
 
-def _weighed(hunt: Hunt, inquiry: Inquiry, finding: Finding) -> tuple[Severity, str | None]:
+def _weighed(hunt: Hunt, investigation: HuntInvestigation, finding: Finding) -> tuple[Severity, str | None]:
     """What is in doubt is no bug."""
-    severity = inquiry.suspect.severity
+    severity = investigation.suspect.severity
     if finding.failure.check == "no_hang":  # Its regression test has waited for longer.
         severity = finding.failure.severity or severity
-    if not inquiry.was_confirmed:
-        if inquiry.cold is None:
+    if not investigation.was_confirmed:
+        if investigation.cold is None:
             return severity, "the hunt was interrupted before this was shrunk and confirmed"
         return "notice", "it did not happen again from a cold start, so it depends on something else as well"
-    if hunt.good is None and inquiry.suspect.symptom.check == "no_crash":
+    if hunt.good is None and investigation.suspect.symptom.check == "no_crash":
         return "notice", "no run ended well, so the model may not have understood what the team wants"
-    if severity == "bug" and inquiry.suspect.id in hunt.doubted:
+    if severity == "bug" and investigation.suspect.id in hunt.doubted:
         return "notice", "in another run, the same crash came of a reply or an outside answer that was made up"
-    if not inquiry.is_scripted:
+    if not investigation.is_scripted:
         return severity, "the regression test's script does not bring it about; `scrimmage replay` on the run does"
     if not finding.minimal:
         return severity, "shrinking ran out of runs or time, so the story may have bystanders"

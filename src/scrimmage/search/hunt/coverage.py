@@ -5,7 +5,7 @@ from typing import Any
 
 from scrimmage.history.stand_ins import stand_ins
 from scrimmage.search.endings import ending_of
-from scrimmage.search.hunt.plot import plot
+from scrimmage.search.hunt.decisions import decisions_in
 from scrimmage.search.hunt.triage import Suspect
 from scrimmage.search.planning.fault_table import FaultTable, Outcome
 from scrimmage.search.planning.sweep import Plan
@@ -37,7 +37,7 @@ class Coverage:
         return [tool for _, tool in self._offered]
 
     def add(self, plan: Plan, trial: Trial, suspects: list[Suspect]) -> None:
-        for agent, said, *_ in plot(trial.history):
+        for agent, said, *_ in decisions_in(trial.history):
             self._agents[agent] = None
             self._offered |= {(agent, tool): None for tool in said.offers}
             self._handoffs |= {(agent, tool) for tool in said.handoffs}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scrimmage.exchange.choices import Choice
 from scrimmage.exchange.faults.fault import Fault
-from scrimmage.search.reach import Reach
+from scrimmage.search.scope import Scope
 
 Traits = tuple[tuple[Hashable, float], ...]
 """What a lead has in common with others, each with how much it counts against the lead to have been tried."""
@@ -26,8 +26,8 @@ class Lead(NamedTuple):
 
 
 class Leads:
-    def __init__(self, reach: Reach) -> None:
-        self._reach = reach
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
         self._open: dict[str, Lead] = {}
         self._closed: set[str] = set()
         self._given_up: set[Hashable] = set()
@@ -40,7 +40,7 @@ class Leads:
     def add(self, leads: Iterable[Lead], shared: bool) -> None:
         """`shared` leads come from a run that every shard makes, so each falls to one of them."""
         for lead in leads:
-            if shared and not self._reach.is_mine(lead.name):
+            if shared and not self._scope.is_mine(lead.name):
                 self._closed.add(lead.name)
             known = self._open.get(lead.name)
             if self._is_open(lead) and (known is None or len(lead.replies) < len(known.replies)):

@@ -8,15 +8,15 @@ from msgspec.structs import replace
 
 from scrimmage.exchange.choices import Choice, Choices
 from scrimmage.exchange.scheduler.order import Search
-from scrimmage.models.improvised.daring import TOUR
+from scrimmage.models.improvised.choosing import TOUR
 from scrimmage.search.endings import ending_of
+from scrimmage.search.hunt.decisions import decisions_in, shape_of
+from scrimmage.search.hunt.faults import faults_open
 from scrimmage.search.hunt.leads import Lead, Leads
-from scrimmage.search.hunt.mishaps import mishaps
 from scrimmage.search.hunt.moves import moves_made, moves_open
-from scrimmage.search.hunt.plot import plot, shape_of
 from scrimmage.search.places import unnumbered
 from scrimmage.search.planning.campaign import Attempt, Campaign
-from scrimmage.search.reach import Reach
+from scrimmage.search.scope import Scope
 from scrimmage.search.trial import Trial
 
 TAME = 0
@@ -28,12 +28,12 @@ _IDLE_DRAWS = 4
 
 
 class HuntPlanner:
-    def __init__(self, reach: Reach, slots: int) -> None:
-        self._reach = reach
+    def __init__(self, scope: Scope, slots: int) -> None:
+        self._scope = scope
         self._slots = slots
-        self._choices = Choices(reach.seed)
-        self.moves = Leads(reach)
-        self.faults = Leads(reach)
+        self._choices = Choices(scope.seed)
+        self.moves = Leads(scope)
+        self.faults = Leads(scope)
         self.campaigns: list[Campaign] = []
         """Each searches the orders of a run that had replies awaited at the same time in a new way."""
         self._turns: deque[Campaign] = deque()
@@ -47,7 +47,7 @@ class HuntPlanner:
         )
         self._idle_draws = 0
         self._issued = self._learnt = 0
-        self._max_hold = reach.max_hold
+        self._max_hold = scope.max_hold
         self._late = self._spins = False
 
     @property
@@ -55,10 +55,10 @@ class HuntPlanner:
         return not self.moves and not self.faults and all(campaign.exhausted for campaign in self.campaigns)
 
     def next(self) -> Attempt | None:
-        shard, shards = self._reach.shard
+        shard, shards = self._scope.shard
         number = self._issued * shards + shard - 1
         random = self._choices.random(number)
-        if self._issued and number >= self._reach.runs:
+        if self._issued and number >= self._scope.runs:
             return None
         if self._issued < len(_OPENING):
             attempt: Attempt | None = Attempt(self._search(random, boldness=_OPENING[self._issued]))
@@ -92,7 +92,7 @@ class HuntPlanner:
         if ended_well:  # A move is not cleared by a run that another move spoilt.
             for lead in moves_made(trial.history):
                 self.moves.close(lead)
-            self.faults.add(mishaps(trial.history, trial.trail), shared)
+            self.faults.add(faults_open(trial.history, trial.trail), shared)
             self._begin_campaign(trial)
         self.moves.add(moves_open(trial.history), shared)
         if attempt.search.boldness in _BOLD:
@@ -142,8 +142,8 @@ class HuntPlanner:
         self._turns.append(self._campaign(trial, kinds=[]))
 
     def _campaign(self, trial: Trial, kinds: list[str]) -> Campaign:
-        reach = replace(self._reach, kinds=kinds, max_hold=self._max_hold)
-        campaign = Campaign(reach, slots=self._slots, replies=trial.replies)
+        scope = replace(self._scope, kinds=kinds, max_hold=self._max_hold)
+        campaign = Campaign(scope, slots=self._slots, replies=trial.replies)
         first = campaign.next()
         assert first
         campaign.learn(first, trial.trail, trial.history)
@@ -163,7 +163,7 @@ class HuntPlanner:
 
 def _meetings(trial: Trial) -> set[object]:
     """The sorts of reply that were awaited together with another, and whether that other was of the same sort."""
-    shapes = {beat.said.request: shape_of(beat.said) for beat in plot(trial.history)}
+    shapes = {decision.said.request: shape_of(decision.said) for decision in decisions_in(trial.history)}
     by_number = {
         (event.agent, event.get("call")): shapes.get(event.seq) for event in trial.history.of("model.requested")
     }

@@ -16,7 +16,7 @@ from scrimmage.search.hunt.account import cautions, coverage, covered, finding_r
 from scrimmage.search.hunt.hunt import Hunt, Sighting
 from scrimmage.search.hunt.stuck import BLOCKED, stuck
 from scrimmage.search.program.preparation import Terms, prepared
-from scrimmage.search.reach import Reach
+from scrimmage.search.scope import Scope
 from scrimmage.search.searcher import Searcher
 from scrimmage.suite.harness import Harness
 from scrimmage.suite.outcomes import report_of
@@ -30,9 +30,9 @@ Accepted = Callable[[Test], Collection[str]]
 
 
 class Hunter(Searcher[Hunt]):
-    def __init__(self, harness: Harness, reach: Reach, terms: Terms, accepted: Accepted, save: str | None) -> None:
+    def __init__(self, harness: Harness, scope: Scope, terms: Terms, accepted: Accepted, save: str | None) -> None:
         super().__init__(harness, save)
-        self._reach = reach
+        self._scope = scope
         self._terms = terms
         self._accepted = accepted
         self._findings: list[FindingReport] = []
@@ -48,7 +48,7 @@ class Hunter(Searcher[Hunt]):
 
     def _prepare(self, test: Test) -> Hunt:
         trials = self._trials(test, prepared(test.scenario, self._terms))
-        return Hunt(trials, test.scenario, self._reach, self._announce)
+        return Hunt(trials, test.scenario, self._scope, self._announce)
 
     def _announce(self, sighting: Sighting) -> None:
         suspect = sighting.suspect
@@ -58,15 +58,15 @@ class Hunter(Searcher[Hunt]):
     def _conclude(self, test: Test, hunt: Hunt, interrupted: bool) -> None:
         findings = []
         for sighting in sorted(hunt.sightings.values(), key=Sighting.rank):
-            inquiry = hunt.inquiry_into(sighting)
-            finding = inquiry.finding
+            investigation = hunt.investigation_of(sighting)
+            finding = investigation.finding
             id = sighting.suspect.id
             stem = self._save / f"{file_name(test.scenario.id)}.{id}"
             regression = write_regression(finding, stem, "hunt", id, self._saves_with_the_runs)
-            findings.append(finding_report(hunt, inquiry, finding, regression, id in self._accepted(test)))
+            findings.append(finding_report(hunt, investigation, finding, regression, id in self._accepted(test)))
         self._findings += findings
         self._report(self._test_report(test, hunt, findings, interrupted))
-        if hunt.tame:
+        if hunt.first_run:
             told = coverage(hunt)
             sentences = covered(hunt, told)
             self._coverage[test.scenario.id] = told
@@ -80,17 +80,17 @@ class Hunter(Searcher[Hunt]):
         trials = hunt.trials
         if hunt.error:
             return report_of(test, trials.results, hunt.error)
-        assert hunt.tame
+        assert hunt.first_run
         failures = [finding.as_failure() for finding in findings if finding.fails]
         if hunt.good or interrupted:
-            decisive = replace(hunt.good or hunt.tame.result, failures=[])
+            decisive = replace(hunt.good or hunt.first_run.result, failures=[])
         elif any(finding.severity == "bug" and 1 in hunt.seen_in[finding.id] for finding in findings):
-            decisive = replace(hunt.tame.result, failures=[BLOCKED])
+            decisive = replace(hunt.first_run.result, failures=[BLOCKED])
         else:
             hunted = trials.pattern.scenario
             file = Path(self._harness.store.path, f"{file_name(test.scenario.id)}.stuck.yaml")
-            failure = stuck(hunt.tame, replace(test.scenario, env=hunted.env, pass_env=hunted.pass_env), file)
-            decisive = replace(hunt.tame.result, failures=[failure])
+            failure = stuck(hunt.first_run, replace(test.scenario, env=hunted.env, pass_env=hunted.pass_env), file)
+            decisive = replace(hunt.first_run.result, failures=[failure])
         report = report_of(test, trials.results, decisive)
         failures += report.failures
         checks = dict.fromkeys(HUNT_CHECKS, "pass") | {finding.check: finding.standing for finding in findings}

@@ -23,27 +23,33 @@ BLOCKED = Failure(CHECK, "no run got the team to its end, since even the tamest 
 _TO_FILL_IN = "WRITE WHAT A GOOD MODEL WOULD ANSWER"
 
 
-def stuck(tame: Trial, given: Scenario, file: Path) -> Failure:
+def stuck(first_run: Trial, given: Scenario, file: Path) -> Failure:
     """Writes a scenario to `file` that has the missing entry, for the user to fill in."""
-    calls = model_calls(tame.history)
-    if listening := ObservedListening.latest(tame.history):
+    calls = model_calls(first_run.history)
+    if listening := ObservedListening.latest(first_run.history):
         fix = "`scrimmage init -- COMMAND` drafts a scenario that calls it. Hunt that scenario."
         return Failure(CHECK, f"the team is a server at port {listening.ports[0]}, and nobody calls it\n{fix}")
     if not calls:
         return Failure(
             CHECK,
-            "\n".join([f"the team asked no model, and {ending_in_words(tame)}", *last_words(tame), _advice(tame)]),
+            "\n".join(
+                [
+                    f"the team asked no model, and {ending_in_words(first_run)}",
+                    *last_words(first_run),
+                    _advice(first_run),
+                ]
+            ),
         )
-    if "EOFError" in tame.history.output(stream="stderr"):
+    if "EOFError" in first_run.history.output(stream="stderr"):
         return Failure(CHECK, "no run got the team to its end, since it wants more input; give each line in --stdin")
     call = next((call for call in reversed(calls) if call.reply), calls[-1])
     agent = call.event.agent or "main"
-    entry = ScriptRule(when=_when(call, tame.history), steps=[_TO_FILL_IN])
-    _write(given, tame, agent, entry, file)
+    entry = ScriptRule(when=_when(call, first_run.history), steps=[_TO_FILL_IN])
+    _write(given, first_run, agent, entry, file)
     lines = [
-        f"no run got the team to its end. With the tamest replies it {ending_in_words(tame)}, after this:",
-        *exchange_in_words(tame.history, call.event.seq, agent),
-        *last_words(tame),
+        f"no run got the team to its end. With the tamest replies it {ending_in_words(first_run)}, after this:",
+        *exchange_in_words(first_run.history, call.event.seq, agent),
+        *last_words(first_run),
         "Say what to answer there:",
         *(f"  {line}" for line in to_yaml({"script": {agent: [dump(entry)]}}).splitlines()),
         f"A scenario with that entry is in {file}. Fill it in, and run: {shlex.join(['scrimmage', 'hunt', str(file)])}",
@@ -64,13 +70,13 @@ def _when(call: ModelCall, history: History) -> When | None:
     return When([phrase]) if phrase else None
 
 
-def _write(given: Scenario, tame: Trial, agent: str, entry: ScriptRule, file: Path) -> None:
-    hunted = tame.job.scenario
+def _write(given: Scenario, first_run: Trial, agent: str, entry: ScriptRule, file: Path) -> None:
+    hunted = first_run.job.scenario
     scenario = replace(
         given,
         id="",
         scenario_dir=os.path.relpath(os.path.realpath(given.folder), os.path.realpath(file.parent)),
-        agents=agents_for(turns_of(tame.history), hunted.agents),
+        agents=agents_for(turns_of(first_run.history), hunted.agents),
         script=given.script | {agent: [entry, *given.script.get(agent, [])]},
         rules=given.rules or [rule for rule in hunted.rules if rule.name == "no_crash"],
     )

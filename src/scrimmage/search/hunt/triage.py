@@ -13,7 +13,7 @@ from scrimmage.history.result import Severity
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.endings import ended_well
 from scrimmage.search.failures.symptoms import Symptom, symptom_of
-from scrimmage.search.hunt.plot import plot
+from scrimmage.search.hunt.decisions import decisions_in
 from scrimmage.search.trial import Trial
 
 _OF_THE_SCRIPT = {
@@ -59,8 +59,8 @@ def _gave_up_under_a_fault(trial: Trial, given: Scenario) -> bool:
 def _by_the_scenario(failure: Failure, trial: Trial, given: Scenario) -> Severity | None:
     faulted = len(trial.job.scenario.faults) > len(given.faults)
     if failure.check in _OF_THE_SCRIPT:
-        beats = plot(trial.history)
-        return "bug" if beats and all(beat.said.scripted for beat in beats) and not faulted else None
+        decisions = decisions_in(trial.history)
+        return "bug" if decisions and all(decision.said.scripted for decision in decisions) and not faulted else None
     if any(rule.check == failure.check for rule in given.rules):
         if faulted and trial.job.scenario.faults[-1].do == "repeat":  # Whatever that breaks, `bounded` tells of it.
             return None

@@ -28,7 +28,7 @@ from scrimmage.search.incident.naming import named
 from scrimmage.search.incident.playing import played
 from scrimmage.search.incident.recording import Recording
 from scrimmage.search.incident.retelling import retellings
-from scrimmage.search.incident.trials import Trials
+from scrimmage.search.incident.runs import IncidentRuns
 from scrimmage.search.incident.writing import bodies_folder, write_scenario
 from scrimmage.search.retold.matches import agents_for
 from scrimmage.search.retold.phrases import common
@@ -73,12 +73,12 @@ def draft_from(sources: list[Path], given: Scenario | None, file: Path, tell: Ca
     else:
         start = _as_a_new_test(given or _own_scenario(folder), file)
         with _removed_on_failure(file), Pool(1, adopt=True) as pool:
-            trials = Trials(pool, store, recording, tell)
+            runs = IncidentRuns(pool, store, recording, tell)
             if given or recording.is_a_trace:
-                draft = _from_trace(recording, start, trials, file)
+                draft = _from_trace(recording, start, runs, file)
             else:
-                draft = _from_stored_run(recording, Result.load(folder), start, trials, file)
-        trials.discard_all_but_the_latest()
+                draft = _from_stored_run(recording, Result.load(folder), start, runs, file)
+        runs.discard_all_but_the_latest()
     origin = f"Made by scrimmage init from {listing([source.resolve().name for source in sources])}."
     write_scenario(draft.scenario, file, [origin, *(f"- {gap}" for gap in draft.gaps)])
     return draft
@@ -94,27 +94,29 @@ def _removed_on_failure(file: Path) -> Iterator[None]:
         raise
 
 
-def _from_trace(recording: Recording, start: Scenario, trials: Trials, file: Path) -> Draft:
+def _from_trace(recording: Recording, start: Scenario, runs: IncidentRuns, file: Path) -> Draft:
     if not start.rules:
         start = replace(start, rules=[read(Rule, "no_loops")])
-    scenario, model = played(recording, start, trials.play)
+    scenario, model = played(recording, start, runs.play)
     if len(model.unasked) == len(recording.calls):
-        raise UsageError(gaps.why_nothing_was_played(model, trials.latest))
+        raise UsageError(gaps.why_nothing_was_played(model, runs.latest))
     if scenario.run and scenario.expected == Expected():
         scenario = replace(scenario, expected=_expected(model))
     candidates = retellings(scenario, model.trial, model.pairs)
-    draft = _tried(candidates, recording, model.trial, _broken(trials.latest), trials, file)
+    draft = _tried(candidates, recording, model.trial, _broken(runs.latest), runs, file)
     notes = [*draft.gaps, *gaps.made_up(model)]
     if recording.is_a_trace:
-        notes = [*gaps.in_the_trace(recording), *notes, *gaps.unforeseen_failure(recording, trials.latest)]
+        notes = [*gaps.in_the_trace(recording), *notes, *gaps.unforeseen_failure(recording, runs.latest)]
     if other_ending := gaps.other_ending(recording, model.trial):
         return replace(draft, gaps=[*notes, other_ending], is_faithful=False)
     return replace(draft, gaps=notes)
 
 
-def _from_stored_run(recording: Recording, stored: Result | None, start: Scenario, trials: Trials, file: Path) -> Draft:
+def _from_stored_run(
+    recording: Recording, stored: Result | None, start: Scenario, runs: IncidentRuns, file: Path
+) -> Draft:
     candidates = retellings(start, recording, dict(zip(recording.turns, recording.calls, strict=True)))
-    return _tried(candidates, recording, recording, _broken(stored) if stored else None, trials, file)
+    return _tried(candidates, recording, recording, _broken(stored) if stored else None, runs, file)
 
 
 def _tried(
@@ -122,7 +124,7 @@ def _tried(
     recording: Recording,
     model: Recording,
     broken: set[str] | None,
-    trials: Trials,
+    runs: IncidentRuns,
     file: Path,
 ) -> Draft:
     """The first candidate whose run is most like the `model` run, which broke these checks if that is known."""
@@ -131,8 +133,8 @@ def _tried(
 
     def likeness(scenario: Scenario) -> _Likeness:
         write_scenario(scenario, file)
-        run = trials.run(file, model)
-        breaks_the_same = broken in (None, _broken(trials.latest))
+        run = runs.run(file, model)
+        breaks_the_same = broken in (None, _broken(runs.latest))
         return _Likeness(replies_of(run) == replies, breaks_the_same, ending_of(run) == ending)
 
     tried = []
@@ -144,17 +146,17 @@ def _tried(
     alike, best = max(tried, key=itemgetter(0))
     if best is not scenario:
         alike = likeness(best)
-    unmet = [failure.message for failure in trials.latest.failures if failure.check == CHECK and not best.regression_of]
+    unmet = [failure.message for failure in runs.latest.failures if failure.check == CHECK and not best.regression_of]
     if unmet:
         best = replace(best, strict=False)
         alike = likeness(best)
-    comparison = Comparison(recording, Recording(History.load(trials.latest.dir)))
+    comparison = Comparison(recording, Recording(History.load(runs.latest.dir)))
     notes = [*gaps.redacted(best), *comparison.differences()]
     notes += [f"the test is not strict, since {message}" for message in unmet[:1]]
-    if broken is not None and broken != _broken(trials.latest):
-        notes.append(f"the recorded run {_verdict(broken)}, but this one {_verdict(_broken(trials.latest))}")
+    if broken is not None and broken != _broken(runs.latest):
+        notes.append(f"the recorded run {_verdict(broken)}, but this one {_verdict(_broken(runs.latest))}")
     is_faithful = alike.replies and alike.checks and not comparison.went_another_way
-    return Draft(best, len(recording.calls), notes, trials.latest, is_faithful)
+    return Draft(best, len(recording.calls), notes, runs.latest, is_faithful)
 
 
 def _without_a_program(recording: Recording, file: Path) -> Draft:

@@ -15,7 +15,7 @@ from scrimmage.search.planning.coverage import Coverage
 from scrimmage.search.planning.meetings import Meetings
 from scrimmage.search.planning.novelty import Novelty
 from scrimmage.search.planning.sweep import Plan, Sweep
-from scrimmage.search.reach import Reach
+from scrimmage.search.scope import Scope
 from scrimmage.search.trail import Trail
 
 Weights = Literal["meetings", "rarity", "even"]
@@ -55,7 +55,7 @@ class Attempt(Struct, frozen=True):
 class Campaign:
     def __init__(
         self,
-        reach: Reach,
+        scope: Scope,
         lucky: bool = False,
         waits_matter: bool = False,
         slots: int = 1,
@@ -66,19 +66,19 @@ class Campaign:
         At most `slots` runs with the same faults are out at once, since they cannot avoid each other's orders.
         Every run has these `replies` of an improvising model.
         """
-        self._reach = reach
+        self._scope = scope
         self._lucky = lucky
         self._slots = slots
         self._replies = list(replies)
-        self._choices = Choices(reach.seed)
+        self._choices = Choices(scope.seed)
         self._novelty = Novelty()
-        self.sweep = Sweep(reach, waits_matter)
+        self.sweep = Sweep(scope, waits_matter)
         self.trees: dict[Plan, Coverage] = defaultdict(Coverage)
         """One for each plan that has been run."""
         self.stalls: dict[str, bool] = {}
         """The sites at which the team had a timer running, and whether each has been stalled."""
         self.issued = 0
-        self.max_hold = reach.max_hold
+        self.max_hold = scope.max_hold
         """For all runs but the stalls."""
         self._usual: Trail | None = None
         """The first run's."""
@@ -103,9 +103,9 @@ class Campaign:
 
     def next(self) -> Attempt | None:
         """None when the runs are used up, or when the results so far leave nothing to try."""
-        shard, shards = self._reach.shard
+        shard, shards = self._scope.shard
         number = self.issued * shards + shard - 1
-        if self._usual and number >= self._reach.runs:
+        if self._usual and number >= self._scope.runs:
             return None
         attempt = self._choose(self._choices.random(number))
         if attempt:
@@ -137,7 +137,7 @@ class Campaign:
             self._novelty.add(attempt.plan, trail, history)
         if not attempt.plan:
             timed = {site: None for turn in trail.observed if turn.timers for site in turn.waiting}
-            self.stalls |= {site: False for site in timed if site not in self.stalls and self._reach.is_mine(site)}
+            self.stalls |= {site: False for site in timed if site not in self.stalls and self._scope.is_mine(site)}
 
     def _unfinished(self) -> list[Plan]:
         plans = [(), *self.sweep.targets]
@@ -148,7 +148,7 @@ class Campaign:
             return None if self._out[()] else Attempt(self._search((), random))
         unfinished = self._unfinished()
         unstalled = [site for site, stalled in self.stalls.items() if not stalled]
-        every = _STALL_EVERY * (2 if self._reach.sweeps else 1)
+        every = _STALL_EVERY * (2 if self._scope.sweeps else 1)
         if unstalled and (self.issued % every == _STALL_EVERY - 1 or not unfinished):
             return self._stall(random.choice(unstalled))
         if not unfinished:
@@ -167,7 +167,7 @@ class Campaign:
     def _stall(self, site: str) -> Attempt:
         self.stalls[site] = True
         choices = [*self._replies, Choice(STALL, site, True)]
-        return Attempt(Search(max_hold=self._reach.max_hold, choices=choices, spins=self._spins))
+        return Attempt(Search(max_hold=self._scope.max_hold, choices=choices, spins=self._spins))
 
     def _variation(self, random: Random, free: list[Plan], every: int, faulted: bool) -> Attempt | None:
         """Every so often, a run that got somewhere new is followed to there, and goes on in another order."""
@@ -195,7 +195,7 @@ class Campaign:
 
     def _order(self, plan: Plan, trail: Trail, random: Random) -> Attempt:
         """By the next strategy of the mix."""
-        strategy, weights = _MIX[(self._counts[bool(plan)] + self._reach.shard[0] - 2) % len(_MIX)]
+        strategy, weights = _MIX[(self._counts[bool(plan)] + self._scope.shard[0] - 2) % len(_MIX)]
         guide = trail.guide(0)
         if weights == "even":
             guide = replace(guide, weights={})

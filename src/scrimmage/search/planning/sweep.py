@@ -10,7 +10,7 @@ from scrimmage.history import History
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.search.places import Kind, Place, places
 from scrimmage.search.planning.variants import Variant, label, variants
-from scrimmage.search.reach import Reach
+from scrimmage.search.scope import Scope
 from scrimmage.search.trail import Trail
 
 Plan = tuple[Fault, ...]
@@ -51,8 +51,8 @@ class _Rank(NamedTuple):
 
 
 class Sweep:
-    def __init__(self, reach: Reach, waits_matter: bool) -> None:
-        self._reach = reach
+    def __init__(self, scope: Scope, waits_matter: bool) -> None:
+        self._scope = scope
         self._waits_matter = waits_matter
         self.targets: dict[Plan, Target] = {}
         self._visits: Counter[Plan] = Counter()
@@ -71,7 +71,7 @@ class Sweep:
 
     def learn(self, plan: Plan, trail: Trail, history: History) -> None:
         """Takes the calls of a run with these faults as the targets of one more."""
-        if not self._reach.sweeps or len(plan) >= self._reach.max_faults:
+        if not self._scope.sweeps or len(plan) >= self._scope.max_faults:
             return
         if plan:
             self._add_after(plan, trail, history)
@@ -97,7 +97,7 @@ class Sweep:
 
     def _add_after(self, plan: Plan, trail: Trail, history: History) -> None:
         # Faults that have nothing to do with each other make too many pairs, unless the team is small.
-        has_room = len(self.targets) < self._reach.runs
+        has_room = len(self.targets) < self._scope.runs
         for place, retried in _after_the_faults(history):
             opened = retried or _outline(place) not in self._usual
             if retried:  # Retries are alike whatever they ask.
@@ -117,9 +117,9 @@ class Sweep:
         self._sizes[kind] += 1
         unusual = opened or bool(kind.effects)
         unrelated = bool(before) and not opened
-        for variant in variants(self._reach, arrival, history, self._waits_matter):
+        for variant in variants(self._scope, arrival, history, self._waits_matter):
             plan = (*before, variant.fault)
-            if (is_news or plan not in self.targets) and self._reach.is_mine(str(plan[0])):
+            if (is_news or plan not in self.targets) and self._scope.is_mine(str(plan[0])):
                 self.targets[plan] = Target(
                     variant, label(variant.fault), arrival.agent, kind, unusual, unrelated, trail, turns
                 )

@@ -14,7 +14,7 @@ from scrimmage.exchange.faults.outside import ToolError
 from scrimmage.exchange.faults.responses import Empty, Http, Malformed
 from scrimmage.exchange.faults.tool_calls import BadArgs, UnknownTool
 from scrimmage.history import History
-from scrimmage.search.reach import Reach
+from scrimmage.search.scope import Scope
 from scrimmage.web.messages import NO_WAIT
 
 FOR_GOOD = 10_000
@@ -45,9 +45,9 @@ class Variant(NamedTuple):
     later: bool = False
 
 
-def variants(reach: Reach, arrival: Arrival, history: History, waits_matter: bool) -> Iterator[Variant]:
+def variants(scope: Scope, arrival: Arrival, history: History, waits_matter: bool) -> Iterator[Variant]:
     """Unless `waits_matter`, an error asks the client to retry at once."""
-    for variant in [*_asked_for(reach, arrival, history), *_deep(reach, arrival, history)]:
+    for variant in [*_asked_for(scope, arrival, history), *_deep(scope, arrival, history)]:
         if variant.fault.needs_tools and not arrival.offers_tools:
             continue
         if isinstance(variant.fault, Http) and not waits_matter:
@@ -55,11 +55,11 @@ def variants(reach: Reach, arrival: Arrival, history: History, waits_matter: boo
         yield variant
 
 
-def is_within(reach: Reach, fault: Fault) -> bool:
+def is_within(scope: Scope, fault: Fault) -> bool:
     """Whether the sweep could have tried such a fault."""
-    if reach.deep and any(label(fault) == label(deep) for deep in _DEEP.get(fault.channel.name, ())):
+    if scope.deep and any(label(fault) == label(deep) for deep in _DEEP.get(fault.channel.name, ())):
         return True
-    return fault.do in reach.kinds and not _goes_on(fault)
+    return fault.do in scope.kinds and not _goes_on(fault)
 
 
 def label(fault: Fault) -> str:
@@ -74,15 +74,15 @@ def _goes_on(fault: Fault) -> bool:
     return fault.times == FOR_GOOD or (bool(fault.lasting) and fault.do != "repeat")
 
 
-def _asked_for(reach: Reach, arrival: Arrival, history: History) -> Iterator[Variant]:
-    for kind in reach.kinds:
+def _asked_for(scope: Scope, arrival: Arrival, history: History) -> Iterator[Variant]:
+    for kind in scope.kinds:
         fault = Fault.variants()[kind]
         if arrival.channel in fault.channels():
             yield from map(Variant, aimed_at(fault(kind), arrival, history).sweep())
 
 
-def _deep(reach: Reach, arrival: Arrival, history: History) -> Iterator[Variant]:
-    if reach.deep:
+def _deep(scope: Scope, arrival: Arrival, history: History) -> Iterator[Variant]:
+    if scope.deep:
         for place, fault in enumerate(_DEEP.get(arrival.channel.name, ())):
             aimed = replace(aimed_at(fault, arrival, history), times=fault.times)
             yield Variant(aimed, deep=True, later=place >= _SUREST)

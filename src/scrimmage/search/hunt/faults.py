@@ -18,8 +18,8 @@ from scrimmage.history import History
 from scrimmage.history.payloads.watched import ObservedWrite
 from scrimmage.history.views import ModelCall, conversations
 from scrimmage.history.writes import is_bookkeeping, outside_writes
+from scrimmage.search.hunt.decisions import Decision, choices_for, decisions_in, shape_of
 from scrimmage.search.hunt.leads import Lead
-from scrimmage.search.hunt.plot import Beat, choices_for, plot, shape_of
 from scrimmage.search.places import unnumbered
 from scrimmage.search.planning.variants import FOR_GOOD, label
 from scrimmage.search.trail import Trail
@@ -31,7 +31,7 @@ _STAKES = {None: 0, "after its like": 0.5, "beside others": 1, "after a write": 
 """How much sooner a fault is tried at such a call."""
 
 
-class _Mishap(NamedTuple):
+class _Candidate(NamedTuple):
     fault: Fault
     cost: float
 
@@ -40,46 +40,46 @@ def _error(status: int, **keys: object) -> Fault:
     return replace(Http("http", status=status, retry_after=NO_WAIT), **keys)
 
 
-_MISHAPS = {
+_CANDIDATES = {
     MODEL: [
-        _Mishap(_error(500), 1),
-        _Mishap(_error(500, times=_CLIENT_TRIES), 1),
-        _Mishap(_error(500, lasting=True), 0),
-        _Mishap(Truncate("truncate"), 0.5),
-        _Mishap(Empty("empty"), 1),
-        _Mishap(Repeat("repeat", lasting=True), 2),
-        _Mishap(Repeat("repeat", times=FOR_GOOD), 1),
-        _Mishap(Overflow("overflow", lasting=True), 1),
-        _Mishap(Decline("decline"), 2),
-        _Mishap(BadArgs("bad_args"), 2),
-        _Mishap(UnknownTool("unknown_tool"), 2),
-        _Mishap(CutStream("cut_stream"), 2),
-        _Mishap(StreamError("stream_error"), 2),
-        _Mishap(Empty("empty", lasting=True), 3),
-        _Mishap(_error(429, times=_CLIENT_TRIES), 4),
+        _Candidate(_error(500), 1),
+        _Candidate(_error(500, times=_CLIENT_TRIES), 1),
+        _Candidate(_error(500, lasting=True), 0),
+        _Candidate(Truncate("truncate"), 0.5),
+        _Candidate(Empty("empty"), 1),
+        _Candidate(Repeat("repeat", lasting=True), 2),
+        _Candidate(Repeat("repeat", times=FOR_GOOD), 1),
+        _Candidate(Overflow("overflow", lasting=True), 1),
+        _Candidate(Decline("decline"), 2),
+        _Candidate(BadArgs("bad_args"), 2),
+        _Candidate(UnknownTool("unknown_tool"), 2),
+        _Candidate(CutStream("cut_stream"), 2),
+        _Candidate(StreamError("stream_error"), 2),
+        _Candidate(Empty("empty", lasting=True), 3),
+        _Candidate(_error(429, times=_CLIENT_TRIES), 4),
     ],
     HTTP: [
-        _Mishap(LostReply("lost_reply"), 0),
-        _Mishap(_error(503, times=FOR_GOOD), 1),
-        _Mishap(_error(500), 2),
-        _Mishap(Malformed("malformed"), 3),
+        _Candidate(LostReply("lost_reply"), 0),
+        _Candidate(_error(503, times=FOR_GOOD), 1),
+        _Candidate(_error(500), 2),
+        _Candidate(Malformed("malformed"), 3),
     ],
-    MCP: [_Mishap(ToolError("tool_error", times=FOR_GOOD), 1), _Mishap(Empty("empty"), 3)],
+    MCP: [_Candidate(ToolError("tool_error", times=FOR_GOOD), 1), _Candidate(Empty("empty"), 3)],
 }
 
 
-def mishaps(history: History, trail: Trail) -> Iterator[Lead]:
-    beats = {beat.said.request: beat for beat in plot(history)}
-    replies = choices_for(beats.values())
+def faults_open(history: History, trail: Trail) -> Iterator[Lead]:
+    decisions = {decision.said.request: decision for decision in decisions_in(history)}
+    replies = choices_for(decisions.values())
     stakes = _stakes(history, trail)
     for arrival in held_arrivals(history):
-        beat = beats.get(arrival.event.seq)
-        for fault, cost in _MISHAPS.get(arrival.channel, ()):
-            if arrival.channel == MODEL and not (beat and _can_strike(fault, arrival, beat, history)):
+        decision = decisions.get(arrival.event.seq)
+        for fault, cost in _CANDIDATES.get(arrival.channel, ()):
+            if arrival.channel == MODEL and not (decision and _can_strike(fault, arrival, decision, history)):
                 continue
             aimed = replace(aimed_at(fault, arrival, history), times=fault.times)
             stake = stakes.get(arrival.key) if isinstance(fault, Http | Empty | Truncate) else None
-            yield _lead(aimed, arrival, beat, stake)._replace(cost=cost - _STAKES[stake], replies=replies)
+            yield _lead(aimed, arrival, decision, stake)._replace(cost=cost - _STAKES[stake], replies=replies)
 
 
 def _stakes(history: History, trail: Trail) -> dict[Key, str]:
@@ -105,35 +105,36 @@ def _key(call: ModelCall) -> Key:
     return MODEL.name, call.event.agent or "", call.request.call
 
 
-def _can_strike(fault: Fault, arrival: Arrival, beat: Beat, history: History) -> bool:
+def _can_strike(fault: Fault, arrival: Arrival, decision: Decision, history: History) -> bool:
     match fault:
         case Repeat(lasting=True):
-            return beat.before is not None
+            return decision.before is not None
         case Repeat():  # It insists, from one conversation to the next, on an answer that made the team ask again.
-            return beat.before is None and beat.earlier is not None and not (beat.earlier.usual or beat.earlier.calls)
+            earlier = decision.earlier
+            return decision.before is None and earlier is not None and not (earlier.usual or earlier.calls)
         case Overflow():  # A team can shorten only what has grown.
             roles = [message["role"] for message in history.content_list(arrival.event.get("messages"))]
             return "assistant" in roles
         case CutStream() | StreamError():
             return bool(arrival.event.get("stream"))
         case BadArgs() | UnknownTool():
-            return arrival.offers_tools and bool(beat.said.calls)
+            return arrival.offers_tools and bool(decision.said.calls)
     return True
 
 
-def _lead(fault: Fault, arrival: Arrival, beat: Beat | None, stake: str | None) -> Lead:
+def _lead(fault: Fault, arrival: Arrival, decision: Decision | None, stake: str | None) -> Lead:
     what = f"{arrival.channel.name} {label(fault)}"
     role = unnumbered(arrival.agent)
-    if beat is None:
+    if decision is None:
         shape = situation = f"{arrival.event.get('method')} {arrival.action}"
     elif isinstance(fault, Truncate | BadArgs | UnknownTool | CutStream | StreamError):  # These spoil the reply.
-        shape = shape_of(beat.said)
+        shape = shape_of(decision.said)
         situation = f"in {shape}"
     else:
-        shape = shape_of(beat.before)
-        situation = f"after {shape} {beat.before.calls if beat.before and shape == 'tool' else ''}"
-        if isinstance(fault, Repeat) and beat.earlier and not beat.before:
-            situation += beat.earlier.move
+        shape = shape_of(decision.before)
+        situation = f"after {shape} {decision.before.calls if decision.before and shape == 'tool' else ''}"
+        if isinstance(fault, Repeat) and decision.earlier and not decision.before:
+            situation += decision.earlier.move
         if isinstance(fault, Overflow):  # The longer a conversation, the more there is to drop.
             situation += f" {min(arrival.number, 3)}"
     traits = (

@@ -1,4 +1,4 @@
-"""How far an exploration goes."""
+"""How far a search goes."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from msgspec import Struct
 from scrimmage.exchange.scheduler.order import MAX_HOLD
 
 
-class Reach(Struct, frozen=True):
+class Scope(Struct, frozen=True):
     runs: int = 50
     seed: int = 1
     max_hold: float = MAX_HOLD

@@ -17,7 +17,7 @@ _MOST_DRAWN_IN_A_CONVERSATION = 4
 _CHANCE = 0.65
 
 
-class Daring:
+class MoveChooser:
     def __init__(
         self,
         choices: Choices,
@@ -35,7 +35,7 @@ class Daring:
         self._by_seed = by_seed
         self._given = _by_conversation(choices.given(REPLY))
         self._made: Counter[tuple[str, ...]] = Counter()
-        self._dared: Counter[Conversation] = Counter()
+        self._unusual: Counter[Conversation] = Counter()
         self._recorded: Counter[Conversation] = Counter()
         """Up to which of its sites."""
 
@@ -84,7 +84,7 @@ class Daring:
             offers = move.offers
             return any(offer.is_to_the_user for offer in offers), any(offer.purpose == "handoff" for offer in offers)
 
-        if self._dared.total() >= _MOST_IN_A_TOUR:
+        if self._unusual.total() >= _MOST_IN_A_TOUR:
             return usual
         stops = sorted((move for move in moves if move.boldness == 1 and not move.ends), key=turn)
         stops += [move for move in moves if move.boldness == 1 and move.parts and move.parts[0].variation.items > 1]
@@ -94,7 +94,7 @@ class Daring:
 
     def _drawn(self, moves: list[Move], conversation: Conversation) -> Move | None:
         levels = sorted({move.boldness for move in moves if move.boldness <= self._boldness})
-        is_spent = self._dared.total() >= _MOST_DRAWN or self._dared[conversation] >= _MOST_DRAWN_IN_A_CONVERSATION
+        is_spent = self._unusual.total() >= _MOST_DRAWN or self._unusual[conversation] >= _MOST_DRAWN_IN_A_CONVERSATION
         if is_spent or not levels:
             return None
         random = self._choices.random(self._seed, conversation.site(len(conversation.moves) + 1))
@@ -109,7 +109,7 @@ class Daring:
             self._choices.record(REPLY, conversation.site(earlier), "", self._by_seed)
         self._choices.record(REPLY, conversation.site(number), move.name, self._by_seed)
         self._recorded[conversation] = number
-        self._dared[conversation] += 1
+        self._unusual[conversation] += 1
 
 
 def _passes_on(move: Move) -> bool:

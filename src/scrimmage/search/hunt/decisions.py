@@ -11,7 +11,7 @@ from scrimmage.history.payloads.improvised import ObservedImprovisation
 Shape = Literal["nothing", "text", "data", "tool", "hand-off", "several"]
 
 
-class Beat(NamedTuple):
+class Decision(NamedTuple):
     """One improvised reply."""
 
     agent: str
@@ -23,24 +23,24 @@ class Beat(NamedTuple):
 
 
 @view
-def plot(history: History) -> list[Beat]:
+def decisions_in(history: History) -> list[Decision]:
     """In order, and without those that only answered a retry."""
-    beats: dict[str, Beat] = {}
+    decisions: dict[str, Decision] = {}
     latest: dict[str, ObservedImprovisation] = {}
     for event, said in ObservedImprovisation.each(history):
         agent = event.agent or ""
-        if said.site not in beats:
-            beats[said.site] = Beat(agent, said, latest.get(_conversation(said)), latest.get(agent))
+        if said.site not in decisions:
+            decisions[said.site] = Decision(agent, said, latest.get(_conversation(said)), latest.get(agent))
             latest[agent] = said
             latest[_conversation(said)] = said
-    return list(beats.values())
+    return list(decisions.values())
 
 
-def choices_for(beats: Iterable[Beat]) -> list[Choice]:
+def choices_for(decisions: Iterable[Decision]) -> list[Choice]:
     """A usual reply needs a choice only to keep the place of a later one."""
     choices: list[Choice] = []
     usual: dict[str, list[Choice]] = {}
-    for _, said, *_ in beats:
+    for _, said, *_ in decisions:
         pending = usual.setdefault(_conversation(said), [])
         if said.usual:
             pending.append(Choice(REPLY, said.site, ""))

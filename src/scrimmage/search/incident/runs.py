@@ -22,7 +22,7 @@ _SLACK_SECONDS = 60
 _SLACK_FACTOR = 3
 
 
-class Trials:
+class IncidentRuns:
     def __init__(self, executor: Executor, store: Store, recording: Recording, tell: Callable[[str], None]) -> None:
         self._executor = executor
         self._store = store

@@ -18,7 +18,7 @@ from scrimmage.search.trial import Trial
 from scrimmage.search.trials import Trials
 
 
-class Inquiry(Investigation):
+class HuntInvestigation(Investigation):
     def __init__(self, failed: Trial, suspect: Suspect, trials: Trials, budget: Budget, timeout: float) -> None:
         """`timeout` is the user's, which the hunt may have shortened."""
         self._timeout = timeout
