@@ -6,7 +6,7 @@ from scrimmage.checks.hunt.baseline import gist
 from scrimmage.checks.hunt.naming import names
 from scrimmage.checks.registry import all_rules
 from scrimmage.checks.rules.hunt import HUNT_RULES
-from scrimmage.history.flow import flow
+from scrimmage.history.flow.graph import flow
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.writes import outside_writes
 from scrimmage.sandbox.changes import Changes

@@ -6,7 +6,7 @@ import textwrap
 import pytest
 
 from scrimmage.checks.registry import Rule
-from scrimmage.history.reach import direct_pairs
+from scrimmage.history.flow.reach import direct_pairs
 from scrimmage.spec import SpecError, read
 from tests.support.written_runs import Run
 

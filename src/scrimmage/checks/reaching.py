@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from scrimmage.history import History, Verdict
-from scrimmage.history.flow import Place
-from scrimmage.history.links import STDOUT, stops
+from scrimmage.history.flow.links import stops
+from scrimmage.history.flow.places import STDOUT, Place
+from scrimmage.history.flow.reach import Arrival, arrivals
 from scrimmage.history.matching import named
 from scrimmage.history.messages import reply_of, words_of
-from scrimmage.history.reach import Arrival, arrivals
 from scrimmage.history.views import ModelCall, run_info
 from scrimmage.text.likeness import instead
 from scrimmage.text.words import listing, quoted

@@ -11,7 +11,7 @@ from scrimmage.checks.hunt.findings import is_explained
 from scrimmage.checks.hunt.naming import may_name_a_fault
 from scrimmage.checks.loud_failure import exit_code_of
 from scrimmage.history import History
-from scrimmage.history.flow import Flow, Talk, flow
+from scrimmage.history.flow.graph import Flow, Talk, flow
 from scrimmage.history.history import view
 from scrimmage.history.marks import unmarked
 from scrimmage.history.messages import messages_of, system_of

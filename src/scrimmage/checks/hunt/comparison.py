@@ -6,7 +6,8 @@ from typing import NamedTuple
 from scrimmage.checks.hunt.baseline import Baseline, gist, lines_told
 from scrimmage.checks.hunt.findings import faults
 from scrimmage.history import History
-from scrimmage.history.flow import Place, flow
+from scrimmage.history.flow.graph import flow
+from scrimmage.history.flow.places import Place
 from scrimmage.history.messages import reply_of
 from scrimmage.history.payloads.exchange import FaultInjected
 from scrimmage.history.views import model_calls

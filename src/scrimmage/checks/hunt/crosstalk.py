@@ -7,7 +7,7 @@ from itertools import permutations
 from scrimmage.checks.hunt.baseline import Baseline
 from scrimmage.checks.hunt.findings import finding
 from scrimmage.history import History, Verdict
-from scrimmage.history.flow import Flow, flow
+from scrimmage.history.flow.graph import Flow, flow
 from scrimmage.history.messages import messages_of, opening_of, system_of, words_of
 from scrimmage.history.views import model_calls
 from scrimmage.text.words import quoted

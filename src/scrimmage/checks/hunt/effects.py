@@ -9,7 +9,7 @@ from scrimmage.checks.hunt.executions import Execution, described, executions
 from scrimmage.checks.hunt.findings import finding, is_explained, mishap_between, told, was_made_to_repeat
 from scrimmage.checks.hunt.resends import doubled_entries, resent_writes
 from scrimmage.history import Event, History, Verdict
-from scrimmage.history.flow import flow
+from scrimmage.history.flow.graph import flow
 from scrimmage.history.history import view
 from scrimmage.history.messages import opening_of, reply_of
 from scrimmage.history.payloads.watched import ObservedWrite

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from msgspec.json import encode
 
 from scrimmage.history import Event, History
-from scrimmage.history.flow import flow
+from scrimmage.history.flow.graph import flow
 from scrimmage.history.handoffs import tool_target
 from scrimmage.history.history import view
 from scrimmage.history.messages import reply_of

@@ -44,7 +44,7 @@ class Reaches(Spec, frozen=True):
 def reaches(history: History, settings: Reaches) -> Verdict:
     """The work of the agent `from` gets to the agent `to`, or to `stdout`, by itself or by way of other agents."""
     from scrimmage.checks.reaching import judge_reach  # Every run imports every rule, and few ask for this one.
-    from scrimmage.history.flow import Place
+    from scrimmage.history.flow.places import Place
 
     def place(target: str | WrittenFile) -> Place:
         if isinstance(target, WrittenFile):

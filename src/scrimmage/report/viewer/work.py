@@ -9,7 +9,7 @@ from scrimmage.checks.hunt.baseline import baseline_of
 from scrimmage.checks.hunt.comparison import Comparison, Loss
 from scrimmage.checks.hunt.findings import faults
 from scrimmage.history import History, Result, RunFolder
-from scrimmage.history.reach import arrivals, direct_pairs
+from scrimmage.history.flow.reach import arrivals, direct_pairs
 from scrimmage.history.views import model_calls
 
 _MOST_CALLS = 500

@@ -10,7 +10,7 @@ from scrimmage.checks.expected.shapes import Expected, ExpectedFile, State
 from scrimmage.checks.registry import Rule
 from scrimmage.checks.sequences import judge_sequence, turns
 from scrimmage.history import History, TextMatcher
-from scrimmage.history.reach import direct_pairs
+from scrimmage.history.flow.reach import direct_pairs
 from scrimmage.history.writes import is_bookkeeping
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.draft.serving import last_reply

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cache
 
-from scrimmage.history.quotes import LONG, PHRASE, Quote, Text
+from scrimmage.history.flow.quotes import LONG, PHRASE, Quote, Text
 
 _OPENS = re.compile(r"""[\n\t"'`(\[{|=:：>│*]|\s-\s""")
 _CLOSES = re.compile(r"""[\n\t"'`)\]}|.,;!?。…<│*]""")

@@ -6,16 +6,14 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Literal, NamedTuple
 
-from scrimmage.history.chance import Prompts, looks_inserted
 from scrimmage.history.events import Event
-from scrimmage.history.flow import Place
+from scrimmage.history.flow.chance import Prompts, looks_inserted
+from scrimmage.history.flow.places import STDOUT, Place, end_of
+from scrimmage.history.flow.quotes import PHRASE, Quote, Replies, Text
 from scrimmage.history.history import History, view
 from scrimmage.history.messages import messages_of, reply_of, texts_of, words_of
-from scrimmage.history.quotes import PHRASE, Quote, Replies, Text
 from scrimmage.history.views import ModelCall, model_calls
 from scrimmage.history.writes import files_as_left
-
-STDOUT = Place("stdout")
 
 Doubt = Literal["", "repeated", "shared", "old", "prose"]
 """Why words may not be straight from a reply.
@@ -93,7 +91,7 @@ class _Tracer:
                 for key in _call_keys(message):
                     links += map(Link, self._before(self._callers.get(key, []), call.event.seq)[-1:])
             yield Stop(Place("agent", _agent_of(call.event)), links, call)
-        end = history.events[-1].seq + 1 if history.events else 0
+        end = end_of(history)
         yield Stop(STDOUT, self._in(["", history.output()], end))
         for path, text in files_as_left(history).items():
             yield Stop(Place("file", path), self._in(["", text], end))

@@ -1,14 +1,10 @@
-"""Whose work reached whom, as far as the history proves it.
-
-`flow` asks whether any sign of a reply is somewhere, to compare two runs. One run alone needs more care: words count
-only if they cannot as well be another agent's, or the program's own.
-"""
+"""Whose work reached whom, as far as the history proves it."""
 
 from typing import NamedTuple
 
-from scrimmage.history.flow import Place
+from scrimmage.history.flow.links import Link, Stop, stops
+from scrimmage.history.flow.places import Place
 from scrimmage.history.history import History, view
-from scrimmage.history.links import Link, Stop, stops
 
 
 class Arrival(NamedTuple):

@@ -1,34 +1,24 @@
-"""Whose work reached whom. A reply carries all that was in its request, so only its own signs need to be followed."""
+"""Requests, joined by the replies in them. A reply carries all that was in its request, so its own signs suffice."""
 
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from functools import cache
-from typing import Literal, NamedTuple
 from zlib import crc32
 
 from msgspec import Struct
 
+from scrimmage.history.flow.places import STDOUT, Place, end_of
+from scrimmage.history.flow.signs import Signs
 from scrimmage.history.history import History, view
 from scrimmage.history.marks import unmarked
 from scrimmage.history.messages import messages_of, opening_of, reply_of, system_of, texts_of, words_of
-from scrimmage.history.signs import Signs
 from scrimmage.history.views import model_calls
 from scrimmage.history.writes import outside_writes, substance_of, written_files
 from scrimmage.text import volatile
 
 _VOLATILE = volatile.any_of(volatile.PATH, volatile.UUID, volatile.hex_id(8), volatile.ISO_DATE, volatile.TIME_OF_DAY)
 _SYSTEM_START = 60
-
-
-class Place(NamedTuple):
-    """Where work can get to."""
-
-    kind: Literal["agent", "tool", "outside", "file", "stdout"]
-    name: str = ""
-
-    def __str__(self) -> str:
-        return self.name.partition("\n")[0] or self.kind
 
 
 class Talk(Struct, frozen=True):
@@ -118,7 +108,7 @@ class _Tracer:
 
     def ends(self) -> Iterator[Node]:
         history = self._history
-        last = history.events[-1].seq + 1 if history.events else 0
+        last = end_of(history)
         for number, call in enumerate(self._calls):
             for one in reply_of(history, call).get("calls", ()):
                 yield Node(Place("tool", one["name"]), [number])
@@ -127,7 +117,7 @@ class _Tracer:
             yield Node(place, self._sources([substance_of(history, write)], write.event.seq))
         for path, text in written_files(history).items():
             yield Node(Place("file", path), self._sources([text], last))
-        yield Node(Place("stdout"), self._sources([history.output()], last))
+        yield Node(STDOUT, self._sources([history.output()], last))
 
     def _sort_into_talks(self) -> Iterator[int]:
         numbers: dict[tuple[str, str | None], int] = {}
