@@ -12,7 +12,7 @@ from scrimmage.history.secrets import Secrets
 from scrimmage.run.private_values import credentials_among
 from scrimmage.run.secrets import credentials_of
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.stack import Service
+from scrimmage.scenario.services import Service
 from scrimmage.spec import read
 
 KEY = "zq-Vx7/plantedKw9-deadbeef0123456-Jy4Rn8Tm2Lp6"

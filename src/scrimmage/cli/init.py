@@ -161,7 +161,7 @@ def _from_a_recording(options: Namespace, timeout: float) -> int:
 
 
 def _request(text: str) -> "Request":
-    from scrimmage.scenario.stack import METHODS
+    from scrimmage.scenario.steps import METHODS
     from scrimmage.search.draft.serving import Request
 
     words = text.split(maxsplit=2)

@@ -23,7 +23,7 @@ from scrimmage.history.vocabulary import (
 )
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.sources import types_of
-from scrimmage.scenario.stack import all_steps
+from scrimmage.scenario.steps import all_steps
 from scrimmage.spec import nearest
 
 _WATCHED = {

@@ -15,7 +15,7 @@ from scrimmage.history.evidence import Evidence, Gap, cassette_key, key_of
 from scrimmage.history.payloads.run import ObservedWarning, RunFinished
 from scrimmage.history.tool_results import outcomes
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.stack import all_steps
+from scrimmage.scenario.steps import all_steps
 from scrimmage.text.words import counted, listing
 
 Verdicts = Sequence[tuple[str, Verdict]]

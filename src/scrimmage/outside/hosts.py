@@ -15,7 +15,7 @@ from scrimmage.outside.stubs import Chosen, Question, Stubs
 from scrimmage.scenario.environment import expand
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.outside import Address, HttpAnswer, address_of, is_loopback
-from scrimmage.scenario.stack import variable_for
+from scrimmage.scenario.services import variable_for
 from scrimmage.web import Response
 from scrimmage.web.messages import MAX_RESPONSE_BYTES, NO_RESPONSE, Unreachable
 

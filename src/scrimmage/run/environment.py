@@ -13,7 +13,7 @@ from scrimmage.sandbox.scratch import Scratch
 from scrimmage.scenario.agents import token_variable
 from scrimmage.scenario.environment import expand, resolve
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.stack import variable_for
+from scrimmage.scenario.services import variable_for
 from scrimmage.stack.workspaces import Folders
 
 _INHERITED = ("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ")

@@ -19,8 +19,9 @@ from scrimmage.scenario.models import Models
 from scrimmage.scenario.outside import Address, AddressText, HttpAnswer, address_of
 from scrimmage.scenario.policy import Retry, Skip
 from scrimmage.scenario.script import Script
+from scrimmage.scenario.services import Service, variable_for
 from scrimmage.scenario.sources import REDIS_SCHEMES, EventSource
-from scrimmage.scenario.stack import Service, Step, all_steps, variable_for
+from scrimmage.scenario.steps import Step, all_steps
 from scrimmage.scenario.tasks import Task, find_cycle
 from scrimmage.spec import AgentName, Context, Count, Duration, InputPath, Invalid, Problems, Spec
 from scrimmage.spec.base import did_you_mean

@@ -10,8 +10,9 @@ from scrimmage.checks.registry import Rule
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.scenario.agents import Agent
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.services import Service
 from scrimmage.scenario.sources import EventSource
-from scrimmage.scenario.stack import Service, Step
+from scrimmage.scenario.steps import Step
 from scrimmage.scenario.tasks import Task
 from scrimmage.spec import Map, Node, Seq, Spec, is_null, to_node
 from scrimmage.spec.base import keys_of

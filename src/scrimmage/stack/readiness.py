@@ -10,7 +10,8 @@ from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.network import Network
 from scrimmage.sandbox.processes import Process, ProcessTree
 from scrimmage.scenario.environment import Command, expand
-from scrimmage.scenario.stack import Http, Service, variable_for
+from scrimmage.scenario.services import Service, variable_for
+from scrimmage.scenario.steps import Http
 from scrimmage.spec import dump
 from scrimmage.stack.commands import Commands
 from scrimmage.stack.steps.failure import StepFailed

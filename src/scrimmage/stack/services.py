@@ -18,7 +18,7 @@ from scrimmage.sandbox.descendants import is_alive, send
 from scrimmage.sandbox.inspection import is_launcher, is_shell_string, words_of
 from scrimmage.sandbox.processes import Process, ProcessTree
 from scrimmage.sandbox.supervisor import Supervisor
-from scrimmage.scenario.stack import Service
+from scrimmage.scenario.services import Service
 from scrimmage.stack.commands import Commands
 from scrimmage.stack.readiness import Readiness
 from scrimmage.stack.steps.failure import StepFailed, last_lines

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scrimmage.sandbox.scratch import Scratch
 from scrimmage.scenario.environment import expand
-from scrimmage.scenario.stack import variable_for
+from scrimmage.scenario.services import variable_for
 
 Folders = Mapping[str | None, Path]
 """The folder of each workspace, by its name. That of the main one is under None."""

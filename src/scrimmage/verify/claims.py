@@ -10,7 +10,7 @@ from scrimmage.history import Event
 from scrimmage.history.payloads.models import ModelRequested, ToolCalled, ToolReturned
 from scrimmage.scenario.environment import Command
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.stack import all_steps
+from scrimmage.scenario.steps import all_steps
 
 STEP_PATIENCE_SECONDS = 2.0
 """How long a tool's result may take when a step waits for the verdict, since the run cannot end without one."""

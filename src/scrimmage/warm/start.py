@@ -21,7 +21,7 @@ from scrimmage.sandbox.pseudo_terminal import TERMINAL_VARIABLES
 from scrimmage.sandbox.scratch import Scratch
 from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.stack import variable_for
+from scrimmage.scenario.services import variable_for
 from scrimmage.warm.launch import START, Cold, Launch, read_launch
 from scrimmage.warm.lessons import Difference, Import, Lesson, read_notes
 from scrimmage.warm.marks import Marks

@@ -6,7 +6,7 @@ from typing import Any
 
 from scrimmage.compat.triagent.draft import Draft
 from scrimmage.compat.triagent.shapes import Case, File
-from scrimmage.scenario.stack import is_encoding
+from scrimmage.scenario.steps import is_encoding
 
 DATABASE = "${HOME}/.claude/state/tri-agent.db"
 

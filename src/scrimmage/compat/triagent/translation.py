@@ -15,7 +15,7 @@ from scrimmage.compat.triagent.phases import setup_steps, teardown_steps, warn_i
 from scrimmage.compat.triagent.shapes import Api, Case, Command
 from scrimmage.compat.triagent.variables import Variables
 from scrimmage.scenario.cases import merge
-from scrimmage.scenario.stack import variable_for
+from scrimmage.scenario.services import variable_for
 from scrimmage.spec import Map, Node, read, to_data, to_node
 from scrimmage.text.json_text import as_json
 

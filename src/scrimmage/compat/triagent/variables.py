@@ -13,7 +13,7 @@ from scrimmage.compat.triagent.draft import Draft
 from scrimmage.compat.triagent.shapes import Case, Command
 from scrimmage.history.matching import text_in
 from scrimmage.scenario.environment import references
-from scrimmage.scenario.stack import variable_for
+from scrimmage.scenario.services import variable_for
 from scrimmage.spec import Map, Node, dump, items_of, to_node
 
 _OF_EVERY_RUN = (

@@ -11,7 +11,8 @@ from scrimmage.history import History
 from scrimmage.history.payloads.stack import StepFinished
 from scrimmage.history.views import model_calls
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.stack import Http, Ready, Service, Step
+from scrimmage.scenario.services import Ready, Service
+from scrimmage.scenario.steps import Http, Step
 from scrimmage.search.draft.typist import GREETING
 from scrimmage.search.trial import Trial
 from scrimmage.text.json_text import data_in

@@ -9,7 +9,7 @@ from scrimmage.errors import UsageError
 from scrimmage.exchange.choices import Itinerary
 from scrimmage.history.payloads.watched import ObservedListening
 from scrimmage.history.views import model_calls
-from scrimmage.scenario.stack import Step
+from scrimmage.scenario.steps import Step
 from scrimmage.search.draft import serving
 from scrimmage.search.draft.routes import Scout
 from scrimmage.search.draft.serving import Request

@@ -11,7 +11,7 @@ from scrimmage.errors import InternalError, UsageError
 from scrimmage.history import History, TextMatcher
 from scrimmage.history.payloads.run import ProcessStarted
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.stack import Step
+from scrimmage.scenario.steps import Step
 from scrimmage.search.draft.names import names_for
 from scrimmage.search.draft.routes import Scout
 from scrimmage.search.draft.serving import Request

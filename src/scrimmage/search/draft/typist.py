@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from scrimmage.history import History, TextMatcher
 from scrimmage.history.payloads.user import UserLeft, UserTyped
-from scrimmage.scenario.stack import Step, Whenever
+from scrimmage.scenario.steps import Step, Whenever
 from scrimmage.search.retold.phrases import common, steady
 from scrimmage.text.terminal import plain
 

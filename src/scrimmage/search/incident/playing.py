@@ -9,7 +9,7 @@ from scrimmage.history.payloads.exchange import ObservedDivergence
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.outside import HttpAnswer
 from scrimmage.scenario.script import ScriptRule
-from scrimmage.scenario.stack import Step
+from scrimmage.scenario.steps import Step
 from scrimmage.search.incident import servers
 from scrimmage.search.incident.answers import addresses_for, http_answers, wider_addresses
 from scrimmage.search.incident.comparison import Comparison

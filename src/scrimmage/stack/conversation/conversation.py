@@ -10,7 +10,7 @@ from scrimmage.sandbox.network import Network
 from scrimmage.sandbox.processes import ProcessTree
 from scrimmage.sandbox.supervisor import Supervisor
 from scrimmage.scenario.model import Scenario
-from scrimmage.scenario.stack import MAIN, Step, Wait
+from scrimmage.scenario.steps import MAIN, Step, Wait
 from scrimmage.stack.conversation.calls import Calls
 from scrimmage.stack.conversation.user import Answer, Line, User
 from scrimmage.stack.main_program import MainProgram

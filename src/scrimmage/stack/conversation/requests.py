@@ -5,7 +5,7 @@ import asyncio
 from scrimmage.history import Log, TextMatcher
 from scrimmage.history.payloads.user import UserCancelled
 from scrimmage.sandbox.network import Network
-from scrimmage.scenario.stack import Http
+from scrimmage.scenario.steps import Http
 from scrimmage.stack.conversation.calls import Calls
 from scrimmage.stack.conversation.printed import Printed
 from scrimmage.stack.steps import http

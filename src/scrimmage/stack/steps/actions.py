@@ -11,7 +11,7 @@ from scrimmage.history import Log
 from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.network import Network
 from scrimmage.sandbox.processes import ProcessTree
-from scrimmage.scenario.stack import BoardCall, Drift, Step
+from scrimmage.scenario.steps import BoardCall, Drift, Step
 from scrimmage.stack.commands import Commands
 from scrimmage.stack.main_program import MainProgram
 from scrimmage.stack.observation import Observer

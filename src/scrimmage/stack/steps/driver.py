@@ -14,7 +14,7 @@ from scrimmage.history.payloads.run import ObservedFailure
 from scrimmage.history.payloads.stack import StepFinished, StepStarted
 from scrimmage.sandbox.clock import Clock
 from scrimmage.sandbox.supervisor import Supervisor
-from scrimmage.scenario.stack import Repeat, Step, Wait
+from scrimmage.scenario.steps import Repeat, Step, Wait
 from scrimmage.spec import dump
 from scrimmage.stack.steps.actions import Actions
 from scrimmage.stack.steps.failure import SHOWN_CHARACTERS, StepFailed

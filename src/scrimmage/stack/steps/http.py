@@ -17,7 +17,7 @@ from scrimmage.errors import reason
 from scrimmage.history.secrets import Secrets
 from scrimmage.http_client.direct import FAILURES, Client, Origin
 from scrimmage.sandbox.network import Network
-from scrimmage.scenario.stack import METHODS, Http, is_encoding
+from scrimmage.scenario.steps import METHODS, Http, is_encoding
 from scrimmage.stack.steps.failure import SHOWN_CHARACTERS, StepFailed
 from scrimmage.text.encoding import encode
 

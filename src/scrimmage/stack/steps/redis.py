@@ -7,7 +7,7 @@ from typing import Any
 from scrimmage.errors import reason
 from scrimmage.sandbox.network import Network
 from scrimmage.scenario.environment import expand
-from scrimmage.scenario.stack import Redis
+from scrimmage.scenario.steps import Redis
 from scrimmage.sources.redis.address import Address
 from scrimmage.sources.redis.connection import Connection
 from scrimmage.stack.steps.failure import StepFailed

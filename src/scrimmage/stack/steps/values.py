@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from scrimmage.checks.expected.output import judge_text
 from scrimmage.history import Log, TextMatcher
 from scrimmage.scenario.environment import expand
-from scrimmage.scenario.stack import Step
+from scrimmage.scenario.steps import Step
 from scrimmage.spec import Spec, dump
 from scrimmage.stack.steps.failure import SHOWN_CHARACTERS, StepFailed
 from scrimmage.text.terminal import plain

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from scrimmage.history import Event, EventPattern, History, Log
 from scrimmage.sandbox.clock import Clock
-from scrimmage.scenario.stack import Step, all_steps
+from scrimmage.scenario.steps import Step, all_steps
 from scrimmage.stack.steps.failure import StepFailed
 from scrimmage.text.words import counted
 

@@ -5,7 +5,7 @@ import shutil
 import stat
 from pathlib import Path
 
-from scrimmage.scenario.stack import Write
+from scrimmage.scenario.steps import Write
 from scrimmage.stack.originals import Originals
 from scrimmage.stack.steps.failure import StepFailed
 from scrimmage.stack.workspaces import Workspaces
