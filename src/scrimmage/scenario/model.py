@@ -1,7 +1,7 @@
 """One test: the keys of a scenario file once its case is merged in."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from msgspec.structs import replace
 
@@ -207,6 +207,10 @@ class Scenario(Spec, frozen=True):
                 yield Invalid("no HTTP call is seen without outside", "add outside", ["faults", index])
             if fault.channel == MCP and not self.has_outside:
                 yield Invalid("no MCP server is declared", "add mcp", ["faults", index])
+
+    def as_test_of_its_own(self, name: str) -> Self:
+        """For a new file: it gets a new id, waits for no other test, and runs once."""
+        return replace(self, name=name, id="", dependencies=[], retry=None, repeat=1)
 
     def names_rule(self, *names: str) -> bool:
         return any(rule.name in names for rule in self.rules)

@@ -38,16 +38,9 @@ def _text(finding: Finding, scenario: Scenario, folder: Path, command: str, case
     may_play = models.mode == "replay" or (scenario.has_outside and scenario.cassette.exists())
     if may_play and not models.cassette:  # The default goes by the test's id, which changes.
         models = replace(models, cassette=f"cassettes/{scenario.id}.json")
-    scenario = replace(
-        scenario,
-        name=f"{scenario.name} :: {case}",
-        id="",
-        scenario_dir=os.path.relpath(os.path.realpath(scenario.folder), os.path.realpath(folder)),
-        models=models,
-        dependencies=[],
-        retry=None,
-        repeat=1,
-    )
+    scenario_dir = os.path.relpath(os.path.realpath(scenario.folder), os.path.realpath(folder))
+    scenario = scenario.as_test_of_its_own(f"{scenario.name} :: {case}")
+    scenario = replace(scenario, scenario_dir=scenario_dir, models=models)
     notes = [f"Found by scrimmage {command}. This test fails until the bug is fixed:"]
     notes += [f"  {one_line(line, 300)}" for told in finding.story for line in told.splitlines()]
     if scenario.scenario_dir != ".":

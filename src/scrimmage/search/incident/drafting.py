@@ -192,8 +192,7 @@ def _as_a_new_test(scenario: Scenario, file: Path) -> Scenario:
     models = scenario.models
     if not models.cassette and scenario.cassette.exists():  # The default goes by the test's id, which changes.
         models = replace(models, cassette=os.path.relpath(scenario.cassette, scenario.folder))
-    name = file.stem
-    return replace(scenario, name=name, id="", strict=True, models=models, dependencies=[], retry=None, repeat=1)
+    return replace(scenario.as_test_of_its_own(file.stem), strict=True, models=models)
 
 
 def _as_a_regression(scenario: Scenario) -> Scenario:
