@@ -35,7 +35,7 @@ def with_its_world(given: Scenario, histories: Sequence[History], seen: Sequence
         outside["*"] = for_all
     servers = _servers(histories)
     mcp = {name: server for name, server in servers.items() if server} | given.mcp
-    scenario = replace(given, outside=without_passed_paths(outside, given.pass_env), mcp=mcp)
+    scenario = replace(given, outside=without_passed_paths(outside, given), mcp=mcp)
     return with_stand_ins(scenario) if _has_chores(seen) or None in servers.values() else scenario
 
 

@@ -97,4 +97,4 @@ def _outside(scenario: Scenario, run: Recording) -> dict[str, list[HttpAnswer]] 
 
     kept = {address: answers for address, answers in scenario.outside.items() if is_still_needed(address, answers)}
     outside = recorded | {address: answers for address, answers in kept.items() if address not in recorded}
-    return without_passed_paths(outside, scenario.pass_env)
+    return without_passed_paths(outside, scenario)

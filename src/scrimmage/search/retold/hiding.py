@@ -1,6 +1,5 @@
 """Keeps the keys that a recording holds out of a file that is meant to be committed."""
 
-import os
 import re
 from collections.abc import Iterable
 from typing import Any, TypeVar
@@ -12,12 +11,15 @@ from msgspec.structs import asdict, replace
 from scrimmage.history.secrets import Secrets
 from scrimmage.outside.key_signs import is_telling
 from scrimmage.outside.keys import MASK, Keys
+from scrimmage.run.environment import passed_variables
+from scrimmage.scenario.model import Scenario
 from scrimmage.text.json_text import data_in
 
 T = TypeVar("T")
 
 _SHORTEST_SECRET_PATH = 16
 _PASSWORD_IN_A_URL = re.compile(r"://[^\s/:@]*:([^\s/@]+)@")
+"""In running text, so it ends at a blank. A variable's value is one URL, and its password may hold one."""
 
 
 def keys_in(texts: Iterable[str]) -> list[str]:
@@ -31,9 +33,9 @@ def keys_in(texts: Iterable[str]) -> list[str]:
     return sorted(keys.learnt | passwords, key=lambda key: (-len(key), key))
 
 
-def without_passed_paths(outside: dict[str, T], pass_env: list[str]) -> dict[str, T]:
+def without_passed_paths(outside: dict[str, T], scenario: Scenario) -> dict[str, T]:
     """The path of a URL that comes from the user's environment may be a key, as a webhook's is."""
-    urls = [urlsplit(os.environ[name]) for name in pass_env if os.environ.get(name, "").startswith("http")]
+    urls = [urlsplit(value) for value in passed_variables(scenario).values() if value.startswith("http")]
     places = {
         f"{url.hostname}{url.path}": f"{url.hostname}/*" for url in urls if len(url.path) >= _SHORTEST_SECRET_PATH
     }
