@@ -56,8 +56,8 @@ def reader(shared):
 
 
 def test_the_tutorial_leaves_two_tests_and_pays_nobody(reader):
-    assert {"hunt", "show", "run"} <= {command.split()[1] for command in reader.commands}
-    assert len(list(reader.folder.glob("tests/*.yaml"))) == 1
+    assert {"hunt", "show", "run", "init"} <= {command.split()[1] for command in reader.commands}
+    assert len(list(reader.folder.glob("tests/*.yaml"))) == 2
     assert not (reader.folder / "payments.txt").exists()
 
 

@@ -12,8 +12,8 @@ def refund(order: int) -> str:
     return "refunded"
 
 
-billing = Agent(name="billing", instructions="You are the billing agent. Refund what is due.", tools=[refund])
-triage = Agent(name="triage", instructions="You are the triage agent. Pass the ticket on.", handoffs=[billing])
+billing = Agent(name="billing", instructions="You are billing. Refund what is due.", tools=[refund])
+triage = Agent(name="triage", instructions="You are triage. Pass the ticket on.", handoffs=[billing])
 writer = Agent(name="writer", instructions="You are the writer. Tell the customer what we did.")
 
 
