@@ -83,13 +83,23 @@ def test_the_latest_command_decides_a_test_with_all_of_its_repeats_and_only_thei
     assert standings(tmp_path) == [("FAIL", failed.id)]
 
 
+def explored(run, status, account, **more):
+    folder = run.folder.path
+    test = TestReport(test_id="a", name="a", status=status, runs=[RunReport(str(folder), status)], dir=str(folder))
+    Summary(passed=False, tests=[test], dir=str(folder.parent), exploration={"a": account}, **more).save()
+    return run
+
+
+def test_a_damaged_account_of_a_search_is_named(tmp_path):
+    explored(run_on(1, tmp_path, "FAIL", 1), "FAIL", {"findings": [{"check": "stdout"}]})
+    with pytest.raises(UsageError, match=r"summary\.json: the account of a is damaged: .*`message`"):
+        standings(tmp_path)
+
+
 def test_a_shard_that_found_nothing_does_not_hide_what_another_found(tmp_path):
-    runs = [run_on(shard, tmp_path / str(shard), status, shard) for shard, status in [(1, "FAIL"), (2, "PASS")]]
-    for shard, (run, status) in enumerate(zip(runs, ["FAIL", "PASS"], strict=True), 1):
-        folder = run.folder.path
-        test = TestReport(test_id="a", name="a", status=status, runs=[RunReport(str(folder), status)], dir=str(folder))
-        Summary(passed=False, tests=[test], dir=str(folder.parent), shard=(shard, 2), exploration={"a": {}}).save()
-    assert standings(tmp_path) == [("FAIL", runs[0].id)]
+    failed = explored(run_on(1, tmp_path / "1", "FAIL", 1), "FAIL", {}, shard=(1, 2))
+    explored(run_on(2, tmp_path / "2", "PASS", 2), "PASS", {}, shard=(2, 2))
+    assert standings(tmp_path) == [("FAIL", failed.id)]
 
 
 def test_a_suite_of_the_first_release_opens(tmp_path):

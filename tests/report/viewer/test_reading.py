@@ -38,7 +38,9 @@ def desk(folder, seed, order="ab", rule="Be brief.", due="2029-05-01", ending="D
         asked = [Message("user", f"{noise} File {topic}. " + "Take care. " * 30 + f"It is due {due}.")]
         call = ToolCall(f"call_{seed}{topic}x", "shell", {"command": f"file {topic}"})
         story.ask("clerk", asked, Reply(calls=[call]), system=rule)
-        result = Message("tool", f"took 0.{seed}5s, job 3f2a9c1{seed}-1111-4222-8333-444455556666", call_id=call.id)
+        result = Message(
+            "tool", f"duration=0.{seed}, 0.{seed}5s, job 3f2a9c1{seed}-1111-4222-8333-444455556666", call_id=call.id
+        )
         story.ask("clerk", [*asked, Message("assistant", calls=[call]), result], Reply("Fine."), system=rule)
     story.ask("chief", [Message("user", "Sum up.")], Reply("All is filed. " * 30 + ending))
     return story.finish().id

@@ -8,8 +8,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from scrimmage.errors import UsageError
 from scrimmage.report.findings import FindingReport
-from scrimmage.report.summary import Summary, TestReport
+from scrimmage.report.summary import SUMMARY_FILE, Summary, TestReport
 from scrimmage.report.viewer.standings import Batch, latest_of
 from scrimmage.report.viewer.work import together
 
@@ -44,21 +45,27 @@ def searches(tests: dict[str, list[Batch]]) -> list[dict[str, Any]]:
             if batch.is_a_search and summary and batch.report:
                 is_latest = any(batch is one for one in latest_of(batches))
                 place = summary.tests[0].timestamp, summary.dir, -summary.tests.index(batch.report)
-                found.append((place, _search(batch, summary, batch.report) | {"latest": is_latest}))
+                try:
+                    search = _search(batch, summary, batch.report)
+                except (LookupError, TypeError, ValueError, AttributeError) as error:  # These parts have no schema.
+                    file = os.path.join(summary.dir, SUMMARY_FILE)
+                    raise UsageError(f"{file}: the account of {batch.report.name} is damaged: {error}") from None
+                found.append((place, search | {"latest": is_latest}))
     return [search for _, search in sorted(found, key=lambda pair: pair[0], reverse=True)]
 
 
 def _search(batch: Batch, summary: Summary, report: TestReport) -> dict[str, Any]:
     account = (summary.exploration or {})[report.test_id]
     coverage = account | (summary.coverage or {}).get(report.test_id, {})
-    if report.hunted:
+    is_a_hunt = isinstance(summary.findings, list)
+    if is_a_hunt:
         findings = [finding for finding in summary.findings or () if finding.test_id == report.test_id]
     else:
         findings = list(_explored(account, summary, report))
     told = {finding.get("found") for finding in account.get("findings", ())}
     passed = [run for run in batch.runs if run.result.status == "PASS"]
     return {
-        "command": "hunt" if report.hunted else "explore",
+        "command": "hunt" if is_a_hunt else "explore",
         "name": report.name,
         "ended": batch.recency[0],
         "status": report.status,

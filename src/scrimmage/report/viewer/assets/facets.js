@@ -17,6 +17,7 @@ const VOLATILE = new RegExp(
     String.raw`scrimmage-[\w.-]+|\btmp[\w-]{6,}|(?:127\.0\.0\.1|localhost):\d+|\bpid\W{1,3}\d+`,
     String.raw`\b(?:call|toolu|tooluse|msg|resp|fc|rs|chatcmpl|run|req)[_-](?=\w*\d)(?=\w*[a-z])\w{3,}`,
     String.raw`\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b|\b\d+\.\d+ ?(?:s|secs?|seconds)\b|\b[\d.]+ ?ms\b`,
+    String.raw`\b(?:duration|elapsed|latency|took)\w*\W{1,3}\d[\d.]*`,
   ].join("|"),
   "gi",
 );
