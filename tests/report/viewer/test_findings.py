@@ -34,7 +34,7 @@ def pages(tmp_path_factory):
     project.write("team/app.py", LOSES_WORK)
     race = ROOT / "examples/races/report.yaml"
     for command in (
-        ("explore", race, "-k", "racy", "-j", 1, "--out", "race"),
+        ("explore", race, "-k", "racy", "-j", 1, "--max-hold", "20s", "--out", "race"),
         ("hunt", "--runs", 4, "-j", 1, "--out", "loss", "--", "python", "team/app.py"),
     ):
         outcome = project.scrimmage(*command)

@@ -34,7 +34,7 @@ _SCRIPTS = (
 )
 _STYLES = ("base", "overview", "findings", "run", "timeline", "compare")
 _INCIDENTAL = volatile.any_of(
-    *(volatile.UUID, volatile.MEMORY_ADDRESS, volatile.RUN_FOLDER, volatile.SHELL_NOTE),
+    *(volatile.UUID, volatile.MEMORY_ADDRESS, volatile.SHELL_NOTE),
     *(volatile.SLASHED_DATE, volatile.TIME_OF_DAY, volatile.UNIX_MOMENT),
 )
 _DATES = volatile.any_of(volatile.ISO_DATE, volatile.SPELT_DATE)

@@ -40,6 +40,7 @@ export class Numbering extends Map {
 export class Facets {
   #ofEvent = new Map();
   #ofContent = new Map();
+  #ofText = new Map();
   #ofList = new Map();
 
   // Both runs of a comparison share `numbers`.
@@ -51,7 +52,10 @@ export class Facets {
   steady(value) {
     const isNow = (date) => /:\d\d:/.test(date) || Math.abs(Date.parse(date) / 1000 - this.run.started) < TWO_DAYS;
     const text = typeof value === "string" ? value : JSON.stringify(value, withoutClockwork);
-    return (text ?? "").replace(DATES, (date) => (isNow(date) ? "…" : date)).replace(VOLATILE, "…");
+    if (!this.#ofText.has(text)) {
+      this.#ofText.set(text, (text ?? "").replace(DATES, (date) => (isNow(date) ? "…" : date)).replace(VOLATILE, "…"));
+    }
+    return this.#ofText.get(text);
   }
 
   // By name, each as text or as the number of a long one. See `text`.
