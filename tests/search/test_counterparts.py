@@ -1,7 +1,8 @@
 """A story is told of one run and shown on another."""
 
-from scrimmage.history import Event, History
 from scrimmage.search.counterparts import counterparts
+
+from scrimmage.history import Event, History
 
 
 def history_with(*asks):
