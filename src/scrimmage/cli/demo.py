@@ -55,6 +55,7 @@ def _hunt_the_desk(folder: Path, console: Console) -> Summary:
     # The desk's tools do nothing, so they may be called where there is no sandbox too.
     options = parser.parse_args([*_SEARCH, "--allow-tool", "*", "--out", str(folder)])
     options.command = [sys.executable, program.name]
+    options.stdin = ""  # Or the hunt would read whatever is piped to the demo.
     with chdir(program.parent):
         suite = hunt.suite_of(options)
     summary = hunt.hunt(suite, options, console)
