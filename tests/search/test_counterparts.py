@@ -1,8 +1,7 @@
 """A story is told of one run and shown on another."""
 
-from scrimmage.search.counterparts import counterparts
-
 from scrimmage.history import Event, History
+from scrimmage.search.failures.counterparts import counterparts
 
 
 def history_with(*asks):
