@@ -39,7 +39,7 @@ class Log:
         self.failed = failed
         self.seq = 0
         self.used: set[str] = set()
-        """The keys of the script steps and mappings that the run has used. `run.finished` lists them."""
+        """The keys of the script's replies and mappings that the run has used. `run.finished` lists them."""
         self.whole_texts: dict[int, str] | None = None
         """By `seq`, the text of which an event holds only the start. A watcher that wants them sets and empties it."""
         self.reply_readers: list[Callable[[Event, str], None]] = []

@@ -16,7 +16,7 @@ class Reaches(Spec, frozen=True):
     """The work of `from` gets to `to`, by itself or by way of other agents."""
 
     hints = {
-        **dict.fromkeys(("direct", "via", "through"), "write directly: true, and one rule for each hand-over"),
+        **dict.fromkeys(("direct", "via", "through"), "write directly: true, and one rule for each pair"),
         **dict.fromkeys(("agent", "source", "sender"), "did you mean from?"),
         **dict.fromkeys(("target", "receiver"), "did you mean to?"),
     }

@@ -44,7 +44,7 @@ class RunFinished(Payload, frozen=True):
 
     reason: str | None
     used: list[str] | None = None
-    """The keys of the script steps and mappings that met something. None where the run did not keep track."""
+    """The keys of the script's replies and mappings that met something. None where the run did not keep track."""
     error: str | None = None
     choices: list[dict[str, Any]] = []
     timeout_from: float | None = None
