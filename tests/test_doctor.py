@@ -20,6 +20,7 @@ def test_the_pinned_versions_are_the_tested_ones(project):
         (folder / name).symlink_to(BIN / name)
     for name in ("node", "unshare", "sh", "ip"):
         (folder / name).symlink_to(shutil.which(name))
+    del project.env["XDG_CACHE_HOME"]  # So that a cache would show in the home.
     found = findings(
         project.scrimmage("doctor", "--json", "--timeout", 300, **options | {"env": {"PATH": str(folder)}})
     )

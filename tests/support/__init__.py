@@ -100,6 +100,14 @@ class Outcome:
         return History.load(self.dir(case))
 
 
+def _cache_with_shared_prices(path):
+    """Loading the prices costs more than most runs do, so the projects of one pytest process keep them in one file."""
+    own = path / "cache" / "scrimmage"
+    own.mkdir(parents=True)
+    (own / "prices.json").symlink_to(path.parent / "prices.json")
+    return own.parent
+
+
 class Project:
     """A user's folder, with a HOME and a TMPDIR of its own."""
 
@@ -109,6 +117,7 @@ class Project:
         (path / "home").mkdir()
         self.tmp = Path(tempfile.mkdtemp(prefix="st-"))  # Short, since a socket's path has a limit.
         self.env = {"PATH": PATH, "HOME": str(path / "home"), "TMPDIR": str(self.tmp), "LANG": "C.UTF-8"}
+        self.env["XDG_CACHE_HOME"] = str(_cache_with_shared_prices(path))
         self._started = []
 
     def write(self, name, text):
