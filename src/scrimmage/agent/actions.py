@@ -56,7 +56,7 @@ def dispatch(agent: Agent, request: Any) -> dict[str, Any]:
         return {"ok": False, "error": f"{type(error).__name__}: {error}"}
 
 
-def refuse_stray_session(request: dict[str, Any], others: Collection[str] = ()) -> None:
+def refuse_stray_session(request: dict[str, Any], others: Collection[str]) -> None:
     """A field that the action does not read is ignored, unless that could act on the wrong conversation.
 
     `others` are the sessions that the request does not go to.
@@ -81,8 +81,6 @@ def _names_session(key: str, value: Any, others: Collection[str]) -> bool:
 
 
 def _perform(agent: Agent, request: Any) -> Any:
-    if isinstance(request, dict):
-        refuse_stray_session(request)
     match request:
         case {"action": "ping" | "shutdown"}:
             return None
