@@ -20,8 +20,9 @@ def observed(call: ModelExchange, finding: Finding, refused: bool) -> ObservedRe
     places = [place for place in objection.turns[:_MOST_TURNS] if 0 <= place < len(turns)]
     offending = turns[places[0]].messages if places else []
     replies = [message for message in offending if message.role == "assistant"]
-    # Gemini's calls need no id, and are then known by their names.
-    calls = [id for id in objection.calls if id] or [use.id or use.name for reply in replies for use in reply.calls]
+    calls = [id for id in objection.calls if id]
+    if not calls:  # Gemini's calls need no id, and are then known by their names.
+        calls = [use.id or use.name for reply in replies for use in reply.calls]
     book = rulebook(call.protocol.NAME)
     shown = [f"{book.turns}[{place}] {_line(turns[place], call.secrets)}" for place in sorted(set(places)) if book]
     return ObservedRefusal(

@@ -19,9 +19,8 @@ def ended_well(trial: Trial) -> bool:
     if finished is None or finished.reason != "completed" or not model_calls(trial.history):
         return False
     exit_code = exit_code_of(trial.history)
-    return (
-        exit_code in (None, 0, trial.job.scenario.expectations.exit_code) and trial.result.checks.get("steps") != "fail"
-    )
+    is_expected = exit_code in (None, 0, trial.job.scenario.expectations.exit_code)
+    return is_expected and trial.result.checks.get("steps") != "fail"
 
 
 def ending_of(trial: Trial) -> str:

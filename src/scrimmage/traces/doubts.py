@@ -55,7 +55,7 @@ def _other_sums(operations: list[Operation]) -> Iterator[str]:
         outer = operation.outer
         while outer:
             below[outer] += _tokens(operation.usage)
-            own[outer] += _tokens(operation.usage) * (outer.agent == operation.agent)
+            own[outer] += _tokens(operation.usage) if outer.agent == operation.agent else 0
             outer = outer.outer
     for operation in operations:
         stated = _tokens(operation.usage) if operation.kind == "agent" and operation.usage else 0

@@ -159,7 +159,8 @@ class Inventor(Taste):
         elif _SCORE.search(spaced(" ".join(map(str, slot.path)))):  # A high one lets the work pass.
             told = f"{self._context.instructions}\n{self._context.request}"
             scale = stated or _SCALE.search(told)
-            top = slot.schema.get("maximum", float(scale[2]) if scale else 1 if slot.type == "number" else 10)
+            usual_top = 1 if slot.type == "number" else 10
+            top = slot.schema.get("maximum", float(scale[2]) if scale else usual_top)
             yield int(top) if top == int(top) else top
         elif stated and float(stated[1]) <= (FEW if is_a_measure(slot) else SMALL):
             yield max(int(float(stated[1])), min(1, int(float(stated[2]))))

@@ -59,7 +59,9 @@ def plausible(call: HttpCall, asked: Asked) -> Response | None:
 def _address_in(fields: dict[str, Any]) -> str | None:
     """That of a page which a service is asked to fetch."""
     address = fields.get("url") or fields.get("urls")
-    return str(address[0] if isinstance(address, list) else address) if address else None
+    if not address:
+        return None
+    return str(address[0] if isinstance(address, list) else address)
 
 
 def _page(topic: str, is_text: bool) -> Response:

@@ -125,7 +125,8 @@ def _reached(told: dict[str, Any]) -> Iterator[str]:
 def _tried(hunt: Hunt, told: dict[str, Any]) -> Iterator[str]:
     if hunt.good is None:
         return
-    replies, faults = (f"{told[key]['tried']} of {told[key]['of']}" for key in ("replies", "faults"))
+    replies = "{tried} of {of}".format_map(told["replies"])
+    faults = "{tried} of {of}".format_map(told["faults"])
     orders = f", and {counted(told['orders'], 'other order')}" if hunt.planner.campaigns else ""
     more = "More is untried; raise --runs."
     if hunt.ran_out_of_time:

@@ -46,9 +46,11 @@ class HuntPlanner:
             [self._move, self._fault, self._order, self._fault, self._move, self._fault, self._order, self._draw]
         )
         self._idle_draws = 0
-        self._issued = self._learnt = 0
+        self._issued = 0
+        self._learnt = 0
         self._max_hold = scope.max_hold
-        self._late = self._spins = False
+        self._late = False
+        self._spins = False
 
     @property
     def exhausted(self) -> bool:
@@ -64,7 +66,8 @@ class HuntPlanner:
             attempt: Attempt | None = Attempt(self._search(random, boldness=_OPENING[self._issued]))
         else:
             attempt = self._by_the_mix(random) if self._learnt >= len(_OPENING) else None
-        self._issued += attempt is not None
+        if attempt is not None:
+            self._issued += 1
         return attempt
 
     def hurry(self, attempt: Attempt, max_hold: float, runs: int) -> None:

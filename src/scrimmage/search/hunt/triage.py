@@ -60,7 +60,8 @@ def _by_the_scenario(failure: Failure, trial: Trial, given: Scenario) -> Severit
     faulted = len(trial.job.scenario.faults) > len(given.faults)
     if failure.check in _OF_THE_SCRIPT:
         decisions = decisions_in(trial.history)
-        return "bug" if decisions and all(decision.said.scripted for decision in decisions) and not faulted else None
+        was_scripted = decisions and all(decision.said.scripted for decision in decisions)
+        return "bug" if was_scripted and not faulted else None
     if any(rule.check == failure.check for rule in given.rules):
         if faulted and trial.job.scenario.faults[-1].do == "repeat":  # Whatever that breaks, `bounded` tells of it.
             return None

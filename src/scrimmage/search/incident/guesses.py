@@ -137,7 +137,8 @@ def stated_status(recorded: ToolRun) -> int | None:
 
 def _failures(recorded: ToolRun) -> _Search:
     """Where no status is stated, the best is one that the tool fails on and the program lives through."""
-    statuses = [status] if (status := stated_status(recorded)) else _USUAL_FAILURES
+    stated = stated_status(recorded)
+    statuses = [stated] if stated else _USUAL_FAILURES
     answers = [HttpAnswer(status=status, json={"error": responses.get(status, "")}) for status in statuses]
     survived = []
     for answer in answers:

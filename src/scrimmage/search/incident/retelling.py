@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from scrimmage.exchange.faults.fault import Fault
 from scrimmage.exchange.faults.responses import Disconnect, Http
 from scrimmage.history.payloads.exchange import ObservedTurn
-from scrimmage.history.views import model_calls, run_info
+from scrimmage.history.views import model_calls_by_request, run_info
 from scrimmage.models.recalled import Recorded
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.outside import HttpAnswer, address_of
@@ -21,7 +21,7 @@ from scrimmage.search.retold.matches import agents_for
 from scrimmage.search.retold.scripting import open_ended, script_of
 from scrimmage.search.retold.turns import Turn, overlap, renamed, without_usage
 from scrimmage.search.retrace import by_phrase, faults_as_fired, order_of
-from scrimmage.wire.model import Refusal
+from scrimmage.wire.model import Refusal, Reply
 
 
 def retellings(scenario: Scenario, run: Recording, pairs: Mapping[Turn, Recorded | None]) -> list[Scenario]:
@@ -60,11 +60,14 @@ def retellings(scenario: Scenario, run: Recording, pairs: Mapping[Turn, Recorded
 
 def _failures(run: Recording, pairs: Mapping[Turn, Recorded | None]) -> Iterator[Fault]:
     """What the provider did by itself. A client's retries are one fault."""
-    calls = {call.event.seq: call for call in model_calls(run.history)}
+
+    def agent_and_outcome(turn: Turn) -> tuple[str, Reply | Refusal | None]:
+        recorded = pairs.get(turn)
+        return turn.agent, recorded.outcome if recorded else None
+
+    calls = model_calls_by_request(run.history)
     by_agent = sorted(run.turns, key=lambda turn: turn.agent)
-    for (agent, outcome), alike in groupby(
-        by_agent, lambda turn: (turn.agent, (one := pairs.get(turn)) and one.outcome)
-    ):
+    for (agent, outcome), alike in groupby(by_agent, agent_and_outcome):
         failed = [calls[turn.asked_at] for turn in alike if turn.reply is None]
         if isinstance(outcome, Refusal) and failed and not run.was_refused(failed[0]):
             times = len(failed) if len(failed) > 1 else None

@@ -7,7 +7,6 @@ each, until the tool is content. Where the numbers then stand in its result show
 
 import re
 from collections.abc import Generator, Iterator
-from functools import reduce
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -41,7 +40,7 @@ class Heard(NamedTuple):
     is_a_crash: bool = False
 
 
-class Finding(NamedTuple):
+class Inference(NamedTuple):
     body: Any
     """None if the tool failed on each."""
     shape: Shape = None
@@ -49,7 +48,7 @@ class Finding(NamedTuple):
     """It has the values that the recorded result shows."""
 
 
-def bodies(wanted: str, likely: Shape, first_number: int) -> Generator[Any, Heard, Finding]:
+def bodies(wanted: str, likely: Shape, first_number: int) -> Generator[Any, Heard, Inference]:
     """Yields each body to try, and is told what came of it. The caller stops once the tool returns what is `wanted`.
 
     `likely` is a shape to start from, or None. What is returned is the best that there is.
@@ -60,14 +59,14 @@ def bodies(wanted: str, likely: Shape, first_number: int) -> Generator[Any, Hear
         if picked and picked.is_explained:
             return picked
     heard = yield data_in(wanted)
-    whole = None if heard.failed else Finding(data_in(wanted))
+    whole = None if heard.failed else Inference(data_in(wanted))
     picked = (yield from _by_fields(wanted, int, first_number)) or picked
     if picked and picked.is_explained:
         return picked
-    return whole or picked or Finding(None)
+    return whole or picked or Inference(None)
 
 
-def _by_fields(wanted: str, shape: Shape, first_number: int) -> Generator[Any, Heard, Finding | None]:
+def _by_fields(wanted: str, shape: Shape, first_number: int) -> Generator[Any, Heard, Inference | None]:
     for _ in range(_MOST_REPAIRS):
         numbered = _numbered(shape, count(first_number))
         heard = yield numbered
@@ -86,8 +85,8 @@ def _by_fields(wanted: str, shape: Shape, first_number: int) -> Generator[Any, H
         body = filled(numbered, values or guessed)
         heard = yield body
         if not heard.failed:
-            return Finding(body, shape, is_explained=bool(values))
-    return Finding(numbered, shape)
+            return Inference(body, shape, is_explained=bool(values))
+    return Inference(numbered, shape)
 
 
 def _repairs(shape: Shape, error: str) -> Iterator[Shape]:
@@ -101,9 +100,10 @@ def _repairs(shape: Shape, error: str) -> Iterator[Shape]:
     for pattern, wrong, right in _REPAIRS:
         if re.search(pattern, error):
             yield from (with_part(shape, path, right) for path, part in parts if part == wrong)
-    texts = reduce(
-        lambda shape, path: with_part(shape, path, str), [path for path, part in parts if part is int], shape
-    )
+    texts = shape
+    for path, part in parts:
+        if part is int:
+            texts = with_part(texts, path, str)
     if texts != shape:  # The error may be hidden.
         yield texts
 

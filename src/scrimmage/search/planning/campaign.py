@@ -87,7 +87,8 @@ class Campaign:
         self._counts: Counter[bool] = Counter()
         """Of the runs with faults, and of those without."""
         self._confirmations = 0
-        self._late = self._spins = False
+        self._late = False
+        self._spins = False
 
     @property
     def orders(self) -> int:
