@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from scrimmage.history import History, Verdict
 from scrimmage.history.flow.links import stops
 from scrimmage.history.flow.places import STDOUT, Place
-from scrimmage.history.flow.reach import Arrival, arrivals
+from scrimmage.history.flow.reach import Arrival, arrivals, direct_replies
 from scrimmage.history.matching import named
 from scrimmage.history.messages import reply_of, words_of
 from scrimmage.history.views import ModelCall, run_info
@@ -13,8 +13,11 @@ from scrimmage.text.likeness import instead
 from scrimmage.text.words import listing, quoted
 
 
-def judge_reach(history: History, senders: list[str], targets: list[Place], directly: bool) -> Verdict:
-    verdicts = [one for sender in senders for target in targets for one in _judge(history, sender, target, directly)]
+def judge_reach(history: History, senders: list[str], targets: list[Place], directly: bool, replies: int) -> Verdict:
+    pairs = [(sender, target) for sender in senders for target in targets]
+    verdicts = [one for sender, target in pairs for one in _judge(history, sender, target, directly)]
+    if not verdicts and replies > 1:
+        verdicts = [one for sender, target in pairs for one in _too_few(history, sender, target, replies)]
     failures = [verdict for verdict in verdicts if verdict.outcome == "fail"]
     return next(iter(failures or verdicts), Verdict.passed())
 
@@ -36,6 +39,18 @@ def _judge(history: History, sender: str, target: Place, directly: bool) -> Iter
             if not any(place in arrivals(history, source.name, directly, False) for source, place in own):
                 verdicts = [_missed(history, source.name, place, directly) for source, place in own]
                 yield max(verdicts, key=lambda verdict: verdict.outcome == "unknown")
+
+
+def _too_few(history: History, sender: str, target: Place, wanted: int) -> Iterator[Verdict]:
+    sources = _fitting(history, Place("agent", sender))
+    places = _fitting(history, target)
+    got = {
+        reply for source in sources for place in places for reply in direct_replies(history).get((source, place), ())
+    }
+    if len(got) < wanted:
+        lost = [stop.call for number, stop in enumerate(stops(history)) if stop.place in sources and number not in got]
+        events = [call.answer for call in lost if call and call.answer]
+        yield Verdict.failed(f"only {len(got)} of the replies of {sender} reached {target}, and not {wanted}", *events)
 
 
 def _fitting(history: History, wanted: Place) -> list[Place]:

@@ -90,17 +90,22 @@ def _from_runs(options: Namespace, timeout: float) -> int:
     from scrimmage.report.console import Console
     from scrimmage.search.draft.account import account
     from scrimmage.search.draft.drafting import draft
+    from scrimmage.search.draft.going_on import cases_of
+    from scrimmage.search.draft.starts import Input
     from scrimmage.suite.harness import Harness, Settings
     from scrimmage.suite.pool import Pool
     from scrimmage.suite.store import Store
 
     file: Path = options.file
-    given = _cases_of(file, options) if file.exists() else {"": _new_scenario(file, options)}
+    options.stdin = program.input_of(options) or ""
+    typed = _new_scenario(file, options) if options.command else None
+    given = {"": typed} if typed and not file.exists() else cases_of(file, typed)
     file.parent.mkdir(parents=True, exist_ok=True)
     console = Console(sys.stdout)
     terms = program.terms_of(options, console, timeout)
     settings = Settings(time_scale=time_scale(Namespace(time_scale=None)))
-    drafted = draft(given, file, terms, options.request, Harness(Pool(1, adopt=True), Store(None), console, settings))
+    harness = Harness(Pool(1, adopt=True), Store(None), console, settings)
+    drafted = draft(given, file, terms, Input(options.stdin, options.request), harness)
     for line in account(drafted, file):
         console.line(printable(line))
     return PASSED
@@ -112,12 +117,6 @@ def _new_scenario(file: Path, options: Namespace) -> "Scenario":
     from scrimmage.scenario.model import Scenario
 
     return replace(program.scenario_of(options, Scenario().timeout, file.parent), strict=True, expected=None)
-
-
-def _cases_of(file: Path, options: Namespace) -> dict[str, "Scenario"]:
-    from scrimmage.search.draft.going_on import cases_of
-
-    return cases_of(file, _new_scenario(file, options) if options.command else None, options.stdin)
 
 
 def _is_a_draft(file: Path) -> bool:

@@ -6,6 +6,7 @@ instructions, since dates, paths and state mostly come later, and words that loo
 
 import re
 from functools import lru_cache
+from itertools import chain
 
 from scrimmage.text.volatile import MARK, any_of
 from scrimmage.wire.model import Message, Prompt
@@ -26,9 +27,16 @@ _NAMED = re.compile(
     r"""\b(?:[Yy]our (?:internal )?name is:?|You(?: are|'re) (?:an? )?(?:\w+ ){0,3}(?:named|called)) """
     r"""(?:["'`*]+([^"'`*\n]{1,60})["'`*]|(\w[\w -]{0,40}?)(?=[.,;:!\n<]| and\b|$))"""
 )
-_TAGGED = re.compile(r"<(your_role|role)>\s*(.+)")
+_LABELLED = re.compile(
+    r"(?:<(?:your_)?role>|^#+ *(?:your )?role:?$|^[ *]*role[ *]*:[ *]*)\s*([^<\n]+)", re.I | re.MULTILINE
+)
+_IN_ANOTHER_LANGUAGE = re.compile(
+    r"(?:Du bist|Sie sind|Tu es|Vous êtes|Eres|Você é|Sei|Ты|Вы) "
+    r"(?:—|eine?|der|die|un[aeo]?|le|la|el|uma?|o|a|il) ([^.,:\n]+)"
+    r"|(?:你是(?:一[个名位])?|あなたは)([^。，,.\n]{1,20}?)(?:です|[。，,.])"
+)
 _ROLE = re.compile(
-    r"(?:^|(?<=[.!?:] )|(?<=>))[ \t#*-]*"
+    r"(?:^|(?<=[.!?:\]] )|(?<=>))[ \t#*('\"-]*"
     r"(?:You(?: are|'re| act as| will act as)|Act as|Your role is:?|\AAs(?= (?:the|an?) )) (?=([^\n]{1,200}))",
     re.MULTILINE,
 )
@@ -47,7 +55,7 @@ _INVENTED = re.compile(rf"{MARK}:.*")
 _STATE = re.compile(
     r"\W*(?:the )?(?:today|current|date|time|now|it is|working dir|cwd|session|state|version)\b", re.IGNORECASE
 )
-_THE_JOB = re.compile(r"^\W*Your (?:\w+ )?(?:job|task|goal) is to ")
+_THE_JOB = re.compile(r"^\W*Your (?:\w+ )?(?:job|task|goal)(?: is to|:) ")
 _CLAUSE_END = re.compile(r"[.!?;:,(](?:\s|$)|\s[-(\u2013\u2014]|\n")
 _WORD = re.compile(r"[^\W_]+(?:[_'-][^\W_]+)*")
 
@@ -78,7 +86,8 @@ _OPENING = 300
 def name_of(prompt: Prompt) -> str:
     instructions = instructions_of(prompt)
     first = first_message(prompt)
-    opening = _INVENTED.split((prompt.opening if instructions else first.text)[:_OPENING])[0]
+    text = prompt.opening if instructions else first.text
+    opening = _INVENTED.split(text[:_OPENING])[0].strip() or _INVENTED.sub("", text).strip()[:_OPENING]
     tools = sorted([tool.name for tool in prompt.tools] or _TOOL_IN_TEXT.findall(instructions))
     own_tools = [name for name in tools if not name.lower().startswith(_EVERYONES_TOOLS)]
     if instructions:
@@ -115,12 +124,13 @@ def stated_role(text: str) -> tuple[str, ...]:
     text = _PREAMBLE.sub("", text)
     if name := _own_name(text):
         return name
-    phrases = [found[2] for found in _TAGGED.finditer(text)]
+    phrases = [found[1] for found in _LABELLED.finditer(text)]
     for found in _ROLE.finditer(text):
         if not found.start() or _A_ROLE.match(found[1]):  # Further on, "You are concise" is likelier than a bare name.
             phrases.append(found[1])
     roles = (_role(re.sub(r"^You(?: are|'re) ", "", phrase)) for phrase in phrases)
-    return next(filter(None, roles), ())
+    foreign = (tuple(_words(found[1] or found[2])[:3]) for found in _IN_ANOTHER_LANGUAGE.finditer(text[:_OPENING]))
+    return next(filter(None, chain(roles, foreign)), ())
 
 
 def _own_name(text: str) -> tuple[str, ...]:
@@ -158,7 +168,7 @@ def _ends_a_role(word: str, before: str) -> bool:
 def first_words(text: str) -> tuple[str, ...]:
     sentences = re.split(r"(?<=[.!?])\s+|\n", _INVENTED.sub("", _PREAMBLE.sub("", text)[:2000]))
     vague: tuple[str, ...] = ()
-    for sentence in sentences:
+    for sentence in sorted(sentences, key=lambda sentence: not _THE_JOB.match(sentence)):
         if _STATE.match(sentence):
             continue
         label = re.split(r": |[{\[\"]", _THE_JOB.sub("", sentence))[0]  # What follows is data.

@@ -72,10 +72,12 @@ def test_a_server_is_called_as_its_openapi_says(project):
     assert "steps" in app.broken()
 
 
-def test_a_server_gets_the_users_own_requests(project):
+def test_a_server_gets_the_users_own_requests_and_is_waited_for_if_it_works_on_after_its_answer(project):
     app = App(project, SERVER)
+    app.edit('self.send({"text": ask', 'self.send({}); self.connection.shutdown(1); ({"text": ask')
     assert "It passes" in app.init("--request", 'POST /threads/t7/talk {"q": "mine"}')
-    assert [step["http"]["json"] for step in app.draft["steps"]] == [{"q": "mine"}]
+    request, wait = app.draft["steps"]
+    assert request["http"]["json"] == {"q": "mine"} and wait == {"wait": {"event": "model.replied", "count": 2}}
 
 
 def test_an_mcp_server_is_drafted_and_one_of_its_tools_is_called(project):

@@ -2,7 +2,7 @@
 
 from scrimmage.checks.registry import rule
 from scrimmage.history import History, Verdict
-from scrimmage.spec import Context, Invalid, Problems, Spec
+from scrimmage.spec import Context, Count, Invalid, Problems, Spec
 
 
 class WrittenFile(Spec, frozen=True):
@@ -27,11 +27,15 @@ class Reaches(Spec, frozen=True):
     """Agents, by name or glob; `stdout`; or `{file: PATH}`."""
     directly: bool = False
     """The words themselves must get there."""
+    replies: Count = 1
+    """With `directly`: so many of its replies must get there, as when it is asked once for each of several items."""
 
     def problems(self, context: Context) -> Problems:
         for key, names in (("from", self.from_), ("to", self.to)):
             if not names:
                 yield Invalid(f"{key} is empty", "name an agent", [key])
+        if self.replies > 1 and not self.directly:
+            yield Invalid("replies are counted only where their own words arrive", "add directly: true", ["replies"])
         if "stdout" in self.from_:
             yield Invalid("work comes from an agent, and not from stdout", "swap from and to", ["from"])
 
@@ -51,4 +55,4 @@ def reaches(history: History, settings: Reaches) -> Verdict:
             return Place("file", target.file.removeprefix("./"))
         return Place("stdout") if target == "stdout" else Place("agent", target)
 
-    return judge_reach(history, settings.from_, list(map(place, settings.to)), settings.directly)
+    return judge_reach(history, settings.from_, list(map(place, settings.to)), settings.directly, settings.replies)

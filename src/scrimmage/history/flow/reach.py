@@ -15,13 +15,19 @@ class Arrival(NamedTuple):
 
 def direct_pairs(history: History) -> list[tuple[str, str]]:
     """Each `from` and `to`, an agent or `stdout`, for which `reaches` holds with `directly`, by first arrival."""
-    pairs = []
-    for stop in stops(history):
+    return [(sender.name, str(place)) for sender, place in direct_replies(history) if place.kind != "file"]
+
+
+@view
+def direct_replies(history: History) -> dict[tuple[Place, Place], set[int]]:
+    """For each sender and each place, the replies whose own words got there."""
+    found: dict[tuple[Place, Place], set[int]] = {}
+    for stop in filter(_receives, stops(history)):
         for link in stop.links:
             sender = stops(history)[link.reply].place
-            if _counts(link, directly=True) and _receives(stop) and sender != stop.place and stop.place.kind != "file":
-                pairs.append((sender.name, str(stop.place)))
-    return list(dict.fromkeys(pairs))
+            if _counts(link, directly=True) and sender != stop.place:
+                found.setdefault((sender, stop.place), set()).add(link.reply)
+    return found
 
 
 @view

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scrimmage.history.outside import outside_calls
 from scrimmage.models.improvised.prose import INVENTED
-from scrimmage.search.draft.checks import checks_the_result
+from scrimmage.search.draft.checks import checks_a_reply, checks_the_result
 from scrimmage.search.draft.drafting import Draft
 from scrimmage.search.draft.rehearsal import stuck_at
 from scrimmage.search.draft.survey import Survey
@@ -48,6 +48,9 @@ def _sightings(draft: Draft) -> Iterator[str]:
     calls = [one.event for route in survey.routes for one in outside_calls(route.trip.trial.history)]
     if hosts := list(dict.fromkeys(filter(None, (call.get("host") for call in calls)))):
         yield f"saw calls to {listing(hosts)}, and stood in for them"
+    seen = (one.event.get("host") for history in survey.histories for one in outside_calls(history))
+    if others := [host for host in dict.fromkeys(seen) if host and host not in hosts]:
+        yield f"saw calls to {listing(others)} that the draft leaves out; they may need a real answer under `outside`"
     if scenario.mcp:
         yield f"saw {counted(len(scenario.mcp), 'MCP server')}: {listing(list(scenario.mcp))}"
     yield from (f"saw events in {source.file}" for source in scenario.events if source.file)
@@ -70,7 +73,7 @@ def _troubles(case: Case, survey: Survey) -> Iterator[str]:
     where = f"in the case {case.name}, " if case.name else ""
     if trip.limit:
         sign = trip.limit.sign.replace("{agent}", survey.name_of(trip.limit.turn))
-        yield f"{where}the program only ended by hitting a limit: {sign}"
+        yield f"{where}{sign}"
         if trip.gets_through:
             yield "  If it is not meant to end so, write the reply that ends it into the script."
     elif not trip.gets_through:
@@ -112,6 +115,10 @@ def _verdict(draft: Draft, file: str) -> Iterator[str]:
     if len(draft.cases) > 1:
         wrote += f", with {counted(len(draft.cases), 'case')}, since no one run meets the whole team"
     failed = [report for report in draft.reports if report.failed]
+    if failed and not all(case.route.trip.gets_through for case in draft.cases):
+        yield f"{wrote}. It fails, and will until the program gets to its end"
+        yield f"next: edit {file}, and then: scrimmage init {file}"
+        return
     if failed:
         yield f"{wrote}. It fails:"
         by_check = {failure.check: failure for report in failed for failure in reversed(report.failures)}
@@ -123,9 +130,9 @@ def _verdict(draft: Draft, file: str) -> Iterator[str]:
     checks = ["who ran"] if any(case.after.names_rule("sequence") for case in draft.cases) else []
     if _reached(draft.cases):
         checks.append("whose work reached whom")
-    has_a_result = all(checks_the_result(case.after) for case in draft.cases)
-    checks.append("the result" if has_a_result else "that it ends well")
+    has_a_result = all(checks_a_reply(case.after) for case in draft.cases)
+    checks.append("the result" if has_a_result else "how it ends")
     yield f"{wrote}. It passes, and checks {listing(checks)}"
     if not has_a_result:
-        yield "  No result was seen in its output or its files. Add one under `expected`."
+        yield "  No reply was seen in its output or its files. Say under `expected` what its result should be."
     yield f"next: scrimmage run {file}, or look for bugs around it: scrimmage hunt {file}"

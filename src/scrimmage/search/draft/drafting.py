@@ -1,6 +1,6 @@
 """Drafts a scenario, or goes on from one, and runs what it has written."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -8,13 +8,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scrimmage.checks.registry import Rule
+from scrimmage.history.messages import strings_in
 from scrimmage.report.console import Console
 from scrimmage.report.summary import TestReport
 from scrimmage.scenario.load import load
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.draft.rehearsal import Rehearsed, rehearsed
-from scrimmage.search.draft.serving import Request
+from scrimmage.search.draft.starts import Input
 from scrimmage.search.draft.survey import Route, Survey, surveyed
+from scrimmage.search.draft.wording import without_input
 from scrimmage.search.draft.world import with_its_world
 from scrimmage.search.draft.writing import Case, draft_text, is_a_draft
 from scrimmage.search.program.preparation import Terms
@@ -35,14 +37,12 @@ class Draft(Struct, frozen=True):
     """A copy of the file as it was."""
 
 
-def draft(
-    given: Mapping[str, Scenario], file: Path, terms: Terms, requests: Sequence[Request], harness: Harness
-) -> Draft:
+def draft(given: Mapping[str, Scenario], file: Path, terms: Terms, input: Input, harness: Harness) -> Draft:
     """`given` has a scenario for each case of the file. For a new file it has one, with an empty name."""
     text = file.read_text(encoding="utf-8") if file.exists() else ""
     trials_for = partial(_trials, harness)
     with harness.executor:
-        survey = surveyed(given, terms, requests, trials_for)
+        survey = surveyed(given, terms, input, trials_for)
         tests = _tests(given, survey, terms, is_a_draft(text))
     cases = [
         Case(name, route, given[route.case] if text else None, *test)
@@ -68,7 +68,8 @@ def _trials(harness: Harness, scenario: Scenario) -> Trials:
 def _tests(given: Mapping[str, Scenario], survey: Survey, terms: Terms, redrafts: bool) -> list[Rehearsed]:
     turns = [survey.turns_of(route) for route in survey.routes]
     declared = {name: agent for scenario in given.values() for name, agent in scenario.agents.items()}
-    agents = agents_for((turn for own in turns for turn in own), declared)
+    inputs = [text for route in survey.routes for text in _inputs(route)]
+    agents = agents_for((without_input(turn, inputs) for own in turns for turn in own), declared)
     histories = [route.trip.trial.history for route in survey.routes]
     tests = []
     for route, own in zip(survey.routes, turns, strict=True):
@@ -77,6 +78,14 @@ def _tests(given: Mapping[str, Scenario], survey: Survey, terms: Terms, redrafts
         scenario = with_its_world(replace(scenario, agents=scenario.agents | new), histories, survey.histories)
         tests.append(rehearsed(scenario, route, own, redrafts))
     return tests
+
+
+def _inputs(route: Route) -> list[str]:
+    """What its user gives the program."""
+    run = route.trip.trial.job.scenario.run
+    given = [[step.stdin, step.type, step.http and step.http.json] for step in route.steps]
+    texts = strings_in([given, run[1:] if isinstance(run, list) else []])
+    return [line for text in texts for line in text.splitlines()]
 
 
 def _as_it_was_run(given: Scenario, route: Route, terms: Terms) -> Scenario:

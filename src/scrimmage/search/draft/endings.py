@@ -1,4 +1,4 @@
-"""Tells a program that finished its work from one that only ran into a limit. Both may exit with 0."""
+"""Tells a program that finished its work from one that ran into a limit, or gave up. Each may exit with 0."""
 
 import re
 from collections import defaultdict
@@ -23,6 +23,15 @@ _SAYS_SO = re.compile(
     rf"|\bstopped due to {_LIMIT}|\berror_max_turns\b|\b(?:gave|giving) up after \d|\bout of {_UNIT}\b",
     re.IGNORECASE,
 )
+_COULD_NOT_PARSE = re.compile(
+    r"\b(?:could ?n[o']t|failed to|unable to|cannot) (?:parse|decode)"
+    r"|\bpars\w+ (?:error|failed)|\binvalid json|JSONDecodeError",
+    re.IGNORECASE,
+)
+_AN_ERROR = re.compile(
+    r"went wrong|\berror(?::| occurred| in| while)|\w+(?:Error|Exception)\b|\[Errno|\bfailed(?: to|:)", re.IGNORECASE
+)
+_HIT = "the program only ended by hitting a limit"
 _TROUBLE = re.compile(r"error|invalid|fail|pars|retry|could not|cannot", re.IGNORECASE)
 _MOST_REFUSALS = 1
 """A model may miss the format once, and then find it."""
@@ -31,7 +40,7 @@ _MOST_ROUNDS = 4
 
 class Limit(NamedTuple):
     sign: str
-    """What shows it. The name of the turn's agent goes in place of {agent}."""
+    """What happened. The name of the turn's agent goes in place of {agent}."""
     turn: Turn
     """The first that would have had to be answered otherwise."""
     is_a_failure: bool
@@ -46,14 +55,29 @@ def limit_of(history: History, replies: list[tuple[Turn, ObservedImprovisation]]
     talks = _tries_to_end(replies)
     for talk in talks:
         if _all_refused(talk, turns, printed):
-            return Limit(f"it asked {{agent}} {len(talk)} times, and took none of the answers", talk[0], True)
+            return Limit(f"{_HIT}: it asked {{agent}} {len(talk)} times, and took none of the answers", talk[0], True)
     longest = max(reversed(talks), key=len, default=turns[-1:])
-    if longest and (found := _phrase_that_says_so(printed, turns)):
+    if longest and (found := _phrase(_SAYS_SO, printed, turns)):
         line = one_line(found.string[max(found.start() - 40, 0) :].strip(" │|"), 120)
-        return Limit(f'it printed "{line}"', longest[0], not re.search(_OF_A_CHAT, found[0], re.IGNORECASE), found[0])
+        return Limit(
+            f'{_HIT}: it printed "{line}"', longest[0], not re.search(_OF_A_CHAT, found[0], re.IGNORECASE), found[0]
+        )
     if len(longest) > _MOST_ROUNDS + len(history.of("step.started")):
-        return Limit(f"it asked {{agent}} {len(longest)} times, though each answer was meant to end", longest[0], False)
-    return None
+        sign = f"{_HIT}: it asked {{agent}} {len(longest)} times, though each answer was meant to end"
+        return Limit(sign, longest[0], False)
+    return _swallowed_error(history, talks, turns, printed)
+
+
+def _swallowed_error(history: History, talks: list[list[Turn]], turns: list[Turn], printed: str) -> Limit | None:
+    """An error that is printed beside an answer which the program had no use for."""
+    unused = [talk[-1] for talk in talks if not _is_used(talk[-1:], turns, printed)]
+    last_line = plain(history.output()).strip().rpartition("\n")[2]
+    found = _phrase(_COULD_NOT_PARSE, printed, turns) or _phrase(_AN_ERROR, last_line, turns)
+    if not (unused and found):
+        return None
+    stuck = unused[0] if found.re is _COULD_NOT_PARSE else unused[-1]
+    sign = f'the program had no use for the answer of {{agent}}, and printed "{one_line(found.string, 160)}"'
+    return Limit(sign, stuck, True, found[0])
 
 
 def _tries_to_end(replies: list[tuple[Turn, ObservedImprovisation]]) -> list[list[Turn]]:
@@ -90,8 +114,8 @@ def _is_used(talk: list[Turn], turns: list[Turn], printed: str) -> bool:
     return any(own & marks_in(text) for text in [*elsewhere, *results])
 
 
-def _phrase_that_says_so(printed: str, turns: list[Turn]) -> re.Match[str] | None:
+def _phrase(pattern: re.Pattern[str], printed: str, turns: list[Turn]) -> re.Match[str] | None:
     """Not one that only repeats a prompt."""
     prompts = "\n".join({text for turn in turns for text in (turn.prompt.system, turn.prompt.opening)})
-    found = filter(None, map(_SAYS_SO.search, printed.splitlines()))
+    found = filter(None, map(pattern.search, printed.splitlines()))
     return next((one for one in found if one[0] not in prompts), None)

@@ -8,7 +8,7 @@ from scrimmage.scenario.model import Scenario
 from scrimmage.spec import Map, SpecError, parse_file
 
 
-def cases_of(file: Path, typed: Scenario | None, stdin: str | None) -> dict[str, Scenario]:
+def cases_of(file: Path, typed: Scenario | None) -> dict[str, Scenario]:
     """By name, which is empty for a file's only test. `typed` is what the command line says of the program."""
     try:
         scenarios = [test.scenario for test in load([file])]
@@ -22,6 +22,8 @@ def cases_of(file: Path, typed: Scenario | None, stdin: str | None) -> dict[str,
     if typed and any(typed.run not in scenario.commands for scenario in scenarios):
         fix = f"give --file another name, or go on from it: scrimmage init {file}"
         raise UsageError(f"{file} already exists, and tests another command; {fix}")
+    if any(scenario.models.mode not in ("script", "improvise") or scenario.roster for scenario in scenarios):
+        raise UsageError(f"{file} already exists, and init goes on only from a script of your program; give --file")
     cases = document.get("cases")
     names = list(map(str, cases)) if isinstance(cases, Map) and cases else [""]
     return dict(zip(names, scenarios, strict=True))

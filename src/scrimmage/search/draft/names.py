@@ -6,7 +6,7 @@ from itertools import count
 
 from scrimmage.history.handoffs import tool_target
 from scrimmage.models.naming import first_words, is_telling, stated_role
-from scrimmage.search.draft.team import Member, Text, job_in
+from scrimmage.search.draft.team import Member, Text, doer_in
 from scrimmage.search.draft.trips import Leg
 from scrimmage.text.words import slug
 
@@ -39,11 +39,13 @@ def _candidates(member: Member, others: list[Member], calls: list[Leg]) -> Itera
         yield "manager" if own_calls[0].said.calls else "orchestrator"
     if namesakes:
         yield from _set_apart(member, namesakes, has_a_role)
-    if has_a_role and not any(
-        _short(other.guess) == _short(member.guess) for other in others if other not in namesakes
-    ):
+    rivals = [other for other in others if other not in namesakes]
+    if not has_a_role:
+        doer = _doer(member, others)
+        yield doer if doer not in (_doer(other, [member]) for other in rivals) else ""
+    elif _short(member.guess) not in (_short(other.guess) for other in rivals):
         yield _short(member.guess)
-    yield member.guess
+    yield member.guess if member.guess != "main" else "agent"  # `main` gets no `match`.
     tools = member.faces[0].tools.difference(*(other.faces[0].tools for other in namesakes))
     yield from (f"{member.guess}-{tool}" for tool in sorted(tools) if namesakes)
     yield from (f"{member.guess}-{number}" for number in count(2))
@@ -61,15 +63,22 @@ def _set_apart(member: Member, namesakes: list[Member], has_a_role: bool) -> Ite
     others = [other.faces[0] for other in namesakes]
     instructions = face.instructions.beyond(*(other.instructions for other in others))
     own = instructions or face.opening.beyond(*(other.opening for other in others))
-    yield "-".join(stated_role(own))
-    if not face.instructions.sentences:
-        yield job_in(own)
+    role = "-".join(stated_role(own))
+    if role != member.guess:
+        yield role
+    if not has_a_role:
+        yield doer_in(own)
     if instructions and has_a_role:
         known = {word for other in others for word in other.instructions.words}
-        words = (word for word in Text.of(own).words if word not in known and is_telling(word))
-        yield from (f"{word}-{member.guess}" for word in words)
+        words = [word for word in Text.of(own).words if word not in known]
+        yield from (f"{word}-{member.guess}" for word in sorted(words, key=lambda word: not is_telling(word)))
     elif instructions:
         yield "-".join(first_words(own))
+
+
+def _doer(member: Member, others: list[Member]) -> str:
+    """By what it is told and they are not."""
+    return doer_in(_telling_text(member).beyond(*map(_telling_text, others)))
 
 
 def _short(role: str) -> str:

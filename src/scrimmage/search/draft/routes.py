@@ -22,14 +22,14 @@ _REPAIRS = ("tools", "tools", "agents", "agents", "agents", "nothing")
 _MOST_BRANCHES = 24
 _BRANCH_SECONDS = 45
 """After so long, only hand-offs and delegations are still tried."""
-_DECISION = re.compile(r"says (?!only )[^,]+|answers (?:through \S+ )?with [^=]+=.+")
+_DECISION = re.compile(r"says (?!only )[^,]+|answers (?:through \S+ )?with [^=]+=(?!null|\[).+")
 _BUILT_IN = re.compile(r"calls (?:Agent|Task) for (?:Explore|Plan|general-purpose|statusline-setup|claude[\w-]*)")
 """Claude Code's own subagents, which are no part of anybody's team."""
 
 
 class _Branch(NamedTuple):
-    is_a_guess: bool
-    """It is a decision, or a tool, that may lead to another agent."""
+    boldness: int
+    """0 if it names another agent. Otherwise it is a decision, which may lead to one."""
     way: list[Visit]
 
 
@@ -72,8 +72,8 @@ class Scout:
         began = time.monotonic()
         for _ in range(_MOST_BRANCHES if branches else 0):
             tried |= {leg.visit for trip in self.trips for leg in trip.legs}
-            branch = min(_branches(routes, tried), key=lambda branch: branch.is_a_guess, default=None)
-            if branch is None or (branch.is_a_guess and time.monotonic() - began > _BRANCH_SECONDS):
+            branch = min(_branches(routes, tried), key=lambda branch: branch.boldness, default=None)
+            if branch is None or (branch.boldness and time.monotonic() - began > _BRANCH_SECONDS):
                 break
             tried.add(branch.way[-1])
             routes = self._with(self._trip(Itinerary(branch.way, list(tried))), routes)
@@ -81,12 +81,10 @@ class Scout:
 
     def _with(self, trip: Trip, routes: list[Trip]) -> list[Trip]:
         """A route whose agents all are on the new one makes way for it."""
-        met = {member for route in routes for member in route.members}
-        is_the_first_through = trip.gets_through and not any(route.gets_through for route in routes)
-        if met.issuperset(trip.members) and not is_the_first_through:
+        if not _adds_to(routes, trip):
             return routes
         new = self._trimmed(self._repaired(trip))
-        if met.issuperset(new.members) and not is_the_first_through:
+        if not _adds_to(routes, new):
             return routes
         kept = [route for route in routes if route.rank > new.rank or not set(route.members) <= set(new.members)]
         return [*kept, new]
@@ -127,18 +125,37 @@ class Scout:
         return trip
 
 
+def _adds_to(routes: list[Trip], trip: Trip) -> bool:
+    """It meets a new agent, is the first to get through, or is one of them with a further link, such as a rework."""
+    met = {member for route in routes for member in route.members}
+    is_the_first_through = trip.gets_through and not any(route.gets_through for route in routes)
+    is_fuller = trip.is_good and any(route.links < trip.links for route in routes)
+    return not met.issuperset(trip.members) or is_the_first_through or is_fuller
+
+
 def _needed(trip: Trip) -> Iterator[Leg]:
     """An agent that is a mere tool is called once. Work is passed on once by each agent that can."""
     pairs: set[tuple[Member, Member | None]] = set()
     met: set[Member | None] = {None}
     places: set[str] = set()
+    usual_links = {(leg.member, leg.heard_by) for leg in trip.legs if leg.said.usual}
     for leg in trip.legs:
         met.add(leg.member)
+        is_an_answer = not (leg.passes_work or leg.said.move.startswith("calls"))
+        if is_an_answer and ((leg.member, leg.heard_by) in trip.links - usual_links or _fans_out(leg, trip)):
+            yield leg
+            continue
         is_new = leg.callee not in met or (leg.passes_work and leg.callee and (leg.member, leg.callee) not in pairs)
         if is_new or not leg.places <= places or (not leg.said.usual and leg.visit in trip.itinerary.wanted):
             yield leg
         places |= leg.places
         pairs.add((leg.member, leg.callee))
+
+
+def _fans_out(leg: Leg, trip: Trip) -> bool:
+    """Whether it lists several items, and another agent is asked for each."""
+    heard = [other for other in trip.legs if other.member is leg.heard_by and other.turn.follows is None]
+    return leg.said.move.endswith("several items") and len(heard) > 1
 
 
 def _branches(routes: list[Trip], tried: set[Visit]) -> Iterator[_Branch]:
@@ -150,9 +167,9 @@ def _branches(routes: list[Trip], tried: set[Visit]) -> Iterator[_Branch]:
                 if visit in tried:
                     continue
                 if is_plain and passes_work(visit.move, leg.said):
-                    yield _Branch(False, [*way, visit])
-                elif _DECISION.fullmatch(visit.move) and leg.said.moves[visit.move] < 3:
-                    yield _Branch(True, [*way, visit])
+                    yield _Branch(0, [*way, visit])
+                elif _DECISION.fullmatch(visit.move):
+                    yield _Branch(leg.said.moves[visit.move], [*way, visit])
             if not leg.said.usual:
                 way.append(leg.visit)
 

@@ -13,7 +13,7 @@ from scrimmage.search.retold.turns import Turn, changed, overlap
 from scrimmage.text.json_text import data_in
 
 Scripts = dict[str, Script]
-_FEW = 2
+_FEW = 3
 
 
 def scripts_for(turns: list[Turn], given: Mapping[str, Script], is_given: Callable[[Turn], bool]) -> Iterator[Scripts]:

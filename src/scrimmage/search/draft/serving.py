@@ -2,22 +2,27 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from scrimmage.history import History
-from scrimmage.history.payloads.stack import StepFinished
+from scrimmage.history import EventPattern, History
+from scrimmage.history.payloads.models import ModelReplied
+from scrimmage.history.payloads.stack import StepFinished, StepStarted
 from scrimmage.history.views import model_calls
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.services import Ready, Service
-from scrimmage.scenario.steps import Http, Step
+from scrimmage.scenario.steps import Http, Step, Wait
 from scrimmage.search.draft.typist import GREETING
 from scrimmage.search.trial import Trial
 from scrimmage.text.json_text import data_in
 from scrimmage.text.words import slug
 from scrimmage.wire.schemas import example
+
+PAUSE = Step(sleep=3)
+"""For a server that answers at once, and then does the work."""
 
 _ANY_STATUS = list(range(200, 600))
 _CHATTY = re.compile(r"chat|run|ask|invoke|message|query|task|agent|research|generate|complet|kickoff", re.IGNORECASE)
@@ -58,32 +63,51 @@ def steps_for(requests: Sequence[Request], port: int) -> list[Step]:
 
 def calls_that_work(port: int, run: Callable[[list[Step]], Trial]) -> list[Call]:
     """Those that make it ask a model. They are tried in one run, after the server has said what it offers."""
-    about = _replies(run([_lenient(Step(http=Http(_url(port, path)))) for path in ("/openapi.json", "/list-apps")]))
+    about = _replies(
+        run([_lenient(Step(http=Http(_url(port, path)))) for path in ("/openapi.json", "/list-apps")]).history
+    )
     offered, apps = [*map(data_in, about), None, None][:2]
     calls = list(_adk_calls(apps, port)) or list(_documented_calls(offered, port)) or list(_usual_calls(port))
     calls = calls[:_MOST_TRIED]
-    history = run([_lenient(step) for call in calls for step in call.steps]).history
-    ends = iter(history.of(StepFinished.TYPE))
+    history = run([*(_lenient(step) for call in calls for step in call.steps), Step(sleep=1)]).history
+    if works_in_the_background(history):  # Then one run does not tell which call began the work.
+        return [call for call in calls if model_calls(run([*map(_lenient, call.steps), Step(sleep=1)]).history)]
+    requests = iter(_requests(history))
+    spans = [list(islice(requests, len(call.steps))) for call in calls]
     asked = [call.event.seq for call in model_calls(history)]
-    working = []
-    start = 0
-    for call in calls:
-        end = max((event.seq for _, event in zip(call.steps, ends, strict=False)), default=start)
-        if any(start < seq < end for seq in asked):
-            working.append(call)
-        start = end
-    if not working and asked:  # It answers at once, and works in the background.
-        return [call for call in calls if model_calls(run([*map(_lenient, call.steps), Step(sleep=1)]).history)][:1]
-    return working
+    return [call for call, own in zip(calls, spans, strict=True) if any(seq in span for span in own for seq in asked)]
+
+
+def works_in_the_background(history: History) -> bool:
+    """Whether a model call went on while the server had no request open."""
+    spans = _requests(history)
+    calls = model_calls(history)
+    return not all(
+        any(call.event.seq in span and call.answer and call.answer.seq in span for span in spans) for call in calls
+    )
+
+
+def with_a_wait(steps: list[Step], history: History) -> list[Step]:
+    """A test waits for the replies that the run had, and not for a time."""
+    if steps[-1:] != [PAUSE]:
+        return steps
+    replies = len(history.of(ModelReplied.TYPE))
+    return [*steps[:-1], Step(wait=Wait(EventPattern(ModelReplied.TYPE), count=max(replies, 1)))]
 
 
 def last_reply(history: History) -> str:
-    replies = [history.content(step.reply_content) or step.reply for step in StepFinished.all(history)]
-    return str(replies[-1]) if replies else ""
+    return "".join(_replies(history)[-1:])
 
 
-def _replies(trial: Trial) -> list[str]:
-    return [trial.history.content(step.reply_content) or step.reply for step in StepFinished.all(trial.history)]
+def _replies(history: History) -> list[str]:
+    return [history.content(step.reply_content) or step.reply for step in StepFinished.all(history)]
+
+
+def _requests(history: History) -> list[range]:
+    """The events during each HTTP step."""
+    starts = [event.seq for event, step in StepStarted.each(history) if step.do == "http"]
+    ends = [event.seq for event, step in StepFinished.each(history) if step.do == "http"]
+    return list(map(range, starts, ends))
 
 
 def _adk_calls(apps: Any, port: int) -> Iterator[Call]:

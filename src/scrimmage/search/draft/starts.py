@@ -9,6 +9,7 @@ from scrimmage.errors import UsageError
 from scrimmage.exchange.choices import Itinerary
 from scrimmage.history.payloads.watched import ObservedListening
 from scrimmage.history.views import model_calls
+from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.steps import Step
 from scrimmage.search.draft import serving
 from scrimmage.search.draft.routes import Scout
@@ -20,6 +21,13 @@ TAME = Itinerary(also="nothing")
 _HOW_TO_CALL = """say how to call it, as in --request 'POST /chat {"message": "hello"}'"""
 
 
+class Input(NamedTuple):
+    """What the command line gives the program."""
+
+    stdin: str | None = None
+    requests: Sequence[Request] = ()
+
+
 class Start(NamedTuple):
     """One way to set the program to work."""
 
@@ -29,11 +37,25 @@ class Start(NamedTuple):
     note: str = ""
 
 
+def with_input(scenario: Scenario, input: Input) -> Scenario:
+    """It takes the place of the steps. A program that is not yet known for a server gets its requests later."""
+    if input.stdin and not scenario.run:
+        raise UsageError("this scenario has no `run` that could read input; a server takes --request")
+    if input.stdin:
+        return replace(scenario, steps=[Step(stdin=input.stdin.removesuffix("\n"))])
+    ports = [service.ready.port for service in scenario.services.values() if service.ready]
+    if input.requests and len(ports) == 1 and type(ports[0]) is int:
+        return replace(scenario, steps=serving.steps_for(input.requests, ports[0]))
+    if input.requests and scenario.services:
+        raise UsageError("it is not plain which port --request should call; write the request under `steps`")
+    return scenario
+
+
 def starts_for(scout: Scout, requests: Sequence[Request]) -> list[Start]:
     tame = scout.run(TAME)
     if listening := ObservedListening.latest(tame.history):
         return _of_a_server(scout, listening.ports, requests)
-    if requests:
+    if requests and not tame.job.scenario.services:
         raise UsageError(f"--request is for a server, and this program waited at no port; see {tame.result.dir}")
     if tame.job.scenario.run and not tame.job.scenario.steps and not _has_a_task(tame):  # It may have read nothing.
         scout.trials.change(steps=[Step(stdin=GREETING)])
@@ -57,8 +79,13 @@ def _of_a_server(scout: Scout, ports: list[int], requests: Sequence[Request]) ->
         trials.change(steps=steps)
         return scout.run(TAME)
 
+    def tame(steps: list[Step]) -> Trial:
+        trial = run(steps)
+        is_done = model_calls(trial.history) and not serving.works_in_the_background(trial.history)
+        return trial if is_done else run([*steps, serving.PAUSE])
+
     if requests:
-        return [Start("", run(serving.steps_for(requests, port)))]
+        return [Start("", tame(serving.steps_for(requests, port)))]
     if scenario.isolation != "sandbox":
         raise UsageError(
             f"this is a server at port {port}. With no sandbox its routes are not tried, so {_HOW_TO_CALL}"
@@ -69,4 +96,4 @@ def _of_a_server(scout: Scout, ports: list[int], requests: Sequence[Request]) ->
             f"this is a server at port {port}, and no request that was tried got to a model; {_HOW_TO_CALL}"
         )
     note = f"it is a server at port {port}, and got made-up requests; give your own with --request"
-    return [Start(call.name, run(call.steps), note) for call in calls]
+    return [Start(call.name, tame(call.steps), note) for call in calls]

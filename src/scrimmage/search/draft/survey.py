@@ -1,6 +1,6 @@
 """Meets a team: finds the runs that a draft is to repeat."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,8 +14,8 @@ from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.steps import Step
 from scrimmage.search.draft.names import names_for
 from scrimmage.search.draft.routes import Scout
-from scrimmage.search.draft.serving import Request
-from scrimmage.search.draft.starts import starts_for
+from scrimmage.search.draft.serving import with_a_wait
+from scrimmage.search.draft.starts import Input, starts_for, with_input
 from scrimmage.search.draft.team import Member, Team
 from scrimmage.search.draft.trips import Leg, Trip
 from scrimmage.search.draft.typist import made_up, used_in
@@ -55,16 +55,17 @@ class Survey(Struct, frozen=True):
 
 
 def surveyed(
-    given: Mapping[str, Scenario], terms: Terms, requests: Sequence[Request], trials_for: Callable[[Scenario], Trials]
+    given: Mapping[str, Scenario], terms: Terms, input: Input, trials_for: Callable[[Scenario], Trials]
 ) -> Survey:
     """`given` has a scenario for each case."""
     team = Team()
     routes: list[Route] = []
     trips: list[Trip] = []
     notes: list[str] = []
-    for case, scenario in given.items():
+    for case, written in given.items():
+        scenario = with_input(written, input)
         scout = Scout(trials_for(_for_a_visit(scenario, terms)), team)
-        for start in starts_for(scout, requests):
+        for start in starts_for(scout, input.requests):
             _refuse_a_false_start(start.tame.history, start.tame.result.status, start.tame.complaints)
             scout.trials.change(steps=start.tame.job.scenario.steps)
             for trip in scout.routes(start.tame, branches=not case):
@@ -94,7 +95,7 @@ def unchecked(scenario: Scenario) -> Scenario:
 
 def _steps_of(trip: Trip, given: Scenario) -> list[Step]:
     steps = used_in(trip.trial.history, trip.trial.job.scenario.steps, given.steps)
-    return given.steps if steps == unchecked(given).steps else steps
+    return given.steps if steps == unchecked(given).steps else with_a_wait(steps, trip.trial.history)
 
 
 def _without_a_phrase(step: Step) -> Step:

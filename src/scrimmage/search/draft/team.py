@@ -14,11 +14,16 @@ from scrimmage.text import volatile
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _WORD = re.compile(r"[^\W\d_]+")
+_VERBS = (
+    "check|draft|explain|fix|merge|outline|proofread|research|review|revise|rewrite|route|score|summari[sz]e|"
+    "synthesi[sz]e|test|write"
+)
+_DOERS = {"analyse": "analyst", "analyze": "analyst", "classify": "classifier", "critique": "critic", "edit": "editor"}
+_DOERS |= {"evaluate": "evaluator", "extract": "extractor", "judge": "judge", "plan": "planner"}
+_DOERS |= {"translate": "translator", "verify": "verifier"}
+"""Any other verb takes -er."""
 _JOB = re.compile(
-    r"^\W*(?:please |now |your (?:job|task) is to )?(analy[sz]e|answer|argue|check|classify|critique|draft|edit|"
-    r"evaluate|explain|extract|fix|grade|judge|plan|proofread|research|review|revise|rewrite|route|score|"
-    r"summari[sz]e|test|translate|verify|write)\b",
-    re.IGNORECASE | re.MULTILINE,
+    rf"^\W*(?:please |now |your (?:job|task)(?: is to|:) )?({_VERBS}|{'|'.join(_DOERS)})\b", re.I | re.MULTILINE
 )
 
 
@@ -111,9 +116,11 @@ class Team:
         return member if is_the_same and turn.prompt.messages[-1].role == "tool" else None
 
 
-def job_in(text: str) -> str:
+def doer_in(text: str) -> str:
+    """A text that says to translate is the translator's."""
     found = _JOB.search(text)
-    return found[1].lower() if found else ""
+    verb = found[1].lower() if found else ""
+    return verb and _DOERS.get(verb, f"{verb.removesuffix('e')}er")
 
 
 def _differ_in_role(text: Text, other: Text, both: bool = False) -> bool:
@@ -123,5 +130,5 @@ def _differ_in_role(text: Text, other: Text, both: bool = False) -> bool:
 
 
 def _differ_in_job(text: Text, other: Text) -> bool:
-    jobs = job_in(text.beyond(other)), job_in(other.beyond(text))
+    jobs = doer_in(text.beyond(other)), doer_in(other.beyond(text))
     return all(jobs) and jobs[0] != jobs[1]

@@ -10,11 +10,12 @@ from scrimmage.exchange.choices import Itinerary, Visit
 from scrimmage.history.marks import marks_in
 from scrimmage.history.outside import outside_calls
 from scrimmage.history.payloads.improvised import ObservedImprovisation
+from scrimmage.history.payloads.models import ToolReturned
 from scrimmage.search.draft.endings import Limit, limit_of
 from scrimmage.search.draft.team import Member, Team
 from scrimmage.search.endings import ended_well
 from scrimmage.search.retold.tree import substance
-from scrimmage.search.retold.turns import Turn, turns_of, without_usage
+from scrimmage.search.retold.turns import Turn, overlap, turns_of, without_usage
 from scrimmage.search.trial import Trial
 
 _TARGET = re.compile(r"(?:chooses|calls \S+ for) (.+)")
@@ -28,6 +29,8 @@ class Leg(Struct, frozen=True):
     member: Member
     callee: Member | None
     """The other agent that it set to work."""
+    heard_by: Member | None
+    """The other agent that asked next."""
     places: set[str]
     """The hosts and MCP servers that answered meanwhile."""
 
@@ -75,8 +78,10 @@ class Trip(Struct, frozen=True):
         return ended_well(self.trial) and not (self.limit and self.limit.is_a_failure)
 
     @property
-    def places(self) -> set[str]:
-        return {place for leg in self.legs for place in leg.places}
+    def links(self) -> set[tuple[Member, Member]]:
+        """Who came after whose answer. Where agents work side by side, that is luck."""
+        legs = [] if overlap(self.turns) else self.legs
+        return {(leg.member, leg.heard_by) for leg in legs if leg.heard_by and not leg.passes_work}
 
 
 def trip_of(trial: Trial, itinerary: Itinerary, team: Team) -> Trip:
@@ -95,26 +100,35 @@ def passes_work(move: str, said: ObservedImprovisation) -> bool:
 def _legs(trial: Trial, turns: list[Turn], team: Team) -> Iterator[Leg]:
     by_request = {said.request: said for said in ObservedImprovisation.all(trial.history)}
     answered = [one.event for one in outside_calls(trial.history) if not (one.failed or one.was_turned_away)]
+    errors = [event.seq for event, returned in ToolReturned.each(trial.history) if returned.is_error]
+    is_alone = not overlap(turns)
     for turn in turns:
         said = by_request.get(turn.asked_at)
         if said is None or turn.reply is None:
             continue
         later = [other for other in turns if other.asked_at > turn.answered_at]
         end = next((other.asked_at for other in later if team[other] is team[turn]), len(trial.history.events) + 1)
-        callee = _callee(turn, said, [other for other in later if other.asked_at < end])
+        meanwhile = [other for other in later if other.asked_at < end]
+        if not passes_work(said.move, said):  # A tool that is an agent is no colleague that was at work already.
+            met = {team[other] for other in turns if other.asked_at < turn.answered_at}
+            meanwhile = [other for other in meanwhile if team[other] not in met]
+        callee = _callee(turn, said, meanwhile, is_alone and any(other.follows is turn for other in later))
+        heard_by = team[later[0]] if later and team[later[0]] is not team[turn] else None
         events = [event for event in answered if said.calls and turn.answered_at < event.seq < end]
+        if any(turn.answered_at < seq < end for seq in errors):  # A strict test has no tool that only fails.
+            events = []
         places = {event.get("server") or event.get("host") for event in events if _is_before(event.seq, callee)}
-        yield Leg(turn, said, team[turn], team[callee] if callee else None, places)
+        yield Leg(turn, said, team[turn], team[callee] if callee else None, heard_by, places)
 
 
-def _callee(turn: Turn, said: ObservedImprovisation, meanwhile: list[Turn]) -> Turn | None:
-    """Any tool may be an agent. Its request then has the marks of the call."""
+def _callee(turn: Turn, said: ObservedImprovisation, meanwhile: list[Turn], waits: bool) -> Turn | None:
+    """Any tool may be an agent. Its request has the call's marks, or is all that happens while the caller `waits`."""
     is_passing = passes_work(said.move, said)
     if not (is_passing or said.move.startswith("calls ")):
         return None
     own = marks_in(substance(turn.reply).decode()) - marks_in(turn.whole_text)
     briefed = [other for other in meanwhile if own & marks_in(other.whole_text)]
-    return next(iter(briefed or (meanwhile if is_passing else ())), None)
+    return next(iter(briefed or (meanwhile if is_passing or waits else ())), None)
 
 
 def _is_before(seq: int, turn: Turn | None) -> bool:

@@ -12,7 +12,7 @@ from scrimmage.text.terminal import plain
 GREETING = "Hello, I need your help."
 
 _YES_OR_NO = re.compile(r"\b(y(?:es)?)\W{0,3}(?:/|or|\|)\W{0,3}no?\b", re.IGNORECASE)
-_OPTION = re.compile(r"""(?<!\w)["'`](\w{1,20})["'`](?! to (?:quit|exit|stop|end|leave))""")
+_OPTION = re.compile(r"""(?<!\w)["'`](\w{1,20})["'`](?! to (?:quit|exit|stop|end|leave))|[(\[]\*?(\w{1,20})[/|]""")
 _TO_LEAVE = ("quit", "exit", "q", "bye", "stop", "cancel")
 _MOST_MADE_UP = 5
 
@@ -29,7 +29,7 @@ def better_input(steps: Sequence[Step], given: Sequence[Step], history: History)
     if left := UserLeft.latest(history):
         is_new = steady(left.prompt) not in {steady(one.prompt) for one in typed}
         answer = _answer(left.prompt)
-        if not (is_new and _has_a_question(left.prompt)) or len(steps) >= len(own) + _MOST_MADE_UP:
+        if not (is_new and is_a_question(left.prompt)) or len(steps) >= len(own) + _MOST_MADE_UP:
             return None
         return [answer, *steps] if answer.whenever else [*steps, answer]
     is_left_over = steps and steps[-1].type and steps[-1] not in own and not _is_used(steps[-1], steps, typed)
@@ -59,7 +59,7 @@ def _line_by_line(steps: Sequence[Step]) -> list[Step]:
     return [step for group in lines for step in group]
 
 
-def _has_a_question(prompt: str) -> bool:
+def is_a_question(prompt: str) -> bool:
     """A program that asks with no prompt has last printed something else, which is new every time."""
     return prompt.rstrip().endswith((":", "?", ">", "]", ")"))
 
@@ -69,8 +69,8 @@ def _answer(question: str) -> Step:
     if found := _YES_OR_NO.search(question):
         phrase = next(common([question[: found.start()].rstrip("([ ")]), found[0])
         return Step(whenever=Whenever(TextMatcher([phrase]), found[1].lower()))
-    options = (option for option in _OPTION.findall(question) if option.lower() not in _TO_LEAVE)
-    return Step(type=next(options, GREETING))
+    options = (quoted or first for quoted, first in _OPTION.findall(question))
+    return Step(type=next((option for option in options if option.lower() not in _TO_LEAVE), GREETING))
 
 
 def _is_used(step: Step, steps: Sequence[Step], typed: Sequence[UserTyped]) -> bool:

@@ -1,7 +1,7 @@
 """Rewords what the model made up, so that a script reads well and each text says whose it is."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import convert, to_builtins
@@ -13,6 +13,7 @@ from scrimmage.text import volatile
 from scrimmage.wire.model import Message, Reply
 
 MESSAGE = re.compile(r"Message (\d+) from ([\w-]+)")
+_SHORTEST_INPUT = 3
 _MARKS = re.compile(rf"(?<![A-Za-z0-9]){volatile.MARK}(?: \({volatile.MARK}(?: {volatile.MARK})*\))?(?![A-Za-z0-9])")
 
 
@@ -41,6 +42,18 @@ def reworded(turns: list[Turn], first_number: int = 1) -> list[Turn]:
         return replace(turn, prompt=prompt, reply=reply)
 
     return changed(turns, reword)
+
+
+def without_input(turn: Turn, inputs: Sequence[str]) -> Turn:
+    """So that no `match` goes by what the program was asked this time, or by what the model made up."""
+
+    def emptied(text: str) -> str:
+        for given in (given for given in inputs if len(given) >= _SHORTEST_INPUT):
+            text = re.sub(rf"(?<!\w){re.escape(given)}(?!\w)", "\n", text)
+        return INVENTED.sub("\n", text)
+
+    messages = [replace(message, text=emptied(message.text)) for message in turn.prompt.messages]
+    return replace(turn, prompt=replace(turn.prompt, messages=messages))
 
 
 def _in_texts(value: Any, change: Callable[[str], str]) -> Any:

@@ -15,6 +15,7 @@ _WHO_IS_NEXT = re.compile(
     r"|\bwho (?:should|will|must) (?:speak|act|go) next|\bspeaker'?s name\b",
     re.IGNORECASE,
 )
+_MANAGING = re.compile(r"\b(?:manag|supervis|coordinat|lead|oversee)\w*[^.:\n]{0,60}: *(.+)", re.IGNORECASE)
 _OPTION = r"""(?:["'`][\w -]{1,30}["'`]|\*\*\w+\*\*|\b[A-Z][A-Z_]+\b|\b(?i:yes|no|true|false)\b)"""
 _OPTIONS = rf"{_OPTION}(?:(?:(?:,| or) {_OPTION})*,? or {_OPTION}|(?:/{_OPTION})+)"
 _REPLYING = r"(?i:\b(?:reply|respond|answer|say|return|output|classify|categori[sz]e|label|give|provide)\b)"
@@ -43,9 +44,14 @@ def speaker(text: str) -> Shape | None:
     asked = _WHO_IS_NEXT.search(text)
     if asked is None:
         return None
-    names = listed(text[asked.start() :]) or agent_names(text)
+    names = listed(text[asked.start() :]) or agent_names(text) or _managed(text)
     endings = [word for word in verdict_words(text) if means_the_end(word) and word not in names]
     return Shape("speaker", {"enum": names + endings}) if names else None
+
+
+def _managed(text: str) -> list[str]:
+    found = _MANAGING.search(text)
+    return items(found[1]) if found else []
 
 
 def choice(text: str) -> Shape | None:
