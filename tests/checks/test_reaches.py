@@ -124,6 +124,29 @@ def test_every_agent_that_fits_a_glob_needs_a_partner(run):
     assert judged(history, "w*", "writ*").outcome != "pass"
 
 
+def test_replies_are_counted(run):
+    run.ask("researcher", "a", say="NORTH").ask("researcher", "b", say="SOUTH").ask("researcher", "c", say="EAST")
+    history = run.ask("writer", "NORTH\nEAST").end()
+    assert judged(history, directly=True, replies=2).outcome == "pass"
+    lost = judged(history, directly=True, replies=3)
+    assert lost.message == "only 2 of the replies of researcher reached writer, and not 3" and len(lost.events) == 1
+
+
+def test_the_users_words_are_followed_too(run):
+    run.log.add("step.started", {"step": "1", "do": "http", "request": {"json": {"id": "u", "text": "Where is it?"}}})
+    history = run.ask("router", 'He asks: "where is it"', say="LATE").ask("clerk", "LATE").ask("cook", "go").end()
+    assert judged(history, "user", ["router", "clerk"]).outcome == "pass"
+    assert judged(history, "user", "clerk", directly=True).outcome == "fail"
+    assert judged(history, "user", "cook").message.endswith('did not reach cook; "Where is it?" got to router')
+
+
+def test_what_the_run_cannot_show_is_unknown(run):
+    history = run.ask("researcher", "go", say="FACTS").end()
+    assert judged(history, "user", "researcher").outcome == "unknown"
+    assert judged(history, to={"host": "chat.test"}).outcome == "unknown"
+    assert judged(history, to="out.md").message.endswith("for a file, write {file: out.md}")
+
+
 def test_a_rule_that_cannot_mean_anything_is_refused():
     for settings, fix in [({"from": "a", "to": []}, "name an agent"), ({"from": "stdout", "to": "a"}, "swap")]:
         with pytest.raises(SpecError, match=fix):

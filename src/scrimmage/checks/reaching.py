@@ -6,6 +6,7 @@ from scrimmage.history import History, Verdict
 from scrimmage.history.flow.links import stops
 from scrimmage.history.flow.places import STDOUT, Place
 from scrimmage.history.flow.reach import Arrival, arrivals, direct_replies
+from scrimmage.history.flow.user import USER, told_by_the_user, users_lines
 from scrimmage.history.matching import named
 from scrimmage.history.messages import reply_of, words_of
 from scrimmage.history.views import ModelCall, run_info
@@ -27,6 +28,9 @@ def _judge(history: History, sender: str, target: Place, directly: bool) -> Iter
     origin = Place("agent", sender)
     sources = _fitting(history, origin)
     places = _fitting(history, target)
+    if sender == USER and not sources and places:
+        yield from _from_the_user(history, places, directly)
+        return
     if not sources or not places:
         yield _absent(history, target if sources else origin)
         return
@@ -39,6 +43,21 @@ def _judge(history: History, sender: str, target: Place, directly: bool) -> Iter
             if not any(place in arrivals(history, source.name, directly, False) for source, place in own):
                 verdicts = [_missed(history, source.name, place, directly) for source, place in own]
                 yield max(verdicts, key=lambda verdict: verdict.outcome == "unknown")
+
+
+def _from_the_user(history: History, places: list[Place], directly: bool) -> Iterator[Verdict]:
+    lines = users_lines(history)
+    if not lines:
+        yield Verdict.unknown("no step gave the team words of a user; add `stdin`, `type` or `http`")
+        return
+    told = told_by_the_user(history)
+    reached = {Place("agent", agent) for agent in told}
+    if not directly:
+        reached.update(place for agent in told for place in arrivals(history, agent, False, False))
+    for place in places:
+        if place not in reached:
+            message = f"the user's words did not reach {place}; {quoted(lines[-1])} got to {listing(told) or 'nobody'}"
+            yield Verdict.failed(message, *(call.event for call in _calls_at(history, place)[-1:]))
 
 
 def _too_few(history: History, sender: str, target: Place, wanted: int) -> Iterator[Verdict]:
@@ -62,6 +81,10 @@ def _absent(history: History, wanted: Place) -> Verdict:
     others = [place.name for place in _fitting(history, Place(wanted.kind, "*"))]
     if wanted.kind == "file":
         return Verdict.failed(f"the team wrote no text to {wanted}{instead(wanted.name, others, 'it wrote')}")
+    if wanted.kind == "outside":
+        if "http" not in (run_info(history).watched or ()):
+            return Verdict.unknown("no HTTP call is seen without `outside`; add it")
+        return Verdict.failed(f"the team sent nothing to {wanted}{instead(wanted.name, others, 'it sent to')}")
     if not others and run_info(history).mode == "direct":
         return Verdict.unknown(
             "with `models: direct`, no request comes through the gateway, so no work can be followed"
@@ -69,6 +92,8 @@ def _absent(history: History, wanted: Place) -> Verdict:
     if not others:
         return Verdict.unknown("nobody asked a model anything")
     hint = instead(wanted.name, [*others, "stdout"] if wanted.name in ("output", "Stdout", "STDOUT") else others)
+    if "." in wanted.name and not hint.startswith("; did"):
+        hint = f"; for a file, write {{file: {wanted}}}"
     if others == ["main"]:
         hint = "; every request was taken for main, so name the team under `agents`"
     return Verdict.failed(f"{wanted} never asked a model{hint}")

@@ -32,7 +32,7 @@ _LABELLED = re.compile(
 )
 _IN_ANOTHER_LANGUAGE = re.compile(
     r"(?:Du bist|Sie sind|Tu es|Vous êtes|Eres|Você é|Sei|Ты|Вы) "
-    r"(?:—|eine?|der|die|un[aeo]?|le|la|el|uma?|o|a|il) ([^.,:\n]+)"
+    r"(?:—|eine?|der|die|un[aeo]?|le|la|el|uma?|o|a|il) ([^.,:\n]+?)(?=[.,:\n]| (?:en|de|du|für|im|y|di|и) |$)"
     r"|(?:你是(?:一[个名位])?|あなたは)([^。，,.\n]{1,20}?)(?:です|[。，,.])"
 )
 _ROLE = re.compile(
@@ -87,7 +87,7 @@ def name_of(prompt: Prompt) -> str:
     instructions = instructions_of(prompt)
     first = first_message(prompt)
     text = prompt.opening if instructions else first.text
-    opening = _INVENTED.split(text[:_OPENING])[0].strip() or _INVENTED.sub("", text).strip()[:_OPENING]
+    opening = _INVENTED.split(text[:_OPENING])[0].strip() or _what_follows(text)
     tools = sorted([tool.name for tool in prompt.tools] or _TOOL_IN_TEXT.findall(instructions))
     own_tools = [name for name in tools if not name.lower().startswith(_EVERYONES_TOOLS)]
     if instructions:
@@ -105,6 +105,12 @@ def name_of(prompt: Prompt) -> str:
     else:
         words = stated_role(opening) or first_words(opening)
     return re.sub(r"[^\w-]+", "-", "-".join(words).lower())[:48].strip("-_") or "main"
+
+
+def _what_follows(text: str) -> str:
+    """An instruction may come after another agent's work. A single word there is that agent's verdict."""
+    rest = _INVENTED.sub("", text).strip()[:_OPENING]
+    return rest if " " in rest else ""
 
 
 def first_message(prompt: Prompt) -> Message:

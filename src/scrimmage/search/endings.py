@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scrimmage.checks.loud_failure import exit_code_of
+from scrimmage.checks.loud_failure import answered_with_an_error, exit_code_of
 from scrimmage.history import History
 from scrimmage.history.messages import messages_of, reply_of, system_of
 from scrimmage.history.payloads.run import RunFinished
@@ -28,6 +28,8 @@ def ending_of(trial: Trial) -> str:
     if ended_well(trial):
         return "ended_well"
     if exit_code_of(trial.history) and finished and finished.reason == "completed":
+        return "exited_with_error"
+    if answered_with_an_error(trial.history):
         return "exited_with_error"
     if trial.result.checks.get("max_requests") == "fail":
         return "kept_asking"

@@ -74,7 +74,7 @@ def test_agents_are_told_apart_by_what_follows_a_shared_opening(project):
         """,
     )
     app.init()
-    names = ["triage-agent", "faq-agent", "bullish-stock-analyst", "bearish-stock-analyst", "summarise", "translate"]
+    names = ["triage-agent", "faq-agent", "bullish-stock-analyst", "bearish-stock-analyst", "summariser", "translator"]
     assert list(app.draft["agents"]) == [*names, "clerk", "lead-review-team"]
     assert app.draft["agents"]["lead-review-team"] == {"match": "You lead a review team"}
     app.edit("2.1.358.53b; entry=sdk;\\nToday is 2030-01-31", "3.0.1.a1f; entry=cli;\\nToday is 2031-06-02")
@@ -114,6 +114,33 @@ def test_agents_that_work_at_the_same_time_may_come_in_any_order(project):
     assert app.draft["expected"] == {"state": {"files": [{"path": "book.md", "content": "Message 3 from binder"}]}}
     app.edit('" | ".join(parts)', "list(parts)[0]")
     assert app.broken() == {"reaches"}
+
+
+def test_a_rework_a_fan_out_the_users_words_and_a_posted_result_are_all_checked(project):
+    app = App(
+        project,
+        """
+        plan = json.loads(ask("You are the planner. Reply with a JSON list of strings.", input()))
+        notes = [ask("You are the scout.", item) for item in plan]
+        text = ask("You are the writer.", " | ".join(notes))
+        while "APPROVED" not in (advice := ask("You are the critic. If it is good, reply APPROVED.", text)):
+            text = ask("You are the writer.", f"Mend it. {advice}")
+        urllib.request.urlopen("https://chat.test/hooks/sesame", json.dumps({"text": text}).encode())
+        """,
+    )
+    assert "whose work reached whom and the result" in app.init("--stdin", "Tell me of bees")
+    assert "sesame" not in app.file.read_text()
+    app.edit("input())", "'go')")
+    app.edit("join(notes)", "join(notes[:2])")
+    app.edit("{advice}", "")
+    app.edit('{"text": text}', '{"text": ""}')
+    lost = [failure["message"].partition(";")[0] for failure in project.run(app.file).test["failures"]]
+    assert lost == [
+        "the user's words did not reach planner",
+        "only 2 of the replies of scout reached writer, and not 3",
+        "the work of writer did not reach chat.test",
+        "the work of critic did not reach writer",
+    ]
 
 
 def test_a_log_of_events_is_mapped_and_the_project_is_left_alone(project):

@@ -47,10 +47,26 @@ def test_checks_that_an_edit_outdates_are_drafted_again_and_the_users_own_stay(p
     app.edit("  - no_loops\n", "  - no_loops\n  - budget: {calls: 5}  # mine\n", "team.yaml")
     before = app.file.read_text()
     said = project.scrimmage("init", "team.yaml").stdout
-    assert "replaced, since it no longer holds" in said and "It passes" in said
+    assert "removed, since it no longer fits the script: {sequence" in said and "It passes" in said
     assert {"sequence": {"of": ["guard", "host"], "mode": "exact"}} in app.draft["rules"]
     assert "budget: {calls: 5}  # mine" in app.file.read_text()
     assert [copy.read_text() for copy in project.path.glob(".scrimmage/*/team.yaml.before")] == [before]
+
+
+def test_replies_are_given_in_order_where_they_must_be_and_lost_work_is_not_drafted_away(project):
+    app = App(
+        project,
+        """
+        while (who := ask("You are the boss.", "Next?")) != "END":
+            print(ask("Write code.", who))
+        """,
+    )
+    scenario = "agents: {boss: {match: boss}}\nscript:\n  boss:\n    steps: [coder, END]  # mine\nrules: [no_loops]\n"
+    project.write("team.yaml", "# Drafted by `scrimmage init`.\nworkspace: .\nrun: [python, -S, app.py]\n" + scenario)
+    assert "saw 2 agents: boss and coder" in app.init()
+    assert "[coder, END]  # mine" in app.file.read_text() and app.draft["script"]["boss"]["in_order"]
+    app.edit("print(", "(")
+    assert "It fails" in app.init() and app.draft["expected"] == {"stdout": "Message 1 from coder"}
 
 
 def test_a_scenario_that_a_user_wrote_loses_no_check(project):
@@ -83,6 +99,7 @@ def test_any_other_file_is_left_as_it_is(project, text, said):
         ('[ask("You are the parser.", "go") for _ in range(3)]; print("none")', "it asked parser 3 times", False),
         ('print([ask("You are the voter.", "go") for _ in range(3)])', "checks who ran and the result", True),
         ('int(ask("You are the counter.", "go"))', "did not carry the program to its end: it exited with 1", False),
+        ('ask("You are the poet.", "go"); print("Something went wrong.")', "had no use for the answer of poet", False),
         ("import absent", "No module named 'absent'", False),
     ],
 )

@@ -68,6 +68,9 @@ def test_a_server_is_called_as_its_openapi_says(project):
     assert "saw 2 agents: writer and editor" in app.init()
     assert app.draft["services"]["server"]["ready"] == {"port": 8123}
     assert app.draft["steps"][1]["http"]["post"] == "http://localhost:8123/threads/${ID}/talk"
+    app.file.write_text(app.file.read_text() + "may_fail_loudly: true\nfaults: [{do: http, status: 400}]\n")
+    assert app.broken() == set()
+    app.edit("{do: http, status: 400}", "", "team.yaml")
     app.edit('{"text": ask', '{"text": None is ask')
     assert "steps" in app.broken()
 

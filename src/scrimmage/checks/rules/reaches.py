@@ -5,11 +5,20 @@ from scrimmage.history import History, Verdict
 from scrimmage.spec import Context, Count, Invalid, Problems, Spec
 
 
-class WrittenFile(Spec, frozen=True):
-    """A file that the team writes."""
+class Destination(Spec, frozen=True):
+    """A file that the team writes, or a host that it sends something to."""
 
-    file: str
+    file: str | None = None
     """Its path in the workspace, or a glob."""
+    host: str | None = None
+    """Its name, or a glob. A call counts if it changes something there, so a search does not."""
+
+    def problems(self, context: Context) -> Problems:
+        if (self.file is None) == (self.host is None):
+            yield Invalid("work reaches a file or a host", "give one of them")
+
+    def __str__(self) -> str:
+        return self.file or self.host or ""
 
 
 class Reaches(Spec, frozen=True):
@@ -22,9 +31,9 @@ class Reaches(Spec, frozen=True):
     }
 
     from_: list[str]
-    """Agents, by name or glob."""
-    to: list[str | WrittenFile]
-    """Agents, by name or glob; `stdout`; or `{file: PATH}`."""
+    """Agents, by name or glob; or `user`, for what the steps type or send."""
+    to: list[str | Destination]
+    """Agents, by name or glob; `stdout`; `{file: PATH}`; or `{host: NAME}`."""
     directly: bool = False
     """The words themselves must get there."""
     replies: Count = 1
@@ -41,7 +50,7 @@ class Reaches(Spec, frozen=True):
 
     @property
     def names_a_file(self) -> bool:
-        return any(isinstance(target, WrittenFile) for target in self.to)
+        return any(isinstance(target, Destination) and target.file for target in self.to)
 
 
 @rule
@@ -50,9 +59,9 @@ def reaches(history: History, settings: Reaches) -> Verdict:
     from scrimmage.checks.reaching import judge_reach  # Every run imports every rule, and few ask for this one.
     from scrimmage.history.flow.places import Place
 
-    def place(target: str | WrittenFile) -> Place:
-        if isinstance(target, WrittenFile):
-            return Place("file", target.file.removeprefix("./"))
+    def place(target: str | Destination) -> Place:
+        if isinstance(target, Destination):
+            return Place("file", target.file.removeprefix("./")) if target.file else Place("outside", str(target))
         return Place("stdout") if target == "stdout" else Place("agent", target)
 
     return judge_reach(history, settings.from_, list(map(place, settings.to)), settings.directly, settings.replies)

@@ -1,4 +1,4 @@
-"""Which replies have their words in each request, in the output and in each written file, and how surely."""
+"""Which replies have their words in each request, HTTP write and written file, and in the output, and how surely."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -13,7 +13,7 @@ from scrimmage.history.flow.quotes import PHRASE, Quote, Replies, Text
 from scrimmage.history.history import History, view
 from scrimmage.history.messages import messages_of, reply_of, texts_of, words_of
 from scrimmage.history.views import ModelCall, model_calls
-from scrimmage.history.writes import files_as_left
+from scrimmage.history.writes import files_as_left, outside_writes, substance_of
 
 Doubt = Literal["", "repeated", "shared", "old", "prose"]
 """Why words may not be straight from a reply.
@@ -91,6 +91,9 @@ class _Tracer:
                 for key in _call_keys(message):
                     links += map(Link, self._before(self._callers.get(key, []), call.event.seq)[-1:])
             yield Stop(Place("agent", _agent_of(call.event)), links, call)
+        for write in outside_writes(history):
+            if host := write.event.get("host"):
+                yield Stop(Place("outside", host), self._in(["", substance_of(history, write)], write.event.seq))
         end = end_of(history)
         yield Stop(STDOUT, self._in(["", history.output()], end))
         for path, text in files_as_left(history).items():

@@ -15,7 +15,7 @@ class Arrival(NamedTuple):
 
 def direct_pairs(history: History) -> list[tuple[str, str]]:
     """Each `from` and `to`, an agent or `stdout`, for which `reaches` holds with `directly`, by first arrival."""
-    return [(sender.name, str(place)) for sender, place in direct_replies(history) if place.kind != "file"]
+    return [(sender.name, str(place)) for sender, place in direct_replies(history) if place.kind in ("agent", "stdout")]
 
 
 @view

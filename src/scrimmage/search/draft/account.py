@@ -6,11 +6,13 @@ from pathlib import Path
 
 from scrimmage.history.outside import outside_calls
 from scrimmage.models.improvised.prose import INVENTED
-from scrimmage.search.draft.checks import checks_a_reply, checks_the_result
 from scrimmage.search.draft.drafting import Draft
 from scrimmage.search.draft.rehearsal import stuck_at
+from scrimmage.search.draft.results import checks_a_reply, expected_phrases
 from scrimmage.search.draft.survey import Survey
 from scrimmage.search.draft.trips import Trip
+from scrimmage.search.draft.wiring import pairs_in
+from scrimmage.search.draft.wording import MESSAGE
 from scrimmage.search.draft.writing import Case
 from scrimmage.search.endings import ending_in_words, exchange_in_words, last_words
 from scrimmage.spec import dump
@@ -19,6 +21,7 @@ from scrimmage.text.terminal import one_line
 from scrimmage.text.words import counted, listing
 
 _WHOLE = 100
+_QUOTE = '"'
 _SHOWN = 400
 
 
@@ -31,14 +34,16 @@ def account(draft: Draft, file: Path) -> Iterator[str]:
     yield from survey.notes
     for case in draft.cases:
         yield from _troubles(case, survey)
+    if lost := _unheard(draft.cases):
+        yield f"the answers of {listing(lost)} were seen in no prompt and no result: is that meant?"
     yield from _replaced(draft.cases)
     yield from _verdict(draft, shlex.quote(str(file)))
 
 
 def _reached(cases: list[Case]) -> dict[str, dict[str, None]]:
     found: dict[str, dict[str, None]] = {}
-    for settings in (rule.settings for case in cases for rule in case.after.rules if rule.name == "reaches"):
-        found.setdefault(", ".join(settings.from_), {}).update(dict.fromkeys(map(str, settings.to)))
+    for source, target in (pair for case in cases for pair in pairs_in(case.after.rules)):
+        found.setdefault(source, {})[str(target)] = None
     return found
 
 
@@ -99,13 +104,28 @@ def _where_it_is_stuck(trip: Trip, survey: Survey) -> Iterator[str]:
     yield f"  to see the run: scrimmage show {shlex.quote(trip.trial.result.dir)}"
 
 
+def _unheard(cases: list[Case]) -> list[str]:
+    """The agents that answer in made-up text, of which nothing is checked. The last one's may just not be shown."""
+    whole = [case for case in cases if case.route.trip.gets_through and case.after.names_rule("sequence")]
+    heard = {agent for case in whole for _, agent in MESSAGE.findall(" ".join(expected_phrases(case.after)))}
+    heard.update(_reached(whole))
+    speakers: dict[str, None] = {}
+    for case in whole:
+        texts = [entry for entries in case.after.script.values() for entry in entries if isinstance(entry, str)]
+        found = sorted(MESSAGE.findall(" ".join(texts)), key=lambda message: int(message[0]))
+        speakers |= {agent: None for _, agent in found[:-1]}
+    return [agent for agent in speakers if agent not in heard]
+
+
 def _replaced(cases: list[Case]) -> Iterator[str]:
     for case in cases:
         before = case.before or case.after
         gone = [dump(rule) for rule in before.rules if rule not in case.after.rules]
-        if before.expected and before.expected != case.after.expected and checks_the_result(before):
-            gone.append({"expected": dump(before.expected)})
-        yield from (f"replaced, since it no longer holds: {one_line(as_json(check), 160)}" for check in gone)
+        gone += [{"expected": text} for text in expected_phrases(before) if text not in expected_phrases(case.after)]
+        yield from (
+            f"removed, since it no longer fits the script: {one_line(as_json(check), 160).replace(_QUOTE, '')}"
+            for check in gone
+        )
 
 
 def _verdict(draft: Draft, file: str) -> Iterator[str]:

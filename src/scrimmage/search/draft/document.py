@@ -30,7 +30,7 @@ _ONE_OR_MANY = {
     "output",
 }
 _UNFIT_FOR_A_LINE = re.compile(r"\\n|\[\{")
-"""A line break, or a map in a list, which would lose its braces."""
+"""A line break, or a map in a list, which is hard to read on one line."""
 _DATA = ("args", "say", "json", "returns", "input_schema", "body", "query")
 """What is under these keys is the team's own, so a list of one stays a list."""
 
@@ -39,6 +39,7 @@ class Document:
     def __init__(self, text: str = "") -> None:
         self._yaml = YAML()
         self._yaml.preserve_quotes = True
+        self._yaml.brace_single_entry_mapping_in_flow_sequence = True
         self._yaml.width = 4096  # A folded line is hard to edit.
         self._yaml.indent(mapping=2, sequence=4, offset=2)
         self._top = self._yaml.load(text) or CommentedMap()
@@ -55,6 +56,8 @@ class Document:
             written = self._map_at(at).get(key)
             if isinstance(value, dict) and value and len(at) < 3 and _is_a_section([*at, key], old, written):
                 self.change(old or {}, value, [*at, key])
+            elif isinstance(written, dict) and _is_one_map(old) and _is_one_map(value):
+                self.change(before[key][0], value[0], [*at, key])
             elif isinstance(written, list) and isinstance(old, list) and len(written) == len(old):
                 self._change_list(written, old, value, [*at, key])
             else:
@@ -102,6 +105,10 @@ def _is_a_section(path: list[str], old: Any, written: Any) -> bool:
     """A map whose keys are changed one by one."""
     is_a_map = isinstance(old, dict | None) and isinstance(written, dict | None)
     return is_a_map and (len(path) == 1 or path[0] == "cases")
+
+
+def _is_one_map(value: Any) -> bool:
+    return isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict)
 
 
 def _shortest(value: Any, path: list[str]) -> Any:

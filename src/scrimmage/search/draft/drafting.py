@@ -96,6 +96,7 @@ def _as_it_was_run(given: Scenario, route: Route, terms: Terms) -> Scenario:
         run=visited.run,
         services=visited.services,
         steps=route.steps,
+        script=visited.script,
         env=route.trials.pattern.scenario.env,
         pass_env=list(dict.fromkeys(visited.pass_env)),
         isolation=visited.isolation,

@@ -11,11 +11,13 @@ from scrimmage.search.draft.trips import Leg
 from scrimmage.text.words import slug
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ONE_WORD = re.compile(r"(?!(?:yes|no|ok|true|false|approved?|done)$)[a-z][a-z_-]{2,30}")
+"""A reply that picks who goes next, as a router's does."""
 _ASKING = re.compile(r"^(?:ask|call|consult|invoke|run|use)[_-](?:the[_-])?|[_-]tool$", re.IGNORECASE)
 
 
 def names_for(members: list[Member], legs: Iterable[Leg], taken: Iterable[str]) -> dict[Member, str]:
-    calls = [leg for leg in legs if leg.callee]
+    calls = [leg for leg in legs if leg.callee or leg.heard_by]
     names = {member: member.guess for member in members if member.is_named}
     used = {*taken, *names.values()}
     for member in members:
@@ -34,15 +36,21 @@ def _candidates(member: Member, others: list[Member], calls: list[Leg]) -> Itera
     for leg in calls:
         if leg.callee is member and (leg.passes_work or not has_a_role):
             yield _WORD_START.sub("-", _name_in(leg))
-    own_calls = [leg for leg in calls if leg.member is member and leg.passes_work]
-    if own_calls and not has_a_role:
-        yield "manager" if own_calls[0].said.calls else "orchestrator"
+    own_calls = [leg for leg in calls if leg.member is member and leg.callee]
+    if not has_a_role:
+        yield from ("manager" if leg.said.calls else "orchestrator" for leg in own_calls if leg.passes_work)
+        yield from (
+            leg.turn.reply.text
+            for leg in calls
+            if leg.heard_by is member and leg.turn.reply and _ONE_WORD.fullmatch(leg.turn.reply.text)
+        )
     if namesakes:
         yield from _set_apart(member, namesakes, has_a_role)
     rivals = [other for other in others if other not in namesakes]
     if not has_a_role:
         doer = _doer(member, others)
         yield doer if doer not in (_doer(other, [member]) for other in rivals) else ""
+        yield "manager" if own_calls else ""
     elif _short(member.guess) not in (_short(other.guess) for other in rivals):
         yield _short(member.guess)
     yield member.guess if member.guess != "main" else "agent"  # `main` gets no `match`.

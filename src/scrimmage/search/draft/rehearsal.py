@@ -17,13 +17,14 @@ from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.script import Script, ScriptRule
 from scrimmage.scenario.sources import EventSource
 from scrimmage.search.draft import logs
-from scrimmage.search.draft.checks import with_checks, without_outdated_checks
+from scrimmage.search.draft.results import with_result, without_outdated_result
 from scrimmage.search.draft.scripts import Scripts, scripts_for
 from scrimmage.search.draft.survey import Route, unchecked
 from scrimmage.search.draft.trips import Trip
+from scrimmage.search.draft.wiring import still_fits, with_wiring
 from scrimmage.search.endings import ended_well
 from scrimmage.search.program.stand_ins import with_stand_ins
-from scrimmage.search.retold.turns import Turn, turns_of
+from scrimmage.search.retold.turns import Turn, overlap, turns_of
 from scrimmage.search.trial import Trial
 from scrimmage.spec import read
 from scrimmage.text.terminal import plain
@@ -53,10 +54,16 @@ def rehearsed(scenario: Scenario, route: Route, turns: list[Turn], is_a_draft: b
             break
     else:
         return Rehearsed(runs[0].scenario)
+    has_grown = runs[-1].scenario.script != scenario.script
     scenario, trial, files = runs[-1]
+    history = trial.history
     if is_a_draft:
-        scenario = without_outdated_checks(scenario, trial.history, files)
-    scenario = with_checks(scenario, trial.history, files, before=trip.trial.history)
+        scenario = replace(scenario, rules=[rule for rule in scenario.rules if still_fits(rule, history)])
+        scenario = without_outdated_result(scenario, history, files, has_grown)
+    played = _turns(trial)
+    has_one_order = route.has_one_order and not overlap(played) and _agents(played) == _agents(turns)
+    scenario = replace(scenario, rules=with_wiring(scenario.rules, history, has_one_order))
+    scenario = with_result(scenario, history, files, before=trip.trial.history)
     sources = [] if scenario.events else logs.sources_in(files)
     rules = [read(Rule, name) for name in logs.rules_for(sources) if not scenario.names_rule(name)]
     events = [*scenario.events, *(read(EventSource, source) for source, _ in sources)]
@@ -93,7 +100,7 @@ def _up_to_where_it_is_stuck(scenario: Scenario, trip: Trip, turns: list[Turn]) 
 def _used_up(script: Script) -> Script:
     *earlier, last = script
     entry = ScriptRule(steps=[last]) if isinstance(last, str) else last
-    return [*earlier, entry if entry.in_order else replace(entry, times=entry.times or 1)]
+    return [*earlier, entry if entry.when or entry.sees else replace(entry, in_order=True, times=None)]
 
 
 def _scripts(scenario: Scenario, trip: Trip, turns: list[Turn]) -> Iterator[Scripts]:
@@ -117,6 +124,13 @@ def _run(scenario: Scenario, route: Route) -> _Run:
 
 
 def _is_like(trial: Trial, turns: list[Turn]) -> bool:
-    asked = sorted(turn.agent for turn in turns_of(trial.history) if turn.lane != "side")
     is_answered = not any(failure.check in ("script", "agents") for failure in trial.result.failures)
-    return ended_well(trial) and is_answered and asked == sorted(turn.agent for turn in turns)
+    return ended_well(trial) and is_answered and sorted(_agents(_turns(trial))) == sorted(_agents(turns))
+
+
+def _turns(trial: Trial) -> list[Turn]:
+    return [turn for turn in turns_of(trial.history) if turn.lane != "side"]
+
+
+def _agents(turns: list[Turn]) -> list[str]:
+    return [turn.agent for turn in turns]

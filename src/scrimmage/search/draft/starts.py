@@ -10,11 +10,14 @@ from scrimmage.exchange.choices import Itinerary
 from scrimmage.history.payloads.watched import ObservedListening
 from scrimmage.history.views import model_calls
 from scrimmage.scenario.model import Scenario
+from scrimmage.scenario.script import Script, ScriptRule
 from scrimmage.scenario.steps import Step
 from scrimmage.search.draft import serving
 from scrimmage.search.draft.routes import Scout
 from scrimmage.search.draft.serving import Request
 from scrimmage.search.draft.typist import GREETING
+from scrimmage.search.retold.tree import substance
+from scrimmage.search.retold.turns import turns_of
 from scrimmage.search.trial import Trial
 
 TAME = Itinerary(also="nothing")
@@ -55,6 +58,9 @@ def starts_for(scout: Scout, requests: Sequence[Request]) -> list[Start]:
     tame = scout.run(TAME)
     if listening := ObservedListening.latest(tame.history):
         return _of_a_server(scout, listening.ports, requests)
+    if script := _in_order(tame):
+        scout.trials.change(script=script)
+        tame = scout.run(TAME)
     if requests and not tame.job.scenario.services:
         raise UsageError(f"--request is for a server, and this program waited at no port; see {tame.result.dir}")
     if tame.job.scenario.run and not tame.job.scenario.steps and not _has_a_task(tame):  # It may have read nothing.
@@ -63,6 +69,18 @@ def starts_for(scout: Scout, requests: Sequence[Request]) -> list[Start]:
         if _has_a_task(greeted):
             return [Start("", greeted)]
     return [Start("", tame)]
+
+
+def _in_order(trial: Trial) -> dict[str, Script] | None:
+    """The script with `in_order` for each agent whose one entry only ever got to its first reply, if there is one."""
+    script = dict(trial.job.scenario.script)
+    for agent, entries in script.items():
+        said = [substance(turn.reply) for turn in turns_of(trial.history) if turn.agent == agent and turn.reply]
+        entry = entries[0] if len(entries) == 1 else None
+        is_stuck = len(said) > 1 and len(set(said)) == 1
+        if is_stuck and isinstance(entry, ScriptRule) and len(entry.steps) > 1 and not entry.in_order:
+            script[agent] = [replace(entry, in_order=True)]
+    return script if script != trial.job.scenario.script else None
 
 
 def _has_a_task(trial: Trial) -> bool:

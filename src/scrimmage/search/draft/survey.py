@@ -1,5 +1,6 @@
 """Meets a team: finds the runs that a draft is to repeat."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 
 from msgspec import Struct
@@ -35,6 +36,8 @@ class Route(Struct, frozen=True):
     trip: Trip
     trials: Trials
     steps: list[Step]
+    has_one_order: bool
+    """No other run had the same replies in another order."""
 
 
 class Survey(Struct, frozen=True):
@@ -71,7 +74,16 @@ def surveyed(
             for trip in scout.routes(start.tame, branches=not case):
                 met = {member for route in routes for member in route.trip.members}
                 if case or not routes or not met.issuperset(trip.members):
-                    routes.append(Route(case, start.name, trip, scout.trials, _steps_of(trip, scenario)))
+                    routes.append(
+                        Route(
+                            case,
+                            start.name,
+                            trip,
+                            scout.trials,
+                            _steps_of(trip, scenario),
+                            _has_one_order(trip, scout.trips),
+                        )
+                    )
             notes += filter(None, [start.note])
         lines = [line for route in routes if route.case == case for line in made_up(route.steps, scenario.steps)]
         if lines:
@@ -91,6 +103,11 @@ def unchecked(scenario: Scenario) -> Scenario:
     expected = Expected(exit_code=scenario.expected.exit_code if scenario.expected else None)
     steps = list(map(_without_a_phrase, scenario.steps))
     return replace(scenario, rules=[read(Rule, "no_hang")], expected=expected, steps=steps, strict=False)
+
+
+def _has_one_order(trip: Trip, trips: list[Trip]) -> bool:
+    own, *others = ([(leg.member, leg.said.move) for leg in one.legs] for one in (trip, *trips))
+    return all(other == own for other in others if Counter(other) == Counter(own))
 
 
 def _steps_of(trip: Trip, given: Scenario) -> list[Step]:

@@ -23,7 +23,7 @@ _DOERS |= {"evaluate": "evaluator", "extract": "extractor", "judge": "judge", "p
 _DOERS |= {"translate": "translator", "verify": "verifier"}
 """Any other verb takes -er."""
 _JOB = re.compile(
-    rf"^\W*(?:please |now |your (?:job|task)(?: is to|:) )?({_VERBS}|{'|'.join(_DOERS)})\b", re.I | re.MULTILINE
+    rf"^\W*(?:please |now |your (?:job|task)(?: is to|:) )?({_VERBS}|{'|'.join(_DOERS)})\b(?!:)", re.I | re.MULTILINE
 )
 
 

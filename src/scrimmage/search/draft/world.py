@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from scrimmage.history import History
+from scrimmage.history.marks import marks_in
 from scrimmage.history.outside import outside_calls
 from scrimmage.history.payloads.improvised import ObservedLaunch
 from scrimmage.history.payloads.outside import HttpRequested, McpCalled
@@ -24,7 +25,10 @@ def with_its_world(given: Scenario, histories: Sequence[History], seen: Sequence
     calls = [one.call for history in histories for one in outside_calls(history)]
     new = [call for call in calls if isinstance(call, HttpRequested) and not _is_listed(call, given)]
     hosts = dict.fromkeys(call.host for call in new if not is_loopback(call.host))
-    plain = plain_answers(histories)
+    # Any other answer repeats what the model made up, and the path of a webhook is a secret.
+    plain = {
+        key: one for key, one in plain_answers(histories).items() if key.startswith("GET ") and not marks_in(repr(one))
+    }
     for host in hosts:
         addresses = {f"{call.method} {host}{call.path}" for call in new if call.host == host}
         if addresses <= plain.keys():

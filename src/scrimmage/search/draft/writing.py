@@ -17,7 +17,7 @@ from scrimmage.wire.model import Tool
 
 _HEADING = "# Drafted by `scrimmage init`."
 _ABOUT = f"{_HEADING} Edit the replies as you like: `scrimmage init` then goes on from them,\n"
-_ABOUT += "# and drafts again the checks that no longer hold.\n"
+_ABOUT += "# and drafts again the checks that no longer fit.\n"
 _OF_A_CASE = ("script", "steps", "events", "rules", "expected")
 _COMMENTS = {
     "agents": "Whose request it is.",
@@ -42,7 +42,7 @@ class Case(NamedTuple):
 
 
 def is_a_draft(text: str) -> bool:
-    return text.startswith(_HEADING)
+    return _HEADING in text
 
 
 def draft_text(text: str, cases: list[Case], survey: Survey) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Any, Literal
 
-from scrimmage.checks.loud_failure import exit_code_of
+from scrimmage.checks.loud_failure import answered_with_an_error, exit_code_of
 from scrimmage.exchange.wording import steady
 from scrimmage.history import Result
 from scrimmage.history.payloads.exchange import FaultInjected
@@ -75,7 +75,8 @@ def outcome_of(trial: Trial) -> Outcome:
     result = trial.result
     if any(failure.check in _ENDLESS for failure in result.failures):
         return "hung"
-    if exit_code_of(trial.history) and result.checks.get("exit_code") != "pass":
+    has_exited = exit_code_of(trial.history) and result.checks.get("exit_code") != "pass"
+    if has_exited or answered_with_an_error(trial.history):
         return "failed_loudly"
     return "recovered" if result.status == "PASS" else "wrong_result"
 

@@ -13,6 +13,7 @@ from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from msgspec import UNSET
 
+from scrimmage.checks.loud_failure import NO_ANSWER
 from scrimmage.errors import reason
 from scrimmage.history.secrets import Secrets
 from scrimmage.http_client.direct import FAILURES, Client, Origin
@@ -53,7 +54,7 @@ async def send(
     except TimeoutError:
         raise
     except (*FAILURES, ValueError) as error:
-        raise StepFailed(f"{method} {url} failed: {reason(error)}") from None
+        raise StepFailed(f"{method} {url} failed: {reason(error)}", actual=NO_ANSWER) from None
     status, _, body = answer
     if _is_wanted(request, status):
         return answer
