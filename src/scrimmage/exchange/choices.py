@@ -27,19 +27,19 @@ class Choice(Struct, frozen=True, omit_defaults=True):
     """The seed alone makes it again, so a run cannot do without it."""
 
 
-class Visit(NamedTuple):
+class AgentMove(NamedTuple):
     """A move of the improvising model, and the agent for which it makes it."""
 
     agent: str
     move: str
 
 
-class Itinerary(Struct, frozen=True):
-    """Guides the improvising model's tour. Unlike a choice, a visit is made wherever it first can be."""
+class TourPlan(Struct, frozen=True):
+    """Guides the improvising model's tour. Unlike a choice, a move of the plan is made wherever it first can be."""
 
-    wanted: list[Visit] = []
+    wanted: list[AgentMove] = []
     """These come first, however bold they are."""
-    shunned: list[Visit] = []
+    shunned: list[AgentMove] = []
     also: Literal["tools", "agents", "nothing"] = "tools"
     """What else it visits: each tool and each agent, or only each agent."""
 

@@ -53,7 +53,8 @@ _VOLATILE = any_of(
 _INVENTED = re.compile(rf"{MARK}:.*")
 """What the improvising model said, which is another in the next run."""
 _STATE = re.compile(
-    r"\W*(?:the )?(?:today|current|date|time|now|it is|working dir|cwd|session|state|version)\b", re.IGNORECASE
+    r"\W*(?:the )?(?:today|current|date|time|now|it is|working dir|cwd|session|state|version|build \w*\d\w*)\b",
+    re.IGNORECASE,
 )
 _THE_JOB = re.compile(r"^\W*Your (?:\w+ )?(?:job|task|goal)(?: is to|:) ")
 _CLAUSE_END = re.compile(r"[.!?;:,(](?:\s|$)|\s[-(\u2013\u2014]|\n")

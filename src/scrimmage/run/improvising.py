@@ -26,7 +26,7 @@ def _chooser(job: Job, choices: Choices) -> MoveChooser:
     if job.choices is not None:
         return MoveChooser(choices)
     if job.search:
-        return MoveChooser(choices, job.search.boldness, job.search.seed, itinerary=job.search.itinerary)
+        return MoveChooser(choices, job.search.boldness, job.search.seed, plan=job.search.plan)
     return MoveChooser(choices, _BOLDNESS_BY_SEED.get(job.seed, _BOLDEST), by_seed=True)
 
 

@@ -106,7 +106,7 @@ class Idleness:
                 continue
             self._look()
             hangs = self._still_ticks == _CERTAIN_TICKS and self._is_blocked() and self._report(certain=True)
-            serves = self._ticks == _CERTAIN_TICKS and not self._is_asleep() and self._report_listening()
+            serves = self._ticks >= _CERTAIN_TICKS and not self._pauses() and self._report_listening()
             if hangs or serves:
                 self._supervisor.end("failed")
                 return
@@ -148,6 +148,11 @@ class Idleness:
             if has_alarm(state.call, _A_DAY) and self._wakings[pid, tid] < 3 and not is_background:
                 return True
         return False
+
+    def _pauses(self) -> bool:
+        """A script may start a server, and sleep until it is up. A server's own timers wait for an event."""
+        main_threads = [state for (pid, tid), state in self._last.items() if pid == tid and self._wakings[pid, tid] < 3]
+        return any(awaited(state.call) == "time to pass" for state in main_threads)
 
     def _report(self, certain: bool) -> bool:
         if not self._waits or any(expects_others(pid, self._our_ports) for pid in self._team):

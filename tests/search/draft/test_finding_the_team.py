@@ -14,7 +14,7 @@ def sandbox():
 MANAGER = """
     WORKERS = {"Researcher": "Find things out.", "Copy Editor": "Make it read well."}
     TOOLS = [
-        ("delegate_work_to_coworker", ["task", "coworker"], "Delegate to one of: Researcher, Copy Editor"),
+        ("delegate_work_to_coworker", ["task", "coworker"], "Delegate to one of: Researcher, Copy Editor, Ghost"),
         ("price_check", ["query"], "Finds prices."),
         ("lookup", ["query"], "Looks it up."),
         ("wipe", ["path"], "Removes a file."),
@@ -36,7 +36,9 @@ MANAGER = """
 
 def test_delegations_are_followed_and_cutting_any_wire_fails_the_draft(project):
     app = App(project, MANAGER)
-    assert "saw 4 agents: manager, researcher, copy-editor and price_check" in app.init()
+    said = app.init()
+    assert "saw 4 agents: manager, researcher, copy-editor and price_check" in said
+    assert "the program fails after manager calls delegate_work_to_coworker for Ghost" in said
     draft = app.draft
     called = [step["call"] for step in draft["script"]["manager"]["steps"][:-1]]
     assert called == ["delegate_work_to_coworker", "delegate_work_to_coworker", "price_check", "lookup"]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from msgspec import Struct
 
 from scrimmage.exchange.channels import ANYONE, CHANNELS, MODEL, Channel, whose
-from scrimmage.exchange.choices import Choice, Itinerary
+from scrimmage.exchange.choices import Choice, TourPlan
 from scrimmage.history.matching import named
 from scrimmage.spec import AgentName, Duration, Spec
 
@@ -138,7 +138,7 @@ class Search(Struct, frozen=True):
     """Those that the run is to make."""
     boldness: int = 0
     """How far an improvising model may go by itself, where `choices` leave it free."""
-    itinerary: Itinerary | None = None
+    plan: TourPlan | None = None
     """With one it makes a tour, and varies nothing that a script says."""
     freeze: Freeze | None = None
     linger: bool = True

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from scrimmage.exchange.choices import REPLY, Choices, Itinerary, Visit
+from scrimmage.exchange.choices import REPLY, AgentMove, Choices, TourPlan
 from scrimmage.models.improvised.conversations import Conversation
 from scrimmage.models.improvised.moves import Move
 from scrimmage.models.improvised.reading import Reading
@@ -24,11 +24,11 @@ class MoveChooser:
         boldness: int = 0,
         seed: int = 0,
         by_seed: bool = False,
-        itinerary: Itinerary | None = None,
+        plan: TourPlan | None = None,
     ) -> None:
-        self.varies_scripts = itinerary is None
-        self._itinerary = itinerary
-        self._wanted = list(itinerary.wanted) if itinerary else []
+        self.varies_scripts = plan is None
+        self._plan = plan
+        self._wanted = list(plan.wanted) if plan else []
         self._choices = choices
         self._boldness = boldness
         self._seed = seed
@@ -46,8 +46,8 @@ class MoveChooser:
         others = [move for move in moves.values() if move.name != usual.name]
         if place < len(given):
             move = moves.get(given[place], usual)
-        elif self._itinerary:
-            move = self._guided(self._itinerary, reading, moves, usual, conversation)
+        elif self._plan:
+            move = self._guided(self._plan, reading, moves, usual, conversation)
         elif self._boldness == TOUR:
             move = self._toured(reading, list(moves.values()), usual, conversation)
         else:
@@ -59,19 +59,19 @@ class MoveChooser:
         return move
 
     def _guided(
-        self, itinerary: Itinerary, reading: Reading, moves: dict[str, Move], usual: Move, conversation: Conversation
+        self, plan: TourPlan, reading: Reading, moves: dict[str, Move], usual: Move, conversation: Conversation
     ) -> Move:
-        for visit in self._wanted:
-            if visit.agent == conversation.agent and visit.move in moves:
-                self._wanted.remove(visit)
-                return moves[visit.move]
+        for wanted in self._wanted:
+            if wanted.agent == conversation.agent and wanted.move in moves:
+                self._wanted.remove(wanted)
+                return moves[wanted.move]
 
         def is_open(move: Move) -> bool:
-            if itinerary.also == "nothing" or Visit(conversation.agent, move.name) in itinerary.shunned:
+            if plan.also == "nothing" or AgentMove(conversation.agent, move.name) in plan.shunned:
                 return False
             if _passes_on(move):
                 return True
-            return itinerary.also == "tools" and not self._made[_key(reading, move, conversation)]
+            return plan.also == "tools" and not self._made[_key(reading, move, conversation)]
 
         return self._toured(reading, list(filter(is_open, moves.values())), usual, conversation)
 

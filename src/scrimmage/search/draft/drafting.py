@@ -13,7 +13,7 @@ from scrimmage.report.console import Console
 from scrimmage.report.summary import TestReport
 from scrimmage.scenario.load import load
 from scrimmage.scenario.model import Scenario
-from scrimmage.search.draft.rehearsal import Rehearsed, rehearsed
+from scrimmage.search.draft.cases import DraftedCase, drafted_case
 from scrimmage.search.draft.starts import Input
 from scrimmage.search.draft.survey import Route, Survey, surveyed
 from scrimmage.search.draft.wording import without_input
@@ -65,24 +65,24 @@ def _trials(harness: Harness, scenario: Scenario) -> Trials:
     return Trials(harness.job(scenario, ""), harness.executor, harness.store, harness.console.status)
 
 
-def _tests(given: Mapping[str, Scenario], survey: Survey, terms: Terms, redrafts: bool) -> list[Rehearsed]:
+def _tests(given: Mapping[str, Scenario], survey: Survey, terms: Terms, redrafts: bool) -> list[DraftedCase]:
     turns = [survey.turns_of(route) for route in survey.routes]
     declared = {name: agent for scenario in given.values() for name, agent in scenario.agents.items()}
     inputs = [text for route in survey.routes for text in _inputs(route)]
     agents = agents_for((without_input(turn, inputs) for own in turns for turn in own), declared)
-    histories = [route.trip.trial.history for route in survey.routes]
+    histories = [route.probe.trial.history for route in survey.routes]
     tests = []
     for route, own in zip(survey.routes, turns, strict=True):
         scenario = _as_it_was_run(given[route.case], route, terms)
         new = {name: agent for name, agent in agents.items() if name not in declared}
         scenario = with_its_world(replace(scenario, agents=scenario.agents | new), histories, survey.histories)
-        tests.append(rehearsed(scenario, route, own, redrafts))
+        tests.append(drafted_case(scenario, route, own, redrafts))
     return tests
 
 
 def _inputs(route: Route) -> list[str]:
     """What its user gives the program."""
-    run = route.trip.trial.job.scenario.run
+    run = route.probe.trial.job.scenario.run
     given = [[step.stdin, step.type, step.http and step.http.json] for step in route.steps]
     texts = strings_in([given, run[1:] if isinstance(run, list) else []])
     return [line for text in texts for line in text.splitlines()]
@@ -90,16 +90,16 @@ def _inputs(route: Route) -> list[str]:
 
 def _as_it_was_run(given: Scenario, route: Route, terms: Terms) -> Scenario:
     """With all that the program turned out to need."""
-    visited = route.trip.trial.job.scenario
+    probed = route.probe.trial.job.scenario
     return replace(
         given,
-        run=visited.run,
-        services=visited.services,
+        run=probed.run,
+        services=probed.services,
         steps=route.steps,
-        script=visited.script,
+        script=probed.script,
         env=route.trials.pattern.scenario.env,
-        pass_env=list(dict.fromkeys(visited.pass_env)),
-        isolation=visited.isolation,
+        pass_env=list(dict.fromkeys(probed.pass_env)),
+        isolation=probed.isolation,
         models=replace(given.models, mode="script"),
         timeout=max(given.timeout, terms.timeout or 0),
         rules=given.rules or ([] if given.expected else [read(Rule, "no_loops")]),
@@ -113,8 +113,8 @@ def _case_names(survey: Survey) -> list[str]:
         return [route.case for route in routes]
     names: list[str] = []
     for route in routes:
-        others = {member for other in routes if other is not route for member in other.trip.members}
-        own = [survey.names[member] for member in route.trip.members if member not in others]
+        others = {member for other in routes if other is not route for member in other.probe.members}
+        own = [survey.names[member] for member in route.probe.members if member not in others]
         is_its_start = sum(other.start == route.start for other in routes) == 1
         candidates = [route.start if is_its_start else "", *own, f"way-{len(names) + 1}"]
         names.append(next(name for name in candidates if name and name not in names))

@@ -6,8 +6,8 @@ from itertools import count
 
 from scrimmage.history.handoffs import tool_target
 from scrimmage.models.naming import first_words, is_telling, stated_role
+from scrimmage.search.draft.probes import MadeMove
 from scrimmage.search.draft.team import Member, Text, doer_in
-from scrimmage.search.draft.trips import Leg
 from scrimmage.text.words import slug
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -16,8 +16,8 @@ _ONE_WORD = re.compile(r"(?!(?:yes|no|ok|true|false|approved?|done)$)[a-z][a-z_-
 _ASKING = re.compile(r"^(?:ask|call|consult|invoke|run|use)[_-](?:the[_-])?|[_-]tool$", re.IGNORECASE)
 
 
-def names_for(members: list[Member], legs: Iterable[Leg], taken: Iterable[str]) -> dict[Member, str]:
-    calls = [leg for leg in legs if leg.callee or leg.heard_by]
+def names_for(members: list[Member], moves: Iterable[MadeMove], taken: Iterable[str]) -> dict[Member, str]:
+    calls = [made for made in moves if made.callee or made.heard_by]
     names = {member: member.guess for member in members if member.is_named}
     used = {*taken, *names.values()}
     for member in members:
@@ -28,22 +28,19 @@ def names_for(members: list[Member], legs: Iterable[Leg], taken: Iterable[str]) 
     return names
 
 
-def _candidates(member: Member, others: list[Member], calls: list[Leg]) -> Iterator[str]:
+def _candidates(member: Member, others: list[Member], calls: list[MadeMove]) -> Iterator[str]:
     """The best first. What its colleagues call it is likely its name in the source, too."""
     namesakes = [other for other in others if other.guess == member.guess]
     text = _telling_text(member)
     has_a_role = bool(stated_role("\n".join(text.sentences)))
-    for leg in calls:
-        if leg.callee is member and (leg.passes_work or not has_a_role):
-            yield _WORD_START.sub("-", _name_in(leg))
-    own_calls = [leg for leg in calls if leg.member is member and leg.callee]
+    for made in calls:
+        if made.callee is member and (made.passes_work or not has_a_role):
+            yield _WORD_START.sub("-", _name_in(made))
+    own_calls = [made for made in calls if made.member is member and made.callee]
     if not has_a_role:
-        yield from ("manager" if leg.said.calls else "orchestrator" for leg in own_calls if leg.passes_work)
-        yield from (
-            leg.turn.reply.text
-            for leg in calls
-            if leg.heard_by is member and leg.turn.reply and _ONE_WORD.fullmatch(leg.turn.reply.text)
-        )
+        yield from ("manager" if made.said.calls else "orchestrator" for made in own_calls if made.passes_work)
+        replies_before = [made.turn.reply for made in calls if made.heard_by is member]
+        yield from filter(_ONE_WORD.fullmatch, (reply.text for reply in replies_before if reply))
     if namesakes:
         yield from _set_apart(member, namesakes, has_a_role)
     rivals = [other for other in others if other not in namesakes]
@@ -59,10 +56,10 @@ def _candidates(member: Member, others: list[Member], calls: list[Leg]) -> Itera
     yield from (f"{member.guess}-{number}" for number in count(2))
 
 
-def _name_in(leg: Leg) -> str:
-    if leg.target:
-        return leg.target
-    tool = leg.said.calls[0]
+def _name_in(made: MadeMove) -> str:
+    if made.target:
+        return made.target
+    tool = made.said.calls[0]
     return tool_target(tool, None) or _ASKING.sub("", tool)
 
 

@@ -8,18 +8,20 @@ from itertools import islice
 from msgspec.structs import replace
 
 from scrimmage.checks.expected.shapes import Expected, ExpectedFile, State
+from scrimmage.checks.registry import Rule
 from scrimmage.history import History, TextMatcher
+from scrimmage.history.flow.reach import direct_pairs
 from scrimmage.history.messages import reply_of, strings_in, words_of
 from scrimmage.history.payloads.user import UserLeft, UserTyped
 from scrimmage.history.views import model_calls
 from scrimmage.history.writes import is_bookkeeping
 from scrimmage.scenario.model import Scenario
+from scrimmage.search.draft.input import is_a_question
 from scrimmage.search.draft.serving import last_reply
-from scrimmage.search.draft.typist import is_a_question
 from scrimmage.search.draft.wiring import pairs_in
 from scrimmage.search.draft.wording import MESSAGE
 from scrimmage.search.retold.phrases import common, steady
-from scrimmage.spec import dump
+from scrimmage.spec import dump, read
 from scrimmage.text.terminal import plain
 
 _MOST_IN_A_RESULT = 2
@@ -37,7 +39,11 @@ def with_result(scenario: Scenario, history: History, files: Mapping[str, str], 
         expected = replace(expected, state=replace(state, files=[*state.files, *written]))
     result = _result_in(history, scenario)
     phrases = _messages(result, passed_on) or _last_reply_in(result, history)
-    if not (phrases or written or _reaches_a_host(scenario)):
+    shown = [source for source, target in direct_pairs(history) if target == "stdout"]
+    if shown and not phrases:  # It was wrapped, or put in a box.
+        rule = read(Rule, {"reaches": {"from": shown[-1], "to": "stdout", "directly": True}})
+        scenario = replace(scenario, rules=[*scenario.rules, rule] if rule not in scenario.rules else scenario.rules)
+    if not (phrases or written or _leaves_the_team(scenario)):
         phrases = _last_line(_without_questions(result, history), _result_in(before, scenario))
     if phrases and scenario.run:
         expected = replace(expected, stdout=replace(expected.stdout or TextMatcher(), contains=phrases))
@@ -78,7 +84,7 @@ def checks_a_reply(scenario: Scenario) -> bool:
     """Whether the result that it checks holds words of the script's."""
     said = _said_by(scenario)
     is_expected = any(phrase in said for matcher in _matchers(scenario) for phrase in matcher.contains)
-    return is_expected or _reaches_a_host(scenario)
+    return is_expected or _leaves_the_team(scenario)
 
 
 def expected_phrases(scenario: Scenario) -> list[str]:
@@ -99,8 +105,9 @@ def _said_by(scenario: Scenario) -> str:
     return "\n".join(strings_in(dump(scenario.script)))
 
 
-def _reaches_a_host(scenario: Scenario) -> bool:
-    return any(not isinstance(target, str) for _, target in pairs_in(scenario.rules))
+def _leaves_the_team(scenario: Scenario) -> bool:
+    """Whether a rule follows some work to a host, a file or the output."""
+    return any(target == "stdout" or not isinstance(target, str) for _, target in pairs_in(scenario.rules))
 
 
 def _with_last_reply(scenario: Scenario, matcher: TextMatcher | None) -> Scenario:

@@ -15,7 +15,7 @@ from scrimmage.history.views import model_calls
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.services import Ready, Service
 from scrimmage.scenario.steps import Http, Step, Wait
-from scrimmage.search.draft.typist import GREETING
+from scrimmage.search.draft.input import GREETING
 from scrimmage.search.trial import Trial
 from scrimmage.text.json_text import data_in
 from scrimmage.text.words import slug

@@ -6,21 +6,21 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from scrimmage.errors import UsageError
-from scrimmage.exchange.choices import Itinerary
+from scrimmage.exchange.choices import TourPlan
 from scrimmage.history.payloads.watched import ObservedListening
 from scrimmage.history.views import model_calls
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.script import Script, ScriptRule
 from scrimmage.scenario.steps import Step
 from scrimmage.search.draft import serving
-from scrimmage.search.draft.routes import Scout
+from scrimmage.search.draft.input import GREETING
+from scrimmage.search.draft.routes import Prober
 from scrimmage.search.draft.serving import Request
-from scrimmage.search.draft.typist import GREETING
 from scrimmage.search.retold.tree import substance
 from scrimmage.search.retold.turns import turns_of
 from scrimmage.search.trial import Trial
 
-TAME = Itinerary(also="nothing")
+TAME = TourPlan(also="nothing")
 _HOW_TO_CALL = """say how to call it, as in --request 'POST /chat {"message": "hello"}'"""
 
 
@@ -54,18 +54,18 @@ def with_input(scenario: Scenario, input: Input) -> Scenario:
     return scenario
 
 
-def starts_for(scout: Scout, requests: Sequence[Request]) -> list[Start]:
-    tame = scout.run(TAME)
+def starts_for(prober: Prober, requests: Sequence[Request]) -> list[Start]:
+    tame = prober.run(TAME)
     if listening := ObservedListening.latest(tame.history):
-        return _of_a_server(scout, listening.ports, requests)
+        return _of_a_server(prober, listening.ports, requests)
     if script := _in_order(tame):
-        scout.trials.change(script=script)
-        tame = scout.run(TAME)
+        prober.trials.change(script=script)
+        tame = prober.run(TAME)
     if requests and not tame.job.scenario.services:
         raise UsageError(f"--request is for a server, and this program waited at no port; see {tame.result.dir}")
     if tame.job.scenario.run and not tame.job.scenario.steps and not _has_a_task(tame):  # It may have read nothing.
-        scout.trials.change(steps=[Step(stdin=GREETING)])
-        greeted = scout.run(TAME)
+        prober.trials.change(steps=[Step(stdin=GREETING)])
+        greeted = prober.run(TAME)
         if _has_a_task(greeted):
             return [Start("", greeted)]
     return [Start("", tame)]
@@ -87,15 +87,15 @@ def _has_a_task(trial: Trial) -> bool:
     return any(call.request.text for call in model_calls(trial.history)[:1])
 
 
-def _of_a_server(scout: Scout, ports: list[int], requests: Sequence[Request]) -> list[Start]:
-    trials = scout.trials
+def _of_a_server(prober: Prober, ports: list[int], requests: Sequence[Request]) -> list[Start]:
+    trials = prober.trials
     scenario = trials.pattern.scenario
     port = next((port for port in ports if str(port) in str(scenario.run)), ports[0])
     trials.pattern = replace(trials.pattern, scenario=serving.as_a_service(scenario, port))
 
     def run(steps: list[Step]) -> Trial:
         trials.change(steps=steps)
-        return scout.run(TAME)
+        return prober.run(TAME)
 
     def tame(steps: list[Step]) -> Trial:
         trial = run(steps)
@@ -105,13 +105,9 @@ def _of_a_server(scout: Scout, ports: list[int], requests: Sequence[Request]) ->
     if requests:
         return [Start("", tame(serving.steps_for(requests, port)))]
     if scenario.isolation != "sandbox":
-        raise UsageError(
-            f"this is a server at port {port}. With no sandbox its routes are not tried, so {_HOW_TO_CALL}"
-        )
+        raise UsageError(f"this is a server, and with no sandbox its routes are not tried; {_HOW_TO_CALL}")
     calls = serving.calls_that_work(port, run)
     if not calls:
-        raise UsageError(
-            f"this is a server at port {port}, and no request that was tried got to a model; {_HOW_TO_CALL}"
-        )
+        raise UsageError(f"this is a server, and no request that was tried got to a model; {_HOW_TO_CALL}")
     note = f"it is a server at port {port}, and got made-up requests; give your own with --request"
     return [Start(call.name, tame(call.steps), note) for call in calls]

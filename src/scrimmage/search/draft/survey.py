@@ -1,7 +1,7 @@
 """Meets a team: finds the runs that a draft is to repeat."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,13 +13,13 @@ from scrimmage.history import History, TextMatcher
 from scrimmage.history.payloads.run import ProcessStarted
 from scrimmage.scenario.model import Scenario
 from scrimmage.scenario.steps import Step
+from scrimmage.search.draft.input import made_up, used_in
 from scrimmage.search.draft.names import names_for
-from scrimmage.search.draft.routes import Scout
+from scrimmage.search.draft.probes import Probe
+from scrimmage.search.draft.routes import Prober
 from scrimmage.search.draft.serving import with_a_wait
 from scrimmage.search.draft.starts import Input, starts_for, with_input
 from scrimmage.search.draft.team import Member, Team
-from scrimmage.search.draft.trips import Leg, Trip
-from scrimmage.search.draft.typist import made_up, used_in
 from scrimmage.search.program.preparation import Terms, prepared
 from scrimmage.search.retold.turns import Turn, changed
 from scrimmage.search.trials import Trials
@@ -33,7 +33,7 @@ class Route(Struct, frozen=True):
     case: str
     """That of the file from which it started. Empty if the file has none."""
     start: str
-    trip: Trip
+    probe: Probe
     trials: Trials
     steps: list[Step]
     has_one_order: bool
@@ -44,17 +44,19 @@ class Survey(Struct, frozen=True):
     routes: list[Route]
     team: Team
     names: dict[Member, str]
-    histories: list[History]
-    legs: list[Leg]
-    """Both are of all its runs."""
+    probes: list[Probe]
     notes: list[str]
+
+    @property
+    def histories(self) -> list[History]:
+        return [probe.trial.history for probe in self.probes]
 
     def name_of(self, turn: Turn) -> str:
         return self.names[self.team[turn]]
 
     def turns_of(self, route: Route) -> list[Turn]:
         """A subagent that has a name is an agent like any other."""
-        return changed(route.trip.turns, lambda turn: replace(turn, agent=self.name_of(turn), lane="main"))
+        return changed(route.probe.turns, lambda turn: replace(turn, agent=self.name_of(turn), lane="main"))
 
 
 def surveyed(
@@ -63,39 +65,28 @@ def surveyed(
     """`given` has a scenario for each case."""
     team = Team()
     routes: list[Route] = []
-    trips: list[Trip] = []
+    probes: list[Probe] = []
     notes: list[str] = []
     for case, written in given.items():
         scenario = with_input(written, input)
-        scout = Scout(trials_for(_for_a_visit(scenario, terms)), team)
-        for start in starts_for(scout, input.requests):
+        prober = Prober(trials_for(_for_probing(scenario, terms)), team)
+        for start in starts_for(prober, input.requests):
             _refuse_a_false_start(start.tame.history, start.tame.result.status, start.tame.complaints)
-            scout.trials.change(steps=start.tame.job.scenario.steps)
-            for trip in scout.routes(start.tame, branches=not case):
-                met = {member for route in routes for member in route.trip.members}
-                if case or not routes or not met.issuperset(trip.members):
+            prober.trials.change(steps=start.tame.job.scenario.steps)
+            for probe in prober.routes(start.tame, branches=not case):
+                met = {member for route in routes for member in route.probe.members}
+                if case or not routes or not met.issuperset(probe.members):
+                    steps = _steps_of(probe, scenario)
                     routes.append(
-                        Route(
-                            case,
-                            start.name,
-                            trip,
-                            scout.trials,
-                            _steps_of(trip, scenario),
-                            _has_one_order(trip, scout.trips),
-                        )
+                        Route(case, start.name, probe, prober.trials, steps, _has_one_order(probe, prober.probes))
                     )
             notes += filter(None, [start.note])
-        lines = [line for route in routes if route.case == case for line in made_up(route.steps, scenario.steps)]
-        if lines:
-            typed = listing(list(map(quoted, dict.fromkeys(lines))))
-            notes.append(f"it reads input, and got {typed}; give your own with --stdin")
-        notes += [f"{name} got a dummy value, since the program asked for it" for name in scout.dummies.given]
-        trips += scout.trips
-    members = list(dict.fromkeys(member for route in routes for member in route.trip.members))
+        notes += _what_was_made_up([route for route in routes if route.case == case], scenario, prober.dummies.given)
+        probes += prober.probes
+    members = list(dict.fromkeys(member for route in routes for member in route.probe.members))
     declared = [name for scenario in given.values() for name in scenario.members]
-    legs = [leg for trip in trips for leg in trip.legs]
-    histories = [trip.trial.history for trip in trips]
-    return Survey(routes, team, names_for(members, legs, declared), histories, legs, list(dict.fromkeys(notes)))
+    moves = [made for probe in probes for made in probe.moves]
+    return Survey(routes, team, names_for(members, moves, declared), probes, list(dict.fromkeys(notes)))
 
 
 def unchecked(scenario: Scenario) -> Scenario:
@@ -105,14 +96,21 @@ def unchecked(scenario: Scenario) -> Scenario:
     return replace(scenario, rules=[read(Rule, "no_hang")], expected=expected, steps=steps, strict=False)
 
 
-def _has_one_order(trip: Trip, trips: list[Trip]) -> bool:
-    own, *others = ([(leg.member, leg.said.move) for leg in one.legs] for one in (trip, *trips))
+def _what_was_made_up(routes: list[Route], given: Scenario, dummies: list[str]) -> Iterator[str]:
+    if lines := dict.fromkeys(line for route in routes for line in made_up(route.steps, given.steps)):
+        yield f"it reads input, and got {listing(list(map(quoted, lines)))}; give your own with --stdin"
+    for name in dummies:
+        yield f"{name} got a dummy value, since the program asked for it"
+
+
+def _has_one_order(probe: Probe, probes: list[Probe]) -> bool:
+    own, *others = ([(made.member, made.said.move) for made in one.moves] for one in (probe, *probes))
     return all(other == own for other in others if Counter(other) == Counter(own))
 
 
-def _steps_of(trip: Trip, given: Scenario) -> list[Step]:
-    steps = used_in(trip.trial.history, trip.trial.job.scenario.steps, given.steps)
-    return given.steps if steps == unchecked(given).steps else with_a_wait(steps, trip.trial.history)
+def _steps_of(probe: Probe, given: Scenario) -> list[Step]:
+    steps = used_in(probe.trial.history, probe.trial.job.scenario.steps, given.steps)
+    return given.steps if steps == unchecked(given).steps else with_a_wait(steps, probe.trial.history)
 
 
 def _without_a_phrase(step: Step) -> Step:
@@ -121,7 +119,7 @@ def _without_a_phrase(step: Step) -> Step:
     return replace(step, reply=None) if step.http and is_a_phrase else step
 
 
-def _for_a_visit(scenario: Scenario, terms: Terms) -> Scenario:
+def _for_probing(scenario: Scenario, terms: Terms) -> Scenario:
     return replace(unchecked(prepared(scenario, terms)), may_fail_loudly=False)
 
 

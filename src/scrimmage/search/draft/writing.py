@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from scrimmage.models.improvised.offers import fields_of
 from scrimmage.scenario.model import Scenario
+from scrimmage.search.draft.cases import stuck_at
 from scrimmage.search.draft.document import Document
-from scrimmage.search.draft.rehearsal import stuck_at
 from scrimmage.search.draft.survey import Route, Survey
 from scrimmage.spec import dump
 from scrimmage.text.words import listing
@@ -47,7 +47,7 @@ def is_a_draft(text: str) -> bool:
 
 def draft_text(text: str, cases: list[Case], survey: Survey) -> str:
     """`text` is that of the file so far."""
-    is_through = all(case.route.trip.gets_through for case in cases)
+    is_through = all(case.route.probe.gets_through for case in cases)
     document = Document(re.sub(rf" *# {re.escape(_STUCK)}\n", "", text) if is_through else text)
     for case in cases:
         own = _own_keys(case, cases)
@@ -89,14 +89,14 @@ def _without(data: dict[str, Any], keys: list[str]) -> dict[str, Any]:
 
 
 def _comments(case: Case, survey: Survey) -> Iterator[tuple[list[str], str]]:
-    trip = case.route.trip
-    if not trip.gets_through and (stuck := stuck_at(trip)):
+    probe = case.route.probe
+    if not probe.gets_through and (stuck := stuck_at(probe)):
         yield ["script", survey.name_of(stuck)], _STUCK
-    for member in trip.members:
-        legs = [leg for route in survey.routes for leg in route.trip.legs if leg.member is member]
-        called = {tool for leg in legs for tool in leg.said.calls}
-        idle = dict.fromkeys(tool for leg in legs for tool in leg.said.offers if tool not in called)
-        fields = {tool.name: _required(tool) for leg in legs for tool in leg.turn.prompt.tools}
+    for member in probe.members:
+        moves = [made for route in survey.routes for made in route.probe.moves if made.member is member]
+        called = {tool for made in moves for tool in made.said.calls}
+        idle = dict.fromkeys(tool for made in moves for tool in made.said.offers if tool not in called)
+        fields = {tool.name: _required(tool) for made in moves for tool in made.turn.prompt.tools}
         tools = list(idle)
         if len(tools) <= _TOOLS_WITH_FIELDS:
             tools = [f"{tool}({', '.join(fields[tool])})" if fields.get(tool) else tool for tool in tools]

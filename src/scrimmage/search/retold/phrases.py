@@ -29,8 +29,6 @@ _CHANGING = volatile.any_of(
     volatile.REDACTION,
 )
 _BREAK = re.compile(r"(?<=[.!?])\s+|[\n\0]|\\n")
-_MAY_CHANGE = re.compile(r"\d[.:/-]\d|\b20\d\d\b|\w=\w")
-"""What is left of a sentence with a date, a version or a setting is a last resort."""
 _WORD = re.compile(r"[^\W_]+")
 _LONGEST = 60
 _MOST_TRIED = 300
@@ -69,7 +67,8 @@ def telling(texts: Collection[str], others: Collection[str], about: str = "") ->
 @lru_cache(maxsize=512)
 def _phrases(text: str) -> dict[str, None]:
     """Sentences, and then words. Those with a mark come late, since a reply that is edited takes its mark along."""
-    sentences = sorted(_BREAK.split(text), key=lambda sentence: bool(_MAY_CHANGE.search(sentence)))
+    # What is left of a sentence with a date, a version or a setting is a last resort.
+    sentences = sorted(_BREAK.split(text), key=lambda sentence: bool(_CHANGING.search(sentence) or "=" in sentence))
     pieces = [piece for sentence in sentences for part in steady(sentence).split("\0") for piece in _pieces(part)]
     words = [word for piece in pieces for word in re.findall(r"\w[\w-]*", piece)]
     pairs = [found[1] for piece in pieces for found in re.finditer(r"(?=\b(\w+\W{1,3}\w+))", piece)]

@@ -13,6 +13,7 @@ GREETING = "Hello, I need your help."
 
 _YES_OR_NO = re.compile(r"\b(y(?:es)?)\W{0,3}(?:/|or|\|)\W{0,3}no?\b", re.IGNORECASE)
 _OPTION = re.compile(r"""(?<!\w)["'`](\w{1,20})["'`](?! to (?:quit|exit|stop|end|leave))|[(\[]\*?(\w{1,20})[/|]""")
+_A_NUMBER = re.compile(r"\b(?:how many|number of|1-\d)\b", re.IGNORECASE)
 _TO_LEAVE = ("quit", "exit", "q", "bye", "stop", "cancel")
 _MOST_MADE_UP = 5
 
@@ -69,6 +70,8 @@ def _answer(question: str) -> Step:
     if found := _YES_OR_NO.search(question):
         phrase = next(common([question[: found.start()].rstrip("([ ")]), found[0])
         return Step(whenever=Whenever(TextMatcher([phrase]), found[1].lower()))
+    if _A_NUMBER.search(question):
+        return Step(type="1")
     options = (quoted or first for quoted, first in _OPTION.findall(question))
     return Step(type=next((option for option in options if option.lower() not in _TO_LEAVE), GREETING))
 

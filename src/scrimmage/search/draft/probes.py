@@ -1,4 +1,4 @@
-"""One run in which the model follows an itinerary, and what each of its moves led to."""
+"""One run in which the model follows a plan, and what each of its moves led to."""
 
 import re
 from collections.abc import Iterator
@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from scrimmage.exchange.choices import Itinerary, Visit
+from scrimmage.exchange.choices import AgentMove, TourPlan
 from scrimmage.history.marks import marks_in
 from scrimmage.history.outside import outside_calls
 from scrimmage.history.payloads.improvised import ObservedImprovisation
 from scrimmage.history.payloads.models import ToolReturned
-from scrimmage.search.draft.endings import Limit, limit_of
+from scrimmage.search.draft.giving_up import Limit, limit_of
 from scrimmage.search.draft.team import Member, Team
 from scrimmage.search.endings import ended_well
 from scrimmage.search.retold.tree import substance
@@ -21,7 +21,7 @@ from scrimmage.search.trial import Trial
 _TARGET = re.compile(r"(?:chooses|calls \S+ for) (.+)")
 
 
-class Leg(Struct, frozen=True):
+class MadeMove(Struct, frozen=True):
     """A reply, and what happened until its agent asked again."""
 
     turn: Turn
@@ -35,8 +35,13 @@ class Leg(Struct, frozen=True):
     """The hosts and MCP servers that answered meanwhile."""
 
     @property
-    def visit(self) -> Visit:
-        return Visit(self.turn.agent, self.said.move)
+    def agent_move(self) -> AgentMove:
+        return AgentMove(self.turn.agent, self.said.move)
+
+    @property
+    def others(self) -> list[AgentMove]:
+        """What the model could have done in its place."""
+        return [AgentMove(self.turn.agent, move) for move in self.said.moves]
 
     @property
     def target(self) -> str:
@@ -56,11 +61,11 @@ class Rank(NamedTuple):
     members: int
 
 
-class Trip(Struct, frozen=True):
+class Probe(Struct, frozen=True):
     trial: Trial
-    itinerary: Itinerary
+    plan: TourPlan
     turns: list[Turn]
-    legs: list[Leg]
+    moves: list[MadeMove]
     members: list[Member]
     """In the order in which they first asked."""
     limit: Limit | None
@@ -78,26 +83,30 @@ class Trip(Struct, frozen=True):
         return ended_well(self.trial) and not (self.limit and self.limit.is_a_failure)
 
     @property
+    def unusual(self) -> list[MadeMove]:
+        return [made for made in self.moves if not made.said.usual]
+
+    @property
     def links(self) -> set[tuple[Member, Member]]:
         """Who came after whose answer. Where agents work side by side, that is luck."""
-        legs = [] if overlap(self.turns) else self.legs
-        return {(leg.member, leg.heard_by) for leg in legs if leg.heard_by and not leg.passes_work}
+        moves = [] if overlap(self.turns) else self.moves
+        return {(made.member, made.heard_by) for made in moves if made.heard_by and not made.passes_work}
 
 
-def trip_of(trial: Trial, itinerary: Itinerary, team: Team) -> Trip:
+def probe_of(trial: Trial, plan: TourPlan, team: Team) -> Probe:
     turns = [turn for turn in without_usage(turns_of(trial.history)) if turn.lane != "side"]
     declared = trial.job.scenario.members
     members = [team.meet(turn, turn.agent in declared) for turn in turns]
-    legs = list(_legs(trial, turns, team))
-    limit = limit_of(trial.history, [(leg.turn, leg.said) for leg in legs])
-    return Trip(trial, itinerary, turns, legs, list(dict.fromkeys(members)), limit)
+    moves = list(_moves(trial, turns, team))
+    limit = limit_of(trial.history, [(made.turn, made.said) for made in moves])
+    return Probe(trial, plan, turns, moves, list(dict.fromkeys(members)), limit)
 
 
 def passes_work(move: str, said: ObservedImprovisation) -> bool:
     return bool(_TARGET.fullmatch(move)) or move.removeprefix("calls ") in said.handoffs
 
 
-def _legs(trial: Trial, turns: list[Turn], team: Team) -> Iterator[Leg]:
+def _moves(trial: Trial, turns: list[Turn], team: Team) -> Iterator[MadeMove]:
     by_request = {said.request: said for said in ObservedImprovisation.all(trial.history)}
     answered = [one.event for one in outside_calls(trial.history) if not (one.failed or one.was_turned_away)]
     errors = [event.seq for event, returned in ToolReturned.each(trial.history) if returned.is_error]
@@ -118,7 +127,7 @@ def _legs(trial: Trial, turns: list[Turn], team: Team) -> Iterator[Leg]:
         if any(turn.answered_at < seq < end for seq in errors):  # A strict test has no tool that only fails.
             events = []
         places = {event.get("server") or event.get("host") for event in events if _is_before(event.seq, callee)}
-        yield Leg(turn, said, team[turn], team[callee] if callee else None, heard_by, places)
+        yield MadeMove(turn, said, team[turn], team[callee] if callee else None, heard_by, places)
 
 
 def _callee(turn: Turn, said: ObservedImprovisation, meanwhile: list[Turn], waits: bool) -> Turn | None:
