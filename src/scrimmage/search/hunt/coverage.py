@@ -80,4 +80,6 @@ def _under_a_fault(trial: Trial, suspects: list[Suspect]) -> Outcome:
     ending = ending_of(trial)
     if ending == "ended_well":
         return "wrong_result" if suspects else "recovered"
+    if ending == "stopped" and trial.result.checks.get("steps") == "fail":  # It answered, but not as the step expects.
+        return "wrong_result"
     return "failed_loudly" if ending == "exited_with_error" else "hung"
