@@ -174,3 +174,17 @@ def test_in_the_sandbox_a_created_workspace_is_seen_only_from_inside(project):
         env=PATIENT,
     )
     assert outcome.code == 0, outcome
+
+
+def test_a_program_that_was_left_beside_the_scenario_is_pointed_out(project):
+    project.write("app.py", "raise SystemExit('app.py is broken')")
+    outcome = project.run("""
+        expected: {}
+        cases:
+          file: {run: python -S app.py}
+          module: {services: {app: {run: python -S -m app, ready: up}}, steps: [{run: "true"}]}
+          copied: {run: python -S app.py, workspace: .}
+          in place: {run: python -S "$SCENARIO_DIR"/app.py}
+    """)
+    hint = "app.py is beside the scenario, but the team starts in an empty folder; add `workspace: .`"
+    assert {name for name, test in outcome.tests.items() if hint in test["warnings"]} == {"file", "module"}

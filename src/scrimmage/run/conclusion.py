@@ -8,6 +8,7 @@ from scrimmage.evidence.ledger import CHECK
 from scrimmage.evidence.sight import blind_checks
 from scrimmage.evidence.survey import completed, survey
 from scrimmage.evidence.verify import unread_failures
+from scrimmage.evidence.workspace import files_left_behind
 from scrimmage.exchange.regressions import CHANGED, DIVERGED, UNSURE
 from scrimmage.history import Event, Failure, History, Log, Result, RunFolder, Status, Verdict
 from scrimmage.history.history import uncollected
@@ -45,6 +46,8 @@ def conclude(history: History, scenario: Scenario, folder: RunFolder) -> Result:
     warnings += [f"{name}: {v.message}" for name, v in verdicts if v.outcome == "pass" and v.message]
     if gave_up:
         warnings.append(ACCEPTED)
+    if failures:
+        warnings += files_left_behind(scenario, history)
     if scenario.regression_of and status == "PASS" and any(text.startswith((CHANGED, DIVERGED)) for text in warnings):
         warnings.append(UNSURE)
     # Some prices change with the hour, which matters only where money was spent.
