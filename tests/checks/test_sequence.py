@@ -48,6 +48,7 @@ def judged(settings):
         ("unordered", ["coder", "tester", "tester"], "tester is listed more often than it came"),
         ("at_most", ["tester", "lead", "coder"], ""),
         ("at_most", ["lead", "coder"], "tester is not in the list"),
+        ("at_most", ["testr", "coder"], "tester is not in the list, which has testr"),
         ("at_most", [ANY_CALL], "tool.called test by tester came more often than it is listed"),
     ],
 )
@@ -55,6 +56,14 @@ def test_each_mode_holds_and_fails(mode, items, failure):
     verdict = judged({"of": items, "mode": mode})
     assert verdict.outcome == ("fail" if failure else "pass"), verdict
     assert verdict.message.startswith(failure)
+
+
+@pytest.mark.parametrize(
+    ("absent", "warning"), [("lead", ""), ("testr", "testr is no agent of this run; did you mean tester?")]
+)
+def test_at_most_warns_of_a_name_only_if_it_looks_like_a_slip(absent, warning):
+    verdict = judged({"of": ["coder", "tester", absent], "mode": "at_most"})
+    assert (verdict.outcome, verdict.message) == ("pass", warning)
 
 
 def test_a_failure_shows_what_was_expected_beside_what_happened():

@@ -32,6 +32,11 @@ CASES = {
     "an entry": Case(
         f"{KNOWN}script: {{reviewer: [{{when: REVIEW, steps: [REJECT]}}, APPROVE]}}", None, 'nearest was "Review add"'
     ),
+    "an agent's name as a reply's text": Case(
+        f"{KNOWN}script: {{reviewer: APPROVE}}\nevents: [{{reply: reviewer, event: review.approved}}]",
+        None,
+        "for the agent, write {agent: reviewer}",
+    ),
     "an entry behind another": Case(f"{KNOWN}script: {{reviewer: [APPROVE, REJECT]}}", None, "another entry"),
     "a script for nobody": Case(
         f"{REVIEW}script: {{reveiwer: REJECT, '*': OK}}", None, "no request came from reveiwer"

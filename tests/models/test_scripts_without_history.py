@@ -66,6 +66,8 @@ def test_the_new_keys_are_written_as_they_were_read():
     assert dump(script)[0]["when"] == {"tools": []}
     with pytest.raises(SpecError, match="in_order counts the replies under steps, and this entry has improvise"):
         from_yaml(Script, "[{in_order: true, improvise: true}]")
+    with pytest.raises(SpecError, match="list the replies under steps"):
+        from_yaml(Script, "[{in_order: [a, b]}]")
 
 
 def test_in_order_moves_on_at_each_request_and_counts_for_each_agent(serve):

@@ -1,6 +1,6 @@
 """The verdict of `sequence`: what was listed, against the turns and events of a run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from scrimmage.checks.unmatched import tools_of, unmatched
@@ -8,7 +8,7 @@ from scrimmage.history import Event, EventPattern, History, Verdict
 from scrimmage.history.matching import named
 from scrimmage.history.payloads.models import ModelRequested
 from scrimmage.history.views import run_info
-from scrimmage.text.likeness import instead
+from scrimmage.text.likeness import instead, lookalike
 
 Item = str | EventPattern
 """An agent's turn, or an event."""
@@ -41,7 +41,7 @@ def judge_sequence(history: History, listed: Sequence[Item], mode: str) -> Verdi
     else:
         verdict = _in_any_order(history, items, actual, complete=mode == "unordered")
     if verdict.outcome != "fail":
-        return verdict
+        return verdict if verdict.message else Verdict.passed("; ".join(_slips(history, items, declared)))
     return verdict.detailed(expected=list(map(str, items)), actual=[one.name for one in actual])
 
 
@@ -50,6 +50,14 @@ def _meant(item: Item, agents: set[str]) -> Item:
         is_type = "." in item and not any(named(item, agent) for agent in agents)
         return EventPattern(item) if is_type else item
     return item.agent if item.agent and item == EventPattern(agent=item.agent) else item
+
+
+def _slips(history: History, items: Sequence[Item], agents: set[str]) -> Iterator[str]:
+    """Under `at_most` an agent may be missing. Where none is declared, only a name close to another is in doubt."""
+    for item in items:
+        is_unknown = isinstance(item, str) and not any(named(item, agent) for agent in agents)
+        if is_unknown and (run_info(history).agents or lookalike(str(item), agents)):
+            yield f"{item} is no agent of this run{instead(str(item), sorted(agents))}"
 
 
 def _requests(history: History) -> list[Event]:
@@ -118,7 +126,9 @@ def _in_any_order(history: History, items: Sequence[Item], actual: list[Happenin
     seats: dict[int, Happening] = {}
     for one in sorted(actual, key=lambda one: one.is_turn):
         if not one.fits:
-            return Verdict.failed(f"{one.name} is not in the list", one.event)
+            slip = lookalike(one.name, [item for item in items if isinstance(item, str)]) if one.is_turn else None
+            hint = f", which has {slip}" if slip else ""
+            return Verdict.failed(f"{one.name} is not in the list{hint}", one.event)
         if not _seat(one, seats, set()) and not one.is_turn:
             return Verdict.failed(f"{one.name} came more often than it is listed", one.event)
     for number, item in enumerate(items):

@@ -15,6 +15,8 @@ def missed_reply(history: History, pattern: ReplyPattern) -> str:
     if not calls:
         return f"`events` maps replies of {whose}, and there was none{instead(pattern.agent, _agents(history))}"
     phrases = " ".join(pattern.text.phrases) if pattern.text else ""
+    if pattern.agent == "*" and phrases in _agents(history):
+        return f'`events` maps replies that say "{phrases}", and none did; for the agent, write {{agent: {phrases}}}'
     nearest = near_reply(history, pattern) or closest(phrases, _texts(history, calls))
     if nearest and pattern.text:
         why = pattern.text.mismatch(nearest) or "fits"

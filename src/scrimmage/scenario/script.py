@@ -162,6 +162,8 @@ class When(TextMatcher, frozen=True):
 class ScriptRule(Spec, frozen=True):
     """An entry of a script: when the model answers, and with what."""
 
+    hints = {"in_order": "write in_order: true, and list the replies under steps"}
+
     when: When | None = None
     """What the latest user text must match. Its key `user` reads the first user text, and `tools` the tools offered."""
     sees: TextMatcher | None = None

@@ -49,7 +49,7 @@ class Spec(Struct, frozen=True, omit_defaults=True, rename=lambda name: name.rst
     """The field that a bare value stands for, as `text` does for `{contains: text}`."""
 
     hints: ClassVar[Mapping[str, str]] = {}
-    """What to write in place of keys that it lacks and that users are likely to try."""
+    """What to write in place of keys that it lacks and that users are likely to try, or of a key's wrong value."""
 
     def problems(self, context: Context) -> Problems:
         """What is wrong between fields. Called only when every field was read without error."""

@@ -38,13 +38,13 @@ def expect_scalar(node: Node, kind: type) -> str | bool | int | float:
     if kind is str:
         return expect_text(node, "text")
     wanted = _WANTED[kind]
-    text = expect_text(node, wanted)
-    with suppress(KeyError, ValueError, OverflowError):
-        if kind is bool:
-            return _BOOLEANS[text.lower()]
-        number: int | float = kind(text)
-        if math.isfinite(number):
-            return number
+    if isinstance(node, Scalar):
+        with suppress(KeyError, ValueError, OverflowError):
+            if kind is bool:
+                return _BOOLEANS[node.lower()]
+            number: int | float = kind(str(node))
+            if math.isfinite(number):
+                return number
     raise Invalid(f"expected {wanted}, found {_describe(node)}", f"write {wanted}")
 
 

@@ -28,11 +28,12 @@ class Reader:
         self.context = context
         self.problems: list[Problem] = []
 
-    def read(self, shape: Any, node: Node) -> Any:
+    def read(self, shape: Any, node: Node, fix: str = "") -> Any:
+        """`fix` replaces the usual advice for a node of the wrong kind."""
         try:
             return self._read(shape, node)
         except Invalid as invalid:
-            self._blame(node, invalid)
+            self._blame(node, Invalid(invalid.message, fix or invalid.fix, invalid.at))
             return None
 
     def _read(self, shape: Any, node: Node) -> Any:
@@ -112,7 +113,7 @@ class Reader:
             if field is None:
                 self._blame_unknown_key(key, given, shape)
             elif not is_null(value) or field.required or field.type is Any:
-                values[field.name] = self.read(field.type, value)
+                values[field.name] = self.read(field.type, value, shape.hints.get(key, ""))
         if given.keys() <= keys.keys():  # Else the missing key is most likely the misspelt one.
             for key in required_keys(shape):
                 if key not in given:
