@@ -108,3 +108,12 @@ def test_a_mistake_in_a_conversation_is_named(keys, says):
     with pytest.raises(SpecError) as raised:
         from_yaml(Scenario, f"expected: {{}}\n{keys}")
     assert says in str(raised.value)
+
+
+def test_a_wait_for_an_event_ends_once_the_script_has_had_no_answer(project):
+    project.write("app/server.py", SERVER)
+    project.write("app/puppet.py", Path(puppet.__file__).read_text())
+    steps = "    steps: [{http: {post: '${URL}/work', open: chat}}, {wait: done.claimed}]"
+    [test] = project.run(SCENARIO + steps).tests.values()
+    assert [failure["check"] for failure in test["failures"]] == ["script", "steps"]
+    assert "gave up waiting for done.claimed" in test["failures"][1]["message"]

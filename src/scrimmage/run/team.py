@@ -119,7 +119,8 @@ async def run_team(
             clock=clock,
             drain=drain,
         )
-        backlog = Backlog([*scenario.setup, *scenario.steps, *scenario.teardown], log, clock)
+        steps = [*scenario.setup, *scenario.steps, *scenario.teardown]
+        backlog = Backlog(steps, log, clock, scenario.expectations.violates or ())
         secrets = passed_secrets(scenario).values()
         conversation = None
         if scenario.has_a_typist or scenario.open_requests:

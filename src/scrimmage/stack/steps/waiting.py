@@ -1,11 +1,12 @@
 """Waits for events and conditions."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
 from scrimmage.history import Event, EventPattern, History, Log
+from scrimmage.history.payloads.run import ObservedFailure
 from scrimmage.sandbox.clock import Clock
 from scrimmage.scenario.steps import Step, all_steps
 from scrimmage.stack.steps.failure import StepFailed
@@ -35,8 +36,11 @@ async def until(attempt: Callable[[], Awaitable[T]], seconds: float, clock: Cloc
 class Backlog:
     """The events that some wait may still want. It is bounded, so that memory stays flat in a long run."""
 
-    def __init__(self, steps: Sequence[Step], log: Log, clock: Clock) -> None:
+    def __init__(self, steps: Sequence[Step], log: Log, clock: Clock, expected_failures: Collection[str]) -> None:
         self._log = log
+        self._needs_its_script = "script" not in expected_failures
+        self._is_hopeless = False
+        """A request got no answer. That fails the run, so waiting on would only cost the user time."""
         self._clock = clock
         patterns = [step.wait.event for step in all_steps(steps) if step.wait and step.wait.event]
         self._patterns = list({str(loose): loose for loose in map(_without_variables, patterns)}.values())
@@ -48,6 +52,9 @@ class Backlog:
             log.watch(self._offer)
 
     def _offer(self, event: Event) -> None:
+        if event.type == ObservedFailure.TYPE and event.get("check") == "script" and self._needs_its_script:
+            self._is_hopeless = True
+            self._arrived.set()
         if any(pattern.matches(event) for pattern in self._patterns):
             self._events[event.seq] = event
             self._arrived.set()
@@ -69,6 +76,10 @@ class Backlog:
                             found += 1
                             if found == count:
                                 return event
+                    if self._is_hopeless:
+                        raise StepFailed(
+                            f"it gave up waiting for {pattern}, since the script left a request unanswered"
+                        )
                     await self._arrived.wait()
         raise self._missed(pattern, found, count, seconds)
 
