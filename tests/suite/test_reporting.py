@@ -42,7 +42,8 @@ def test_open_hands_the_page_to_the_browser(project):
     store_run(project.path / "runs", "a")
     browser = project.write("browser", '#!/bin/sh\necho "$1" > opened\n')
     browser.chmod(0o755)
-    assert project.scrimmage("report", "runs", "--open", env={"BROWSER": str(browser)}).code == 0
+    outcome = project.scrimmage("report", "runs", "--open", env={"BROWSER": str(browser)})
+    assert (outcome.code, outcome.stdout) == (0, "wrote runs/report.html\n")
     page = project.path.resolve() / "runs/report.html"
     assert (project.path / "opened").read_text().strip() == page.as_uri()
     assert "</html>" in page.read_text()

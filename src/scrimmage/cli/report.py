@@ -45,6 +45,8 @@ def main(options: Namespace) -> int:
             _say(f"no browser could be started; open {page} yourself")
     if options.json:
         print(encode(document.figures).decode())
+    elif options.open and document.passed and not (options.baseline or options.judge):
+        print(one_line(f"wrote {page}"))  # The tables would only push it off the screen.
     else:
         print(as_text(document.tables).rstrip())
     return PASSED if document.passed else FAILED
