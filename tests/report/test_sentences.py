@@ -12,6 +12,9 @@ from scrimmage.report.sentences import describe
         ("tool.called", {"name": "read", "agent": "ann"}, "name=read"),
         ("message.sent", {"to": ["a", "b"], "text": "hi"}, 'to a, b: "hi"'),
         ("state.changed", {"from": "plan", "to": "build", "why": "ready"}, "plan → build why=ready"),
+        ("user.typed", {"text": "y", "prompt": "Approve?"}, '"y" at "Approve?"'),
+        ("user.cancelled", {"request": "chat"}, "hung up on chat"),
+        ("user.left", {"room": "lobby"}, "room=lobby"),
         ("lunch", {"at": 12}, "at=12"),
     ],
 )

@@ -21,6 +21,7 @@ from scrimmage.history.payloads.run import (
     RunStarted,
 )
 from scrimmage.history.payloads.team import ActionRefused, MessageSent
+from scrimmage.history.payloads.user import UserCancelled, UserLeft, UserPressed, UserTyped
 from scrimmage.history.payloads.work import StateChanged, Verification, VerifyFailed, VerifyPassed
 from scrimmage.text.json_text import as_json, as_text
 from scrimmage.text.words import listing
@@ -30,6 +31,7 @@ Wording = Callable[[P], str | None]
 """It gives None if the payload holds something that it has no words for."""
 
 UNKNOWN_AGENT = "(unknown)"
+USER = "(user)"
 _ECHOES = ("type", "event", "agent", "task", "task_id", "time", "ts", "timestamp")
 """A team's log line usually repeats what a timeline's other columns say."""
 
@@ -54,9 +56,11 @@ def describe(event: Event, history: History | None = None) -> str:
 
 
 def shown_agent(event: Event) -> str | None:
-    """Its agent, or a mark where there was one and nothing tells which. None for an event of the run itself."""
+    """Its agent, or a mark for the scripted user or an agent that nothing tells. None for the run's own events."""
     if event.agent is None and _is_about_a_call(event):
         return UNKNOWN_AGENT
+    if event.source == "steps" and event.type.startswith("user."):
+        return USER
     return event.agent
 
 
@@ -81,6 +85,8 @@ def _worded(event: Event) -> str | None:
     if event.type == StateChanged.TYPE and event.data.keys() >= {"from", "to"}:
         change = StateChanged.of(event)
         return f"{change.from_} → {change.to} {_fields(event.data, but=('from', 'to'))}"
+    if event.type == UserCancelled.TYPE and event.source == "steps" and not event.data:
+        return "ctrl-c"
     sentence = _SENTENCES.get(event.type)
     if sentence and event.data.keys() >= sentence.needs:
         return sentence.wording(sentence.payload.of(event))
@@ -229,3 +235,27 @@ def _sent(message: MessageSent) -> str | None:
 @_for(ActionRefused, "action", "reason")
 def _refused(refusal: ActionRefused) -> str:
     return f"{refusal.action}: {refusal.reason}"
+
+
+@_for(UserTyped, "text", "prompt")
+def _typed(typed: UserTyped) -> str:
+    return f"{as_json(typed.text)}{_at(typed.prompt)}"
+
+
+@_for(UserPressed, "key", "prompt")
+def _pressed(pressed: UserPressed) -> str:
+    return f"{pressed.key}{_at(pressed.prompt)}"
+
+
+@_for(UserCancelled, "request")
+def _cancelled(cancelled: UserCancelled) -> str:
+    return f"hung up on {cancelled.request}"
+
+
+@_for(UserLeft, "prompt")
+def _left(left: UserLeft) -> str:
+    return f"had no more to say{_at(left.prompt)}"
+
+
+def _at(prompt: str) -> str:
+    return f" at {_quoted(prompt)}" if prompt else ""

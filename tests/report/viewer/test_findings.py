@@ -79,6 +79,7 @@ def test_the_page_of_a_hunt_shows_the_fault_the_lost_work_and_how_far_it_looked(
     expect(page.locator(".work dt")).to_have_text(["historian", "economist", "writer"])
     expect(page.locator(".work dd")).to_have_text(["writer", "writer", "stdout"])
     expect(page.locator(".faults")).to_contain_text("economist")
+    expect(page.locator(".faults")).to_contain_text("the answer is HTTP 500")
     expect_to_fit(page)
     page.locator(".faults").get_by_role("link", name="wrong").first.click()
     expect(page.locator(".failure")).to_contain_text("no_silent_loss")

@@ -102,6 +102,22 @@ def test_a_shard_that_found_nothing_does_not_hide_what_another_found(tmp_path):
     assert standings(tmp_path) == [("FAIL", failed.id)]
 
 
+@pytest.mark.parametrize(
+    ("test_id", "file", "status", "is_fixed"),
+    [("a", "a.yaml", "PASS", False), ("b", "tests/a.bug.yaml", "FAIL", False), ("b", "tests/a.bug.yaml", "PASS", True)],
+)
+def test_a_finding_stands_until_its_regression_test_passes(tmp_path, test_id, file, status, is_fixed):
+    finding = {"check": "stdout", "message": "no", "story": ["no"], "regression": "a.bug.yaml", "dir": ""}
+    explored(run_on(1, tmp_path / "1", "FAIL", 1), "FAIL", {"findings": [finding]})
+    later = Story(tmp_path / "2", test_id, 2, started_at="2030-01-02T00:00:00Z").finish(status=status)
+    runs = [RunReport(str(later.folder.path), status)]
+    test = TestReport(test_id=test_id, name=test_id, status=status, runs=runs, file=file)
+    Summary(passed=True, tests=[test], dir=str(tmp_path / "2")).save()
+    standings(tmp_path)
+    [search] = index_of(tmp_path / "page.html")["searches"]
+    assert search["latest"] and search["findings"][0]["fixed"] == (later.id if is_fixed else None)
+
+
 def test_a_suite_of_the_first_release_opens(tmp_path):
     suite = shutil.copytree(ROOT / "tests/fixtures/stored/format-1/suite", tmp_path / "suite")
     assert sorted(status for status, _ in standings(suite)) == ["FAIL", "PASS"]

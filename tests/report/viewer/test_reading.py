@@ -46,6 +46,14 @@ def desk(folder, seed, order="ab", rule="Be brief.", due="2029-05-01", ending="D
     return story.finish().id
 
 
+def chat(folder):
+    story = Story(folder, "chat")
+    story.ask("butler", [Message("user", "Tidy up.")], Reply(calls=[ToolCall("c1", "wipe", {})]))
+    story.log.add("user.typed", {"text": "no", "prompt": "Approve?"}, source="steps")
+    story.log.add("user.cancelled", {}, source="steps")
+    return story.finish(("never", "It went on\n  and here is why", []))
+
+
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reading")
@@ -55,6 +63,7 @@ def site(tmp_path_factory):
         fixed=long_log(runs / "a", 2, 2).id,
         broken=long_log(runs / "b", 1, 1, ("stdout", "It printed nothing", []), ("never", "It did", [7, 99])).id,
         desk=desk(runs, 1),
+        chat=chat(runs).id,
         others={
             "noise": desk(runs, 2),
             "order": desk(runs, 3, order="ba"),
@@ -86,6 +95,18 @@ def test_a_long_text_keeps_its_end_says_what_is_left_out_and_opens_whole(visit, 
     expect(page.locator(".side pre")).to_have_text(re.compile(r"THE START.*100,018 bytes are left out.*THE END", re.S))
     page.get_by_role("option", name="search").click()
     expect(page.locator(".detail")).to_contain_text("Only the start of this was stored")
+
+
+def test_a_conversation_shows_both_sides(visit, site):
+    page = visit(f"run={site.chat}")
+    expect(page.locator(".lane .name")).to_have_text(["(user)", "butler", "the run"])
+    expect(page.locator(".point text")).to_have_text(["no"])
+    for words in ("call 1: calls wipe", '"no" at "Approve?"', "ctrl-c"):
+        expect(page.get_by_role("listbox")).to_contain_text(words)
+
+
+def test_the_overview_gives_only_the_first_line_of_a_failure(visit):
+    expect(visit("view=runs&find=chat").locator(".why")).to_have_text("never It went on")
 
 
 def test_the_filter_searches_all_that_an_event_holds_and_shows_where(visit, site):

@@ -18,7 +18,7 @@ from scrimmage.metrics.attribution import attributed
 from scrimmage.proposals.query import run_id
 from scrimmage.proposals.register import DEFAULT_PATH, Proposals
 from scrimmage.report.runs import load_run
-from scrimmage.report.sentences import UNKNOWN_AGENT
+from scrimmage.report.sentences import UNKNOWN_AGENT, USER
 from scrimmage.report.viewer.data import outline, packed, proposals_about
 from scrimmage.report.viewer.figures import LABELS
 from scrimmage.report.viewer.searches import searches
@@ -93,6 +93,7 @@ def _page(folders: Iterable[RunFolder], proposals: list[dict[str, Any]]) -> Iter
         "volatile": {"incidental": _INCIDENTAL.pattern, "dates": _DATES.pattern},
         "states": STATE_AFTER,
         "unknown_agent": UNKNOWN_AGENT,
+        "user": USER,
     }
     yield b'<script type="application/json" id="index">%s</script>' % encode(index).replace(b"<", rb"\u003c")
     yield tail.encode()

@@ -39,14 +39,16 @@ class _Explored(Struct):
 def searches(tests: dict[str, list[Batch]]) -> list[dict[str, Any]]:
     """The newest suite first, and its tests in their order."""
     found = []
+    last_runs = _last_by_file(tests)
     for batches in tests.values():
-        for batch in batches:
+        searched = [batch for batch in batches if batch.is_a_search]  # A plain run disproves no finding.
+        for batch in searched:
             summary = batch.summary
-            if batch.is_a_search and summary and batch.report:
-                is_latest = any(batch is one for one in latest_of(batches))
+            if summary and batch.report:
+                is_latest = any(batch is one for one in latest_of(searched))
                 place = summary.tests[0].timestamp, summary.dir, -summary.tests.index(batch.report)
                 try:
-                    search = _search(batch, summary, batch.report)
+                    search = _search(batch, summary, batch.report, last_runs)
                 except (LookupError, TypeError, ValueError, AttributeError) as error:  # These parts have no schema.
                     file = os.path.join(summary.dir, SUMMARY_FILE)
                     raise UsageError(f"{file}: the account of {batch.report.name} is damaged: {error}") from None
@@ -54,7 +56,13 @@ def searches(tests: dict[str, list[Batch]]) -> list[dict[str, Any]]:
     return [search for _, search in sorted(found, key=lambda pair: pair[0], reverse=True)]
 
 
-def _search(batch: Batch, summary: Summary, report: TestReport) -> dict[str, Any]:
+def _last_by_file(tests: dict[str, list[Batch]]) -> dict[str, Batch]:
+    """By the name alone of the scenario's file, since a regression test is moved to where it is committed."""
+    batches = sorted((batch for own in tests.values() for batch in own), key=lambda batch: batch.recency)
+    return {os.path.basename(batch.report.file): batch for batch in batches if batch.report and batch.report.file}
+
+
+def _search(batch: Batch, summary: Summary, report: TestReport, last_runs: dict[str, Batch]) -> dict[str, Any]:
     account = (summary.exploration or {})[report.test_id]
     coverage = account | (summary.coverage or {}).get(report.test_id, {})
     is_a_hunt = isinstance(summary.findings, list)
@@ -72,7 +80,7 @@ def _search(batch: Batch, summary: Summary, report: TestReport) -> dict[str, Any
         "runs": len(batch.runs),
         "usual": passed[0].id if passed else None,
         "work": together((run.id, run.work) for run in passed),
-        "findings": [_finding(finding, batch) for finding in findings],
+        "findings": [_finding(finding, batch) | {"fixed": _fix(finding, batch, last_runs)} for finding in findings],
         "troubles": [failure.message for failure in report.failures if not (findings or failure.severity)],
         "warnings": report.warnings,
         "covered": [sentence for sentence in account.get("covered", ()) if sentence not in told],
@@ -130,6 +138,15 @@ def _finding(finding: FindingReport, batch: Batch) -> dict[str, Any]:
         "rerun": shlex.join(["scrimmage", "run", finding.regression]),
         "run": run and run.id,
     }
+
+
+def _fix(finding: FindingReport, search: Batch, last_runs: dict[str, Batch]) -> str | None:
+    """The run in which its regression test passed, if that is the last word on it."""
+    rerun = last_runs.get(os.path.basename(finding.regression))
+    if not rerun or rerun.recency < search.recency:
+        return None
+    status, run = rerun.verdict()
+    return run.id if status == "PASS" else None
 
 
 def _shares(coverage: dict[str, Any]) -> Iterator[tuple[str, int, int]]:

@@ -12,6 +12,33 @@ const OUTCOMES = [
   { key: "hung", word: "hung", tone: "bad", meaning: "did not end" },
 ];
 
+// What the faults that a search chooses do.
+const FAULTS = new Map([
+  ["bad_args", "the model calls a tool with wrong arguments"],
+  ["cut_stream", "the reply breaks off halfway"],
+  ["decline", "the model refuses to help"],
+  ["disconnect", "the connection drops"],
+  ["empty", "the reply is empty"],
+  ["lost_reply", "the call has its effect, and its reply is lost"],
+  ["malformed", "the reply is not JSON"],
+  ["overflow", "the prompt is refused as too long"],
+  ["repeat", "the model keeps saying the same"],
+  ["stream_error", "the stream ends in an error"],
+  ["tool_error", "the MCP tool fails"],
+  ["truncate", "the reply runs into the token limit"],
+  ["unknown_tool", "the model calls a tool that does not exist"],
+]);
+
+// Of a label such as "429", "3×500" or "lasting empty".
+function meaningOf(label) {
+  const [, lasting, times, kind] = label.match(/^(lasting )?(?:(\d+)×)?(.*)/);
+  const what = /^\d+$/.test(kind) ? `the answer is HTTP ${kind}` : FAULTS.get(kind);
+  return what && `${what}${lasting ? ", on every retry too" : times ? `, ${times} times in a row` : ""}`;
+}
+
+const heading = (scope, key, name) =>
+  h("th", { scope }, name, key === "fault" && meaningOf(name) && h("small.muted", meaningOf(name)));
+
 export function coverageOf({ shares, covered }) {
   const share = ([label, reached, all]) =>
     h(
@@ -49,12 +76,12 @@ export function faultTable(cells) {
   const head = h(
     "tr",
     h("td"),
-    columns.map((name) => h("th", { scope: "col" }, name)),
+    columns.map((name) => heading("col", across, name)),
   );
   const line = (row) =>
     h(
       "tr",
-      h("th", { scope: "row" }, row),
+      heading("row", down, row),
       columns.map((column) => cellAt(row, column)),
     );
   const met = OUTCOMES.filter((outcome) => cells.some((cell) => worstOf(cell) === outcome));

@@ -1,7 +1,7 @@
 // The runs that are packed into the page.
 
 import { clip, forksOf } from "./cutting.js";
-import { firstWhere } from "./dom.js";
+import { asList, firstWhere } from "./dom.js";
 import { asText, onOneLine } from "./words.js";
 
 export const index = JSON.parse(document.getElementById("index").textContent);
@@ -21,7 +21,10 @@ for (const search of index.searches) {
     outlines.get(finding.run)?.findings.push(finding);
   }
 }
-export const currentFindings = index.searches.filter((search) => search.latest).flatMap((search) => search.findings);
+export const currentFindings = index.searches
+  .filter((search) => search.latest)
+  .flatMap((search) => search.findings)
+  .filter((finding) => !finding.fixed);
 
 // An event holds at least so much of a prompt, a reply or a result. The gateway cuts a result or a body at `LONG_CUT`.
 const [SHORT_CUT, LONG_CUT] = [200, 2000];
@@ -118,8 +121,16 @@ class Run {
     );
   }
 
+  // Such as "calls refund, track", for a model's reply.
+  callsOf(reply) {
+    const names = asList(this.content(reply.data.reply)?.calls).map((call) => asText(call?.name));
+    return names.length ? `calls ${names.join(", ")}` : "";
+  }
+
   // Its one line, which ends as its whole text does.
   lineOf(event) {
+    const calls = event.type === "model.replied" && !event.data.text && this.callsOf(event);
+    if (calls) return onOneLine(`${event.text.trimEnd()}: ${calls}`);
     const [field, whole] = this.#whole(event);
     const { task } = event;
     const text = task ? event.text.replace(task, () => clip(task, TASK_LETTERS, this.forks("task", task))) : event.text;

@@ -21,11 +21,7 @@ export class FindingsView {
       "div.page",
       latest.sort((a, b) => Boolean(b.findings.length) - Boolean(a.findings.length)).map(searchSection),
       !index.searches.length && h("p.empty", "None of these runs is from hunt or explore."),
-      earlier.length > 0 && !latest.length && h("p.note", "These tests have been run again since they were searched."),
-      earlier.length > 0 &&
-        (latest.length
-          ? folded(`Earlier searches (${earlier.length})`, () => earlier.map(searchSection))
-          : earlier.map(searchSection)),
+      earlier.length > 0 && folded(`Earlier searches (${earlier.length})`, () => earlier.map(searchSection)),
     );
   }
 

@@ -68,7 +68,8 @@ export function marksOf(run) {
     } else if (event.outside) {
       lane.outside.push(bar(toneOf(end ?? event), event.outside.subject, end));
     } else if (!endsBar(event) && !isRoutine(event)) {
-      lane.points.push({ first: event, last: event, tone: toneOf(event), sign: LOOKS.get(type)?.[1] });
+      const words = agent === index.user && (data.text ?? data.key);
+      lane.points.push({ first: event, last: event, tone: toneOf(event), sign: LOOKS.get(type)?.[1], words });
     }
     if (ENDS_WORK.has(type) && held.has(event.task)) {
       // With two holders at once, each one's bar runs to that holder's own ending.
@@ -88,7 +89,7 @@ export function marksOf(run) {
     }
     lane.rows = [...stack(lane.work), ...stack(lane.calls), ...stack(lane.outside)];
   }
-  const lateness = (lane) => [index.unknown_agent, null].indexOf(lane.name);
+  const lateness = ({ name }) => (name === index.user ? -2 : [index.unknown_agent, null].indexOf(name));
   const ordered = [...lanes.values()].sort((a, b) => lateness(a) - lateness(b));
   return { lanes: ordered, arrows: arrowsOf(run, lanes) };
 }

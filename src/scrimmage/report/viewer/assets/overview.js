@@ -102,13 +102,15 @@ function tiles() {
   const green = index.tests.filter((test) => test.status === "PASS").length;
   const tested = index.tests.filter((test) => test.status !== "SKIP").length;
   const errors = runs.filter((run) => run.status === "ERROR").length;
+  const searched = runs.filter((run) => run.test.searched).length;
+  const apart = [errors && counted(errors, "error"), searched && `${searched} by hunt or explore`].filter(Boolean);
   const cost = total(runs, (run) => run.metrics.total_cost_usd);
   const tile = (amount, label, tone = "none") =>
     amount && h("div.panel.tile", { "data-tone": tone }, h("b", amount), h("span.muted", label));
   return h(
     "div.tiles",
     tile(`${green} of ${tested}`, "tests passed", green === tested ? "good" : "bad"),
-    tile(passRate(runs), `runs passed${errors ? `, and ${counted(errors, "error")} apart` : ""}`),
+    tile(passRate(runs), `runs passed${apart.length ? `, not counting ${apart.join(" and ")}` : ""}`),
     tile(
       duration(total(runs, (run) => run.duration_ms) / 1000),
       runs.length < index.runs.length ? "in the latest runs" : "in all runs",
@@ -126,6 +128,8 @@ function testRow({ test, flaky, status }) {
   const { runs, latest, decisive } = test;
   const [failure] = status === "PASS" ? [] : decisive.failures;
   const findings = latest.flatMap((run) => run.findings);
+  const fixed = findings.filter((finding) => finding.fixed).length;
+  const tally = `${counted(findings.length, "finding")}${fixed ? `, ${fixed} fixed since` : ""}`;
   // The keyboard gets to these runs through the button, rather than by a stop for each.
   const square = (run) => {
     const label = `Run ${run.number}, ${dated(run.started)}: ${run.status}`;
@@ -147,10 +151,9 @@ function testRow({ test, flaky, status }) {
           "div.why",
           { title: failure.message },
           h("b", failure.check),
-          ` ${clip(onOneLine(failure.message), LONGEST_WHY)}`,
+          ` ${clip(onOneLine(failure.message.trim().split("\n")[0]), LONGEST_WHY)}`,
         ),
-      findings.length > 0 &&
-        h("div", h("a", { href: hrefTo({ view: "findings" }) }, counted(findings.length, "finding"))),
+      findings.length > 0 && h("div", h("a", { href: hrefTo({ view: "findings" }) }, tally)),
     ),
     h("td.past", h("div.squares", squares, runs.length > 1 && runsOfTest(test))),
     amount("Last run", dated(latest.at(-1).started)),

@@ -2,7 +2,7 @@
 
 import { fit } from "./cutting.js";
 import { index } from "./data.js";
-import { asList, clamp, groupBy, h } from "./dom.js";
+import { clamp, groupBy, h } from "./dom.js";
 import { asText, onOneLine } from "./words.js";
 
 export const AXIS = 24;
@@ -21,7 +21,9 @@ export function shapesOf(timeline) {
   const bars = lanes
     .flatMap((lane) => lane.rows)
     .map((row) => crowded(timeline, row, (bar, next) => barShape(timeline, bar, next)));
-  const points = lanes.map((lane) => crowded(timeline, lane.points, (point) => pointShape(timeline, point, lane)));
+  const points = lanes.map((lane) =>
+    crowded(timeline, lane.points, (point, next) => pointShape(timeline, point, next, lane)),
+  );
   const arrows = timeline.arrows.filter((arrow) => timeline.shows(arrow.first) || timeline.shows(arrow.last));
   const every = Math.ceil(arrows.length / MOST_ARROWS);
   const sample = arrows.filter((_, number) => number % every === 0).map((arrow) => arrowShape(timeline, arrow));
@@ -75,12 +77,15 @@ function barShape({ run, x, view, scale, gutter, width: right }, { first, last, 
 }
 
 function replyLabel(run, reply) {
-  const calls = asList(run.content(reply.data.reply)?.calls).map((call) => asText(call?.name));
-  return onOneLine(asText(run.dataOf(reply).text ?? "")) || (calls.length ? `calls ${calls.join(", ")}` : "");
+  return onOneLine(asText(run.dataOf(reply).text ?? "")) || run.callsOf(reply);
 }
 
-function pointShape({ x, run, scale, whole }, { first, tone, sign, y }, lane) {
+function pointShape({ x, run, scale, whole, width }, { first, tone, sign, words, y }, next, lane) {
   const parts = sign ? [h("circle", { r: 7 }), h("path", { d: SIGNS[sign] })] : [h("circle.dot", { r: 2.5 })];
+  if (words) {
+    const room = (next ? x(next.first) : width) - x(first) - 18;
+    parts.push(h("text", { x: 8, y: 4 }, fit(onOneLine(asText(words)), room, { font: "700 11px" })));
+  }
   if (tone === "fault") {
     parts.unshift(h("line", { y1: lane.top - y, y2: lane.bottom - y }));
     const status = first.data.do === "http" && run.at(first.data.request)?.end?.data.status;
@@ -109,7 +114,7 @@ function markShape(selector, event, tone, ...parts) {
 function laneName({ run, gutter }, { name, note, top, bottom }) {
   const y = (top + bottom) / 2 + (note ? -2 : 4);
   const words = fit(name ?? "the run", gutter - 16, { font: "600 13px", forks: run.forks("agent", name ?? "") });
-  const isAgent = name !== null && name !== index.unknown_agent;
+  const isAgent = ![null, index.unknown_agent, index.user].includes(name);
   return h(
     "g.lane",
     h(isAgent ? "text.name" : "text.name.muted", { x: 14, y }, words),

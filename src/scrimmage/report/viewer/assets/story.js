@@ -1,24 +1,27 @@
 // A finding in words: what was done to the team, step by step, and what failed then.
 
+import { hrefTo } from "./address.js";
 import { abridged } from "./cutting.js";
 import { h, pill } from "./dom.js";
 import { counted, dotted } from "./words.js";
 
-export const toneOfFinding = ({ standing }) => ({ bug: "bad", notice: "warn" })[standing] ?? "plain";
+export const toneOfFinding = ({ standing, fixed }) =>
+  fixed ? "good" : ({ bug: "bad", notice: "warn" }[standing] ?? "plain");
 
 // `cite` gets a line's content and its step, or none for the ending, and returns what is to stand for the line.
 export function storyOf(finding, { cite = (words) => words, name = finding.check, beside, actions }) {
-  const { search, steps, ending, doubt, rerun } = finding;
+  const { search, steps, ending, doubt, rerun, fixed } = finding;
   const line = (badge, words, step) => h("li", badge, h("div.told", cite(h("span.words", messageOf(words)), step)));
   const notes = [`seen by ${search.command} in ${counted(finding.seen, "run")}`, finding.id];
   return [
-    h("header", pill(finding.standing), h("h2", name), h("span.muted", dotted(notes)), beside),
+    h("header", fixed ? h("span.pill", { "data-tone": "good" }, "fixed") : pill(finding.standing), h("h2", name), h("span.muted", dotted(notes)), beside),
     h(
       "ol.steps",
       steps.map((step, place) => line(h("span.step", place + 1), step.text, step)),
       line(h("span.step.end", { "aria-label": "and then" }, "✗"), ending),
     ),
     doubt && h("p.doubt", h("b", "But "), doubt, "."),
+    fixed && h("p.doubt", "Its regression test ", h("a", { href: hrefTo({ run: fixed }) }, "has passed since"), "."),
     h("footer", command(rerun), actions),
   ];
 }

@@ -90,7 +90,7 @@ export class Verdicts {
 }
 
 function neighbours(finding) {
-  const all = (finding.search.latest ? currentFindings : finding.search.findings).filter((one) => one.run);
+  const all = (currentFindings.includes(finding) ? currentFindings : finding.search.findings).filter((one) => one.run);
   const at = all.indexOf(finding);
   const link = (other, words) => other && h("a", { href: hrefTo({ run: other.run }) }, words);
   const place = h("span.muted", `${at + 1} of ${all.length}`);
