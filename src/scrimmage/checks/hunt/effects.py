@@ -46,7 +46,7 @@ def _repeated_calls(history: History) -> Iterator[Verdict]:
         if mishap:
             when = "after a fault"
             why = f"the team went back after {told(mishap)}, and the model was not shown the first result"
-        evidence = f"both runs wrote: {described(write)}" if write else "no write was seen, so it may be harmless"
+        evidence = f"both calls wrote: {described(write)}" if write else "no write was seen, so it may be harmless"
         lines = [f"{first.event.agent}'s call of {first.tool} ran twice, with the same arguments", why, evidence]
         cause = f"a tool runs again {when}"
         severity: Severity = "bug" if write and not may_be_meant else "notice"
