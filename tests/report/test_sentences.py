@@ -14,6 +14,8 @@ from scrimmage.report.sentences import describe
         ("state.changed", {"from": "plan", "to": "build", "why": "ready"}, "plan → build why=ready"),
         ("user.typed", {"text": "y", "prompt": "Approve?"}, '"y" at "Approve?"'),
         ("user.cancelled", {"request": "chat"}, "hung up on chat"),
+        ("step.started", {"step": "steps 3", "do": "type", "request": "Tidy up"}, 'steps 3 (type) "Tidy up"'),
+        ("step.finished", {"step": "setup 1", "do": "run", "ok": False, "reply": "no"}, 'setup 1 (run) failed "no"'),
         ("user.left", {"room": "lobby"}, "room=lobby"),
         ("lunch", {"at": 12}, "at=12"),
     ],

@@ -20,6 +20,7 @@ from scrimmage.history.payloads.run import (
     RunFinished,
     RunStarted,
 )
+from scrimmage.history.payloads.stack import StepFinished, StepStarted
 from scrimmage.history.payloads.team import ActionRefused, MessageSent
 from scrimmage.history.payloads.user import UserCancelled, UserLeft, UserPressed, UserTyped
 from scrimmage.history.payloads.work import StateChanged, Verification, VerifyFailed, VerifyPassed
@@ -235,6 +236,17 @@ def _sent(message: MessageSent) -> str | None:
 @_for(ActionRefused, "action", "reason")
 def _refused(refusal: ActionRefused) -> str:
     return f"{refusal.action}: {refusal.reason}"
+
+
+@_for(StepStarted, "step", "do", "request")
+def _step_started(step: StepStarted) -> str:
+    request = _fields(step.request) if isinstance(step.request, dict) else _value(step.request)
+    return f"{step.step} ({step.name or step.do}) {'' if step.request is None else request}".rstrip()
+
+
+@_for(StepFinished, "step", "do", "ok", "reply")
+def _step_finished(step: StepFinished) -> str:
+    return f"{step.step} ({step.name or step.do}) {'done' if step.ok else 'failed'} {_quoted(step.reply)}".rstrip()
 
 
 @_for(UserTyped, "text", "prompt")
