@@ -137,6 +137,7 @@ def test_the_users_words_are_followed_too(run):
     history = run.ask("router", 'He asks: "where is it"', say="LATE").ask("clerk", "LATE").ask("cook", "go").end()
     assert judged(history, "user", ["router", "clerk"]).outcome == "pass"
     assert judged(history, "user", "clerk", directly=True).outcome == "fail"
+    assert judged(history, "user", "maid").message.startswith("maid never asked a model")
     assert judged(history, "user", "cook").message.endswith('did not reach cook; "Where is it?" got to router')
 
 

@@ -128,7 +128,7 @@ def test_what_init_drafts_for_a_hosted_tool_works_as_a_reply(project):
     project.write("app.py", SEARCHER)
     project.scrimmage("init", "--file", "team.yaml", "--", "python", "app.py")
     draft = (project.path / "team.yaml").read_text()
-    assert "call: web_search" in draft and "It could also call apply_patch" in draft
+    assert "call: web_search" in draft and "searcher could also call apply_patch" in draft
     outcome = project.run(project.path / "team.yaml")
     assert outcome.code == 0, draft
     assert outcome.history().output() == "['web_search_call', 'message']\n"

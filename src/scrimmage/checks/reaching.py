@@ -28,8 +28,8 @@ def _judge(history: History, sender: str, target: Place, directly: bool) -> Iter
     origin = Place("agent", sender)
     sources = _fitting(history, origin)
     places = _fitting(history, target)
-    if sender == USER and not sources and places:
-        yield from _from_the_user(history, places, directly)
+    if sender == USER and not sources:
+        yield from _from_the_user(history, places, directly) if places else [_absent(history, target)]
         return
     if not sources or not places:
         yield _absent(history, target if sources else origin)

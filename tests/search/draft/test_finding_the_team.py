@@ -43,7 +43,7 @@ def test_delegations_are_followed_and_cutting_any_wire_fails_the_draft(project):
     called = [step["call"] for step in draft["script"]["manager"]["steps"][:-1]]
     assert called == ["delegate_work_to_coworker", "delegate_work_to_coworker", "price_check", "lookup"]
     assert draft["strict"] and [address for address in draft["outside"] if "api.books.test" not in address] == []
-    assert "It could also call wipe(path)." in app.file.read_text()
+    assert "manager could also call wipe(path)." in app.file.read_text()
     assert "zq" not in app.file.read_text() and len(app.file.read_text().splitlines()) < 60
     assert app.broken() == set()
 

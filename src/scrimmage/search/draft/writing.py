@@ -101,7 +101,7 @@ def _comments(case: Case, survey: Survey) -> Iterator[tuple[list[str], str]]:
         if len(tools) <= _TOOLS_WITH_FIELDS:
             tools = [f"{tool}({', '.join(fields[tool])})" if fields.get(tool) else tool for tool in tools]
         if tools:
-            yield ["agents", survey.names[member]], f"It could also call {listing(tools)}."
+            yield ["agents", survey.names[member]], f"{survey.names[member]} could also call {listing(tools)}."
     if case.other_events:
         yield ["events"], f"Also seen, under their own names: {listing(case.other_events, 20)}."
 
