@@ -15,7 +15,10 @@ def run_all(project, path):
     return outcome
 
 
-@pytest.mark.parametrize("file", sorted({path.stem for path in (EXAMPLES / "daemon").glob("*.yaml")} - {"scrimmage"}))
+DAEMON_FILES = sorted({path.stem for path in (EXAMPLES / "daemon").glob("*.yaml")} - {"scrimmage", "lifecycle"})
+
+
+@pytest.mark.parametrize("file", ["lifecycle", *(pytest.param(file, marks=pytest.mark.slow) for file in DAEMON_FILES)])
 def test_the_daemon_passes_and_its_planted_bugs_are_caught(project, file):
     run_all(project, f"daemon/{file}.yaml")
 
@@ -25,6 +28,7 @@ def test_the_redis_team_passes_and_its_planted_bugs_are_caught(project):
     assert len(run_all(project, "redis-team").tests) == 3
 
 
+@pytest.mark.slow
 def test_the_twelve_long_runs_pass_when_short(project):
     need("redis-server"), need("bwrap")
     outcome = run_all(project, "long-runs")

@@ -10,6 +10,7 @@ from tests.support import EXAMPLES, PATH
 from tests.support.installed import node_modules_for, python_with
 
 
+@pytest.mark.slow
 def test_the_openai_agents_sdk_team(project):
     outcome = project.run(EXAMPLES / "openai-agents", network=False)
     assert outcome.code == 0, outcome
@@ -19,6 +20,7 @@ def test_the_openai_agents_sdk_team(project):
     assert [failed.data["status"] for failed in outcome.history("rate limit").of("model.failed")] == [429]
 
 
+@pytest.mark.slow
 def test_the_langgraph_team(project):
     outcome = project.run(EXAMPLES / "langgraph", network=False)
     assert outcome.code == 0, outcome

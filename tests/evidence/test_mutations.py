@@ -135,7 +135,8 @@ def test_each_scenario_catches_its_bug_and_passes_its_sound_twin_in_silence(proj
         assert (tests[f"{name} False"]["status"], tests[f"{name} False"]["warnings"]) == ("PASS", []), name
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 21))])
+@pytest.mark.parametrize("seed", range(21))
+@pytest.mark.slow
 def test_no_mutant_passes_its_bug_without_a_word(project, seed):
     random = Random(seed)
     every = {f"{name}, {how}": mutant for name in PLANTED for how, mutant in mutants(with_bug(name, True), random)}

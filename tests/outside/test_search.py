@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from tests.support import EXAMPLES
 from tests.support.outside import stored_bytes
 from tests.support.world import World
@@ -34,6 +36,7 @@ def shop(call):
     return (201, [], {"id": "ch_2"}) if call.host == "pay.test" else {"results": []}
 
 
+@pytest.mark.slow
 def test_the_example_is_recorded_once_passes_offline_and_is_found_to_pay_twice(project):
     shutil.copytree(EXAMPLES / "outside", project.path, dirs_exist_ok=True)
     assert project.run(project.path / "shop.yaml", "--strict", network=False).code == 0

@@ -68,6 +68,7 @@ def test_a_hunt_runs_on_the_cluster(project, cluster):
     assert "no_repeated_effect" in project.run(project.path / finding["regression"]).broken
 
 
+@pytest.mark.slow
 def test_files_travel_keys_stay_and_a_lost_workers_run_is_done_again(project, cluster):
     address, workers, tmp = cluster
     note, key = project.path / "note", "sk-planted-0123456789"

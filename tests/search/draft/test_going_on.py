@@ -34,6 +34,7 @@ def test_a_run_that_ends_in_parse_errors_is_no_pass_and_an_edit_takes_it_further
     assert app.file.read_text() == text
 
 
+@pytest.mark.slow
 def test_checks_that_an_edit_outdates_are_drafted_again_and_the_users_own_stay(project):
     app = App(
         project,
@@ -62,6 +63,7 @@ def test_replies_are_given_in_order_where_they_must_be_and_lost_work_is_not_draf
         """,
     )
     scenario = "agents: {boss: {match: boss}}\nscript:\n  boss:\n    steps: [coder, END]  # mine\nrules: [no_loops]\n"
+    scenario += "max_requests: 5\n"
     project.write("team.yaml", "# Drafted by `scrimmage init`.\nworkspace: .\nrun: [python, -S, app.py]\n" + scenario)
     assert "saw 2 agents: boss and coder" in app.init()
     assert "[coder, END]  # mine" in app.file.read_text() and app.draft["script"]["boss"]["in_order"]

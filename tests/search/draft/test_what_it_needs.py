@@ -75,6 +75,7 @@ def test_a_server_is_called_as_its_openapi_says(project):
     assert "steps" in app.broken()
 
 
+@pytest.mark.slow
 def test_a_server_gets_the_users_own_requests_and_is_waited_for_if_it_works_on_after_its_answer(project):
     app = App(project, SERVER)
     app.edit('self.send({"text": ask', 'self.send({}); self.connection.shutdown(1); self.rfile.read(); ({"text": ask')

@@ -73,6 +73,7 @@ def test_each_bug_is_one_finding_whose_regression_test_fails_until_it_is_fixed(d
     assert fixed.code == 0, fixed
 
 
+@pytest.mark.slow
 def test_a_finding_keeps_its_id_and_can_be_accepted(desk):
     first = hunt(desk, "no-vouchers", options=["--junit", "first.xml"])
     id = found(first)["no_crash"]["id"]

@@ -2,6 +2,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
 import yaml
 
 from tests.search.incident.test_from_a_trace import PRODUCTION
@@ -40,6 +41,7 @@ def test_a_failure_that_explore_found_fails_again(project):
     assert project.run(project.path / "again.yaml").broken.keys() == explored.broken.keys()
 
 
+@pytest.mark.slow
 def test_a_real_mcp_server_is_stood_in_for(project):
     server = shutil.copy(ROOT / "tests/support/mcp_notes.py", project.path)
     calls = [["add", {"text": "tea"}], ["add", {"text": "milk"}]]

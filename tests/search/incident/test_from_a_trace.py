@@ -118,6 +118,7 @@ def test_a_providers_refusal_becomes_a_fault(project, trace):
         ({"say": "{}", "usage": {"input_tokens": 20_000}}, "too long"),
     ],
 )
+@pytest.mark.slow
 def test_a_reply_that_ended_the_program_does_so_again(project, trace, step, complaint):
     trace(script=PRODUCTION["script"] | {"scout": ["Oslo is cold."], "writer": [{"steps": [step]}]})
     assert draft(project).code == 0
@@ -125,6 +126,7 @@ def test_a_reply_that_ended_the_program_does_so_again(project, trace, step, comp
     assert complaint in project.run(project.path / "team.yaml").broken["exit_code"]
 
 
+@pytest.mark.slow
 def test_a_race_comes_out_as_it_did(project, trace):
     script = {"scout": [{"when": city, "steps": [f"{city} is fine."]} for city in ("Oslo", "Rome")]}
     order = [{"agent": "scout", "when": city} for city in ("Rome", "Oslo")]
@@ -136,6 +138,7 @@ def test_a_race_comes_out_as_it_did(project, trace):
     assert "the days are swapped" in project.run(project.path / "team.yaml").broken["exit_code"]
 
 
+@pytest.mark.slow
 def test_a_program_that_has_changed_is_told_apart(project, trace):
     trace()
     edit(project, "You are the {name}.", "You are the {name} today.")
@@ -148,6 +151,7 @@ def test_a_program_that_has_changed_is_told_apart(project, trace):
     assert "# - the program never made" in (project.path / "team.yaml").read_text()
 
 
+@pytest.mark.slow
 def test_another_error_than_the_traces_is_not_passed_off_as_it(project, trace):
     trace(script=PRODUCTION["script"] | {"scout": ["Oslo is cold."], "writer": ["not JSON"]})
     edit(project, "json.loads(work(", "int(work(")
@@ -181,6 +185,7 @@ def test_keys_stay_out_of_the_file_and_off_the_screen(project, trace):
     assert [secret for secret in ("tok_4a1B", "Hunter2", "x8Kq2") if secret in shown] == []
 
 
+@pytest.mark.slow
 def test_ids_in_prompts_do_not_count_and_numbers_in_results_do(project, trace):
     edit(project, "You are the {name}.", "The {name}: the {name} {uuid4()}")
     edit(project, 'urlopen(f"https://hotels.test/in/{city}").read().decode()', '"250000 rooms"')
@@ -191,6 +196,7 @@ def test_ids_in_prompts_do_not_count_and_numbers_in_results_do(project, trace):
     assert 'hotels returned "999999 rooms", where the recording has "250000 rooms"' in drafted.stdout
 
 
+@pytest.mark.slow
 def test_a_write_must_send_what_it_sent(project, trace):
     edit(project, 'urlopen(f"https://hotels.test/in/{city}")', 'urlopen("https://hotels.test/book", booking(city))')
     edit(
@@ -213,6 +219,7 @@ def test_another_program_gets_no_scenario(project, trace):
     assert "no such trip" in refused.stderr and not (project.path / "team.yaml").exists()
 
 
+@pytest.mark.slow
 def test_what_the_trace_lacks_is_said_and_made_up(project, trace):
     trace()
     file = project.path / "trace.jsonl"

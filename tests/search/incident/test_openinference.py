@@ -65,11 +65,11 @@ INSTRUMENTORS = {
             ["langchain", "langchain-openai"],
             "It snows.",
             id="langgraph",
-            marks=pytest.mark.slow,
         ),
-        pytest.param(CREWAI, ["crewai", "openai"], ["crewai"], "It snows.", id="crewai", marks=pytest.mark.slow),
+        pytest.param(CREWAI, ["crewai", "openai"], ["crewai"], "It snows.", id="crewai"),
     ],
 )
+@pytest.mark.slow
 def test_from_its_trace_to_a_passing_test(project, program, instrumented, packages, last_step):
     need("bwrap")
     python = sys.executable
