@@ -102,6 +102,7 @@ def test_a_services_failure_comes_again_until_the_program_is_fixed(project, trac
     assert fixed.code == 0, fixed
 
 
+@pytest.mark.slow
 def test_a_providers_refusal_becomes_a_fault(project, trace):
     trace(faults=[{"do": "http", "status": 429, "agent": "scout", "call": 2}])
     assert draft(project).code == 0
