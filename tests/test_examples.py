@@ -23,6 +23,7 @@ def test_the_daemon_passes_and_its_planted_bugs_are_caught(project, file):
     run_all(project, f"daemon/{file}.yaml")
 
 
+@pytest.mark.slow
 def test_the_redis_team_passes_and_its_planted_bugs_are_caught(project):
     need("redis-server")
     assert len(run_all(project, "redis-team").tests) == 3

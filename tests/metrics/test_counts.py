@@ -119,6 +119,7 @@ def test_the_use_of_models_is_unknown_where_no_call_could_be_seen(mode, events, 
     assert ("resources.total_tokens" in exported["unknown"]) == (tokens is None)
 
 
+@pytest.mark.slow
 def test_a_limit_on_unseen_spending_warns_and_every_report_copes(project):
     project.write("scrimmage.yaml", "quality_gates: {metrics: {total_cost_usd: {max: 1}}}")
     project.write("tests/unseen.yaml", "{models: direct, run: 'true', expected: {exit_code: 0}}")

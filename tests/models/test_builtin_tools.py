@@ -53,6 +53,7 @@ expected: {stdout: "done\ndone\ndone"}
 """
 
 
+@pytest.mark.slow
 def test_the_agents_sdk_runs_them_whole_stored_and_streamed(project):
     project.write("team.py", TEAM)
     outcome = project.run(SCENARIO, network=False)

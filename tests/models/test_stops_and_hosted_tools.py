@@ -124,6 +124,7 @@ SEARCHER = """
 """
 
 
+@pytest.mark.slow
 def test_what_init_drafts_for_a_hosted_tool_works_as_a_reply(project):
     project.write("app.py", SEARCHER)
     project.scrimmage("init", "--file", "team.yaml", "--", "python", "app.py")

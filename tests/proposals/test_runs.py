@@ -98,6 +98,7 @@ def test_an_offered_tool_or_a_faults_call_is_not_flagged(ran, case, offered):
     assert ran.history(case).of("flag.raised") == []
 
 
+@pytest.mark.slow
 def test_the_example_goes_from_agent_processes_to_an_implemented_proposal(project):
     def proposals(*arguments):
         return project.scrimmage("proposals", *arguments)

@@ -168,6 +168,7 @@ def test_reviewers_of_different_tests_are_different_points(tmp_path, draw):
 
 
 @pytest.mark.parametrize("plot", ["reviewer_roc", "tokens_vs_success"])
+@pytest.mark.slow
 def test_equal_points_do_not_hide_each_other(tmp_path, draw, plot):
     for name in "abcde":
         store_run(tmp_path / "runs", name, events=[*rounds((False, True), (True, False)), spending(50)])

@@ -137,6 +137,7 @@ def test_the_diamond_is_played_through_model_requests(ladder):
     assert pairs(history, "done.claimed") == [("planner", None)]
 
 
+@pytest.mark.slow
 def test_a_rework_loop_ends_the_run_with_or_without_its_rule(ladder, cases):
     assert len(ladder.history("a rework loop is caught").of("review.rejected")) == 4
     assert "rework loop" in failures(cases, "no rule against rework")["max_rework"]

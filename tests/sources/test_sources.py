@@ -141,6 +141,7 @@ records = st.dictionaries(st.sampled_from(["type", "agent", "task", "at", "needs
 
 @settings(max_examples=100)
 @given(st.lists(st.binary(max_size=40) | records.map(str.encode), max_size=5))
+@pytest.mark.slow
 def test_no_line_breaks_the_reader_or_the_history(tmp_path_factory, lines):
     folder = tmp_path_factory.mktemp("any")
     log, history = Followed(folder, time="at"), Log(RunFolder(folder))

@@ -107,6 +107,7 @@ def test_files_travel_keys_stay_and_a_lost_workers_run_is_done_again(project, cl
     wait_until(lambda: not living(processes) and not list(tmp.glob("scrimmage-*")), "the lost run to be cleared away")
 
 
+@pytest.mark.slow
 def test_a_cassette_travels_and_outside_calls_come_back_in_the_history(project, cluster):
     on = ["--on", cluster[0], "--id", "shop-retries-blindly"]
     remote = project.run(EXAMPLES / "outside/shop.yaml", *on)

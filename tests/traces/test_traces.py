@@ -389,6 +389,7 @@ def places(node):
 
 @settings(seeded, max_examples=150)
 @given(data=st.data())
+@pytest.mark.slow
 def test_a_damaged_trace_is_imported_or_refused_and_never_crashes(data, finished):
     document = copy.deepcopy(flat(finished))
     for each in document:

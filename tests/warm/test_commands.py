@@ -31,6 +31,7 @@ COMMANDS = {
 }
 
 
+@pytest.mark.slow
 def test_each_form_starts_warm_as_it_does_cold(team):
     project = team.project
     team.install(library="", tool=REPORT)

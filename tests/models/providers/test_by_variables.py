@@ -36,6 +36,7 @@ def assert_clean(outcome):
     assert (outcome.test["status"], outcome.test["warnings"]) == ("PASS", []), outcome
 
 
+@pytest.mark.slow
 def test_each_official_client_calls_a_tool_and_streams_its_answer(project):
     outcome = project.run(scenario(CLIENTS, script=SCRIPT), network=False)
     assert_clean(outcome)

@@ -242,6 +242,7 @@ def test_whatever_a_team_wrote_stays_text(visit, site):
     expect(page).to_have_title(f"{MARKUP} · Scrimmage")
 
 
+@pytest.mark.slow
 def test_a_run_of_50000_events_opens_with_few_elements(visit):
     page = visit(file="long.html")
     expect_selected(page, "task.completed #30001")

@@ -64,6 +64,7 @@ def told(history, request):
 
 
 @pytest.mark.parametrize("backend", CODING_AGENTS)
+@pytest.mark.slow
 def test_the_users_args_settings_plugin_and_server_take_effect_and_a_subagent_shifts_no_step(project, backend):
     for name, text in PLUGINS[backend].items():
         project.write(f"mine/{name}", text)
@@ -182,6 +183,7 @@ def stored(folder):
         ),
     ],
 )
+@pytest.mark.slow
 def test_two_review_each_other_and_the_recording_replays_elsewhere_on_another_date(project, pair):
     team = (EXAMPLES / "coding-agents/two-key.yaml").read_text()
     for old, new in pair.items():

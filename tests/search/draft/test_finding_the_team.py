@@ -102,6 +102,7 @@ def test_each_way_of_a_router_becomes_a_case(project):
     assert "sequence" in app.broken()
 
 
+@pytest.mark.slow
 def test_agents_that_work_at_the_same_time_may_come_in_any_order(project):
     app = App(
         project,
@@ -145,6 +146,7 @@ def test_a_rework_a_fan_out_the_users_words_and_a_posted_result_are_all_checked(
     ]
 
 
+@pytest.mark.slow
 def test_a_log_of_events_is_mapped_and_the_project_is_left_alone(project):
     app = App(
         project,

@@ -119,6 +119,7 @@ PICKY = """
 """
 
 
+@pytest.mark.slow
 def test_a_team_that_is_never_got_to_its_end_does_not_pass_and_is_shown_the_entry_to_add(desk):
     desk.write("picky.py", PICKY)
     outcome = desk.scrimmage("hunt", "--json", "--out", "out", "--stdin", "What is fate?", "--", "python", "picky.py")
@@ -147,12 +148,14 @@ SCENARIO = """
 """
 
 
+@pytest.mark.slow
 def test_a_scenarios_script_is_varied_and_its_rules_are_judged_but_not_what_it_expects_of_the_script(desk):
     desk.write("desk.yaml", f"{SCENARIO}    rules: [never: {{type: tool.called, data: {{tool: track}}}}]")
     outcome = desk.scrimmage("hunt", "desk.yaml", "--json", "--runs", 12)
     assert [(finding["check"], finding["severity"]) for finding in outcome.json["findings"]] == [("never", "bug")]
 
 
+@pytest.mark.slow
 def test_an_interrupted_hunt_keeps_what_it_has_seen_and_no_value_of_the_users(desk):
     options = ["--runs", 10_000, "--out", "out", "--env", "DESK_TOKEN"]
     secret = {"DESK_TOKEN": "tok-5f1c9e07aa"}

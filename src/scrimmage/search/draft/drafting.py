@@ -11,7 +11,7 @@ from scrimmage.checks.registry import Rule
 from scrimmage.history.messages import strings_in
 from scrimmage.report.console import Console
 from scrimmage.report.summary import TestReport
-from scrimmage.scenario.load import load
+from scrimmage.scenario.load import Test, load
 from scrimmage.scenario.model import Scenario
 from scrimmage.search.draft.cases import DraftedCase, drafted_case
 from scrimmage.search.draft.starts import Input
@@ -55,10 +55,16 @@ def draft(given: Mapping[str, Scenario], file: Path, terms: Terms, input: Input,
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(written, encoding="utf-8", errors="replace")
     harness.console.status("running the draft")
-    summary = run_tests(load([file]), Harness(Pool(1, adopt=True), harness.store, Console(None), harness.settings))
+    timed = [_timed(test, terms) for test in load([file])]
+    summary = run_tests(timed, Harness(Pool(1, adopt=True), harness.store, Console(None), harness.settings))
     if summary.interrupted:
         raise KeyboardInterrupt
     return Draft(survey, cases, summary.tests, earlier)
+
+
+def _timed(test: Test, terms: Terms) -> Test:
+    """A program that hangs now and then is waited for no longer than in a probe."""
+    return replace(test, scenario=replace(test.scenario, timeout=terms.timeout or test.scenario.timeout))
 
 
 def _trials(harness: Harness, scenario: Scenario) -> Trials:
